@@ -1,0 +1,236 @@
+// Package spec describes a cluster: its settings, their defaults, and the mistakes that can be found offline.
+package spec
+
+// Cluster is the value of the stack key slipway:cluster.
+type Cluster struct {
+	// Name starts the name of every VM and node. It cannot change.
+	Name string `json:"name"`
+	// KubernetesVersion is the version of the control plane, and of each pool that states none.
+	KubernetesVersion Version `json:"kubernetesVersion"`
+	// Placement, Image and Network are inherited by the control plane and by each pool.
+	Placement Placement `json:"placement"`
+	Image     Image     `json:"image"`
+	Network   Network   `json:"network"`
+	// PodSubnet and ServiceSubnet cannot change.
+	PodSubnet     Prefix `json:"podSubnet,omitzero"`
+	ServiceSubnet Prefix `json:"serviceSubnet,omitzero"`
+	// SSHAuthorizedKeys are for people. Slipway never logs in.
+	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys,omitempty"`
+
+	Endpoint     Endpoint              `json:"endpoint"`
+	ControlPlane ControlPlane          `json:"controlPlane"`
+	WorkerPools  map[string]WorkerPool `json:"workerPools,omitempty"`
+	CNI          CNI                   `json:"cni,omitzero"`
+	Bootstrap    Bootstrap             `json:"bootstrap,omitzero"`
+	Drain        Drain                 `json:"drain,omitzero"`
+	Certificates Certificates          `json:"certificates,omitzero"`
+
+	// Remediation replaces nodes that stay NotReady. Left out, only VMs that are gone are replaced.
+	Remediation *Remediation `json:"remediation,omitempty"`
+	// Replace names nodes to replace. A name that no longer exists is ignored.
+	Replace []string `json:"replace,omitempty"`
+	// Restore rebuilds a control plane of which every VM is lost.
+	Restore *Restore `json:"restore,omitempty"`
+	// DeletionProtection makes `pulumi destroy` fail before it removes anything.
+	DeletionProtection bool `json:"deletionProtection,omitempty"`
+}
+
+// Placement says where VMs go. Each value is an inventory name, a path or a managed object ID.
+type Placement struct {
+	Datacenter string `json:"datacenter,omitempty"`
+	Cluster    string `json:"cluster,omitempty"`
+	// ResourcePool defaults to the root pool of Cluster.
+	ResourcePool string `json:"resourcePool,omitempty"`
+	Datastore    string `json:"datastore,omitempty"`
+	// Folder must exist. It defaults to the datacenter's top VM folder.
+	Folder string `json:"folder,omitempty"`
+}
+
+// Image says what VMs are made from.
+type Image struct {
+	// Template has cloud-init, VMware Tools, OpenSSL 3, containerd, kubelet and kubeadm installed.
+	Template string `json:"template,omitempty"`
+}
+
+// Network describes a VM's adapter and how it gets its address.
+type Network struct {
+	// Name is the port group or segment.
+	Name    string    `json:"name,omitempty"`
+	Subnet  Prefix    `json:"subnet,omitzero"`
+	Gateway Address   `json:"gateway,omitzero"`
+	DNS     []Address `json:"dns,omitempty"`
+	// Addresses is the pool of static addresses. Left out, VMs use DHCP.
+	Addresses []Range `json:"addresses,omitempty"`
+	// DHCP lets a pool use DHCP although the cluster has static addresses.
+	DHCP bool `json:"dhcp,omitempty"`
+	// LeasesReserved states that a VM keeps its DHCP address for life, which etcd needs.
+	LeasesReserved bool `json:"leasesReserved,omitempty"`
+}
+
+// Machines holds what the control plane and the worker pools have in common.
+type Machines struct {
+	Replicas *int `json:"replicas,omitempty"`
+	CPUs     int  `json:"cpus,omitempty"`
+	Memory   Size `json:"memory,omitzero"`
+	// Disk is the size of the first disk. It cannot be less than the template's.
+	Disk Size `json:"disk,omitzero"`
+	// Placement, Image and Network override the cluster's, field by field.
+	Placement Placement `json:"placement,omitzero"`
+	Image     Image     `json:"image,omitzero"`
+	Network   Network   `json:"network,omitzero"`
+	// Labels, Roles and Taints change in place. A role becomes the label node-role.kubernetes.io/<role>.
+	Labels map[string]string `json:"labels,omitempty"`
+	Roles  []string          `json:"roles,omitempty"`
+	Taints []Taint           `json:"taints,omitempty"`
+}
+
+// ControlPlane describes the machines that run the API server and etcd.
+type ControlPlane struct {
+	Machines
+	// Schedulable lets ordinary pods run on the control plane.
+	Schedulable bool `json:"schedulable,omitempty"`
+}
+
+// WorkerPool describes a group of identical workers.
+type WorkerPool struct {
+	Machines
+	// KubernetesVersion lets the pool lag behind the control plane.
+	KubernetesVersion Version `json:"kubernetesVersion,omitzero"`
+	// MaxSurge is how many extra machines a roll may run.
+	MaxSurge *int `json:"maxSurge,omitempty"`
+	// MaxUnavailable is how many machines a roll may delete before their successors exist.
+	MaxUnavailable *int `json:"maxUnavailable,omitempty"`
+}
+
+// Taint is a Kubernetes node taint.
+type Taint struct {
+	Key    string `json:"key"`
+	Value  string `json:"value,omitempty"`
+	Effect string `json:"effect"`
+}
+
+// EndpointType says what serves the API's stable address.
+type EndpointType string
+
+// The endpoint types.
+const (
+	EndpointKubeVIP    EndpointType = "kube-vip"
+	EndpointKeepalived EndpointType = "keepalived"
+	EndpointExternal   EndpointType = "external"
+)
+
+// APIServerPort is where every API server listens.
+const APIServerPort = 6443
+
+// Endpoint is the API's stable address. Type, Host and Port cannot change.
+type Endpoint struct {
+	Type EndpointType `json:"type,omitempty"`
+	// Host is the virtual IP address, or for the type external an address or DNS name.
+	Host string `json:"host"`
+	// Port can differ from 6443 only for the type external.
+	Port int `json:"port,omitempty"`
+	// ExtraNames are further DNS names and addresses for the API server's certificate.
+	ExtraNames []string    `json:"extraNames,omitempty"`
+	KubeVIP    *KubeVIP    `json:"kube-vip,omitempty"`
+	Keepalived *Keepalived `json:"keepalived,omitempty"`
+}
+
+// KubeVIP holds the settings of the endpoint type kube-vip.
+type KubeVIP struct {
+	// Image stays empty by default, so that a newer default in Slipway replaces no machine.
+	Image string `json:"image,omitempty"`
+}
+
+// Keepalived holds the settings of the endpoint type keepalived.
+type Keepalived struct {
+	// RouterID is the VRRP router ID, unique on the subnet. It defaults to the last byte of the host
+	// address, and cannot change.
+	RouterID int `json:"routerId,omitempty"`
+}
+
+// CNIType says which pod network is installed.
+type CNIType string
+
+// The pod networks.
+const (
+	CNICilium  CNIType = "cilium"
+	CNICalico  CNIType = "calico"
+	CNIFlannel CNIType = "flannel"
+	CNIChart   CNIType = "chart"
+	CNINone    CNIType = "none"
+)
+
+// CNI is the pod network: a preset, any Helm chart, or none.
+type CNI struct {
+	Type    CNIType `json:"type,omitempty"`
+	Cilium  *Preset `json:"cilium,omitempty"`
+	Calico  *Preset `json:"calico,omitempty"`
+	Flannel *Preset `json:"flannel,omitempty"`
+	Chart   *Chart  `json:"chart,omitempty"`
+}
+
+// Preset adjusts a built-in chart.
+type Preset struct {
+	// Version replaces the pinned chart version.
+	Version string `json:"version,omitempty"`
+	// Values are merged over the preset's.
+	Values Values `json:"values,omitempty"`
+}
+
+// Chart is a Helm chart.
+type Chart struct {
+	// Name is a chart in Repository, an oci:// reference, or a path from the project's root.
+	Name       string `json:"name"`
+	Repository string `json:"repository,omitempty"`
+	Version    string `json:"version,omitempty"`
+	Namespace  string `json:"namespace,omitempty"`
+	Values     Values `json:"values,omitempty"`
+}
+
+// Values are Helm values, whose shape only the chart knows.
+type Values map[string]any
+
+// Delivery says how a node's secrets travel through guestinfo.
+type Delivery string
+
+// The deliveries.
+const (
+	DeliverySealed Delivery = "sealed"
+	DeliveryPlain  Delivery = "plain"
+)
+
+// Bootstrap governs the time between a VM's power-on and its node being Ready.
+type Bootstrap struct {
+	Delivery Delivery `json:"delivery,omitempty"`
+	// Timeout is how long one node may take to boot, join and become Ready.
+	Timeout Duration `json:"timeout,omitzero"`
+}
+
+// Drain governs how a node is emptied before it is removed.
+type Drain struct {
+	Timeout Duration `json:"timeout,omitzero"`
+	// Force deletes the pods that remain at the timeout, whatever their disruption budgets say.
+	Force bool `json:"force,omitempty"`
+}
+
+// Certificates governs the kubeconfig's and the control plane's certificates.
+type Certificates struct {
+	Validity Duration `json:"validity,omitzero"`
+	// RenewBefore is how long before expiry an update renews them.
+	RenewBefore Duration `json:"renewBefore,omitzero"`
+}
+
+// Remediation governs the replacement of unhealthy nodes.
+type Remediation struct {
+	// NotReadyFor is how long a node must have been NotReady.
+	NotReadyFor Duration `json:"notReadyFor"`
+	// MaxUnhealthy stops the update when more nodes than this are NotReady, since the cause is then
+	// unlikely to be the nodes.
+	MaxUnhealthy int `json:"maxUnhealthy,omitempty"`
+}
+
+// Restore names the backup to rebuild the control plane from.
+type Restore struct {
+	// Snapshot is the path of a file that `slipway backup` wrote.
+	Snapshot string `json:"snapshot"`
+}
