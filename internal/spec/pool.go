@@ -1,5 +1,11 @@
 package spec
 
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
 // ControlPlanePool is the control plane's name among the pools. No worker pool may take it.
 const ControlPlanePool = "cp"
 
@@ -17,3 +23,74 @@ type Pool struct {
 
 // IsControlPlane tells the control plane from the worker pools.
 func (p Pool) IsControlPlane() bool { return p.Name == ControlPlanePool }
+
+// Pools lists the control plane, then the worker pools by name.
+func (c Cluster) Pools() []Pool {
+	pools := []Pool{c.controlPlanePool()}
+	for _, name := range slices.Sorted(maps.Keys(c.WorkerPools)) {
+		pools = append(pools, c.workerPool(name))
+	}
+	return pools
+}
+
+// Pool finds the control plane or a worker pool by name.
+func (c Cluster) Pool(name string) (Pool, bool) {
+	if name == ControlPlanePool {
+		return c.controlPlanePool(), true
+	}
+	if _, ok := c.WorkerPools[name]; !ok {
+		return Pool{}, false
+	}
+	return c.workerPool(name), true
+}
+
+func (c Cluster) controlPlanePool() Pool {
+	return Pool{
+		Name:              ControlPlanePool,
+		Field:             "controlPlane",
+		Machines:          c.inherit(c.ControlPlane.withDefaults(defaultControlPlanes)),
+		KubernetesVersion: c.KubernetesVersion,
+		MaxSurge:          1,
+	}
+}
+
+func (c Cluster) workerPool(name string) Pool {
+	w := c.WorkerPools[name].withDefaults()
+	return Pool{
+		Name:              name,
+		Field:             child("workerPools", name),
+		Machines:          c.inherit(w.Machines),
+		KubernetesVersion: cmp.Or(w.KubernetesVersion, c.KubernetesVersion),
+		MaxSurge:          *w.MaxSurge,
+		MaxUnavailable:    *w.MaxUnavailable,
+	}
+}
+
+func (c Cluster) inherit(m Machines) Machines {
+	m.Placement = Placement{
+		Datacenter:   cmp.Or(m.Placement.Datacenter, c.Placement.Datacenter),
+		Cluster:      cmp.Or(m.Placement.Cluster, c.Placement.Cluster),
+		ResourcePool: cmp.Or(m.Placement.ResourcePool, c.Placement.ResourcePool),
+		Datastore:    cmp.Or(m.Placement.Datastore, c.Placement.Datastore),
+		Folder:       cmp.Or(m.Placement.Folder, c.Placement.Folder),
+	}
+	m.Image.Template = cmp.Or(m.Image.Template, c.Image.Template)
+	m.Network = m.Network.over(c.Network)
+	return m
+}
+
+// over fills in what n leaves out from base.
+func (n Network) over(base Network) Network {
+	n.Name = cmp.Or(n.Name, base.Name)
+	n.Subnet = cmp.Or(n.Subnet, base.Subnet)
+	n.Gateway = cmp.Or(n.Gateway, base.Gateway)
+	n.LeasesReserved = n.LeasesReserved || base.LeasesReserved
+	if len(n.DNS) == 0 {
+		n.DNS = base.DNS
+	}
+	if len(n.Addresses) == 0 && !n.DHCP {
+		n.Addresses = base.Addresses
+	}
+	n.DHCP = len(n.Addresses) == 0
+	return n
+}

@@ -1,0 +1,76 @@
+package spec
+
+import (
+	"cmp"
+	"net/netip"
+	"time"
+)
+
+const (
+	defaultControlPlanes = 3
+	defaultWorkers       = 1
+)
+
+// withDefaults fills in what is left out. It copies whatever it changes, so the caller's value stays as it is.
+func (c Cluster) withDefaults() Cluster {
+	c.PodSubnet = cmp.Or(c.PodSubnet, netip.MustParsePrefix("10.244.0.0/16"))
+	c.ServiceSubnet = cmp.Or(c.ServiceSubnet, netip.MustParsePrefix("10.96.0.0/12"))
+	c.Endpoint = c.Endpoint.withDefaults()
+	c.ControlPlane.Machines = c.ControlPlane.withDefaults(defaultControlPlanes)
+
+	var pools map[string]WorkerPool
+	if len(c.WorkerPools) > 0 {
+		pools = make(map[string]WorkerPool, len(c.WorkerPools))
+	}
+	for name, pool := range c.WorkerPools {
+		pools[name] = pool.withDefaults()
+	}
+	c.WorkerPools = pools
+
+	c.CNI.Type = cmp.Or(c.CNI.Type, CNICilium)
+	if c.CNI.Chart != nil {
+		c.CNI.Chart = new(*c.CNI.Chart)
+		c.CNI.Chart.Namespace = cmp.Or(c.CNI.Chart.Namespace, "kube-system")
+	}
+	c.Bootstrap.Delivery = cmp.Or(c.Bootstrap.Delivery, DeliverySealed)
+	c.Bootstrap.Timeout = cmp.Or(c.Bootstrap.Timeout, Duration(15*time.Minute))
+	c.Drain.Timeout = cmp.Or(c.Drain.Timeout, Duration(10*time.Minute))
+	c.Certificates.Validity = cmp.Or(c.Certificates.Validity, Duration(365*day))
+	c.Certificates.RenewBefore = cmp.Or(c.Certificates.RenewBefore, Duration(90*day))
+	if c.Remediation != nil {
+		c.Remediation = new(*c.Remediation)
+		c.Remediation.MaxUnhealthy = cmp.Or(c.Remediation.MaxUnhealthy, 1)
+	}
+	return c
+}
+
+func (e Endpoint) withDefaults() Endpoint {
+	e.Type = cmp.Or(e.Type, EndpointKubeVIP)
+	e.Port = cmp.Or(e.Port, APIServerPort)
+	if e.Type == EndpointKeepalived && (e.Keepalived == nil || e.Keepalived.RouterID == 0) {
+		e.Keepalived = &Keepalived{RouterID: 1}
+		// VRRP has no router 0, which a host such as 10.20.1.0 in a /16 would give.
+		if vip, err := parseAddress(e.Host); err == nil {
+			e.Keepalived.RouterID = max(1, int(vip.As4()[3]))
+		}
+	}
+	return e
+}
+
+func (m Machines) withDefaults(replicas int) Machines {
+	m.Replicas = cmp.Or(m.Replicas, &replicas)
+	m.CPUs = cmp.Or(m.CPUs, 2)
+	m.Memory = cmp.Or(m.Memory, 4*GiB)
+	m.Disk = cmp.Or(m.Disk, 40*GiB)
+	return m
+}
+
+func (w WorkerPool) withDefaults() WorkerPool {
+	w.Machines = w.Machines.withDefaults(defaultWorkers)
+	w.MaxSurge = cmp.Or(w.MaxSurge, new(1))
+	if *w.MaxSurge == 0 {
+		w.MaxUnavailable = cmp.Or(w.MaxUnavailable, new(1))
+	}
+	w.MaxUnavailable = cmp.Or(w.MaxUnavailable, new(0))
+	return w
+}
