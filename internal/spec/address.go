@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"errors"
 	"fmt"
 	"net/netip"
 	"strings"
@@ -78,7 +77,7 @@ func parsePrefix(text string) (Prefix, error) {
 func checkPrefix(prefix Prefix) error {
 	switch {
 	case !prefix.IsValid():
-		return errors.New("is not a subnet")
+		return mistake("is not a subnet", "write an address and a prefix length, such as 10.20.0.0/24")
 	case !prefix.Addr().Is4():
 		return errIPv6(prefix.String())
 	case prefix != prefix.Masked():

@@ -39,3 +39,28 @@ func Nearest(word string, candidates []string) []string {
 	slices.SortFunc(near, func(a, b string) int { return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b)) })
 	return near[:min(most, len(near))]
 }
+
+// synonyms are what other tools call our keys, folded.
+var synonyms = map[string]string{
+	"count": "replicas", "size": "replicas", "cores": "cpus", "vcpus": "cpus", "numcpus": "cpus", "ram": "memory",
+	"workers": "workerPools", "nodepools": "workerPools", "masters": "controlPlane", "sshkeys": "sshAuthorizedKeys",
+	"vip": "host", "address": "host", "ip": "host", "nameservers": "dns", "cidr": "subnet", "portgroup": "name",
+	"podcidr": "podSubnet", "servicecidr": "serviceSubnet", "k8sversion": "kubernetesVersion", "repo": "repository",
+}
+
+// suggestKey returns the key that an unknown one was probably meant to be, if any, and the remedy.
+func suggestKey(key string, keys []string) (meant, remedy string) {
+	if first, _, joined := strings.Cut(key, ":"); joined && slices.Contains(keys, first) {
+		return first, "put a space after the colon that follows " + first
+	}
+	if first, _, dotted := strings.Cut(key, "."); dotted && slices.Contains(keys, first) {
+		return first, "nest it under " + first + "; YAML does not split a key at its dots"
+	}
+	if synonym := synonyms[fold(key)]; slices.Contains(keys, synonym) {
+		return synonym, "did you mean " + synonym + "?"
+	}
+	if near := Nearest(key, keys); len(near) > 0 {
+		return near[0], "did you mean " + near[0] + "?"
+	}
+	return "", "remove it or check its indentation; the keys here are " + strings.Join(keys, ", ")
+}

@@ -20,3 +20,17 @@ func child(path, key string) string {
 
 // item is the path of a list's entry.
 func item(path string, index int) string { return path + "[" + strconv.Itoa(index) + "]" }
+
+// lineage lists the paths that contain a field, and the field itself.
+func lineage(field string) []string {
+	var paths []string
+	quoted := false
+	for i, r := range field {
+		if r == '"' {
+			quoted = !quoted
+		} else if !quoted && (r == '.' || r == '[') {
+			paths = append(paths, field[:i])
+		}
+	}
+	return append(paths, field)
+}

@@ -81,16 +81,44 @@ func (c Cluster) inherit(m Machines) Machines {
 
 // over fills in what n leaves out from base.
 func (n Network) over(base Network) Network {
-	n.Name = cmp.Or(n.Name, base.Name)
-	n.Subnet = cmp.Or(n.Subnet, base.Subnet)
-	n.Gateway = cmp.Or(n.Gateway, base.Gateway)
-	n.LeasesReserved = n.LeasesReserved || base.LeasesReserved
-	if len(n.DNS) == 0 {
-		n.DNS = base.DNS
-	}
 	if len(n.Addresses) == 0 && !n.DHCP {
 		n.Addresses = base.Addresses
 	}
 	n.DHCP = len(n.Addresses) == 0
+	// On another network, a lease brings its own subnet and gateway.
+	if !n.DHCP || !n.isElsewhere(base) {
+		n.Subnet = cmp.Or(n.Subnet, base.Subnet)
+		n.Gateway = cmp.Or(n.Gateway, base.Gateway)
+	}
+	n.Name = cmp.Or(n.Name, base.Name)
+	n.LeasesReserved = n.LeasesReserved || base.LeasesReserved
+	if len(n.DNS) == 0 {
+		n.DNS = base.DNS
+	}
 	return n
+}
+
+// isElsewhere reports whether a pool's own settings put it on another network than base. A stated subnet
+// decides, since two port groups can carry the same one.
+func (n Network) isElsewhere(base Network) bool {
+	if n.Subnet.IsValid() && base.Subnet.IsValid() {
+		return n.Subnet != base.Subnet
+	}
+	return n.Name != "" && base.Name != "" && n.Name != base.Name
+}
+
+// own is what the pool states itself, without what it inherits.
+func (c Cluster) own(p Pool) Machines {
+	if p.IsControlPlane() {
+		return c.ControlPlane.Machines
+	}
+	return c.WorkerPools[p.Name].Machines
+}
+
+// source is the path of an inheritable setting: in the pool if the pool states it, else in the cluster.
+func (p Pool) source(setting string, stated bool) string {
+	if stated {
+		return p.Field + "." + setting
+	}
+	return setting
 }

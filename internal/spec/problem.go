@@ -3,6 +3,7 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -32,22 +33,22 @@ type Problems []Problem
 
 // Add records a mistake, unless the same one is already listed.
 func (ps *Problems) Add(field, message, remedy string) {
-	p := Problem{field, message, remedy}
-	for _, known := range *ps {
-		if known == p {
-			return
-		}
+	if p := (Problem{field, message, remedy}); !slices.Contains(*ps, p) {
+		*ps = append(*ps, p)
 	}
-	*ps = append(*ps, p)
 }
 
 // AddError records a parser's error against a field, keeping its remedy if it has one.
 func (ps *Problems) AddError(field string, err error) {
+	p := problemOf(field, err)
+	ps.Add(p.Field, p.Message, p.Remedy)
+}
+
+func problemOf(field string, err error) Problem {
 	if p, ok := errors.AsType[Problem](err); ok {
-		ps.Add(field, p.Message, p.Remedy)
-		return
+		return Problem{field, p.Message, p.Remedy}
 	}
-	ps.Add(field, err.Error(), "")
+	return Problem{Field: field, Message: err.Error()}
 }
 
 // Err is nil when there is no problem.

@@ -1,0 +1,68 @@
+package spec
+
+import (
+	"fmt"
+	"strings"
+)
+
+// nodePodBits is the prefix length of the part of the pod subnet that each node gets.
+const nodePodBits = 24
+
+// nodesInPodSubnet is how many nodes the pod subnet has room for.
+func (c Cluster) nodesInPodSubnet() int {
+	if !c.PodSubnet.IsValid() || c.PodSubnet.Bits() > nodePodBits {
+		return 0
+	}
+	return 1 << (nodePodBits - c.PodSubnet.Bits())
+}
+
+// addressNeed counts the control plane's spare address, which is reserved from the start.
+func (p Pool) addressNeed() int {
+	if p.IsControlPlane() {
+		return *p.Replicas + 1
+	}
+	return *p.Replicas
+}
+
+// capacity checks that there is room for every node. Pools that cannot be counted are left out, which can
+// only understate the need.
+func (k *checker) capacity(c Cluster, pools []Pool) {
+	nodes := 0
+	var static []Pool
+	for _, p := range pools {
+		if !k.sound(p.Field + ".replicas") {
+			continue
+		}
+		nodes += *p.Replicas
+		if !p.Network.DHCP && k.sound(c.addressList(p), p.Field+".network") {
+			static = append(static, p)
+		}
+	}
+	if nodes > MaxNodes {
+		k.conflict("workerPools", fmt.Sprintf("the cluster has %d nodes, and the limit is %d", nodes, MaxNodes), "lower the replicas, or split the cluster")
+		return
+	}
+	if room := c.nodesInPodSubnet(); nodes > room {
+		k.conflict("podSubnet", fmt.Sprintf("%s has a /24 for %s, but the cluster has %d", c.PodSubnet, count(room, "node", "nodes"), nodes), "use a larger podSubnet, such as a /16 for 256 nodes")
+	}
+
+	for _, s := range shareOut(static).shortages() {
+		var needs []string
+		for _, p := range s.pools {
+			if p.IsControlPlane() {
+				needs = append(needs, fmt.Sprintf("%d and a spare for controlPlane", *p.Replicas))
+			} else {
+				needs = append(needs, fmt.Sprintf("%d for %s", *p.Replicas, p.Field))
+			}
+		}
+		k.conflict(c.addressList(s.pools[0]), fmt.Sprintf("too few addresses: %d usable, %d needed (%s)", s.usable, s.needed, strings.Join(needs, ", ")),
+			"add "+count(s.needed-s.usable, "address", "addresses")+", or lower the replicas")
+	}
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}

@@ -1,0 +1,83 @@
+package spec
+
+import "fmt"
+
+// checker collects problems through decoding and validation. It remembers which fields have no usable
+// value, so that one mistake is reported once and not again by every rule that reads the field.
+type checker struct {
+	problems Problems
+	// failed holds the fields without a usable value, and damaged those and all that contain one.
+	failed, damaged map[string]bool
+	// positions maps the entries of a decoded list back to the source, where blank or bad ones were dropped.
+	positions map[string][]int
+}
+
+func newChecker() *checker {
+	return &checker{failed: map[string]bool{}, damaged: map[string]bool{}, positions: map[string][]int{}}
+}
+
+// fail reports that a field's own value is unusable.
+func (k *checker) fail(field, message, remedy string) {
+	k.conflict(field, message, remedy)
+	k.giveUp(field)
+}
+
+// failWith is fail for a parser's error.
+func (k *checker) failWith(field string, err error) {
+	p := problemOf(field, err)
+	k.fail(field, p.Message, p.Remedy)
+}
+
+// conflict reports a field that disagrees with another. Other rules can still read it.
+func (k *checker) conflict(field, message, remedy string) {
+	switch {
+	case k.within(field) || len(k.problems) > maxProblems:
+	case len(k.problems) == maxProblems:
+		k.problems.Add("", fmt.Sprintf("stopped after %d problems", maxProblems), "fix these and check again")
+	default:
+		k.problems.Add(field, message, remedy)
+	}
+}
+
+// giveUp silences the rules that read a field.
+func (k *checker) giveUp(field string) {
+	k.failed[field] = true
+	for _, path := range lineage(field) {
+		k.damaged[path] = true
+	}
+}
+
+// within reports whether the field is, or is part of, one that failed.
+func (k *checker) within(field string) bool {
+	for _, path := range lineage(field) {
+		if k.failed[path] {
+			return true
+		}
+	}
+	return false
+}
+
+// sound reports whether the fields were read whole and have not failed since.
+func (k *checker) sound(fields ...string) bool {
+	for _, field := range fields {
+		if k.damaged[field] || k.within(field) {
+			return false
+		}
+	}
+	return true
+}
+
+// entry is the path in the source of a decoded list's entry.
+func (k *checker) entry(list string, index int) string {
+	if positions := k.positions[list]; index < len(positions) {
+		index = positions[index]
+	}
+	return item(list, index)
+}
+
+// between checks a number's bounds.
+func (k *checker) between(field string, value, least, most int) {
+	if value < least || value > most {
+		k.fail(field, fmt.Sprintf("%d is out of range", value), fmt.Sprintf("use %d to %d", least, most))
+	}
+}

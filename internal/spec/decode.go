@@ -1,0 +1,194 @@
+package spec
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// decoder fills a Cluster from JSON by the struct tags. Unlike encoding/json it carries on after a
+// mistake, knows each value's path, and matches keys exactly.
+type decoder struct {
+	*checker
+	skipSecrets bool
+	secrets     []string
+}
+
+// rootField names the cluster as a whole in messages.
+const rootField = "slipway:cluster"
+
+// cluster reports false if the text is not a mapping at all.
+func (d *decoder) cluster(data []byte) (c Cluster, ok bool) {
+	if len(data) > MaxBytes {
+		d.fail(rootField, fmt.Sprintf("is larger than the limit of %d MiB", MaxBytes>>20), "move large Helm values into a chart of your own")
+		return c, false
+	}
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if len(data) == 0 {
+		data = []byte("null")
+	}
+	var raw json.RawMessage
+	if err := json.Unmarshal(data, &raw); err != nil {
+		d.fail(rootField, "is text that is not JSON: "+err.Error(), "write the settings as a YAML mapping under the key, without quotes or |")
+		return c, false
+	}
+	if isBlank(raw) {
+		d.fail(rootField, "is not set", "describe the cluster under this key; stacks/Pulumi.dev.yaml is a starting point")
+		return c, false
+	}
+	members, ok := d.members(rootField, raw)
+	if !ok {
+		return c, false
+	}
+	d.fields("", members, reflect.ValueOf(&c).Elem())
+	if !slices.ContainsFunc(members, func(m member) bool { return m.key == "controlPlane" && !isBlank(m.value) }) {
+		d.fail("controlPlane", "is required", "add it, such as controlPlane: {replicas: 3}")
+	}
+	c.Endpoint.Host = normalHost(c.Endpoint.Host)
+	for i, name := range c.Endpoint.ExtraNames {
+		c.Endpoint.ExtraNames[i] = normalHost(name)
+	}
+	return c, true
+}
+
+// value decodes into target, which it leaves alone if raw is blank.
+func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) {
+	if isBlank(raw) {
+		return
+	}
+	if text, ok := stringOf(raw); ok && text == Secret && d.skipSecrets {
+		d.secrets = append(d.secrets, path)
+		d.giveUp(path)
+		if target.Kind() == reflect.String {
+			target.SetString(Secret)
+		}
+		return
+	}
+	if handled, err := decodeScalar(raw, target.Addr().Interface()); handled {
+		if err != nil {
+			d.failWith(path, err)
+		}
+		return
+	}
+	switch into := target.Addr().Interface().(type) {
+	case *Values:
+		d.helmValues(path, raw, into)
+		return
+	case *Taint:
+		d.taint(path, raw, into)
+		return
+	}
+	switch target.Kind() {
+	case reflect.Pointer:
+		target.Set(reflect.New(target.Type().Elem()))
+		d.value(path, raw, target.Elem())
+	case reflect.Slice:
+		d.list(path, raw, target)
+	case reflect.Map:
+		d.mapping(path, raw, target)
+	default:
+		d.object(path, raw, target)
+	}
+}
+
+func (d *decoder) object(path string, raw json.RawMessage, target reflect.Value) {
+	if members, ok := d.members(path, raw); ok {
+		d.fields(path, members, target)
+	}
+}
+
+func (d *decoder) fields(path string, members []member, target reflect.Value) {
+	var keys []string
+	fields := map[string]reflect.Value{}
+	for _, field := range reflect.VisibleFields(target.Type()) {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			keys = append(keys, key)
+			fields[key] = target.FieldByIndex(field.Index)
+		}
+	}
+	for _, m := range members {
+		if field, ok := fields[m.key]; ok {
+			d.value(child(path, m.key), m.value, field)
+			continue
+		}
+		meant, remedy := suggestKey(m.key, keys)
+		d.fail(child(path, m.key), "is not a known key", remedy)
+		// The key that was meant is not missing as well.
+		if meant != "" && !slices.ContainsFunc(members, func(other member) bool { return other.key == meant }) {
+			d.giveUp(child(path, meant))
+		}
+	}
+}
+
+func (d *decoder) mapping(path string, raw json.RawMessage, target reflect.Value) {
+	members, _ := d.members(path, raw)
+	for _, m := range members {
+		if target.IsNil() {
+			target.Set(reflect.MakeMap(target.Type()))
+		}
+		element := reflect.New(target.Type().Elem()).Elem()
+		d.value(child(path, m.key), m.value, element)
+		target.SetMapIndex(reflect.ValueOf(m.key), element)
+	}
+}
+
+func (d *decoder) list(path string, raw json.RawMessage, target reflect.Value) {
+	// An SSH key's options and comment may hold commas.
+	entries := entriesOf(raw, path != "sshAuthorizedKeys")
+	if len(entries) > MaxEntries {
+		d.fail(path, fmt.Sprintf("has %d entries, and the limit is %d", len(entries), MaxEntries), "shorten the list")
+		return
+	}
+	for i, entry := range entries {
+		element := reflect.New(target.Type().Elem()).Elem()
+		d.value(item(path, i), entry, element)
+		// `pulumi config set --path` pads a list with nulls.
+		if !element.IsZero() || !isBlank(entry) && !d.failed[item(path, i)] {
+			target.Set(reflect.Append(target, element))
+			d.positions[path] = append(d.positions[path], i)
+		}
+	}
+}
+
+func (d *decoder) helmValues(path string, raw json.RawMessage, into *Values) {
+	raw = unwrap(raw)
+	if raw[0] != '{' {
+		d.failWith(path, wrongKind(raw, "a mapping", "write the values as keys under it, without quotes or |"))
+		return
+	}
+	if err := json.Unmarshal(raw, into); err != nil {
+		d.fail(path, "holds a number that is too large", "put the number in quotes")
+	}
+	if len(*into) == 0 {
+		*into = nil
+	}
+}
+
+// taint also reads kubectl's form, key=value:Effect.
+func (d *decoder) taint(path string, raw json.RawMessage, into *Taint) {
+	if text, ok := stringOf(unwrap(raw)); ok {
+		text, into.Effect, _ = strings.Cut(text, ":")
+		into.Key, into.Value, _ = strings.Cut(text, "=")
+	} else {
+		d.object(path, raw, reflect.ValueOf(into).Elem())
+	}
+	into.Effect = canonical(into.Effect, taintEffects)
+}
+
+// members splits a mapping, keeping the order and noticing a repeated key.
+func (d *decoder) members(path string, raw json.RawMessage) ([]member, bool) {
+	raw = unwrap(raw)
+	if raw[0] != '{' {
+		d.failWith(path, wrongKind(raw, "a mapping", "write its settings as `key: value` lines, indented under it"))
+		return nil, false
+	}
+	members, err := membersOf(raw)
+	if err != nil {
+		d.failWith(path, err)
+		return nil, false
+	}
+	return members, true
+}

@@ -1,0 +1,103 @@
+package spec
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// decodeScalar reads a single value into the pointer, and reports false if it points to something else.
+// `pulumi config set --path` guesses types, so a number may arrive as a string and a string as a number.
+func decodeScalar(raw json.RawMessage, pointer any) (handled bool, err error) {
+	switch into := pointer.(type) {
+	case *string:
+		err = read(raw, into, func(text string) (string, error) { return text, unquotedDecimal(raw, "put it in quotes") })
+	case *bool:
+		err = read(raw, into, parseBool)
+	case **int:
+		err = read(raw, into, func(text string) (*int, error) { n, err := parseInt(text); return &n, err })
+	case *int:
+		err = read(raw, into, nonZero(parseInt))
+	case *Size:
+		err = read(raw, into, nonZero(ParseSize))
+	case *Duration:
+		err = read(raw, into, nonZero(ParseDuration))
+	case *Version:
+		if err = unquotedDecimal(raw, "write all three numbers, such as v1.34.3"); err == nil {
+			err = read(raw, into, nonZero(ParseVersion))
+		}
+	case *Address:
+		err = read(raw, into, parseAddress)
+	case *Prefix:
+		err = read(raw, into, parsePrefix)
+	case *Range:
+		err = read(raw, into, ParseRange)
+	case *EndpointType:
+		err = read(raw, into, choice(endpointTypes))
+	case *CNIType:
+		err = read(raw, into, choice(cniTypes))
+	case *Delivery:
+		err = read(raw, into, choice(deliveries))
+	default:
+		return false, nil
+	}
+	return true, err
+}
+
+func read[T any](raw json.RawMessage, into *T, parse func(string) (T, error)) error {
+	if raw[0] == '{' || raw[0] == '[' {
+		return wrongKind(raw, "a single value", "write one value after the colon, in quotes if it holds brackets or a colon")
+	}
+	text, ok := stringOf(raw)
+	if !ok {
+		text = string(raw)
+	}
+	value, err := parse(text)
+	if err == nil {
+		*into = value
+	}
+	return err
+}
+
+// nonZero refuses a stated zero where zero means "left out", since it would silently become the default.
+func nonZero[T comparable](parse func(string) (T, error)) func(string) (T, error) {
+	return func(text string) (T, error) {
+		var zero T
+		value, err := parse(text)
+		if err == nil && value == zero {
+			err = mistake("cannot be zero", "use a value above zero")
+		}
+		return value, err
+	}
+}
+
+// unquotedDecimal refuses a number with a fraction in place of text. YAML has already dropped its trailing zeros.
+func unquotedDecimal(raw json.RawMessage, remedy string) error {
+	text := string(raw)
+	if !strings.ContainsAny(text[:1], "-0123456789") || !strings.Contains(text, ".") {
+		return nil
+	}
+	return mistake("is an unquoted number, so it is ambiguous: YAML reads both "+text+" and "+text+"0 as "+text, remedy)
+}
+
+func parseInt(text string) (int, error) {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || n != math.Trunc(n) {
+		return 0, mistake(quote(text)+" is not a whole number", "write digits only, such as 3")
+	}
+	if math.Abs(n) > math.MaxInt32 {
+		return 0, mistake(quote(text)+" is out of range", "use a smaller number")
+	}
+	return int(n), nil
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, mistake(quote(text)+" is neither true nor false", "write true or false")
+}

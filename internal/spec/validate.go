@@ -1,0 +1,143 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// maxNames is what a DNS label leaves for the cluster's and the pool's name in <cluster>-<pool>-<slot>-g<generation>.
+const maxNames = 49
+
+// validate applies every rule to a defaulted cluster: first those about one value, then those that compare
+// the values that passed.
+func (k *checker) validate(c Cluster) {
+	if len(c.WorkerPools) > MaxPools {
+		k.fail("workerPools", fmt.Sprintf("has %d pools, and the limit is %d", len(c.WorkerPools), MaxPools), "merge pools, or split the cluster")
+		c.WorkerPools = nil
+	}
+	k.names(c)
+	k.version("kubernetesVersion", c.KubernetesVersion)
+	k.inheritable("", c.Placement, c.Image, c.Network)
+	k.clusterRanges(c)
+	k.sshKeys(c.SSHAuthorizedKeys)
+	k.endpoint(c.Endpoint)
+
+	// A worker pool under the control plane's name has been refused, and would be mistaken for it.
+	c.WorkerPools = maps.Clone(c.WorkerPools)
+	delete(c.WorkerPools, ControlPlanePool)
+	pools := c.Pools()
+	for _, p := range pools {
+		k.pool(c, p)
+	}
+	k.cni(c.CNI)
+	k.operations(c)
+
+	k.overlaps(c, pools)
+	k.endpointAddress(c, pools)
+	k.capacity(c, pools)
+}
+
+func (k *checker) names(c Cluster) {
+	if c.Name == "" {
+		k.fail("name", "is required", "name the cluster, such as prod; every VM's name starts with it")
+	}
+	k.dnsLabel("name", c.Name)
+	if most := maxNames - len(ControlPlanePool); len(c.Name) > most {
+		k.fail("name", fmt.Sprintf("has %d characters, which makes node names too long", len(c.Name)), fmt.Sprintf("use at most %d", most))
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.WorkerPools)) {
+		field := child("workerPools", name)
+		switch {
+		case name == ControlPlanePool:
+			k.fail(field, "cp is the control plane's name in node names", "rename the pool")
+		case len(name) > maxNames || len(c.Name)+len(name) > maxNames && k.sound("name"):
+			k.conflict(field, fmt.Sprintf("the cluster's and the pool's name have %d characters together, which makes node names too long", len(c.Name)+len(name)),
+				fmt.Sprintf("shorten them to %d together", maxNames))
+		default:
+			k.dnsLabel(field, name)
+		}
+	}
+}
+
+var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
+
+func (k *checker) dnsLabel(field, name string) {
+	remedy := "use at most 63 lower-case letters, digits and inner hyphens"
+	if len(validation.IsDNS1123Label(name)) == 0 {
+		return
+	}
+	if clean := strings.Trim(notInLabel.ReplaceAllString(strings.ToLower(name), "-"), "-"); len(validation.IsDNS1123Label(clean)) == 0 {
+		remedy += ", such as " + clean
+	}
+	k.conflict(field, quote(name)+" is not a name that Kubernetes accepts", remedy)
+}
+
+// The supported minor releases of Kubernetes 1.
+const (
+	OldestMinor = 31
+	NewestMinor = 35
+)
+
+func (k *checker) version(field string, v Version) {
+	switch {
+	case v.IsZero():
+		k.fail(field, "is required", "state the version of the template's kubeadm, such as v1.34.3")
+	case v.Major != 1 || v.Minor < OldestMinor || v.Minor > NewestMinor || v.Patch < 0:
+		k.fail(field, v.String()+" is not supported", fmt.Sprintf("use Kubernetes 1.%d to 1.%d", OldestMinor, NewestMinor))
+	}
+}
+
+// sshKeys never shows a key, since the commonest mistake is to paste the private one.
+func (k *checker) sshKeys(keys []string) {
+	for i, key := range keys {
+		field := k.entry("sshAuthorizedKeys", i)
+		if strings.Contains(key, "PRIVATE KEY") || strings.Contains(key, "PuTTY-User-Key-File") {
+			k.fail(field, "is a private key", "use the line in the .pub file, and replace the key pair if this file was shared")
+		} else if strings.ContainsAny(strings.TrimSpace(key), "\r\n") {
+			k.fail(field, "has several lines", "give each key as one line in its own list entry")
+		} else if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(key)); err != nil {
+			k.fail(field, "is not an SSH public key", "paste the whole line of the .pub file, which starts with a type such as ssh-ed25519")
+		}
+	}
+}
+
+func (k *checker) operations(c Cluster) {
+	checkChoice(k, "bootstrap.delivery", c.Bootstrap.Delivery, deliveries)
+	k.duration("bootstrap.timeout", c.Bootstrap.Timeout, time.Second, day)
+	k.duration("drain.timeout", c.Drain.Timeout, time.Second, 7*day)
+
+	validity, renewBefore := c.Certificates.Validity, c.Certificates.RenewBefore
+	k.duration("certificates.validity", validity, time.Minute, 3650*day)
+	k.duration("certificates.renewBefore", renewBefore, time.Second, 3650*day)
+	if renewBefore >= validity && k.sound("certificates") {
+		k.conflict("certificates.renewBefore", fmt.Sprintf("%s is not less than certificates.validity (%s), so every update would renew", renewBefore, validity),
+			"set it below the validity; a quarter of it is usual")
+	}
+
+	if r := c.Remediation; r != nil {
+		if r.NotReadyFor == 0 {
+			k.fail("remediation.notReadyFor", "is required", "say how long a node may be NotReady, such as 10m")
+		}
+		k.duration("remediation.notReadyFor", r.NotReadyFor, time.Second, 365*day)
+		k.between("remediation.maxUnhealthy", r.MaxUnhealthy, 1, MaxNodes)
+	}
+	for i, name := range c.Replace {
+		k.dnsLabel(k.entry("replace", i), name)
+	}
+	if c.Restore != nil && c.Restore.Snapshot == "" {
+		k.fail("restore.snapshot", "is required", "give the path of a file that `slipway backup` wrote")
+	}
+}
+
+func (k *checker) duration(field string, d Duration, least, most time.Duration) {
+	if d.Std() < least || d.Std() > most {
+		k.fail(field, d.String()+" is out of range", fmt.Sprintf("use %s to %s", Duration(least), Duration(most)))
+	}
+}
