@@ -1,0 +1,76 @@
+# A starting point for a highly available cluster. Replace the names and addresses with your own, then:
+#
+#   slipway validate stacks/Pulumi.prod.yaml
+#   pulumi config set --stack prod --secret vsphere:password
+#
+# docs/configuration.md describes every key.
+config:
+  vsphere:vsphereServer: vc.example.test
+  vsphere:user: svc-kube@vsphere.local
+  slipway:cluster:
+    # Starts every VM's name, and cannot change.
+    name: prod
+    # Must be the version of the kubeadm in the template.
+    kubernetesVersion: v1.34.3
+    # `pulumi destroy` fails until an update has turned this off.
+    deletionProtection: true
+    # The control plane and each pool inherit placement, image and network, and can override any part.
+    placement:
+      datacenter: North Lab
+      cluster: Rack A
+      datastore: vsan-1
+      folder: Kube Nodes
+    image:
+      template: ubuntu-2404-kube-v1.34.3
+    network:
+      name: apps-seg
+      subnet: 10.20.0.0/24
+      gateway: 10.20.0.1
+      dns:
+        - 10.20.0.2
+        - 10.20.0.3
+      addresses:
+        - 10.20.0.20-10.20.0.99
+    # These cannot change, and must not overlap anything that a node or a pod has to reach.
+    podSubnet: 10.244.0.0/16
+    serviceSubnet: 10.96.0.0/12
+    endpoint:
+      type: kube-vip
+      # A free address in the subnet, outside the range above. It cannot change.
+      host: 10.20.0.10
+      # Further names for the API server's certificate. Changing them rolls the control plane.
+      extraNames:
+        - api.prod.example.test
+    controlPlane:
+      replicas: 3
+      cpus: 4
+      memory: 8Gi
+      disk: 60Gi
+    workerPools:
+      general:
+        replicas: 5
+        cpus: 8
+        memory: 32Gi
+        disk: 100Gi
+        roles:
+          - worker
+        # A roll adds two new machines at a time before it removes old ones.
+        maxSurge: 2
+      ingress:
+        replicas: 2
+        cpus: 4
+        memory: 8Gi
+        labels:
+          example.test/tier: ingress
+        taints:
+          - key: example.test/tier
+            value: ingress
+            effect: NoSchedule
+    cni:
+      type: cilium
+    drain:
+      timeout: 20m
+    # `pulumi up --refresh` replaces a node that has been NotReady this long.
+    remediation:
+      notReadyFor: 15m
+      maxUnhealthy: 1
