@@ -45,7 +45,8 @@ func (d *decoder) cluster(data []byte) (c Cluster, ok bool) {
 	}
 	d.fields("", members, reflect.ValueOf(&c).Elem())
 	if !slices.ContainsFunc(members, func(m member) bool { return m.key == "controlPlane" && !isBlank(m.value) }) {
-		d.fail("controlPlane", "is required", "add it, such as controlPlane: {replicas: 3}")
+		d.conflict("controlPlane", "is required", "add it, such as controlPlane: {replicas: 3}")
+		d.giveUp("controlPlane.replicas")
 	}
 	c.Endpoint.Host = normalHost(c.Endpoint.Host)
 	for i, name := range c.Endpoint.ExtraNames {

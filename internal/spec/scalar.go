@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // decodeScalar reads a single value into the pointer, and reports false if it points to something else.
@@ -12,7 +13,9 @@ import (
 func decodeScalar(raw json.RawMessage, pointer any) (handled bool, err error) {
 	switch into := pointer.(type) {
 	case *string:
-		err = read(raw, into, func(text string) (string, error) { return text, unquotedDecimal(raw, "put it in quotes") })
+		if err = unquotedDecimal(raw, "put it in quotes"); err == nil {
+			err = read(raw, into, parseText)
+		}
 	case *bool:
 		err = read(raw, into, parseBool)
 	case **int:
@@ -79,6 +82,14 @@ func unquotedDecimal(raw json.RawMessage, remedy string) error {
 		return nil
 	}
 	return mistake("is an unquoted number, so it is ambiguous: YAML reads both "+text+" and "+text+"0 as "+text, remedy)
+}
+
+// parseText refuses what Pulumi makes of an unquoted date.
+func parseText(text string) (string, error) {
+	if _, err := time.Parse("2006-01-02 15:04:05 -0700 MST", text); err == nil {
+		return "", mistake("is an unquoted date, which Pulumi turns into "+quote(text), "put it in quotes")
+	}
+	return text, nil
 }
 
 func parseInt(text string) (int, error) {

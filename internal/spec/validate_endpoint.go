@@ -40,7 +40,7 @@ func (k *checker) endpoint(e Endpoint) {
 	if e.KubeVIP != nil && e.KubeVIP.Image != "" && (!imageReference.MatchString(e.KubeVIP.Image) || strings.Contains(e.KubeVIP.Image, "://")) {
 		k.fail("endpoint.kube-vip.image", "is not an image reference", "write it like registry.example.test/kube-vip:v1.0.0")
 	}
-	if e.Keepalived != nil {
+	if e.Keepalived != nil && e.Type == EndpointKeepalived {
 		k.between("endpoint.keepalived.routerId", e.Keepalived.RouterID, 1, 255)
 	}
 }

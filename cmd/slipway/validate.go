@@ -1,0 +1,53 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/internal/stackfile"
+)
+
+func newValidateCommand() *cobra.Command {
+	var printSpec bool
+	cmd := &cobra.Command{
+		Use:   "validate FILE",
+		Short: "Check a stack file offline",
+		Long: `Check a stack file with the code that the program uses, without vCenter or a passphrase.
+
+Problems and warnings go to standard error. The exit code is 1 if there is a problem, and otherwise 0.`,
+		Example: "  slipway validate stacks/Pulumi.prod.yaml --print",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("validate takes one stack file, such as stacks/Pulumi.dev.yaml")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return validate(cmd, args[0], printSpec) },
+	}
+	cmd.Flags().BoolVar(&printSpec, "print", false, "write the cluster, with its defaults, to standard output as JSON")
+	return cmd
+}
+
+func validate(cmd *cobra.Command, path string, printSpec bool) error {
+	report, err := stackfile.CheckFile(path)
+	if err != nil {
+		return err
+	}
+	for _, warning := range report.Warnings {
+		cmd.PrintErrln("warning:", warning)
+	}
+	if err := report.Problems.Err(); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if !printSpec {
+		cmd.PrintErrln(path, "is valid")
+		return nil
+	}
+	enc := json.NewEncoder(cmd.OutOrStdout())
+	enc.SetIndent("", "  ")
+	enc.SetEscapeHTML(false)
+	return enc.Encode(report.Cluster)
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const prodStack = "../../stacks/Pulumi.prod.yaml"
+
+func execute(t *testing.T, args ...string) (code int, stdout, stderr string) {
+	t.Helper()
+	var out, errOut strings.Builder
+	code = run(t.Context(), args, &out, &errOut)
+	return code, out.String(), errOut.String()
+}
+
+func writeStack(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "Pulumi.test.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestExitCodesAndStreams(t *testing.T) {
+	bad := writeStack(t, "config:\n  slipway:cluster: {controlPlane: {replicas: 2}}\n")
+	for _, tc := range []struct {
+		args           []string
+		code           int
+		stdout, stderr string
+	}{
+		{[]string{"validate", prodStack}, 0, "", "is valid"},
+		{[]string{"validate", prodStack, "--print"}, 0, `"podSubnet": "10.244.0.0/16"`, ""},
+		{[]string{"validate", "--print", "../../stacks/Pulumi.dev.yaml"}, 0, `"name": "dev"`, "warning: controlPlane.replicas"},
+		{[]string{"validate", "--print", bad}, 1, "", "controlPlane.replicas: 2 is even"},
+		{[]string{"validate", "absent.yaml"}, 1, "", "absent.yaml"},
+		{[]string{"validate", t.TempDir()}, 1, "", "error: read"},
+		{[]string{"validate"}, 1, "", "one stack file"},
+		{[]string{"validate", "--pritn", prodStack}, 1, "", "slipway validate --help"},
+		{[]string{"valdate"}, 1, "", "Did you mean"},
+		{[]string{"version"}, 0, "Kubernetes 1.31 to 1.35", ""},
+	} {
+		code, stdout, stderr := execute(t, tc.args...)
+		if code != tc.code || !holds(stdout, tc.stdout) || !holds(stderr, tc.stderr) {
+			t.Errorf("%q: exit %d\nstdout: %s\nstderr: %s", tc.args, code, stdout, stderr)
+		}
+	}
+}
+
+// holds takes an empty part to mean an empty stream.
+func holds(stream, part string) bool {
+	return strings.Contains(stream, part) && (part != "" || stream == "")
+}
+
+func TestPrintedSpecIsValidInput(t *testing.T) {
+	_, first, _ := execute(t, "validate", "--print", prodStack)
+	code, second, stderr := execute(t, "validate", "--print", writeStack(t, `{"config": {"slipway:cluster": `+first+"}}"))
+	if code != 0 || second != first {
+		t.Errorf("exit %d, %s\nfirst: %s\nsecond: %s", code, stderr, first, second)
+	}
+}

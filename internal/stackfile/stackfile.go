@@ -1,0 +1,127 @@
+// Package stackfile checks a Pulumi stack file offline. It loads the file with Pulumi's own code, so it
+// sees the values that the program would be given.
+package stackfile
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+const (
+	project = "slipway"
+	// ClusterKey is the stack key that describes the cluster.
+	ClusterKey = project + ":cluster"
+)
+
+// Report is what a stack file holds and what is wrong with it.
+type Report struct {
+	// Cluster is defaulted, and meaningful only if there are no Problems. It holds no encrypted value.
+	Cluster  spec.Cluster
+	Problems spec.Problems
+	Warnings []string
+}
+
+// CheckFile is Check for the file at path. The error is for a file that cannot be read.
+func CheckFile(path string) (Report, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return Report{}, err
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(f, spec.MaxBytes+1))
+	if err != nil {
+		return Report{}, err
+	}
+	return Check(data), nil
+}
+
+// Check finds every mistake in a stack file that can be found without vCenter and without decrypting.
+func Check(data []byte) Report {
+	var r Report
+	if len(data) > spec.MaxBytes {
+		r.Problems.Add("", fmt.Sprintf("the file is larger than the limit of %d MiB", spec.MaxBytes>>20), "check that it is a stack file")
+		return r
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if r.checkSyntax(data); len(r.Problems) > 0 {
+		return r
+	}
+	stack, err := workspace.LoadProjectStackBytes(nil, &workspace.Project{Name: project}, data, "", encoding.YAML)
+	if err != nil {
+		r.Problems.Add("", "Pulumi cannot load the file: "+withoutValues(err), "correct it; settings go under config, as <namespace>:<name> keys")
+		return r
+	}
+	settings, err := settingsOf(stack.Config)
+	if err != nil {
+		r.Problems.Add("", "Pulumi cannot read the values: "+withoutValues(err), "put unusual numbers in quotes")
+		return r
+	}
+	if stack.Environment != nil {
+		r.warn("environment", "values from Pulumi ESC environments are not checked")
+	}
+	r.Problems = CheckKeys(slices.Sorted(maps.Keys(settings)))
+	r.checkCluster(settings)
+	r.checkVCenter(settings)
+	return r
+}
+
+// setting is a stack value as the program gets it, but with spec.Secret for whatever is encrypted.
+type setting struct {
+	text string
+	// encrypted is set when the whole value is.
+	encrypted bool
+}
+
+func settingsOf(values config.Map) (map[string]setting, error) {
+	texts, err := values.Decrypt(config.NewBlindingDecrypter())
+	if err != nil {
+		return nil, err
+	}
+	settings := make(map[string]setting, len(values))
+	for key, value := range values {
+		settings[key.String()] = setting{text: texts[key], encrypted: value.Secure() && !value.Object()}
+	}
+	return settings, nil
+}
+
+func (r *Report) checkCluster(settings map[string]setting) {
+	cluster, found := settings[ClusterKey]
+	if cluster.encrypted {
+		r.Problems.Add(ClusterKey, "is encrypted as a whole, so it cannot be checked offline", "encrypt only the values that are secret, with `pulumi config set --path --secret`")
+		return
+	}
+	if !found && slices.ContainsFunc(r.Problems, func(p spec.Problem) bool { return strings.Contains(p.Remedy, ClusterKey) }) {
+		return // It is there under a wrong key, which has been reported.
+	}
+	inspection := spec.Inspect([]byte(cluster.text))
+	r.Cluster = inspection.Cluster
+	r.Problems = append(r.Problems, inspection.Problems...)
+	for _, field := range inspection.Secrets {
+		r.warn(field, "is encrypted, so it is not checked, and --print does not show its value")
+	}
+	if len(inspection.Problems) == 0 {
+		r.Warnings = append(r.Warnings, r.Cluster.Warnings()...)
+	}
+}
+
+func (r *Report) warn(field, text string) { r.Warnings = append(r.Warnings, field+": "+text) }
+
+var quotedValue = regexp.MustCompile("(?s) ?`.*`| ?'.{2,}'")
+
+// withoutValues removes the excerpts that YAML errors quote, since one may be of a password.
+func withoutValues(err error) string {
+	text := strings.Join(strings.Fields(quotedValue.ReplaceAllString(err.Error(), "")), " ")
+	return strings.ReplaceAll(text, "yaml: ", "")
+}
