@@ -66,14 +66,14 @@ func (k *checker) names(c Cluster) {
 	}
 }
 
-var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
+var wordBreaks = regexp.MustCompile(`[ _.]+`)
 
 func (k *checker) dnsLabel(field, name string) {
-	remedy := "use at most 63 lower-case letters, digits and inner hyphens"
+	remedy := "use at most 63 lower-case letters a to z, digits and inner hyphens"
 	if len(validation.IsDNS1123Label(name)) == 0 {
 		return
 	}
-	if clean := strings.Trim(notInLabel.ReplaceAllString(strings.ToLower(name), "-"), "-"); len(validation.IsDNS1123Label(clean)) == 0 {
+	if clean := strings.Trim(wordBreaks.ReplaceAllString(strings.ToLower(name), "-"), "-"); len(validation.IsDNS1123Label(clean)) == 0 {
 		remedy += ", such as " + clean
 	}
 	k.conflict(field, quote(name)+" is not a name that Kubernetes accepts", remedy)

@@ -162,6 +162,8 @@ func TestProblems(t *testing.T) {
 		{"config is a list", "config: [a]", "config", "not a mapping", "config:"},
 		{"outside config", "slipway:cluster: {}", ClusterKey, "outside config", "indent"},
 		{"tabs", edit("    name", "\tname"), "", "line 4", "spaces"},
+		{"code fence", "```yaml\n" + sample + "```\n", "", "not valid YAML", "Markdown"},
+		{"no-break space", edit("name: prod", "name:\u00a0prod"), "", "not valid YAML", "space on line 4"},
 		{"Latin-1", edit("North", "N\xf6rth"), "", "not valid YAML", "UTF-8"},
 		{"placeholder", edit("prod", "{{ name }}"), "line 4", "a key is a list or a mapping", "placeholder"},
 		{"repeated key", sample + "    name: again\n", "line 13", "name is already set on line 4", "keep one"},

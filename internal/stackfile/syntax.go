@@ -48,7 +48,12 @@ func (r *Report) checkSyntax(data []byte) {
 	r.checkLayout(root)
 }
 
-var tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+// What a file picks up when it is copied from a web page or a chat.
+var (
+	tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+	codeFence = regexp.MustCompile("(?m)^```")
+	oddSpace  = regexp.MustCompile(`(?m)(^ *|:)[^\P{Zs} ]`)
+)
 
 func syntaxRemedy(data []byte, err error) string {
 	switch {
@@ -56,6 +61,11 @@ func syntaxRemedy(data []byte, err error) string {
 		return "save the file as UTF-8"
 	case strings.Contains(err.Error(), "unknown anchor"):
 		return "put a value that starts with * in quotes, or define the anchor before its alias"
+	case codeFence.Match(data):
+		return "remove the ``` lines, which belong to Markdown"
+	case oddSpace.Match(data):
+		before := data[:oddSpace.FindIndex(data)[0]]
+		return fmt.Sprintf("replace the non-breaking or wide space on line %d with an ordinary one", 1+bytes.Count(before, []byte("\n")))
 	case tabIndent.Match(data):
 		return "indent with spaces, not tabs"
 	}
