@@ -64,7 +64,8 @@ func (v vcenter) folderOf(ctx context.Context, vm liveVM) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, relative, _ := strings.Cut(inventory, "/vm/")
+	// As in the official plugin, a datacenter whose own name starts with "vm" is cut in the wrong place.
+	_, relative, _ := strings.Cut(inventory, "/vm")
 	return path.Dir("/" + relative)[1:], nil
 }
 

@@ -111,8 +111,9 @@ func (v vcenter) folder(ctx context.Context, m machine) (*object.Folder, error) 
 	if err != nil {
 		return nil, fmt.Errorf("resource pool %q: %w", m.ResourcePoolID, err)
 	}
-	datacenter, _, _ := strings.Cut(pool, "/host/")
-	return find.NewFinder(v.client).Folder(ctx, path.Join(datacenter, "vm", m.Folder))
+	// As in the official plugin, a datacenter whose own name starts with "host" is cut in the wrong place.
+	datacenter, _, _ := strings.Cut(pool, "/host")
+	return find.NewFinder(v.client).Folder(ctx, path.Join("/", datacenter, "vm", m.Folder))
 }
 
 func (v vcenter) datastoreName(ctx context.Context, ref types.ManagedObjectReference) (string, error) {
