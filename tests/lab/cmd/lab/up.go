@@ -1,0 +1,124 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slipway/slipway/tests/lab/internal/cache"
+	"github.com/slipway/slipway/tests/lab/internal/control"
+	"github.com/slipway/slipway/tests/lab/internal/environ"
+	"github.com/slipway/slipway/tests/lab/internal/holder"
+	"github.com/slipway/slipway/tests/lab/internal/image"
+	"github.com/slipway/slipway/tests/lab/internal/progress"
+	"github.com/slipway/slipway/tests/lab/internal/site"
+	"github.com/slipway/slipway/tests/lab/internal/tools"
+)
+
+// prepareTimeout is generous: on two cores, building everything takes a good part of an hour.
+const prepareTimeout = 3 * time.Hour
+
+func (l *lab) upCommand() *cobra.Command {
+	return preparing("up", "Prepare what is missing and start the lab", l.up)
+}
+
+func (l *lab) prepareCommand() *cobra.Command {
+	return preparing("prepare", "Fetch and build what the lab needs", func(ctx context.Context, versions []string) error {
+		_, err := l.prepare(ctx, versions)
+		return err
+	})
+}
+
+func (l *lab) downCommand() *cobra.Command {
+	return command("down", "End the lab and remove its state", 0, func([]string) error { return holder.Stop(l.dir) })
+}
+
+func preparing(use, short string, run func(ctx context.Context, versions []string) error) *cobra.Command {
+	var versions []string
+	cmd := command(use, short, 0, func([]string) error {
+		syscall.Umask(0o022) // guests' files are made here
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+		defer stop()
+		ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
+		defer cancel()
+		return run(ctx, versions)
+	})
+	cmd.Flags().StringSliceVar(&versions, "kubernetes", nil, "a `version` to have a template of, besides "+site.Kubernetes)
+	return cmd
+}
+
+func (l *lab) prepare(ctx context.Context, asked []string) (control.Catalog, error) {
+	catalog := control.Catalog{Versions: []string{site.Kubernetes}}
+	for _, s := range asked {
+		version, err := tools.ParseKubernetesVersion(s)
+		if err != nil {
+			return catalog, err
+		}
+		catalog.Versions = append(catalog.Versions, version)
+	}
+	slices.Sort(catalog.Versions)
+	catalog.Versions = slices.Compact(catalog.Versions)
+
+	var programs []tools.Program
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return l.workshop.DownloadModules(ctx) })
+	group.Go(func() (err error) { programs, err = l.workshop.Pulumi(ctx, environ.Search(l.dir), true); return })
+	group.Go(func() (err error) { catalog.Templates, err = image.Prepare(ctx, l.workshop, catalog.Versions); return })
+	if err := group.Wait(); err != nil {
+		return catalog, err
+	}
+	for _, p := range programs {
+		fmt.Printf("%-27s %-16s %s\n", p.Name, p.Origin, p.Path)
+	}
+	return catalog, nil
+}
+
+func (l *lab) up(ctx context.Context, versions []string) error {
+	present, err := control.Ask[[]string](l.dir, "Versions", control.None{})
+	if err != nil && !errors.Is(err, control.ErrNotRunning) {
+		return err
+	}
+	catalog, err := l.prepare(ctx, append(versions, present...))
+	if err != nil {
+		return err
+	}
+	if err := progress.Do("start the lab", func(*progress.Step) error { return l.start(ctx, catalog) }); err != nil {
+		return err
+	}
+	fmt.Printf("The lab runs in %s, with the templates %s.\n", l.dir, strings.Join(slices.Sorted(maps.Keys(catalog.Templates)), ", "))
+	return nil
+}
+
+func (l *lab) start(ctx context.Context, catalog control.Catalog) error {
+	unlock, err := cache.Lock(ctx, filepath.Join(string(l.workshop.Cache), "start.lock"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if _, err = holder.Find(l.dir); errors.Is(err, control.ErrNotRunning) {
+		err = holder.Start(ctx, l.dir)
+	}
+	if err != nil {
+		return err
+	}
+	if err := control.Tell(l.dir, "Stock", catalog); err != nil {
+		return err
+	}
+	inside, err := environ.Open(ctx, l.workshop, l.dir)
+	if err != nil {
+		return err
+	}
+	return inside.SyncStack(ctx)
+}

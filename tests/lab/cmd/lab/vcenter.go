@@ -1,0 +1,37 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/tests/lab/internal/control"
+)
+
+func (l *lab) vcenterCommand() *cobra.Command {
+	timed := func(verb, short, method string) *cobra.Command {
+		return command(verb+" DURATION", short, 1, func(args []string) error {
+			d, err := time.ParseDuration(args[0])
+			if err != nil || d < 0 {
+				return fmt.Errorf("%q is not a duration such as 90s", args[0])
+			}
+			return control.Tell(l.dir, method, d)
+		})
+	}
+	return group("vcenter", "Make vCenter misbehave",
+		timed("away", "Refuse connections from now on for a while; 0 ends it", "Away"),
+		timed("clone-delay", "Make every later clone take this long", "CloneDelay"),
+		command("drop-sessions", "Log every client out", 0, func([]string) error {
+			return control.Tell(l.dir, "DropSessions", control.None{})
+		}),
+		command("hide-guest-keys on|off", "Keep what guests write from now on out of the API", 1, func(args []string) error {
+			if args[0] != "on" && args[0] != "off" {
+				return fmt.Errorf("%q is neither on nor off", args[0])
+			}
+			return control.Tell(l.dir, "HideGuestKeys", args[0] == "on")
+		}),
+	)
+}

@@ -1,0 +1,163 @@
+//go:build linux
+
+// Package control carries the lab's commands to its server, over a Unix socket that works from inside the
+// lab's namespaces and from outside.
+package control
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net"
+	"net/rpc"
+	"net/rpc/jsonrpc"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/slipway/slipway/tests/lab/internal/guest"
+	"github.com/slipway/slipway/tests/lab/internal/image"
+	"github.com/slipway/slipway/tests/lab/internal/vcenter"
+)
+
+// None is an absent argument or result.
+type None struct{}
+
+// Catalog is the templates of some Kubernetes versions.
+type Catalog struct {
+	Versions  []string
+	Templates map[string]image.Template
+}
+
+// Size is a VM's new CPU count.
+type Size struct {
+	VM   string
+	CPUs int32
+}
+
+// Lab has the commands, each in the shape that net/rpc asks for.
+type Lab struct {
+	vcenter *vcenter.VCenter
+	host    *guest.Host
+
+	mu       sync.Mutex
+	versions []string
+}
+
+// Serve takes commands until the listener fails.
+func Serve(listener net.Listener, v *vcenter.VCenter, host *guest.Host) error {
+	server := rpc.NewServer()
+	if err := server.Register(&Lab{vcenter: v, host: host}); err != nil {
+		return err
+	}
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return err
+		}
+		go server.ServeCodec(jsonrpc.NewServerCodec(conn))
+	}
+}
+
+// Stock adds templates.
+func (l *Lab) Stock(catalog Catalog, _ *None) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.host.SetTemplates(catalog.Templates)
+	for _, name := range slices.Sorted(maps.Keys(catalog.Templates)) {
+		if err := l.vcenter.AddTemplate(context.Background(), name); err != nil {
+			return err
+		}
+	}
+	l.versions = catalog.Versions
+	return nil
+}
+
+// Versions lists the Kubernetes versions that have a template.
+func (l *Lab) Versions(_ None, versions *[]string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	*versions = append([]string{}, l.versions...)
+	return nil
+}
+
+// VMs lists the virtual machines.
+func (l *Lab) VMs(_ None, vms *[]vcenter.VM) error {
+	*vms = l.vcenter.VMs()
+	return nil
+}
+
+// Guestinfo lists every guestinfo value ever written.
+func (l *Lab) Guestinfo(_ None, writes *[]vcenter.Write) error {
+	*writes = append([]vcenter.Write{}, l.vcenter.History()...)
+	return nil
+}
+
+// Files lists the datastore.
+func (l *Lab) Files(_ None, files *[]string) (err error) {
+	*files, err = l.vcenter.Files()
+	return err
+}
+
+// PowerOn starts a VM.
+func (l *Lab) PowerOn(vm string, _ *None) error { return l.vcenter.PowerOn(context.Background(), vm) }
+
+// PowerOff kills a VM.
+func (l *Lab) PowerOff(vm string, _ *None) error { return l.vcenter.PowerOff(context.Background(), vm) }
+
+// Delete kills and destroys a VM.
+func (l *Lab) Delete(vm string, _ *None) error { return l.vcenter.Delete(context.Background(), vm) }
+
+// Cut takes a VM's link down.
+func (l *Lab) Cut(vm string, _ *None) error { return l.withGuest(vm, (*guest.Guest).Cut) }
+
+// Mend brings a VM's link back.
+func (l *Lab) Mend(vm string, _ *None) error { return l.withGuest(vm, (*guest.Guest).Mend) }
+
+// PID finds a guest's first process.
+func (l *Lab) PID(vm string, pid *int) error {
+	return l.withGuest(vm, func(g *guest.Guest) error {
+		*pid = g.PID()
+		return nil
+	})
+}
+
+func (l *Lab) withGuest(vm string, f func(*guest.Guest) error) error {
+	g, err := l.host.Running(vm)
+	if err != nil {
+		return err
+	}
+	return f(g)
+}
+
+// AttachDisk attaches a foreign disk to a VM.
+func (l *Lab) AttachDisk(vm string, path *string) (err error) {
+	*path, err = l.vcenter.AttachDisk(context.Background(), vm)
+	return err
+}
+
+// Resize changes a VM's CPU count.
+func (l *Lab) Resize(size Size, _ *None) error {
+	if size.CPUs < 1 {
+		return fmt.Errorf("a VM cannot have %d CPUs", size.CPUs)
+	}
+	return l.vcenter.Resize(context.Background(), size.VM, size.CPUs)
+}
+
+// DropSessions logs every vCenter client out.
+func (l *Lab) DropSessions(None, *None) error { return l.vcenter.DropSessions(context.Background()) }
+
+// Away takes vCenter off the network for a while.
+func (l *Lab) Away(d time.Duration, _ *None) error { return l.vcenter.Away(d) }
+
+// CloneDelay slows clones.
+func (l *Lab) CloneDelay(d time.Duration, _ *None) error {
+	l.vcenter.SetCloneDelay(d)
+	return nil
+}
+
+// HideGuestKeys keeps what guests write from the API.
+func (l *Lab) HideGuestKeys(hide bool, _ *None) error {
+	l.vcenter.HideGuestKeys(hide)
+	return nil
+}

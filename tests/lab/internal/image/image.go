@@ -1,0 +1,95 @@
+// Package image builds the lab's templates: a Debian root filesystem, a layer with one Kubernetes release,
+// and a containerd store that already holds every container image.
+package image
+
+import (
+	"context"
+	"embed"
+	"os/exec"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slipway/slipway/tests/lab/internal/cache"
+	"github.com/slipway/slipway/tests/lab/internal/site"
+	"github.com/slipway/slipway/tests/lab/internal/tools"
+)
+
+// revision is part of each recipe here. Raise it when this package's code changes what it builds.
+const revision = "1"
+
+//go:embed files
+var files embed.FS
+
+// Template is what a guest boots from.
+type Template struct {
+	Layers []string // read-only directories, topmost first
+	Store  string   // a containerd root
+}
+
+// parts are the paths of everything that templates are assembled from.
+type parts struct {
+	debian   cache.Entry
+	releases []release
+	etcd     string
+	coreDNS  string
+	rpctool  string
+	podnet   string
+	kubeVIP  string // optional
+}
+
+type release struct {
+	version  string
+	programs cache.Entry
+	images   []string // as its kubeadm names them
+}
+
+// Prepare builds what is missing, and returns the templates of the given Kubernetes versions by name.
+func Prepare(ctx context.Context, w tools.Workshop, versions []string) (map[string]Template, error) {
+	p, err := gather(ctx, w, versions)
+	if err != nil {
+		return nil, err
+	}
+	store, err := buildStore(ctx, w.Cache, p)
+	if err != nil {
+		return nil, err
+	}
+	templates := map[string]Template{}
+	for _, r := range p.releases {
+		node, err := buildNodeLayer(ctx, w.Cache, r, p.rpctool)
+		if err != nil {
+			return nil, err
+		}
+		name := "debian-kube-" + r.version
+		templates[name] = Template{Layers: []string{string(node), string(p.debian)}, Store: string(store)}
+		if r.version != site.Kubernetes {
+			continue
+		}
+		broken, err := buildBrokenLayer(ctx, w.Cache)
+		if err != nil {
+			return nil, err
+		}
+		templates[name+"-broken"] = Template{Layers: []string{string(broken), string(node), string(p.debian)}, Store: string(store)}
+	}
+	return templates, nil
+}
+
+func gather(ctx context.Context, w tools.Workshop, versions []string) (parts, error) {
+	p := parts{releases: make([]release, len(versions))}
+	p.kubeVIP, _ = exec.LookPath("kube-vip")
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { p.debian, err = buildDebian(ctx, w.Cache); return })
+	group.Go(func() (err error) { p.etcd, err = w.Build(ctx, tools.Etcd); return })
+	group.Go(func() (err error) { p.coreDNS, err = w.Build(ctx, tools.CoreDNS); return })
+	group.Go(func() (err error) { p.rpctool, err = w.BuildOwn(ctx, "vmware-rpctool"); return })
+	group.Go(func() (err error) { p.podnet, err = w.BuildOwn(ctx, "podnet"); return })
+	group.Go(func() (err error) {
+		for i, version := range versions {
+			if p.releases[i], err = fetchRelease(ctx, w, version); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	err := group.Wait()
+	return p, err
+}

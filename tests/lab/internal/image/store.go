@@ -1,0 +1,94 @@
+package image
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/slipway/slipway/tests/lab/internal/cache"
+	"github.com/slipway/slipway/tests/lab/internal/progress"
+)
+
+// buildStore imports every image once, with the guests' own containerd, so that no node has to.
+func buildStore(ctx context.Context, c cache.Cache, p parts) (cache.Entry, error) {
+	containers, err := p.containers()
+	if err != nil {
+		return "", err
+	}
+	recipe, err := storeRecipe(p, containers)
+	if err != nil {
+		return "", err
+	}
+	entry := c.Entry("images", recipe...)
+	return entry, entry.Ensure(ctx, "build the container images", func(step *progress.Step, dir string) error {
+		work := dir + ".work"
+		if err := unpack("files/store", work); err != nil {
+			return err
+		}
+		inDebian := func(script string) error {
+			return step.Run(confined(ctx, "--net", "sh", filepath.Join(work, "enter"), string(p.debian), work, dir, script))
+		}
+		if err := inDebian("shared-layer"); err != nil {
+			return err
+		}
+		if err := writeArchive(ctx, step, filepath.Join(work, "archive"), containers); err != nil {
+			return err
+		}
+		return inDebian("import")
+	})
+}
+
+func storeRecipe(p parts, containers []container) ([]string, error) {
+	recipe := []string{revision, string(p.debian)}
+	for _, tree := range []string{"files/store", "files/containers"} {
+		sum, err := cache.Digest(files, tree)
+		if err != nil {
+			return nil, err
+		}
+		recipe = append(recipe, sum)
+	}
+	for _, c := range containers {
+		recipe = append(recipe, c.reference)
+		for _, program := range slices.Sorted(maps.Values(c.programs)) {
+			// A path in the cache stands for its content. These two live elsewhere, and may change.
+			if program == p.podnet || program == p.kubeVIP {
+				var err error
+				if program, err = cache.DigestFile(program); err != nil {
+					return nil, err
+				}
+			}
+			recipe = append(recipe, program)
+		}
+	}
+	return recipe, nil
+}
+
+// writeLayer packs a container's own files. Fixed times and owners make equal layers one layer in the store.
+func writeLayer(ctx context.Context, step *progress.Step, c container, path string) error {
+	dir, err := os.MkdirTemp(filepath.Dir(path), "layer")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if c.scripts != "" {
+		if err := unpack("files/containers/"+c.scripts, dir); err != nil {
+			return err
+		}
+	}
+	for name, source := range c.programs {
+		if err := step.Run(progress.Command(ctx, "install", "-D", source, filepath.Join(dir, name))); err != nil {
+			return err
+		}
+	}
+	for name, target := range c.links {
+		if err := symlink(target, filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	_, _ = fmt.Fprintln(step, c.reference)
+	return step.Run(progress.Command(ctx, "tar", "--create", "--file", path, "--directory", dir,
+		"--sort=name", "--mtime=@0", "--owner=0", "--group=0", "--mode=go+rX", "."))
+}

@@ -1,0 +1,38 @@
+// Package site names the lab's fixed addresses, credentials and inventory. The stack "local" repeats them.
+package site
+
+import "net/netip"
+
+// The inventory.
+const (
+	Datacenter = "North Lab"
+	Cluster    = "Rack A"
+	Datastore  = "vsan-1"
+	Folder     = "Kube Nodes"
+	Network    = "apps-seg"
+)
+
+// The credentials. The password is odd enough to search logs for, and its quote finds careless escaping.
+const (
+	User       = "slipway@vsphere.local"
+	Password   = "Keel'haul-7Qx9"
+	Passphrase = "slipway-lab"
+)
+
+// The Pulumi stack that the lab selects, and the Kubernetes version that it needs.
+const (
+	Project    = "slipway"
+	Stack      = "local"
+	Kubernetes = "v1.34.3"
+)
+
+// The network. Addresses from .10 to .199 are left to the product.
+var (
+	Subnet     = netip.MustParsePrefix("10.20.0.0/24")
+	Gateway    = netip.MustParseAddr("10.20.0.1")
+	VCenter    = Gateway
+	DNS        = netip.MustParseAddr("10.20.0.2")
+	Spare      = netip.MustParseAddr("10.20.0.5") // for a test's own listener, such as a load balancer
+	FirstLease = netip.MustParseAddr("10.20.0.200")
+	LastLease  = netip.MustParseAddr("10.20.0.250")
+)

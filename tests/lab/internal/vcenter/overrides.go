@@ -1,0 +1,94 @@
+package vcenter
+
+import (
+	"slices"
+
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// overrides holds the VM methods that replace the simulator's. It is registered as a managed object, since
+// the simulator ignores any other handler once a client has logged in.
+type overrides struct {
+	mo.ExtensibleManagedObject
+	v *VCenter
+}
+
+// Lock and Unlock opt out of the simulator's locking: the methods lock the VM that they work on.
+func (*overrides) Lock()   {}
+func (*overrides) Unlock() {}
+
+func (v *VCenter) installOverrides() {
+	o := &overrides{v: v}
+	o.Self = types.ManagedObjectReference{Type: "ExtensibleManagedObject", Value: "lab-overrides"}
+	v.registry.Put(o)
+	v.registry.Handler = func(ctx *simulator.Context, call *simulator.Method) (mo.Reference, types.BaseMethodFault) {
+		if ctx.Session == nil || v.registry.Get(call.This) == nil {
+			return nil, nil // the simulator refuses these itself
+		}
+		switch request := call.Body.(type) {
+		case *types.CloneVM_Task, *types.ShutdownGuest, *types.RebootGuest:
+			call.This = o.Self
+		case *types.ReconfigVM_Task:
+			v.withVM(call.This, func(_ *simulator.Context, vm *simulator.VirtualMachine) {
+				v.correctReconfigure(vm, &request.Spec)
+			})
+		case *types.CreateFilter:
+			v.holdFilter(ctx, request)
+		}
+		return nil, nil
+	}
+}
+
+// correctReconfigure does, or arranges, what the simulator's Reconfigure would get wrong.
+func (v *VCenter) correctReconfigure(vm *simulator.VirtualMachine, spec *types.VirtualMachineConfigSpec) {
+	if spec.SwapPlacement != "" && !vm.Config.Template {
+		vm.Config.SwapPlacement = spec.SwapPlacement
+	}
+
+	// An empty value removes a key, but the simulator adds the key if it is absent.
+	present := options(vm.Config.ExtraConfig)
+	spec.ExtraConfig = slices.DeleteFunc(spec.ExtraConfig, func(o types.BaseOptionValue) bool {
+		option := o.GetOptionValue()
+		v.forgetHidden(vm.Self, option.Key)
+		if text(option) != "" {
+			return false
+		}
+		option.Value = ""
+		_, ok := present[option.Key]
+		return !ok
+	})
+
+	devices := object.VirtualDeviceList(vm.Config.Hardware.Device)
+	for _, change := range spec.DeviceChange {
+		device, ok := change.GetVirtualDeviceConfigSpec().Device.(types.BaseVirtualEthernetCard)
+		if !ok || device.GetVirtualEthernetCard().MacAddress != "" {
+			continue
+		}
+		card := device.GetVirtualEthernetCard()
+		if old, ok := devices.FindByKey(card.Key).(types.BaseVirtualEthernetCard); ok {
+			card.MacAddress = old.GetVirtualEthernetCard().MacAddress
+		} else {
+			v.assignMAC(card)
+		}
+	}
+}
+
+// holdFilter delays a filter on a session's default collector until what it waits for has happened. The
+// official plugin shares that collector between concurrent waits, and in the simulator they would take each
+// other's updates.
+func (v *VCenter) holdFilter(ctx *simulator.Context, request *types.CreateFilter) {
+	if request.This != v.client.ServiceContent.PropertyCollector {
+		return
+	}
+	for _, watched := range request.Spec.ObjectSet {
+		switch watched.Obj.Type {
+		case "Task":
+			_, _ = v.await(ctx, watched.Obj) // the client reads the outcome through its filter
+		case "VirtualMachine":
+			poll(ctx, func() bool { return !v.shuttingDown(watched.Obj) })
+		}
+	}
+}
