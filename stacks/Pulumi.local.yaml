@@ -1,4 +1,5 @@
 # The cluster that `make up` builds in the lab. The lab supplies vCenter's address and credentials as VSPHERE_* variables.
+encryptionsalt: v1:+4mqluLENxc=:v1:e+MbLytzRvZXb56f:QLttnY99bXMQJ5WUj8xH2A/L4vOLiA==
 config:
   slipway:cluster:
     name: local
