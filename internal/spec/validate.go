@@ -134,6 +134,9 @@ func (k *checker) operations(c Cluster) {
 	if c.Restore != nil && c.Restore.Snapshot == "" {
 		k.fail("restore.snapshot", "is required", "give the path of a file that `slipway backup` wrote")
 	}
+	if c.Restore != nil && c.Bootstrap.Delivery == DeliveryPlain {
+		k.conflict("restore", "needs bootstrap.delivery: sealed, because the guest must acknowledge each part of the snapshot", "use sealed delivery for the restore")
+	}
 }
 
 func (k *checker) duration(field string, d Duration, least, most time.Duration) {

@@ -1,0 +1,82 @@
+// Package firstboot renders what a VM is made with: its name, its network and the boot agent. None of it is
+// secret or depends on the cluster, so every VM can boot before the cluster exists.
+package firstboot
+
+import (
+	"bytes"
+	"compress/gzip"
+	_ "embed"
+	"encoding/base64"
+	"net/netip"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+var (
+	// Agent is the script that speaks the protocol of package guest.
+	//go:embed agent.sh
+	Agent string
+	//go:embed agent.service
+	agentUnit string
+)
+
+// Machine describes one first boot.
+type Machine struct {
+	Name string
+	// Address is zero under DHCP.
+	Address           netip.Addr
+	Network           spec.Network
+	SSHAuthorizedKeys []string
+	Delivery          spec.Delivery
+}
+
+// Guestinfo returns the keys that cloud-init's VMware datasource reads.
+func (m Machine) Guestinfo() (map[string]string, error) {
+	keys := map[string]string{}
+	for key, render := range map[string]func() ([]byte, error){"guestinfo.metadata": m.Metadata, "guestinfo.userdata": m.Userdata} {
+		document, err := render()
+		if err != nil {
+			return nil, err
+		}
+		var packed bytes.Buffer
+		zipper := gzip.NewWriter(&packed)
+		if _, err := zipper.Write(document); err != nil {
+			return nil, err
+		}
+		if err := zipper.Close(); err != nil {
+			return nil, err
+		}
+		keys[key] = base64.StdEncoding.EncodeToString(packed.Bytes())
+		keys[key+".encoding"] = "gzip+base64"
+	}
+	return keys, nil
+}
+
+type cloudConfig struct {
+	ManageEtcHosts    string     `yaml:"manage_etc_hosts"`
+	SSHAuthorizedKeys []string   `yaml:"ssh_authorized_keys,omitempty"`
+	WriteFiles        []file     `yaml:"write_files"`
+	RunCommands       [][]string `yaml:"runcmd"`
+}
+
+type file struct {
+	Path    string `yaml:"path"`
+	Content string `yaml:"content"`
+}
+
+// Userdata installs and starts the agent.
+func (m Machine) Userdata() ([]byte, error) {
+	body, err := yaml.Marshal(cloudConfig{
+		ManageEtcHosts:    "localhost",
+		SSHAuthorizedKeys: m.SSHAuthorizedKeys,
+		WriteFiles: []file{
+			{"/etc/slipway/agent", Agent},
+			{"/etc/slipway/agent.env", "DELIVERY=" + string(m.Delivery) + "\n"},
+			{"/etc/systemd/system/slipway-agent.service", agentUnit},
+		},
+		RunCommands: [][]string{{"systemctl", "enable", "--now", "--no-block", "slipway-agent.service"}},
+	})
+	return append([]byte("#cloud-config\n"), body...), err
+}

@@ -1,0 +1,148 @@
+// Package guest is the provider's side of the conversation with a VM's boot agent, held through guestinfo.
+// Whatever a guest writes is untrusted text.
+package guest
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/slipway/slipway/internal/envelope"
+)
+
+const (
+	prefix = "guestinfo.slipway."
+
+	// The agent writes these.
+	publicKeyKey = prefix + "key"
+	kubeadmKey   = prefix + "kubeadm"
+	statusKey    = prefix + "status"
+	logKey       = prefix + "log"
+	receivedKey  = prefix + "received"
+
+	// The provider writes these.
+	payloadKey = prefix + "payload"
+	batchKey   = prefix + "batch"
+
+	// maxValue keeps a value under the 64 KiB that guestinfo carries.
+	maxValue = 62 << 10
+	// maxParts keeps a batch, with everything else, under the 1 MiB that a VM's configuration may hold.
+	maxParts = 8
+	// BatchSize is how much of a snapshot fits in one batch, after sealing and encoding.
+	BatchSize = maxParts*maxValue/4*3 - 4<<10
+)
+
+// State is what the agent is doing with a payload.
+type State string
+
+// The states. An agent that has said nothing yet has none.
+const (
+	Waiting State = "waiting"
+	Running State = "running"
+	Failed  State = "failed"
+	Done    State = "done"
+)
+
+// BootID stands in for a payload's ID until the agent has had one.
+const BootID = "boot"
+
+// Report is what a VM's guestinfo says at one moment.
+type Report struct {
+	// PublicKey is in PKIX DER form.
+	PublicKey []byte
+	Kubeadm   string
+	// ID is the payload that State is about.
+	ID    string
+	State State
+	Stage string
+	Log   string
+	// Pending is the ID of the payload that guestinfo holds.
+	Pending string
+	// Batch is the number of the snapshot batch that guestinfo holds, and Received that of the last one taken.
+	Batch, Received int
+}
+
+var statusPattern = regexp.MustCompile(`^([0-9A-Za-z]{1,32}) (waiting|running|failed|done)(?: ([a-z-]{0,40}))?$`)
+
+// Read makes sense of a VM's guestinfo. A value that is malformed counts as not yet written.
+func Read(guestinfo map[string]string) Report {
+	report := Report{Kubeadm: printable(guestinfo[kubeadmKey])}
+	if match := statusPattern.FindStringSubmatch(guestinfo[statusKey]); match != nil {
+		report.ID, report.State, report.Stage = match[1], State(match[2]), match[3]
+	}
+	if key, err := base64.StdEncoding.DecodeString(guestinfo[publicKeyKey]); err == nil && len(key) > 0 {
+		report.PublicKey = key
+	}
+	if log, err := base64.StdEncoding.DecodeString(guestinfo[logKey]); err == nil {
+		report.Log = printable(string(log))
+	}
+	report.Pending, _, _ = strings.Cut(guestinfo[payloadKey], " ")
+	report.Batch, report.Received = leadingCount(guestinfo[batchKey]), leadingCount(guestinfo[receivedKey])
+	return report
+}
+
+func leadingCount(value string) int {
+	first, _, _ := strings.Cut(value, " ")
+	n, err := strconv.ParseUint(first, 10, 24)
+	if err != nil {
+		return 0
+	}
+	return int(n)
+}
+
+// printable keeps a guest from writing escape sequences to the operator's terminal.
+func printable(text string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' || unicode.IsPrint(r) {
+			return r
+		}
+		return -1
+	}, text))
+}
+
+// Payload returns a fresh ID and the guestinfo that hands an archive to the agent. With no key the archive
+// goes unsealed.
+func Payload(archive, publicKey []byte) (id string, values map[string]string, err error) {
+	if publicKey != nil {
+		if archive, err = envelope.Seal(publicKey, archive); err != nil {
+			return "", nil, err
+		}
+	}
+	id = rand.Text()[:12]
+	value := id + " " + base64.StdEncoding.EncodeToString(archive)
+	if len(value) > maxValue {
+		return "", nil, fmt.Errorf("the bootstrap payload takes %d bytes, and guestinfo carries %d", len(value), maxValue)
+	}
+	return id, map[string]string{payloadKey: value}, nil
+}
+
+// Batch returns the guestinfo that hands the agent the nth piece of a snapshot, counted from 1.
+func Batch(n int, piece, publicKey []byte) (map[string]string, error) {
+	sealed, err := envelope.Seal(publicKey, piece)
+	if err != nil {
+		return nil, err
+	}
+	text := base64.StdEncoding.EncodeToString(sealed)
+	values, parts := map[string]string{}, 0
+	for ; text != ""; parts++ {
+		size := min(len(text), maxValue)
+		values[partKey(parts+1)], text = text[:size], text[size:]
+	}
+	values[batchKey] = fmt.Sprintf("%d %d", n, parts)
+	return values, nil
+}
+
+func partKey(n int) string { return prefix + "part" + strconv.Itoa(n) }
+
+// Erasure returns the guestinfo that removes all that the provider wrote.
+func Erasure() map[string]string {
+	values := map[string]string{payloadKey: "", batchKey: ""}
+	for n := range maxParts {
+		values[partKey(n+1)] = ""
+	}
+	return values
+}

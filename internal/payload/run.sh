@@ -1,0 +1,117 @@
+#!/bin/sh
+# Makes this machine a node. The boot agent runs it in the unpacked payload, where each setting is a file
+# of its own, so that nothing is ever pasted into this script.
+set -eu
+umask 022
+
+state=${STATE_DIRECTORY:?}
+config=$PWD/kubeadm.yaml
+mode=$(cat mode)
+name=$(cat name)
+address=$(cat address)
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+explain() {
+	[ "$1" -ne 0 ] || return 0
+	echo "Last lines of the kubelet's journal:"
+	journalctl --unit kubelet --lines 8 --output cat --no-pager 2>/dev/null || true
+}
+
+get() { vmware-rpctool "info-get guestinfo.slipway.$1" 2>/dev/null; }
+
+install_keepalived() {
+	command -v keepalived >/dev/null && return
+	echo "[keepalived] Installing the package"
+	if command -v apt-get >/dev/null; then
+		apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 install keepalived
+	else
+		dnf -qy install keepalived
+	fi || fail "keepalived could not be installed. Add it to the template."
+}
+
+start_keepalived() {
+	interface=$(ip -o -4 address show to "$address" | awk '{ print $2; exit }')
+	[ -n "$interface" ] || fail "No interface has the address $address."
+	printf 'interface %s\n' "$interface" >/etc/keepalived/slipway-interface.conf
+	systemctl enable --quiet keepalived
+	systemctl restart keepalived
+}
+
+receive_snapshot() {
+	: >"$state/snapshot.gz"
+	for batch in $(seq "$(cat snapshot-batches)"); do
+		echo "[receive-snapshot] Batch $batch"
+		tries=3000
+		until header=$(get batch) && [ "${header% *}" = "$batch" ]; do
+			tries=$((tries - 1))
+			[ "$tries" -gt 0 ] || fail "The snapshot stopped arriving."
+			sleep 0.2
+		done
+		for part in $(seq "${header#* }"); do get "part$part"; done | tr -d '\n' | openssl base64 -d -A |
+			openssl cms -decrypt -binary -inform DER -inkey "$state/key" -out piece
+		cat piece >>"$state/snapshot.gz"
+		vmware-rpctool "info-set guestinfo.slipway.received $batch" >/dev/null
+	done
+	gunzip -f "$state/snapshot.gz"
+	[ "$(sha256sum <"$state/snapshot")" = "$(cat snapshot-sha256)  -" ] || fail "The snapshot was damaged on its way."
+}
+
+restore_snapshot() {
+	echo "[restore-snapshot] Writing the data directory"
+	image=$(kubeadm config images list --config "$config" | grep '/etcd:')
+	ctr -n k8s.io images list -q | grep -qxF "$image" || kubeadm config images pull --config "$config"
+	mkdir image
+	ctr -n k8s.io images mount "$image" "$PWD/image" >/dev/null
+	# Images of etcd 3.5 may lack etcdutl, and their etcdctl can still restore.
+	tool=image/usr/local/bin/etcdutl
+	[ -x "$tool" ] || tool=image/usr/local/bin/etcdctl
+	# The jump in revision makes the surviving kubelets and controllers drop what they have cached.
+	restored=0
+	"$tool" snapshot restore "$state/snapshot" --data-dir /var/lib/etcd --name "$name" \
+		--initial-cluster "$name=https://$address:2380" --initial-advertise-peer-urls "https://$address:2380" \
+		--bump-revision 1000000000 --mark-compacted || restored=$?
+	ctr -n k8s.io images unmount --rm "$PWD/image" >/dev/null
+	rm -f "$state/snapshot"
+	return "$restored"
+}
+
+[ "$(kubeadm version -o short)" = "$(cat version)" ] ||
+	fail "The template has kubeadm $(kubeadm version -o short), not $(cat version)."
+[ ! -e "$state/founded" ] || fail "This machine has run kubeadm init before, and never does so twice."
+
+# Resetting waits for the next payload, by when the provider has taken this machine out of etcd. Stopping a
+# member that still votes could cost the quorum.
+if [ -e "$state/tried" ]; then
+	kubeadm reset --force --skip-phases remove-etcd-member
+	rm -rf /var/lib/etcd/member
+fi
+touch "$state/tried"
+
+tar -xpf before.tar -C /
+[ ! -e keepalived ] || install_keepalived
+systemctl enable --quiet kubelet
+trap 'explain $?' EXIT
+
+if [ "$mode" = join ]; then
+	kubeadm join --config "$config"
+	# Only a control plane that works may take the virtual address.
+	tar -xpf after.tar -C /
+	[ ! -e keepalived ] || start_keepalived
+	exit
+fi
+
+touch "$state/founded"
+sync "$state/founded"
+[ ! -e keepalived ] || start_keepalived
+if [ "$mode" = restore ]; then
+	receive_snapshot
+	restore_snapshot
+	kubeadm init --config "$config" --skip-token-print --ignore-preflight-errors DirAvailable--var-lib-etcd
+else
+	kubeadm init --config "$config" --skip-token-print
+fi
+tar -xpf after.tar -C /

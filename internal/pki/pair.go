@@ -1,0 +1,74 @@
+package pki
+
+import (
+	"crypto"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"fmt"
+	"time"
+)
+
+// clockSkew backdates certificates for guests whose clock has not been set yet.
+const clockSkew = time.Hour
+
+// Pair is a certificate and its key, in PEM.
+type Pair struct {
+	Certificate string `json:"certificate"`
+	Key         string `json:"key"`
+}
+
+// TLS parses the pair.
+func (p Pair) TLS() (tls.Certificate, error) {
+	return tls.X509KeyPair([]byte(p.Certificate), []byte(p.Key))
+}
+
+// Pool returns a pool that trusts this certificate alone.
+func (p Pair) Pool() *x509.CertPool {
+	pool := x509.NewCertPool()
+	pool.AppendCertsFromPEM([]byte(p.Certificate))
+	return pool
+}
+
+// Expiry reads the date from the certificate.
+func (p Pair) Expiry() (time.Time, error) {
+	parsed, err := p.TLS()
+	if err != nil {
+		return time.Time{}, err
+	}
+	return parsed.Leaf.NotAfter, nil
+}
+
+// IssueClient signs a client certificate with this authority.
+func (p Pair) IssueClient(user, group string, now time.Time, life time.Duration) (Pair, error) {
+	authority, err := p.TLS()
+	if err != nil {
+		return Pair{}, fmt.Errorf("reading the certificate authority: %w", err)
+	}
+	return sign(&x509.Certificate{
+		Subject:     pkix.Name{CommonName: user, Organization: []string{group}},
+		NotBefore:   now.Add(-clockSkew),
+		NotAfter:    now.Add(life),
+		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	}, &authority)
+}
+
+// sign makes a key and its certificate, self-signed when there is no authority.
+func sign(template *x509.Certificate, authority *tls.Certificate) (Pair, error) {
+	key, err := rsa.GenerateKey(rand.Reader, keyBits)
+	if err != nil {
+		return Pair{}, err
+	}
+	parent, signer := template, crypto.PrivateKey(key)
+	if authority != nil {
+		parent, signer = authority.Leaf, authority.PrivateKey
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, parent, &key.PublicKey, signer)
+	if err != nil {
+		return Pair{}, err
+	}
+	return Pair{Certificate: encodePEM("CERTIFICATE", der), Key: encodeKey(key)}, nil
+}

@@ -1,0 +1,72 @@
+// Package wait repeats an attempt until it succeeds or a deadline passes.
+package wait
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const interval = time.Second
+
+// ErrTimeout is wrapped by the error of a wait that ran out of time.
+var ErrTimeout = errors.New("timed out")
+
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+// Final marks an error that no further attempt can cure. It keeps nil.
+func Final(err error) error {
+	if err == nil {
+		return nil
+	}
+	return finalError{err}
+}
+
+// For calls attempt until it returns nil or a Final error. At the deadline it reports why the last
+// attempt failed, which says more than the deadline does.
+func For(ctx context.Context, timeout time.Duration, attempt func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var last error
+	for {
+		err := attempt(ctx)
+		if err == nil {
+			return nil
+		}
+		// Only this wait's own attempt can end it: the mark is dropped on the way out.
+		if final, ok := errors.AsType[finalError](err); ok {
+			return final.error
+		}
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		if err := Pause(ctx, interval); errors.Is(err, context.Canceled) {
+			return fmt.Errorf("%w: %w", err, last)
+		} else if err != nil {
+			return fmt.Errorf("%w: %w", ErrTimeout, last)
+		}
+	}
+}
+
+// Pause sleeps between two looks at something, unless the context ends first.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return ctx.Err()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Value is For for an attempt that has a result.
+func Value[T any](ctx context.Context, timeout time.Duration, attempt func(context.Context) (T, error)) (T, error) {
+	var value T
+	err := For(ctx, timeout, func(ctx context.Context) (err error) {
+		value, err = attempt(ctx)
+		return err
+	})
+	return value, err
+}
