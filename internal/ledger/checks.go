@@ -1,0 +1,98 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// maxKubeletLag is how many minor versions a kubelet may be behind the API server.
+const maxKubeletLag = 3
+
+// LostControlPlane is the answer to a cluster that once ran and has no control plane VM left.
+var LostControlPlane = spec.Problem{
+	Field:   "controlPlane",
+	Message: "every control plane VM is gone, and Slipway does not start an empty cluster in this one's place",
+	Remedy:  "set restore.snapshot to a file from `slipway backup`, or start over with `pulumi destroy`",
+}
+
+// RemedyForLostQuorum is what can be done about a cluster that cannot answer.
+const RemedyForLostQuorum = "power on or reconnect the control plane VMs; if most are lost for good, " +
+	"delete the rest in vCenter and set restore.snapshot"
+
+func (in Input) checkLife() spec.Problems {
+	if !in.Live() && in.Cluster.Restore == nil && slices.ContainsFunc(in.VMs, machine.VM.HasJoined) {
+		return spec.Problems{LostControlPlane}
+	}
+	return nil
+}
+
+// checkVersions compares with the machines that have joined, not with the last spec, so an upgrade whose
+// first machine failed can be taken back.
+func (in Input) checkVersions() spec.Problems {
+	want := in.Cluster.KubernetesVersion
+	var problems spec.Problems
+	seen := map[string]bool{}
+	for _, vm := range in.VMs {
+		have := vm.Mark.Version
+		key := vm.Name.Pool + " " + have.String()
+		if !vm.HasJoined() || seen[key] {
+			continue
+		}
+		seen[key] = true
+		switch {
+		case want.Compare(have) < 0:
+			problems.Add("kubernetesVersion", fmt.Sprintf("%s is a downgrade: %s runs %s", want, vm.Name, have),
+				fmt.Sprintf("use %s or later", have))
+		case vm.Name.IsControlPlane() && want.Minor > have.Minor+1:
+			problems.Add("kubernetesVersion", fmt.Sprintf("%s skips a minor version: %s runs %s", want, vm.Name, have),
+				fmt.Sprintf("finish an upgrade to 1.%d first", have.Minor+1))
+		case want.Minor > have.Minor+maxKubeletLag:
+			problems.Add("kubernetesVersion", fmt.Sprintf("%s would leave %s (%s) too far behind", want, vm.Name, have),
+				fmt.Sprintf("upgrade the pool %s first", vm.Name.Pool))
+		}
+	}
+	return problems
+}
+
+func (in Input) checkRemediation() spec.Problems {
+	var unhealthy []string
+	due := false
+	for _, vm := range in.VMs {
+		if name := vm.Name.String(); in.notReady(vm) && vm.Name.WantedBy(in.Cluster) && !slices.Contains(in.Cluster.Replace, name) {
+			unhealthy, due = append(unhealthy, name), due || in.dueForRemediation(vm)
+		}
+	}
+	if !due || len(unhealthy) <= in.Cluster.Remediation.MaxUnhealthy {
+		return nil
+	}
+	slices.Sort(unhealthy)
+	return spec.Problems{{
+		Field:   "remediation.maxUnhealthy",
+		Message: fmt.Sprintf("%d nodes are NotReady at once (%s), so the cause may lie outside them", len(unhealthy), strings.Join(unhealthy, ", ")),
+		Remedy:  "look at the network and the hosts first; then raise the limit, or name the nodes in replace",
+	}}
+}
+
+// checkEtcd finds the member that would stop a change to the control plane half way.
+func (in Input) checkEtcd(slots []*slot) spec.Problems {
+	if in.Health == nil {
+		return nil
+	}
+	var problems spec.Problems
+	if err := in.Health.Members.CheckQuorum(); err != nil {
+		problems.Add("controlPlane", err.Error(), RemedyForLostQuorum)
+		return problems
+	}
+	joins := slices.ContainsFunc(slots, func(s *slot) bool { return s.kept == nil })
+	for _, s := range slots {
+		if joins && s.kept != nil && s.kept.Status.Phase == machine.Joined && !in.healthy(*s.kept) {
+			problems.Add("controlPlane", fmt.Sprintf("the etcd member on %s is not healthy, so no other can join", s.kept.Name),
+				"bring it back, or add its name to replace")
+		}
+	}
+	return problems
+}

@@ -1,0 +1,149 @@
+// Package ledger plans an update: which machine fills each slot, at which address, and in which order.
+// It is a pure function of the spec, the last plan, and what vCenter and the cluster hold now.
+package ledger
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/quorum"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Plan is kept in state.
+type Plan struct {
+	// Generation is that of the machines that this plan adds.
+	Generation int `json:"generation"`
+	// Pools has an entry for each slot.
+	Pools map[string][]Entry `json:"pools"`
+	// ControlPlaneBlock holds every address that a control plane has or will get in a roll.
+	ControlPlaneBlock []netip.Addr `json:"controlPlaneBlock,omitempty"`
+	// Founding says that there is no cluster yet, or none any more, so the first control plane starts it.
+	Founding bool `json:"founding,omitempty"`
+	// WorkersWait holds new workers back until the control plane and its add-ons are done.
+	WorkersWait bool `json:"workersWait,omitempty"`
+}
+
+// Entry is the machine that fills a slot.
+type Entry struct {
+	Name string `json:"name"`
+	// Address is zero under DHCP.
+	Address netip.Addr `json:"address,omitzero"`
+	// New marks a machine whose VM does not exist yet.
+	New bool `json:"new,omitempty"`
+	// Reason says why the machine replaces another.
+	Reason string `json:"reason,omitempty"`
+	// After lists the slots of the pool whose nodes must serve before this VM is made.
+	After []int `json:"after,omitempty"`
+	// JoinAfter lists those whose nodes must serve before this one joins.
+	JoinAfter []int `json:"joinAfter,omitempty"`
+	// Clear names the machines to retire before this VM is made. Any other machine in the slot is retired
+	// once this one serves.
+	Clear []string `json:"clear,omitempty"`
+}
+
+// SameMachines tells whether two plans end in the same cluster. The order of steps already taken is no change.
+func (p Plan) SameMachines(other Plan) bool {
+	return slices.Equal(p.ControlPlaneBlock, other.ControlPlaneBlock) &&
+		maps.EqualFunc(p.Pools, other.Pools, func(a, b []Entry) bool {
+			return slices.EqualFunc(a, b, func(a, b Entry) bool { return a.Name == b.Name && a.Address == b.Address })
+		})
+}
+
+// Adds tells whether the plan makes a VM in a pool.
+func (p Plan) Adds(pool string) bool {
+	return slices.ContainsFunc(p.Pools[pool], func(e Entry) bool { return e.New })
+}
+
+// Input is what a plan is made from.
+type Input struct {
+	Cluster spec.Cluster
+	// Last is the plan in state. It may be zero: all that matters is also marked on the VMs.
+	Last Plan
+	// VMs are the cluster's.
+	VMs []machine.VM
+	// Taken are the names of all VMs that look like the cluster's, whoever made them.
+	Taken []machine.Name
+	// Health must be set when NeedsHealth says so.
+	Health *Health
+	Now    time.Time
+}
+
+// Health is what the cluster says of itself.
+type Health struct {
+	Nodes   map[string]machine.Node
+	Members quorum.Members
+}
+
+// Live tells whether a control plane VM holds the cluster's data.
+func (in Input) Live() bool {
+	return slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && vm.HasJoined() })
+}
+
+// NeedsHealth tells whether the plan depends on the cluster's health. An update that changes no machine
+// does not need the cluster to answer.
+func (in Input) NeedsHealth() bool {
+	if !in.Live() {
+		return false
+	}
+	if in.Cluster.Remediation != nil {
+		return true
+	}
+	slots := 0
+	for _, pool := range in.Cluster.Pools() {
+		for _, s := range in.slots(pool) {
+			if !s.settled() {
+				return true
+			}
+			slots++
+		}
+	}
+	return slots != len(in.VMs)
+}
+
+// Make plans the update, or says everything that stands against it.
+func Make(in Input) (Plan, error) {
+	problems := slices.Concat(in.checkLife(), in.checkVersions(), in.checkRemediation())
+	plan := Plan{Generation: in.nextGeneration(), Pools: map[string][]Entry{}, Founding: !in.Live()}
+	book := newAddressBook(in.VMs)
+
+	for _, pool := range byScarcity(in.Cluster.Pools()) {
+		slots := in.slots(pool)
+		for _, s := range slots {
+			s.name(in.Cluster.Name, plan.Generation)
+		}
+		var lanes []lane
+		source := book.source(pool)
+		if pool.IsControlPlane() {
+			plan.ControlPlaneBlock = source.reserveBlock(in.Last.ControlPlaneBlock, *pool.Replicas+1)
+			lanes = in.orderControlPlane(slots)
+			problems = append(problems, in.checkEtcd(slots)...)
+			plan.WorkersWait = in.Live() && slices.ContainsFunc(slots, func(s *slot) bool { return !s.settled() })
+		} else {
+			lanes = in.orderWorkers(pool, slots)
+		}
+		problems = append(problems, source.assign(lanes)...)
+
+		entries := make([]Entry, len(slots))
+		for i, s := range slots {
+			entries[i] = s.finish()
+		}
+		plan.Pools[pool.Name] = entries
+	}
+	return plan, problems.Err()
+}
+
+// nextGeneration is past every name in use, so that a VM by a planned name can only be ours.
+func (in Input) nextGeneration() int {
+	last := in.Last.Generation
+	for _, vm := range in.VMs {
+		last = max(last, vm.Name.Generation)
+	}
+	for _, name := range in.Taken {
+		last = max(last, name.Generation)
+	}
+	return last + 1
+}

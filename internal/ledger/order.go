@@ -1,0 +1,129 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// lane is a run of slots that are worked on one after another, so each can use the addresses that those
+// before it gave up.
+type lane []*slot
+
+func (l lane) then(s *slot) lane {
+	if len(l) > 0 {
+		s.entry.After = append(s.entry.After, l[len(l)-1].Index)
+	}
+	return append(l, s)
+}
+
+// orderControlPlane lets one member join at a time. Only replacements also wait to be cloned, so a first
+// creation boots all its VMs at once.
+func (in Input) orderControlPlane(slots []*slot) []lane {
+	work := slices.DeleteFunc(slices.Clone(slots), (*slot).settled)
+	if in.Live() {
+		for _, s := range work {
+			if s.kept == nil {
+				// etcd takes no new member while one is dead.
+				s.clearWhere(func(vm machine.VM) bool { return !in.healthy(vm) })
+			}
+		}
+		slices.SortStableFunc(work, func(a, b *slot) int { return cmp.Compare(urgency(a), urgency(b)) })
+		in.clearUpFront(work)
+	}
+
+	var lanes []lane
+	var roll lane
+	for i, s := range work {
+		if i > 0 {
+			s.entry.JoinAfter = []int{work[i-1].Index}
+		}
+		if in.Live() && len(s.old)+len(s.cleared) > 0 {
+			roll = roll.then(s)
+		} else {
+			lanes = append(lanes, lane{s})
+		}
+	}
+	return append(lanes, roll)
+}
+
+// urgency puts first what takes members out of etcd, so that it never has more than one too many.
+func urgency(s *slot) int {
+	switch {
+	case len(s.cleared) > 0:
+		return 0
+	case s.kept != nil:
+		return 1
+	case len(s.old) == 0:
+		return 2
+	case s.interrupted:
+		return 3
+	}
+	return 4
+}
+
+// clearUpFront gives the first new control plane every removal that needs no successor. Left to the end of
+// the update, a dead member would block each join, and an old API server would outlast the new kubelets.
+func (in Input) clearUpFront(work []*slot) {
+	i := slices.IndexFunc(work, func(s *slot) bool { return s.kept == nil })
+	if i < 0 {
+		return
+	}
+	first := work[i]
+	for _, s := range work[i+1:] {
+		first.cleared, s.cleared = append(first.cleared, s.cleared...), nil
+	}
+	for _, vm := range in.VMs {
+		if vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) {
+			first.cleared = append(first.cleared, vm)
+		}
+	}
+	// The dead go first: removing a healthy member beside them could cost the quorum.
+	slices.SortStableFunc(first.cleared, func(a, b machine.VM) int { return compareBool(in.healthy(a), in.healthy(b)) })
+}
+
+// orderWorkers deals a pool's replacements out to maxSurge lanes that create first and maxUnavailable
+// lanes that delete first.
+func (in Input) orderWorkers(pool spec.Pool, slots []*slot) []lane {
+	var lanes []lane
+	var rolling []*slot
+	var notServing []int
+	for _, s := range slots {
+		switch {
+		case len(s.old) > 0:
+			rolling = append(rolling, s)
+		case !s.settled() || !in.healthy(*s.kept):
+			lanes, notServing = append(lanes, lane{s}), append(notServing, s.Index)
+		}
+	}
+	slices.SortStableFunc(rolling, func(a, b *slot) int {
+		return cmp.Or(compareBool(b.interrupted, a.interrupted), compareBool(in.healthy(a.old[0]), in.healthy(b.old[0])))
+	})
+
+	rolls := make([]lane, min(len(rolling), pool.MaxSurge+pool.MaxUnavailable))
+	for i, s := range rolling {
+		n := i % len(rolls)
+		if n >= pool.MaxSurge && s.kept == nil {
+			s.clearWhere(func(machine.VM) bool { return true })
+		}
+		if n >= pool.MaxSurge && i == n {
+			// Otherwise each rerun with a broken template would take one more node away.
+			s.entry.After = slices.Clone(notServing)
+		}
+		rolls[n] = rolls[n].then(s)
+	}
+	return append(lanes, rolls...)
+}
+
+// compareBool sorts false first.
+func compareBool(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}

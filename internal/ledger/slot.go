@@ -1,0 +1,145 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// slot is the plan for one slot while it is being worked out.
+type slot struct {
+	machine.Slot
+	entry Entry
+	// kept is the VM that goes on filling the slot. It is nil when a new one is needed.
+	kept *machine.VM
+	// old are the VMs that go once the slot's machine serves, and cleared those that go before it is made.
+	old, cleared []machine.VM
+	// interrupted says that an earlier update began work here.
+	interrupted bool
+}
+
+func (s *slot) settled() bool {
+	return s.kept != nil && s.kept.Status.Phase == machine.Joined && len(s.old) == 0
+}
+
+func (s *slot) name(cluster string, generation int) {
+	if s.kept != nil {
+		s.entry.Name, s.entry.Address = s.kept.Name.String(), s.kept.Mark.Address
+		return
+	}
+	s.entry.Name, s.entry.New = machine.Name{Cluster: cluster, Slot: s.Slot, Generation: generation}.String(), true
+}
+
+// clearWhere moves old VMs ahead of the new one.
+func (s *slot) clearWhere(first func(machine.VM) bool) {
+	var rest []machine.VM
+	for _, vm := range s.old {
+		if first(vm) {
+			s.cleared = append(s.cleared, vm)
+		} else {
+			rest = append(rest, vm)
+		}
+	}
+	s.old = rest
+}
+
+func (s *slot) finish() Entry {
+	for _, vm := range s.cleared {
+		s.entry.Clear = append(s.entry.Clear, vm.Name.String())
+	}
+	return s.entry
+}
+
+// slots decides, for each slot of a pool, whether its newest VM stays.
+func (in Input) slots(pool spec.Pool) []*slot {
+	slots := make([]*slot, *pool.Replicas)
+	for i := range slots {
+		slots[i] = &slot{Slot: machine.Slot{Pool: pool.Name, Index: i}}
+	}
+	for _, vm := range in.VMs {
+		if vm.Name.Pool == pool.Name && vm.Name.Index < len(slots) {
+			slots[vm.Name.Index].old = append(slots[vm.Name.Index].old, vm)
+		}
+	}
+	judge := in.judge(pool)
+	for _, s := range slots {
+		if len(s.old) == 0 {
+			if s.Index < len(in.Last.Pools[pool.Name]) {
+				s.entry.Reason = "its VM does not exist"
+			}
+			continue
+		}
+		slices.SortFunc(s.old, func(a, b machine.VM) int { return cmp.Compare(a.Name.Generation, b.Name.Generation) })
+		newest := s.old[len(s.old)-1]
+		s.interrupted = len(s.old) > 1 || newest.Status.Superseded || newest.Status.Phase != machine.Joined
+		if s.entry.Reason = judge(newest); s.entry.Reason == "" {
+			s.kept, s.old = &newest, s.old[:len(s.old)-1]
+			continue
+		}
+		in.spareOne(s)
+	}
+	return slots
+}
+
+// spareOne leaves one joined VM to serve until the new one does, so that a slot never has three.
+func (in Input) spareOne(s *slot) {
+	s.clearWhere(func(vm machine.VM) bool { return vm.Status.Phase != machine.Joined })
+	if len(s.old) > 1 {
+		spared := s.old[max(0, slices.IndexFunc(s.old, in.healthy))].Name
+		s.clearWhere(func(vm machine.VM) bool { return vm.Name != spared })
+	}
+}
+
+// judge returns a function that says why a VM cannot stay, or "" if it can.
+func (in Input) judge(pool spec.Pool) func(machine.VM) string {
+	shape, usable := machine.ShapeOf(in.Cluster, pool), pool.Network.Usable()
+	renewal := in.Now.Add(in.Cluster.Certificates.RenewBefore.Std())
+	return func(vm machine.VM) string {
+		status := vm.Status
+		switch changes := shape.Changes(vm.Mark.Shape); {
+		case len(changes) > 0:
+			return strings.Join(changes, ", ") + " changed"
+		case status.Phase == machine.Failed:
+			return "it failed to join"
+		case status.Superseded || status.Phase != machine.Joining && status.Phase != machine.Joined:
+			return "an earlier update stopped half way"
+		case status.Phase == machine.Joining && !vm.PoweredOn:
+			return "it was powered off before it joined"
+		case !pool.Network.DHCP && !usable.Contains(vm.Mark.Address):
+			return "network.addresses no longer holds its address"
+		case slices.Contains(in.Cluster.Replace, vm.Name.String()):
+			return "replace names it"
+		case !status.CertificateExpiry.IsZero() && renewal.After(status.CertificateExpiry):
+			return "its certificates are due for renewal"
+		case in.dueForRemediation(vm):
+			return "it has been NotReady for longer than remediation.notReadyFor"
+		}
+		return ""
+	}
+}
+
+// healthy is true unless the cluster says otherwise. For a control plane it is etcd that counts.
+func (in Input) healthy(vm machine.VM) bool {
+	if in.Health == nil {
+		return true
+	}
+	if vm.Name.IsControlPlane() {
+		member, ok := in.Health.Members.Find(vm.Name.String(), vm.Status.Address)
+		return ok && member.Serves()
+	}
+	return in.Health.Nodes[vm.Name.String()].Ready
+}
+
+func (in Input) notReady(vm machine.VM) bool {
+	return in.Health != nil && vm.Status.Phase == machine.Joined && !in.Health.Nodes[vm.Name.String()].Ready
+}
+
+// dueForRemediation also holds for a VM whose Node was deleted: a kubelet does not register twice.
+func (in Input) dueForRemediation(vm machine.VM) bool {
+	remediation := in.Cluster.Remediation
+	return remediation != nil && in.notReady(vm) &&
+		in.Now.Sub(in.Health.Nodes[vm.Name.String()].Since) >= remediation.NotReadyFor.Std()
+}

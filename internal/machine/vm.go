@@ -1,0 +1,107 @@
+package machine
+
+import (
+	"encoding/json"
+	"net/netip"
+	"time"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// The marks are extraConfig keys outside guestinfo, so a guest can neither read nor forge them.
+const (
+	// MarkKey holds a Mark, set when the VM is made.
+	MarkKey = "slipway.machine"
+	// StatusKey holds a Status, set by the provider.
+	StatusKey = "slipway.status"
+)
+
+// Mark says whose a VM is and what it was made as.
+type Mark struct {
+	ClusterID string `json:"clusterId"`
+	Cluster   string `json:"cluster"`
+	Name      string `json:"name"`
+	// Address is the static address. Under DHCP there is none.
+	Address netip.Addr   `json:"address,omitzero"`
+	Version spec.Version `json:"version"`
+	Shape   Shape        `json:"shape"`
+	// Disks is how many disks the VM was made with.
+	Disks int `json:"disks"`
+}
+
+// Encode returns the value of MarkKey.
+func (m Mark) Encode() (string, error) {
+	data, err := json.Marshal(m)
+	return string(data), err
+}
+
+// Phase is how far a machine has come.
+type Phase string
+
+// The phases, in order. A machine that fails stays failed.
+const (
+	// Cloned is a VM that the stack state may not hold.
+	Cloned Phase = ""
+	// Joining is a VM that the stack state holds and that may have been sent its payload.
+	Joining Phase = "joining"
+	Failed  Phase = "failed"
+	Joined  Phase = "joined"
+	Leaving Phase = "leaving"
+	// Left is a VM that is powered off and of which the cluster knows nothing any more.
+	Left Phase = "left"
+)
+
+// Status is what has happened to a VM. It lives in vCenter because a killed update records nothing in state.
+type Status struct {
+	// Name and InstanceUUID tell the VM from a copy of it, which has the same marks.
+	Name         string `json:"name"`
+	InstanceUUID string `json:"instanceUuid"`
+	Phase        Phase  `json:"phase,omitempty"`
+	// Founder is set before the VM is told to run kubeadm init.
+	Founder bool `json:"founder,omitempty"`
+	// Claimed is set once a Node resource has taken the VM on, which is after the pod network is in state.
+	Claimed bool `json:"claimed,omitempty"`
+	// Superseded is set once the stack state may hold a later machine for the slot.
+	Superseded bool `json:"superseded,omitempty"`
+	// Address is the address that the node joined with.
+	Address netip.Addr `json:"address,omitzero"`
+	// CertificateExpiry is that of a control plane's API server.
+	CertificateExpiry time.Time `json:"certificateExpiry,omitzero"`
+}
+
+// VM is a machine as vCenter has it now.
+type VM struct {
+	Name Name
+	// Ref is the managed object ID.
+	Ref string
+	// Mark is zero on a clone that was interrupted before it was configured.
+	Mark   Mark
+	Status Status
+	// UUID is the BIOS UUID.
+	UUID      string
+	GuestID   string
+	PoweredOn bool
+	// GuestAddresses are those that VMware Tools reports for the first adapter, a virtual IP included.
+	GuestAddresses []netip.Addr
+	// Guestinfo holds the guestinfo.* keys.
+	Guestinfo map[string]string
+}
+
+// HasJoined tells whether the VM is, or until a moment ago was, part of the cluster.
+func (vm VM) HasJoined() bool { return vm.Status.Phase == Joined || vm.Status.Phase == Leaving }
+
+// ProviderID is what the vSphere cloud controller and CSI driver call the VM.
+func (vm VM) ProviderID() string { return "vsphere://" + vm.UUID }
+
+// Node is a machine as Kubernetes has it now.
+type Node struct {
+	Name       string
+	ProviderID string
+	Version    spec.Version
+	// ControlPlane is the role that kubeadm sets at the end of its work.
+	ControlPlane bool
+	Ready        bool
+	// Since is when Ready last changed, and Reason is why it is false.
+	Since  time.Time
+	Reason string
+}
