@@ -1,0 +1,70 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/vip"
+)
+
+// Configure stores the ClusterConfiguration from which a joining control plane takes its version and flags.
+func (c *Client) Configure(ctx context.Context, configuration []byte) error {
+	return retry(ctx, "updating kubeadm's configuration", func(ctx context.Context) error {
+		configMaps := c.api.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+		stored, err := configMaps.Get(ctx, "kubeadm-config", metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		stored.Data = map[string]string{"ClusterConfiguration": string(configuration)}
+		if _, err := configMaps.Update(ctx, stored, metav1.UpdateOptions{}); err != nil {
+			return err
+		}
+		// Newer releases of kubeadm count on this binding, and only init makes it.
+		_, err = c.api.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Name: "kubeadm:apiserver-kubelet-client"},
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "system:kubelet-api-admin"},
+			Subjects:   []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: "kube-apiserver-kubelet-client"}},
+		}, metav1.CreateOptions{})
+		if apierrors.IsAlreadyExists(err) {
+			return nil
+		}
+		return err
+	})
+}
+
+// CheckFounded fails until kubeadm init has done its last step and the endpoint has settled. It makes one attempt.
+func (c *Client) CheckFounded(ctx context.Context, founder string) error {
+	if _, err := c.api.AppsV1().DaemonSets(metav1.NamespaceSystem).Get(ctx, kubeProxy, metav1.GetOptions{}); err != nil {
+		return err
+	}
+	if c.endpoint.Type != spec.EndpointKubeVIP {
+		return nil
+	}
+	// kube-vip restarts with fewer rights after init, and drops the address meanwhile.
+	pod, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).Get(ctx, "kube-vip-"+founder, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if pod.Status.Phase != corev1.PodRunning || !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+		return v.HostPath != nil && v.HostPath.Path == vip.AdminKubeconfig
+	}) {
+		return errors.New("kube-vip has not restarted yet")
+	}
+	return nil
+}
+
+// ForgetRelease removes Helm's record of an installation that the stack state never heard of, which would
+// refuse the next attempt. That attempt adopts the objects. A failed release is in state, and stays.
+func (c *Client) ForgetRelease(ctx context.Context, namespace, name string) error {
+	return retry(ctx, "clearing an interrupted Helm installation", func(ctx context.Context) error {
+		return c.api.CoreV1().Secrets(namespace).DeleteCollection(ctx, metav1.DeleteOptions{},
+			metav1.ListOptions{LabelSelector: "owner=helm,version=1,status in (pending-install,deployed),name=" + name})
+	})
+}

@@ -1,0 +1,80 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/internal/kubeadm"
+	"github.com/slipway/slipway/internal/machine"
+)
+
+// admit readies the cluster for one more node, and returns that node's token. It is minted only now, so it
+// cannot expire in a queue.
+func (b *boot) admit(ctx context.Context) (string, error) {
+	prepare := b.checkSkew
+	if b.name.IsControlPlane() {
+		prepare = b.prepareControlPlane
+	}
+	if err := prepare(ctx); err != nil {
+		return "", err
+	}
+	return b.API.MintToken(ctx, b.name.String(), b.Cluster.Bootstrap.Timeout.Std())
+}
+
+func (b *boot) prepareControlPlane(ctx context.Context) error {
+	if err := b.makeRoom(ctx); err != nil {
+		return err
+	}
+	if err := b.forgetLost(ctx, machine.Name.IsControlPlane); err != nil {
+		return err
+	}
+	configuration, err := kubeadm.ClusterConfiguration(b.Cluster)
+	if err != nil {
+		return err
+	}
+	return b.API.Configure(ctx, configuration)
+}
+
+// checkSkew backs the plan's order up, for an update that was aimed at a worker alone.
+func (b *boot) checkSkew(ctx context.Context) error {
+	nodes, err := b.API.Nodes(ctx)
+	for _, node := range nodes {
+		if node.ControlPlane && node.Ready && !node.Version.IsZero() && node.Version.Minor < b.pool.KubernetesVersion.Minor {
+			return fmt.Errorf("its kubelet would be newer than the API server on %s (%s); upgrade the whole control plane first", node.Name, node.Version)
+		}
+	}
+	return err
+}
+
+// undo takes back what a failed join did to the cluster.
+func (b *boot) undo(ctx context.Context) error {
+	if b.name.IsControlPlane() {
+		if err := b.removeMember(ctx, b.name, b.vm.Status.Address); err != nil {
+			return err
+		}
+	}
+	return b.API.DeleteNode(ctx, b.name.String())
+}
+
+// forgetLost deletes the Nodes whose VMs are gone.
+func (o *Operator) forgetLost(ctx context.Context, want func(machine.Name) bool) error {
+	// Nodes first: one that registers between the two lists already has its VM.
+	nodes, err := o.API.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	vms, err := o.Fleet.List(ctx, want)
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes {
+		name, ours := machine.ParseName(o.Cluster.Name, node.Name)
+		if ours && want(name) && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name == name }) {
+			if err := o.API.DeleteNode(ctx, node.Name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/internal/backup"
+	"github.com/slipway/slipway/internal/ledger"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Found runs kubeadm init on a machine, or restores the spec's snapshot there, unless the cluster is alive.
+// founded says that the stack state knows of an earlier life.
+func (o *Operator) Found(ctx context.Context, name machine.Name, founded bool) error {
+	vms, err := Observe(ctx, o.Fleet, Everything)
+	if err != nil {
+		return err
+	}
+	for _, other := range vms {
+		if other.Name != name && other.Name.IsControlPlane() && other.HasJoined() {
+			return nil
+		}
+	}
+	vm, err := o.get(ctx, name)
+	if err != nil || vm.HasJoined() {
+		return err
+	}
+	for _, other := range vms {
+		if other.Name != name && other.Status.Founder {
+			return fmt.Errorf("%s was told to start this cluster and still exists; run `pulumi up` with no --target", other.Name)
+		}
+		founded = founded || other.Name != name && other.HasJoined()
+	}
+
+	b := &boot{Operator: o, name: name, found: true, vm: vm}
+	b.pool, _ = o.Cluster.Pool(spec.ControlPlanePool)
+	if restore := o.Cluster.Restore; restore != nil {
+		o.Progress(ctx, "reading the snapshot")
+		if b.snapshot, err = backup.Pack(restore.Snapshot, o.Identity); err != nil {
+			return err
+		}
+	} else if founded {
+		return ledger.LostControlPlane
+	}
+	if !vm.Status.Founder {
+		if err := CheckSilent(ctx, o.API); err != nil {
+			return err
+		}
+	}
+	// The mark goes first, so that there is never an init that a later run cannot know of.
+	b.vm.Status.Founder, b.vm.Status.Phase = true, machine.Joining
+	if err := o.Fleet.Save(ctx, b.vm, nil); err != nil {
+		return err
+	}
+	return b.run(ctx, o.Cluster.Bootstrap.Timeout.Std())
+}
+
+// CheckSilent fails if the cluster answers, for callers that see no control plane VM.
+func CheckSilent(ctx context.Context, api API) error {
+	if _, err := api.Answering(ctx); err != nil {
+		return ctx.Err()
+	}
+	return errors.New("the cluster's API answers, yet vCenter shows none of its control plane VMs; " +
+		"check " + spec.ServerField + " and that this account may see them")
+}
+
+// Standing is what a cluster that has been founded needs of its founder.
+type Standing int
+
+const (
+	// Running needs nothing.
+	Running Standing = iota
+	// Unclaimed was interrupted before any node followed, perhaps while the pod network was being installed.
+	Unclaimed
+	// Lost needs Found to restore it.
+	Lost
+)
+
+// Standing fails for a cluster that is lost and has no snapshot to be restored from.
+func (o *Operator) Standing(ctx context.Context) (Standing, error) {
+	vms, err := o.Fleet.List(ctx, machine.Name.IsControlPlane)
+	switch {
+	case err != nil:
+		return Running, err
+	case slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.HasJoined() && vm.Status.Claimed }):
+		return Running, nil
+	case slices.ContainsFunc(vms, machine.VM.HasJoined):
+		return Unclaimed, nil
+	case o.Cluster.Restore != nil:
+		return Lost, nil
+	}
+	if live, err := o.live(ctx); live || err != nil {
+		return Running, err
+	}
+	return Lost, ledger.LostControlPlane
+}

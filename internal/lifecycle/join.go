@@ -1,0 +1,172 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/slipway/slipway/internal/guest"
+	"github.com/slipway/slipway/internal/kubeadm"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wait"
+)
+
+// Prepare makes way for a machine before its VM is cloned.
+func (o *Operator) Prepare(ctx context.Context, name machine.Name, address netip.Addr, first []machine.Name) error {
+	for _, old := range first {
+		if err := o.Retire(ctx, old); err != nil {
+			return err
+		}
+	}
+	vms, err := o.Fleet.List(ctx, Everything)
+	if err != nil {
+		return err
+	}
+	for _, vm := range vms {
+		if vm.Name != name && address.IsValid() && vm.Mark.Address == address {
+			return fmt.Errorf("%s still has the address %s; run `pulumi up` with no --target", vm.Name, address)
+		}
+	}
+	// This comes last: until then, taking the change back leaves the old machine as it was.
+	for _, vm := range vms {
+		if vm.Name.Slot == name.Slot && vm.Name.Generation < name.Generation && !vm.Status.Superseded {
+			vm.Status.Superseded = true
+			if err := o.Fleet.Save(ctx, vm, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Join makes a machine a serving node and then retires its predecessors. The engine would delete them only
+// at the end of the update, by when three etcd members would have become six.
+func (o *Operator) Join(ctx context.Context, name machine.Name) (machine.VM, error) {
+	vm, err := o.serve(ctx, name)
+	if err != nil {
+		return vm, err
+	}
+	predecessors, err := o.predecessors(ctx, name)
+	if err != nil {
+		return vm, err
+	}
+	for _, old := range predecessors {
+		if err := o.Retire(ctx, old); err != nil {
+			return vm, err
+		}
+	}
+	return vm, nil
+}
+
+func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, error) {
+	if name.IsControlPlane() {
+		release, err := o.turn(ctx, name.Pool)
+		if err != nil {
+			return machine.VM{}, err
+		}
+		defer release()
+	}
+	b, err := o.claim(ctx, name)
+	if err != nil {
+		return machine.VM{}, err
+	}
+	deadline := time.Now().Add(o.Cluster.Bootstrap.Timeout.Std())
+	if b.vm.Status.Phase != machine.Joined {
+		if err := b.run(ctx, time.Until(deadline)); err != nil {
+			return b.vm, err
+		}
+	}
+	if err := o.Decorate(ctx, name); err != nil {
+		return b.vm, err
+	}
+	if err := wait.For(ctx, time.Until(deadline), b.checkServing); err != nil {
+		return b.vm, b.explain(err)
+	}
+	if !name.IsControlPlane() {
+		return b.vm, nil
+	}
+	if b.vm.Status.CertificateExpiry, err = o.API.CertificateExpiry(ctx, name.String()); err != nil {
+		return b.vm, err
+	}
+	return b.vm, o.Fleet.Save(ctx, b.vm, nil)
+}
+
+func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) {
+	vm, err := o.get(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	pool, wanted := o.Cluster.Pool(name.Pool)
+	if !wanted || vm.Status.Phase == machine.Leaving || vm.Status.Phase == machine.Left {
+		return nil, fmt.Errorf("%s is on its way out; run `pulumi up` with no --target", name)
+	}
+	if vm.Status.Claimed = true; vm.Status.Phase != machine.Joined {
+		vm.Status.Phase = machine.Joining
+	}
+	return &boot{Operator: o, name: name, pool: pool, vm: vm, report: guest.Read(vm.Guestinfo)}, o.Fleet.Save(ctx, vm, nil)
+}
+
+// checkServing fails until the node can take over from another.
+func (b *boot) checkServing(ctx context.Context) error {
+	node, _, err := b.API.Node(ctx, b.name.String())
+	if err != nil {
+		return err
+	}
+	if !node.Ready {
+		// With no pod network of ours, nodes are not Ready until the user has brought one.
+		expected := b.Cluster.CNI.Type != spec.CNINone
+		if !expected {
+			nodes, err := b.API.Nodes(ctx)
+			if err != nil {
+				return err
+			}
+			expected = slices.ContainsFunc(slices.Collect(maps.Values(nodes)), func(n machine.Node) bool { return n.Ready })
+		}
+		if expected {
+			return fmt.Errorf("%w: %s", b.pending(ctx, "waiting for the node to be Ready"), node.Reason)
+		}
+	}
+	if !b.name.IsControlPlane() {
+		return nil
+	}
+	members, err := b.Etcd.Members(ctx)
+	if member, found := members.Find(b.name.String(), b.vm.Status.Address); !found || !member.Serves() {
+		return errors.Join(b.pending(ctx, "waiting for its etcd member"), err)
+	}
+	return nil
+}
+
+// Decorate brings a node's labels and taints in line with its pool's.
+func (o *Operator) Decorate(ctx context.Context, name machine.Name) error {
+	pool, _ := o.Cluster.Pool(name.Pool)
+	return o.API.Decorate(ctx, name.String(), kubeadm.Labels(pool), kubeadm.Taints(o.Cluster, pool))
+}
+
+// predecessors also finds those of which only a Node is left.
+func (o *Operator) predecessors(ctx context.Context, name machine.Name) ([]machine.Name, error) {
+	vms, err := o.inSlot(ctx, name.Slot)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := o.API.Nodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var names []machine.Name
+	for _, vm := range vms {
+		names = append(names, vm.Name)
+	}
+	for text := range nodes {
+		if other, ours := machine.ParseName(o.Cluster.Name, text); ours {
+			names = append(names, other)
+		}
+	}
+	names = slices.DeleteFunc(names, func(n machine.Name) bool { return n.Slot != name.Slot || n.Generation >= name.Generation })
+	slices.SortFunc(names, func(a, b machine.Name) int { return a.Generation - b.Generation })
+	return slices.Compact(names), nil
+}

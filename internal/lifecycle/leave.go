@@ -1,0 +1,131 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/internal/guest"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/quorum"
+)
+
+// Retire takes a machine out of the cluster and destroys its VM.
+func (o *Operator) Retire(ctx context.Context, name machine.Name) error {
+	if err := o.Leave(ctx, name); err != nil {
+		return err
+	}
+	vm, exists, err := o.Fleet.Get(ctx, name)
+	if err != nil || !exists {
+		return err
+	}
+	o.Progress(ctx, "destroying "+name.String())
+	return o.Fleet.Destroy(ctx, vm)
+}
+
+// CheckExpendable refuses to let go of a serving machine whose slot nothing else fills. No plan asks for
+// that: it takes a --target.
+func (o *Operator) CheckExpendable(ctx context.Context, name machine.Name) error {
+	if !name.WantedBy(o.Cluster) {
+		return nil
+	}
+	vms, err := o.inSlot(ctx, name.Slot)
+	if err != nil {
+		return err
+	}
+	vms = slices.DeleteFunc(vms, func(vm machine.VM) bool { return vm.Status.Phase != machine.Joined })
+	if len(vms) == 1 && vms[0].Name == name {
+		return fmt.Errorf("%s is serving and has no successor; to remove it lower replicas, to renew it name it in replace, "+
+			"and run `pulumi up` with no --target", name)
+	}
+	return nil
+}
+
+// Leave takes a machine out of the cluster and leaves its VM powered off. What is already gone is done.
+func (o *Operator) Leave(ctx context.Context, name machine.Name) error {
+	vm, exists, err := o.Fleet.Get(ctx, name)
+	if err != nil || exists && isOutside(vm) {
+		return err
+	}
+	if live, err := o.live(ctx); err != nil || !live {
+		return err
+	}
+
+	var release func()
+	var heir quorum.Member
+	if name.IsControlPlane() {
+		release, heir, err = o.turnToLeave(ctx, name, vm.Status.Address)
+	} else {
+		release, err = o.turn(ctx, name.Pool)
+	}
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	// The pods of a VM that is gone are dead, and no budget can save them.
+	if exists {
+		if err := o.evacuate(ctx, vm, heir); err != nil {
+			return err
+		}
+		if err := o.stop(ctx, vm); err != nil {
+			return err
+		}
+	}
+	// A guest that was still joining may have added itself again before the power went.
+	if name.IsControlPlane() && (!exists || vm.Status.Phase != machine.Joined) {
+		if err := o.removeMember(ctx, name, vm.Status.Address); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(o.API.DeleteNode(ctx, name.String()), o.API.RevokeToken(ctx, name.String())); err != nil || !exists {
+		return err
+	}
+	vm.Status.Phase = machine.Left
+	return o.Fleet.Save(ctx, vm, guest.Erasure())
+}
+
+// isOutside tells whether the cluster has nothing of a VM: it was never sent a payload, or it has left.
+func isOutside(vm machine.VM) bool {
+	return vm.Status.Phase == machine.Cloned || vm.Status.Phase == machine.Left
+}
+
+// evacuate moves the pods and the endpoint away. If that fails, the node goes back into service.
+func (o *Operator) evacuate(ctx context.Context, vm machine.VM, heir quorum.Member) error {
+	name, leaving := vm.Name.String(), vm
+	if vm.Status.Phase == machine.Joined {
+		leaving.Status.Phase = machine.Leaving
+		if err := o.Fleet.Save(ctx, leaving, nil); err != nil {
+			return err
+		}
+	}
+	o.Progress(ctx, "draining "+name)
+	err := o.API.Cordon(ctx, name)
+	if err == nil {
+		err = o.API.Drain(ctx, name, o.Cluster.Drain, func(blocker string) { o.Progress(ctx, "draining "+name+": "+blocker) })
+	}
+	if err == nil && vm.Name.IsControlPlane() {
+		err = o.API.Withdraw(ctx, name, heir.Name)
+	}
+	if err == nil || vm.Status.Phase != machine.Joined {
+		return err
+	}
+	ctx, cancel := afterwards(ctx)
+	defer cancel()
+	if undo := o.API.Readmit(ctx, name); undo != nil {
+		return errors.Join(err, undo)
+	}
+	return errors.Join(err, o.Fleet.Save(ctx, vm, nil))
+}
+
+// stop removes the member while it still votes, since of two members each needs the other to agree.
+func (o *Operator) stop(ctx context.Context, vm machine.VM) error {
+	if vm.Name.IsControlPlane() {
+		if err := o.removeMember(ctx, vm.Name, vm.Status.Address); err != nil {
+			return err
+		}
+	}
+	o.Progress(ctx, "powering off "+vm.Name.String())
+	return o.Fleet.PowerOff(ctx, vm)
+}

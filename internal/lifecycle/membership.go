@@ -1,0 +1,113 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/quorum"
+	"github.com/slipway/slipway/internal/wait"
+)
+
+// The callers of everything here hold the control plane's turn.
+
+// members sorts the newest machines last, where an heir is looked for.
+func (o *Operator) members(ctx context.Context) (quorum.Members, error) {
+	members, err := o.Etcd.Members(ctx)
+	generation := func(m quorum.Member) int {
+		if name, ours := machine.ParseName(o.Cluster.Name, m.Name); ours && name.WantedBy(o.Cluster) {
+			return name.Generation
+		}
+		return 0
+	}
+	slices.SortStableFunc(members, func(a, b quorum.Member) int { return cmp.Compare(generation(a), generation(b)) })
+	return members, err
+}
+
+// expel takes one step towards a member's removal. It always fails, so that its caller looks at the
+// membership afresh: an answer can be lost after the change was made.
+func (o *Operator) expel(ctx context.Context, members quorum.Members, member quorum.Member) error {
+	if err := members.CheckRemoval(member); err != nil {
+		return err
+	}
+	heir, _ := members.Heir(member)
+	if member.Leader {
+		o.Progress(ctx, "handing etcd's leadership to "+heir.Name)
+		return cmp.Or(o.Etcd.MoveLeader(ctx, member, heir), fmt.Errorf("%s still leads etcd", member))
+	}
+	o.Progress(ctx, "removing "+member.String()+" from etcd")
+	return cmp.Or(o.Etcd.Remove(ctx, member, heir), fmt.Errorf("%s is still in etcd", member))
+}
+
+// removeMember succeeds when the machine has no member.
+func (o *Operator) removeMember(ctx context.Context, name machine.Name, address netip.Addr) error {
+	err := wait.For(ctx, settleTimeout, func(ctx context.Context) error {
+		members, err := o.members(ctx)
+		if err != nil {
+			return err
+		}
+		if member, found := members.Find(name.String(), address); found {
+			return o.expel(ctx, members, member)
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("removing %s from etcd: %w", name, err)
+	}
+	return nil
+}
+
+// makeRoom clears the learners of failed joins and the members of lost VMs, until etcd can take a new one.
+func (o *Operator) makeRoom(ctx context.Context) error {
+	return wait.For(ctx, settleTimeout, func(ctx context.Context) error {
+		members, err := o.members(ctx)
+		if err != nil {
+			return err
+		}
+		for _, member := range members {
+			ghost := member.Learner
+			if name, ours := machine.ParseName(o.Cluster.Name, member.Name); ours && !ghost && !member.Serves() {
+				_, exists, err := o.Fleet.Get(ctx, name)
+				if err != nil {
+					return wait.Final(err)
+				}
+				ghost = !exists
+			}
+			if ghost {
+				return o.expel(ctx, members, member)
+			}
+		}
+		return members.CheckAddition()
+	})
+}
+
+// turnToLeave returns the control plane's turn once etcd can do without a machine, and who stays. It gives
+// the turn up between looks, because a dead member may be waiting to be removed first.
+func (o *Operator) turnToLeave(ctx context.Context, name machine.Name, address netip.Addr) (release func(), heir quorum.Member, err error) {
+	for range leaveLooks {
+		if release, err = o.turn(ctx, name.Pool); err != nil {
+			return nil, heir, err
+		}
+		var members quorum.Members
+		if members, err = o.members(ctx); err == nil {
+			member, found := members.Find(name.String(), address)
+			if heir, _ = members.Heir(member); found {
+				err = members.CheckRemoval(member)
+			}
+		}
+		if err == nil {
+			return release, heir, nil
+		}
+		release()
+		if errors.Is(err, quorum.ErrLastMember) || wait.Pause(ctx, settleTimeout/leaveLooks) != nil {
+			break
+		}
+	}
+	return nil, heir, fmt.Errorf("%s stays: %w", name, err)
+}
+
+const leaveLooks = 12

@@ -1,0 +1,153 @@
+// Package lifecycle does what lies between "a VM exists" and "a node serves", and the way back. Every step
+// reads the live state first, so it can be killed at any point and run again.
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slipway/slipway/internal/guest"
+	"github.com/slipway/slipway/internal/ledger"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/quorum"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// settleTimeout is how long etcd gets to come to rest, and how long cleaning up after a failure may take.
+const settleTimeout = 2 * time.Minute
+
+// Fleet is the cluster's VMs. Package vcenter describes the methods.
+type Fleet interface {
+	List(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error)
+	Get(ctx context.Context, name machine.Name) (machine.VM, bool, error)
+	Save(ctx context.Context, vm machine.VM, guestinfo map[string]string) error
+	PowerOff(ctx context.Context, vm machine.VM) error
+	Destroy(ctx context.Context, vm machine.VM) error
+}
+
+// API is the cluster's Kubernetes API. Package kube describes the methods.
+type API interface {
+	Answering(ctx context.Context) ([]string, error)
+	CheckFounded(ctx context.Context, founder string) error
+	Configure(ctx context.Context, configuration []byte) error
+	CertificateExpiry(ctx context.Context, node string) (time.Time, error)
+
+	FoundingToken(node string) (string, error)
+	MintToken(ctx context.Context, node string, life time.Duration) (string, error)
+	RevokeToken(ctx context.Context, node string) error
+
+	Nodes(ctx context.Context) (map[string]machine.Node, error)
+	Node(ctx context.Context, name string) (machine.Node, bool, error)
+	Decorate(ctx context.Context, name string, labels map[string]string, taints []corev1.Taint) error
+	Cordon(ctx context.Context, name string) error
+	Drain(ctx context.Context, name string, settings spec.Drain, report func(string)) error
+	Withdraw(ctx context.Context, name, heir string) error
+	Readmit(ctx context.Context, name string) error
+	DeleteNode(ctx context.Context, name string) error
+}
+
+// Etcd is the cluster's etcd. Package etcd describes the methods.
+type Etcd interface {
+	Members(ctx context.Context) (quorum.Members, error)
+	Remove(ctx context.Context, member, through quorum.Member) error
+	MoveLeader(ctx context.Context, leader, heir quorum.Member) error
+}
+
+// Operator works on one cluster. Its methods may run concurrently.
+type Operator struct {
+	Cluster  spec.Cluster
+	Identity pki.Identity
+	Fleet    Fleet
+	API      API
+	Etcd     Etcd
+	// Progress is told what the operation that owns the context is waiting for.
+	Progress func(ctx context.Context, message string)
+
+	mu    sync.Mutex
+	turns map[string]*semaphore.Weighted
+}
+
+// turn bounds the changes under way in a pool: one for the control plane. Graph edges cannot, since the
+// engine deletes whatever it may concurrently. The wait ends because each holder has deadlines.
+func (o *Operator) turn(ctx context.Context, poolName string) (release func(), err error) {
+	o.mu.Lock()
+	if o.turns == nil {
+		o.turns = map[string]*semaphore.Weighted{}
+	}
+	turns := o.turns[poolName]
+	if turns == nil {
+		// A pool that has been removed has no settings any more.
+		pool, _ := o.Cluster.Pool(poolName)
+		turns = semaphore.NewWeighted(int64(max(1, pool.MaxSurge+pool.MaxUnavailable)))
+		o.turns[poolName] = turns
+	}
+	o.mu.Unlock()
+
+	if !turns.TryAcquire(1) {
+		o.Progress(ctx, "waiting for its turn")
+		if err := turns.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+	}
+	return func() { turns.Release(1) }, nil
+}
+
+// Everything selects all of a cluster's VMs.
+func Everything(machine.Name) bool { return true }
+
+// Observe lists VMs, and counts a founder as joined from the moment that its agent says so. The update that
+// should have recorded this may have been killed, and the cluster must not be founded again.
+func Observe(ctx context.Context, fleet Fleet, want func(machine.Name) bool) ([]machine.VM, error) {
+	vms, err := fleet.List(ctx, want)
+	for i, vm := range vms {
+		unrecorded := vm.Status.Phase == machine.Joining || vm.Status.Phase == machine.Failed
+		if vm.Status.Founder && unrecorded && guest.Read(vm.Guestinfo).State == guest.Done {
+			vms[i].Status.Phase = machine.Joined
+		}
+	}
+	return vms, err
+}
+
+// Health asks the cluster what the ledger needs to know.
+func (o *Operator) Health(ctx context.Context) (*ledger.Health, error) {
+	nodes, err := o.API.Nodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	members, err := o.Etcd.Members(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &ledger.Health{Nodes: nodes, Members: members}, nil
+}
+
+// live tells whether there is a cluster to talk to.
+func (o *Operator) live(ctx context.Context) (bool, error) {
+	vms, err := Observe(ctx, o.Fleet, machine.Name.IsControlPlane)
+	return slices.ContainsFunc(vms, machine.VM.HasJoined), err
+}
+
+func (o *Operator) inSlot(ctx context.Context, slot machine.Slot) ([]machine.VM, error) {
+	return Observe(ctx, o.Fleet, func(name machine.Name) bool { return name.Slot == slot })
+}
+
+// get is for a VM that must exist.
+func (o *Operator) get(ctx context.Context, name machine.Name) (machine.VM, error) {
+	vm, found, err := o.Fleet.Get(ctx, name)
+	if err == nil && !found {
+		err = fmt.Errorf("the VM %s is gone; `pulumi up` makes another", name)
+	}
+	return vm, err
+}
+
+// afterwards returns a context for tidying up when the operation's own has ended.
+func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+}

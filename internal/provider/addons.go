@@ -1,0 +1,37 @@
+package provider
+
+import (
+	"context"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// addons keeps kube-proxy and CoreDNS at the control plane's version.
+type addons struct{ *session }
+
+// create also upgrades: the version may have been raised after an interrupted first update.
+func (a addons) create(ctx context.Context, in wire.Addons, preview bool) (wire.Addons, error) {
+	if preview {
+		return in, nil
+	}
+	c, err := a.cluster()
+	if err != nil {
+		return in, err
+	}
+	return in, c.kube.UpgradeAddons(ctx, in.KubernetesVersion)
+}
+
+func (addons) diff(_ context.Context, in, old wire.Addons) (changes, error) {
+	if in == old {
+		return nil, nil
+	}
+	return changes{"kubernetesVersion": p.Update}, nil
+}
+
+func (a addons) update(ctx context.Context, in, _ wire.Addons, preview bool) (wire.Addons, error) {
+	return a.create(ctx, in, preview)
+}
+
+func (addons) delete(context.Context, wire.Addons) error { return nil }

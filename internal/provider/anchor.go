@@ -1,0 +1,133 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// adminGroup has its rights from a binding, which can be revoked. Those of system:masters cannot.
+const adminGroup = "kubeadm:cluster-admins"
+
+// anchor holds a cluster's identity. Everything else depends on it, so it is the last to be deleted.
+type anchor struct{ *session }
+
+func (a anchor) create(ctx context.Context, in wire.AnchorInputs, preview bool) (wire.AnchorState, error) {
+	state := wire.AnchorState{AnchorInputs: in, Format: wire.Format}
+	sightings, err := a.vcenter.Fleet(in.Name, "").Survey(ctx)
+	if err != nil {
+		return state, err
+	}
+	for _, sighting := range sightings {
+		if sighting.Mark.Cluster == in.Name {
+			return state, spec.Problem{
+				Field:   "name",
+				Message: fmt.Sprintf("vCenter already holds a cluster named %s (the VM %s), and a new identity would disown it", in.Name, sighting.Name),
+				Remedy:  "if this stack's state was lost, bring it back with `pulumi stack import`; otherwise choose another name, or delete those VMs",
+			}
+		}
+	}
+	if preview {
+		return state, nil
+	}
+	identity, err := pki.NewIdentity(time.Now())
+	if err != nil {
+		return state, err
+	}
+	if state.Identity, err = identity.Encode(); err != nil {
+		return state, err
+	}
+	if state.AuthorityExpiry, err = identity.Kubernetes.Expiry(); err != nil {
+		return state, err
+	}
+	state.ClusterID = identity.ID
+	return renew(state)
+}
+
+func (a anchor) diff(ctx context.Context, in wire.AnchorInputs, old wire.AnchorState) (changes, error) {
+	if err := checkFormat(old); err != nil {
+		return nil, err
+	}
+	found := changes{}
+	if !maps.Equal(in.Fixed, old.Fixed) {
+		found["fixed"] = p.Update
+		if err := a.refuseChanges(ctx, in, old); err != nil {
+			return nil, err
+		}
+	}
+	if in.Certificates != old.Certificates || isDue(in, old) {
+		found["certificates"] = p.Update
+	}
+	return found, nil
+}
+
+func checkFormat(state wire.AnchorState) error {
+	if state.Format > wire.Format {
+		return fmt.Errorf("this stack's state has format %d, and this release of Slipway reads up to %d; use a later release", state.Format, wire.Format)
+	}
+	return nil
+}
+
+// refuseChanges lets a mistake be corrected as long as there is no VM.
+func (a anchor) refuseChanges(ctx context.Context, in wire.AnchorInputs, old wire.AnchorState) error {
+	vms, err := a.vcenter.Fleet(old.Name, old.ClusterID).List(ctx, lifecycle.Everything)
+	if err != nil || len(vms) == 0 && in.Name == old.Name {
+		return err
+	}
+	var problems spec.Problems
+	for _, field := range slices.Sorted(maps.Keys(old.Fixed)) {
+		if value, stated := in.Fixed[field]; stated && value != old.Fixed[field] {
+			problems.Add(field, fmt.Sprintf("cannot change from %s to %s", old.Fixed[field], value),
+				"put it back, or build a new cluster in another stack")
+		}
+	}
+	return problems.Err()
+}
+
+func isDue(in wire.AnchorInputs, old wire.AnchorState) bool {
+	return time.Until(old.KubeconfigExpiry) < in.Certificates.RenewBefore.Std()
+}
+
+func (anchor) update(_ context.Context, in wire.AnchorInputs, old wire.AnchorState, _ bool) (wire.AnchorState, error) {
+	state := old
+	state.AnchorInputs = in
+	if isDue(in, old) || in.Server != old.Server {
+		return renew(state)
+	}
+	return state, nil
+}
+
+// renew issues the kubeconfig.
+func renew(state wire.AnchorState) (wire.AnchorState, error) {
+	identity, err := pki.DecodeIdentity(state.Identity)
+	if err != nil {
+		return state, err
+	}
+	admin, err := identity.Kubernetes.IssueClient("slipway-admin", adminGroup, time.Now(), state.Certificates.Validity.Std())
+	if err != nil {
+		return state, err
+	}
+	if state.KubeconfigExpiry, err = admin.Expiry(); err != nil {
+		return state, err
+	}
+	kubeconfig, err := identity.Kubeconfig(state.Name, state.Server, admin)
+	state.Kubeconfig = string(kubeconfig)
+	return state, err
+}
+
+// delete is the one step that knows the whole cluster is going, so it destroys the VMs that still serve.
+func (a anchor) delete(ctx context.Context, old wire.AnchorState) error {
+	if err := checkFormat(old); err != nil {
+		return err
+	}
+	return lifecycle.Teardown(ctx, a.vcenter.Fleet(old.Name, old.ClusterID), p.GetLogger(ctx).InfoStatus)
+}

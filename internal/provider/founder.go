@@ -1,0 +1,58 @@
+package provider
+
+import (
+	"context"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// founder starts the cluster. Being in state is the record that this has happened: it is never replaced,
+// whatever becomes of the machine.
+type founder struct{ *session }
+
+func (f founder) create(ctx context.Context, in wire.FounderInputs, preview bool) (wire.FounderState, error) {
+	state := wire.FounderState{Name: in.Name}
+	if preview {
+		return state, nil
+	}
+	c, name, err := f.machine(in.Name)
+	if err != nil {
+		return state, err
+	}
+	state.Server = c.Cluster.Endpoint.URL()
+	return state, c.Found(ctx, name, false)
+}
+
+func (f founder) diff(ctx context.Context, _ wire.FounderInputs, _ wire.FounderState) (changes, error) {
+	c, err := f.cluster()
+	if err != nil {
+		return nil, err
+	}
+	if standing, err := c.Standing(ctx); err != nil || standing == lifecycle.Running {
+		return nil, err
+	}
+	return changes{"name": p.Update}, nil
+}
+
+func (f founder) update(ctx context.Context, in wire.FounderInputs, state wire.FounderState, preview bool) (wire.FounderState, error) {
+	if preview {
+		return wire.FounderState{Name: in.Name}, nil
+	}
+	c, name, err := f.machine(in.Name)
+	if err != nil {
+		return state, err
+	}
+	standing, err := c.Standing(ctx)
+	switch {
+	case err == nil && standing == lifecycle.Lost:
+		state.Name, err = in.Name, c.Found(ctx, name, true)
+	case err == nil && standing == lifecycle.Unclaimed && in.Release != nil && c.Cluster.Restore == nil:
+		err = c.kube.ForgetRelease(ctx, in.Release.Namespace, in.Release.Name)
+	}
+	return state, err
+}
+
+func (founder) delete(context.Context, wire.FounderState) error { return nil }

@@ -1,0 +1,64 @@
+package provider
+
+import (
+	"context"
+	"errors"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// errNoUpdate is for resources whose diff asks only for replacements.
+var errNoUpdate = errors.New("this resource is replaced, never updated")
+
+// machineResource is in state before its VM exists and until after it is gone, so no VM is ever orphaned.
+type machineResource struct{ *session }
+
+func (m machineResource) create(ctx context.Context, in wire.MachineInputs, preview bool) (wire.MachineState, error) {
+	state := wire.MachineState{Name: in.Name}
+	if preview {
+		return state, nil
+	}
+	c, name, err := m.machine(in.Name)
+	if err != nil {
+		return state, err
+	}
+	first := make([]machine.Name, len(in.Clear))
+	for i, text := range in.Clear {
+		if first[i], err = c.parse(text); err != nil {
+			return state, err
+		}
+	}
+	return state, c.Prepare(ctx, name, in.Address, first)
+}
+
+func (machineResource) diff(_ context.Context, in wire.MachineInputs, old wire.MachineState) (changes, error) {
+	if in.Name == old.Name {
+		return nil, nil
+	}
+	return changes{"name": p.UpdateReplace, "reason": p.Update}, nil
+}
+
+func (machineResource) update(_ context.Context, _ wire.MachineInputs, old wire.MachineState, _ bool) (wire.MachineState, error) {
+	return old, errNoUpdate
+}
+
+func (m machineResource) delete(ctx context.Context, old wire.MachineState) error {
+	if m.isDeclared(wire.MachineType, old.Name) {
+		return nil
+	}
+	c, name, err := m.machine(old.Name)
+	if err != nil {
+		return err
+	}
+	// With no program it is a destroy, though perhaps only of this resource. The anchor's delete will know.
+	if !m.anyDeclared.Load() {
+		return c.Discard(ctx, name)
+	}
+	if err := c.CheckExpendable(ctx, name); err != nil {
+		return err
+	}
+	return c.Retire(ctx, name)
+}

@@ -1,0 +1,70 @@
+package provider
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// node is a machine's membership of the cluster.
+type node struct{ *session }
+
+func (n node) create(ctx context.Context, in wire.NodeInputs, preview bool) (wire.NodeState, error) {
+	state := wire.NodeState{NodeInputs: in}
+	if preview {
+		return state, nil
+	}
+	c, name, err := n.machine(in.Name)
+	if err != nil {
+		return state, err
+	}
+	vm, err := c.Join(ctx, name)
+	state.Address, state.ProviderID, state.CertificateExpiry = vm.Status.Address, vm.ProviderID(), vm.Status.CertificateExpiry
+	return state, err
+}
+
+func (node) diff(_ context.Context, in wire.NodeInputs, old wire.NodeState) (changes, error) {
+	found := changes{}
+	if in.Name != old.Name {
+		found["name"] = p.UpdateReplace
+	} else if in.VM != old.VM {
+		found["vm"] = p.UpdateReplace
+	}
+	if !maps.Equal(in.Labels, old.Labels) {
+		found["labels"] = p.Update
+	}
+	if !slices.Equal(in.Taints, old.Taints) {
+		found["taints"] = p.Update
+	}
+	return found, nil
+}
+
+func (n node) update(ctx context.Context, in wire.NodeInputs, state wire.NodeState, preview bool) (wire.NodeState, error) {
+	if state.NodeInputs = in; preview {
+		return state, nil
+	}
+	c, name, err := n.machine(in.Name)
+	if err != nil {
+		return state, err
+	}
+	return state, c.Decorate(ctx, name)
+}
+
+// delete is skipped when the anchor goes too.
+func (n node) delete(ctx context.Context, old wire.NodeState) error {
+	if n.isDeclared(wire.NodeType, old.Name) {
+		return nil
+	}
+	c, name, err := n.machine(old.Name)
+	if err != nil {
+		return err
+	}
+	if err := c.CheckExpendable(ctx, name); err != nil {
+		return err
+	}
+	return c.Leave(ctx, name)
+}

@@ -1,0 +1,126 @@
+package vcenter
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// kind is a sort of inventory object, by the word that messages use and the types that vCenter does.
+type kind struct {
+	word  string
+	types []string
+}
+
+var (
+	datacenters   = kind{"datacenter", []string{"Datacenter"}}
+	computes      = kind{"cluster", []string{"ClusterComputeResource", "ComputeResource"}}
+	resourcePools = kind{"resource pool", []string{"ResourcePool", "VirtualApp"}}
+	datastores    = kind{"datastore", []string{"Datastore"}}
+	folders       = kind{"VM folder", []string{"Folder"}}
+	networks      = kind{"network", []string{"Network", "DistributedVirtualPortgroup", "OpaqueNetwork"}}
+	templates     = kind{"template", []string{"VirtualMachine"}}
+)
+
+// unescape undoes vCenter's escaping of names, so that people write them as the client shows them.
+var unescape = strings.NewReplacer("%2f", "/", "%2F", "/", "%5c", `\`, "%5C", `\`, "%25", "%")
+
+type entity struct {
+	ref        types.ManagedObjectReference
+	name, path string
+	parent     *entity
+}
+
+func (e *entity) within(ancestor *entity) bool {
+	for e != nil && e != ancestor {
+		e = e.parent
+	}
+	return e != nil
+}
+
+// inventory is read once and searched here. Names are compared, never globbed, so any character may be in one.
+type inventory []*entity
+
+func readInventory(ctx context.Context, client *vim25.Client) (inventory, error) {
+	objects, err := retrieveAll(ctx, client, []string{"ManagedEntity"}, []string{"name", "parent"})
+	if err != nil {
+		return nil, err
+	}
+	all, byID := make(inventory, len(objects)), map[string]*entity{}
+	for i, found := range objects {
+		all[i] = &entity{ref: found.Obj, name: unescape.Replace(valueOf[string](found, "name"))}
+		byID[found.Obj.Value] = all[i]
+	}
+	for i, found := range objects {
+		all[i].parent = byID[valueOf[types.ManagedObjectReference](found, "parent").Value]
+	}
+	for _, e := range all {
+		for at := e; at != nil; at = at.parent {
+			e.path = "/" + at.name + e.path
+		}
+	}
+	slices.SortFunc(all, func(a, b *entity) int { return strings.Compare(a.path+a.ref.Value, b.path+b.ref.Value) })
+	return all, nil
+}
+
+// list returns the objects of a kind under one, or under none for all.
+func (inv inventory) list(k kind, under *entity) inventory {
+	return slices.DeleteFunc(slices.Clone(inv), func(e *entity) bool {
+		return !slices.Contains(k.types, e.ref.Type) || under != nil && !e.within(under)
+	})
+}
+
+// find resolves an ID, a full path, or the end of a path. An empty name is the only object there is.
+func (inv inventory) find(k kind, under *entity, name string) (*entity, error) {
+	candidates := inv.list(k, under)
+	matches := slices.DeleteFunc(slices.Clone(candidates), func(e *entity) bool {
+		switch {
+		case name == "" || name == e.ref.Value || name == e.ref.String() || name == e.name:
+			return false
+		case strings.HasPrefix(name, "/"):
+			return e.path != path.Clean(name)
+		}
+		return !strings.HasSuffix(e.path, "/"+strings.TrimSuffix(name, "/"))
+	})
+	if len(matches) == 1 {
+		return matches[0], nil
+	}
+	if len(matches) > 1 {
+		var choices []string
+		for _, e := range matches[:min(len(matches), 10)] {
+			choices = append(choices, fmt.Sprintf("%s (%s %s)", e.path, e.ref.Type, e.ref.Value))
+		}
+		return nil, spec.Problem{
+			Message: fmt.Sprintf("%d objects fit the %s %q: %s", len(matches), k.word, name, strings.Join(choices, ", ")),
+			Remedy:  "write the full path or the ID of the one you mean",
+		}
+	}
+	return nil, notFound(k, under, name, candidates)
+}
+
+func notFound(k kind, under *entity, name string, candidates inventory) error {
+	problem := spec.Problem{
+		Message: fmt.Sprintf("there is no %s %q", k.word, name),
+		Remedy:  "create it, or give this account the right to see it",
+	}
+	if under != nil {
+		problem.Message += " in " + under.path
+	}
+	var names []string
+	for _, e := range candidates {
+		names = append(names, e.name)
+	}
+	if near := spec.Nearest(path.Base(name), names); len(near) > 0 {
+		problem.Remedy = fmt.Sprintf("did you mean %q?", near[0])
+	} else if len(names) > 0 && len(names) <= 10 {
+		problem.Remedy = "use one of: " + strings.Join(names, ", ")
+	}
+	return problem
+}

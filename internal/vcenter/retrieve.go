@@ -1,0 +1,85 @@
+package vcenter
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/vmware/govmomi/fault"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/property"
+	"github.com/vmware/govmomi/task"
+	"github.com/vmware/govmomi/view"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/slipway/slipway/internal/wait"
+)
+
+const taskInterval = 200 * time.Millisecond
+
+// retrieveAll reads some properties of every object of some types, in one request.
+func retrieveAll(ctx context.Context, client *vim25.Client, kinds, properties []string) (_ []types.ObjectContent, err error) {
+	container, err := view.NewManager(client).CreateContainerView(ctx, client.ServiceContent.RootFolder, kinds, true)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		// A view that cannot be destroyed goes with its session.
+		_ = container.Destroy(ctx)
+	}()
+	var objects []types.ObjectContent
+	if err := container.Retrieve(ctx, kinds, properties, &objects); err != nil {
+		return nil, err
+	}
+	// vCenter answers a lost session with a fault on each property, which must not pass for an empty one.
+	for _, found := range objects {
+		for _, missing := range found.MissingSet {
+			if _, lost := missing.Fault.Fault.(*types.NotAuthenticated); lost {
+				return nil, task.Error{LocalizedMethodFault: &missing.Fault}
+			}
+		}
+	}
+	return objects, nil
+}
+
+// valueOf returns one property of an object, or the zero value.
+func valueOf[T any](object types.ObjectContent, name string) T {
+	for _, p := range object.PropSet {
+		if value, ok := p.Val.(T); ok && p.Name == name {
+			return value
+		}
+	}
+	var zero T
+	return zero
+}
+
+// finish waits for a task. It polls, because waiters on a session's collector take each other's updates.
+func finish(ctx context.Context, start func(context.Context) (*object.Task, error)) error {
+	started, err := start(ctx)
+	if err != nil {
+		return err
+	}
+	for {
+		var state mo.Task
+		if err := property.DefaultCollector(started.Client()).RetrieveOne(ctx, started.Reference(), []string{"info"}, &state); err != nil {
+			if isGone(err) {
+				// The task is gone, which says nothing of the VM.
+				return errors.New("vCenter lost track of the task " + started.Reference().Value)
+			}
+			return err
+		}
+		switch state.Info.State {
+		case types.TaskInfoStateSuccess:
+			return nil
+		case types.TaskInfoStateError:
+			return task.Error{LocalizedMethodFault: state.Info.Error}
+		}
+		if err := wait.Pause(ctx, taskInterval); err != nil {
+			return err
+		}
+	}
+}
+
+func isGone(err error) bool { return fault.Is(err, &types.ManagedObjectNotFound{}) }

@@ -1,0 +1,143 @@
+// Package wire is the contract between the components and the lifecycle provider: each resource's type and
+// properties. All of it is kept in stack state, so a property may be added but never renamed or retyped.
+package wire
+
+import (
+	"encoding/json"
+	"net/netip"
+	"time"
+
+	"github.com/slipway/slipway/internal/ledger"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Format is the version of the state and of the marks on VMs.
+const Format = 1
+
+// The provider and its resources.
+const (
+	Package      = "slipway"
+	ProviderType = "pulumi:providers:" + Package
+	AnchorType   = Package + ":index:Anchor"
+	LedgerType   = Package + ":index:Ledger"
+	MachineType  = Package + ":index:Machine"
+	FounderType  = Package + ":index:Founder"
+	NodeType     = Package + ":index:Node"
+	AddonsType   = Package + ":index:Addons"
+)
+
+// Config configures a provider. The one for the anchor and the ledger has only VCenter. The one for all else
+// has the cluster too, so that its keys are in state once, and a Delete sees today's settings.
+type Config struct {
+	VCenter  VCenter       `json:"vcenter"`
+	Cluster  *spec.Cluster `json:"cluster,omitempty"`
+	Identity string        `json:"identity,omitempty"`
+}
+
+// VCenter lacks what the program took from the environment, which the provider reads for itself.
+type VCenter struct {
+	Server   string `json:"server"`
+	User     string `json:"user,omitempty"`
+	Password string `json:"password,omitempty"`
+	Insecure bool   `json:"insecure,omitempty"`
+}
+
+// AnchorInputs are the anchor's.
+type AnchorInputs struct {
+	// Fixed has, by field, the settings that cannot change while the cluster exists.
+	Fixed        map[string]string `json:"fixed"`
+	Name         string            `json:"name"`
+	Server       string            `json:"server"`
+	Certificates spec.Certificates `json:"certificates"`
+}
+
+// AnchorState is the cluster's identity. What is left out is not known in the first preview.
+type AnchorState struct {
+	AnchorInputs
+	Format           int       `json:"format"`
+	ClusterID        string    `json:"clusterId,omitempty"`
+	Identity         string    `json:"identity,omitempty"`
+	Kubeconfig       string    `json:"kubeconfig,omitempty"`
+	KubeconfigExpiry time.Time `json:"kubeconfigExpiry,omitzero"`
+	AuthorityExpiry  time.Time `json:"authorityExpiry,omitzero"`
+}
+
+// LedgerInputs are the ledger's.
+type LedgerInputs struct {
+	Cluster spec.Cluster `json:"cluster"`
+	// Identity is empty in the first preview.
+	Identity string `json:"identity"`
+}
+
+// LedgerState is the plan, and where its VMs go.
+type LedgerState struct {
+	Plan  ledger.Plan             `json:"plan"`
+	Sites map[string]machine.Site `json:"sites"`
+}
+
+// MachineInputs are one machine's. A new name is a new machine.
+type MachineInputs struct {
+	Name    string     `json:"name"`
+	Address netip.Addr `json:"address,omitzero"`
+	Clear   []string   `json:"clear,omitempty"`
+	// Reason is there for the preview to show.
+	Reason string `json:"reason,omitempty"`
+}
+
+// MachineState is all that deleting a machine needs.
+type MachineState struct {
+	Name string `json:"name"`
+}
+
+// FounderInputs name the machine that would start the cluster.
+type FounderInputs struct {
+	Name string `json:"name"`
+	// Release is the pod network's, if there is one.
+	Release *Release `json:"release,omitempty"`
+}
+
+// Release names a Helm release.
+type Release struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// FounderState records that the cluster has been founded.
+type FounderState struct {
+	Name string `json:"name"`
+	// Server is left out of a preview in which the API does not answer yet.
+	Server string `json:"server,omitempty"`
+}
+
+// NodeInputs are one node's. A new name or VM is a new node.
+type NodeInputs struct {
+	Name string `json:"name"`
+	// VM is the BIOS UUID. It is empty in a preview that makes the VM.
+	VM     string            `json:"vm"`
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []string          `json:"taints,omitempty"`
+}
+
+// NodeState is a serving node.
+type NodeState struct {
+	NodeInputs
+	Address           netip.Addr `json:"address,omitzero"`
+	ProviderID        string     `json:"providerId,omitempty"`
+	CertificateExpiry time.Time  `json:"certificateExpiry,omitzero"`
+}
+
+// Addons are the inputs and the state of kube-proxy and CoreDNS.
+type Addons struct {
+	KubernetesVersion spec.Version `json:"kubernetesVersion"`
+}
+
+// Convert turns one of these types into Pulumi's untyped maps, or back.
+func Convert[To, From any](from From) (to To, err error) {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return to, err
+	}
+	err = json.Unmarshal(data, &to)
+	return to, err
+}
