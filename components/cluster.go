@@ -1,0 +1,66 @@
+package components
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+)
+
+// ClusterArgs describe a whole cluster.
+type ClusterArgs = FoundationArgs
+
+// Cluster composes the other components.
+type Cluster struct {
+	pulumi.ResourceState
+
+	Foundation   *Foundation
+	Endpoint     *Endpoint
+	ControlPlane *ControlPlane
+	WorkerPools  map[string]*WorkerPool
+
+	// Kubeconfig is an administrator's, and a secret.
+	Kubeconfig pulumi.StringOutput
+	// Nodes has the control plane first, then the pools by name.
+	Nodes pulumix.Output[[]Node]
+}
+
+// NewCluster declares a cluster. Its logical name is in every URN, so it must never change; keep it apart
+// from Spec.Name, and a mistaken change to that is refused instead of building a second cluster.
+func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pulumi.ResourceOption) (*Cluster, error) {
+	c := &Cluster{WorkerPools: map[string]*WorkerPool{}}
+	err := ctx.RegisterComponentResource("slipway:index:Cluster", name, c, opts...)
+	if err != nil {
+		return nil, err
+	}
+	parent := pulumi.Parent(c)
+	if c.Foundation, err = NewFoundation(ctx, name, args, parent); err != nil {
+		return nil, err
+	}
+	if c.Endpoint, err = NewEndpoint(ctx, name, &EndpointArgs{Foundation: c.Foundation}, parent); err != nil {
+		return nil, err
+	}
+	c.ControlPlane, err = NewControlPlane(ctx, name+".cp", &ControlPlaneArgs{Foundation: c.Foundation, Endpoint: c.Endpoint}, parent)
+	if err != nil {
+		return nil, err
+	}
+
+	parts, nodes := []pulumi.Resource{c.ControlPlane}, []pulumix.Output[[]Node]{c.ControlPlane.Nodes}
+	for _, pool := range c.Foundation.Spec.Pools()[1:] {
+		// A dot is in no pool's name, so the pool b-c of a never meets the pool c of a-b.
+		workers, err := NewWorkerPool(ctx, name+"."+pool.Name, &WorkerPoolArgs{ControlPlane: c.ControlPlane, Pool: pool.Name}, parent)
+		if err != nil {
+			return nil, err
+		}
+		c.WorkerPools[pool.Name] = workers
+		parts, nodes = append(parts, workers), append(nodes, workers.Nodes)
+	}
+
+	// The protected anchor is deleted last. This is deleted first, so a destroy with no preview stops
+	// before it has dropped anything from state.
+	err = ctx.RegisterComponentResource("slipway:index:Guard", name, &pulumi.ResourceState{},
+		parent, pulumi.DependsOn(parts), protection(c.Foundation.Spec))
+	if err != nil {
+		return nil, err
+	}
+	c.Kubeconfig, c.Nodes = c.ControlPlane.Kubeconfig, concat(nodes)
+	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"endpoint": c.Endpoint.URL})
+}

@@ -1,0 +1,173 @@
+package components
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+
+	"github.com/slipway/slipway/internal/kubeadm"
+	"github.com/slipway/slipway/internal/ledger"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// Node describes one of a cluster's nodes.
+type Node struct {
+	Name string `pulumi:"name"`
+	// Role is control-plane or worker.
+	Role       string `pulumi:"role"`
+	Pool       string `pulumi:"pool"`
+	Address    string `pulumi:"address"`
+	ProviderID string `pulumi:"providerID"`
+}
+
+// machines declares the slots of one pool, the control plane included. Each slot is a machine, its VM and
+// its node, under a logical name that stays while one generation replaces another.
+type machines struct {
+	*Foundation
+	ctx    *pulumi.Context
+	parent pulumi.Resource
+	name   string
+	pool   spec.Pool
+
+	vms   []*vsphere.VirtualMachine
+	nodes []*nodeResource
+	// declared is closed once nodes is complete, since the plan may make a slot wait for a later one.
+	declared chan struct{}
+}
+
+// planned is one slot's part of the ledger.
+type planned struct {
+	ledger.Entry
+	site        machine.Site
+	workersWait bool
+}
+
+func (f *Foundation) machines(ctx *pulumi.Context, parent pulumi.Resource, name string, pool spec.Pool) *machines {
+	return &machines{Foundation: f, ctx: ctx, parent: parent, name: name, pool: pool, declared: make(chan struct{})}
+}
+
+// finish must be called, also after an error, or the program never ends.
+func (m *machines) finish() { close(m.declared) }
+
+func (m *machines) logicalName(slot int) string { return fmt.Sprintf("%s-%d", m.name, slot) }
+
+func (m *machines) plan(slot int) pulumix.Output[planned] {
+	return pulumix.ApplyErr(m.ledger, func(state wire.LedgerState) (planned, error) {
+		entries := state.Plan.Pools[m.pool.Name]
+		if slot >= len(entries) {
+			return planned{}, fmt.Errorf("the ledger has not planned %s; run `pulumi up` with no --target", m.logicalName(slot))
+		}
+		return planned{entries[slot], state.Sites[m.pool.Name], state.Plan.WorkersWait}, nil
+	})
+}
+
+// after makes a resource wait for the nodes of the slots that the plan picks. Fixed edges between the slots
+// would make a first creation serial.
+func (m *machines) after(slot int, pick func(planned) (slots []int, others []pulumi.Resource)) pulumi.ResourceOption {
+	return pulumi.DependsOnInputs(derive[pulumi.ResourceArrayOutput](m.plan(slot), func(p planned) []pulumi.Resource {
+		slots, resources := pick(p)
+		for _, slot := range slots {
+			if <-m.declared; slot < len(m.nodes) {
+				resources = append(slices.Clip(resources), m.nodes[slot])
+			}
+		}
+		return resources
+	}))
+}
+
+func (m *machines) machineName(slot int) pulumi.StringOutput {
+	return derive[pulumi.StringOutput](m.plan(slot), func(p planned) string { return p.Name })
+}
+
+// declareVMs declares each slot's machine and VM. While the control plane changes, they wait for controlPlane.
+func (m *machines) declareVMs(controlPlane ...pulumi.Resource) error {
+	for slot := range *m.pool.Replicas {
+		plan := m.plan(slot)
+		owner := &bareResource{}
+		err := m.ctx.RegisterResource(wire.MachineType, m.logicalName(slot), pulumi.Map{
+			"name":   m.machineName(slot),
+			"clear":  derive[pulumi.StringArrayOutput](plan, func(p planned) []string { return append([]string{}, p.Clear...) }),
+			"reason": derive[pulumi.StringOutput](plan, func(p planned) string { return p.Reason }),
+			"address": derive[pulumi.StringOutput](plan, func(p planned) string {
+				// This cannot fail, and gives "" under DHCP.
+				text, _ := p.Address.MarshalText()
+				return string(text)
+			}),
+		}, owner, pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), m.after(slot, func(p planned) ([]int, []pulumi.Resource) {
+			if p.New && p.workersWait {
+				return p.After, controlPlane
+			}
+			return p.After, nil
+		}))
+		if err != nil {
+			return err
+		}
+		vm, err := m.declareVM(slot, owner)
+		if err != nil {
+			return err
+		}
+		m.vms = append(m.vms, vm)
+	}
+	return nil
+}
+
+// declareNodes declares each slot's node, to join once all of ready are there.
+func (m *machines) declareNodes(ready ...pulumi.Resource) error {
+	// The provider reads labels and taints from the spec. They are inputs so that a change is a diff.
+	labels, taints := pulumi.ToStringMap(kubeadm.Labels(m.pool)), pulumi.StringArray{}
+	for _, taint := range kubeadm.Taints(m.Spec, m.pool) {
+		taints = append(taints, pulumi.String(taint.ToString()))
+	}
+	for slot, vm := range m.vms {
+		node := &nodeResource{}
+		err := m.ctx.RegisterResource(wire.NodeType, m.logicalName(slot),
+			pulumi.Map{"name": m.machineName(slot), "vm": vm.Uuid, "labels": labels, "taints": taints}, node,
+			pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(ready),
+			m.after(slot, func(p planned) ([]int, []pulumi.Resource) { return p.JoinAfter, nil }),
+			// When the whole cluster goes there is nothing to drain to, and it may be dead.
+			pulumi.DeletedWith(m.anchor))
+		if err != nil {
+			return err
+		}
+		m.nodes = append(m.nodes, node)
+	}
+	return nil
+}
+
+func (m *machines) nodeResources() []pulumi.Resource {
+	resources := make([]pulumi.Resource, len(m.nodes))
+	for i, node := range m.nodes {
+		resources[i] = node
+	}
+	return resources
+}
+
+func (m *machines) describe() pulumix.Output[[]Node] {
+	role := "worker"
+	if m.pool.IsControlPlane() {
+		role = "control-plane"
+	}
+	var nodes []pulumix.Output[[]Node]
+	for _, node := range m.nodes {
+		nodes = append(nodes, pulumix.Apply3(node.Name, node.Address, node.ProviderID, func(name, address, providerID string) []Node {
+			return []Node{{Name: name, Role: role, Pool: m.pool.Name, Address: address, ProviderID: providerID}}
+		}))
+	}
+	return concat(nodes)
+}
+
+func concat(lists []pulumix.Output[[]Node]) pulumix.Output[[]Node] {
+	switch len(lists) {
+	case 0:
+		return pulumix.Val([]Node{})
+	case 1:
+		return lists[0]
+	}
+	half := len(lists) / 2
+	return pulumix.Apply2(concat(lists[:half]), concat(lists[half:]), func(a, b []Node) []Node { return append(slices.Clip(a), b...) })
+}

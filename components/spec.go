@@ -1,0 +1,64 @@
+package components
+
+import "github.com/slipway/slipway/internal/spec"
+
+// The settings of a cluster. They mirror the stack key slipway:cluster, which docs/configuration.md describes.
+type (
+	Spec             = spec.Cluster
+	Placement        = spec.Placement
+	Image            = spec.Image
+	Network          = spec.Network
+	Machines         = spec.Machines
+	ControlPlaneSpec = spec.ControlPlane
+	WorkerPoolSpec   = spec.WorkerPool
+	Taint            = spec.Taint
+	EndpointSpec     = spec.Endpoint
+	EndpointType     = spec.EndpointType
+	KubeVIP          = spec.KubeVIP
+	Keepalived       = spec.Keepalived
+	CNI              = spec.CNI
+	CNIType          = spec.CNIType
+	Preset           = spec.Preset
+	Chart            = spec.Chart
+	Values           = spec.Values
+	Bootstrap        = spec.Bootstrap
+	Delivery         = spec.Delivery
+	Drain            = spec.Drain
+	Certificates     = spec.Certificates
+	Remediation      = spec.Remediation
+	Restore          = spec.Restore
+
+	Version  = spec.Version
+	Size     = spec.Size
+	Duration = spec.Duration
+	Range    = spec.Range
+
+	// Problems is the error that lists every mistake in a Spec.
+	Problems = spec.Problems
+	Problem  = spec.Problem
+)
+
+// The values of the settings that have a fixed set, and the units of Size.
+const (
+	EndpointKubeVIP    = spec.EndpointKubeVIP
+	EndpointKeepalived = spec.EndpointKeepalived
+	EndpointExternal   = spec.EndpointExternal
+
+	CNICilium  = spec.CNICilium
+	CNICalico  = spec.CNICalico
+	CNIFlannel = spec.CNIFlannel
+	CNIChart   = spec.CNIChart
+	CNINone    = spec.CNINone
+
+	DeliverySealed = spec.DeliverySealed
+	DeliveryPlain  = spec.DeliveryPlain
+
+	MiB = spec.MiB
+	GiB = spec.GiB
+)
+
+// LoadSpec reads a Spec from JSON in the form of the stack key slipway:cluster.
+func LoadSpec(json []byte) (Spec, error) { return spec.Load(json) }
+
+// ParseRange reads an address, a CIDR or a range such as 10.0.0.20-10.0.0.99.
+func ParseRange(text string) (Range, error) { return spec.ParseRange(text) }

@@ -1,0 +1,88 @@
+package components
+
+import (
+	"cmp"
+	"os"
+	"strconv"
+
+	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// VCenter says how to reach vCenter. What it leaves out comes from the stack's vsphere:* keys, and then
+// from the VSPHERE_* variables. Credentials from the environment are never written to state.
+type VCenter struct {
+	Server   string
+	User     string
+	Password pulumi.StringInput
+	// AllowUnverifiedSSL skips the check of vCenter's certificate.
+	AllowUnverifiedSSL *bool
+}
+
+// complete fills in the rest, except the environment's credentials, which each plugin reads for itself.
+func (v VCenter) complete(ctx *pulumi.Context, cluster Spec) (VCenter, Problems) {
+	keys := config.New(ctx, "vsphere")
+	var problems Problems
+	missing := func(key, variable, flag string) {
+		problems.Add("vsphere:"+key, "is not set", "run `pulumi config set "+flag+"vsphere:"+key+"`, or set "+variable)
+	}
+
+	if v.Server = cmp.Or(v.Server, keys.Get("vsphereServer"), os.Getenv(spec.ServerVariable)); v.Server == "" {
+		missing("vsphereServer", spec.ServerVariable, "")
+	} else {
+		problems = append(problems, cluster.CheckVCenter(v.Server)...)
+		// CheckVCenter has reported a failure to parse.
+		v.Server, _ = spec.ParseServer(v.Server)
+	}
+	if v.User = cmp.Or(v.User, keys.Get("user")); v.User == "" && os.Getenv(spec.UserVariable) == "" {
+		missing("user", spec.UserVariable, "")
+	}
+	if password := keys.Get("password"); v.Password == nil && password != "" {
+		v.Password = pulumi.String(password)
+	}
+	if v.Password != nil {
+		// The vSphere plugin's schema does not make it a secret.
+		v.Password = pulumi.ToSecret(v.Password).(pulumi.StringOutput)
+	} else if os.Getenv(spec.PasswordVariable) == "" {
+		missing("password", spec.PasswordVariable, "--secret ")
+	}
+	if v.AllowUnverifiedSSL == nil {
+		unverified, err := strconv.ParseBool(cmp.Or(keys.Get("allowUnverifiedSsl"), os.Getenv(spec.InsecureVariable), "false"))
+		if err != nil {
+			problems.Add("vsphere:allowUnverifiedSsl", "is not true or false", "correct it, or "+spec.InsecureVariable)
+		}
+		v.AllowUnverifiedSSL = &unverified
+	}
+	return v, problems
+}
+
+// forSlipway is a wire.VCenter.
+func (v VCenter) forSlipway() pulumi.Map {
+	settings := pulumi.Map{"server": pulumi.String(v.Server), "user": pulumi.String(v.User), "insecure": pulumi.Bool(*v.AllowUnverifiedSSL)}
+	if v.Password != nil {
+		settings["password"] = v.Password
+	}
+	return settings
+}
+
+// forPlugin configures a provider of our own, since the default one would get the server as it was typed.
+func (v VCenter) forPlugin(ctx *pulumi.Context) *vsphere.ProviderArgs {
+	args := &vsphere.ProviderArgs{VsphereServer: pulumi.String(v.Server), AllowUnverifiedSsl: pulumi.Bool(*v.AllowUnverifiedSSL)}
+	if v.User != "" {
+		args.User = pulumi.String(v.User)
+	}
+	if v.Password != nil {
+		args.Password = v.Password.ToStringOutput()
+	}
+	keys := config.New(ctx, "vsphere")
+	if minutes, err := keys.TryInt("apiTimeout"); err == nil {
+		args.ApiTimeout = pulumi.Int(minutes)
+	}
+	if minutes, err := keys.TryInt("vimKeepAlive"); err == nil {
+		args.VimKeepAlive = pulumi.Int(minutes)
+	}
+	return args
+}

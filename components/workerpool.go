@@ -1,0 +1,50 @@
+package components
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+)
+
+// WorkerPoolArgs pick one pool of a cluster. Declare one WorkerPool for each pool of the Spec.
+type WorkerPoolArgs struct {
+	ControlPlane *ControlPlane
+	// Pool is a key of Spec.WorkerPools.
+	Pool string
+}
+
+// WorkerPool is a group of identical workers.
+type WorkerPool struct {
+	pulumi.ResourceState
+
+	Nodes pulumix.Output[[]Node]
+}
+
+// NewWorkerPool declares the machines of one pool.
+func NewWorkerPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts ...pulumi.ResourceOption) (*WorkerPool, error) {
+	if args == nil || args.ControlPlane == nil {
+		return nil, errors.New("a WorkerPool needs WorkerPoolArgs.ControlPlane")
+	}
+	f := args.ControlPlane.foundation
+	pool, ok := f.Spec.Pool(args.Pool)
+	if !ok || pool.IsControlPlane() {
+		return nil, fmt.Errorf("WorkerPoolArgs.Pool: the Spec has no worker pool %q; add it to Spec.WorkerPools", args.Pool)
+	}
+	w := &WorkerPool{}
+	if err := ctx.RegisterComponentResource("slipway:index:WorkerPool", name, w, opts...); err != nil {
+		return nil, err
+	}
+	m := f.machines(ctx, w, name, pool)
+	defer m.finish()
+
+	if err := m.declareVMs(args.ControlPlane.current); err != nil {
+		return nil, err
+	}
+	if err := m.declareNodes(args.ControlPlane.joinable...); err != nil {
+		return nil, err
+	}
+	w.Nodes = m.describe()
+	return w, ctx.RegisterResourceOutputs(w, pulumi.Map{"nodes": w.Nodes.Untyped()})
+}

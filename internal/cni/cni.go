@@ -1,0 +1,69 @@
+// Package cni says which Helm chart is a cluster's pod network.
+package cni
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Release is a chart and the name under which it is installed.
+type Release struct {
+	Name string
+	spec.Chart
+}
+
+type values = map[string]any
+
+// For returns the cluster's pod network, unless it has none.
+func For(cluster spec.Cluster) (Release, bool) {
+	subnet := cluster.PodSubnet.String()
+	switch cluster.CNI.Type {
+	case spec.CNICilium:
+		return adjust(cluster.CNI.Cilium, Release{"cilium", spec.Chart{
+			Name: "cilium", Repository: "https://helm.cilium.io", Version: "1.19.7", Namespace: "kube-system",
+			// Left alone, Cilium takes 10.0.0.0/8, which swallows most node networks.
+			Values: values{"ipam": values{"operator": values{"clusterPoolIPv4PodCIDRList": []any{subnet}}}},
+		}}), true
+	case spec.CNICalico:
+		return adjust(cluster.CNI.Calico, Release{"calico", spec.Chart{
+			Name: "tigera-operator", Repository: "https://docs.tigera.io/calico/charts", Version: "v3.31.3", Namespace: "tigera-operator",
+			Values: values{"installation": values{"calicoNetwork": values{
+				"ipPools": []any{values{"cidr": subnet, "encapsulation": "VXLAN"}},
+				// Left alone, Calico takes the first address that it finds, which may be the virtual one.
+				"nodeAddressAutodetectionV4": values{"kubernetes": "NodeInternalIP"},
+			}}},
+		}}), true
+	case spec.CNIFlannel:
+		return adjust(cluster.CNI.Flannel, Release{"flannel", spec.Chart{
+			Name: "flannel", Repository: "https://flannel-io.github.io/flannel", Version: "v0.28.4", Namespace: "kube-flannel",
+			Values: values{"podCidr": subnet},
+		}}), true
+	case spec.CNIChart:
+		return Release{"cni", *cluster.CNI.Chart}, true
+	default:
+		return Release{}, false
+	}
+}
+
+func adjust(preset *spec.Preset, release Release) Release {
+	if preset != nil {
+		release.Version = cmp.Or(preset.Version, release.Version)
+		release.Values = merge(release.Values, preset.Values)
+	}
+	return release
+}
+
+// merge does as Helm does: maps are merged, and anything else is replaced.
+func merge(base, over values) values {
+	merged := maps.Clone(base)
+	for key, value := range over {
+		inner, both := merged[key].(values)
+		if outer, isMap := value.(values); both && isMap {
+			value = merge(inner, outer)
+		}
+		merged[key] = value
+	}
+	return merged
+}

@@ -1,0 +1,51 @@
+// Package stacks is Slipway's own Pulumi program: it reads one stack's configuration and composes the
+// components. The stack files lie beside it.
+package stacks
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/stackfile"
+)
+
+// logicalName is in every URN. It is fixed, so that changing the cluster's name is refused, not obeyed.
+const logicalName = "cluster"
+
+// Run declares the stack's cluster and exports its outputs.
+func Run(ctx *pulumi.Context) error {
+	settings, err := load(ctx)
+	if err != nil {
+		return err
+	}
+	cluster, err := components.NewCluster(ctx, logicalName, &components.ClusterArgs{
+		Spec: settings, SecretValues: ctx.IsConfigSecret(stackfile.ClusterKey),
+	})
+	if err != nil {
+		return err
+	}
+	ctx.Export("kubeconfig", cluster.Kubeconfig)
+	ctx.Export("endpoint", cluster.Endpoint.URL)
+	ctx.Export("endpointBackends", cluster.Endpoint.Backends)
+	ctx.Export("nodes", cluster.Nodes.Untyped())
+	ctx.Export("certificateExpiry", cluster.ControlPlane.CertificateExpiry)
+	return nil
+}
+
+// load refuses all that `slipway validate` refuses.
+func load(ctx *pulumi.Context) (components.Spec, error) {
+	text, _ := ctx.GetConfig(stackfile.ClusterKey)
+	settings, err := components.LoadSpec([]byte(text))
+	problems, _ := errors.AsType[components.Problems](err)
+
+	// The SDK cannot list the keys. A program that runs inline has no such variable, and no stack file to mistype.
+	var config map[string]string
+	_ = json.Unmarshal([]byte(os.Getenv(pulumi.EnvConfig)), &config)
+	return settings, append(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems...).Err()
+}
