@@ -1,0 +1,103 @@
+// Package state reads what a stack's state knows of its clusters.
+package state
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+
+	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// Cluster is what it takes to reach a cluster.
+type Cluster struct {
+	Name     string
+	Endpoint spec.Endpoint
+	Identity pki.Identity
+}
+
+// Load finds a cluster in a stack of the project in dir. An empty stack is the selected one, and an empty
+// name is the stack's only cluster.
+func Load(ctx context.Context, dir, stack, name string) (Cluster, error) {
+	workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(dir))
+	if err != nil {
+		return Cluster{}, err
+	}
+	if stack == "" {
+		selected, err := workspace.Stack(ctx)
+		if err != nil {
+			return Cluster{}, err
+		}
+		if selected == nil {
+			return Cluster{}, errors.New("no stack is selected; name one with --stack")
+		}
+		stack = selected.Name
+	}
+	exported, err := workspace.ExportStack(ctx, stack)
+	if err != nil {
+		return Cluster{}, err
+	}
+	return find(exported.Deployment, name)
+}
+
+type deployment struct {
+	Resources []struct {
+		Type    string          `json:"type"`
+		Outputs json.RawMessage `json:"outputs"`
+	} `json:"resources"`
+}
+
+// anchor is wire.AnchorState as an export has it, with a secret as the JSON text of its value.
+type anchor struct {
+	wire.AnchorInputs
+	Identity struct {
+		Plaintext string `json:"plaintext"`
+	} `json:"identity"`
+}
+
+func find(exported []byte, name string) (Cluster, error) {
+	var state deployment
+	if err := json.Unmarshal(exported, &state); err != nil {
+		return Cluster{}, fmt.Errorf("reading the stack's state: %w", err)
+	}
+	var names []string
+	var matches []anchor
+	for _, resource := range state.Resources {
+		if resource.Type != wire.AnchorType {
+			continue
+		}
+		var a anchor
+		if err := json.Unmarshal(resource.Outputs, &a); err != nil {
+			return Cluster{}, fmt.Errorf("reading the stack's state: %w", err)
+		}
+		if names = append(names, a.Name); name == "" || name == a.Name {
+			matches = append(matches, a)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return Cluster{}, errors.New("the stack holds no cluster; run `pulumi up` first")
+	case len(matches) != 1:
+		return Cluster{}, fmt.Errorf("the stack holds %s; name one with --cluster", strings.Join(names, " and "))
+	}
+	return matches[0].cluster()
+}
+
+func (a anchor) cluster() (Cluster, error) {
+	var encoded string
+	// A failure leaves it empty, which DecodeIdentity reports without quoting a key.
+	_ = json.Unmarshal([]byte(a.Identity.Plaintext), &encoded)
+	identity, err := pki.DecodeIdentity(encoded)
+	if err != nil {
+		return Cluster{}, err
+	}
+	port, err := strconv.Atoi(a.Fixed["endpoint.port"])
+	return Cluster{Name: a.Name, Endpoint: spec.Endpoint{Host: a.Fixed["endpoint.host"], Port: port}, Identity: identity}, err
+}
