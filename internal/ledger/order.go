@@ -36,11 +36,13 @@ func (in Input) orderControlPlane(slots []*slot) []lane {
 
 	var lanes []lane
 	var roll lane
+	// The block has one spare address, so after a failed roll a new slot may need one that is being cleared.
+	clearing := slices.ContainsFunc(work, func(s *slot) bool { return len(s.cleared) > 0 })
 	for i, s := range work {
 		if i > 0 {
 			s.entry.JoinAfter = []int{work[i-1].Index}
 		}
-		if in.Live() && len(s.old)+len(s.cleared) > 0 {
+		if in.Live() && (clearing || len(s.old) > 0) {
 			roll = roll.then(s)
 		} else {
 			lanes = append(lanes, lane{s})

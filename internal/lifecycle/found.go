@@ -15,7 +15,7 @@ import (
 // Found runs kubeadm init on a machine, or restores the spec's snapshot there, unless the cluster is alive.
 // founded says that the stack state knows of an earlier life.
 func (o *Operator) Found(ctx context.Context, name machine.Name, founded bool) error {
-	vms, err := Observe(ctx, o.Fleet, Everything)
+	vms, err := o.observe(ctx, Everything)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (o *Operator) Found(ctx context.Context, name machine.Name, founded bool) e
 		return ledger.LostControlPlane
 	}
 	if !vm.Status.Founder {
-		if err := CheckSilent(ctx, o.API); err != nil {
+		if err := o.checkSilent(ctx); err != nil {
 			return err
 		}
 	}
@@ -58,9 +58,9 @@ func (o *Operator) Found(ctx context.Context, name machine.Name, founded bool) e
 	return b.run(ctx, o.Cluster.Bootstrap.Timeout.Std())
 }
 
-// CheckSilent fails if the cluster answers, for callers that see no control plane VM.
-func CheckSilent(ctx context.Context, api API) error {
-	if _, err := api.Answering(ctx); err != nil {
+// checkSilent fails if the cluster answers, for callers that see no control plane VM.
+func (o *Operator) checkSilent(ctx context.Context) error {
+	if _, err := o.API.Answering(ctx); err != nil {
 		return ctx.Err()
 	}
 	return errors.New("the cluster's API answers, yet vCenter shows none of its control plane VMs; " +

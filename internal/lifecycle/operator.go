@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/quorum"
@@ -102,10 +101,10 @@ func (o *Operator) turn(ctx context.Context, poolName string) (release func(), e
 // Everything selects all of a cluster's VMs.
 func Everything(machine.Name) bool { return true }
 
-// Observe lists VMs, and counts a founder as joined from the moment that its agent says so. The update that
+// observe lists VMs, and counts a founder as joined from the moment that its agent says so. The update that
 // should have recorded this may have been killed, and the cluster must not be founded again.
-func Observe(ctx context.Context, fleet Fleet, want func(machine.Name) bool) ([]machine.VM, error) {
-	vms, err := fleet.List(ctx, want)
+func (o *Operator) observe(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error) {
+	vms, err := o.Fleet.List(ctx, want)
 	for i, vm := range vms {
 		unrecorded := vm.Status.Phase == machine.Joining || vm.Status.Phase == machine.Failed
 		if vm.Status.Founder && unrecorded && guest.Read(vm.Guestinfo).State == guest.Done {
@@ -115,27 +114,14 @@ func Observe(ctx context.Context, fleet Fleet, want func(machine.Name) bool) ([]
 	return vms, err
 }
 
-// Health asks the cluster what the ledger needs to know.
-func (o *Operator) Health(ctx context.Context) (*ledger.Health, error) {
-	nodes, err := o.API.Nodes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	members, err := o.Etcd.Members(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &ledger.Health{Nodes: nodes, Members: members}, nil
-}
-
 // live tells whether there is a cluster to talk to.
 func (o *Operator) live(ctx context.Context) (bool, error) {
-	vms, err := Observe(ctx, o.Fleet, machine.Name.IsControlPlane)
+	vms, err := o.observe(ctx, machine.Name.IsControlPlane)
 	return slices.ContainsFunc(vms, machine.VM.HasJoined), err
 }
 
 func (o *Operator) inSlot(ctx context.Context, slot machine.Slot) ([]machine.VM, error) {
-	return Observe(ctx, o.Fleet, func(name machine.Name) bool { return name.Slot == slot })
+	return o.observe(ctx, func(name machine.Name) bool { return name.Slot == slot })
 }
 
 // get is for a VM that must exist.

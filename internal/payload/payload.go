@@ -101,7 +101,7 @@ func (r Request) settings() ([]file, error) {
 
 // hostFiles are installed before and after kubeadm runs. A worker gets no key.
 func (r Request) hostFiles() (before, after []file, err error) {
-	discovery, err := r.Identity.Kubeconfig(r.Cluster.Name, r.Cluster.Endpoint.URL(), pki.Pair{})
+	discovery, err := r.Identity.Discovery(r.Cluster.Endpoint.URL())
 	if err != nil {
 		return nil, nil, err
 	}

@@ -2,6 +2,7 @@
 package pki
 
 import (
+	"crypto"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
@@ -44,8 +45,11 @@ func NewIdentity(now time.Time) (Identity, error) {
 		return Identity{}, err
 	}
 	for name, pair := range map[string]*Pair{"kubernetes": &id.Kubernetes, "front-proxy-ca": &id.FrontProxy, "etcd-ca": &id.Etcd} {
-		var err error
-		*pair, err = sign(&x509.Certificate{
+		key, err := rsa.GenerateKey(rand.Reader, keyBits)
+		if err != nil {
+			return Identity{}, err
+		}
+		*pair, err = sign(key, &x509.Certificate{
 			Subject:               pkix.Name{CommonName: name},
 			NotBefore:             now.Add(-clockSkew),
 			NotAfter:              now.Add(authorityLife),
@@ -65,8 +69,9 @@ func NewIdentity(now time.Time) (Identity, error) {
 	if err != nil {
 		return Identity{}, err
 	}
-	id.ServiceAccount = Signer{Public: encodePEM("PUBLIC KEY", public), Key: encodeKey(key)}
-	return id, nil
+	id.ServiceAccount.Public = encodePEM("PUBLIC KEY", public)
+	id.ServiceAccount.Key, err = encodeKey(key)
+	return id, err
 }
 
 // Encode returns the form that is kept in state.
@@ -85,8 +90,9 @@ func DecodeIdentity(text string) (Identity, error) {
 	return id, nil
 }
 
-func encodeKey(key *rsa.PrivateKey) string {
-	return encodePEM("RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(key))
+func encodeKey(key crypto.Signer) (string, error) {
+	der, err := x509.MarshalPKCS8PrivateKey(key)
+	return encodePEM("PRIVATE KEY", der), err
 }
 
 func encodePEM(kind string, der []byte) string {

@@ -5,26 +5,27 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Kubeconfig renders a kubeconfig for one cluster. With a zero user it only says where the cluster is and
-// how to recognise it.
+// Kubeconfig renders a user's kubeconfig.
 func (id Identity) Kubeconfig(cluster, server string, user Pair) ([]byte, error) {
-	userName := cluster + "-admin"
-	config := clientcmd.Config{
-		APIVersion: "v1",
-		Kind:       "Config",
-		Clusters: []clientcmd.NamedCluster{{
-			Name:    cluster,
-			Cluster: clientcmd.Cluster{Server: server, CertificateAuthorityData: []byte(id.Kubernetes.Certificate)},
-		}},
-		Contexts:       []clientcmd.NamedContext{{Name: cluster, Context: clientcmd.Context{Cluster: cluster}}},
-		CurrentContext: cluster,
-	}
-	if user != (Pair{}) {
-		config.Contexts[0].Context.AuthInfo = userName
-		config.AuthInfos = []clientcmd.NamedAuthInfo{{
-			Name:     userName,
-			AuthInfo: clientcmd.AuthInfo{ClientCertificateData: []byte(user.Certificate), ClientKeyData: []byte(user.Key)},
-		}}
-	}
+	config, userName := id.clusterConfig(cluster, server), cluster+"-admin"
+	config.AuthInfos = []clientcmd.NamedAuthInfo{{
+		Name:     userName,
+		AuthInfo: clientcmd.AuthInfo{ClientCertificateData: []byte(user.Certificate), ClientKeyData: []byte(user.Key)},
+	}}
+	config.Contexts = []clientcmd.NamedContext{{Name: cluster, Context: clientcmd.Context{Cluster: cluster, AuthInfo: userName}}}
+	config.CurrentContext = cluster
 	return yaml.Marshal(config)
+}
+
+// Discovery renders a kubeconfig that only says where the cluster is and how to recognise it. kubeadm takes
+// one without a user only if its cluster has no name.
+func (id Identity) Discovery(server string) ([]byte, error) {
+	return yaml.Marshal(id.clusterConfig("", server))
+}
+
+func (id Identity) clusterConfig(name, server string) clientcmd.Config {
+	return clientcmd.Config{APIVersion: "v1", Kind: "Config", Clusters: []clientcmd.NamedCluster{{
+		Name:    name,
+		Cluster: clientcmd.Cluster{Server: server, CertificateAuthorityData: []byte(id.Kubernetes.Certificate)},
+	}}}
 }

@@ -2,8 +2,9 @@ package pki
 
 import (
 	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -47,28 +48,29 @@ func (p Pair) IssueClient(user, group string, now time.Time, life time.Duration)
 	if err != nil {
 		return Pair{}, fmt.Errorf("reading the certificate authority: %w", err)
 	}
-	return sign(&x509.Certificate{
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return Pair{}, err
+	}
+	return sign(key, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: user, Organization: []string{group}},
 		NotBefore:   now.Add(-clockSkew),
 		NotAfter:    now.Add(life),
-		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
+		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}, &authority)
 }
 
-// sign makes a key and its certificate, self-signed when there is no authority.
-func sign(template *x509.Certificate, authority *tls.Certificate) (Pair, error) {
-	key, err := rsa.GenerateKey(rand.Reader, keyBits)
-	if err != nil {
-		return Pair{}, err
-	}
+// sign makes a key's certificate, self-signed when there is no authority.
+func sign(key crypto.Signer, template *x509.Certificate, authority *tls.Certificate) (Pair, error) {
 	parent, signer := template, crypto.PrivateKey(key)
 	if authority != nil {
 		parent, signer = authority.Leaf, authority.PrivateKey
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, parent, &key.PublicKey, signer)
+	der, err := x509.CreateCertificate(rand.Reader, template, parent, key.Public(), signer)
 	if err != nil {
 		return Pair{}, err
 	}
-	return Pair{Certificate: encodePEM("CERTIFICATE", der), Key: encodeKey(key)}, nil
+	private, err := encodeKey(key)
+	return Pair{Certificate: encodePEM("CERTIFICATE", der), Key: private}, err
 }

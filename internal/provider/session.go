@@ -24,7 +24,7 @@ import (
 // session is what one instance of the provider knows during one run of the engine.
 type session struct {
 	vcenter *vcenter.Client
-	// cluster is lazy because a plain preview needs no client certificates.
+	// cluster fails for the provider of the anchor and the ledger, which has none.
 	cluster func() (*cluster, error)
 
 	// programRuns is false in a plain destroy or refresh, whose settings come from state.
@@ -60,16 +60,16 @@ func (s *session) configure(_ context.Context, req p.ConfigureRequest) error {
 		if config.Cluster == nil {
 			return nil, errors.New("this provider has no cluster; declare resources through Slipway's components")
 		}
-		identity, err := pki.DecodeIdentity(config.Identity)
-		if err != nil {
-			return nil, err
-		}
-		return s.open(*config.Cluster, identity)
+		return s.open(*config.Cluster, config.Identity)
 	})
 	return nil
 }
 
-func (s *session) open(settings spec.Cluster, identity pki.Identity) (*cluster, error) {
+func (s *session) open(settings spec.Cluster, encodedIdentity string) (*cluster, error) {
+	identity, err := pki.DecodeIdentity(encodedIdentity)
+	if err != nil {
+		return nil, err
+	}
 	api, err := kube.New(settings.Endpoint, identity)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,47 @@
+// Package backuptest makes snapshots for tests.
+package backuptest
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/slipway/slipway/internal/pki"
+)
+
+// Revision is that of every snapshot made here.
+const Revision = 42
+
+// Snapshot writes the least that passes for a snapshot of the cluster, and returns its path.
+func Snapshot(t testing.TB, identity pki.Identity) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "snapshot.db")
+	db, err := bbolt.Open(path, 0o600, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = db.Update(func(tx *bbolt.Tx) error {
+		keys, err := tx.CreateBucket([]byte("key"))
+		if err != nil {
+			return err
+		}
+		return keys.Put(binary.BigEndian.AppendUint64(nil, Revision), []byte("/registry/configmaps/default/kube-root-ca.crt "+identity.Kubernetes.Certificate))
+	})
+	if err := errors.Join(err, db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sum := sha256.Sum256(data)
+	if err := os.WriteFile(path, append(data, sum[:]...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}

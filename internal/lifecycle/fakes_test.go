@@ -1,0 +1,239 @@
+package lifecycle_test
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/quorum"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// The world is the lifecycle's Fleet, API and Etcd.
+
+func (vm *simVM) snapshot() machine.VM {
+	copied := vm.VM
+	copied.Guestinfo = maps.Clone(vm.Guestinfo)
+	return copied
+}
+
+func (w *world) List(_ context.Context, want func(machine.Name) bool) (vms []machine.VM, err error) {
+	if err := w.call(); err != nil {
+		return nil, err
+	}
+	for _, vm := range w.vms {
+		if vm.Mark.ClusterID != "" && want(vm.Name) {
+			vms = append(vms, vm.snapshot())
+		}
+	}
+	return vms, nil
+}
+
+func (w *world) Get(_ context.Context, name machine.Name) (machine.VM, bool, error) {
+	if err := w.call(); err != nil {
+		return machine.VM{}, false, err
+	}
+	for _, vm := range w.vms {
+		if vm.Name == name {
+			return vm.snapshot(), true, nil
+		}
+	}
+	return machine.VM{}, false, nil
+}
+
+func (w *world) Save(_ context.Context, saved machine.VM, guestinfo map[string]string) error {
+	if err := w.call(); err != nil {
+		return err
+	}
+	vm := w.vm(saved.Ref)
+	if vm == nil {
+		return errors.New("no such VM")
+	}
+	vm.Status = saved.Status
+	maps.Copy(vm.Guestinfo, guestinfo)
+	maps.DeleteFunc(vm.Guestinfo, func(_, value string) bool { return value == "" })
+	return nil
+}
+
+func (w *world) PowerOff(_ context.Context, vm machine.VM) error {
+	return w.stopVM(vm.Ref, "power off ", w.pullPlug)
+}
+
+func (w *world) Destroy(_ context.Context, vm machine.VM) error {
+	return w.stopVM(vm.Ref, "destroy ", w.remove)
+}
+
+func (w *world) stopVM(name, verb string, stop func(*simVM)) error {
+	err := w.call()
+	vm := w.vm(name)
+	if err != nil || vm == nil {
+		return err
+	}
+	if m := w.memberOf(vm); w.born && m != nil && !m.Learner && vm.Status.Phase != machine.Failed && len(w.members) > 1 {
+		w.violate("%s%s, which still votes", verb, name)
+	}
+	if w.born && vm.HasJoined() && w.ready(name) && w.quorate() && !w.nodes[name].drained {
+		w.violate("%s%s, which was not drained", verb, name)
+	}
+	if !vm.HasJoined() && vm.Status.Founder && !vm.done {
+		// An init that never finished takes nothing with it.
+		w.logf("%s%s", verb, name)
+		stop(vm)
+		return nil
+	}
+	w.act(verb+name, func() { stop(vm) })
+	return nil
+}
+
+func (w *world) Answering(context.Context) ([]string, error) { return nil, w.request() }
+func (w *world) CheckFounded(context.Context, string) error  { return w.request() }
+func (w *world) Configure(context.Context, []byte) error     { return w.request() }
+func (w *world) Withdraw(context.Context, string, string) error {
+	return w.request()
+}
+
+func (w *world) Decorate(context.Context, string, map[string]string, []corev1.Taint) error {
+	return w.request()
+}
+
+func (w *world) CertificateExpiry(context.Context, string) (time.Time, error) {
+	return time.Now().Add(w.cluster.Certificates.Validity.Std()), w.request()
+}
+
+func (w *world) FoundingToken(node string) (string, error) {
+	w.founders[node] = true
+	return "abcdef.0123456789abcdef", nil
+}
+
+// change makes a change to the cluster if the request gets there.
+func (w *world) change(change func()) error {
+	err := w.request()
+	if err == nil {
+		change()
+	}
+	return err
+}
+
+func (w *world) MintToken(_ context.Context, node string, _ time.Duration) (string, error) {
+	return "abcdef.0123456789abcdef", w.change(func() { w.tokens[node] = true })
+}
+
+func (w *world) RevokeToken(_ context.Context, node string) error {
+	return w.change(func() { delete(w.tokens, node) })
+}
+
+func (w *world) summary(name string) machine.Node {
+	node := w.nodes[name].Node
+	node.Ready = w.ready(name)
+	return node
+}
+
+func (w *world) Nodes(context.Context) (map[string]machine.Node, error) {
+	nodes := map[string]machine.Node{}
+	return nodes, w.change(func() {
+		for name := range w.nodes {
+			nodes[name] = w.summary(name)
+		}
+	})
+}
+
+func (w *world) Node(_ context.Context, name string) (machine.Node, bool, error) {
+	if err := w.request(); err != nil || w.nodes[name] == nil {
+		return machine.Node{}, false, err
+	}
+	return w.summary(name), true, nil
+}
+
+func (w *world) editNode(name string, edit func(*simNode)) error {
+	return w.change(func() {
+		if node := w.nodes[name]; node != nil {
+			edit(node)
+		}
+	})
+}
+
+func (w *world) Cordon(_ context.Context, name string) error {
+	return w.editNode(name, func(node *simNode) {
+		vm := w.vm(name)
+		if w.ready(name) && vm.HasJoined() && !node.cordoned && !vm.Name.IsControlPlane() && !w.serving(vm.Name.Slot, vm) {
+			w.takenDown[vm.Name.Slot] = true
+		}
+		w.act("cordon "+name, func() { node.cordoned = true })
+	})
+}
+
+func (w *world) Readmit(_ context.Context, name string) error {
+	return w.editNode(name, func(node *simNode) { node.cordoned, node.drained = false, false })
+}
+
+func (w *world) Drain(_ context.Context, name string, settings spec.Drain, _ func(string)) error {
+	var blocked error
+	err := w.editNode(name, func(node *simNode) {
+		if node.drained = node.cordoned && (!node.pinned || settings.Force); !node.drained {
+			blocked = errors.New("a budget holds a pod on " + name)
+		}
+	})
+	return errors.Join(err, blocked)
+}
+
+func (w *world) DeleteNode(_ context.Context, name string) error {
+	return w.editNode(name, func(*simNode) {
+		if vm := w.vm(name); w.ready(name) && vm.HasJoined() {
+			w.violate("the Node %s is deleted while its pods may run", name)
+		}
+		w.act("delete the node "+name, func() { delete(w.nodes, name) })
+	})
+}
+
+func (w *world) Members(context.Context) (members quorum.Members, err error) {
+	err = w.change(func() {
+		if !w.leader.alive() {
+			w.leader = w.members[slices.IndexFunc(w.members, func(m *simMember) bool { return m.alive() })]
+		}
+		for _, m := range w.members {
+			member := m.Member
+			if member.Leader = m == w.leader; !m.alive() {
+				member.Problem = "it does not answer"
+			}
+			members = append(members, member)
+		}
+	})
+	return members, err
+}
+
+func (w *world) byID(id uint64) *simMember {
+	for _, m := range w.members {
+		if m.ID == id {
+			return m
+		}
+	}
+	return nil
+}
+
+func (w *world) Remove(_ context.Context, member, through quorum.Member) error {
+	err := w.change(func() {
+		if member.ID == through.ID || member.ID == w.leader.ID {
+			w.violate("%s is removed through itself, or while it leads", member)
+		}
+		w.act("remove the member "+member.String(), func() {
+			w.members = slices.DeleteFunc(w.members, func(m *simMember) bool { return m.ID == member.ID })
+		})
+	})
+	if err == nil && w.flaky && w.random.IntN(2) == 0 {
+		return errors.New("the answer was lost")
+	}
+	return err
+}
+
+func (w *world) MoveLeader(_ context.Context, _, heir quorum.Member) error {
+	return w.change(func() {
+		if m := w.byID(heir.ID); m != nil && m.alive() {
+			w.leader = m
+		}
+	})
+}

@@ -1,0 +1,150 @@
+package lifecycle_test
+
+import (
+	"encoding/base64"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/internal/guest"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/quorum"
+)
+
+const (
+	guestKeys = "guestinfo.slipway."
+	// A template by this name has a kubelet that never starts.
+	brokenTemplate = "broken"
+)
+
+// simVM is a VM and its guest, which goes on by itself whatever happens to Pulumi.
+type simVM struct {
+	machine.VM
+	name string
+
+	due     time.Time
+	payload string
+	// steps are what kubeadm still has to do. A step returns false to fail the attempt.
+	steps   []func() bool
+	kubelet bool
+	done    bool
+}
+
+func (vm *simVM) report(state guest.State) {
+	vm.Guestinfo[guestKeys+"status"] = vm.payload + " " + string(state)
+	if state == guest.Failed {
+		vm.Guestinfo[guestKeys+"log"] = base64.StdEncoding.EncodeToString([]byte("kubeadm's last words"))
+	}
+}
+
+// advance lets each guest take the step that is due.
+func (w *world) advance() {
+	now := time.Now()
+	for _, vm := range w.vms {
+		if vm.PoweredOn && !vm.done && !now.Before(vm.due) {
+			vm.due = now.Add(time.Duration(w.random.IntN(1500)) * time.Millisecond)
+			w.runGuest(vm)
+			w.check()
+		}
+	}
+}
+
+func (w *world) runGuest(vm *simVM) {
+	pending, _, _ := strings.Cut(vm.Guestinfo[guestKeys+"payload"], " ")
+	switch {
+	case vm.payload == "":
+		vm.payload = guest.BootID
+		vm.Guestinfo[guestKeys+"key"], vm.Guestinfo[guestKeys+"kubeadm"] = guestKey, vm.Mark.Version.String()
+		vm.report(guest.Waiting)
+	case len(vm.steps) > 0:
+		step := vm.steps[0]
+		if vm.steps = vm.steps[1:]; !step() {
+			w.logf("%s fails", vm.name)
+			vm.steps = nil
+			vm.report(guest.Failed)
+		} else if vm.done = len(vm.steps) == 0; vm.done {
+			w.logf("%s is done", vm.name)
+			vm.report(guest.Done)
+		}
+	case pending != "" && pending != vm.payload:
+		if m := w.memberOf(vm); m != nil && !m.Learner {
+			w.violate("%s resets while its member votes", vm.name)
+		}
+		vm.payload, vm.kubelet, vm.steps = pending, false, w.kubeadm(vm)
+		vm.report(guest.Running)
+	}
+}
+
+func (w *world) kubeadm(vm *simVM) []func() bool {
+	register := func() bool {
+		if vm.Mark.Shape["image.template"] == brokenTemplate || !w.quorate() || !w.tokens[vm.name] {
+			return false
+		}
+		vm.kubelet = true
+		w.nodes[vm.name] = &simNode{Node: machine.Node{Name: vm.name, ProviderID: vm.ProviderID(), Version: vm.Mark.Version, Since: time.Now()}}
+		return true
+	}
+	label := func() bool {
+		node := w.nodes[vm.name]
+		if node != nil {
+			node.ControlPlane = true
+		}
+		return node != nil
+	}
+	switch {
+	case w.founders[vm.name]:
+		return []func() bool{func() bool { return w.found(vm) }, register, label}
+	case vm.Name.IsControlPlane():
+		return []func() bool{func() bool { return w.addLearner(vm) }, register, func() bool { return w.promote(vm) }, label}
+	}
+	return []func() bool{register}
+}
+
+func (w *world) newMember(vm *simVM) *simMember {
+	w.serial++
+	return &simMember{Member: quorum.Member{ID: w.serial, Address: vm.Mark.Address}, vm: vm}
+}
+
+func (w *world) found(vm *simVM) bool {
+	if w.born && w.cluster.Restore == nil {
+		w.violate("%s runs a second init", vm.name)
+	}
+	if slices.ContainsFunc(w.members, func(m *simMember) bool { return w.vm(m.vm.name) != nil }) {
+		w.violate("%s runs init beside another member", vm.name)
+	}
+	if batch := guest.Read(vm.Guestinfo).Batch; batch > 0 {
+		vm.Guestinfo[guestKeys+"received"] = strconv.Itoa(batch)
+	}
+	w.logf("%s runs init", vm.name)
+	w.leader = w.newMember(vm)
+	w.leader.Name, w.members = vm.name, []*simMember{w.leader}
+	w.tokens[vm.name] = true
+	if !w.born {
+		clear(w.nodes)
+	}
+	return true
+}
+
+// addLearner is as strict as etcd: one learner, every member connected, no peer address twice.
+func (w *world) addLearner(vm *simVM) bool {
+	if !w.tokens[vm.name] || len(w.members) == 0 || slices.ContainsFunc(w.members, func(m *simMember) bool {
+		return m.Learner || !m.alive() || m.Address == vm.Mark.Address
+	}) {
+		return false
+	}
+	w.logf("%s is a learner", vm.name)
+	learner := w.newMember(vm)
+	learner.Learner, w.members = true, append(w.members, learner)
+	return true
+}
+
+func (w *world) promote(vm *simVM) bool {
+	member := w.memberOf(vm)
+	if member == nil || !w.quorate() {
+		return false
+	}
+	w.logf("%s votes", vm.name)
+	member.Name, member.Learner = vm.name, false
+	return true
+}

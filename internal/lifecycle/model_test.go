@@ -1,0 +1,276 @@
+package lifecycle_test
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/base64"
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	mathrand "math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/slipway/slipway/internal/backup/backuptest"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+var (
+	sequences = flag.Int("sequences", 10_000, "how many random sequences TestModel runs; -short runs 300")
+	firstSeed = flag.Uint64("seed", 1, "the seed of TestModel's first sequence")
+
+	identity pki.Identity
+	guestKey string
+)
+
+func TestMain(m *testing.M) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		log.Fatal(err)
+	}
+	public, err := x509.MarshalPKIXPublicKey(&key.PublicKey)
+	if err != nil {
+		log.Fatal(err)
+	}
+	guestKey = base64.StdEncoding.EncodeToString(public)
+	// Nothing here parses these, and short ones keep ten thousand clusters' payloads cheap.
+	identity = pki.Identity{ID: "model", Kubernetes: pki.Pair{Certificate: "the model's authority"}}
+	os.Exit(m.Run())
+}
+
+const baseSpec = `{
+	"name": "m", "kubernetesVersion": "v1.31.0",
+	"placement": {"datacenter": "dc", "cluster": "c", "datastore": "ds"}, "image": {"template": "good"},
+	"network": {"name": "n", "subnet": "10.0.0.0/24", "gateway": "10.0.0.1", "addresses": ["10.0.0.20-10.0.0.39"]},
+	"endpoint": {"type": "external", "host": "10.0.0.10"},
+	"bootstrap": {"timeout": "1m"},
+	"controlPlane": {"replicas": 3}, "workerPools": {"a": {"replicas": 2}}
+}`
+
+func newEngine(t *testing.T, seed uint64) *engine {
+	cluster, err := spec.Load([]byte(baseSpec))
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := &engine{slots: map[machine.Slot]*slotState{}, world: &world{
+		t: t, random: mathrand.New(mathrand.NewPCG(seed, 0)), cluster: cluster, history: []string{fmt.Sprint("seed ", seed)},
+		nodes: map[string]*simNode{}, tokens: map[string]bool{}, founders: map[string]bool{}, takenDown: map[machine.Slot]bool{},
+	}}
+	e.notePeaks()
+	return e
+}
+
+func (e *engine) notePeaks() {
+	for _, pool := range e.cluster.Pools() {
+		e.peakUnavailable = max(e.peakUnavailable, pool.MaxUnavailable)
+	}
+	e.peakMembers = max(e.peakMembers, *e.cluster.ControlPlane.Replicas)
+}
+
+// TestModel drives the real planning and membership code through random changes, failures and kills. The
+// world checks the invariants after every effect, and each sequence must converge once its faults are mended.
+func TestModel(t *testing.T) {
+	snapshot := backuptest.Snapshot(t, identity)
+	count := *sequences
+	if testing.Short() {
+		count = min(count, 300)
+	}
+	const shards = 4
+	for shard := range shards {
+		t.Run(fmt.Sprint("shard ", shard), func(t *testing.T) {
+			t.Parallel()
+			for i := shard; i < count && !t.Failed(); i += shards {
+				synctest.Test(t, func(t *testing.T) { newEngine(t, *firstSeed+uint64(i)).sequence(snapshot) })
+			}
+		})
+	}
+}
+
+func (e *engine) sequence(snapshot string) {
+	e.flaky = e.random.IntN(4) == 0
+	e.cluster.ControlPlane.Replicas = new([]int{1, 3, 3}[e.random.IntN(3)])
+	e.peakMembers = *e.cluster.ControlPlane.Replicas
+	for range 2 + e.random.IntN(4) {
+		fuse := 0
+		if e.random.IntN(2) == 0 {
+			fuse = 1 + e.random.IntN(150)
+		}
+		if e.up(fuse) == nil {
+			e.checkConverged()
+		}
+		e.pass(time.Duration(e.random.IntN(8)) * time.Second)
+		for range e.random.IntN(3) {
+			e.changeSpec()
+		}
+		if e.founded && e.random.IntN(3) == 0 {
+			e.injectFault()
+		}
+	}
+	e.mend(snapshot)
+	if err := e.up(0); err != nil {
+		e.violate("with every fault mended, the update fails: %v", err)
+	}
+	e.checkConverged()
+}
+
+func (e *engine) pass(d time.Duration) {
+	for range d / time.Second {
+		time.Sleep(time.Second)
+		e.advance()
+	}
+}
+
+func (e *engine) editPool(name string, edit func(*spec.WorkerPool)) {
+	pool := e.cluster.WorkerPools[name]
+	edit(&pool)
+	e.cluster.WorkerPools[name] = pool
+}
+
+func (e *engine) changeSpec() {
+	c, pick := &e.cluster, e.random.IntN
+	pools := slices.Sorted(maps.Keys(c.WorkerPools))
+	pool := pools[pick(len(pools))]
+	switch pick(12) {
+	case 0, 1:
+		c.ControlPlane.Replicas = new(1 + 2*pick(3))
+	case 2:
+		e.editPool(pool, func(p *spec.WorkerPool) { p.Replicas = new(pick(5)) })
+	case 3:
+		c.ControlPlane.CPUs = 2 + pick(2)
+	case 4:
+		surge := pick(3)
+		e.editPool(pool, func(p *spec.WorkerPool) {
+			p.CPUs, p.MaxSurge, p.MaxUnavailable = 2+pick(2), &surge, new(max(pick(3), 1-surge))
+		})
+	case 5:
+		c.Image.Template = []string{"good", "other", brokenTemplate}[pick(3)]
+	case 6:
+		c.KubernetesVersion.Minor = min(35, max(31, c.KubernetesVersion.Minor+[]int{1, 1, 1, 2, -1}[pick(5)]))
+	case 7:
+		c.WorkerPools = map[string]spec.WorkerPool{string(rune('a' + pick(3))): c.WorkerPools[pool]}
+	case 8:
+		c.Remediation = &spec.Remediation{NotReadyFor: spec.Duration(2 * time.Second), MaxUnhealthy: 1 + pick(2)}
+	case 9:
+		if len(e.vms) > 0 {
+			c.Replace = append(c.Replace, e.vms[pick(len(e.vms))].name)
+		}
+	case 10:
+		c.Drain.Force = !c.Drain.Force
+	case 11:
+		// A --replace of the ledger loses the last plan, and with it the generations of VMs that are gone.
+		e.plan.Pools, e.plan.ControlPlaneBlock = nil, nil
+	}
+	e.notePeaks()
+	e.logf("spec: %s %s, cp %d x %d, pools %v, replace %v, remediation %v", c.KubernetesVersion, c.Image.Template,
+		*c.ControlPlane.Replicas, c.ControlPlane.CPUs, slices.Sorted(maps.Keys(c.WorkerPools)), c.Replace, c.Remediation)
+}
+
+func (e *engine) injectFault() {
+	if len(e.vms) == 0 {
+		return
+	}
+	vm := e.vms[e.random.IntN(len(e.vms))]
+	switch e.random.IntN(4) {
+	case 0:
+		e.logf("fault: %s is deleted", vm.name)
+		e.remove(vm)
+	case 1:
+		e.logf("fault: %s is powered off", vm.name)
+		e.pullPlug(vm)
+	case 2:
+		if node := e.nodes[vm.name]; node != nil {
+			e.logf("fault: a budget pins %s", vm.name)
+			node.pinned = true
+		}
+	case 3:
+		e.logf("ten months pass")
+		e.pass(10 * time.Second)
+		time.Sleep(300 * 24 * time.Hour)
+	}
+}
+
+// mend does what the errors tell an operator to do.
+func (e *engine) mend(snapshot string) {
+	e.logf("mend")
+	c := &e.cluster
+	c.Remediation = nil
+	if c.Image.Template == brokenTemplate {
+		c.Image.Template = "good"
+	}
+	for _, node := range e.nodes {
+		node.pinned = false
+	}
+	for _, vm := range e.vms {
+		vm.PoweredOn = vm.Mark.ClusterID != "" && vm.Status.Phase != machine.Left
+	}
+	e.pass(10 * time.Second)
+
+	if e.born && !e.quorate() {
+		e.logf("the quorum is lost: restore")
+		for _, vm := range slices.Clone(e.vms) {
+			if vm.Name.IsControlPlane() {
+				e.remove(vm)
+			}
+		}
+		c.Restore = &spec.Restore{Snapshot: snapshot}
+	}
+	newest := 0
+	for _, vm := range e.vms {
+		if vm.HasJoined() || vm.done {
+			newest = max(newest, vm.Mark.Version.Minor)
+		}
+	}
+	if newest > 0 {
+		c.KubernetesVersion.Minor = newest
+	}
+}
+
+// checkConverged holds after every update that succeeds.
+func (e *engine) checkConverged() {
+	var want, vms []string
+	for _, entries := range e.plan.Pools {
+		for _, entry := range entries {
+			want = append(want, entry.Name)
+		}
+	}
+	for _, vm := range e.vms {
+		vms = append(vms, vm.name)
+		if vm.Guestinfo[guestKeys+"payload"] != "" || e.tokens[vm.name] {
+			e.violate("%s still has its payload or its token", vm.name)
+		}
+		if node := e.nodes[vm.name]; node != nil && node.cordoned {
+			e.violate("%s is left cordoned", vm.name)
+		}
+		if pool, _ := e.cluster.Pool(vm.Name.Pool); len(machine.ShapeOf(e.cluster, pool).Changes(vm.Mark.Shape)) > 0 {
+			e.violate("%s is not as the spec says", vm.name)
+		}
+	}
+	slices.Sort(want)
+	if slices.Sort(vms); !slices.Equal(vms, want) || !slices.Equal(e.nodeNames(), want) {
+		e.violate("want %v, but the VMs are %v and the nodes %v", want, vms, e.nodeNames())
+	}
+	var members []string
+	for _, m := range e.members {
+		members = append(members, m.Name)
+	}
+	want = slices.DeleteFunc(want, func(name string) bool { return !strings.HasPrefix(name, "m-cp-") })
+	if slices.Sort(members); !slices.Equal(members, want) {
+		e.violate("want the members %v, have %v", want, members)
+	}
+	if e.cluster.Remediation == nil {
+		if next, err := e.replan(context.Background(), e.operator()); err != nil || !next.SameMachines(e.plan) {
+			e.violate("the next plan is not empty: %+v, %v", next, err)
+		}
+	}
+	e.peakMembers, e.peakUnavailable = 0, 0
+	e.notePeaks()
+}

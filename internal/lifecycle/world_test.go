@@ -1,0 +1,195 @@
+package lifecycle_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/quorum"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// world is vCenter, the guests, Kubernetes and etcd, as plain data. It is no kinder than they are, and it
+// fails the test the moment that an invariant breaks. Its fakes are in fakes_test.go and guest_test.go.
+type world struct {
+	t       *testing.T
+	random  *rand.Rand
+	history []string
+	cluster spec.Cluster
+
+	vms     []*simVM
+	nodes   map[string]*simNode
+	members []*simMember
+	leader  *simMember
+	tokens  map[string]bool
+	// founders were handed a founding token, which is how a guest knows its payload to be an init.
+	founders map[string]bool
+	serial   uint64
+
+	// born is set once the first init is known to have succeeded.
+	born bool
+	// peak has the largest settings since the last update that converged, which bound what may be under way.
+	peakMembers, peakUnavailable int
+	// takenDown are the worker slots that Slipway emptied before their successors served.
+	takenDown map[machine.Slot]bool
+
+	// fuse counts the calls until the process is killed. After that no call has any effect.
+	fuse   int
+	killed bool
+	kill   context.CancelFunc
+	// flaky makes some answers from etcd get lost after the change was made.
+	flaky bool
+}
+
+type simNode struct {
+	machine.Node
+	cordoned, drained bool
+	// pinned has a pod that its budget does not let go.
+	pinned bool
+}
+
+type simMember struct {
+	quorum.Member
+	vm *simVM
+}
+
+var errKilled = errors.New("killed")
+
+func (w *world) logf(format string, args ...any) {
+	w.history = append(w.history, fmt.Sprintf(format, args...))
+}
+
+func (w *world) violate(format string, args ...any) {
+	w.t.Helper()
+	w.t.Fatalf("%s\nafter:\n  %s", fmt.Sprintf(format, args...), strings.Join(w.history, "\n  "))
+}
+
+// call starts every call from the process under test.
+func (w *world) call() error {
+	w.advance()
+	if w.fuse--; w.fuse == 0 {
+		w.logf("killed")
+		w.killed = true
+		w.kill()
+	}
+	if w.killed {
+		return errKilled
+	}
+	return nil
+}
+
+// request is a call to the cluster.
+func (w *world) request() error {
+	if err := w.call(); err != nil {
+		return err
+	}
+	if !w.quorate() {
+		return errors.New("the API does not answer")
+	}
+	return nil
+}
+
+func (w *world) vm(name string) *simVM {
+	for _, vm := range w.vms {
+		if vm.name == name {
+			return vm
+		}
+	}
+	return nil
+}
+
+func (w *world) memberOf(vm *simVM) *simMember {
+	for _, m := range w.members {
+		if m.vm == vm {
+			return m
+		}
+	}
+	return nil
+}
+
+func (m *simMember) alive() bool { return m.Name != "" && m.vm.PoweredOn }
+
+func (w *world) quorate() bool {
+	voters, alive := 0, 0
+	for _, m := range w.members {
+		if !m.Learner {
+			voters++
+			if m.alive() {
+				alive++
+			}
+		}
+	}
+	return alive > voters/2
+}
+
+func (w *world) ready(name string) bool {
+	vm := w.vm(name)
+	return w.nodes[name] != nil && vm != nil && vm.PoweredOn && vm.kubelet
+}
+
+func (w *world) nodeNames() []string { return slices.Sorted(maps.Keys(w.nodes)) }
+
+func (w *world) pullPlug(vm *simVM) {
+	vm.PoweredOn = false
+	if node := w.nodes[vm.name]; node != nil {
+		node.Since = time.Now()
+	}
+}
+
+func (w *world) remove(vm *simVM) {
+	w.pullPlug(vm)
+	w.vms = slices.DeleteFunc(w.vms, func(other *simVM) bool { return other == vm })
+}
+
+// act makes one change on Slipway's behalf, and checks the invariants after it.
+func (w *world) act(description string, change func()) {
+	w.logf("%s", description)
+	quorate := w.quorate()
+	change()
+	if w.born && quorate && !w.quorate() {
+		w.violate("%s cost etcd its quorum", description)
+	}
+	w.check()
+}
+
+func (w *world) check() {
+	if len(w.members) > w.peakMembers+1 {
+		w.violate("etcd has %d members for %d replicas", len(w.members), w.peakMembers)
+	}
+	for i, vm := range w.vms {
+		for _, other := range w.vms[:i] {
+			if vm.Mark.Address.IsValid() && vm.Mark.Address == other.Mark.Address {
+				w.violate("%s and %s both have %s", vm.name, other.name, vm.Mark.Address)
+			}
+		}
+		if vm.Name.IsControlPlane() || !w.ready(vm.name) {
+			continue
+		}
+		for _, m := range w.members {
+			if !m.Learner && m.alive() && m.vm.Mark.Version.Minor < vm.Mark.Version.Minor {
+				w.violate("the kubelet on %s is newer than the API server on %s", vm.name, m.Name)
+			}
+		}
+	}
+	down := map[string]int{}
+	for slot := range w.takenDown {
+		if w.serving(slot, nil) || !slot.WantedBy(w.cluster) {
+			delete(w.takenDown, slot)
+		} else if down[slot.Pool]++; down[slot.Pool] > w.peakUnavailable {
+			w.violate("%d nodes of %s were taken down, and maxUnavailable is %d", down[slot.Pool], slot.Pool, w.peakUnavailable)
+		}
+	}
+}
+
+func (w *world) serving(slot machine.Slot, except *simVM) bool {
+	return slices.ContainsFunc(w.vms, func(vm *simVM) bool {
+		return vm != except && vm.Name.Slot == slot && w.ready(vm.name) && !w.nodes[vm.name].cordoned
+	})
+}
