@@ -121,7 +121,7 @@ func Make(in Input) (Plan, error) {
 			plan.ControlPlaneBlock = source.reserveBlock(in.Last.ControlPlaneBlock, *pool.Replicas+1)
 			lanes = in.orderControlPlane(slots)
 			problems = append(problems, in.checkEtcd(slots)...)
-			plan.WorkersWait = in.Live() && slices.ContainsFunc(slots, func(s *slot) bool { return !s.settled() })
+			plan.WorkersWait = in.Live() && in.changesControlPlane(slots)
 		} else {
 			lanes = in.orderWorkers(pool, slots)
 		}
@@ -134,6 +134,11 @@ func Make(in Input) (Plan, error) {
 		plan.Pools[pool.Name] = entries
 	}
 	return plan, problems.Err()
+}
+
+func (in Input) changesControlPlane(slots []*slot) bool {
+	return slices.ContainsFunc(slots, func(s *slot) bool { return !s.settled() }) ||
+		slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) })
 }
 
 // nextGeneration is past every name in use, so that a VM by a planned name can only be ours.

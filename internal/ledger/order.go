@@ -67,7 +67,7 @@ func urgency(s *slot) int {
 }
 
 // clearUpFront gives the first new control plane every removal that needs no successor. Left to the end of
-// the update, a dead member would block each join, and an old API server would outlast the new kubelets.
+// the update, a dead member would block each join.
 func (in Input) clearUpFront(work []*slot) {
 	i := slices.IndexFunc(work, func(s *slot) bool { return s.kept == nil })
 	if i < 0 {
@@ -84,6 +84,15 @@ func (in Input) clearUpFront(work []*slot) {
 	}
 	// The dead go first: removing a healthy member beside them could cost the quorum.
 	slices.SortStableFunc(first.cleared, func(a, b machine.VM) int { return compareBool(in.healthy(a), in.healthy(b)) })
+
+	// The last healthy member must stay until another has joined, even if its slot is no longer wanted.
+	staying := slices.ContainsFunc(in.VMs, func(vm machine.VM) bool {
+		return vm.Name.IsControlPlane() && in.healthy(vm) &&
+			!slices.ContainsFunc(first.cleared, func(cleared machine.VM) bool { return cleared.Name == vm.Name })
+	})
+	if !staying && len(first.cleared) > 0 {
+		first.cleared = first.cleared[:len(first.cleared)-1]
+	}
 }
 
 // orderWorkers deals a pool's replacements out to maxSurge lanes that create first and maxUnavailable

@@ -20,6 +20,7 @@ type engine struct {
 	*world
 	plan    ledger.Plan
 	founded bool
+	addons  spec.Version
 	// slots has the names that state holds for each slot's three resources.
 	slots map[machine.Slot]*slotState
 	// replaced machines and nodes wait for their deletion.
@@ -127,7 +128,12 @@ func (e *engine) steps(ctx context.Context, o *lifecycle.Operator) []step {
 	if e.plan.Founding {
 		founder.after = []string{fmt.Sprint("vm ", spec.ControlPlanePool, 0)}
 	}
-	addons := step{name: "addons", run: func() error { return nil }}
+	addons := step{name: "addons", run: func() error {
+		if e.addons == e.cluster.KubernetesVersion {
+			return nil
+		}
+		return e.commit(o.RetireSurplus(ctx), func() { e.addons = e.cluster.KubernetesVersion })
+	}}
 	var steps []step
 	for _, pool := range e.cluster.Pools() {
 		for i, entry := range e.plan.Pools[pool.Name] {

@@ -54,6 +54,11 @@ func (w *world) Save(_ context.Context, saved machine.VM, guestinfo map[string]s
 	if vm == nil {
 		return errors.New("no such VM")
 	}
+	// A node counts against maxUnavailable from the moment that it is marked to go.
+	if vm.Status.Phase == machine.Joined && saved.Status.Phase == machine.Leaving && !vm.Name.IsControlPlane() &&
+		vm.Name.WantedBy(w.cluster) && w.ready(vm.name) && !w.serving(vm.Name.Slot, vm) {
+		w.takenDown[vm.Name.Slot] = true
+	}
 	vm.Status = saved.Status
 	maps.Copy(vm.Guestinfo, guestinfo)
 	maps.DeleteFunc(vm.Guestinfo, func(_, value string) bool { return value == "" })
@@ -159,10 +164,6 @@ func (w *world) editNode(name string, edit func(*simNode)) error {
 
 func (w *world) Cordon(_ context.Context, name string) error {
 	return w.editNode(name, func(node *simNode) {
-		vm := w.vm(name)
-		if w.ready(name) && vm.HasJoined() && !node.cordoned && !vm.Name.IsControlPlane() && !w.serving(vm.Name.Slot, vm) {
-			w.takenDown[vm.Name.Slot] = true
-		}
 		w.act("cordon "+name, func() { node.cordoned = true })
 	})
 }

@@ -24,6 +24,18 @@ func (o *Operator) Retire(ctx context.Context, name machine.Name) error {
 	return o.Fleet.Destroy(ctx, vm)
 }
 
+// RetireSurplus retires the control planes that the spec has no slot for, which the engine would delete only
+// at the end of the update.
+func (o *Operator) RetireSurplus(ctx context.Context) error {
+	vms, err := o.Fleet.List(ctx, func(name machine.Name) bool { return name.IsControlPlane() && !name.WantedBy(o.Cluster) })
+	for _, vm := range vms {
+		if err := o.Retire(ctx, vm.Name); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
 // CheckExpendable refuses to let go of a serving machine whose slot nothing else fills. No plan asks for
 // that: it takes a --target.
 func (o *Operator) CheckExpendable(ctx context.Context, name machine.Name) error {
@@ -51,6 +63,7 @@ func (o *Operator) Leave(ctx context.Context, name machine.Name) error {
 	if live, err := o.live(ctx); err != nil || !live {
 		return err
 	}
+	vm = settle(vm)
 
 	var release func()
 	var heir quorum.Member
@@ -93,12 +106,13 @@ func isOutside(vm machine.VM) bool {
 
 // evacuate moves the pods and the endpoint away. If that fails, the node goes back into service.
 func (o *Operator) evacuate(ctx context.Context, vm machine.VM, heir quorum.Member) error {
-	name, leaving := vm.Name.String(), vm
-	if vm.Status.Phase == machine.Joined {
-		leaving.Status.Phase = machine.Leaving
-		if err := o.Fleet.Save(ctx, leaving, nil); err != nil {
-			return err
-		}
+	// From here on no plan may keep the machine as it is.
+	name, going := vm.Name.String(), vm
+	if going.Status.Phase = machine.Failed; vm.HasJoined() {
+		going.Status.Phase = machine.Leaving
+	}
+	if err := o.Fleet.Save(ctx, going, nil); err != nil {
+		return err
 	}
 	o.Progress(ctx, "draining "+name)
 	err := o.API.Cordon(ctx, name)

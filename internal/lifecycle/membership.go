@@ -61,6 +61,18 @@ func (o *Operator) removeMember(ctx context.Context, name machine.Name, address 
 	return nil
 }
 
+// lost finds a member that does not answer and whose VM is gone.
+func (o *Operator) lost(ctx context.Context, members quorum.Members) (quorum.Member, bool, error) {
+	for _, member := range members {
+		if name, ours := machine.ParseName(o.Cluster.Name, member.Name); ours && member.Problem != "" {
+			if _, exists, err := o.Fleet.Get(ctx, name); err != nil || !exists {
+				return member, err == nil, err
+			}
+		}
+	}
+	return quorum.Member{}, false, nil
+}
+
 // makeRoom clears the learners of failed joins and the members of lost VMs, until etcd can take a new one.
 func (o *Operator) makeRoom(ctx context.Context) error {
 	return wait.For(ctx, settleTimeout, func(ctx context.Context) error {
@@ -68,46 +80,53 @@ func (o *Operator) makeRoom(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for _, member := range members {
-			ghost := member.Learner
-			if name, ours := machine.ParseName(o.Cluster.Name, member.Name); ours && !ghost && !member.Serves() {
-				_, exists, err := o.Fleet.Get(ctx, name)
-				if err != nil {
-					return wait.Final(err)
-				}
-				ghost = !exists
-			}
-			if ghost {
-				return o.expel(ctx, members, member)
-			}
+		if i := slices.IndexFunc(members, func(m quorum.Member) bool { return m.Learner }); i >= 0 {
+			return o.expel(ctx, members, members[i])
 		}
-		return members.CheckAddition()
+		ghost, found, err := o.lost(ctx, members)
+		if found {
+			return o.expel(ctx, members, ghost)
+		}
+		return cmp.Or(wait.Final(err), members.CheckAddition())
 	})
 }
 
 // turnToLeave returns the control plane's turn once etcd can do without a machine, and who stays. It gives
 // the turn up between looks, because a dead member may be waiting to be removed first.
 func (o *Operator) turnToLeave(ctx context.Context, name machine.Name, address netip.Addr) (release func(), heir quorum.Member, err error) {
-	for range leaveLooks {
+	const looks = 24
+	for range looks {
 		if release, err = o.turn(ctx, name.Pool); err != nil {
 			return nil, heir, err
 		}
-		var members quorum.Members
-		if members, err = o.members(ctx); err == nil {
-			member, found := members.Find(name.String(), address)
-			if heir, _ = members.Heir(member); found {
-				err = members.CheckRemoval(member)
-			}
-		}
-		if err == nil {
+		if heir, err = o.checkLeaving(ctx, name, address); err == nil {
 			return release, heir, nil
 		}
 		release()
-		if errors.Is(err, quorum.ErrLastMember) || wait.Pause(ctx, settleTimeout/leaveLooks) != nil {
+		if errors.Is(err, quorum.ErrLastMember) || wait.Pause(ctx, settleTimeout/looks) != nil {
 			break
 		}
 	}
 	return nil, heir, fmt.Errorf("%s stays: %w", name, err)
 }
 
-const leaveLooks = 12
+// checkLeaving also starts removing a lost member that stands in the way.
+func (o *Operator) checkLeaving(ctx context.Context, name machine.Name, address netip.Addr) (heir quorum.Member, err error) {
+	members, err := o.members(ctx)
+	if err != nil {
+		return heir, err
+	}
+	member, found := members.Find(name.String(), address)
+	if heir, _ = members.Heir(member); !found {
+		return heir, nil
+	}
+	refusal := members.CheckRemoval(member)
+	if refusal == nil {
+		return heir, nil
+	}
+	ghost, found, err := o.lost(ctx, members)
+	if found {
+		err = o.expel(ctx, members, ghost)
+	}
+	return heir, errors.Join(refusal, err)
+}

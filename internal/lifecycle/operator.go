@@ -101,15 +101,20 @@ func (o *Operator) turn(ctx context.Context, poolName string) (release func(), e
 // Everything selects all of a cluster's VMs.
 func Everything(machine.Name) bool { return true }
 
-// observe lists VMs, and counts a founder as joined from the moment that its agent says so. The update that
-// should have recorded this may have been killed, and the cluster must not be founded again.
+// settle counts a founder as joined from the moment that its agent says so. The update that should have
+// recorded this may have been killed, and the cluster must not be founded again.
+func settle(vm machine.VM) machine.VM {
+	unrecorded := vm.Status.Phase == machine.Joining || vm.Status.Phase == machine.Failed
+	if vm.Status.Founder && unrecorded && guest.Read(vm.Guestinfo).State == guest.Done {
+		vm.Status.Phase = machine.Joined
+	}
+	return vm
+}
+
 func (o *Operator) observe(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error) {
 	vms, err := o.Fleet.List(ctx, want)
 	for i, vm := range vms {
-		unrecorded := vm.Status.Phase == machine.Joining || vm.Status.Phase == machine.Failed
-		if vm.Status.Founder && unrecorded && guest.Read(vm.Guestinfo).State == guest.Done {
-			vms[i].Status.Phase = machine.Joined
-		}
+		vms[i] = settle(vm)
 	}
 	return vms, err
 }

@@ -190,6 +190,7 @@ func (w *world) check() {
 
 func (w *world) serving(slot machine.Slot, except *simVM) bool {
 	return slices.ContainsFunc(w.vms, func(vm *simVM) bool {
-		return vm != except && vm.Name.Slot == slot && w.ready(vm.name) && !w.nodes[vm.name].cordoned
+		return vm != except && vm.Name.Slot == slot && w.ready(vm.name) && !w.nodes[vm.name].cordoned &&
+			vm.Status.Phase != machine.Leaving
 	})
 }

@@ -20,6 +20,10 @@ func (a addons) create(ctx context.Context, in wire.Addons, preview bool) (wire.
 	if err != nil {
 		return in, err
 	}
+	// No kube-proxy or kubelet may be newer than an API server.
+	if err := c.RetireSurplus(ctx); err != nil {
+		return in, err
+	}
 	return in, c.kube.UpgradeAddons(ctx, in.KubernetesVersion)
 }
 

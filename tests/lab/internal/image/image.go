@@ -64,11 +64,13 @@ func Prepare(ctx context.Context, w tools.Workshop, versions []string) (map[stri
 		if r.version != site.Kubernetes {
 			continue
 		}
-		broken, err := buildBrokenLayer(ctx, w.Cache)
-		if err != nil {
-			return nil, err
+		for _, fault := range faults {
+			layer, err := buildFaultLayer(ctx, w.Cache, fault)
+			if err != nil {
+				return nil, err
+			}
+			templates[name+"-"+fault] = Template{Layers: []string{string(layer), string(node), string(p.debian)}, Store: string(store)}
 		}
-		templates[name+"-broken"] = Template{Layers: []string{string(broken), string(node), string(p.debian)}, Store: string(store)}
 	}
 	return templates, nil
 }

@@ -72,14 +72,17 @@ func buildNodeLayer(ctx context.Context, c cache.Cache, r release, rpctool strin
 	})
 }
 
-func buildBrokenLayer(ctx context.Context, c cache.Cache) (cache.Entry, error) {
-	sources, err := cache.Digest(files, "files/broken")
+// faults name the templates that cannot make a node: one fails kubeadm's preflight, the other only after it.
+var faults = []string{"broken", "crashing"}
+
+func buildFaultLayer(ctx context.Context, c cache.Cache, fault string) (cache.Entry, error) {
+	sources, err := cache.Digest(files, "files/"+fault)
 	if err != nil {
 		return "", err
 	}
-	entry := c.Entry("broken", revision, sources)
-	return entry, entry.Ensure(ctx, "assemble the broken template", func(_ *progress.Step, dir string) error {
-		return unpack("files/broken", dir)
+	entry := c.Entry(fault, revision, sources)
+	return entry, entry.Ensure(ctx, "assemble the "+fault+" template", func(_ *progress.Step, dir string) error {
+		return unpack("files/"+fault, dir)
 	})
 }
 
