@@ -1,0 +1,55 @@
+# The Go language host and the lab build with these settings. Any others would compile everything twice.
+export CGO_ENABLED := 0
+export GOFLAGS := -buildvcs=false -trimpath
+LDFLAGS := -ldflags '-w -s'
+
+MODULES := . tests/lab
+SCRIPTS = $(shell git ls-files '*.sh' .ci/run)
+# The end-to-end suites get a lab of their own, and leave the cluster of `make up` alone.
+SUITE_LAB := SLIPWAY_LAB_DIR=/var/lib/slipway-lab/suite-$(shell pwd | cksum | cut -d' ' -f1)
+# Arguments for the end-to-end suites, such as -run TestUpgrade.
+ARGS :=
+
+.PHONY: build up down test lint unit e2e soak
+
+build:
+	go build $(LDFLAGS) -o bin/ ./cmd/slipway
+	cd tests/lab && go build $(LDFLAGS) -o ../../bin/ ./cmd/lab
+
+up:
+	cd tests/lab && go build $(LDFLAGS) -o ../../bin/ ./cmd/lab
+	bin/lab up
+	@echo 'Building the program and its provider. The first time takes some minutes.'
+	go build $(LDFLAGS) -o bin/slipway-program .
+	go build $(LDFLAGS) -o bin/ ./cmd/slipway
+	bin/lab exec -- pulumi up --yes --skip-preview --stack local
+	bin/lab exec -- kubectl get nodes -o wide
+
+down:
+	cd tests/lab && go build $(LDFLAGS) -o ../../bin/ ./cmd/lab
+	bin/lab down
+	$(SUITE_LAB) bin/lab down
+
+test: lint unit e2e
+
+lint:
+	@unformatted=$$(gofmt -l $$(git ls-files '*.go')) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
+	for module in $(MODULES); do (cd $$module && go vet ./...) || exit 1; done
+	for module in $(MODULES); do (cd $$module && $(CURDIR)/tests/linter.sh golangci-lint run ./...) || exit 1; done
+	tests/linter.sh shellcheck $(SCRIPTS)
+
+unit:
+	go test $(LDFLAGS) $$(go list ./... | grep -v '/tests$$')
+	cd tests/lab && go test $(LDFLAGS) ./...
+
+# Compiling comes first, so that it takes no CPU from a cluster that is being timed.
+e2e: build
+	go build $(LDFLAGS) -o bin/slipway-program .
+	go build $(LDFLAGS) -o /dev/null ./cmd/pulumi-resource-slipway
+	$(SUITE_LAB) bin/lab down
+	$(SUITE_LAB) bin/lab up --kubernetes v1.33.4
+	$(SUITE_LAB) bin/lab exec -- go test $(LDFLAGS) -count 1 -timeout 3h -v ./tests $(ARGS); \
+		status=$$?; $(SUITE_LAB) bin/lab down && exit $$status
+
+soak:
+	$(MAKE) e2e ARGS='-soak $(ARGS)'

@@ -1,0 +1,26 @@
+#!/bin/sh
+# Runs a linter from PATH, or else from the user's cache, where it is installed on first use.
+#
+# Usage: linter.sh golangci-lint|shellcheck ARGUMENT...
+set -eu
+
+linter=$1
+golangci_version=2.12.2
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/slipway-lab/$linter-$golangci_version
+PATH=$PATH:$prefix/bin
+
+if ! command -v "$linter" >/dev/null; then
+	echo "Installing $linter" >&2
+	package=$linter
+	[ "$linter" = shellcheck ] || package=$linter=$golangci_version
+	if command -v micromamba >/dev/null; then
+		rm -rf "$prefix"
+		micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge --override-channels "$package" >&2
+	elif [ "$linter" = shellcheck ]; then
+		apt-get update >&2
+		apt-get install --yes --no-install-recommends shellcheck >&2
+	else
+		GOBIN=$prefix/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
+	fi
+fi
+exec "$@"

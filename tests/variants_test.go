@@ -1,0 +1,94 @@
+package tests
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net"
+	"net/netip"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// TestPlainDHCPExternal takes every road that local does not: unsealed delivery where vCenter hides what
+// guests write, addresses from DHCP, and a load balancer of the user's on another port.
+func TestPlainDHCPExternal(t *testing.T) {
+	s := newStack(t, "plain", 1, 1)
+	s.Bootstrap.Delivery = spec.DeliveryPlain
+	s.Network.Addresses, s.Network.LeasesReserved = nil, true
+	s.Endpoint = spec.Endpoint{Type: spec.EndpointExternal, Host: "10.20.0.5", Port: 8443}
+	lab(t, "vcenter", "hide-guest-keys", "on")
+	t.Cleanup(func() { lab(t, "vcenter", "hide-guest-keys", "off") })
+	balance(t, s.Endpoint.HostPort())
+
+	if out := s.up(t); !strings.Contains(out, "warning: bootstrap.delivery") {
+		t.Errorf("there is no warning about plain delivery:\n%s", out)
+	}
+	s.mustBeWhole(t)
+	for _, node := range s.outputs(t).Nodes {
+		if netip.MustParseAddr(node.Address).Less(netip.MustParseAddr("10.20.0.200")) {
+			t.Errorf("%s has %s, which is no lease of the lab's", node.Name, node.Address)
+		}
+	}
+	// This also proves that the search for secrets in guestinfo can find them.
+	var payloads []string
+	for _, name := range vmNames(t) {
+		payloads = append(payloads, name+" guestinfo.slipway.payload")
+	}
+	mustEqual(t, "guestinfo with a secret", s.leaksInGuestinfo(t), payloads)
+	s.mustNotLeakToOperator(t)
+	s.mustBeSettled(t)
+	s.destroy(t)
+}
+
+// balance forwards connections to the control plane, wherever DHCP has put it.
+func balance(t *testing.T, address string) {
+	listener, err := net.Listen("tcp", address)
+	check(t, err)
+	t.Cleanup(func() { check(t, listener.Close()) })
+	go func() {
+		var backend string
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			if backend == "" {
+				backend = findBackend(t.Context())
+			}
+			go forward(client, backend)
+		}
+	}()
+}
+
+// findBackend returns "" until the control plane has an address.
+func findBackend(ctx context.Context) string {
+	var all []vm
+	out, err := exec.CommandContext(ctx, "lab", "vms", "--json").Output()
+	if err != nil || json.Unmarshal(out, &all) != nil {
+		return ""
+	}
+	for _, vm := range all {
+		if strings.Contains(vm.Name, "-cp-") && len(vm.Addresses) > 0 {
+			return net.JoinHostPort(vm.Addresses[0], "6443")
+		}
+	}
+	return ""
+}
+
+func forward(client net.Conn, backend string) {
+	defer func() { _ = client.Close() }()
+	server, err := net.DialTimeout("tcp", backend, time.Second)
+	if err != nil {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(server, client)
+		_ = server.Close()
+	}()
+	_, _ = io.Copy(client, server)
+}

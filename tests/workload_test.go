@@ -1,0 +1,89 @@
+package tests
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes"
+)
+
+const (
+	toolbox = "lab.test/toolbox:1"
+	webPort = 8080
+)
+
+// app is a web server with a Service and a budget that keeps one replica.
+type app struct {
+	name     string
+	replicas int32
+	// node, if set, is where its pods must run.
+	node string
+}
+
+// deploy returns the Service's node port once every replica is ready.
+func (a app) deploy(t *testing.T, client *kubernetes.Clientset) int32 {
+	t.Helper()
+	ctx, labels, create := t.Context(), map[string]string{"app": a.name}, metav1.CreateOptions{}
+	meta, selector := metav1.ObjectMeta{Name: a.name, Labels: labels}, &metav1.LabelSelector{MatchLabels: labels}
+	pod := corev1.PodSpec{TerminationGracePeriodSeconds: new(int64(8)), Containers: []corev1.Container{{
+		Name: "web", Image: toolbox,
+		ReadinessProbe: &corev1.Probe{PeriodSeconds: 2, TimeoutSeconds: 5, ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt(webPort)}}},
+		// As any careful app does, it serves on until the proxies have heard that it is leaving.
+		Lifecycle: &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 5}}},
+	}}}
+	if a.node != "" {
+		pod.NodeSelector = map[string]string{corev1.LabelHostname: a.node}
+	}
+	_, err := client.AppsV1().Deployments(namespace).Create(ctx, &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
+		Replicas: &a.replicas, Selector: selector, Template: corev1.PodTemplateSpec{ObjectMeta: meta, Spec: pod},
+	}}, create)
+	check(t, err)
+	_, err = client.PolicyV1().PodDisruptionBudgets(namespace).Create(ctx, &policyv1.PodDisruptionBudget{
+		ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt(1)), Selector: selector},
+	}, create)
+	check(t, err)
+	service, err := client.CoreV1().Services(namespace).Create(ctx, &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{
+		Type: corev1.ServiceTypeNodePort, Selector: labels, Ports: []corev1.ServicePort{{Port: webPort}},
+	}}, create)
+	check(t, err)
+
+	eventually(t, 3*time.Minute, func(ctx context.Context) error {
+		budget, err := client.PolicyV1().PodDisruptionBudgets(namespace).Get(ctx, a.name, metav1.GetOptions{})
+		if err == nil && budget.Status.CurrentHealthy < a.replicas {
+			return fmt.Errorf("%s has %d healthy replicas", a.name, budget.Status.CurrentHealthy)
+		}
+		return err
+	})
+	return service.Spec.Ports[0].NodePort
+}
+
+// fetchFrom has a pod on one node fetch an app by its Service's DNS name, and returns the answer.
+func fetchFrom(t *testing.T, client *kubernetes.Clientset, node string, a app) string {
+	t.Helper()
+	pods, url := client.CoreV1().Pods(namespace), fmt.Sprintf("http://%s.%s.svc.cluster.local:%d", a.name, namespace, webPort)
+	pod, err := pods.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "fetch-"}, Spec: corev1.PodSpec{
+		NodeName: node, RestartPolicy: corev1.RestartPolicyNever,
+		Containers: []corev1.Container{{
+			Name: "curl", Image: toolbox,
+			Command: []string{"curl", "-sf", "--max-time", "5", "--retry", "60", "--retry-delay", "1", "--retry-all-errors", url},
+		}},
+	}}, metav1.CreateOptions{})
+	check(t, err)
+	eventually(t, 3*time.Minute, func(ctx context.Context) error {
+		now, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
+		if err == nil && now.Status.Phase != corev1.PodSucceeded {
+			return fmt.Errorf("the fetch of %s is %s", url, now.Status.Phase)
+		}
+		return err
+	})
+	answer, err := pods.GetLogs(pod.Name, &corev1.PodLogOptions{}).DoRaw(t.Context())
+	check(t, err)
+	return string(answer)
+}
