@@ -1,0 +1,41 @@
+apiVersion: kubeadm.k8s.io/v1beta4
+bootstrapTokens:
+- token: abcdef.0123456789abcdef
+  ttl: 15m0s
+kind: InitConfiguration
+localAPIEndpoint:
+  advertiseAddress: 10.20.0.21
+  bindPort: 6443
+nodeRegistration:
+  kubeletExtraArgs:
+  - name: node-ip
+    value: 10.20.0.21
+  - name: provider-id
+    value: vsphere://42010000-0000-4000-8000-000000000001
+  - name: node-labels
+    value: node.kubernetes.io/instance-type=vsphere-vm.cpu-2.mem-4gb.os-ubuntu
+  name: prod-cp-0-g1
+  taints:
+  - effect: NoSchedule
+    key: node-role.kubernetes.io/control-plane
+timeouts:
+  kubeletHealthCheck: 1m0s
+---
+apiServer:
+  certSANs:
+  - 10.20.0.10
+  - api.example.test
+  extraArgs:
+  - name: encryption-provider-config
+    value: /etc/kubernetes/pki/encryption.yaml
+apiVersion: kubeadm.k8s.io/v1beta4
+certificateValidityPeriod: 8760h0m0s
+clusterName: prod
+controlPlaneEndpoint: 10.20.0.10:6443
+featureGates:
+  ControlPlaneKubeletLocalMode: true
+kind: ClusterConfiguration
+kubernetesVersion: v1.31.2
+networking:
+  podSubnet: 10.244.0.0/16
+  serviceSubnet: 10.96.0.0/12
