@@ -1,0 +1,20 @@
+package guesttest
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestAScriptStaysInsideTheGuest(t *testing.T) {
+	g, outside := New(t), t.TempDir()
+	kept := filepath.Join(outside, "kept")
+	g.check(os.WriteFile(kept, nil, 0o600))
+	g.Write("script", "set -e; rm -f "+kept+"; mkdir -p "+outside+"; echo text >"+kept+"; ! command -v ip")
+	if output, err := g.Start("script").Wait(); err != nil {
+		t.Fatal(output, err)
+	}
+	if data, err := os.ReadFile(kept); err != nil || len(data) > 0 || g.Read("root"+kept) != "text\n" {
+		t.Errorf("the file outside holds %q, %v", data, err)
+	}
+}
