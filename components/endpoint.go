@@ -33,7 +33,7 @@ func NewEndpoint(ctx *pulumi.Context, name string, args *EndpointArgs, opts ...p
 		return nil, errors.New("an Endpoint needs EndpointArgs.Foundation")
 	}
 	e := &Endpoint{foundation: args.Foundation}
-	if err := ctx.RegisterComponentResource("slipway:index:Endpoint", name, e, opts...); err != nil {
+	if err := ctx.RegisterComponentResource("slipway:index:Endpoint", name, e, append(opts, protection(args.Foundation.Spec))...); err != nil {
 		return nil, err
 	}
 	e.URL = pulumi.String(args.Foundation.Spec.Endpoint.URL()).ToStringOutput()

@@ -48,7 +48,7 @@ func localStack(t *testing.T) *stack {
 		for _, name := range vmNames(t) {
 			if t.Failed() {
 				journal := strings.Split(lab(t, "vm", "log", name), "\n")
-				t.Logf("the end of the journal of %s:\n%s", name, strings.Join(journal[max(0, len(journal)-25):], "\n"))
+				t.Logf("the end of the journal of %s:\n%s", name, strings.Join(journal[max(0, len(journal)-15):], "\n"))
 			}
 			lab(t, "vm", "delete", name)
 		}

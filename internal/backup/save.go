@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,7 +33,6 @@ func Save(ctx context.Context, source Source, identity pki.Identity, path string
 	if err != nil {
 		return Summary{}, err
 	}
-	// After the rename there is nothing left to remove.
 	defer func() { _ = os.Remove(draft.Name()) }()
 	if err := errors.Join(download(ctx, source, draft), draft.Sync(), draft.Close()); err != nil {
 		return Summary{}, err
@@ -40,6 +40,10 @@ func Save(ctx context.Context, source Source, identity pki.Identity, path string
 	summary, err := Verify(draft.Name(), identity)
 	if err != nil {
 		return Summary{}, err
+	}
+	// A link fails if the name was taken meanwhile. Not every file system has links.
+	if err := os.Link(draft.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+		return summary, err
 	}
 	return summary, os.Rename(draft.Name(), path)
 }

@@ -59,6 +59,9 @@ func adjust(preset *spec.Preset, release Release) Release {
 func merge(base, over values) values {
 	merged := maps.Clone(base)
 	for key, value := range over {
+		if named, ok := value.(spec.Values); ok {
+			value = values(named)
+		}
 		inner, both := merged[key].(values)
 		if outer, isMap := value.(values); both && isMap {
 			value = merge(inner, outer)

@@ -17,8 +17,10 @@ put() { [ "$(get "$1")" = "$2" ] || vmware-rpctool "info-set guestinfo.slipway.$
 
 # Bootstrap tokens, PEM blocks and anything else that is long and random stay in the guest.
 redact() {
-	sed -E -e '/-----BEGIN /,/-----END /c[removed]' \
+	sed -E -e 's/-----BEGIN .*-----END [A-Z ]*-----/[removed]/' \
+		-e '/-----BEGIN /,/-----END /c[removed]' \
 		-e 's/[a-z0-9]{6}\.[a-z0-9]{16}/[removed]/g' \
+		-e 's/[A-Za-z0-9+\/]{43,}=+/[removed]/g' \
 		-e 's/[A-Za-z0-9+=]{32,}[A-Za-z0-9+\/=]*/[removed]/g'
 }
 

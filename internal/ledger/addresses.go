@@ -17,6 +17,8 @@ import (
 type addressBook struct {
 	vms   []machine.VM
 	taken map[netip.Addr]bool
+	// block is the control plane's from the last plan, which a pool that chooses before it must leave alone.
+	block []netip.Addr
 }
 
 func newAddressBook(vms []machine.VM) *addressBook {
@@ -60,7 +62,7 @@ func (s *source) next() (netip.Addr, bool) {
 		if s.rest[0] = netipx.IPRangeFrom(address.Next(), last); address == last {
 			s.rest = s.rest[1:]
 		}
-		if !s.book.taken[address] {
+		if !s.book.taken[address] && !slices.Contains(s.book.block, address) {
 			s.book.taken[address] = true
 			return address, true
 		}
@@ -71,6 +73,7 @@ func (s *source) next() (netip.Addr, bool) {
 // reserveBlock narrows the source to the control plane's block, which changes only with the number of
 // replicas or with the pool, so that a load balancer can list it once.
 func (s *source) reserveBlock(last []netip.Addr, size int) []netip.Addr {
+	s.book.block = nil
 	var held, free []netip.Addr
 	for _, vm := range s.book.vms {
 		if vm.Name.IsControlPlane() && s.usable.Contains(vm.Mark.Address) {
@@ -99,6 +102,18 @@ func (s *source) reserveBlock(last []netip.Addr, size int) []netip.Addr {
 		s.rest = append(s.rest, netipx.IPRangeFrom(address, address))
 	}
 	return block
+}
+
+// trimBlock keeps the machines' addresses and one spare, so that a scale-in gives the rest back.
+func trimBlock(block []netip.Addr, entries []Entry) []netip.Addr {
+	spares := 0
+	return slices.DeleteFunc(block, func(address netip.Addr) bool {
+		if slices.ContainsFunc(entries, func(e Entry) bool { return e.Address == address }) {
+			return false
+		}
+		spares++
+		return spares > 1
+	})
 }
 
 // assign gives each new machine an address.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/quorum"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -58,6 +59,25 @@ func (in Input) checkVersions() spec.Problems {
 	return problems
 }
 
+// checkPoolVersions lets a pool go back only to a version that one of its nodes still runs.
+func (in Input) checkPoolVersions() spec.Problems {
+	var problems spec.Problems
+	for _, pool := range in.Cluster.Pools()[1:] {
+		var oldest spec.Version
+		for _, vm := range in.VMs {
+			if vm.Name.Pool == pool.Name && vm.HasJoined() && (oldest.IsZero() || vm.Mark.Version.Compare(oldest) < 0) {
+				oldest = vm.Mark.Version
+			}
+		}
+		// A downgrade of the whole cluster has been reported as that.
+		if pool.KubernetesVersion.Compare(oldest) < 0 && pool.KubernetesVersion != in.Cluster.KubernetesVersion {
+			problems.Add(pool.Field+".kubernetesVersion", fmt.Sprintf("%s is a downgrade: the pool runs %s", pool.KubernetesVersion, oldest),
+				fmt.Sprintf("use %s or later, or add a new pool", oldest))
+		}
+	}
+	return problems
+}
+
 func (in Input) checkRemediation() spec.Problems {
 	var unhealthy []string
 	due := false
@@ -88,6 +108,12 @@ func (in Input) checkEtcd(slots []*slot) spec.Problems {
 		return problems
 	}
 	joins := slices.ContainsFunc(slots, func(s *slot) bool { return s.kept == nil })
+	staying := slices.DeleteFunc(slices.Clone(in.Health.Members), func(m quorum.Member) bool {
+		return !slices.ContainsFunc(slots, func(s *slot) bool { return s.kept != nil && s.kept.Name.String() == m.Name })
+	})
+	if err := staying.CheckQuorum(); err != nil && !slices.ContainsFunc(slots, func(s *slot) bool { return !s.settled() }) {
+		problems.Add("controlPlane", "the members that would stay have no quorum: "+err.Error(), "bring them back, or add their names to replace")
+	}
 	for _, s := range slots {
 		if joins && s.kept != nil && s.kept.Status.Phase == machine.Joined && !in.healthy(*s.kept) {
 			problems.Add("controlPlane", fmt.Sprintf("the etcd member on %s is not healthy, so no other can join", s.kept.Name),

@@ -42,6 +42,10 @@ func TestRefusals(t *testing.T) {
 				problem("kubernetesVersion", "v1.34.2 is a downgrade: prod-general-0-g1 runs v1.34.3", "use v1.34.3 or later"),
 			},
 		},
+		"a downgrade of one pool": {
+			nil, func(w *world) { w.edit(laggingPool) },
+			[]spec.Problem{problem("workerPools.general.kubernetesVersion", "v1.31.0 is a downgrade: the pool runs v1.34.3", "add a new pool")},
+		},
 		"an upgrade whose first machine failed can be taken back": {change: func(w *world) {
 			w.edit(version("v1.35.0"))
 			w.begin("cp", 0, machine.Failed)

@@ -106,9 +106,10 @@ func (in Input) NeedsHealth() bool {
 
 // Make plans the update, or says everything that stands against it.
 func Make(in Input) (Plan, error) {
-	problems := slices.Concat(in.checkLife(), in.checkVersions(), in.checkRemediation())
+	problems := slices.Concat(in.checkLife(), in.checkVersions(), in.checkPoolVersions(), in.checkRemediation())
 	plan := Plan{Generation: in.nextGeneration(), Pools: map[string][]Entry{}, Founding: !in.Live()}
 	book := newAddressBook(in.VMs)
+	book.block = in.Last.ControlPlaneBlock
 
 	for _, pool := range byScarcity(in.Cluster.Pools()) {
 		slots := in.slots(pool)
@@ -132,6 +133,9 @@ func Make(in Input) (Plan, error) {
 			entries[i] = s.finish()
 		}
 		plan.Pools[pool.Name] = entries
+		if pool.IsControlPlane() {
+			plan.ControlPlaneBlock = trimBlock(plan.ControlPlaneBlock, entries)
+		}
 	}
 	return plan, problems.Err()
 }
