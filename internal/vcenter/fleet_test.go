@@ -1,0 +1,100 @@
+package vcenter_test
+
+import (
+	"net/netip"
+	"slices"
+	"testing"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/vcenter/testdata/vcentertest"
+)
+
+// join records a status, which ties the mark to this very VM.
+func join(t *testing.T, s *vcentertest.Server, name string) {
+	t.Helper()
+	fleet := fleetOf(s)
+	vm := mustGet(t, fleet, name)
+	vm.Status.Phase = machine.Joined
+	check(t, fleet.Save(deadline(t), vm, nil))
+}
+
+func TestARenamedVMIsFoundByItsMarkAndItsCopyIsNot(t *testing.T) {
+	s := vcentertest.New(t)
+	original := s.AddMachine(first, ourID)
+	join(t, s, first)
+	s.AddCopy("restored from backup", original)
+	s.Rename(original.Self, "do not touch")
+
+	wantListed(t, fleetOf(s), original.Self.Value)
+	if vm := mustGet(t, fleetOf(s), first); vm.Ref != original.Self.Value || vm.Status.Phase != machine.Joined {
+		t.Errorf("got %+v, want the joined %s", vm, original.Self.Value)
+	}
+}
+
+func TestACopyUnderTheSameNameIsNeverTakenForTheMachine(t *testing.T) {
+	s := vcentertest.New(t)
+	original := s.AddMachine(first, ourID)
+	s.AddCopy(first, original)
+	_, err := fleetOf(s).List(deadline(t), everything)
+	wantError(t, err, "two VMs", first)
+}
+
+func TestOtherPeoplesVMsAreSightedButNotOurs(t *testing.T) {
+	s := vcentertest.New(t)
+	s.AddMachine("prod-cp-0-g1", "another cluster of the same name")
+	s.PowerOn(s.AddVM("prod-cp-1-g1", nil))
+	s.AddMachine("prod-cp-2-g1", ourID).Config.Template = true
+	s.AddVM("production-database", nil)
+	fleet := fleetOf(s)
+
+	wantListed(t, fleet)
+	sightings, err := fleet.Survey(deadline(t))
+	check(t, err)
+	if len(sightings) != 3 {
+		t.Fatalf("sighted %v, want the three that are named like machines", sightings)
+	}
+	for _, sighting := range sightings {
+		if _, found := get(t, fleet, sighting.Name.String()); found {
+			t.Errorf("%s is taken for ours", sighting.Name)
+		}
+	}
+}
+
+func TestAnInterruptedCloneIsFoundByNameButNotListed(t *testing.T) {
+	s := vcentertest.New(t)
+	clone := s.AddVM(first, nil)
+	wantListed(t, fleetOf(s))
+	if vm := mustGet(t, fleetOf(s), first); vm.Ref != clone.Self.Value || vm.Status.Phase != machine.Cloned {
+		t.Errorf("got %+v, want the clone %s", vm, clone.Self.Value)
+	}
+}
+
+func TestAStatusInheritedFromTheTemplateIsIgnored(t *testing.T) {
+	s := vcentertest.New(t)
+	s.AddVM(first, map[string]string{machine.StatusKey: `{"name": "old-cp-0-g7", "phase": "joined", "founder": true}`})
+	if status := mustGet(t, fleetOf(s), first).Status; status.Phase != machine.Cloned || status.Founder {
+		t.Errorf("got %+v, want a fresh status", status)
+	}
+}
+
+func TestAVMOnLostStorageIsNotTakenForGone(t *testing.T) {
+	s := vcentertest.New(t)
+	vm := s.AddMachine(first, ourID)
+	vm.Config.ExtraConfig, vm.Runtime.ConnectionState = nil, types.VirtualMachineConnectionStateInaccessible
+	_, err := fleetOf(s).List(deadline(t), everything)
+	wantError(t, err, first, "inaccessible")
+}
+
+func TestAddressesComeFromTheVirtualAdapterAlone(t *testing.T) {
+	s := vcentertest.New(t)
+	s.AddMachine(first, ourID).Guest.Net = []types.GuestNicInfo{
+		{DeviceConfigId: -1, IpAddress: []string{"10.244.0.1"}},
+		{DeviceConfigId: 4000, IpAddress: []string{"fe80::1", "169.254.3.4", "10.20.0.21"}},
+	}
+	want := []netip.Addr{netip.MustParseAddr("10.20.0.21")}
+	if got := mustGet(t, fleetOf(s), first).GuestAddresses; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -1,0 +1,157 @@
+// Package vcentertest runs govmomi's simulator on loopback, with the inventory that spectest.Cluster names.
+package vcentertest
+
+import (
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/soap"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Hook sees a call before the simulator does, and may fail it or name another object to answer it.
+type Hook func(*simulator.Method) (mo.Reference, types.BaseMethodFault)
+
+// Server is one simulated vCenter.
+type Server struct {
+	// Settings log in.
+	Settings spec.VCenter
+	Registry *simulator.Registry
+	// Admin needs no session, so no fault of the connection touches it.
+	Admin *vim25.Client
+	Inventory
+
+	t   testing.TB
+	sdk http.Handler
+
+	mu      sync.Mutex
+	calls   []simulator.Method
+	hook    Hook
+	deleted []string
+	// away counts the requests still to be refused, and untilDrop those until a session is lost.
+	away, untilDrop int
+	dropped         []string
+}
+
+// New starts a vCenter that has a template and no other VM.
+func New(t testing.TB) *Server {
+	t.Helper()
+	model := simulator.VPX()
+	model.Host, model.ClusterHost, model.Machine, model.Datastore = 0, 1, 0, 0
+	s := Start(t, model)
+	s.furnish()
+	return s
+}
+
+// Start serves any model as it is.
+func Start(t testing.TB, model *simulator.Model) *Server {
+	t.Helper()
+	s := &Server{t: t, Settings: spec.VCenter{User: `CORP\svc-kube`, Password: "it's-<Blue7>&", Insecure: true}}
+	t.Cleanup(model.Remove)
+	s.check(model.Create())
+	s.Registry = model.Map()
+	s.Registry.Handler = s.observe
+	model.Service.Listen = &url.URL{Host: "127.0.0.1:0", User: url.UserPassword(s.Settings.User, s.Settings.Password)}
+	t.Cleanup(model.Service.NewServer().Close)
+	s.sdk = model.Service.ServeMux
+
+	front := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
+	front.Config.ErrorLog = log.New(io.Discard, "", 0)
+	front.StartTLS()
+	t.Cleanup(front.Close)
+	s.Settings.Server = front.Listener.Addr().String()
+
+	var err error
+	s.Admin, err = vim25.NewClient(t.Context(), model.Service)
+	s.check(err)
+	return s
+}
+
+func (s *Server) check(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// serve is the proxy in front of vCenter's API.
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	s.away--
+	away := s.away >= 0
+	if cookie, err := r.Cookie(soap.SessionCookieName); err == nil {
+		if s.untilDrop--; s.untilDrop == 0 {
+			s.dropped = append(s.dropped, cookie.Value)
+		}
+		if slices.Contains(s.dropped, cookie.Value) {
+			r.Header.Del("Cookie")
+		}
+	}
+	s.mu.Unlock()
+	if away {
+		http.Error(w, "restarting", http.StatusServiceUnavailable)
+		return
+	}
+	s.sdk.ServeHTTP(w, r)
+}
+
+func (s *Server) observe(_ *simulator.Context, call *simulator.Method) (mo.Reference, types.BaseMethodFault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.calls = append(s.calls, *call)
+	s.deleted = append(s.deleted, s.disksDeletedBy(call)...)
+	if s.hook == nil {
+		return nil, nil
+	}
+	return s.hook(call)
+}
+
+// Intercept sets the hook. Its calls do not overlap.
+func (s *Server) Intercept(hook Hook) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hook = hook
+}
+
+// FailOnce fails the next call of a method.
+func (s *Server) FailOnce(method string, fault types.BaseMethodFault) {
+	s.Intercept(func(call *simulator.Method) (mo.Reference, types.BaseMethodFault) {
+		if call.Name != method {
+			return nil, nil
+		}
+		s.hook = nil
+		return nil, fault
+	})
+}
+
+// GoAway refuses some requests as a vCenter does while it restarts.
+func (s *Server) GoAway(requests int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.away = requests
+}
+
+// DropSessionAt forgets a session just before the nth request from now that carries one.
+func (s *Server) DropSessionAt(n int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.untilDrop = n
+}
+
+// Calls returns every call of a method so far.
+func (s *Server) Calls(method string) []simulator.Method {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(s.calls), func(call simulator.Method) bool { return call.Name != method })
+}
