@@ -1,0 +1,159 @@
+package provider_test
+
+import (
+	"context"
+	"io"
+	"log"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/provider"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/spec/spectest"
+	"github.com/slipway/slipway/internal/vcenter"
+	"github.com/slipway/slipway/internal/vcenter/testdata/vcentertest"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// sharedIdentity spares each test four RSA keys.
+var sharedIdentity = sync.OnceValues(func() (pki.Identity, error) { return pki.NewIdentity(time.Now()) })
+
+// world is a vCenter, and the settings of a cluster whose API does not answer.
+type world struct {
+	*vcentertest.Server
+	t   *testing.T
+	ctx context.Context
+
+	cluster      spec.Cluster
+	id, identity string
+}
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	for _, variable := range []string{spec.ServerVariable, spec.UserVariable, spec.PasswordVariable} {
+		t.Setenv(variable, "")
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	w := &world{Server: vcentertest.New(t), t: t, ctx: ctx, cluster: spectest.Cluster(t)}
+
+	// Its certificate is not the cluster's, so it counts as silent.
+	endpoint := httptest.NewUnstartedServer(http.NotFoundHandler())
+	endpoint.Config.ErrorLog = log.New(io.Discard, "", 0)
+	endpoint.StartTLS()
+	t.Cleanup(endpoint.Close)
+	w.cluster.Endpoint = spec.Endpoint{Type: spec.EndpointExternal, Host: "127.0.0.1", Port: endpoint.Listener.Addr().(*net.TCPAddr).Port}
+
+	identity, err := sharedIdentity()
+	check(t, err)
+	w.id = identity.ID
+	w.identity, err = identity.Encode()
+	check(t, err)
+	return w
+}
+
+// start configures a provider. The engine checks the configuration first only if a program declares it.
+func (w *world) start(config wire.Config, program bool) p.Provider {
+	w.t.Helper()
+	instance, args := provider.New(), properties(w.t, config)
+	if program {
+		_, err := instance.CheckConfig(w.ctx, p.CheckRequest{Inputs: args})
+		check(w.t, err)
+	}
+	check(w.t, instance.Configure(w.ctx, p.ConfigureRequest{Args: args}))
+	return instance
+}
+
+// planner is the provider of the anchor and the ledger.
+func (w *world) planner() p.Provider {
+	return w.start(wire.Config{VCenter: wire.VCenter(w.Settings)}, true)
+}
+
+// lifecycle is the provider of all else.
+func (w *world) lifecycle(program bool) p.Provider {
+	return w.start(wire.Config{VCenter: wire.VCenter(w.Settings), Cluster: &w.cluster, Identity: w.identity}, program)
+}
+
+// addMachine makes one of the cluster's VMs.
+func (w *world) addMachine(name string, phase machine.Phase) {
+	w.t.Helper()
+	w.AddMachine(name, w.id)
+	w.setPhase(name, phase)
+}
+
+func (w *world) setPhase(text string, phase machine.Phase) {
+	w.t.Helper()
+	fleet := vcenter.New(w.Settings, false).Fleet(w.cluster.Name, w.id)
+	name, _ := machine.ParseName(w.cluster.Name, text)
+	vm, _, err := fleet.Get(w.ctx, name)
+	check(w.t, err)
+	vm.Status.Phase = phase
+	check(w.t, fleet.Save(w.ctx, vm, nil))
+}
+
+func (w *world) wantVMs(want ...string) {
+	w.t.Helper()
+	if got := w.VMs(); !slices.Equal(got, want) {
+		w.t.Errorf("vCenter holds %v, want %v", got, want)
+	}
+}
+
+func urn(token string) resource.URN {
+	return resource.NewURN("test", "slipway", "", tokens.Type(token), "c")
+}
+
+func properties[T any](t *testing.T, value T) property.Map {
+	t.Helper()
+	plain, err := wire.Convert[map[string]any](value)
+	check(t, err)
+	return resource.FromResourcePropertyMap(resource.NewPropertyMapFromMap(plain))
+}
+
+func typed[T any](t *testing.T, properties property.Map) T {
+	t.Helper()
+	for name, value := range properties.All {
+		properties = properties.Set(name, value.WithSecret(false))
+	}
+	value, err := wire.Convert[T](resource.ToResourcePropertyMap(properties).Mappable())
+	check(t, err)
+	return value
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got the error %v, want one with %q", err, part)
+		}
+	}
+}
+
+// wantDiff compares the kind of each change.
+func wantDiff(t *testing.T, diff p.DiffResponse, want map[string]p.DiffKind) {
+	t.Helper()
+	same := maps.EqualFunc(diff.DetailedDiff, want, func(got p.PropertyDiff, kind p.DiffKind) bool { return got.Kind == kind })
+	if !same || diff.HasChanges != (len(want) > 0) || diff.DeleteBeforeReplace {
+		t.Errorf("got %+v, want the changes %v", diff, want)
+	}
+}

@@ -1,0 +1,128 @@
+package provider_test
+
+import (
+	"testing"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+func named(name string) property.Map {
+	return property.Map{}.Set("name", property.New(name))
+}
+
+func (w *world) declare(instance p.Provider, token, name string) {
+	w.t.Helper()
+	_, err := instance.Check(w.ctx, p.CheckRequest{Urn: urn(token), Inputs: named(name)})
+	check(w.t, err)
+}
+
+func (w *world) remove(instance p.Provider, token, name string) error {
+	return instance.Delete(w.ctx, p.DeleteRequest{Urn: urn(token), Properties: named(name)})
+}
+
+// After `pulumi up --replace` the engine deletes the old resource, whose name the new one has taken over.
+func TestDeletingANameThatIsStillDeclaredDoesNothing(t *testing.T) {
+	const name = "prod-cp-0-g1"
+	w := newWorld(t)
+	w.addMachine(name, machine.Joined)
+	logins := len(w.Calls("Login"))
+	for _, token := range []string{wire.MachineType, wire.NodeType} {
+		instance := w.lifecycle(true)
+		w.declare(instance, token, name)
+		check(t, w.remove(instance, token, name))
+	}
+	if len(w.Calls("Login")) > logins {
+		t.Error("it went to vCenter")
+	}
+}
+
+func TestAServingMachineWithNoSuccessorIsNotLetGo(t *testing.T) {
+	w := newWorld(t)
+	w.addMachine("prod-cp-0-g1", machine.Joined)
+	instance := w.lifecycle(true)
+	w.declare(instance, wire.MachineType, "prod-cp-0-g2")
+	for _, token := range []string{wire.MachineType, wire.NodeType} {
+		wantError(t, w.remove(instance, token, "prod-cp-0-g1"), "no successor")
+	}
+	w.wantVMs("prod-cp-0-g1")
+}
+
+func TestADestroyLeavesServingMachinesToTheAnchor(t *testing.T) {
+	w := newWorld(t)
+	w.addMachine("prod-cp-0-g1", machine.Joined)
+	w.addMachine("prod-cp-1-g1", machine.Left)
+	w.AddVM("prod-cp-2-g1", nil)
+	instance := w.lifecycle(false)
+	for _, name := range []string{"prod-cp-0-g1", "prod-cp-1-g1", "prod-cp-2-g1", "prod-general-0-g1"} {
+		check(t, w.remove(instance, wire.MachineType, name))
+	}
+	w.wantVMs("prod-cp-0-g1")
+}
+
+func TestAnotherClustersNameIsRefused(t *testing.T) {
+	w := newWorld(t)
+	w.AddVM("staging-cp-0-g1", nil)
+	wantError(t, w.remove(w.lifecycle(false), wire.MachineType, "staging-cp-0-g1"), "not the name of a machine")
+	wantError(t, w.remove(w.planner(), wire.MachineType, "prod-cp-0-g1"), "has no cluster")
+	w.wantVMs("staging-cp-0-g1")
+}
+
+func TestWhatReplacesAMachineOrANode(t *testing.T) {
+	w := newWorld(t)
+	old := properties(t, wire.NodeInputs{Name: "prod-cp-0-g1", VM: "uuid", Labels: map[string]string{"a": "b"}})
+	for name, c := range map[string]struct {
+		token  string
+		inputs property.Map
+		want   map[string]p.DiffKind
+	}{
+		"a machine's reason": {wire.MachineType, old.Set("reason", property.New("cpus changed")), nil},
+		"a machine's name":   {wire.MachineType, named("prod-cp-0-g2"), map[string]p.DiffKind{"name": p.UpdateReplace, "reason": p.Update}},
+		"nothing":            {wire.NodeType, old.Set("taints", property.New([]property.Value{})), nil},
+		"a node's name":      {wire.NodeType, old.Set("name", property.New("prod-cp-0-g2")), map[string]p.DiffKind{"name": p.UpdateReplace}},
+		"a VM not made yet":  {wire.NodeType, old.Set("vm", property.New(property.Computed)), map[string]p.DiffKind{"vm": p.UpdateReplace}},
+		"labels and taints": {
+			wire.NodeType, properties(t, wire.NodeInputs{Name: "prod-cp-0-g1", VM: "uuid", Taints: []string{"a:NoSchedule"}}),
+			map[string]p.DiffKind{"labels": p.Update, "taints": p.Update},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			diff, err := w.lifecycle(true).Diff(w.ctx, p.DiffRequest{Urn: urn(c.token), Inputs: c.inputs, State: old})
+			check(t, err)
+			wantDiff(t, diff, c.want)
+		})
+	}
+}
+
+func TestAPreviewWithUnknownInputsAsksNothingAndPromisesNothing(t *testing.T) {
+	w := newWorld(t)
+	var unknown property.Map
+	for _, name := range []string{"name", "address", "clear", "reason", "release", "vm", "labels", "taints", "kubernetesVersion"} {
+		unknown = unknown.Set(name, property.New(property.Computed))
+	}
+	w.identity = ""
+	instance := w.lifecycle(true)
+	for _, token := range []string{wire.MachineType, wire.FounderType, wire.NodeType, wire.AddonsType} {
+		_, err := instance.Check(w.ctx, p.CheckRequest{Urn: urn(token), Inputs: unknown})
+		check(t, err)
+		created, err := instance.Create(w.ctx, p.CreateRequest{Urn: urn(token), Properties: unknown, DryRun: true})
+		check(t, err)
+		for _, output := range []string{"server", "address", "providerId"} {
+			if _, known := created.Properties.GetOk(output); known {
+				t.Errorf("the preview of a %s has its %s", token, output)
+			}
+		}
+	}
+	if len(w.Calls("Login")) > 0 {
+		t.Error("it went to vCenter")
+	}
+}
+
+func TestTheFounderRefusesToStartALostClusterAgain(t *testing.T) {
+	w := newWorld(t)
+	_, err := w.lifecycle(true).Diff(w.ctx, p.DiffRequest{Urn: urn(wire.FounderType), Inputs: named("prod-cp-0-g2"), State: named("prod-cp-0-g1")})
+	wantError(t, err, "restore.snapshot")
+}
