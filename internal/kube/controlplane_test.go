@@ -1,0 +1,71 @@
+package kube
+
+import (
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/vip"
+)
+
+func TestConfigureReadiesTheClusterForEachJoin(t *testing.T) {
+	c, api := newClient(&corev1.ConfigMap{ObjectMeta: inSystem("kubeadm-config")})
+	for _, configuration := range []string{"the upgrade", "the upgrade taken back"} {
+		check(t, c.Configure(t.Context(), []byte(configuration)))
+		stored, err := api.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), "kubeadm-config", metav1.GetOptions{})
+		check(t, err)
+		if got := stored.Data["ClusterConfiguration"]; got != configuration {
+			t.Errorf("stored %q, want %q", got, configuration)
+		}
+	}
+	_, err := api.RbacV1().ClusterRoleBindings().Get(t.Context(), "kubeadm:apiserver-kubelet-client", metav1.GetOptions{})
+	check(t, err)
+}
+
+func TestAClusterIsFoundedOnceKubeVIPHasGivenUpTheSuperAdminsRights(t *testing.T) {
+	empty, _ := newClient()
+	wantError(t, empty.CheckFounded(t.Context(), nodeName), kubeProxy)
+
+	for _, c := range []struct {
+		kubeconfig string
+		phase      corev1.PodPhase
+		founded    bool
+	}{
+		{vip.SuperAdminKubeconfig, corev1.PodRunning, false},
+		{vip.AdminKubeconfig, corev1.PodPending, false},
+		{vip.AdminKubeconfig, corev1.PodRunning, true},
+	} {
+		client, _ := newClient(&appsv1.DaemonSet{ObjectMeta: inSystem(kubeProxy)}, &corev1.Pod{
+			ObjectMeta: inSystem("kube-vip-" + nodeName),
+			Spec:       corev1.PodSpec{Volumes: []corev1.Volume{{VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: c.kubeconfig}}}}},
+			Status:     corev1.PodStatus{Phase: c.phase},
+		})
+		client.endpoint.Type = spec.EndpointKubeVIP
+		if err := client.CheckFounded(t.Context(), nodeName); (err == nil) != c.founded {
+			t.Errorf("%+v gave %v", c, err)
+		}
+	}
+}
+
+func TestOnlyAFirstInstallationThatStateMissedIsForgotten(t *testing.T) {
+	c, api := newClient()
+	check(t, c.ForgetRelease(t.Context(), "kube-system", "cilium"))
+	// The fake deletes no collection, so the request is what there is to look at.
+	selector := api.Actions()[0].(clienttesting.DeleteCollectionAction).GetListRestrictions().Labels
+	for record, want := range map[[3]string]bool{
+		{"cilium", "1", "pending-install"}: true,
+		{"cilium", "1", "deployed"}:        true,
+		{"cilium", "1", "failed"}:          false,
+		{"cilium", "2", "deployed"}:        false,
+		{"ingress", "1", "deployed"}:       false,
+	} {
+		if got := selector.Matches(labels.Set{"owner": "helm", "name": record[0], "version": record[1], "status": record[2]}); got != want {
+			t.Errorf("%v is deleted: %t, want %t", record, got, want)
+		}
+	}
+}
