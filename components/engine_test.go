@@ -1,0 +1,174 @@
+package components_test
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/ledger"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+const (
+	vmType         = "vsphere:index/virtualMachine:VirtualMachine"
+	releaseType    = "kubernetes:helm.sh/v3:Release"
+	guardType      = "slipway:index:Guard"
+	vsphereType    = "pulumi:providers:vsphere"
+	kubernetesType = "pulumi:providers:kubernetes"
+
+	clusterID  = "cluster-id"
+	identity   = "the cluster's private keys"
+	kubeconfig = "the administrator's kubeconfig"
+	password   = "it's-Blue7"
+)
+
+// site has nothing that the vSphere plugin would choose by default.
+var site = machine.Site{
+	ResourcePoolID: "resgroup-9", DatastoreID: "datastore-3", NetworkID: "dvportgroup-5", Folder: "Kube Nodes",
+	Template: machine.Template{
+		UUID: "template-uuid", GuestID: "ubuntu64Guest", Firmware: "efi", SecureBoot: true, NeedsCDROM: true,
+		SCSIType: "lsilogic-sas", SCSIControllers: 2, AdapterType: "e1000e",
+		Disks: []machine.Disk{{GiB: 20, Thin: true}, {GiB: 8, Eager: true}},
+	},
+}
+
+// engine records what a program declares, and answers as the providers would. Its ledger is the real one.
+type engine struct {
+	// config is the stack's. Left out, it says how to reach vCenter.
+	config     map[string]string
+	secretKeys []string
+	// before is the cluster that already runs, if any.
+	before *spec.Cluster
+
+	mu       sync.Mutex
+	declared []pulumi.MockResourceArgs
+}
+
+func vCenterConfig() map[string]string {
+	return map[string]string{"vsphere:vsphereServer": "vc.example.test", "vsphere:user": "svc-kube", "vsphere:password": password}
+}
+
+func TestMain(m *testing.M) {
+	for _, variable := range []string{spec.ServerVariable, spec.UserVariable, spec.PasswordVariable, spec.InsecureVariable} {
+		if err := os.Unsetenv(variable); err != nil {
+			panic(err)
+		}
+	}
+	m.Run()
+}
+
+// run fails the test if the program hangs, as it does when its resources wait for each other.
+func (e *engine) run(t *testing.T, program pulumi.RunFunc) error {
+	t.Helper()
+	if e.config == nil {
+		e.config = vCenterConfig()
+	}
+	done := make(chan error, 1)
+	go func() {
+		done <- pulumi.RunErr(program, pulumi.WithMocks("slipway", "test", e), func(info *pulumi.RunInfo) {
+			info.Config, info.ConfigSecretKeys = e.config, e.secretKeys
+		})
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(time.Minute):
+		t.Fatal("the program did not end")
+		return nil
+	}
+}
+
+func (e *engine) tryCluster(t *testing.T, args *components.ClusterArgs) (cluster *components.Cluster, err error) {
+	t.Helper()
+	err = e.run(t, func(ctx *pulumi.Context) (err error) {
+		cluster, err = components.NewCluster(ctx, "c", args)
+		return err
+	})
+	return cluster, err
+}
+
+// up declares a cluster with the logical name "c".
+func (e *engine) up(t *testing.T, settings components.Spec) *engine {
+	t.Helper()
+	_, err := e.tryCluster(t, &components.ClusterArgs{Spec: settings})
+	check(t, err)
+	return e
+}
+
+func (*engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	return nil, fmt.Errorf("unexpected call of %s", args.Token)
+}
+
+func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+	e.mu.Lock()
+	e.declared = append(e.declared, args)
+	e.mu.Unlock()
+
+	outputs := args.Inputs.Copy()
+	switch args.TypeToken {
+	case wire.AnchorType:
+		outputs["identity"] = resource.MakeSecret(resource.NewProperty(identity))
+		outputs["kubeconfig"] = resource.MakeSecret(resource.NewProperty(kubeconfig))
+		outputs["clusterId"] = resource.NewProperty(clusterID)
+		outputs["authorityExpiry"] = resource.NewProperty("2040-01-01T00:00:00Z")
+		outputs["kubeconfigExpiry"] = resource.NewProperty("2031-01-01T00:00:00Z")
+	case wire.LedgerType:
+		state, err := e.plan(args.Inputs)
+		return args.Name, state, err
+	case wire.FounderType:
+		outputs["server"] = resource.NewProperty("https://endpoint")
+	case vmType:
+		outputs["uuid"] = resource.NewProperty("uuid-of-" + outputs["name"].StringValue())
+	case wire.NodeType:
+		outputs["providerId"] = resource.NewProperty("vsphere://" + outputs["vm"].StringValue())
+		outputs["address"] = resource.NewProperty("address-of-" + outputs["name"].StringValue())
+		outputs["certificateExpiry"] = resource.NewProperty("2032-01-01T00:00:00Z")
+	}
+	return args.Name, outputs, nil
+}
+
+func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error) {
+	cluster, err := wire.Convert[spec.Cluster](inputs["cluster"].Mappable())
+	if err != nil {
+		return nil, err
+	}
+	in := ledger.Input{Cluster: cluster, Now: time.Now()}
+	if e.before != nil {
+		if in.Last, err = ledger.Make(ledger.Input{Cluster: *e.before}); err != nil {
+			return nil, err
+		}
+		in.VMs = serving(*e.before, in.Last)
+	}
+	state := wire.LedgerState{Sites: map[string]machine.Site{}}
+	if state.Plan, err = ledger.Make(in); err != nil {
+		return nil, err
+	}
+	for _, pool := range cluster.Pools() {
+		state.Sites[pool.Name] = site
+	}
+	plain, err := wire.Convert[map[string]any](state)
+	return resource.NewPropertyMapFromMap(plain), err
+}
+
+// serving returns the VMs that a plan leaves once it has been carried out.
+func serving(cluster spec.Cluster, plan ledger.Plan) []machine.VM {
+	var vms []machine.VM
+	for _, pool := range cluster.Pools() {
+		for _, entry := range plan.Pools[pool.Name] {
+			name, _ := machine.ParseName(cluster.Name, entry.Name)
+			vms = append(vms, machine.VM{
+				Name: name, PoweredOn: true, Status: machine.Status{Phase: machine.Joined},
+				Mark: machine.Mark{Address: entry.Address, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(cluster, pool)},
+			})
+		}
+	}
+	return vms
+}
