@@ -43,7 +43,8 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 		return nil, err
 	}
 
-	parts, nodes := []pulumi.Resource{c.ControlPlane}, []pulumix.Output[[]Node]{c.ControlPlane.Nodes}
+	// The parts are named one by one, since the SDK learns of a component's children in the background.
+	parts, nodes := []pulumi.Resource{c.ControlPlane.current}, []pulumix.Output[[]Node]{c.ControlPlane.Nodes}
 	for _, pool := range c.Foundation.Spec.Pools()[1:] {
 		// A dot is in no pool's name, so the pool b-c of a never meets the pool c of a-b.
 		workers, err := NewWorkerPool(ctx, name+"."+pool.Name, &WorkerPoolArgs{ControlPlane: c.ControlPlane, Pool: pool.Name}, parent)
@@ -51,7 +52,7 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 			return nil, err
 		}
 		c.WorkerPools[pool.Name] = workers
-		parts, nodes = append(parts, workers), append(nodes, workers.Nodes)
+		parts, nodes = append(parts, workers.members...), append(nodes, workers.Nodes)
 	}
 
 	// The protected anchor is deleted last. This is deleted first, so a destroy with no preview stops

@@ -20,12 +20,14 @@ type WorkerPool struct {
 	pulumi.ResourceState
 
 	Nodes pulumix.Output[[]Node]
+
+	members []pulumi.Resource
 }
 
 // NewWorkerPool declares the machines of one pool.
 func NewWorkerPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts ...pulumi.ResourceOption) (*WorkerPool, error) {
-	if args == nil || args.ControlPlane == nil {
-		return nil, errors.New("a WorkerPool needs WorkerPoolArgs.ControlPlane")
+	if args == nil || args.ControlPlane == nil || args.ControlPlane.foundation == nil {
+		return nil, errors.New("a WorkerPool needs WorkerPoolArgs.ControlPlane, from NewControlPlane")
 	}
 	f := args.ControlPlane.foundation
 	pool, ok := f.Spec.Pool(args.Pool)
@@ -45,6 +47,6 @@ func NewWorkerPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts 
 	if err := m.declareNodes(args.ControlPlane.joinable...); err != nil {
 		return nil, err
 	}
-	w.Nodes = m.describe()
+	w.Nodes, w.members = m.describe(), m.nodeResources()
 	return w, ctx.RegisterResourceOutputs(w, pulumi.Map{"nodes": w.Nodes.Untyped()})
 }

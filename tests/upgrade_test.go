@@ -37,7 +37,7 @@ func TestUpgrade(t *testing.T) {
 		client := s.client(t)
 		port := app{name: "web", replicas: 2}.deploy(t, client)
 		use("v1.34.3", goodTemplate)()
-		if preview := s.must(t, "preview"); strings.Count(preview, " replace ") < 3*5 {
+		if preview := s.must(t, "preview"); !strings.Contains(preview, "+-15 to replace") {
 			t.Errorf("the preview should replace five machines, VMs and nodes:\n%s", preview)
 		}
 

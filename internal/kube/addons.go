@@ -62,7 +62,7 @@ func retag(pod *corev1.PodSpec, container string, to spec.Version) (from spec.Ve
 	for i, c := range pod.Containers {
 		colon := strings.LastIndex(c.Image, ":")
 		if from, err := spec.ParseVersion(c.Image[colon+1:]); c.Name == container && err == nil && from.Compare(to) < 0 {
-			pod.Containers[i].Image = c.Image[:colon+1] + to.String()
+			pod.Containers[i].Image = strings.TrimSuffix(c.Image, from.String()[1:]) + to.String()[1:]
 			return from, true
 		}
 	}

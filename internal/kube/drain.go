@@ -154,10 +154,13 @@ func (d drainer) volumesInUse(ctx context.Context) (map[string]bool, error) {
 	volumes := map[string]bool{}
 	for _, pod := range pods.Items {
 		for _, volume := range pod.Spec.Volumes {
-			if volume.PersistentVolumeClaim == nil {
+			name := pod.Name + "-" + volume.Name
+			if volume.PersistentVolumeClaim != nil {
+				name = volume.PersistentVolumeClaim.ClaimName
+			} else if volume.Ephemeral == nil {
 				continue
 			}
-			claim, err := d.api.CoreV1().PersistentVolumeClaims(pod.Namespace).Get(ctx, volume.PersistentVolumeClaim.ClaimName, metav1.GetOptions{})
+			claim, err := d.api.CoreV1().PersistentVolumeClaims(pod.Namespace).Get(ctx, name, metav1.GetOptions{})
 			if err == nil {
 				volumes[claim.Spec.VolumeName] = true
 			} else if !apierrors.IsNotFound(err) {

@@ -22,7 +22,8 @@ type engine struct {
 	founded bool
 	addons  spec.Version
 	// slots has the names that state holds for each slot's three resources.
-	slots map[machine.Slot]*slotState
+	slots  map[machine.Slot]*slotState
+	claims map[machine.Name]int
 	// replaced machines and nodes wait for their deletion.
 	oldMachines, oldNodes []machine.Name
 }
@@ -189,7 +190,8 @@ func (e *engine) slotSteps(ctx context.Context, o *lifecycle.Operator, pool spec
 		})},
 		{"vm" + id, []string{"machine" + id}, replace(&state.vm, nil, func() error { return e.clone(pool, name, entry) })},
 		{"node" + id, append(nodeSteps(pool.Name, entry.JoinAfter), "vm"+id, "founder"), replace(&state.node, &e.oldNodes, func() error {
-			_, err := o.Join(ctx, name)
+			vm, err := o.Join(ctx, name)
+			e.claims[name] = vm.Status.Claims
 			return err
 		})},
 	}
@@ -233,11 +235,7 @@ func (e *engine) deleteOld(ctx context.Context, o *lifecycle.Operator) error {
 		for range 2 {
 			failures = nil
 			names = slices.DeleteFunc(names, func(name machine.Name) bool {
-				err := o.CheckExpendable(ctx, name)
-				if err == nil {
-					err = remove(ctx, name)
-				}
-				err = e.commit(err, func() {
+				err := e.commit(remove(ctx, name), func() {
 					*old = slices.DeleteFunc(*old, func(other machine.Name) bool { return other == name })
 					if held := current(e.slots[name.Slot]); *held == name {
 						*held = machine.Name{}
@@ -249,13 +247,14 @@ func (e *engine) deleteOld(ctx context.Context, o *lifecycle.Operator) error {
 		}
 		return failures
 	}
-	if err := wave(&e.oldNodes, func(s *slotState) *machine.Name { return &s.node }, o.Leave); err != nil {
+	dropNode := func(ctx context.Context, name machine.Name) error { return o.DropNode(ctx, name, e.claims[name]) }
+	if err := wave(&e.oldNodes, func(s *slotState) *machine.Name { return &s.node }, dropNode); err != nil {
 		return err
 	}
 	for _, slot := range removed {
 		e.slots[slot].vm = machine.Name{}
 	}
-	return wave(&e.oldMachines, func(s *slotState) *machine.Name { return &s.machine }, o.Retire)
+	return wave(&e.oldMachines, func(s *slotState) *machine.Name { return &s.machine }, o.DropMachine)
 }
 
 func compareSlots(a, b machine.Slot) int {

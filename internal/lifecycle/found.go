@@ -85,7 +85,7 @@ func (o *Operator) Standing(ctx context.Context) (Standing, error) {
 	switch {
 	case err != nil:
 		return Running, err
-	case slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.HasJoined() && vm.Status.Claimed }):
+	case slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.HasJoined() && vm.Status.Claims > 0 }):
 		return Running, nil
 	case slices.ContainsFunc(vms, machine.VM.HasJoined):
 		return Unclaimed, nil

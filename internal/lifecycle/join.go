@@ -105,7 +105,7 @@ func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) 
 	if !wanted || vm.Status.Phase == machine.Leaving || vm.Status.Phase == machine.Left {
 		return nil, fmt.Errorf("%s is on its way out; run `pulumi up` with no --target", name)
 	}
-	if vm.Status.Claimed = true; vm.Status.Phase != machine.Joined {
+	if vm.Status.Claims++; vm.Status.Phase != machine.Joined {
 		vm.Status.Phase = machine.Joining
 	}
 	return &boot{Operator: o, name: name, pool: pool, vm: vm, report: guest.Read(vm.Guestinfo)}, o.Fleet.Save(ctx, vm, nil)

@@ -3,8 +3,6 @@ package lifecycle
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/slipway/slipway/internal/guest"
 	"github.com/slipway/slipway/internal/machine"
@@ -34,24 +32,6 @@ func (o *Operator) RetireSurplus(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-// CheckExpendable refuses to let go of a serving machine whose slot nothing else fills. No plan asks for
-// that: it takes a --target.
-func (o *Operator) CheckExpendable(ctx context.Context, name machine.Name) error {
-	if !name.WantedBy(o.Cluster) {
-		return nil
-	}
-	vms, err := o.inSlot(ctx, name.Slot)
-	if err != nil {
-		return err
-	}
-	vms = slices.DeleteFunc(vms, func(vm machine.VM) bool { return vm.Status.Phase != machine.Joined })
-	if len(vms) == 1 && vms[0].Name == name {
-		return fmt.Errorf("%s is serving and has no successor; to remove it lower replicas, to renew it name it in replace, "+
-			"and run `pulumi up` with no --target", name)
-	}
-	return nil
 }
 
 // Leave takes a machine out of the cluster and leaves its VM powered off. What is already gone is done.

@@ -61,7 +61,7 @@ func newEngine(t *testing.T, seed uint64) *engine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := &engine{slots: map[machine.Slot]*slotState{}, world: &world{
+	e := &engine{slots: map[machine.Slot]*slotState{}, claims: map[machine.Name]int{}, world: &world{
 		t: t, random: mathrand.New(mathrand.NewPCG(seed, 0)), cluster: cluster, history: []string{fmt.Sprint("seed ", seed)},
 		nodes: map[string]*simNode{}, tokens: map[string]bool{}, founders: map[string]bool{}, takenDown: map[machine.Slot]bool{},
 	}}

@@ -6,21 +6,9 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/slipway/slipway/internal/machine"
 )
 
 const concurrentDestroys = 8
-
-// Discard destroys a machine's VM if that is safe without asking the cluster, which may be dead. Any other
-// is left for Teardown.
-func (o *Operator) Discard(ctx context.Context, name machine.Name) error {
-	vm, exists, err := o.Fleet.Get(ctx, name)
-	if err != nil || !exists || !isOutside(vm) {
-		return err
-	}
-	return o.Fleet.Destroy(ctx, vm)
-}
 
 // Teardown destroys every VM of a cluster. It is the only way in which the last etcd member goes.
 func Teardown(ctx context.Context, fleet Fleet, progress func(string)) error {

@@ -59,8 +59,8 @@ type Status struct {
 	Phase        Phase  `json:"phase,omitempty"`
 	// Founder is set before the VM is told to run kubeadm init.
 	Founder bool `json:"founder,omitempty"`
-	// Claimed is set once a Node resource has taken the VM on, which is after the pod network is in state.
-	Claimed bool `json:"claimed,omitempty"`
+	// Claims counts the Node resources that have taken the VM on. None does before the pod network is in state.
+	Claims int `json:"claims,omitempty"`
 	// Superseded is set once the stack state may hold a later machine for the slot.
 	Superseded bool `json:"superseded,omitempty"`
 	// Address is the address that the node joined with.

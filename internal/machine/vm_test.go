@@ -46,7 +46,7 @@ func TestTheMarkIsAFormat(t *testing.T) {
 
 func TestTheStatusIsAFormat(t *testing.T) {
 	statuses := []Status{{
-		Name: "prod-cp-0-g1", InstanceUUID: "5001", Founder: true, Claimed: true, Superseded: true,
+		Name: "prod-cp-0-g1", InstanceUUID: "5001", Founder: true, Claims: 1, Superseded: true,
 		Address: netip.MustParseAddr("10.20.0.20"), CertificateExpiry: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC),
 	}}
 	for _, phase := range []Phase{Cloned, Joining, Failed, Joined, Leaving, Left} {

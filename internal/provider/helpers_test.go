@@ -25,7 +25,7 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/spec/spectest"
 	"github.com/slipway/slipway/internal/vcenter"
-	"github.com/slipway/slipway/internal/vcenter/testdata/vcentertest"
+	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 	"github.com/slipway/slipway/internal/wire"
 )
 
@@ -95,13 +95,18 @@ func (w *world) addMachine(name string, phase machine.Phase) {
 	w.setPhase(name, phase)
 }
 
-func (w *world) setPhase(text string, phase machine.Phase) {
+func (w *world) setPhase(name string, phase machine.Phase) {
+	w.t.Helper()
+	w.editStatus(name, func(status *machine.Status) { status.Phase = phase })
+}
+
+func (w *world) editStatus(text string, edit func(*machine.Status)) {
 	w.t.Helper()
 	fleet := vcenter.New(w.Settings, false).Fleet(w.cluster.Name, w.id)
 	name, _ := machine.ParseName(w.cluster.Name, text)
 	vm, _, err := fleet.Get(w.ctx, name)
 	check(w.t, err)
-	vm.Status.Phase = phase
+	edit(&vm.Status)
 	check(w.t, fleet.Save(w.ctx, vm, nil))
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/vcenter/testdata/vcentertest"
+	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 	"github.com/slipway/slipway/internal/wire"
 )
 

@@ -31,6 +31,7 @@ func (m machineResource) create(ctx context.Context, in wire.MachineInputs, prev
 			return state, err
 		}
 	}
+	c.fleet.Expect(name)
 	return state, c.Prepare(ctx, name, in.Address, first)
 }
 
@@ -57,8 +58,5 @@ func (m machineResource) delete(ctx context.Context, old wire.MachineState) erro
 	if !m.anyDeclared.Load() {
 		return c.Discard(ctx, name)
 	}
-	if err := c.CheckExpendable(ctx, name); err != nil {
-		return err
-	}
-	return c.Retire(ctx, name)
+	return c.DropMachine(ctx, name)
 }

@@ -30,14 +30,24 @@ func TestDeletingANameThatIsStillDeclaredDoesNothing(t *testing.T) {
 	w := newWorld(t)
 	w.addMachine(name, machine.Joined)
 	logins := len(w.Calls("Login"))
-	for _, token := range []string{wire.MachineType, wire.NodeType} {
-		instance := w.lifecycle(true)
-		w.declare(instance, token, name)
-		check(t, w.remove(instance, token, name))
-	}
+	instance := w.lifecycle(true)
+	w.declare(instance, wire.MachineType, name)
+	check(t, w.remove(instance, wire.MachineType, name))
 	if len(w.Calls("Login")) > logins {
 		t.Error("it went to vCenter")
 	}
+}
+
+func TestANodeActsOnlyOnItsOwnClaim(t *testing.T) {
+	const name = "prod-cp-0-g1"
+	w := newWorld(t)
+	w.addMachine(name, machine.Joined)
+	w.editStatus(name, func(status *machine.Status) { status.Claims = 2 })
+	remove := func(claim float64) error {
+		return w.lifecycle(false).Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.NodeType), Properties: named(name).Set("claim", property.New(claim))})
+	}
+	check(t, remove(1))
+	wantError(t, remove(2), "no successor")
 }
 
 func TestAServingMachineWithNoSuccessorIsNotLetGo(t *testing.T) {

@@ -24,6 +24,7 @@ func (n node) create(ctx context.Context, in wire.NodeInputs, preview bool) (wir
 	}
 	vm, err := c.Join(ctx, name)
 	state.Address, state.ProviderID, state.CertificateExpiry = vm.Status.Address, vm.ProviderID(), vm.Status.CertificateExpiry
+	state.Claim = vm.Status.Claims
 	return state, err
 }
 
@@ -56,15 +57,9 @@ func (n node) update(ctx context.Context, in wire.NodeInputs, state wire.NodeSta
 
 // delete is skipped when the anchor goes too.
 func (n node) delete(ctx context.Context, old wire.NodeState) error {
-	if n.isDeclared(wire.NodeType, old.Name) {
-		return nil
-	}
 	c, name, err := n.machine(old.Name)
 	if err != nil {
 		return err
 	}
-	if err := c.CheckExpendable(ctx, name); err != nil {
-		return err
-	}
-	return c.Leave(ctx, name)
+	return c.DropNode(ctx, name, old.Claim)
 }

@@ -29,7 +29,7 @@ type session struct {
 
 	// programRuns is false in a plain destroy or refresh, whose settings come from state.
 	programRuns atomic.Bool
-	// declared holds the machines and nodes that the program still wants, by type and name.
+	// declared holds the resources that the program still wants, by type and name.
 	declared    sync.Map
 	anyDeclared atomic.Bool
 
@@ -40,7 +40,8 @@ type session struct {
 // cluster is the way into one cluster.
 type cluster struct {
 	*lifecycle.Operator
-	kube *kube.Client
+	kube  *kube.Client
+	fleet *vcenter.Fleet
 }
 
 func newSession() *session {
@@ -78,8 +79,9 @@ func (s *session) open(settings spec.Cluster, encodedIdentity string) (*cluster,
 	if err != nil {
 		return nil, err
 	}
-	return &cluster{kube: api, Operator: &lifecycle.Operator{
-		Cluster: settings, Identity: identity, Fleet: s.vcenter.Fleet(settings.Name, identity.ID), API: api, Etcd: members,
+	fleet := s.vcenter.Fleet(settings.Name, identity.ID)
+	return &cluster{kube: api, fleet: fleet, Operator: &lifecycle.Operator{
+		Cluster: settings, Identity: identity, Fleet: fleet, API: api, Etcd: members,
 		Progress: func(ctx context.Context, message string) { p.GetLogger(ctx).InfoStatus(message) },
 	}}, nil
 }
@@ -90,7 +92,10 @@ func credentials(config wire.VCenter, fromProgram bool, getenv func(string) stri
 	settings := spec.VCenter(config)
 	user, password := getenv(spec.UserVariable), getenv(spec.PasswordVariable)
 	server, err := spec.ParseServer(cmp.Or(getenv(spec.ServerVariable), config.Server))
-	if !fromProgram && err == nil && server == config.Server && password != "" {
+	if !fromProgram && (err != nil || server != config.Server) {
+		return settings
+	}
+	if !fromProgram && password != "" {
 		settings.User, settings.Password = cmp.Or(user, config.User), password
 	}
 	settings.User, settings.Password = cmp.Or(settings.User, user), cmp.Or(settings.Password, password)

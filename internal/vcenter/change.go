@@ -44,7 +44,7 @@ func (f *Fleet) Destroy(ctx context.Context, vm machine.VM) error {
 		// The look is repeated until it finds nothing, so the last step before destroying is always a clean one.
 		for {
 			var found mo.VirtualMachine
-			if err := target.Properties(ctx, target.Reference(), []string{"config.hardware.device", "config.files"}, &found); err != nil {
+			if err := target.Properties(ctx, target.Reference(), []string{"config.hardware.device", "config.files", "snapshot"}, &found); err != nil {
 				return err
 			}
 			if found.Config == nil {
@@ -57,6 +57,10 @@ func (f *Fleet) Destroy(ctx context.Context, vm machine.VM) error {
 			}
 			if len(detach) == 0 {
 				return finish(ctx, target.Destroy)
+			}
+			// A snapshot would keep hold of a detached disk, and take it along.
+			if found.Snapshot != nil {
+				return errors.New("it has a snapshot, and a disk that is not Slipway's; delete the snapshot in vCenter")
 			}
 			if err := reconfigure(ctx, target, types.VirtualMachineConfigSpec{DeviceChange: detach}); err != nil {
 				return fmt.Errorf("detaching a disk that is not Slipway's: %w", err)

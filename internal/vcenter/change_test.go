@@ -7,7 +7,7 @@ import (
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/slipway/slipway/internal/vcenter/testdata/vcentertest"
+	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
 
 func TestSaveWritesAndErasesGuestinfo(t *testing.T) {

@@ -130,7 +130,7 @@ func (c *Client) login(ctx context.Context) (*vim25.Client, error) {
 // transient picks out failures of the connection, and a VM that another task holds.
 func transient(err error) bool {
 	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+	return network || errors.Is(err, errUnsettled) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		fault.Is(err, &types.TaskInProgress{}) || fault.Is(err, &types.ConcurrentAccess{}) ||
 		fault.Is(err, &types.HostCommunication{})
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/vcenter"
-	"github.com/slipway/slipway/internal/vcenter/testdata/vcentertest"
+	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
 
 func TestALostSessionDoesNotMakeAKnownVMLookGone(t *testing.T) {

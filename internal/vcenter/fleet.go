@@ -31,11 +31,15 @@ type Fleet struct {
 	client      *Client
 	cluster, id string
 	// refs spares a search of the inventory each time a guest is polled.
-	refs sync.Map
+	refs     sync.Map
+	expected sync.Map
 }
 
 // Fleet returns the VMs of the cluster with this name and ID.
 func (c *Client) Fleet(cluster, id string) *Fleet { return &Fleet{client: c, cluster: cluster, id: id} }
+
+// Expect announces a clone, which vCenter lists before it can say anything about it.
+func (f *Fleet) Expect(name machine.Name) { f.expected.Store(name, true) }
 
 // Sighting is any VM that is named like one of a cluster's machines or carries a mark of a cluster by its name.
 type Sighting struct {
@@ -71,14 +75,26 @@ func (f *Fleet) survey(ctx context.Context, client *vim25.Client) ([]Sighting, e
 		if sighting.Name, ok = machine.ParseName(f.cluster, name); !ok {
 			continue
 		}
-		// vCenter may have no configuration for a VM on lost storage. That is not the same as gone.
-		state := valueOf[types.VirtualMachineConnectionState](found, "runtime.connectionState")
-		if text == "" && state != "" && state != types.VirtualMachineConnectionStateConnected {
-			return nil, fmt.Errorf("cannot tell whose the VM %s is, because it is %s; mend it, or remove it from the inventory", name, state)
+		if _, cloning := f.expected.Load(sighting.Name); !cloning {
+			if err := checkReadable(found, text != ""); err != nil {
+				return nil, fmt.Errorf("cannot tell whose the VM %s is, because %w", name, err)
+			}
 		}
 		sightings = append(sightings, sighting)
 	}
 	return sightings, nil
+}
+
+// checkReadable fails for a VM whose mark may be there unseen, as on lost storage. That is not the same as gone.
+func checkReadable(vm types.ObjectContent, marked bool) error {
+	if len(vm.MissingSet) > 0 {
+		return fmt.Errorf("vCenter fails to read its %s", vm.MissingSet[0].Path)
+	}
+	state := valueOf[types.VirtualMachineConnectionState](vm, "runtime.connectionState")
+	if !marked && state != "" && state != types.VirtualMachineConnectionStateConnected {
+		return fmt.Errorf("it is %s; wait if it is being cloned, or else mend it or remove it from the inventory", state)
+	}
+	return nil
 }
 
 // List returns the cluster's configured VMs whose names pass a test.
@@ -110,16 +126,15 @@ func (f *Fleet) Get(ctx context.Context, name machine.Name) (machine.VM, bool, e
 
 func (f *Fleet) find(ctx context.Context, want func(Sighting) bool) (vms []machine.VM, err error) {
 	err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
-		for {
-			sightings, err := f.survey(ctx, client)
-			if err != nil {
-				return err
-			}
-			// One VM deleted between the two requests fails the second for all. The context bounds the repeats.
-			if vms, err = f.read(ctx, client, slices.DeleteFunc(sightings, func(s Sighting) bool { return !want(s) })); !isGone(err) {
-				return err
-			}
+		sightings, err := f.survey(ctx, client)
+		if err != nil {
+			return err
 		}
+		// One VM deleted between the two requests fails the second for all.
+		if vms, err = f.read(ctx, client, slices.DeleteFunc(sightings, func(s Sighting) bool { return !want(s) })); isGone(err) {
+			return errUnsettled
+		}
+		return err
 	})
 	return vms, err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/vcenter/testdata/vcentertest"
+	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
 
 // join records a status, which ties the mark to this very VM.
@@ -85,6 +85,17 @@ func TestAVMOnLostStorageIsNotTakenForGone(t *testing.T) {
 	vm.Config.ExtraConfig, vm.Runtime.ConnectionState = nil, types.VirtualMachineConnectionStateInaccessible
 	_, err := fleetOf(s).List(deadline(t), everything)
 	wantError(t, err, first, "inaccessible")
+}
+
+func TestACloneUnderWayStopsNoOtherMachine(t *testing.T) {
+	s := vcentertest.New(t)
+	s.AddVM(first, nil).Runtime.ConnectionState = types.VirtualMachineConnectionStateDisconnected
+	fleet := fleetOf(s)
+	name, _ := machine.ParseName("prod", first)
+	fleet.Expect(name)
+	if vms, err := fleet.List(deadline(t), everything); err != nil || len(vms) > 0 {
+		t.Errorf("got %v and %v, want neither", vms, err)
+	}
 }
 
 func TestAddressesComeFromTheVirtualAdapterAlone(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/vcenter"
-	"github.com/slipway/slipway/internal/vcenter/testdata/vcentertest"
+	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
 
 const (

@@ -32,6 +32,8 @@ var (
 // unescape undoes vCenter's escaping of names, so that people write them as the client shows them.
 var unescape = strings.NewReplacer("%2f", "/", "%2F", "/", "%5c", `\`, "%5C", `\`, "%25", "%")
 
+var escape = strings.NewReplacer("/", "%2f", `\`, "%5c", "%", "%25")
+
 type entity struct {
 	ref        types.ManagedObjectReference
 	name, path string

@@ -3,6 +3,7 @@ package vcenter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/vmware/govmomi/fault"
@@ -19,6 +20,9 @@ import (
 
 const taskInterval = 200 * time.Millisecond
 
+// errUnsettled is an answer that another attempt may improve on.
+var errUnsettled = errors.New("the inventory cannot be read just now")
+
 // retrieveAll reads some properties of every object of some types, in one request.
 func retrieveAll(ctx context.Context, client *vim25.Client, kinds, properties []string) (_ []types.ObjectContent, err error) {
 	container, err := view.NewManager(client).CreateContainerView(ctx, client.ServiceContent.RootFolder, kinds, true)
@@ -30,7 +34,10 @@ func retrieveAll(ctx context.Context, client *vim25.Client, kinds, properties []
 		_ = container.Destroy(ctx)
 	}()
 	var objects []types.ObjectContent
-	if err := container.Retrieve(ctx, kinds, properties, &objects); err != nil {
+	if err := container.Retrieve(ctx, kinds, properties, &objects); isGone(err) {
+		// Any VM that comes or goes at that moment fails the request, and so does a view lost with its session.
+		return nil, fmt.Errorf("%w: %s", errUnsettled, err.Error())
+	} else if err != nil {
 		return nil, err
 	}
 	// vCenter answers a lost session with a fault on each property, which must not pass for an empty one.

@@ -128,5 +128,10 @@ func (r resolver) folder(ctx context.Context, datacenter *entity) (string, error
 	if folder == nil {
 		return "", nil
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(folder.path, top.path), "/"), nil
+	// The plugin takes names as the API spells them.
+	var names []string
+	for ; folder != top; folder = folder.parent {
+		names = append([]string{escape.Replace(folder.name)}, names...)
+	}
+	return strings.Join(names, "/"), nil
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/spec/spectest"
 	"github.com/slipway/slipway/internal/vcenter"
-	"github.com/slipway/slipway/internal/vcenter/testdata/vcentertest"
+	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
 
 // resolve returns the control plane's site and every pool's problems.

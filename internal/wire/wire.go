@@ -122,6 +122,8 @@ type NodeInputs struct {
 // NodeState is a serving node.
 type NodeState struct {
 	NodeInputs
+	// Claim is the VM's count of claims as this resource left it.
+	Claim             int        `json:"claim,omitempty"`
 	Address           netip.Addr `json:"address,omitzero"`
 	ProviderID        string     `json:"providerId,omitempty"`
 	CertificateExpiry time.Time  `json:"certificateExpiry,omitzero"`

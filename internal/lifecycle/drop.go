@@ -1,0 +1,68 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/internal/machine"
+)
+
+// DropNode deletes a Node resource. It acts only on its own claim: after a --replace, a later resource has
+// the same node.
+func (o *Operator) DropNode(ctx context.Context, name machine.Name, claim int) error {
+	if vm, _, err := o.Fleet.Get(ctx, name); err != nil || vm.Status.Claims > claim {
+		return err
+	}
+	if err := o.checkExpendable(ctx, name); err != nil {
+		return err
+	}
+	return o.Leave(ctx, name)
+}
+
+// DropMachine deletes a Machine resource that the program no longer declares.
+func (o *Operator) DropMachine(ctx context.Context, name machine.Name) error {
+	if err := o.checkExpendable(ctx, name); err != nil {
+		return err
+	}
+	vm, exists, err := o.Fleet.Get(ctx, name)
+	if err != nil {
+		return err
+	}
+	// The state has already let go of the VM, so no plan may keep it, even if it cannot be drained now.
+	if exists && !isOutside(vm) {
+		vm.Status.Superseded = true
+		if err := o.Fleet.Save(ctx, vm, nil); err != nil {
+			return err
+		}
+	}
+	return o.Retire(ctx, name)
+}
+
+// Discard deletes a Machine resource in a destroy. It destroys the VM only if that is safe without asking
+// the cluster, which may be dead. Any other is left for Teardown.
+func (o *Operator) Discard(ctx context.Context, name machine.Name) error {
+	vm, exists, err := o.Fleet.Get(ctx, name)
+	if err != nil || !exists || !isOutside(vm) {
+		return err
+	}
+	return o.Fleet.Destroy(ctx, vm)
+}
+
+// checkExpendable refuses to let go of a serving machine whose slot nothing else fills. No plan asks for
+// that: it takes a --target.
+func (o *Operator) checkExpendable(ctx context.Context, name machine.Name) error {
+	if !name.WantedBy(o.Cluster) {
+		return nil
+	}
+	vms, err := o.inSlot(ctx, name.Slot)
+	if err != nil {
+		return err
+	}
+	vms = slices.DeleteFunc(vms, func(vm machine.VM) bool { return vm.Status.Phase != machine.Joined })
+	if len(vms) == 1 && vms[0].Name == name {
+		return fmt.Errorf("%s is serving and has no successor; to remove it lower replicas, to renew it name it in replace, "+
+			"and run `pulumi up` with no --target", name)
+	}
+	return nil
+}
