@@ -3,6 +3,7 @@ package components_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -123,6 +124,13 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 	case wire.LedgerType:
 		state, err := e.plan(args.Inputs)
 		return args.Name, state, err
+	case wire.MachineType:
+		// A machine of the first generation is older than a run that has something to change.
+		prepared := time.Now()
+		if e.before != nil && strings.HasSuffix(outputs["name"].StringValue(), "-g1") {
+			prepared = prepared.Add(-time.Minute)
+		}
+		outputs["prepared"] = resource.NewProperty(prepared.Format(time.RFC3339Nano))
 	case wire.FounderType:
 		outputs["server"] = resource.NewProperty("https://endpoint")
 	case vmType:

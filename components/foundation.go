@@ -3,6 +3,7 @@ package components
 import (
 	"errors"
 	"strconv"
+	"time"
 
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -31,6 +32,7 @@ type Foundation struct {
 	Anchor pulumi.Resource
 
 	secretValues bool
+	started      time.Time
 	anchor       *anchorResource
 	ledger       pulumix.Output[wire.LedgerState]
 	// lifecycle is the provider of the machines and nodes, and vsphere that of the VMs.
@@ -50,7 +52,7 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 		return nil, err
 	}
 
-	f := &Foundation{Spec: cluster, secretValues: args.SecretValues}
+	f := &Foundation{Spec: cluster, secretValues: args.SecretValues, started: time.Now()}
 	if err := ctx.RegisterComponentResource("slipway:index:Foundation", name, f, opts...); err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func (m *machines) machineName(slot int) pulumi.StringOutput {
 func (m *machines) declareVMs(controlPlane ...pulumi.Resource) error {
 	for slot := range *m.pool.Replicas {
 		plan := m.plan(slot)
-		owner := &bareResource{}
+		owner := &machineResource{}
 		err := m.ctx.RegisterResource(wire.MachineType, m.logicalName(slot), pulumi.Map{
 			"name":   m.machineName(slot),
 			"clear":  derive[pulumi.StringArrayOutput](plan, func(p planned) []string { return append([]string{}, p.Clear...) }),

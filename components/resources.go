@@ -26,6 +26,11 @@ type ledgerResource struct {
 	Sites pulumi.MapOutput `pulumi:"sites"`
 }
 
+type machineResource struct {
+	pulumi.CustomResourceState
+	Prepared pulumi.StringOutput `pulumi:"prepared"`
+}
+
 type founderResource struct {
 	pulumi.CustomResourceState
 	Server pulumi.StringOutput `pulumi:"server"`

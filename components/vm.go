@@ -2,6 +2,7 @@ package components
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -30,7 +31,7 @@ var everyInput = []string{
 	"vtpm", "vvtdEnabled", "waitForGuestIpTimeout", "waitForGuestNetRoutable", "waitForGuestNetTimeout",
 }
 
-func (m *machines) declareVM(slot int, owner pulumi.Resource) (*vsphere.VirtualMachine, error) {
+func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.VirtualMachine, error) {
 	plan, name := m.plan(slot), m.machineName(slot)
 	site := pulumix.Apply(plan, func(p planned) machine.Site { return p.site })
 	text := func(pick func(machine.Site) string) pulumi.StringOutput {
@@ -46,7 +47,7 @@ func (m *machines) declareVM(slot int, owner pulumi.Resource) (*vsphere.VirtualM
 		NumCpus:        pulumi.Int(m.pool.CPUs),
 		Memory:         pulumi.Int(m.pool.Memory.MiB()),
 
-		Clone:                vsphere.VirtualMachineCloneArgs{TemplateUuid: text(func(s machine.Site) string { return s.Template.UUID })},
+		Clone:                vsphere.VirtualMachineCloneArgs{TemplateUuid: m.templateFor(site, owner)},
 		GuestId:              text(func(s machine.Site) string { return s.Template.GuestID }),
 		Firmware:             text(func(s machine.Site) string { return s.Template.Firmware }),
 		EfiSecureBootEnabled: derive[pulumi.BoolOutput](site, func(s machine.Site) bool { return s.Template.SecureBoot }),
@@ -73,6 +74,20 @@ func (m *machines) declareVM(slot int, owner pulumi.Resource) (*vsphere.VirtualM
 		pulumi.DeleteBeforeReplace(false),
 		// The plugin's delete destroys attached volumes, and --replace could aim it past every guard.
 		pulumi.RetainOnDelete(true))
+}
+
+// noTemplate is quoted in the plugin's error.
+const noTemplate = "none: this VM exists; to renew its node, name it in the setting replace"
+
+// templateFor withholds the template from a VM that exists, which ignores it. So a --replace, or a state that
+// has lost the VM, cannot boot a twin at the same address. vCenter would object only within one folder.
+func (m *machines) templateFor(site pulumix.Output[machine.Site], owner *machineResource) pulumi.StringOutput {
+	return pulumix.Apply2(site, owner.Prepared, func(site machine.Site, text string) string {
+		if prepared, err := time.Parse(time.RFC3339, text); err != nil || prepared.Before(m.started) {
+			return noTemplate
+		}
+		return site.Template.UUID
+	}).Untyped().(pulumi.StringOutput)
 }
 
 func (m *machines) disks(site machine.Site) []vsphere.VirtualMachineDisk {

@@ -52,6 +52,16 @@ func TestAVMIsReplacedByItsNameAndDeletedByItsMachine(t *testing.T) {
 	}
 }
 
+func TestAVMThatExistsCannotBeClonedAgain(t *testing.T) {
+	before := spectest.Cluster(t)
+	e := (&engine{before: &before}).up(t, before)
+	for _, vm := range e.some(t, vmType) {
+		if template := vm.Inputs["clone"].ObjectValue()["templateUuid"].StringValue(); !strings.HasPrefix(template, "none") {
+			t.Errorf("a --replace of %s would clone %q", vm.Name, template)
+		}
+	}
+}
+
 func TestAVMRepeatsItsTemplateAndTakesItsPoolsSize(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t, spectest.Pool("general", func(p *components.WorkerPoolSpec) {
 		p.CPUs, p.Memory, p.Disk = 6, 12*components.GiB, 70*components.GiB

@@ -139,7 +139,7 @@ func (s *stack) aimAt(t *testing.T, thorough bool) {
 
 	nothing := func() {}
 	s.refuses(t, nothing, upArgs("--replace", s.urn(t, "Anchor", "cluster")), "a new identity would disown it")
-	s.refuses(t, nothing, upArgs("--target-replace", controlPlane("VirtualMachine")), "already exists")
+	s.refuses(t, nothing, upArgs("--target-replace", controlPlane("VirtualMachine")), "name it in the setting replace")
 	destroyed := []string{controlPlane("Machine")}
 	if thorough {
 		destroyed = append(destroyed, controlPlane("VirtualMachine"), controlPlane("Node"), harmless[0], harmless[1], harmless[5], harmless[7],

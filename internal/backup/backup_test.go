@@ -87,6 +87,13 @@ func save(t *testing.T, from *source) (string, Summary, error) {
 	return path, summary, err
 }
 
+func TestAFullDatabaseCanStillBeSaved(t *testing.T) {
+	from := &source{members: quorum.Members{members[0], {Name: "full", Problem: "alarm:NOSPACE", Alarmed: true}}, data: read(t, backuptest.Snapshot(t, ours))}
+	if _, _, err := save(t, from); err != nil || from.asked != "full" {
+		t.Errorf("asked %q, and got %v", from.asked, err)
+	}
+}
+
 func TestSaveWritesAPrivateCopyFromAHealthyMember(t *testing.T) {
 	from := &source{members: members, data: read(t, backuptest.Snapshot(t, ours))}
 	path, summary, err := save(t, from)

@@ -56,6 +56,10 @@ func download(ctx context.Context, source Source, to io.Writer) error {
 	// A healthy member has just answered a linearizable read, so it holds every acknowledged write.
 	i := slices.IndexFunc(members, quorum.Member.Serves)
 	if i < 0 {
+		// A full database is just when a backup is wanted.
+		i = slices.IndexFunc(members, func(m quorum.Member) bool { return m.Alarmed })
+	}
+	if i < 0 {
 		return members.CheckQuorum()
 	}
 	if err := source.Snapshot(ctx, members[i], snapshotTimeout, to); err != nil {

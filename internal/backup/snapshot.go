@@ -12,18 +12,24 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"time"
 
 	"go.etcd.io/bbolt"
 
 	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // Summary describes a snapshot that has been verified.
 type Summary struct {
 	Bytes    int64
 	Revision int64
+	// Version is the one in kubeadm's configuration, if the snapshot has that.
+	Version spec.Version
 }
+
+var versionPattern = regexp.MustCompile(`(?s)/registry/configmaps/kube-system/kubeadm-config.*\nkubernetesVersion: (v[0-9.]+)`)
 
 // Verify checks a snapshot's checksum, its database, and that it is this cluster's. Another's Secrets could
 // not be decrypted, and none of its certificates would be trusted.
@@ -47,6 +53,10 @@ func Verify(path string, identity pki.Identity) (Summary, error) {
 		return keys.ForEach(func(revision, value []byte) error {
 			if len(revision) >= 8 {
 				summary.Revision = int64(binary.BigEndian.Uint64(revision))
+			}
+			if match := versionPattern.FindSubmatch(value); match != nil {
+				// One that does not parse counts as none.
+				summary.Version, _ = spec.ParseVersion(string(match[1]))
 			}
 			ours = ours || bytes.Contains(value, []byte("/kube-root-ca.crt")) && bytes.Contains(value, authority)
 			return nil

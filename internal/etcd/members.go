@@ -22,6 +22,7 @@ type view struct {
 	members []*etcdserverpb.Member
 	self    uint64
 	leader  uint64
+	alarms  []string
 }
 
 // Members asks every member. One is healthy if it answers a linearizable read and has no alarm.
@@ -69,14 +70,11 @@ func (v *view) fill(ctx context.Context, client *clientv3.Client) error {
 	if err != nil {
 		return err
 	}
-	if len(status.Errors) > 0 {
-		return errors.New(strings.Join(status.Errors, ", "))
-	}
 	list, err := client.MemberList(ctx)
 	if err != nil {
 		return err
 	}
-	v.members, v.self, v.leader = list.Members, status.Header.MemberId, status.Leader
+	v.members, v.self, v.leader, v.alarms = list.Members, status.Header.MemberId, status.Leader, status.Errors
 	return nil
 }
 
@@ -102,6 +100,7 @@ func (c *Client) judge(ctx context.Context, list []*etcdserverpb.Member, views m
 			members[i].Problem = "another member answers in its place"
 		default:
 			members[i].Leader = v.leader == m.ID
+			members[i].Problem, members[i].Alarmed = strings.Join(v.alarms, ", "), len(v.alarms) > 0
 		}
 	}
 	return members

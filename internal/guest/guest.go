@@ -4,6 +4,7 @@ package guest
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"regexp"
@@ -132,7 +133,7 @@ func Batch(n int, piece, publicKey []byte) (map[string]string, error) {
 		size := min(len(text), maxValue)
 		values[partKey(parts+1)], text = text[:size], text[size:]
 	}
-	values[batchKey] = fmt.Sprintf("%d %d", n, parts)
+	values[batchKey] = fmt.Sprintf("%d %d %x", n, parts, sha256.Sum256(sealed))
 	return values, nil
 }
 

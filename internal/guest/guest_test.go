@@ -117,7 +117,7 @@ func TestAFullBatchFitsInTheKeysThatAreErased(t *testing.T) {
 	for n := range maxParts {
 		text += values[partKey(n+1)]
 	}
-	if values[batchKey] != "5 8" || !bytes.Equal(open(t, text), piece) {
+	if !strings.HasPrefix(values[batchKey], "5 8 ") || !bytes.Equal(open(t, text), piece) {
 		t.Errorf("the batch %q does not give the piece back", values[batchKey])
 	}
 }

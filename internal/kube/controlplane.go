@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,18 +45,28 @@ func (c *Client) CheckFounded(ctx context.Context, founder string) error {
 	if _, err := c.api.AppsV1().DaemonSets(metav1.NamespaceSystem).Get(ctx, kubeProxy, metav1.GetOptions{}); err != nil {
 		return err
 	}
+	return c.CheckEndpoint(ctx, founder)
+}
+
+// CheckEndpoint fails until a control plane can hold the virtual address. keepalived is checked in the guest.
+// On the founder, kube-vip restarts with fewer rights after init, and drops the address meanwhile.
+func (c *Client) CheckEndpoint(ctx context.Context, node string) error {
 	if c.endpoint.Type != spec.EndpointKubeVIP {
 		return nil
 	}
-	// kube-vip restarts with fewer rights after init, and drops the address meanwhile.
-	pod, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).Get(ctx, "kube-vip-"+founder, metav1.GetOptions{})
+	pod, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).Get(ctx, "kube-vip-"+node, metav1.GetOptions{})
 	if err != nil {
 		return err
+	}
+	for _, container := range pod.Status.ContainerStatuses {
+		if waiting := container.State.Waiting; waiting != nil {
+			return fmt.Errorf("kube-vip is not running: %s %s", waiting.Reason, waiting.Message)
+		}
 	}
 	if pod.Status.Phase != corev1.PodRunning || !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
 		return v.HostPath != nil && v.HostPath.Path == vip.AdminKubeconfig
 	}) {
-		return errors.New("kube-vip has not restarted yet")
+		return errors.New("kube-vip has not started yet")
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -93,8 +94,69 @@ func (in Input) checkRemediation() spec.Problems {
 	return spec.Problems{{
 		Field:   "remediation.maxUnhealthy",
 		Message: fmt.Sprintf("%d nodes are NotReady at once (%s), so the cause may lie outside them", len(unhealthy), strings.Join(unhealthy, ", ")),
-		Remedy:  "look at the network and the hosts first; then raise the limit, or name the nodes in replace",
+		Remedy:  "look at the network and the hosts first; to apply a cure, unset remediation; to replace them all, raise the limit or name them in replace",
 	}}
+}
+
+// Unseen lists the nodes that are alive although vCenter shows no VM for them.
+func (in Input) Unseen() []string {
+	if in.Health == nil {
+		return nil
+	}
+	seen := map[string]bool{}
+	for _, vm := range in.VMs {
+		seen[vm.Name.String()] = true
+	}
+	var unseen []string
+	for text, node := range in.Health.Nodes {
+		name, ours := machine.ParseName(in.Cluster.Name, text)
+		alive := node.Ready
+		if name.IsControlPlane() {
+			member, found := in.Health.Members.Find(text, netip.Addr{})
+			alive = found && member.Serves()
+		}
+		if ours && alive && !seen[text] {
+			unseen = append(unseen, text)
+		}
+	}
+	slices.Sort(unseen)
+	return unseen
+}
+
+// checkSight refuses to work on what vCenter cannot see or cannot reach. A VM that is merely hidden still has
+// its address and its pods.
+func (in Input) checkSight(plan Plan) spec.Problems {
+	var problems spec.Problems
+	for _, name := range in.Unseen() {
+		problems.Add(spec.ServerField, name+" is running, yet vCenter shows no such VM",
+			"put its host back in the inventory, or give this account the right to see it")
+	}
+	for _, vm := range in.VMs {
+		entries := plan.Pools[vm.Name.Pool]
+		if stays := vm.Name.Index < len(entries) && entries[vm.Name.Index].Name == vm.Name.String(); vm.Disconnected && !stays {
+			problems.Add(spec.ServerField, "vCenter has lost touch with "+vm.Name.String()+", so it cannot be powered off",
+				"reconnect its host; if that is dead for good, remove the host or the VM from the inventory")
+		}
+	}
+	return problems
+}
+
+// established leaves out the members of joins that are under way or are to be undone. They may vote although
+// they cannot be reached yet, or ever.
+func (in Input) established(slots []*slot) quorum.Members {
+	var passing []machine.VM
+	for _, s := range slots {
+		if passing = append(passing, s.cleared...); s.kept != nil && !s.settled() {
+			passing = append(passing, *s.kept)
+		}
+	}
+	members := in.Health.Members
+	for _, vm := range passing {
+		if member, found := members.Find(vm.Name.String(), vm.Status.Address); found && vm.PoweredOn && !member.Serves() {
+			members = members.Without(member)
+		}
+	}
+	return members
 }
 
 // checkEtcd finds the member that would stop a change to the control plane half way.
@@ -103,7 +165,7 @@ func (in Input) checkEtcd(slots []*slot) spec.Problems {
 		return nil
 	}
 	var problems spec.Problems
-	if err := in.Health.Members.CheckQuorum(); err != nil {
+	if err := in.established(slots).CheckQuorum(); err != nil {
 		problems.Add("controlPlane", err.Error(), RemedyForLostQuorum)
 		return problems
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -65,7 +66,7 @@ func TestRefusals(t *testing.T) {
 				w.kill(time.Hour, "prod-general-0-g1")
 				w.kill(time.Minute, "prod-general-1-g1")
 			},
-			[]spec.Problem{problem("remediation.maxUnhealthy", "2 nodes are NotReady at once (prod-general-0-g1, prod-general-1-g1)", "raise the limit, or name the nodes in replace")},
+			[]spec.Problem{problem("remediation.maxUnhealthy", "2 nodes are NotReady at once (prod-general-0-g1, prod-general-1-g1)", "unset remediation; to replace them all, raise the limit or name them in replace")},
 		},
 		"many unhealthy pass while none is due": {start: []edit{remediate}, change: func(w *world) { w.kill(time.Minute, "prod-general-0-g1", "prod-general-1-g1") }},
 		"a node named in replace does not count as unhealthy": {start: []edit{remediate}, change: func(w *world) {
@@ -83,6 +84,14 @@ func TestRefusals(t *testing.T) {
 				w.edit(controlPlanes(5))
 			},
 			[]spec.Problem{problem("controlPlane", "the etcd member on prod-cp-1-g1 is not healthy", "add its name to replace")},
+		},
+		"a node that runs although vCenter hides its VM": {
+			nil, func(w *world) { w.VMs = slices.DeleteFunc(w.VMs, named("prod-general-1-g1")) },
+			[]spec.Problem{problem(spec.ServerField, "prod-general-1-g1 is running, yet vCenter shows no such VM", "the right to see it")},
+		},
+		"a VM on a dead host cannot be retired": {
+			nil, func(w *world) { w.vm("prod-general-1-g1").Disconnected = true; w.edit(replace("prod-general-1-g1")) },
+			[]spec.Problem{problem(spec.ServerField, "vCenter has lost touch with prod-general-1-g1", "remove the host or the VM from the inventory")},
 		},
 		"a dead member does not block workers": {change: func(w *world) {
 			w.kill(time.Minute, "prod-cp-1-g1")

@@ -122,7 +122,7 @@ func Make(in Input) (Plan, error) {
 			plan.ControlPlaneBlock = source.reserveBlock(in.Last.ControlPlaneBlock, *pool.Replicas+1)
 			lanes = in.orderControlPlane(slots)
 			problems = append(problems, in.checkEtcd(slots)...)
-			plan.WorkersWait = in.Live() && in.changesControlPlane(slots)
+			plan.WorkersWait = slices.ContainsFunc(in.VMs, machine.VM.HasJoined) && in.changesControlPlane(slots)
 		} else {
 			lanes = in.orderWorkers(pool, slots)
 		}
@@ -137,7 +137,7 @@ func Make(in Input) (Plan, error) {
 			plan.ControlPlaneBlock = trimBlock(plan.ControlPlaneBlock, entries)
 		}
 	}
-	return plan, problems.Err()
+	return plan, append(problems, in.checkSight(plan)...).Err()
 }
 
 func (in Input) changesControlPlane(slots []*slot) bool {

@@ -25,10 +25,10 @@ func TestWhatAnUpdateWaitsFor(t *testing.T) {
 		"remediation":      {func(w *world) { w.edit(remediate) }, flags{needsHealth: true}},
 		"the first control plane is lost, and its successor joins": {func(w *world) { w.lose("prod-cp-0-g1") }, flags{needsHealth: true, workersWait: true}},
 		"an upgrade, in which no kubelet may outrun an API server": {func(w *world) { w.edit(version("v1.35.0")) }, flags{needsHealth: true, workersWait: true}},
-		"a restore": {func(w *world) {
+		"a restore, before which no worker can be drained": {func(w *world) {
 			w.loseControlPlane()
 			w.Cluster.Restore = &spec.Restore{Snapshot: "backup.db"}
-		}, flags{founding: true}},
+		}, flags{founding: true, workersWait: true}},
 		"restore left set on a live cluster": {func(w *world) { w.Cluster.Restore = &spec.Restore{Snapshot: "backup.db"} }, flags{}},
 	}
 	for name, test := range tests {
@@ -46,7 +46,7 @@ func TestWhatAnUpdateWaitsFor(t *testing.T) {
 func TestANameIsNeverUsedTwice(t *testing.T) {
 	for name, remember := range map[string]func(*world){
 		"the last plan":   func(w *world) { w.Last.Generation = 7 },
-		"a VM of ours":    func(w *world) { w.vm("prod-general-0-g1").Name.Generation = 7 },
+		"a VM of ours":    func(w *world) { w.Health, w.vm("prod-general-0-g1").Name.Generation = nil, 7 },
 		"a stranger's VM": func(w *world) { w.Taken = []machine.Name{{Generation: 7}} },
 	} {
 		w := running(t)

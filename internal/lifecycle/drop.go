@@ -49,11 +49,11 @@ func (o *Operator) Discard(ctx context.Context, name machine.Name) error {
 	return o.Fleet.Destroy(ctx, vm)
 }
 
-// checkExpendable refuses to let go of a serving machine whose slot nothing else fills. No plan asks for
-// that: it takes a --target.
+// checkExpendable refuses to let go of a serving machine while its place is not filled. No plan asks for
+// that: it takes a --target, or a --continue-on-error.
 func (o *Operator) checkExpendable(ctx context.Context, name machine.Name) error {
 	if !name.WantedBy(o.Cluster) {
-		return nil
+		return o.checkRestServes(ctx, name)
 	}
 	vms, err := o.inSlot(ctx, name.Slot)
 	if err != nil {
@@ -63,6 +63,26 @@ func (o *Operator) checkExpendable(ctx context.Context, name machine.Name) error
 	if len(vms) == 1 && vms[0].Name == name {
 		return fmt.Errorf("%s is serving and has no successor; to remove it lower replicas, to renew it name it in replace, "+
 			"and run `pulumi up` with no --target", name)
+	}
+	return nil
+}
+
+// checkRestServes keeps a renamed pool's old nodes while the new ones have not joined.
+func (o *Operator) checkRestServes(ctx context.Context, name machine.Name) error {
+	vms, err := o.observe(ctx, Everything)
+	if err != nil || !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name == name && vm.Status.Phase == machine.Joined }) {
+		return err
+	}
+	filled := map[machine.Slot]bool{}
+	for _, vm := range vms {
+		filled[vm.Name.Slot] = filled[vm.Name.Slot] || vm.HasJoined()
+	}
+	for _, pool := range o.Cluster.Pools() {
+		for index := range *pool.Replicas {
+			if !filled[machine.Slot{Pool: pool.Name, Index: index}] {
+				return fmt.Errorf("%s stays until %s has all its nodes; mend what failed, and run `pulumi up` again", name, pool.Field)
+			}
+		}
 	}
 	return nil
 }

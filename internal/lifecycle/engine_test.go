@@ -133,7 +133,7 @@ func (e *engine) steps(ctx context.Context, o *lifecycle.Operator) []step {
 		if e.addons == e.cluster.KubernetesVersion {
 			return nil
 		}
-		return e.commit(o.RetireSurplus(ctx), func() { e.addons = e.cluster.KubernetesVersion })
+		return e.commit(o.FinishControlPlane(ctx), func() { e.addons = e.cluster.KubernetesVersion })
 	}}
 	var steps []step
 	for _, pool := range e.cluster.Pools() {

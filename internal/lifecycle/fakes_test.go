@@ -97,6 +97,7 @@ func (w *world) stopVM(name, verb string, stop func(*simVM)) error {
 
 func (w *world) Answering(context.Context) ([]string, error) { return nil, w.request() }
 func (w *world) CheckFounded(context.Context, string) error  { return w.request() }
+func (w *world) CheckEndpoint(context.Context, string) error { return w.request() }
 func (w *world) Configure(context.Context, []byte) error     { return w.request() }
 func (w *world) Withdraw(context.Context, string, string) error {
 	return w.request()
@@ -198,7 +199,7 @@ func (w *world) Members(context.Context) (members quorum.Members, err error) {
 		}
 		for _, m := range w.members {
 			member := m.Member
-			if member.Leader = m == w.leader; !m.alive() {
+			if member.Leader = m == w.leader; !m.alive() || m.vm.deaf() {
 				member.Problem = "it does not answer"
 			}
 			members = append(members, member)

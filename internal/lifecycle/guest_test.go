@@ -16,6 +16,8 @@ const (
 	guestKeys = "guestinfo.slipway."
 	// A template by this name has a kubelet that never starts.
 	brokenTemplate = "broken"
+	// A control plane that joins from this one votes, but nothing can reach its kubelet.
+	deafTemplate = "deaf"
 )
 
 // simVM is a VM and its guest, which goes on by itself whatever happens to Pulumi.
@@ -29,6 +31,11 @@ type simVM struct {
 	steps   []func() bool
 	kubelet bool
 	done    bool
+	cured   bool
+}
+
+func (vm *simVM) deaf() bool {
+	return vm.Mark.Shape["image.template"] == deafTemplate && !vm.Status.Founder && !vm.cured
 }
 
 func (vm *simVM) report(state guest.State) {

@@ -138,6 +138,9 @@ func (b *boot) checkServing(ctx context.Context) error {
 	if member, found := members.Find(b.name.String(), b.vm.Status.Address); !found || !member.Serves() {
 		return errors.Join(b.pending(ctx, "waiting for its etcd member"), err)
 	}
+	if err := b.API.CheckEndpoint(ctx, b.name.String()); err != nil {
+		return fmt.Errorf("%w: %w", b.pending(ctx, "waiting until it can hold the endpoint"), err)
+	}
 	return nil
 }
 

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/slipway/slipway/internal/guest"
 	"github.com/slipway/slipway/internal/machine"
@@ -22,16 +23,26 @@ func (o *Operator) Retire(ctx context.Context, name machine.Name) error {
 	return o.Fleet.Destroy(ctx, vm)
 }
 
-// RetireSurplus retires the control planes that the spec has no slot for, which the engine would delete only
-// at the end of the update.
-func (o *Operator) RetireSurplus(ctx context.Context) error {
-	vms, err := o.Fleet.List(ctx, func(name machine.Name) bool { return name.IsControlPlane() && !name.WantedBy(o.Cluster) })
+// FinishControlPlane makes sure that every API server has the spec's version, since no kube-proxy or kubelet
+// may be newer. It retires those without a slot, which the engine would delete only at the end of the update.
+func (o *Operator) FinishControlPlane(ctx context.Context) error {
+	vms, err := o.Fleet.List(ctx, machine.Name.IsControlPlane)
+	if err != nil {
+		return err
+	}
 	for _, vm := range vms {
-		if err := o.Retire(ctx, vm.Name); err != nil {
-			return err
+		if vm.Name.WantedBy(o.Cluster) && vm.HasJoined() && vm.Mark.Version != o.Cluster.KubernetesVersion {
+			return fmt.Errorf("%s runs %s; run `pulumi up` with no --target", vm.Name, vm.Mark.Version)
 		}
 	}
-	return err
+	for _, vm := range vms {
+		if !vm.Name.WantedBy(o.Cluster) {
+			if err := o.Retire(ctx, vm.Name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Leave takes a machine out of the cluster and leaves its VM powered off. What is already gone is done.
@@ -40,7 +51,9 @@ func (o *Operator) Leave(ctx context.Context, name machine.Name) error {
 	if err != nil || exists && isOutside(vm) {
 		return err
 	}
-	if live, err := o.live(ctx); err != nil || !live {
+	if live, err := o.live(ctx); err == nil && !live && vm.HasJoined() {
+		return fmt.Errorf("%s cannot be drained while there is no control plane", name)
+	} else if err != nil || !live {
 		return err
 	}
 	vm = settle(vm)

@@ -152,7 +152,7 @@ func (e *engine) changeSpec() {
 			p.CPUs, p.MaxSurge, p.MaxUnavailable = 2+pick(2), &surge, new(max(pick(3), 1-surge))
 		})
 	case 5:
-		c.Image.Template = []string{"good", "other", brokenTemplate}[pick(3)]
+		c.Image.Template = []string{"good", "other", brokenTemplate, deafTemplate}[pick(4)]
 	case 6:
 		c.KubernetesVersion.Minor = min(35, max(31, c.KubernetesVersion.Minor+[]int{1, 1, 1, 2, -1}[pick(5)]))
 	case 7:
@@ -203,13 +203,16 @@ func (e *engine) mend(snapshot string) {
 	e.logf("mend")
 	c := &e.cluster
 	c.Remediation = nil
-	if c.Image.Template == brokenTemplate {
+	if c.Image.Template == brokenTemplate || c.Image.Template == deafTemplate {
 		c.Image.Template = "good"
 	}
 	for _, node := range e.nodes {
 		node.pinned = false
 	}
+	// Beside a lost member, one that cannot be seen leaves no quorum to count on, and must be made reachable.
+	lost := slices.ContainsFunc(e.members, func(m *simMember) bool { return e.vm(m.vm.name) == nil })
 	for _, vm := range e.vms {
+		vm.cured = lost
 		vm.PoweredOn = vm.Mark.ClusterID != "" && vm.Status.Phase != machine.Left
 	}
 	e.pass(10 * time.Second)

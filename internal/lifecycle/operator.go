@@ -35,6 +35,7 @@ type Fleet interface {
 type API interface {
 	Answering(ctx context.Context) ([]string, error)
 	CheckFounded(ctx context.Context, founder string) error
+	CheckEndpoint(ctx context.Context, node string) error
 	Configure(ctx context.Context, configuration []byte) error
 	CertificateExpiry(ctx context.Context, node string) (time.Time, error)
 

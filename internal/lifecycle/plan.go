@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,8 +14,12 @@ import (
 	"github.com/slipway/slipway/internal/wait"
 )
 
-// healthTimeout rides out a failover, and keeps the refusal for a dead cluster quick.
-const healthTimeout = 30 * time.Second
+const (
+	// healthTimeout rides out a failover, and keeps the refusal for a dead cluster quick.
+	healthTimeout = 30 * time.Second
+	// lagTimeout outlasts the 50 seconds that Kubernetes takes to call a silent node NotReady.
+	lagTimeout = 90 * time.Second
+)
 
 // Plan shows the ledger what vCenter and the cluster hold. It changes nothing. When the error is a
 // spec.Problems, the plan still says which pools would get VMs.
@@ -29,6 +34,8 @@ func (o *Operator) Plan(ctx context.Context, last ledger.Plan, taken []machine.N
 	if in.NeedsHealth() {
 		if in.Health, err = wait.Value(ctx, healthTimeout, o.health); err != nil {
 			problems.Add("controlPlane", "no machine can change while the cluster does not answer: "+err.Error(), ledger.RemedyForLostQuorum)
+		} else if err := o.letHealthSettle(ctx, &in); err != nil {
+			return ledger.Plan{}, err
 		}
 	}
 	if !in.Live() {
@@ -38,15 +45,43 @@ func (o *Operator) Plan(ctx context.Context, last ledger.Plan, taken []machine.N
 			}
 		}
 		if restore := o.Cluster.Restore; restore != nil {
-			if _, err := backup.Verify(restore.Snapshot, o.Identity); err != nil {
-				problems.Add("restore.snapshot", err.Error(), "name a file that `slipway backup` wrote for this stack")
-			}
+			problems = append(problems, o.checkSnapshot(restore.Snapshot)...)
 		}
 	}
 
 	plan, err := ledger.Make(in)
 	refusals, _ := errors.AsType[spec.Problems](err)
 	return plan, append(problems, refusals...).Err()
+}
+
+// checkSnapshot allows what an upgrade would: the snapshot's minor version, or the next.
+func (o *Operator) checkSnapshot(path string) (problems spec.Problems) {
+	summary, err := backup.Verify(path, o.Identity)
+	if err != nil {
+		problems.Add("restore.snapshot", err.Error(), "name a file that `slipway backup` wrote for this stack")
+	} else if step := o.Cluster.KubernetesVersion.Minor - summary.Version.Minor; !summary.Version.IsZero() && (step < 0 || step > 1) {
+		problems.Add("kubernetesVersion", fmt.Sprintf("%s cannot start from a snapshot of %s", o.Cluster.KubernetesVersion, summary.Version),
+			"use the snapshot's minor version or the next, or a newer snapshot")
+	}
+	return problems
+}
+
+// letHealthSettle waits for news that is known to lag: that a deleted VM's node is dead, and that a new member
+// can be reached. What has not changed by then is for the ledger to judge.
+func (o *Operator) letHealthSettle(ctx context.Context, in *ledger.Input) error {
+	for deadline := time.Now().Add(lagTimeout); time.Now().Before(deadline); {
+		if len(in.Unseen()) == 0 && in.Health.Members.CheckQuorum() == nil {
+			break
+		}
+		o.Progress(ctx, "waiting for the cluster to report on all its nodes")
+		if err := wait.Pause(ctx, 2*time.Second); err != nil {
+			return err
+		}
+		if health, err := o.health(ctx); err == nil {
+			in.Health = health
+		}
+	}
+	return nil
 }
 
 func (o *Operator) health(ctx context.Context) (*ledger.Health, error) {

@@ -81,6 +81,8 @@ type VM struct {
 	UUID      string
 	GuestID   string
 	PoweredOn bool
+	// Disconnected says that vCenter cannot reach the VM's host, so its power state is old news.
+	Disconnected bool
 	// GuestAddresses are those that VMware Tools reports for the first adapter, a virtual IP included.
 	GuestAddresses []netip.Addr
 	// Guestinfo holds the guestinfo.* keys.

@@ -41,18 +41,26 @@ start_keepalived() {
 	systemctl restart keepalived
 }
 
+# fetch_batch fails until batch $1 has been read whole: its parts need not arrive with its header.
+fetch_batch() {
+	printf '%s\n' "$(get batch)" >header
+	read -r number parts sum <header
+	[ "$number" = "$1" ] || return
+	for part in $(seq "$parts"); do get "part$part"; done | tr -d '\n' | openssl base64 -d -A >sealed
+	[ "$(sha256sum <sealed)" = "$sum  -" ]
+}
+
 receive_snapshot() {
 	: >"$state/snapshot.gz"
 	for batch in $(seq "$(cat snapshot-batches)"); do
 		echo "[receive-snapshot] Batch $batch"
 		tries=3000
-		until header=$(get batch) && [ "${header% *}" = "$batch" ]; do
+		until fetch_batch "$batch"; do
 			tries=$((tries - 1))
 			[ "$tries" -gt 0 ] || fail "The snapshot stopped arriving."
 			sleep 0.2
 		done
-		for part in $(seq "${header#* }"); do get "part$part"; done | tr -d '\n' | openssl base64 -d -A |
-			openssl cms -decrypt -binary -inform DER -inkey "$state/key" -out piece
+		openssl cms -decrypt -binary -inform DER -inkey "$state/key" -in sealed -out piece
 		cat piece >>"$state/snapshot.gz"
 		vmware-rpctool "info-set guestinfo.slipway.received $batch" >/dev/null
 	done

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"fmt"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
@@ -20,8 +21,11 @@ func (a addons) create(ctx context.Context, in wire.Addons, preview bool) (wire.
 	if err != nil {
 		return in, err
 	}
-	// No kube-proxy or kubelet may be newer than an API server.
-	if err := c.RetireSurplus(ctx); err != nil {
+	// With a --target the provider can have another spec than this resource.
+	if in.KubernetesVersion != c.Cluster.KubernetesVersion {
+		return in, fmt.Errorf("the control plane is not at %s yet; run `pulumi up` with no --target", in.KubernetesVersion)
+	}
+	if err := c.FinishControlPlane(ctx); err != nil {
 		return in, err
 	}
 	return in, c.kube.UpgradeAddons(ctx, in.KubernetesVersion)

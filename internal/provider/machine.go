@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"time"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
@@ -17,13 +18,16 @@ var errNoUpdate = errors.New("this resource is replaced, never updated")
 type machineResource struct{ *session }
 
 func (m machineResource) create(ctx context.Context, in wire.MachineInputs, preview bool) (wire.MachineState, error) {
-	state := wire.MachineState{Name: in.Name}
+	state := wire.MachineState{Name: in.Name, Prepared: time.Now()}
 	if preview {
 		return state, nil
 	}
 	c, name, err := m.machine(in.Name)
 	if err != nil {
 		return state, err
+	}
+	if _, exists, err := c.fleet.Get(ctx, name); err != nil || exists {
+		return wire.MachineState{Name: in.Name}, err
 	}
 	first := make([]machine.Name, len(in.Clear))
 	for i, text := range in.Clear {

@@ -19,6 +19,8 @@ type Member struct {
 	Leader  bool
 	// Problem says why the member is unhealthy. It is empty for a healthy one.
 	Problem string
+	// Alarmed says that the problem is an alarm, such as a full database. The member can still be read.
+	Alarmed bool
 }
 
 // Serves tells whether the member counts towards quorum right now.
@@ -31,7 +33,7 @@ func (m Member) String() string {
 	return m.Name
 }
 
-// Members is the whole membership at one moment.
+// Members is the whole membership, from a linearizable read.
 type Members []Member
 
 // ErrLastMember refuses what only destroying the cluster may do.
@@ -73,11 +75,9 @@ func (ms Members) CheckQuorum() error {
 	return nil
 }
 
-// CheckRemoval fails unless there is a quorum both with the member and without it.
+// CheckRemoval fails unless the healthy members are a quorum without this one. That there is a quorum with
+// it, the reading of the membership has shown, even if it votes unseen behind a kubelet that cannot be reached.
 func (ms Members) CheckRemoval(member Member) error {
-	if err := ms.CheckQuorum(); err != nil {
-		return err
-	}
 	rest := ms.Without(member)
 	if voters, _ := rest.count(); voters == 0 {
 		return ErrLastMember

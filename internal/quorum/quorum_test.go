@@ -46,14 +46,16 @@ func TestQuorumIsMostOfTheVoters(t *testing.T) {
 	}
 }
 
-func TestRemovalNeedsAQuorumBeforeAndAfter(t *testing.T) {
+func TestRemovalNeedsAQuorumOfThoseThatStay(t *testing.T) {
 	// The first member is the one that leaves.
 	for letters, refusal := range map[string]string{
 		"hh": "", "hhh": "", "dhh": "", "hhhd": "", "lh": "", "uhhd": "",
 		"hhd":   "would lose its quorum without m0",
 		"hhhdd": "would lose its quorum without m0",
-		"dh":    "only 1 of 2",
-		"ddhh":  "only 2 of 4",
+		"hd":    "would lose its quorum without m0",
+		"ddh":   "only 1 of 2",
+		// It only looks dead, or the list could not have been read. A failed join must be undone.
+		"dh": "",
 	} {
 		ms := members(letters)
 		expect(t, letters, ms.CheckRemoval(ms[0]), refusal)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 
 	"github.com/vmware/govmomi/fault"
 	"github.com/vmware/govmomi/object"
@@ -38,13 +37,16 @@ func (f *Fleet) PowerOff(ctx context.Context, vm machine.VM) error {
 // Destroy powers a VM off, lets go of every disk that it was not made with, and deletes it.
 func (f *Fleet) Destroy(ctx context.Context, vm machine.VM) error {
 	return ignoreGone(f.change(ctx, vm, "destroying", func(ctx context.Context, target *object.VirtualMachine) error {
+		if err := checkSnapshots(ctx, target, vm.Mark); err != nil {
+			return err
+		}
 		if err := powerOff(ctx, target); err != nil {
 			return err
 		}
 		// The look is repeated until it finds nothing, so the last step before destroying is always a clean one.
 		for {
 			var found mo.VirtualMachine
-			if err := target.Properties(ctx, target.Reference(), []string{"config.hardware.device", "config.files", "snapshot"}, &found); err != nil {
+			if err := target.Properties(ctx, target.Reference(), []string{"config.hardware.device", "config.files"}, &found); err != nil {
 				return err
 			}
 			if found.Config == nil {
@@ -57,10 +59,6 @@ func (f *Fleet) Destroy(ctx context.Context, vm machine.VM) error {
 			}
 			if len(detach) == 0 {
 				return finish(ctx, target.Destroy)
-			}
-			// A snapshot would keep hold of a detached disk, and take it along.
-			if found.Snapshot != nil {
-				return errors.New("it has a snapshot, and a disk that is not Slipway's; delete the snapshot in vCenter")
 			}
 			if err := reconfigure(ctx, target, types.VirtualMachineConfigSpec{DeviceChange: detach}); err != nil {
 				return fmt.Errorf("detaching a disk that is not Slipway's: %w", err)
@@ -99,50 +97,4 @@ func ignoreGone(err error) error {
 		return nil
 	}
 	return err
-}
-
-// foreignDisks errs towards foreign, which at worst leaves a file behind. A VM's own disks lie in its
-// directory, are no volumes, and fill the first places of the first controller.
-func foreignDisks(config *types.VirtualMachineConfigInfo, mark machine.Mark) []*types.VirtualDisk {
-	var foreign []*types.VirtualDisk
-	for _, disk := range disksOf(config.Hardware.Device) {
-		backing, flat := disk.Backing.(types.BaseVirtualDeviceFileBackingInfo)
-		own := flat && disk.VDiskId == nil &&
-			directoryOf(backing.GetVirtualDeviceFileBackingInfo().FileName) == directoryOf(config.Files.VmPathName)
-		// A clone with no mark has never run, and its disks are still where the template had them.
-		if place, scsi := placeOf(config.Hardware.Device, disk); !own || mark.ClusterID != "" && (!scsi || place >= mark.Disks) {
-			foreign = append(foreign, disk)
-		}
-	}
-	return foreign
-}
-
-func disksOf(devices object.VirtualDeviceList) []*types.VirtualDisk {
-	var disks []*types.VirtualDisk
-	for _, device := range devices {
-		if disk, ok := device.(*types.VirtualDisk); ok {
-			disks = append(disks, disk)
-		}
-	}
-	return disks
-}
-
-// placeOf numbers SCSI disks as the vSphere plugin does: fifteen to a controller, skipping its own unit.
-func placeOf(devices object.VirtualDeviceList, disk *types.VirtualDisk) (place int, scsi bool) {
-	controller, ok := devices.FindByKey(disk.ControllerKey).(types.BaseVirtualSCSIController)
-	if !ok || disk.UnitNumber == nil {
-		return 0, false
-	}
-	bus, unit := controller.GetVirtualSCSIController(), *disk.UnitNumber
-	if unit > 7 {
-		unit--
-	}
-	return int(bus.BusNumber*15 + unit), true
-}
-
-func directoryOf(file string) object.DatastorePath {
-	var parsed object.DatastorePath
-	parsed.FromString(file)
-	parsed.Path = path.Dir(parsed.Path)
-	return parsed
 }

@@ -90,8 +90,9 @@ func TestAVMIsNotDestroyedWhileASnapshotHoldsAForeignDisk(t *testing.T) {
 
 	fleet := fleetOf(s)
 	err = fleet.Destroy(deadline(t), mustGet(t, fleet, first))
-	if len(s.Calls("Destroy_Task")) > 0 && len(s.Calls("RemoveAllSnapshots_Task")) == 0 {
-		t.Errorf("destroyed the VM with its snapshot (%v)", err)
+	wantError(t, err, `its snapshot "backup" holds a disk`)
+	if len(s.Calls("Destroy_Task")) > 0 {
+		t.Error("destroyed the VM with its snapshot")
 	}
 }
 

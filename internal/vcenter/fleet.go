@@ -22,7 +22,7 @@ var markProperty = fmt.Sprintf("config.extraConfig[%q]", machine.MarkKey)
 
 var vmProperties = []string{
 	"name", "config.uuid", "config.instanceUuid", "config.guestId", "config.template", "config.extraConfig",
-	"runtime.powerState", "guest.net",
+	"runtime.powerState", "runtime.connectionState", "guest.net",
 }
 
 // Fleet is one cluster's VMs. They are found by their mark, wherever they were moved and whatever they were
@@ -153,6 +153,7 @@ func (f *Fleet) read(ctx context.Context, client *vim25.Client, sightings []Sigh
 		return nil, err
 	}
 	var vms []machine.VM
+	var copies []machine.Name
 	seen := map[machine.Name]bool{}
 	for _, found := range objects {
 		sighting := byRef[found.Self.Value]
@@ -163,12 +164,21 @@ func (f *Fleet) read(ctx context.Context, client *vim25.Client, sightings []Sigh
 		if !ours {
 			continue
 		}
+		if vm.Status.InstanceUUID != found.Config.InstanceUuid {
+			copies = append(copies, vm.Name)
+			continue
+		}
 		if seen[vm.Name] {
 			return nil, fmt.Errorf("two VMs claim to be the machine %s; delete or rename the copy", vm.Name)
 		}
 		seen[vm.Name], vms = true, append(vms, vm)
 		if sighting.Mark.ClusterID != "" {
 			f.refs.Store(vm.Name, sighting)
+		}
+	}
+	for _, name := range copies {
+		if !seen[name] {
+			return nil, fmt.Errorf("the VM %s is a copy of the machine by that name, which is gone; rename or delete it", name)
 		}
 	}
 	slices.SortFunc(vms, func(a, b machine.VM) int { return strings.Compare(a.Name.String(), b.Name.String()) })
@@ -183,6 +193,7 @@ func convert(found mo.VirtualMachine, sighting Sighting) (vm machine.VM, ours bo
 		Name: sighting.Name, Ref: found.Self.Value, Mark: sighting.Mark,
 		UUID: strings.ToLower(found.Config.Uuid), GuestID: found.Config.GuestId,
 		PoweredOn:      found.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn,
+		Disconnected:   found.Runtime.ConnectionState != types.VirtualMachineConnectionStateConnected,
 		GuestAddresses: guestAddresses(found.Guest),
 		Guestinfo:      map[string]string{},
 	}
@@ -205,9 +216,8 @@ func convert(found mo.VirtualMachine, sighting Sighting) (vm machine.VM, ours bo
 	}
 	if vm.Status.Name != name {
 		// None yet, or inherited from a template that once was a machine.
-		vm.Status = machine.Status{Name: name}
+		vm.Status = machine.Status{Name: name, InstanceUUID: instance}
 	}
-	vm.Status.InstanceUUID = instance
 	return vm, ours, nil
 }
 

@@ -41,6 +41,19 @@ func TestACopyUnderTheSameNameIsNeverTakenForTheMachine(t *testing.T) {
 	wantError(t, err, "two VMs", first)
 }
 
+func TestACopyOfAJoinedMachineIsIgnoredAndNeverInherits(t *testing.T) {
+	s := vcentertest.New(t)
+	original := s.AddMachine(first, ourID)
+	join(t, s, first)
+	s.AddCopy(first, original)
+	fleet := fleetOf(s)
+	wantListed(t, fleet, original.Self.Value)
+
+	check(t, fleet.Destroy(deadline(t), mustGet(t, fleet, first)))
+	_, err := fleet.List(deadline(t), everything)
+	wantError(t, err, "is a copy", first)
+}
+
 func TestOtherPeoplesVMsAreSightedButNotOurs(t *testing.T) {
 	s := vcentertest.New(t)
 	s.AddMachine("prod-cp-0-g1", "another cluster of the same name")

@@ -85,9 +85,12 @@ type MachineInputs struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// MachineState is all that deleting a machine needs.
+// MachineState is one machine.
 type MachineState struct {
 	Name string `json:"name"`
+	// Prepared is when the machine was found to have no VM yet, and zero if it had one. A VM is cloned only
+	// in the run that has just found so.
+	Prepared time.Time `json:"prepared"`
 }
 
 // FounderInputs name the machine that would start the cluster.

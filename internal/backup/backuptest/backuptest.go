@@ -17,8 +17,8 @@ import (
 // Revision is that of every snapshot made here.
 const Revision = 42
 
-// Snapshot writes the least that passes for a snapshot of the cluster, and returns its path.
-func Snapshot(t testing.TB, identity pki.Identity) string {
+// Snapshot writes the least that passes for a snapshot of the cluster, with any more values, and returns its path.
+func Snapshot(t testing.TB, identity pki.Identity, more ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "snapshot.db")
 	db, err := bbolt.Open(path, 0o600, nil)
@@ -29,6 +29,11 @@ func Snapshot(t testing.TB, identity pki.Identity) string {
 		keys, err := tx.CreateBucket([]byte("key"))
 		if err != nil {
 			return err
+		}
+		for i, value := range more {
+			if err := keys.Put(binary.BigEndian.AppendUint64(nil, uint64(i)), []byte(value)); err != nil {
+				return err
+			}
 		}
 		return keys.Put(binary.BigEndian.AppendUint64(nil, Revision), []byte("/registry/configmaps/default/kube-root-ca.crt "+identity.Kubernetes.Certificate))
 	})
