@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec/spectest"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -72,7 +73,7 @@ func TestTheClustersNameIsInNoURN(t *testing.T) {
 
 func TestTwoClustersInOneProgramShareNothing(t *testing.T) {
 	e := new(engine)
-	check(t, e.run(t, func(ctx *pulumi.Context) error {
+	must.Succeed(t, e.run(t, func(ctx *pulumi.Context) error {
 		// Joined by hyphens, both pools would be a-b-c.
 		for name, pool := range map[string]string{"a": "b-c", "a-b": "c"} {
 			settings := spectest.Cluster(t, spectest.Pool(pool, func(*components.WorkerPoolSpec) {}))
@@ -105,7 +106,7 @@ func TestAProgramCanPutItsOwnResourcesBetweenTheParts(t *testing.T) {
 	const balancerType = "example:index:Balancer"
 	e := new(engine)
 	var workers *components.WorkerPool
-	check(t, e.run(t, func(ctx *pulumi.Context) error {
+	must.Succeed(t, e.run(t, func(ctx *pulumi.Context) error {
 		foundation, err := components.NewFoundation(ctx, "base", &components.FoundationArgs{Spec: spectest.Cluster(t)})
 		if err != nil {
 			return err

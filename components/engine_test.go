@@ -14,6 +14,7 @@ import (
 	"github.com/slipway/slipway/components"
 	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -100,7 +101,7 @@ func (e *engine) tryCluster(t *testing.T, args *components.ClusterArgs) (cluster
 func (e *engine) up(t *testing.T, settings components.Spec) *engine {
 	t.Helper()
 	_, err := e.tryCluster(t, &components.ClusterArgs{Spec: settings})
-	check(t, err)
+	must.Succeed(t, err)
 	return e
 }
 

@@ -12,23 +12,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
+
+	"github.com/slipway/slipway/internal/must"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
 
 // await is for an output of a program that has ended.
 func await[T any](t *testing.T, output pulumi.Output) (value T, secret bool) {
@@ -36,7 +22,7 @@ func await[T any](t *testing.T, output pulumi.Output) (value T, secret bool) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	result, err := internals.UnsafeAwaitOutput(ctx, output)
-	check(t, err)
+	must.Succeed(t, err)
 	value, ok := result.Value.(T)
 	if !ok {
 		t.Fatalf("got %#v, want a %T", result.Value, value)
@@ -112,7 +98,7 @@ func (e *engine) wantWaits(t *testing.T, r pulumi.MockResourceArgs, token string
 func inputAt(t *testing.T, r pulumi.MockResourceArgs, path string) resource.PropertyValue {
 	t.Helper()
 	parsed, err := resource.ParsePropertyPath(path)
-	check(t, err)
+	must.Succeed(t, err)
 	value, _ := parsed.Get(resource.NewProperty(r.Inputs))
 	return value
 }

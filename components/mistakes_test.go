@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec/spectest"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -24,17 +25,17 @@ func errorOf[T any](_ T, err error) error { return err }
 
 func TestMissingArgumentsAreErrors(t *testing.T) {
 	e := new(engine)
-	check(t, e.run(t, func(ctx *pulumi.Context) error {
-		wantError(t, errorOf(components.NewCluster(ctx, "c", nil)), "Args")
-		wantError(t, errorOf(components.NewFoundation(ctx, "f", nil)), "FoundationArgs")
+	must.Succeed(t, e.run(t, func(ctx *pulumi.Context) error {
+		must.Fail(t, errorOf(components.NewCluster(ctx, "c", nil)), "Args")
+		must.Fail(t, errorOf(components.NewFoundation(ctx, "f", nil)), "FoundationArgs")
 		for _, args := range []*components.EndpointArgs{nil, {}} {
-			wantError(t, errorOf(components.NewEndpoint(ctx, "e", args)), "EndpointArgs.Foundation")
+			must.Fail(t, errorOf(components.NewEndpoint(ctx, "e", args)), "EndpointArgs.Foundation")
 		}
 		for _, args := range []*components.ControlPlaneArgs{nil, {}} {
-			wantError(t, errorOf(components.NewControlPlane(ctx, "cp", args)), "ControlPlaneArgs.Foundation")
+			must.Fail(t, errorOf(components.NewControlPlane(ctx, "cp", args)), "ControlPlaneArgs.Foundation")
 		}
 		for _, args := range []*components.WorkerPoolArgs{nil, {Pool: "general"}} {
-			wantError(t, errorOf(components.NewWorkerPool(ctx, "w", args)), "WorkerPoolArgs.ControlPlane")
+			must.Fail(t, errorOf(components.NewWorkerPool(ctx, "w", args)), "WorkerPoolArgs.ControlPlane")
 		}
 		return nil
 	}))
@@ -43,16 +44,16 @@ func TestMissingArgumentsAreErrors(t *testing.T) {
 
 func TestPartsThatDoNotBelongTogetherAreErrors(t *testing.T) {
 	args := &components.ClusterArgs{Spec: spectest.Cluster(t)}
-	check(t, new(engine).run(t, func(ctx *pulumi.Context) error {
+	must.Succeed(t, new(engine).run(t, func(ctx *pulumi.Context) error {
 		cluster, err := components.NewCluster(ctx, "c", args)
 		if err != nil {
 			return err
 		}
 		for _, pool := range []string{"genral", "cp", ""} {
-			wantError(t, errorOf(components.NewWorkerPool(ctx, "w", &components.WorkerPoolArgs{ControlPlane: cluster.ControlPlane, Pool: pool})), "no worker pool")
+			must.Fail(t, errorOf(components.NewWorkerPool(ctx, "w", &components.WorkerPoolArgs{ControlPlane: cluster.ControlPlane, Pool: pool})), "no worker pool")
 		}
 		other, err := components.NewFoundation(ctx, "other", args)
-		wantError(t, errorOf(components.NewControlPlane(ctx, "cp", &components.ControlPlaneArgs{Foundation: other, Endpoint: cluster.Endpoint})), "made from it")
+		must.Fail(t, errorOf(components.NewControlPlane(ctx, "cp", &components.ControlPlaneArgs{Foundation: other, Endpoint: cluster.Endpoint})), "made from it")
 		return err
 	}))
 }
@@ -79,7 +80,7 @@ func TestEveryMistakeIsReportedBeforeAnythingIsDeclared(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := &engine{config: c.config}
 			_, err := e.tryCluster(t, &c.args)
-			wantError(t, err, c.want...)
+			must.Fail(t, err, c.want...)
 			if _, ok := errors.AsType[components.Problems](err); !ok {
 				t.Errorf("got a %T, want Problems", err)
 			}
@@ -93,7 +94,7 @@ func TestWhatTheLedgerRefusesReachesNoOtherResource(t *testing.T) {
 	downgraded.KubernetesVersion.Minor--
 	e := &engine{before: &before}
 	_, err := e.tryCluster(t, &components.ClusterArgs{Spec: downgraded})
-	wantError(t, err, "downgrade")
+	must.Fail(t, err, "downgrade")
 	for _, r := range e.declared {
 		if r.Custom && r.TypeToken != wire.AnchorType && r.TypeToken != wire.LedgerType && r.Name != "c-planner" {
 			t.Errorf("the %s %s was declared", r.TypeToken, r.Name)

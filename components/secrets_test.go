@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/spec/spectest"
 	"github.com/slipway/slipway/internal/wire"
@@ -68,7 +69,7 @@ func TestArgumentsWinOverTheStackAndTheServerIsCleanedUp(t *testing.T) {
 	_, err := e.tryCluster(t, &components.ClusterArgs{Spec: spectest.Cluster(t), VCenter: components.VCenter{
 		Server: "https://VC2.example.test:443/ui/", User: `CORP\svc`, Password: pulumi.String(`Red0g\`), AllowUnverifiedSSL: new(true),
 	}})
-	check(t, err)
+	must.Succeed(t, err)
 	e.wantSecretIn(t, password)
 	e.wantSecretIn(t, `Red0g\`, wire.ProviderType, vsphereType)
 	wantInputs(t, e.some(t, vsphereType)[0], map[string]string{"vsphereServer": "vc2.example.test", "user": `CORP\svc`, "allowUnverifiedSsl": "true"})

@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec/spectest"
 	"github.com/slipway/slipway/internal/stackfile"
 	"github.com/slipway/slipway/stacks"
@@ -19,7 +20,7 @@ import (
 func jsonOf[T any](t *testing.T, value T) string {
 	t.Helper()
 	text, err := json.Marshal(value)
-	check(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
@@ -55,7 +56,7 @@ func exported[T any](t *testing.T, exports map[string]pulumi.Input, name string,
 
 func TestTheStacksOutputs(t *testing.T) {
 	exports, err := stackOf(t, spectest.Cluster(t, func(c *components.Spec) { c.ControlPlane.Replicas = new(1) })).runStack(t)
-	check(t, err)
+	must.Succeed(t, err)
 	if got := exported[string](t, exports, "kubeconfig", true); got != kubeconfig {
 		t.Errorf("the kubeconfig is %q", got)
 	}
@@ -84,10 +85,10 @@ func TestEachStackFileDeclaresItsCluster(t *testing.T) {
 	for stack, vms := range map[string]int{"local": 5, "dev": 3, "prod": 10} {
 		t.Run(stack, func(t *testing.T) {
 			report, err := stackfile.CheckFile("../stacks/Pulumi." + stack + ".yaml")
-			check(t, err)
-			check(t, report.Problems.Err())
+			must.Succeed(t, err)
+			must.Succeed(t, report.Problems.Err())
 			e := stackOf(t, report.Cluster)
-			check(t, errorOf(e.runStack(t)))
+			must.Succeed(t, errorOf(e.runStack(t)))
 			if got := len(e.ofType(vmType)); got != vms {
 				t.Errorf("got %d VMs, want %d", got, vms)
 			}
@@ -100,18 +101,18 @@ func TestEachStackFileDeclaresItsCluster(t *testing.T) {
 
 func TestUnknownKeysStopTheStack(t *testing.T) {
 	e := &engine{config: map[string]string{"vsphere:pasword": password, stackfile.ClusterKey: `{"nmae": "prod"}`}}
-	wantError(t, errorOf(e.runStack(t)), "did you mean vsphere:password", "nmae")
+	must.Fail(t, errorOf(e.runStack(t)), "did you mean vsphere:password", "nmae")
 	e.wantNothingBuilt(t)
 }
 
 func TestAStackWithNoClusterSaysSo(t *testing.T) {
-	wantError(t, errorOf((&engine{config: vCenterConfig()}).runStack(t)), stackfile.ClusterKey)
+	must.Fail(t, errorOf((&engine{config: vCenterConfig()}).runStack(t)), stackfile.ClusterKey)
 }
 
 func TestAnEncryptedHelmValueStaysSecret(t *testing.T) {
 	const key = "an IPsec key"
 	e := stackOf(t, spectest.Cluster(t, func(c *components.Spec) { c.CNI.Cilium = &components.Preset{Values: components.Values{"key": key}} }))
 	e.secretKeys = []string{stackfile.ClusterKey}
-	check(t, errorOf(e.runStack(t)))
+	must.Succeed(t, errorOf(e.runStack(t)))
 	e.wantSecretIn(t, key, releaseType)
 }

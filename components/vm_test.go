@@ -15,6 +15,7 @@ import (
 
 	"github.com/slipway/slipway/components"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec/spectest"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -81,7 +82,7 @@ func TestAVMIsMarkedWithWhatTheNextPlanNeeds(t *testing.T) {
 	cluster := spectest.Cluster(t)
 	e := new(engine).up(t, cluster)
 	var mark machine.Mark
-	check(t, json.Unmarshal([]byte(inputAt(t, e.named(t, vmType, "c.cp-2"), `extraConfig["`+machine.MarkKey+`"]`).StringValue()), &mark))
+	must.Succeed(t, json.Unmarshal([]byte(inputAt(t, e.named(t, vmType, "c.cp-2"), `extraConfig["`+machine.MarkKey+`"]`).StringValue()), &mark))
 	wantInputs(t, e.named(t, wire.MachineType, "c.cp-2"), map[string]string{"name": mark.Name, "address": mark.Address.String()})
 	want := machine.Mark{
 		ClusterID: clusterID, Cluster: "prod", Name: "prod-cp-2-g1", Address: mark.Address,
@@ -102,11 +103,11 @@ func guestinfo(t *testing.T, e *engine) map[string]string {
 			text := value.StringValue()
 			if keys.HasValue(key + ".encoding") {
 				packed, err := base64.StdEncoding.DecodeString(text)
-				check(t, err)
+				must.Succeed(t, err)
 				reader, err := gzip.NewReader(bytes.NewReader(packed))
-				check(t, err)
+				must.Succeed(t, err)
 				plain, err := io.ReadAll(reader)
-				check(t, err)
+				must.Succeed(t, err)
 				text = string(plain)
 			}
 			if strings.HasPrefix(string(key), "guestinfo.") {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wait"
 )
@@ -22,10 +23,10 @@ const namespace = metav1.NamespaceDefault
 func (s *stack) client(t *testing.T) *kubernetes.Clientset {
 	t.Helper()
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(s.outputs(t).Kubeconfig))
-	check(t, err)
+	must.Succeed(t, err)
 	config.Timeout, config.QPS = 20*time.Second, -1
 	client, err := kubernetes.NewForConfig(config)
-	check(t, err)
+	must.Succeed(t, err)
 	return client
 }
 
@@ -34,7 +35,7 @@ func listNodes(t *testing.T, client *kubernetes.Clientset) []corev1.Node {
 	list, err := wait.Value(t.Context(), time.Minute, func(ctx context.Context) (*corev1.NodeList, error) {
 		return client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	})
-	check(t, err)
+	must.Succeed(t, err)
 	return list.Items
 }
 
@@ -108,7 +109,7 @@ func (s *stack) mustBeWhole(t *testing.T) {
 	}
 	tokens, err := client.CoreV1().Secrets(metav1.NamespaceSystem).List(t.Context(),
 		metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)})
-	if check(t, err); len(tokens.Items) > 0 {
+	if must.Succeed(t, err); len(tokens.Items) > 0 {
 		t.Fatalf("the join token %s was not revoked", tokens.Items[0].Name)
 	}
 }

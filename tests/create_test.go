@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -56,7 +57,7 @@ func highlyAvailableCluster(t *testing.T, s *stack, more ...func(*testing.T)) {
 		if answer := fetchFrom(t, client, workers[1], web); !strings.HasPrefix(answer, "web-") {
 			t.Errorf("the answer is %q, not the pod's name", answer)
 		}
-		check(t, client.AppsV1().Deployments(namespace).Delete(t.Context(), web.name, metav1.DeleteOptions{}))
+		must.Succeed(t, client.AppsV1().Deployments(namespace).Delete(t.Context(), web.name, metav1.DeleteOptions{}))
 	})
 	step(t, "a second preview is empty", s.mustBeSettled)
 	step(t, "no secret is readable", func(t *testing.T) {
@@ -123,17 +124,17 @@ func (s *stack) checkNodes(t *testing.T) {
 func (s *stack) checkEncryption(t *testing.T) {
 	client := s.client(t)
 	const visible, hidden = "a-config-map-in-clear", "a-value-to-be-hidden"
-	check(t, putConfigMap(t.Context(), client, visible))
+	must.Succeed(t, putConfigMap(t.Context(), client, visible))
 	_, err := client.CoreV1().Secrets(namespace).Create(t.Context(),
 		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "probe"}, StringData: map[string]string{"value": hidden}}, metav1.CreateOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	database, err := os.ReadFile(s.backup(t))
-	check(t, err)
+	must.Succeed(t, err)
 	if !bytes.Contains(database, []byte(visible)) || bytes.Contains(database, []byte(hidden)) {
 		t.Error("etcd should hold the ConfigMap in clear, and the Secret not")
 	}
 	secrets, err := client.CoreV1().Secrets("").List(t.Context(), metav1.ListOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	for _, secret := range secrets.Items {
 		for _, value := range secret.Data {
 			database = append(database, value...)

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -23,7 +24,7 @@ func TestDayTwo(t *testing.T) {
 		s.up(t)
 		s.mustBeWhole(t)
 		s.mustHaveRunInitOnce(t)
-		check(t, putConfigMap(t.Context(), s.client(t), "precious"))
+		must.Succeed(t, putConfigMap(t.Context(), s.client(t), "precious"))
 	})
 	step(t, "labels and taints change in place, and a resize by hand is left alone", func(t *testing.T) {
 		worker := inPool(vmNames(t), "general")[0]
@@ -82,7 +83,7 @@ func (s *stack) changeLabels(t *testing.T, worker string) {
 	s.up(t, "--refresh")
 	mustBeUntouched(t, before)
 	node, err := s.client(t).CoreV1().Nodes().Get(t.Context(), worker, metav1.GetOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	var ours []string
 	for key, value := range node.Labels {
 		if strings.HasPrefix(key, "example.test/") || strings.HasPrefix(key, "node-role.") {
@@ -105,7 +106,7 @@ func (s *stack) checkRefusals(t *testing.T) {
 	}, upArgs(), "name: cannot change", "podSubnet: cannot change", "serviceSubnet: cannot change", "endpoint.type: cannot change", "endpoint.host: cannot change")
 	s.refuses(t, func() {
 		addresses, err := spec.ParseRange("10.20.0.20-10.20.0.22")
-		check(t, err)
+		must.Succeed(t, err)
 		s.Network.Addresses = []spec.Range{addresses}
 		s.pool(func(p *spec.WorkerPool) { p.CPUs, p.Placement.Datastore = 4, "vsan-2" })
 	}, upArgs(), "workerPools.general: this update needs 1 more free address", `did you mean "vsan-1"?`)
@@ -162,7 +163,7 @@ func (s *stack) drainAgainstBudget(t *testing.T) {
 	s.fails(t, upArgs(), "the pod default/stubborn-", "is held by the disruption budget default/stubborn")
 	mustBeUntouched(t, before)
 	node, err := client.CoreV1().Nodes().Get(t.Context(), worker, metav1.GetOptions{})
-	if check(t, err); node.Spec.Unschedulable {
+	if must.Succeed(t, err); node.Spec.Unschedulable {
 		t.Errorf("%s is left cordoned", worker)
 	}
 
@@ -170,14 +171,14 @@ func (s *stack) drainAgainstBudget(t *testing.T) {
 	s.up(t)
 	s.Drain = spec.Drain{}
 	s.mustBeWhole(t)
-	check(t, client.AppsV1().Deployments(namespace).Delete(t.Context(), "stubborn", metav1.DeleteOptions{}))
+	must.Succeed(t, client.AppsV1().Deployments(namespace).Delete(t.Context(), "stubborn", metav1.DeleteOptions{}))
 }
 
 func (s *stack) loseControlPlaneAndRestore(t *testing.T) {
 	client := s.client(t)
-	check(t, putConfigMap(t.Context(), client, "before-the-snapshot"))
+	must.Succeed(t, putConfigMap(t.Context(), client, "before-the-snapshot"))
 	snapshot := s.backup(t)
-	check(t, putConfigMap(t.Context(), client, "after-the-snapshot"))
+	must.Succeed(t, putConfigMap(t.Context(), client, "after-the-snapshot"))
 	for _, name := range inPool(vmNames(t), spec.ControlPlanePool) {
 		lab(t, "vm", "delete", name)
 	}
@@ -197,5 +198,5 @@ func (s *stack) loseControlPlaneAndRestore(t *testing.T) {
 	web := app{name: "revived", replicas: 1, node: workers[0].Name}
 	web.deploy(t, client)
 	fetchFrom(t, client, workers[0].Name, web)
-	check(t, client.AppsV1().Deployments(namespace).Delete(t.Context(), web.name, metav1.DeleteOptions{}))
+	must.Succeed(t, client.AppsV1().Deployments(namespace).Delete(t.Context(), web.name, metav1.DeleteOptions{}))
 }

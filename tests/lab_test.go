@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/wait"
 )
 
@@ -48,7 +49,7 @@ func lab(t *testing.T, args ...string) string {
 
 func decode[T any](t *testing.T, data []byte) (value T) {
 	t.Helper()
-	check(t, json.Unmarshal(data, &value))
+	must.Succeed(t, json.Unmarshal(data, &value))
 	return value
 }
 
@@ -93,7 +94,7 @@ func guestinfoHistory(t *testing.T, cluster string) []guestinfoWrite {
 
 func eventually(t *testing.T, timeout time.Duration, attempt func(context.Context) error) {
 	t.Helper()
-	check(t, wait.For(t.Context(), timeout, attempt))
+	must.Succeed(t, wait.For(t.Context(), timeout, attempt))
 }
 
 func mustEqual(t *testing.T, what string, have, want []string) {

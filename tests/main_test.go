@@ -29,10 +29,3 @@ func step(t *testing.T, name string, run func(t *testing.T)) {
 		t.FailNow()
 	}
 }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/state"
 )
 
@@ -52,7 +53,7 @@ func findSecret(data []byte, known []string) string {
 func (s *stack) knownSecrets(t *testing.T) []string {
 	t.Helper()
 	cluster, err := state.Load(t.Context(), root, s.name, "")
-	check(t, err)
+	must.Succeed(t, err)
 	id := cluster.Identity
 	secrets := []string{os.Getenv("VSPHERE_PASSWORD"), string(id.SecretsKey), base64.StdEncoding.EncodeToString(id.SecretsKey)}
 	for _, key := range []string{id.Kubernetes.Key, id.Etcd.Key, id.FrontProxy.Key, id.ServiceAccount.Key} {
@@ -92,7 +93,7 @@ func (s *stack) mustNotLeakToOperator(t *testing.T) {
 		t.Errorf("Pulumi printed %q", found)
 	}
 	backend, files := os.DirFS(strings.TrimPrefix(os.Getenv("PULUMI_BACKEND_URL"), "file://")), 0
-	check(t, fs.WalkDir(backend, ".", func(path string, entry fs.DirEntry, err error) error {
+	must.Succeed(t, fs.WalkDir(backend, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || !strings.Contains(path, s.name) {
 			return err
 		}

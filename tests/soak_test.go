@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -37,7 +38,7 @@ func TestSoakKills(t *testing.T) {
 		killEach(t, `Founder .*waiting for the guest to boot`, `Founder .*take its payload`, `Founder .*running kubeadm`,
 			`Release .* creating`, `Node .*take its payload`, `Node .*cp-[12] .*running kubeadm: (etcd|kubelet-start)`)
 		s.mustHaveRunInitOnce(t)
-		check(t, putConfigMap(t.Context(), s.client(t), "precious"))
+		must.Succeed(t, putConfigMap(t.Context(), s.client(t), "precious"))
 	})
 	step(t, "roll", func(t *testing.T) {
 		s.SSHAuthorizedKeys = []string{"ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f test"}
@@ -107,7 +108,7 @@ func TestSoakScale(t *testing.T) {
 		pool, before := s.WorkerPools["renamed"], s.outputs(t).Nodes[1:]
 		for _, node := range before {
 			own, err := spec.ParseRange(node.Address)
-			check(t, err)
+			must.Succeed(t, err)
 			pool.Network.Addresses = append(pool.Network.Addresses, own)
 		}
 		pool.CPUs, pool.MaxSurge, pool.MaxUnavailable = 4, new(0), new(1)

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/stackfile"
 )
@@ -42,7 +43,7 @@ func localStack(t *testing.T) *stack {
 		t.Fatalf("the lab is not empty: %v", names)
 	}
 	report, err := stackfile.CheckFile(filepath.Join(root, localFile))
-	check(t, errors.Join(err, report.Problems.Err()))
+	must.Succeed(t, errors.Join(err, report.Problems.Err()))
 	s := &stack{name: "local", Cluster: report.Cluster, file: localFile, filesBefore: datastoreFiles(t)}
 	t.Cleanup(func() {
 		for _, name := range vmNames(t) {
@@ -73,7 +74,7 @@ func (s *stack) initialise(t *testing.T) {
 	name := s.name
 	run(t, "pulumi", "stack", "init", name, "--no-select", "--non-interactive")
 	// The salt of local stands in for the one that init has just made.
-	check(t, os.Remove(filepath.Join(root, "stacks", "Pulumi."+name+".yaml")))
+	must.Succeed(t, os.Remove(filepath.Join(root, "stacks", "Pulumi."+name+".yaml")))
 	t.Cleanup(func() { run(t, "pulumi", "stack", "rm", name, "--yes", "--force", "--non-interactive") })
 }
 
@@ -90,10 +91,10 @@ func (s *stack) command(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
 	if s.file != localFile {
 		local, err := os.ReadFile(filepath.Join(root, localFile))
-		check(t, err)
+		must.Succeed(t, err)
 		config, err := json.Marshal(map[string]spec.Cluster{stackfile.ClusterKey: s.Cluster})
-		check(t, err)
-		check(t, os.WriteFile(s.file, slices.Concat(saltLine.Find(local), []byte("config: "), config), 0o600))
+		must.Succeed(t, err)
+		must.Succeed(t, os.WriteFile(s.file, slices.Concat(saltLine.Find(local), []byte("config: "), config), 0o600))
 	}
 	return command(t, "pulumi", append(args, "--stack", s.name, "--config-file", s.file, "--non-interactive")...)
 }
@@ -145,7 +146,7 @@ func (s *stack) fails(t *testing.T, args []string, want ...string) string {
 func (s *stack) refuses(t *testing.T, edit func(), args []string, want ...string) {
 	t.Helper()
 	saved, err := json.Marshal(s.Cluster)
-	check(t, err)
+	must.Succeed(t, err)
 	before := vms(t)
 	edit()
 	s.fails(t, args, want...)
@@ -174,9 +175,9 @@ func (s *stack) watch(t *testing.T, pattern string, react func(*os.Process)) (st
 	t.Helper()
 	cmd := s.command(t, upArgs()...)
 	reader, writer, err := os.Pipe()
-	check(t, err)
+	must.Succeed(t, err)
 	cmd.Stdout, cmd.Stderr = writer, writer
-	check(t, errors.Join(cmd.Start(), writer.Close()))
+	must.Succeed(t, errors.Join(cmd.Start(), writer.Close()))
 	ended := make(chan error, 1)
 	go func() {
 		err := cmd.Wait()
@@ -210,7 +211,7 @@ func (s *stack) killAfter(t *testing.T, pattern string, delay time.Duration) {
 	t.Helper()
 	out, err := s.watch(t, pattern, func(p *os.Process) {
 		time.Sleep(delay)
-		check(t, p.Kill())
+		must.Succeed(t, p.Kill())
 	})
 	if err == nil {
 		t.Fatalf("the update ended before it was killed at %q:\n%s", pattern, out)

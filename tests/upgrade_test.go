@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -47,7 +48,7 @@ func TestUpgrade(t *testing.T) {
 		fetcher.finish(t, "the app", 2*time.Second)
 
 		stored, err := client.CoreV1().ConfigMaps(namespace).List(t.Context(), metav1.ListOptions{})
-		check(t, err)
+		must.Succeed(t, err)
 		kept := map[string]bool{}
 		for _, item := range stored.Items {
 			kept[item.Name] = true
@@ -93,7 +94,7 @@ func (s *stack) rollToFaultAndBack(t *testing.T, template, logLine string) {
 func (s *stack) mustBeConfiguredFor(t *testing.T, version string) {
 	t.Helper()
 	config, err := s.client(t).CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), "kubeadm-config", metav1.GetOptions{})
-	if check(t, err); !strings.Contains(config.Data["ClusterConfiguration"], "kubernetesVersion: "+version) {
+	if must.Succeed(t, err); !strings.Contains(config.Data["ClusterConfiguration"], "kubernetesVersion: "+version) {
 		t.Errorf("kubeadm's configuration is not for %s:\n%s", version, config.Data)
 	}
 }

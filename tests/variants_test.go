@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -48,8 +49,8 @@ func TestPlainDHCPExternal(t *testing.T) {
 // balance forwards connections to the control plane, wherever DHCP has put it.
 func balance(t *testing.T, address string) {
 	listener, err := net.Listen("tcp", address)
-	check(t, err)
-	t.Cleanup(func() { check(t, listener.Close()) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, listener.Close()) })
 	go func() {
 		var backend string
 		for {

@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/slipway/slipway/internal/must"
 )
 
 const (
@@ -44,15 +46,15 @@ func (a app) deploy(t *testing.T, client *kubernetes.Clientset) int32 {
 	_, err := client.AppsV1().Deployments(namespace).Create(ctx, &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
 		Replicas: &a.replicas, Selector: selector, Template: corev1.PodTemplateSpec{ObjectMeta: meta, Spec: pod},
 	}}, create)
-	check(t, err)
+	must.Succeed(t, err)
 	_, err = client.PolicyV1().PodDisruptionBudgets(namespace).Create(ctx, &policyv1.PodDisruptionBudget{
 		ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt(1)), Selector: selector},
 	}, create)
-	check(t, err)
+	must.Succeed(t, err)
 	service, err := client.CoreV1().Services(namespace).Create(ctx, &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{
 		Type: corev1.ServiceTypeNodePort, Selector: labels, Ports: []corev1.ServicePort{{Port: webPort}},
 	}}, create)
-	check(t, err)
+	must.Succeed(t, err)
 
 	eventually(t, 3*time.Minute, func(ctx context.Context) error {
 		budget, err := client.PolicyV1().PodDisruptionBudgets(namespace).Get(ctx, a.name, metav1.GetOptions{})
@@ -75,7 +77,7 @@ func fetchFrom(t *testing.T, client *kubernetes.Clientset, node string, a app) s
 			Command: []string{"curl", "-sf", "--max-time", "5", "--retry", "60", "--retry-delay", "1", "--retry-all-errors", url},
 		}},
 	}}, metav1.CreateOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	eventually(t, 3*time.Minute, func(ctx context.Context) error {
 		now, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
 		if err == nil && now.Status.Phase != corev1.PodSucceeded {
@@ -84,6 +86,6 @@ func fetchFrom(t *testing.T, client *kubernetes.Clientset, node string, a app) s
 		return err
 	})
 	answer, err := pods.GetLogs(pod.Name, &corev1.PodLogOptions{}).DoRaw(t.Context())
-	check(t, err)
+	must.Succeed(t, err)
 	return string(answer)
 }

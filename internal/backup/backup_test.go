@@ -11,13 +11,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"go.etcd.io/bbolt"
 
 	"github.com/slipway/slipway/internal/backup/backuptest"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/quorum"
 )
@@ -62,13 +62,6 @@ func write(t *testing.T, data []byte) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-func expectRefusal(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want %q", err, want)
-	}
 }
 
 // save also checks that the directory ends with the backup alone, or after a failure with nothing.
@@ -140,24 +133,24 @@ func TestBadSnapshotsAreNeitherSavedNorRestored(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := save(t, &source{members: members, data: test.data})
-			expectRefusal(t, err, test.want)
+			must.Fail(t, err, test.want)
 			_, err = Pack(write(t, test.data), ours)
-			expectRefusal(t, err, test.want)
+			must.Fail(t, err, test.want)
 		})
 	}
 }
 
 func TestSaveReportsAnEtcdThatFails(t *testing.T) {
 	_, _, err := save(t, &source{members: members[:2]})
-	expectRefusal(t, err, "dead: no answer")
+	must.Fail(t, err, "dead: no answer")
 	_, _, err = save(t, &source{members: members, data: []byte("half"), finish: func() error { return errors.New("connection reset") }})
-	expectRefusal(t, err, "reading the snapshot from healthy: connection reset")
+	must.Fail(t, err, "reading the snapshot from healthy: connection reset")
 }
 
 func TestSaveNeverOverwrites(t *testing.T) {
 	path, from := write(t, []byte("older")), &source{members: members, data: read(t, backuptest.Snapshot(t, ours))}
 	_, err := Save(t.Context(), from, ours, path)
-	expectRefusal(t, err, "never overwritten")
+	must.Fail(t, err, "never overwritten")
 	if string(read(t, path)) != "older" || from.asked != "" {
 		t.Error("it touched the file or etcd")
 	}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -18,7 +19,7 @@ type addons struct{ proxy, dns, corefile string }
 func kubeadmCorefile(t *testing.T) string {
 	t.Helper()
 	text, err := os.ReadFile("testdata/Corefile")
-	check(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
@@ -36,11 +37,11 @@ func (a addons) upgrade(t *testing.T, minor int) (addons, error) {
 	failure := c.UpgradeAddons(t.Context(), spec.Version{Major: 1, Minor: minor, Patch: 3})
 
 	set, err := api.AppsV1().DaemonSets(metav1.NamespaceSystem).Get(t.Context(), kubeProxy, metav1.GetOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	deployment, err := api.AppsV1().Deployments(metav1.NamespaceSystem).Get(t.Context(), coreDNS, metav1.GetOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	configMap, err := api.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), coreDNS, metav1.GetOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	proxy, dns := set.Spec.Template.Spec.Containers, deployment.Spec.Template.Spec.Containers
 	if proxy[0].Image != sidecar || dns[0].Image != sidecar {
 		t.Errorf("the sidecars became %s and %s", proxy[0].Image, dns[0].Image)
@@ -70,7 +71,7 @@ func TestAnImageThatTheUserChoseIsLeftAlone(t *testing.T) {
 
 func TestAnAddonThatWasRemovedStaysRemoved(t *testing.T) {
 	c, api := newClient()
-	check(t, c.UpgradeAddons(t.Context(), spec.MustVersion("v1.34.3")))
+	must.Succeed(t, c.UpgradeAddons(t.Context(), spec.MustVersion("v1.34.3")))
 	for _, action := range api.Actions() {
 		if action.GetVerb() != "get" {
 			t.Errorf("did %v", action)
@@ -92,7 +93,7 @@ func TestKubeadmsCorefileSurvivesEverySupportedUpgrade(t *testing.T) {
 
 func TestAnOutdatedCorefileIsMigrated(t *testing.T) {
 	got, err := addons{dns: "coredns:v1.3.1", corefile: ".:53 {\n    proxy . 10.20.0.2\n}\n"}.upgrade(t, 34)
-	check(t, err)
+	must.Succeed(t, err)
 	if !strings.Contains(got.corefile, "forward . 10.20.0.2") || strings.Contains(got.corefile, "proxy") {
 		t.Errorf("got\n%s", got.corefile)
 	}
@@ -101,7 +102,7 @@ func TestAnOutdatedCorefileIsMigrated(t *testing.T) {
 func TestCoreDNSStaysWhenItsCorefileCannotBeMigrated(t *testing.T) {
 	before := addons{dns: "coredns:v1.11.99", corefile: kubeadmCorefile(t)}
 	got, err := before.upgrade(t, 34)
-	if wantError(t, err, "Corefile", "yourself"); got != before {
+	if must.Fail(t, err, "Corefile", "yourself"); got != before {
 		t.Errorf("got %+v", got)
 	}
 }

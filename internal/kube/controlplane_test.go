@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	clienttesting "k8s.io/client-go/testing"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/vip"
 )
@@ -16,20 +17,20 @@ import (
 func TestConfigureReadiesTheClusterForEachJoin(t *testing.T) {
 	c, api := newClient(&corev1.ConfigMap{ObjectMeta: inSystem("kubeadm-config")})
 	for _, configuration := range []string{"the upgrade", "the upgrade taken back"} {
-		check(t, c.Configure(t.Context(), []byte(configuration)))
+		must.Succeed(t, c.Configure(t.Context(), []byte(configuration)))
 		stored, err := api.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), "kubeadm-config", metav1.GetOptions{})
-		check(t, err)
+		must.Succeed(t, err)
 		if got := stored.Data["ClusterConfiguration"]; got != configuration {
 			t.Errorf("stored %q, want %q", got, configuration)
 		}
 	}
 	_, err := api.RbacV1().ClusterRoleBindings().Get(t.Context(), "kubeadm:apiserver-kubelet-client", metav1.GetOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 }
 
 func TestAClusterIsFoundedOnceKubeVIPHasGivenUpTheSuperAdminsRights(t *testing.T) {
 	empty, _ := newClient()
-	wantError(t, empty.CheckFounded(t.Context(), nodeName), kubeProxy)
+	must.Fail(t, empty.CheckFounded(t.Context(), nodeName), kubeProxy)
 
 	for _, c := range []struct {
 		kubeconfig string
@@ -54,7 +55,7 @@ func TestAClusterIsFoundedOnceKubeVIPHasGivenUpTheSuperAdminsRights(t *testing.T
 
 func TestOnlyAFirstInstallationThatStateMissedIsForgotten(t *testing.T) {
 	c, api := newClient()
-	check(t, c.ForgetRelease(t.Context(), "kube-system", "cilium"))
+	must.Succeed(t, c.ForgetRelease(t.Context(), "kube-system", "cilium"))
 	// The fake deletes no collection, so the request is what there is to look at.
 	selector := api.Actions()[0].(clienttesting.DeleteCollectionAction).GetListRestrictions().Labels
 	for record, want := range map[[3]string]bool{

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -89,8 +90,8 @@ func (c drainCase) run(t *testing.T) {
 			}
 		})
 
-		if wantError(t, err, c.failure...); c.failure == nil {
-			check(t, err)
+		if must.Fail(t, err, c.failure...); c.failure == nil {
+			must.Succeed(t, err)
 		} else if err != nil && (reported == "" || !strings.Contains(err.Error(), reported) || strings.Contains(err.Error(), "--force")) {
 			t.Errorf("reported %q, and then failed with %v", reported, err)
 		}
@@ -152,7 +153,7 @@ func TestDrainVolumes(t *testing.T) {
 	for name, c := range map[string]drainCase{
 		"one that stays attached is named": {objects: data, after: drainTimeout, failure: []string{"the volume data is still attached"}},
 		"one that detaches late": {objects: data, after: halfWay, meanwhile: func(t *testing.T, api *evictingAPI) {
-			check(t, api.StorageV1().VolumeAttachments().Delete(t.Context(), "data", metav1.DeleteOptions{}))
+			must.Succeed(t, api.StorageV1().VolumeAttachments().Delete(t.Context(), "data", metav1.DeleteOptions{}))
 		}},
 		"force gives up on one in the end": {objects: data, force: true, after: drainTimeout + forcedGrace},
 		"another node's does not count":    {objects: attached("data", "another")},

@@ -17,6 +17,8 @@ import (
 	policyclient "k8s.io/client-go/kubernetes/typed/policy/v1"
 	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/slipway/slipway/internal/must"
 )
 
 const namespace = "shop"
@@ -49,7 +51,7 @@ func newEvictingAPI(t *testing.T, objects ...runtime.Object) *evictingAPI {
 	a := &evictingAPI{t: t}
 	_, a.Clientset = newClient(objects...)
 	policy, err := policyclient.NewForConfigAndClient(&rest.Config{Host: "https://127.0.0.1", QPS: -1}, &http.Client{Transport: a})
-	check(t, err)
+	must.Succeed(t, err)
 	a.evictions = policy.RESTClient()
 	a.PrependReactor("list", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		selector := action.(clienttesting.ListAction).GetListRestrictions().Fields
@@ -62,7 +64,7 @@ func newEvictingAPI(t *testing.T, objects ...runtime.Object) *evictingAPI {
 
 func (a *evictingAPI) pods() []corev1.Pod {
 	list, err := a.Tracker().List(podResource, corev1.SchemeGroupVersion.WithKind("Pod"), "")
-	check(a.t, err)
+	must.Succeed(a.t, err)
 	return list.(*corev1.PodList).Items
 }
 
@@ -79,7 +81,7 @@ func (a *evictingAPI) RoundTrip(request *http.Request) (*http.Response, error) {
 		status = apierrors.NewTooManyRequests("a budget says no", 10).Status()
 		response.Header().Set("Retry-After", "10")
 	case !slices.Contains(a.stuck, name):
-		check(a.t, a.Tracker().Delete(podResource, namespace, name))
+		must.Succeed(a.t, a.Tracker().Delete(podResource, namespace, name))
 	}
 	status.APIVersion, status.Kind = "v1", "Status"
 	response.WriteHeader(int(status.Code))

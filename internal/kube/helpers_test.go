@@ -1,13 +1,14 @@
 package kube
 
 import (
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
+
+	"github.com/slipway/slipway/internal/must"
 )
 
 const nodeName = "prod-general-0-g1"
@@ -27,7 +28,7 @@ func newNode(ready corev1.ConditionStatus) *corev1.Node {
 func storedNode(t *testing.T, c *Client) *corev1.Node {
 	t.Helper()
 	node, err := c.api.CoreV1().Nodes().Get(t.Context(), nodeName, metav1.GetOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	return node
 }
 
@@ -43,20 +44,4 @@ func count(api *fake.Clientset, verb, resource string) (n int) {
 		}
 	}
 	return n
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/slipway/slipway/internal/kubeadm"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -27,9 +28,9 @@ func TestDecorateRemovesOnlyWhatItAdded(t *testing.T) {
 	node.Labels, node.Spec.Taints = map[string]string{"theirs": "1"}, []corev1.Taint{taint("theirs", "1")}
 	c, api := newClient(node)
 
-	check(t, c.Decorate(t.Context(), nodeName, map[string]string{"lost": "1", "tier": "a"}, []corev1.Taint{taint("lost", "1"), taint("tier", "a")}))
+	must.Succeed(t, c.Decorate(t.Context(), nodeName, map[string]string{"lost": "1", "tier": "a"}, []corev1.Taint{taint("lost", "1"), taint("tier", "a")}))
 	for range 2 {
-		check(t, c.Decorate(t.Context(), nodeName, map[string]string{"tier": "b"}, []corev1.Taint{taint("tier", "b")}))
+		must.Succeed(t, c.Decorate(t.Context(), nodeName, map[string]string{"tier": "b"}, []corev1.Taint{taint("tier", "b")}))
 	}
 
 	node = storedNode(t, c)
@@ -54,7 +55,7 @@ func TestANodeIsSummarised(t *testing.T) {
 	c, _ := newClient(node)
 
 	nodes, err := c.Nodes(t.Context())
-	check(t, err)
+	must.Succeed(t, err)
 	want := machine.Node{Name: nodeName, ProviderID: "vsphere://uuid", Version: spec.MustVersion("v1.34.3"), ControlPlane: true, Since: since, Reason: "silent"}
 	if nodes[nodeName] != want {
 		t.Errorf("got %+v, want %+v", nodes[nodeName], want)
@@ -63,9 +64,9 @@ func TestANodeIsSummarised(t *testing.T) {
 
 func TestANodeThatIsGoneNeedsNothing(t *testing.T) {
 	c, _ := newClient()
-	check(t, c.Cordon(t.Context(), nodeName))
-	check(t, c.Drain(t.Context(), nodeName, spec.Drain{Timeout: spec.Duration(drainTimeout)}, func(blocker string) { t.Error(blocker) }))
-	check(t, c.DeleteNode(t.Context(), nodeName))
+	must.Succeed(t, c.Cordon(t.Context(), nodeName))
+	must.Succeed(t, c.Drain(t.Context(), nodeName, spec.Drain{Timeout: spec.Duration(drainTimeout)}, func(blocker string) { t.Error(blocker) }))
+	must.Succeed(t, c.DeleteNode(t.Context(), nodeName))
 	if _, found, err := c.Node(t.Context(), nodeName); found || err != nil {
 		t.Errorf("found: %t, %v", found, err)
 	}
@@ -90,7 +91,7 @@ func TestARequestIsRepeatedUnlessItIsItselfAtFault(t *testing.T) {
 				api.PrependReactor("update", "nodes", func(clienttesting.Action) (bool, runtime.Object, error) {
 					return time.Since(start) < c.lasts, nil, c.err
 				})
-				wantError(t, client.Cordon(t.Context(), nodeName), c.failure...)
+				must.Fail(t, client.Cordon(t.Context(), nodeName), c.failure...)
 				if took, cordoned := time.Since(start), storedNode(t, client).Spec.Unschedulable; took != c.took || cordoned != (c.failure == nil) {
 					t.Errorf("cordoned: %t after %s, want an end after %s", cordoned, took, c.took)
 				}

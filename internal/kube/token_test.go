@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	bootstraputil "k8s.io/cluster-bootstrap/token/util"
+
+	"github.com/slipway/slipway/internal/must"
 )
 
 const tokenLife = 15 * time.Minute
@@ -16,7 +18,7 @@ const tokenLife = 15 * time.Minute
 func mint(t *testing.T, c *Client, node string) string {
 	t.Helper()
 	token, err := c.MintToken(t.Context(), node, tokenLife)
-	check(t, err)
+	must.Succeed(t, err)
 	if !bootstraputil.IsValidBootstrapToken(token) {
 		t.Fatalf("%q is not a bootstrap token", token)
 	}
@@ -26,7 +28,7 @@ func mint(t *testing.T, c *Client, node string) string {
 func storedSecrets(t *testing.T, c *Client) []corev1.Secret {
 	t.Helper()
 	secrets, err := c.api.CoreV1().Secrets(metav1.NamespaceSystem).List(t.Context(), metav1.ListOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	return secrets.Items
 }
 
@@ -60,7 +62,7 @@ func TestALaterRunRevokesOneNodesTokenForGood(t *testing.T) {
 	c, api := newClient()
 	revoked, kept := mint(t, c, nodeName), mint(t, c, "another")
 	for range 2 {
-		check(t, (&Client{api: api}).RevokeToken(t.Context(), nodeName))
+		must.Succeed(t, (&Client{api: api}).RevokeToken(t.Context(), nodeName))
 	}
 	if stored := storedSecrets(t, c); len(stored) != 1 || !strings.HasSuffix(kept, string(stored[0].Data["token-secret"])) {
 		t.Errorf("left %v, want the other node's token", stored)
@@ -72,10 +74,10 @@ func TestALaterRunRevokesOneNodesTokenForGood(t *testing.T) {
 
 func TestTheFoundersTokenCanBeRevokedByItsName(t *testing.T) {
 	token, err := new(Client).FoundingToken(nodeName)
-	check(t, err)
+	must.Succeed(t, err)
 	id, _, _ := strings.Cut(token, ".")
 	c, _ := newClient(&corev1.Secret{ObjectMeta: inSystem("bootstrap-token-" + id)})
-	check(t, c.RevokeToken(t.Context(), nodeName))
+	must.Succeed(t, c.RevokeToken(t.Context(), nodeName))
 	if left := storedSecrets(t, c); len(left) > 0 || !bootstraputil.IsValidBootstrapToken(token) {
 		t.Errorf("the token %s left %v", token, left)
 	}

@@ -19,6 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/vip"
 )
@@ -30,12 +31,12 @@ func TestReadmitLiftsOnlySlipwaysOwnCordon(t *testing.T) {
 		c, _ := newClient(node)
 		// The second is a rerun's.
 		for range 2 {
-			check(t, c.Cordon(t.Context(), nodeName))
+			must.Succeed(t, c.Cordon(t.Context(), nodeName))
 		}
 		if !storedNode(t, c).Spec.Unschedulable {
 			t.Error("it was not cordoned")
 		}
-		check(t, c.Readmit(t.Context(), nodeName))
+		must.Succeed(t, c.Readmit(t.Context(), nodeName))
 		if node = storedNode(t, c); node.Spec.Unschedulable != theirs || len(node.Annotations) > 0 {
 			t.Errorf("cordoned before: %t, and after: %t with %v", theirs, node.Spec.Unschedulable, node.Annotations)
 		}
@@ -46,15 +47,15 @@ func TestReadmitLiftsOnlySlipwaysOwnCordon(t *testing.T) {
 func serveEndpoint(t *testing.T, c *Client, kind spec.EndpointType, holder func() string) {
 	t.Helper()
 	public, key, err := ed25519.GenerateKey(rand.Reader)
-	check(t, err)
+	must.Succeed(t, err)
 	certificates := map[string]tls.Certificate{}
 	c.roots = x509.NewCertPool()
 	for _, node := range []string{nodeName, "heir", "third"} {
 		template := &x509.Certificate{DNSNames: []string{node, "kubernetes"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
 		der, err := x509.CreateCertificate(rand.Reader, template, template, public, key)
-		check(t, err)
+		must.Succeed(t, err)
 		parsed, err := x509.ParseCertificate(der)
-		check(t, err)
+		must.Succeed(t, err)
 		c.roots.AddCert(parsed)
 		certificates[node] = tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}
 	}
@@ -81,7 +82,7 @@ func TestKubeVIPsLeaseIsHandedOverOnlyByItsHolder(t *testing.T) {
 			return *lease.Spec.HolderIdentity
 		}
 		serveEndpoint(t, c, spec.EndpointKubeVIP, holder)
-		check(t, c.Withdraw(t.Context(), nodeName, "heir"))
+		must.Succeed(t, c.Withdraw(t.Context(), nodeName, "heir"))
 		if got := holder(); got != want {
 			t.Errorf("the lease went from %s to %s, want %s", before, got, want)
 		}
@@ -100,7 +101,7 @@ func TestWithdrawFailsWhileTheNodeStillHasTheAddress(t *testing.T) {
 		}
 		return nodeName
 	})
-	wantError(t, c.Withdraw(ctx, nodeName, "heir"), nodeName+" still holds 127.0.0.1")
+	must.Fail(t, c.Withdraw(ctx, nodeName, "heir"), nodeName+" still holds 127.0.0.1")
 	if !metav1.HasAnnotation(storedNode(t, c).ObjectMeta, vip.LeavingAnnotation) {
 		t.Error("keepalived was not told")
 	}
@@ -111,5 +112,5 @@ func TestAnotherClusterAtTheEndpointIsNoAnswer(t *testing.T) {
 	serveEndpoint(t, c, spec.EndpointExternal, func() string { return nodeName })
 	c.roots = x509.NewCertPool()
 	_, err := c.Answering(t.Context())
-	wantError(t, err, "does not answer", "certificate")
+	must.Fail(t, err, "does not answer", "certificate")
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -41,7 +42,7 @@ func (w *world) diffAnchor(in wire.AnchorInputs, old wire.AnchorState) (p.DiffRe
 func (w *world) updateAnchor(in wire.AnchorInputs, old wire.AnchorState) wire.AnchorState {
 	w.t.Helper()
 	updated, err := w.planner().Update(w.ctx, p.UpdateRequest{Urn: urn(wire.AnchorType), Inputs: properties(w.t, in), State: properties(w.t, old)})
-	check(w.t, err)
+	must.Succeed(w.t, err)
 	wantKeysSecret(w.t, updated.Properties)
 	state := typed[wire.AnchorState](w.t, updated.Properties)
 	if state.Identity != old.Identity || state.ClusterID != old.ClusterID {
@@ -67,13 +68,13 @@ func wantKeysSecret(t *testing.T, state property.Map) {
 func wantFreshKubeconfig(t *testing.T, state wire.AnchorState) {
 	t.Helper()
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(state.Kubeconfig))
-	check(t, err)
+	must.Succeed(t, err)
 	user, err := pki.Pair{Certificate: string(config.CertData), Key: string(config.KeyData)}.TLS()
-	check(t, err)
+	must.Succeed(t, err)
 	identity, err := pki.DecodeIdentity(state.Identity)
-	check(t, err)
+	must.Succeed(t, err)
 	_, err = user.Leaf.Verify(x509.VerifyOptions{Roots: identity.Kubernetes.Pool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
-	check(t, err)
+	must.Succeed(t, err)
 	if config.Host != state.Server || state.ClusterID != identity.ID {
 		t.Errorf("got %s of the cluster %s, want %s of %s", config.Host, identity.ID, state.Server, state.ClusterID)
 	}
@@ -89,7 +90,7 @@ func TestTheAnchorMakesItsKeysInAnUpdateAndNotInAPreview(t *testing.T) {
 	w := newWorld(t)
 	request := w.previewOfAnchor()
 	preview, err := w.planner().Create(w.ctx, request)
-	check(t, err)
+	must.Succeed(t, err)
 	for _, name := range []string{"identity", "kubeconfig", "clusterId"} {
 		if _, known := preview.Properties.GetOk(name); known {
 			t.Errorf("the preview has the %s", name)
@@ -98,7 +99,7 @@ func TestTheAnchorMakesItsKeysInAnUpdateAndNotInAPreview(t *testing.T) {
 
 	request.DryRun = false
 	created, err := w.planner().Create(w.ctx, request)
-	check(t, err)
+	must.Succeed(t, err)
 	if created.ID == "" {
 		t.Error("it has no ID")
 	}
@@ -106,7 +107,7 @@ func TestTheAnchorMakesItsKeysInAnUpdateAndNotInAPreview(t *testing.T) {
 	state := typed[wire.AnchorState](t, created.Properties)
 	wantFreshKubeconfig(t, state)
 	diff, err := w.diffAnchor(w.anchorInputs(), state)
-	check(t, err)
+	must.Succeed(t, err)
 	wantDiff(t, diff, nil)
 }
 
@@ -115,12 +116,12 @@ func TestAClusterWhoseStateWasLostIsNotTakenForANewOne(t *testing.T) {
 	w.AddVM("prod-cp-0-g1", nil)
 	request := w.previewOfAnchor()
 	_, err := w.planner().Create(w.ctx, request)
-	check(t, err)
+	must.Succeed(t, err)
 
 	w.Rename(w.AddMachine("prod-cp-1-g1", "an identity that was lost").Self, "renamed")
 	for _, request.DryRun = range []bool{true, false} {
 		_, err := w.planner().Create(w.ctx, request)
-		wantError(t, err, "prod-cp-1-g1", "pulumi stack import")
+		must.Fail(t, err, "prod-cp-1-g1", "pulumi stack import")
 	}
 }
 
@@ -129,13 +130,13 @@ func TestFixedSettingsCanBeCorrectedUntilThereIsAVM(t *testing.T) {
 	in := w.anchorInputs()
 	in.Fixed["podSubnet"], in.Fixed["endpoint.host"], in.Server = "172.20.0.0/16", "127.0.0.2", "https://127.0.0.2:6443"
 	diff, err := w.diffAnchor(in, w.anchorState())
-	check(t, err)
+	must.Succeed(t, err)
 	wantDiff(t, diff, map[string]p.DiffKind{"fixed": p.Update})
 	wantFreshKubeconfig(t, w.updateAnchor(in, w.anchorState()))
 
 	w.addMachine("prod-cp-0-g1", machine.Cloned)
 	_, err = w.diffAnchor(in, w.anchorState())
-	wantError(t, err, "2 problems", "podSubnet: cannot change from 10.244.0.0/16 to 172.20.0.0/16", "endpoint.host: cannot change")
+	must.Fail(t, err, "2 problems", "podSubnet: cannot change from 10.244.0.0/16 to 172.20.0.0/16", "endpoint.host: cannot change")
 }
 
 func TestTheNameNeverChanges(t *testing.T) {
@@ -143,7 +144,7 @@ func TestTheNameNeverChanges(t *testing.T) {
 	in := w.anchorInputs()
 	in.Name, in.Fixed["name"] = "staging", "staging"
 	_, err := w.diffAnchor(in, w.anchorState())
-	wantError(t, err, "name: cannot change from prod to staging")
+	must.Fail(t, err, "name: cannot change from prod to staging")
 }
 
 func TestASettingThatALaterReleaseFixesIsNoChange(t *testing.T) {
@@ -152,7 +153,7 @@ func TestASettingThatALaterReleaseFixesIsNoChange(t *testing.T) {
 	in := w.anchorInputs()
 	in.Fixed["novelty"] = "on"
 	diff, err := w.diffAnchor(in, w.anchorState())
-	check(t, err)
+	must.Succeed(t, err)
 	wantDiff(t, diff, map[string]p.DiffKind{"fixed": p.Update})
 }
 
@@ -163,7 +164,7 @@ func TestTheKubeconfigIsRenewedOnlyInsideTheWindow(t *testing.T) {
 
 	old.KubeconfigExpiry = window.Add(time.Hour)
 	diff, err := w.diffAnchor(in, old)
-	check(t, err)
+	must.Succeed(t, err)
 	wantDiff(t, diff, nil)
 	if w.updateAnchor(in, old).Kubeconfig != old.Kubeconfig {
 		t.Error("it was renewed early")
@@ -171,7 +172,7 @@ func TestTheKubeconfigIsRenewedOnlyInsideTheWindow(t *testing.T) {
 
 	old.KubeconfigExpiry = window.Add(-time.Hour)
 	diff, err = w.diffAnchor(in, old)
-	check(t, err)
+	must.Succeed(t, err)
 	wantDiff(t, diff, map[string]p.DiffKind{"certificates": p.Update})
 	wantFreshKubeconfig(t, w.updateAnchor(in, old))
 }
@@ -182,8 +183,8 @@ func TestStateFromALaterReleaseIsNeitherChangedNorDestroyed(t *testing.T) {
 	state := w.anchorState()
 	state.Format++
 	_, err := w.diffAnchor(w.anchorInputs(), state)
-	wantError(t, err, "later release")
-	wantError(t, w.planner().Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.AnchorType), Properties: properties(t, state)}), "later release")
+	must.Fail(t, err, "later release")
+	must.Fail(t, w.planner().Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.AnchorType), Properties: properties(t, state)}), "later release")
 	w.wantVMs("prod-cp-0-g1")
 }
 
@@ -194,7 +195,7 @@ func TestDeletingTheAnchorDestroysADeadClustersVMsAndNoOthers(t *testing.T) {
 	w.AddMachine("prod-cp-1-g1", "a namesake's")
 	w.AddVM("prod-cp-2-g1", nil)
 	for range 2 {
-		check(t, w.planner().Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.AnchorType), Properties: properties(t, w.anchorState())}))
+		must.Succeed(t, w.planner().Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.AnchorType), Properties: properties(t, w.anchorState())}))
 		w.wantVMs("prod-cp-1-g1", "prod-cp-2-g1")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/vmware/govmomi/vim25/types"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/provider"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/spec/spectest"
@@ -33,7 +34,7 @@ func TestNoChangeOfConfigurationIsAReplacement(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			diff, err := provider.New().DiffConfig(t.Context(), p.DiffRequest{State: old, Inputs: c.inputs})
-			check(t, err)
+			must.Succeed(t, err)
 			wantDiff(t, diff, c.want)
 		})
 	}
@@ -82,8 +83,8 @@ func TestAnInterruptLogsOutAndEndsWhatWaits(t *testing.T) {
 	w := newWorld(t)
 	instance := w.planner()
 	_, err := instance.Create(w.ctx, w.previewOfAnchor())
-	check(t, err)
-	check(t, instance.Cancel(w.ctx))
+	must.Succeed(t, err)
+	must.Succeed(t, instance.Cancel(w.ctx))
 	if logouts := len(w.Calls("Logout")); logouts != 1 {
 		t.Errorf("logged out %d times", logouts)
 	}
@@ -92,9 +93,9 @@ func TestAnInterruptLogsOutAndEndsWhatWaits(t *testing.T) {
 	ctx, cancel := context.WithTimeout(w.ctx, 10*time.Second)
 	defer cancel()
 	_, err = instance.Create(ctx, w.previewOfAnchor())
-	wantError(t, err, context.Canceled.Error())
+	must.Fail(t, err, context.Canceled.Error())
 }
 
 func TestAResourceOfALaterReleaseIsNotForgotten(t *testing.T) {
-	wantError(t, provider.New().Delete(t.Context(), p.DeleteRequest{Urn: urn("slipway:index:Novelty")}), "Novelty", "release")
+	must.Fail(t, provider.New().Delete(t.Context(), p.DeleteRequest{Urn: urn("slipway:index:Novelty")}), "Novelty", "release")
 }

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/provider"
 	"github.com/slipway/slipway/internal/spec"
@@ -59,10 +59,10 @@ func newWorld(t *testing.T) *world {
 	w.cluster.Endpoint = spec.Endpoint{Type: spec.EndpointExternal, Host: "127.0.0.1", Port: endpoint.Listener.Addr().(*net.TCPAddr).Port}
 
 	identity, err := sharedIdentity()
-	check(t, err)
+	must.Succeed(t, err)
 	w.id = identity.ID
 	w.identity, err = identity.Encode()
-	check(t, err)
+	must.Succeed(t, err)
 	return w
 }
 
@@ -72,9 +72,9 @@ func (w *world) start(config wire.Config, program bool) p.Provider {
 	instance, args := provider.New(), properties(w.t, config)
 	if program {
 		_, err := instance.CheckConfig(w.ctx, p.CheckRequest{Inputs: args})
-		check(w.t, err)
+		must.Succeed(w.t, err)
 	}
-	check(w.t, instance.Configure(w.ctx, p.ConfigureRequest{Args: args}))
+	must.Succeed(w.t, instance.Configure(w.ctx, p.ConfigureRequest{Args: args}))
 	return instance
 }
 
@@ -105,9 +105,9 @@ func (w *world) editStatus(text string, edit func(*machine.Status)) {
 	fleet := vcenter.New(w.Settings, false).Fleet(w.cluster.Name, w.id)
 	name, _ := machine.ParseName(w.cluster.Name, text)
 	vm, _, err := fleet.Get(w.ctx, name)
-	check(w.t, err)
+	must.Succeed(w.t, err)
 	edit(&vm.Status)
-	check(w.t, fleet.Save(w.ctx, vm, nil))
+	must.Succeed(w.t, fleet.Save(w.ctx, vm, nil))
 }
 
 func (w *world) wantVMs(want ...string) {
@@ -124,7 +124,7 @@ func urn(token string) resource.URN {
 func properties[T any](t *testing.T, value T) property.Map {
 	t.Helper()
 	plain, err := wire.Convert[map[string]any](value)
-	check(t, err)
+	must.Succeed(t, err)
 	return resource.FromResourcePropertyMap(resource.NewPropertyMapFromMap(plain))
 }
 
@@ -134,24 +134,8 @@ func typed[T any](t *testing.T, properties property.Map) T {
 		properties = properties.Set(name, value.WithSecret(false))
 	}
 	value, err := wire.Convert[T](resource.ToResourcePropertyMap(properties).Mappable())
-	check(t, err)
+	must.Succeed(t, err)
 	return value
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
 }
 
 // wantDiff compares the kind of each change.

@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -27,7 +28,7 @@ func (w *world) firstPreview() (wire.LedgerState, error) {
 func TestTheFirstPreviewKnowsNamesAddressesAndSites(t *testing.T) {
 	w := newWorld(t)
 	preview, err := w.firstPreview()
-	check(t, err)
+	must.Succeed(t, err)
 	addresses := map[netip.Addr]bool{}
 	for _, pool := range w.cluster.Pools() {
 		for index, entry := range preview.Plan.Pools[pool.Name] {
@@ -46,7 +47,7 @@ func TestTheFirstPreviewKnowsNamesAddressesAndSites(t *testing.T) {
 	}
 
 	created, err := w.planner().Create(w.ctx, p.CreateRequest{Urn: urn(wire.LedgerType), Properties: w.ledgerInputs()})
-	check(t, err)
+	must.Succeed(t, err)
 	if plan := typed[wire.LedgerState](t, created.Properties).Plan; !plan.SameMachines(preview.Plan) {
 		t.Errorf("the update plans %+v, and its preview %+v", plan, preview.Plan)
 	}
@@ -56,7 +57,7 @@ func TestAPlanAvoidsTheNameOfAStrangersVM(t *testing.T) {
 	w := newWorld(t)
 	w.AddVM("prod-general-0-g4", nil)
 	preview, err := w.firstPreview()
-	check(t, err)
+	must.Succeed(t, err)
 	if got := preview.Plan.Pools["general"][0].Name; got != "prod-general-0-g5" {
 		t.Errorf("planned %s", got)
 	}
@@ -67,43 +68,43 @@ func TestThePlansProblemsAndTheInventorysComeTogether(t *testing.T) {
 	w.addMachine("prod-general-0-g1", machine.Joined)
 	w.cluster.Placement.Datastore = "ds2"
 	_, err := w.planner().Create(w.ctx, p.CreateRequest{Urn: urn(wire.LedgerType), Properties: w.ledgerInputs(), DryRun: true})
-	wantError(t, err, "every control plane VM is gone", "placement.datastore")
+	must.Fail(t, err, "every control plane VM is gone", "placement.datastore")
 }
 
 func TestAClusterAtRestNeedsNeitherItsTemplateNorItsAPI(t *testing.T) {
 	w := newWorld(t)
 	state, err := w.firstPreview()
-	check(t, err)
+	must.Succeed(t, err)
 	for _, pool := range w.cluster.Pools() {
 		for _, entry := range state.Plan.Pools[pool.Name] {
 			mark, err := machine.Mark{
 				ClusterID: w.id, Cluster: "prod", Name: entry.Name, Address: entry.Address,
 				Version: pool.KubernetesVersion, Shape: machine.ShapeOf(w.cluster, pool),
 			}.Encode()
-			check(t, err)
+			must.Succeed(t, err)
 			w.PowerOn(w.AddVM(entry.Name, map[string]string{machine.MarkKey: mark}))
 			w.setPhase(entry.Name, machine.Joined)
 		}
 	}
 	w.Rename(w.Template.Self, "retired")
 	diff, err := w.planner().Diff(w.ctx, p.DiffRequest{Urn: urn(wire.LedgerType), Inputs: w.ledgerInputs(), State: properties(t, state)})
-	check(t, err)
+	must.Succeed(t, err)
 	wantDiff(t, diff, nil)
 }
 
 func TestAnUpdateCarriesOutThePlanThatItsDiffMade(t *testing.T) {
 	w := newWorld(t)
 	old, err := w.firstPreview()
-	check(t, err)
+	must.Succeed(t, err)
 	instance, state := w.planner(), properties(t, old)
 	diff, err := instance.Diff(w.ctx, p.DiffRequest{Urn: urn(wire.LedgerType), Inputs: w.ledgerInputs(), State: state})
-	check(t, err)
+	must.Succeed(t, err)
 	wantDiff(t, diff, map[string]p.DiffKind{"cluster": p.Update})
 
 	// A second look would skip past this name.
 	w.AddVM("prod-general-9-g9", nil)
 	updated, err := instance.Update(w.ctx, p.UpdateRequest{Urn: urn(wire.LedgerType), Inputs: w.ledgerInputs(), State: state})
-	check(t, err)
+	must.Succeed(t, err)
 	if got := typed[wire.LedgerState](t, updated.Properties).Plan.Generation; got != old.Plan.Generation+1 {
 		t.Errorf("got the generation %d after %d", got, old.Plan.Generation)
 	}

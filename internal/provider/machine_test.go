@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/wire"
 )
 
@@ -17,7 +18,7 @@ func named(name string) property.Map {
 func (w *world) declare(instance p.Provider, token, name string) {
 	w.t.Helper()
 	_, err := instance.Check(w.ctx, p.CheckRequest{Urn: urn(token), Inputs: named(name)})
-	check(w.t, err)
+	must.Succeed(w.t, err)
 }
 
 func (w *world) remove(instance p.Provider, token, name string) error {
@@ -32,7 +33,7 @@ func TestDeletingANameThatIsStillDeclaredDoesNothing(t *testing.T) {
 	logins := len(w.Calls("Login"))
 	instance := w.lifecycle(true)
 	w.declare(instance, wire.MachineType, name)
-	check(t, w.remove(instance, wire.MachineType, name))
+	must.Succeed(t, w.remove(instance, wire.MachineType, name))
 	if len(w.Calls("Login")) > logins {
 		t.Error("it went to vCenter")
 	}
@@ -46,8 +47,8 @@ func TestANodeActsOnlyOnItsOwnClaim(t *testing.T) {
 	remove := func(claim float64) error {
 		return w.lifecycle(false).Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.NodeType), Properties: named(name).Set("claim", property.New(claim))})
 	}
-	check(t, remove(1))
-	wantError(t, remove(2), "no successor")
+	must.Succeed(t, remove(1))
+	must.Fail(t, remove(2), "no successor")
 }
 
 func TestAServingMachineWithNoSuccessorIsNotLetGo(t *testing.T) {
@@ -56,7 +57,7 @@ func TestAServingMachineWithNoSuccessorIsNotLetGo(t *testing.T) {
 	instance := w.lifecycle(true)
 	w.declare(instance, wire.MachineType, "prod-cp-0-g2")
 	for _, token := range []string{wire.MachineType, wire.NodeType} {
-		wantError(t, w.remove(instance, token, "prod-cp-0-g1"), "no successor")
+		must.Fail(t, w.remove(instance, token, "prod-cp-0-g1"), "no successor")
 	}
 	w.wantVMs("prod-cp-0-g1")
 }
@@ -68,7 +69,7 @@ func TestADestroyLeavesServingMachinesToTheAnchor(t *testing.T) {
 	w.AddVM("prod-cp-2-g1", nil)
 	instance := w.lifecycle(false)
 	for _, name := range []string{"prod-cp-0-g1", "prod-cp-1-g1", "prod-cp-2-g1", "prod-general-0-g1"} {
-		check(t, w.remove(instance, wire.MachineType, name))
+		must.Succeed(t, w.remove(instance, wire.MachineType, name))
 	}
 	w.wantVMs("prod-cp-0-g1")
 }
@@ -76,8 +77,8 @@ func TestADestroyLeavesServingMachinesToTheAnchor(t *testing.T) {
 func TestAnotherClustersNameIsRefused(t *testing.T) {
 	w := newWorld(t)
 	w.AddVM("staging-cp-0-g1", nil)
-	wantError(t, w.remove(w.lifecycle(false), wire.MachineType, "staging-cp-0-g1"), "not the name of a machine")
-	wantError(t, w.remove(w.planner(), wire.MachineType, "prod-cp-0-g1"), "has no cluster")
+	must.Fail(t, w.remove(w.lifecycle(false), wire.MachineType, "staging-cp-0-g1"), "not the name of a machine")
+	must.Fail(t, w.remove(w.planner(), wire.MachineType, "prod-cp-0-g1"), "has no cluster")
 	w.wantVMs("staging-cp-0-g1")
 }
 
@@ -101,7 +102,7 @@ func TestWhatReplacesAMachineOrANode(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			diff, err := w.lifecycle(true).Diff(w.ctx, p.DiffRequest{Urn: urn(c.token), Inputs: c.inputs, State: old})
-			check(t, err)
+			must.Succeed(t, err)
 			wantDiff(t, diff, c.want)
 		})
 	}
@@ -117,9 +118,9 @@ func TestAPreviewWithUnknownInputsAsksNothingAndPromisesNothing(t *testing.T) {
 	instance := w.lifecycle(true)
 	for _, token := range []string{wire.MachineType, wire.FounderType, wire.NodeType, wire.AddonsType} {
 		_, err := instance.Check(w.ctx, p.CheckRequest{Urn: urn(token), Inputs: unknown})
-		check(t, err)
+		must.Succeed(t, err)
 		created, err := instance.Create(w.ctx, p.CreateRequest{Urn: urn(token), Properties: unknown, DryRun: true})
-		check(t, err)
+		must.Succeed(t, err)
 		for _, output := range []string{"server", "address", "providerId"} {
 			if _, known := created.Properties.GetOk(output); known {
 				t.Errorf("the preview of a %s has its %s", token, output)
@@ -134,5 +135,5 @@ func TestAPreviewWithUnknownInputsAsksNothingAndPromisesNothing(t *testing.T) {
 func TestTheFounderRefusesToStartALostClusterAgain(t *testing.T) {
 	w := newWorld(t)
 	_, err := w.lifecycle(true).Diff(w.ctx, p.DiffRequest{Urn: urn(wire.FounderType), Inputs: named("prod-cp-0-g2"), State: named("prod-cp-0-g1")})
-	wantError(t, err, "restore.snapshot")
+	must.Fail(t, err, "restore.snapshot")
 }

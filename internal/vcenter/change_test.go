@@ -7,6 +7,7 @@ import (
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/types"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
 
@@ -15,7 +16,7 @@ func TestSaveWritesAndErasesGuestinfo(t *testing.T) {
 	s.AddMachine(first, ourID)
 	fleet := fleetOf(s)
 	for _, value := range []string{"sealed", ""} {
-		check(t, fleet.Save(deadline(t), mustGet(t, fleet, first), map[string]string{"guestinfo.payload": value}))
+		must.Succeed(t, fleet.Save(deadline(t), mustGet(t, fleet, first), map[string]string{"guestinfo.payload": value}))
 		if got := mustGet(t, fleet, first).Guestinfo["guestinfo.payload"]; got != value {
 			t.Errorf("read %q back, want %q", got, value)
 		}
@@ -45,7 +46,7 @@ func TestDestroySparesADiskThatTheVMWasNotMadeWith(t *testing.T) {
 			want := []string{vcentertest.Beside(vm, "root.vmdk")}
 			attach(s, vm)
 			fleet := fleetOf(s)
-			check(t, fleet.Destroy(deadline(t), mustGet(t, fleet, first)))
+			must.Succeed(t, fleet.Destroy(deadline(t), mustGet(t, fleet, first)))
 			if got := s.DeletedDisks(); !slices.Equal(got, want) || len(s.VMs()) > 0 {
 				t.Errorf("deleted %v and left the VMs %v, want %v and none", got, s.VMs(), want)
 			}
@@ -58,7 +59,7 @@ func TestAVMWhoseForeignDiskWillNotDetachStays(t *testing.T) {
 	s.AddDisk(s.AddMachine(first, ourID), 1, "[ds1] data.vmdk")
 	fleet := fleetOf(s)
 	s.FailOnce("ReconfigVM_Task", &types.FileLocked{})
-	wantError(t, fleet.Destroy(deadline(t), mustGet(t, fleet, first)), first, "detaching")
+	must.Fail(t, fleet.Destroy(deadline(t), mustGet(t, fleet, first)), first, "detaching")
 	if deleted := s.DeletedDisks(); len(deleted) > 0 {
 		t.Errorf("deleted %v", deleted)
 	}
@@ -70,7 +71,7 @@ func TestAnUnmarkedCloneGoesWithAllOfTheTemplatesDisks(t *testing.T) {
 	want := []string{vcentertest.Beside(clone, "root.vmdk"), vcentertest.Beside(clone, "var.vmdk")}
 	s.AddDisk(clone, 3, want[1])
 	fleet := fleetOf(s)
-	check(t, fleet.Destroy(deadline(t), mustGet(t, fleet, first)))
+	must.Succeed(t, fleet.Destroy(deadline(t), mustGet(t, fleet, first)))
 	if got := s.DeletedDisks(); !slices.Equal(got, want) {
 		t.Errorf("deleted %v, want %v", got, want)
 	}
@@ -83,19 +84,19 @@ func TestWhatIsAlreadyDoneSucceeds(t *testing.T) {
 	fleet := fleetOf(s)
 	vm := mustGet(t, fleet, first)
 	for range 2 {
-		check(t, fleet.PowerOff(deadline(t), vm))
+		must.Succeed(t, fleet.PowerOff(deadline(t), vm))
 	}
 	if mustGet(t, fleet, first).PoweredOn {
 		t.Error("the VM still runs")
 	}
 	for range 2 {
-		check(t, fleet.Destroy(deadline(t), vm))
+		must.Succeed(t, fleet.Destroy(deadline(t), vm))
 	}
-	check(t, fleet.PowerOff(deadline(t), vm))
+	must.Succeed(t, fleet.PowerOff(deadline(t), vm))
 	if _, found := get(t, fleet, first); found {
 		t.Error("the VM is still found")
 	}
-	wantError(t, fleet.Save(deadline(t), vm, nil), first)
+	must.Fail(t, fleet.Save(deadline(t), vm, nil), first)
 }
 
 func TestAVMThatAnotherTaskHoldsIsWaitedFor(t *testing.T) {
@@ -104,7 +105,7 @@ func TestAVMThatAnotherTaskHoldsIsWaitedFor(t *testing.T) {
 	s.AddMachine(first, ourID)
 	fleet := fleetOf(s)
 	s.FailOnce("PowerOffVM_Task", &types.TaskInProgress{})
-	check(t, fleet.PowerOff(deadline(t), mustGet(t, fleet, first)))
+	must.Succeed(t, fleet.PowerOff(deadline(t), mustGet(t, fleet, first)))
 	if mustGet(t, fleet, first).PoweredOn {
 		t.Error("the VM still runs")
 	}

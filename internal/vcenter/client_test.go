@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/vcenter"
 	"github.com/slipway/slipway/internal/vcenter/vcentertest"
@@ -23,7 +24,7 @@ func TestALostSessionDoesNotMakeAKnownVMLookGone(t *testing.T) {
 	s.DropSessionAt(1)
 	vm := mustGet(t, fleet, first)
 	s.DropSessionAt(1)
-	check(t, fleet.Destroy(deadline(t), vm))
+	must.Succeed(t, fleet.Destroy(deadline(t), vm))
 	if left := s.VMs(); len(left) > 0 {
 		t.Errorf("Destroy succeeded and left %v", left)
 	}
@@ -43,7 +44,7 @@ func TestAShortOutageIsWaitedOutAndALongOneIsAnError(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	_, err := fleet.List(ctx, everything)
-	wantError(t, err, "timed out", "vCenter")
+	must.Fail(t, err, "timed out", "vCenter")
 }
 
 func TestOnlyAServerThatIsKnownToExistIsWaitedFor(t *testing.T) {
@@ -53,7 +54,7 @@ func TestOnlyAServerThatIsKnownToExistIsWaitedFor(t *testing.T) {
 
 	s.GoAway(1)
 	_, err := fleetOf(s).List(deadline(t), everything)
-	wantError(t, err, spec.ServerField, "503")
+	must.Fail(t, err, spec.ServerField, "503")
 
 	s.GoAway(1)
 	wantListed(t, vcenter.New(s.Settings, true).Fleet("prod", ourID), vm.Self.Value)
@@ -66,7 +67,7 @@ func TestAWrongPasswordIsTriedOnceAndNeverPrinted(t *testing.T) {
 	fleet := vcenter.New(settings, true).Fleet("prod", ourID)
 	for range 3 {
 		_, err := fleet.Survey(deadline(t))
-		wantError(t, err, "vsphere:password", settings.User)
+		must.Fail(t, err, "vsphere:password", settings.User)
 		if text := fmt.Sprintf("%v %#v", err, err); strings.Contains(text, settings.Password) {
 			t.Errorf("the password is in %s", text)
 		}
@@ -81,7 +82,7 @@ func TestAnUntrustedServerIsSentNoPassword(t *testing.T) {
 	settings := s.Settings
 	settings.Insecure = false
 	_, err := vcenter.New(settings, true).Fleet("prod", ourID).Survey(deadline(t))
-	wantError(t, err, "certificate", "vsphere:allowUnverifiedSsl")
+	must.Fail(t, err, "certificate", "vsphere:allowUnverifiedSsl")
 	if len(s.Calls("Login")) > 0 {
 		t.Error("it logged in")
 	}
@@ -90,12 +91,12 @@ func TestAnUntrustedServerIsSentNoPassword(t *testing.T) {
 func TestOneSessionServesAllCallsAndCloseEndsIt(t *testing.T) {
 	s := vcentertest.New(t)
 	client := vcenter.New(s.Settings, false)
-	check(t, client.Close(deadline(t)))
+	must.Succeed(t, client.Close(deadline(t)))
 	for range 2 {
 		wantListed(t, client.Fleet("prod", ourID))
 	}
 	for range 2 {
-		check(t, client.Close(deadline(t)))
+		must.Succeed(t, client.Close(deadline(t)))
 	}
 	for method, want := range map[string]int{"Login": 1, "Logout": 1, "CreateContainerView": 2, "DestroyView": 2} {
 		if got := len(s.Calls(method)); got != want {

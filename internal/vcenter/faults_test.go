@@ -14,6 +14,7 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
 
@@ -85,12 +86,12 @@ func TestAVMIsNotDestroyedWhileASnapshotHoldsAForeignDisk(t *testing.T) {
 	vm := s.AddMachine(first, ourID)
 	s.AddDisk(vm, 1, "[ds1] data.vmdk")
 	task, err := object.NewVirtualMachine(s.Admin, vm.Self).CreateSnapshot(deadline(t), "backup", "", false, false)
-	check(t, err)
-	check(t, task.Wait(deadline(t)))
+	must.Succeed(t, err)
+	must.Succeed(t, task.Wait(deadline(t)))
 
 	fleet := fleetOf(s)
 	err = fleet.Destroy(deadline(t), mustGet(t, fleet, first))
-	wantError(t, err, `its snapshot "backup" holds a disk`)
+	must.Fail(t, err, `its snapshot "backup" holds a disk`)
 	if len(s.Calls("Destroy_Task")) > 0 {
 		t.Error("destroyed the VM with its snapshot")
 	}
@@ -102,7 +103,7 @@ func TestThePluginFindsTheFolderThatWasResolved(t *testing.T) {
 	for _, name := range []string{"Kube Nodes", "kube [prod]", "100% flash", "dev/test"} {
 		edit := nameAll(s, name)
 		site, problems := resolve(t, s, edit)
-		check(t, problems.Err())
+		must.Succeed(t, problems.Err())
 		s.Rename(s.Datacenter, "dc1")
 		if folder, err := find.NewFinder(s.Admin).Folder(deadline(t), "/dc1/vm/"+site.Folder); err != nil || folder.Reference() != s.Folder {
 			t.Errorf("%q became %q, which finds %v: %v", name, site.Folder, folder, err)

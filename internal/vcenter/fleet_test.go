@@ -8,6 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
 
@@ -17,7 +18,7 @@ func join(t *testing.T, s *vcentertest.Server, name string) {
 	fleet := fleetOf(s)
 	vm := mustGet(t, fleet, name)
 	vm.Status.Phase = machine.Joined
-	check(t, fleet.Save(deadline(t), vm, nil))
+	must.Succeed(t, fleet.Save(deadline(t), vm, nil))
 }
 
 func TestARenamedVMIsFoundByItsMarkAndItsCopyIsNot(t *testing.T) {
@@ -38,7 +39,7 @@ func TestACopyUnderTheSameNameIsNeverTakenForTheMachine(t *testing.T) {
 	original := s.AddMachine(first, ourID)
 	s.AddCopy(first, original)
 	_, err := fleetOf(s).List(deadline(t), everything)
-	wantError(t, err, "two VMs", first)
+	must.Fail(t, err, "two VMs", first)
 }
 
 func TestACopyOfAJoinedMachineIsIgnoredAndNeverInherits(t *testing.T) {
@@ -49,9 +50,9 @@ func TestACopyOfAJoinedMachineIsIgnoredAndNeverInherits(t *testing.T) {
 	fleet := fleetOf(s)
 	wantListed(t, fleet, original.Self.Value)
 
-	check(t, fleet.Destroy(deadline(t), mustGet(t, fleet, first)))
+	must.Succeed(t, fleet.Destroy(deadline(t), mustGet(t, fleet, first)))
 	_, err := fleet.List(deadline(t), everything)
-	wantError(t, err, "is a copy", first)
+	must.Fail(t, err, "is a copy", first)
 }
 
 func TestOtherPeoplesVMsAreSightedButNotOurs(t *testing.T) {
@@ -64,7 +65,7 @@ func TestOtherPeoplesVMsAreSightedButNotOurs(t *testing.T) {
 
 	wantListed(t, fleet)
 	sightings, err := fleet.Survey(deadline(t))
-	check(t, err)
+	must.Succeed(t, err)
 	if len(sightings) != 3 {
 		t.Fatalf("sighted %v, want the three that are named like machines", sightings)
 	}
@@ -97,7 +98,7 @@ func TestAVMOnLostStorageIsNotTakenForGone(t *testing.T) {
 	vm := s.AddMachine(first, ourID)
 	vm.Config.ExtraConfig, vm.Runtime.ConnectionState = nil, types.VirtualMachineConnectionStateInaccessible
 	_, err := fleetOf(s).List(deadline(t), everything)
-	wantError(t, err, first, "inaccessible")
+	must.Fail(t, err, first, "inaccessible")
 }
 
 func TestACloneUnderWayStopsNoOtherMachine(t *testing.T) {

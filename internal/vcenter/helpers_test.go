@@ -3,11 +3,11 @@ package vcenter_test
 import (
 	"context"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/vcenter"
 	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
@@ -24,22 +24,6 @@ func deadline(t *testing.T) context.Context {
 	return ctx
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
-
 func everything(machine.Name) bool { return true }
 
 // fleetOf has a new client, so it remembers nothing.
@@ -51,7 +35,7 @@ func get(t *testing.T, fleet *vcenter.Fleet, text string) (machine.VM, bool) {
 	t.Helper()
 	name, _ := machine.ParseName("prod", text)
 	vm, found, err := fleet.Get(deadline(t), name)
-	check(t, err)
+	must.Succeed(t, err)
 	return vm, found
 }
 
@@ -67,7 +51,7 @@ func mustGet(t *testing.T, fleet *vcenter.Fleet, name string) machine.VM {
 func wantListed(t *testing.T, fleet *vcenter.Fleet, refs ...string) {
 	t.Helper()
 	vms, err := fleet.List(deadline(t), everything)
-	check(t, err)
+	must.Succeed(t, err)
 	var got []string
 	for _, vm := range vms {
 		got = append(got, vm.Ref)

@@ -11,6 +11,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/spec/spectest"
 	"github.com/slipway/slipway/internal/vcenter"
@@ -22,7 +23,7 @@ func resolve(t *testing.T, s *vcentertest.Server, edits ...func(*spec.Cluster)) 
 	t.Helper()
 	cluster := spectest.Cluster(t, edits...)
 	sites, problems, err := vcenter.New(s.Settings, false).Resolve(deadline(t), cluster, cluster.Pools())
-	check(t, err)
+	must.Succeed(t, err)
 	return sites[spec.ControlPlanePool], problems
 }
 
@@ -52,7 +53,7 @@ func nameAll(s *vcentertest.Server, name string) func(*spec.Cluster) {
 func wantResolved(t *testing.T, s *vcentertest.Server, edit func(*spec.Cluster)) {
 	t.Helper()
 	site, problems := resolve(t, s, edit)
-	check(t, problems.Err())
+	must.Succeed(t, problems.Err())
 	got := []string{site.ResourcePoolID, site.DatastoreID, site.NetworkID, site.Template.UUID}
 	if want := []string{s.Pool.Value, s.Datastore.Value, s.Network.Value, s.Template.Config.Uuid}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -96,7 +97,7 @@ func TestTwoNetworksAtOnePathAreRefusedUntilAnIDChooses(t *testing.T) {
 
 	_, problems := resolve(t, s, func(c *spec.Cluster) { c.Network.Name = "/dc1/network/apps" })
 	wantFields(t, problems, "network.name")
-	wantError(t, problems, "OpaqueNetwork network-o7", "DistributedVirtualPortgroup "+s.Network.Value)
+	must.Fail(t, problems, "OpaqueNetwork network-o7", "DistributedVirtualPortgroup "+s.Network.Value)
 
 	for _, id := range []string{twin.Self.Value, s.Network.Value} {
 		if site, problems := resolve(t, s, func(c *spec.Cluster) { c.Network.Name = id }); site.NetworkID != id || problems != nil {
@@ -110,7 +111,7 @@ func TestAllMistakesAreReportedOnceEachWithWhatWasMeant(t *testing.T) {
 		c.Placement.Cluster, c.Placement.Folder, c.Network.Name, c.Image.Template = "rack2", "kubernets", "Apps", "ubunt"
 	}, spectest.Pool("general", func(p *spec.WorkerPool) { p.Placement.Datastore = "nothing alike" }))
 	wantFields(t, problems, "image.template", "network.name", "placement.cluster", "placement.folder", "workerPools.general.placement.datastore")
-	wantError(t, problems, `mean "rack1"`, `mean "kubernetes"`, `mean "apps"`, `mean "ubuntu"`, "one of: ds1")
+	must.Fail(t, problems, `mean "rack1"`, `mean "kubernetes"`, `mean "apps"`, `mean "ubuntu"`, "one of: ds1")
 }
 
 func TestAStandaloneHostIsRefused(t *testing.T) {
@@ -118,7 +119,7 @@ func TestAStandaloneHostIsRefused(t *testing.T) {
 	model.Machine = 0
 	_, problems := resolve(t, vcentertest.Start(t, model))
 	wantFields(t, problems, spec.ServerField)
-	wantError(t, problems, "ESXi")
+	must.Fail(t, problems, "ESXi")
 }
 
 func TestTheTemplateIsDescribedAsThePluginMustRepeatIt(t *testing.T) {
@@ -134,7 +135,7 @@ func TestTheTemplateIsDescribedAsThePluginMustRepeatIt(t *testing.T) {
 	config.VAppConfig = &types.VmConfigInfo{OvfEnvironmentTransport: []string{"iso"}}
 
 	site, problems := resolve(t, s)
-	check(t, problems.Err())
+	must.Succeed(t, problems.Err())
 	want := machine.Template{
 		UUID: config.Uuid, GuestID: "ubuntu64Guest", Firmware: "efi", SecureBoot: true, NeedsCDROM: true,
 		SCSIType: "lsilogic-sas", SCSIControllers: 1, AdapterType: "e1000e",
@@ -151,7 +152,7 @@ func TestADiskSmallerThanTheTemplatesIsRefused(t *testing.T) {
 	disk.CapacityInBytes = 50 << 30
 	_, problems := resolve(t, s, func(c *spec.Cluster) { c.ControlPlane.Disk = 50 * spec.GiB })
 	wantFields(t, problems, "workerPools.general.disk")
-	wantError(t, problems, "50Gi or more")
+	must.Fail(t, problems, "50Gi or more")
 }
 
 func TestATemplateWithADiskOffSCSIIsRefused(t *testing.T) {
@@ -160,7 +161,7 @@ func TestATemplateWithADiskOffSCSIIsRefused(t *testing.T) {
 	s.AddDisk(s.Template, 1, vcentertest.Beside(s.Template, "ide.vmdk")).ControllerKey = firstIDEController
 	_, problems := resolve(t, s)
 	wantFields(t, problems, "image.template")
-	wantError(t, problems, "SCSI")
+	must.Fail(t, problems, "SCSI")
 }
 
 func TestATemplateThatStatesAnotherKubernetesIsRefused(t *testing.T) {

@@ -3,15 +3,14 @@ package golang
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
-	"time"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+
+	"github.com/slipway/slipway/tests/lab/internal/cache"
 )
 
 // RunPlugin builds a provider or policy pack from source and runs it until the engine hangs up. Like the official
@@ -65,11 +64,11 @@ func (w writer) Write(p []byte) (int, error) {
 }
 
 func cachedBinary(source string) (string, error) {
-	cache, err := os.UserCacheDir()
+	root, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "slipway", "go-plugins", fmt.Sprintf("%.8x", sha256.Sum256([]byte(source))))
+	dir := filepath.Join(root, "slipway-lab", "go-plugins", fmt.Sprintf("%.8x", sha256.Sum256([]byte(source))))
 	return filepath.Join(dir, filepath.Base(source)), os.MkdirAll(dir, 0o755)
 }
 
@@ -77,21 +76,5 @@ func cachedBinary(source string) (string, error) {
 func lock(ctx context.Context, path string) (unlock func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, buildTimeout)
 	defer cancel()
-
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	unlock = func() { _ = file.Close() }
-	for {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return unlock, nil
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) || ctx.Err() != nil {
-			unlock()
-			return nil, fmt.Errorf("locking %s: %w", path, errors.Join(err, ctx.Err()))
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
+	return cache.Lock(ctx, path)
 }
