@@ -104,7 +104,7 @@ func (s *stack) try(t *testing.T, args ...string) (string, error) {
 	start := time.Now()
 	out, err := s.command(t, args...).CombinedOutput()
 	s.log.Write(out)
-	t.Logf("pulumi %s: %s", strings.Join(args, " "), time.Since(start).Round(time.Second))
+	t.Logf("pulumi %.100s: %s", strings.Join(args, " "), time.Since(start).Round(time.Second))
 	return string(out), err
 }
 

@@ -64,17 +64,17 @@ func TestUpgrade(t *testing.T) {
 		s.mustBeSettled(t)
 	})
 	step(t, "a broken template stops at the first machine", func(t *testing.T) {
-		s.rollToFaultAndBack(t, goodTemplate+"-broken", "this template is broken on purpose")
+		s.rollToFaultAndBack(t, goodTemplate+"-broken", s.Bootstrap.Timeout, "this template is broken on purpose")
 	})
 	step(t, "destroy", func(t *testing.T) { s.destroy(t) })
 }
 
 // rollToFaultAndBack rolls to a template that cannot make a node, and then takes the change back.
-func (s *stack) rollToFaultAndBack(t *testing.T, template, logLine string) {
+func (s *stack) rollToFaultAndBack(t *testing.T, template string, timeout spec.Duration, want ...string) {
 	before, client := vms(t), s.client(t)
 	controlPlanes := inPool(vmNames(t), spec.ControlPlanePool)
-	s.Image.Template = template
-	s.fails(t, upArgs(), "did not become a node", "Its last log lines", logLine)
+	s.Image.Template, s.Bootstrap.Timeout, timeout = template, timeout, s.Bootstrap.Timeout
+	s.fails(t, upArgs(), append(want, "did not become a node", "Its last log lines")...)
 	mustBeUntouched(t, before)
 	if names := vmNames(t); len(names) != len(before)+1 {
 		t.Fatalf("the roll should have made one VM: %v", names)
@@ -84,7 +84,7 @@ func (s *stack) rollToFaultAndBack(t *testing.T, template, logLine string) {
 	}
 	mustEqual(t, "etcd members", etcdMembers(t, controlPlanes[0]), controlPlanes)
 
-	s.Image.Template = goodTemplate
+	s.Image.Template, s.Bootstrap.Timeout = goodTemplate, timeout
 	s.up(t)
 	s.mustBeWhole(t)
 	// Only the slot that was begun gets a new machine.

@@ -117,7 +117,7 @@ func (b *boot) checkServing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !node.Ready {
+	if !node.Ready || node.Shunned {
 		// With no pod network of ours, nodes are not Ready until the user has brought one.
 		expected := b.Cluster.CNI.Type != spec.CNINone
 		if !expected {

@@ -106,4 +106,6 @@ type Node struct {
 	// Since is when Ready last changed, and Reason is why it is false.
 	Since  time.Time
 	Reason string
+	// Shunned says that the node still has the taint of one that is not ready, which outlasts Ready by a moment.
+	Shunned bool
 }

@@ -13,7 +13,8 @@ import (
 // the simulator ignores any other handler once a client has logged in.
 type overrides struct {
 	mo.ExtensibleManagedObject
-	v *VCenter
+	v       *VCenter
+	watched watchedTasks
 }
 
 // Lock and Unlock opt out of the simulator's locking: the methods lock the VM that they work on.
@@ -36,7 +37,11 @@ func (v *VCenter) installOverrides() {
 				v.correctReconfigure(vm, &request.Spec)
 			})
 		case *types.CreateFilter:
-			v.holdFilter(ctx, request)
+			o.holdFilter(ctx, request)
+		case *types.WaitForUpdatesEx:
+			if request.This == v.client.ServiceContent.PropertyCollector && request.Version == "" && len(o.watched.of(ctx)) > 0 {
+				call.This = o.Self
+			}
 		}
 		return nil, nil
 	}
@@ -72,23 +77,6 @@ func (v *VCenter) correctReconfigure(vm *simulator.VirtualMachine, spec *types.V
 			card.MacAddress = old.GetVirtualEthernetCard().MacAddress
 		} else {
 			v.assignMAC(card)
-		}
-	}
-}
-
-// holdFilter delays a filter on a session's default collector until what it waits for has happened. The
-// official plugin shares that collector between concurrent waits, and in the simulator they would take each
-// other's updates.
-func (v *VCenter) holdFilter(ctx *simulator.Context, request *types.CreateFilter) {
-	if request.This != v.client.ServiceContent.PropertyCollector {
-		return
-	}
-	for _, watched := range request.Spec.ObjectSet {
-		switch watched.Obj.Type {
-		case "Task":
-			_, _ = v.await(ctx, watched.Obj) // the client reads the outcome through its filter
-		case "VirtualMachine":
-			poll(ctx, func() bool { return !v.shuttingDown(watched.Obj) })
 		}
 	}
 }

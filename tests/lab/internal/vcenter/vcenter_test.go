@@ -1,6 +1,8 @@
 package vcenter
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -87,7 +89,10 @@ func (f *fixture) waitOnDefaultCollector(task *object.Task) error {
 	if state.Info.State != types.TaskInfoStateSuccess {
 		return fmt.Errorf("the filter was created while the task was %s", state.Info.State)
 	}
-	return nil
+	// The outcome must be told again, although an earlier wait has been told it.
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return errors.Join(task.WaitEx(ctx), task.WaitEx(ctx))
 }
 
 func TestReconfigure(t *testing.T) {
