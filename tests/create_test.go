@@ -68,7 +68,8 @@ func highlyAvailableCluster(t *testing.T, s *stack, more ...func(*testing.T)) {
 	for _, run := range more {
 		step(t, "the endpoint's own checks", run)
 	}
-	step(t, "the API outlives the holder of its address", func(t *testing.T) {
+	// A slow failover fails the test, but need not keep the destroy from being tried.
+	t.Run("the API outlives the holder of its address", func(t *testing.T) {
 		holder, writer := holderOf(t, s.Endpoint.Host), startWriter(t, s.client(t), "failover")
 		time.Sleep(2 * time.Second)
 		lab(t, "vm", "off", holder)

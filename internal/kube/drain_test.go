@@ -90,9 +90,9 @@ func (c drainCase) run(t *testing.T) {
 			}
 		})
 
-		if must.Fail(t, err, c.failure...); c.failure == nil {
+		if c.failure == nil {
 			must.Succeed(t, err)
-		} else if err != nil && (reported == "" || !strings.Contains(err.Error(), reported) || strings.Contains(err.Error(), "--force")) {
+		} else if must.Fail(t, err, c.failure...); err != nil && (reported == "" || !strings.Contains(err.Error(), reported) || strings.Contains(err.Error(), "--force")) {
 			t.Errorf("reported %q, and then failed with %v", reported, err)
 		}
 		if took := time.Since(start); took < c.after || took > c.after+3*time.Second {

@@ -91,7 +91,11 @@ func TestARequestIsRepeatedUnlessItIsItselfAtFault(t *testing.T) {
 				api.PrependReactor("update", "nodes", func(clienttesting.Action) (bool, runtime.Object, error) {
 					return time.Since(start) < c.lasts, nil, c.err
 				})
-				must.Fail(t, client.Cordon(t.Context(), nodeName), c.failure...)
+				if err := client.Cordon(t.Context(), nodeName); c.failure == nil {
+					must.Succeed(t, err)
+				} else {
+					must.Fail(t, err, c.failure...)
+				}
 				if took, cordoned := time.Since(start), storedNode(t, client).Spec.Unschedulable; took != c.took || cordoned != (c.failure == nil) {
 					t.Errorf("cordoned: %t after %s, want an end after %s", cordoned, took, c.took)
 				}
