@@ -130,8 +130,15 @@ func (s *stack) aimAt(t *testing.T, thorough bool) {
 	}
 	var together []string
 	for _, urn := range harmless {
-		if together = append(together, "--replace", urn); thorough {
-			s.up(t, "--replace", urn)
+		if together = append(together, "--replace", urn); !thorough {
+			continue
+		}
+		s.up(t, "--replace", urn)
+		if strings.Contains(urn, "pulumi:providers:") {
+			// The engine itself refuses to replace a provider and leave its resources out.
+			s.refuses(t, func() {}, upArgs("--target-replace", urn), "error: provider")
+			s.up(t)
+		} else {
 			s.up(t, "--target-replace", urn)
 		}
 	}
