@@ -150,11 +150,18 @@ func (s *stack) aimAt(t *testing.T, thorough bool) {
 	s.refuses(t, nothing, upArgs("--target-replace", controlPlane("VirtualMachine")), "name it in the setting replace")
 	destroyed := []string{controlPlane("Machine")}
 	if thorough {
-		destroyed = append(destroyed, controlPlane("VirtualMachine"), controlPlane("Node"), harmless[0], harmless[1], harmless[5], harmless[7],
+		destroyed = append(destroyed, controlPlane("VirtualMachine"), controlPlane("Node"), harmless[1], harmless[5], harmless[7],
 			s.urn(t, "Release", "cluster.cp-cni"), s.urn(t, "kubernetes", "cluster.cp"))
 	}
+	destroy := func(urn string) []string {
+		return []string{"destroy", "--yes", "--skip-preview", "--target", urn, "--target-dependents"}
+	}
 	for _, urn := range destroyed {
-		s.refuses(t, nothing, []string{"destroy", "--yes", "--skip-preview", "--target", urn, "--target-dependents"}, "is serving and has no successor")
+		s.refuses(t, nothing, destroy(urn), "is serving and has no successor")
+	}
+	if thorough {
+		// Here the vSphere plugin may refuse first: the engine asks it about VMs whose inputs have all become unknown.
+		s.refuses(t, nothing, destroy(harmless[0]))
 	}
 	s.up(t)
 	mustBeUntouched(t, before)
