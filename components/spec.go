@@ -16,6 +16,24 @@ type (
 	EndpointType     = spec.EndpointType
 	KubeVIP          = spec.KubeVIP
 	Keepalived       = spec.Keepalived
+	HAProxy          = spec.HAProxy
+	F5               = spec.F5
+	AWSEndpoint      = spec.AWS
+	Side             = spec.Side
+	LoadBalancer     = spec.LoadBalancer
+	IngressRule      = spec.IngressRule
+	Listener         = spec.Listener
+	HealthCheck      = spec.HealthCheck
+	DNS              = spec.DNS
+	IAM              = spec.IAM
+	IAMRole          = spec.IAMRole
+	ServiceAccounts  = spec.ServiceAccounts
+	External         = spec.External
+	Extras           = spec.Extras
+	File             = spec.File
+	Program          = spec.Program
+	Component        = spec.Component
+	Mount            = spec.Mount
 	CNI              = spec.CNI
 	CNIType          = spec.CNIType
 	Preset           = spec.Preset
@@ -32,6 +50,7 @@ type (
 	Size     = spec.Size
 	Duration = spec.Duration
 	Range    = spec.Range
+	Text     = spec.Text
 
 	// Problems is the error that lists every mistake in a Spec.
 	Problems = spec.Problems
@@ -42,7 +61,15 @@ type (
 const (
 	EndpointKubeVIP    = spec.EndpointKubeVIP
 	EndpointKeepalived = spec.EndpointKeepalived
+	EndpointHAProxy    = spec.EndpointHAProxy
+	EndpointAWS        = spec.EndpointAWS
+	EndpointF5         = spec.EndpointF5
 	EndpointExternal   = spec.EndpointExternal
+	EndpointCustom     = spec.EndpointCustom
+	EndpointDisabled   = spec.EndpointDisabled
+
+	SideInternal = spec.SideInternal
+	SideExternal = spec.SideExternal
 
 	CNICilium  = spec.CNICilium
 	CNICalico  = spec.CNICalico
@@ -56,6 +83,9 @@ const (
 	MiB = spec.MiB
 	GiB = spec.GiB
 )
+
+// ControlPlanePool is the control plane's name among the pools.
+const ControlPlanePool = spec.ControlPlanePool
 
 // LoadSpec reads a Spec from JSON in the form of the stack key slipway:cluster.
 func LoadSpec(json []byte) (Spec, error) { return spec.Load(json) }

@@ -6,10 +6,13 @@ import (
 )
 
 var (
-	endpointTypes = []EndpointType{EndpointKubeVIP, EndpointKeepalived, EndpointExternal}
-	cniTypes      = []CNIType{CNICilium, CNICalico, CNIFlannel, CNIChart, CNINone}
-	deliveries    = []Delivery{DeliverySealed, DeliveryPlain}
-	taintEffects  = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
+	endpointTypes = []EndpointType{
+		EndpointKubeVIP, EndpointKeepalived, EndpointHAProxy, EndpointAWS, EndpointF5, EndpointExternal, EndpointCustom, EndpointDisabled,
+	}
+	sides        = []Side{SideInternal, SideExternal}
+	cniTypes     = []CNIType{CNICilium, CNICalico, CNIFlannel, CNIChart, CNINone}
+	deliveries   = []Delivery{DeliverySealed, DeliveryPlain}
+	taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 )
 
 // canonical returns the choice that text spells, whatever its case and separators, or else text itself.

@@ -137,8 +137,8 @@ func (d *decoder) mapping(path string, raw json.RawMessage, target reflect.Value
 }
 
 func (d *decoder) list(path string, raw json.RawMessage, target reflect.Value) {
-	// An SSH key's options and comment may hold commas.
-	entries := entriesOf(raw, path != "sshAuthorizedKeys")
+	// A command may hold commas, and so may an SSH key's options and comment.
+	entries := entriesOf(raw, path != "sshAuthorizedKeys" && target.Type() != reflect.TypeFor[[]Text]())
 	if len(entries) > MaxEntries {
 		d.fail(path, fmt.Sprintf("has %d entries, and the limit is %d", len(entries), MaxEntries), "shorten the list")
 		return

@@ -15,8 +15,15 @@ const (
 func (c Cluster) withDefaults() Cluster {
 	c.PodSubnet = cmp.Or(c.PodSubnet, netip.MustParsePrefix("10.244.0.0/16"))
 	c.ServiceSubnet = cmp.Or(c.ServiceSubnet, netip.MustParsePrefix("10.96.0.0/12"))
-	c.Endpoint = c.Endpoint.withDefaults()
-	c.ControlPlane.Machines = c.ControlPlane.withDefaults(defaultControlPlanes)
+	if c.IsHosted() {
+		c.Endpoint.Type = cmp.Or(c.Endpoint.Type, EndpointDisabled)
+		c.ControlPlane.External = new(c.ControlPlane.External.withDefaults())
+		// Others may run nodes there, with a pod network of their own.
+		c.CNI.Type = cmp.Or(c.CNI.Type, CNINone)
+	} else {
+		c.ControlPlane.Machines = c.ControlPlane.withDefaults(defaultControlPlanes)
+	}
+	c.Endpoint = c.Endpoint.withDefaults(c.Name)
 
 	var pools map[string]WorkerPool
 	if len(c.WorkerPools) > 0 {
@@ -44,16 +51,11 @@ func (c Cluster) withDefaults() Cluster {
 	return c
 }
 
-func (e Endpoint) withDefaults() Endpoint {
-	e.Type = cmp.Or(e.Type, EndpointKubeVIP)
-	e.Port = cmp.Or(e.Port, APIServerPort)
-	if e.Type == EndpointKeepalived && (e.Keepalived == nil || e.Keepalived.RouterID == 0) {
-		e.Keepalived = &Keepalived{RouterID: 1}
-		// VRRP has no router 0, which a host such as 10.20.1.0 in a /16 would give.
-		if vip, err := parseAddress(e.Host); err == nil {
-			e.Keepalived.RouterID = max(1, int(vip.As4()[3]))
-		}
+func (e External) withDefaults() External {
+	if e.Stack != "" {
+		e.Output = cmp.Or(e.Output, "kubeconfig")
 	}
+	e.Timeout = cmp.Or(e.Timeout, Duration(10*time.Minute))
 	return e
 }
 

@@ -6,10 +6,14 @@ import (
 	"slices"
 )
 
-// ControlPlanePool is the control plane's name among the pools. No worker pool may take it.
-const ControlPlanePool = "cp"
+const (
+	// ControlPlanePool is the control plane's name among the pools. No worker pool may take it.
+	ControlPlanePool = "cp"
+	// BalancerPool is the name of the endpoint type haproxy's VMs. With any other type a worker pool may take it.
+	BalancerPool = "lb"
+)
 
-// Pool is the control plane or a worker pool, with everything that it inherits filled in.
+// Pool is the control plane, a worker pool or the balancers, with everything that it inherits filled in.
 type Pool struct {
 	Name string
 	// Field is the pool's path in the stack file, for messages.
@@ -19,24 +23,45 @@ type Pool struct {
 	KubernetesVersion Version
 	MaxSurge          int
 	MaxUnavailable    int
+	// Balancer marks machines that are no nodes, and have no KubernetesVersion.
+	Balancer bool
 }
 
 // IsControlPlane tells the control plane from the worker pools.
 func (p Pool) IsControlPlane() bool { return p.Name == ControlPlanePool }
 
-// Pools lists the control plane, then the worker pools by name.
+// Pools lists the control plane and the balancers, where the cluster has them, and then the worker pools.
 func (c Cluster) Pools() []Pool {
-	pools := []Pool{c.controlPlanePool()}
+	var pools []Pool
+	if !c.IsHosted() {
+		pools = append(pools, c.controlPlanePool())
+	}
+	if c.IsBalancer(BalancerPool) {
+		pools = append(pools, c.balancerPool())
+	}
+	return append(pools, c.Workers()...)
+}
+
+// Workers lists the worker pools by name.
+func (c Cluster) Workers() (pools []Pool) {
 	for _, name := range slices.Sorted(maps.Keys(c.WorkerPools)) {
 		pools = append(pools, c.workerPool(name))
 	}
 	return pools
 }
 
-// Pool finds the control plane or a worker pool by name.
+// IsBalancer tells whether a pool's machines are the endpoint's.
+func (c Cluster) IsBalancer(pool string) bool {
+	return pool == BalancerPool && c.Endpoint.Type == EndpointHAProxy
+}
+
+// Pool finds one of Pools by name.
 func (c Cluster) Pool(name string) (Pool, bool) {
 	if name == ControlPlanePool {
-		return c.controlPlanePool(), true
+		return c.controlPlanePool(), !c.IsHosted()
+	}
+	if c.IsBalancer(name) {
+		return c.balancerPool(), true
 	}
 	if _, ok := c.WorkerPools[name]; !ok {
 		return Pool{}, false
@@ -52,6 +77,16 @@ func (c Cluster) controlPlanePool() Pool {
 		KubernetesVersion: c.KubernetesVersion,
 		MaxSurge:          1,
 	}
+}
+
+func (c Cluster) balancerPool() Pool {
+	machines := c.inherit(c.Endpoint.withDefaults(c.Name).HAProxy.machines())
+	machines.Extras = Extras{}
+	return Pool{Name: BalancerPool, Field: "endpoint.haproxy", Machines: machines, MaxSurge: 1, Balancer: true}
+}
+
+func (h *HAProxy) machines() Machines {
+	return Machines{Replicas: new(2), CPUs: h.CPUs, Memory: h.Memory, Disk: h.Disk, Placement: h.Placement, Image: h.Image, Network: h.Network}
 }
 
 func (c Cluster) workerPool(name string) Pool {
@@ -76,6 +111,7 @@ func (c Cluster) inherit(m Machines) Machines {
 	}
 	m.Image.Template = cmp.Or(m.Image.Template, c.Image.Template)
 	m.Network = m.Network.over(c.Network)
+	m.Extras = m.Extras.over(c.Extras)
 	return m
 }
 
@@ -111,6 +147,9 @@ func (n Network) isElsewhere(base Network) bool {
 func (c Cluster) own(p Pool) Machines {
 	if p.IsControlPlane() {
 		return c.ControlPlane.Machines
+	}
+	if p.Balancer {
+		return c.Endpoint.withDefaults(c.Name).HAProxy.machines()
 	}
 	return c.WorkerPools[p.Name].Machines
 }

@@ -16,6 +16,13 @@ func decodeScalar(raw json.RawMessage, pointer any) (handled bool, err error) {
 		if err = unquotedDecimal(raw, "put it in quotes"); err == nil {
 			err = read(raw, into, parseText)
 		}
+	case *Text:
+		// Only a string is taken as it stands. Any other value is read like other text.
+		if json.Unmarshal(raw, into) != nil {
+			return decodeScalar(raw, (*string)(into))
+		}
+	case *Side:
+		err = read(raw, into, choice(sides))
 	case *bool:
 		err = read(raw, into, parseBool)
 	case **int:

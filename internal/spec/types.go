@@ -16,6 +16,8 @@ type Cluster struct {
 	ServiceSubnet Prefix `json:"serviceSubnet,omitzero"`
 	// SSHAuthorizedKeys are for people. Slipway never logs in.
 	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys,omitempty"`
+	// Extras apply to every node, before its pool's own.
+	Extras
 
 	Endpoint     Endpoint              `json:"endpoint"`
 	ControlPlane ControlPlane          `json:"controlPlane"`
@@ -24,6 +26,10 @@ type Cluster struct {
 	Bootstrap    Bootstrap             `json:"bootstrap,omitzero"`
 	Drain        Drain                 `json:"drain,omitzero"`
 	Certificates Certificates          `json:"certificates,omitzero"`
+
+	ServiceAccounts ServiceAccounts `json:"serviceAccounts,omitzero"`
+	// IAM lets service accounts assume roles in AWS.
+	IAM *IAM `json:"iam,omitempty"`
 
 	// Remediation replaces nodes that stay NotReady. Left out, only VMs that are gone are replaced.
 	Remediation *Remediation `json:"remediation,omitempty"`
@@ -82,6 +88,7 @@ type Machines struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	Roles  []string          `json:"roles,omitempty"`
 	Taints []Taint           `json:"taints,omitempty"`
+	Extras
 }
 
 // ControlPlane describes the machines that run the API server and etcd.
@@ -89,6 +96,25 @@ type ControlPlane struct {
 	Machines
 	// Schedulable lets ordinary pods run on the control plane.
 	Schedulable bool `json:"schedulable,omitempty"`
+
+	APIServer         Component `json:"apiServer,omitzero"`
+	ControllerManager Component `json:"controllerManager,omitzero"`
+	Scheduler         Component `json:"scheduler,omitzero"`
+	Etcd              Program   `json:"etcd,omitzero"`
+
+	// External is a control plane that something else runs. It excludes every other setting here.
+	External *External `json:"external,omitempty"`
+}
+
+// External says where the kubeconfig of a control plane that is not Slipway's comes from.
+type External struct {
+	// Kubeconfig is an administrator's.
+	Kubeconfig Text `json:"kubeconfig,omitempty"`
+	// Stack is another Pulumi stack, whose output named Output is the kubeconfig.
+	Stack  string `json:"stack,omitempty"`
+	Output string `json:"output,omitempty"`
+	// Timeout is how long to wait for the API before the first node joins.
+	Timeout Duration `json:"timeout,omitzero"`
 }
 
 // WorkerPool describes a group of identical workers.
@@ -107,45 +133,6 @@ type Taint struct {
 	Key    string `json:"key"`
 	Value  string `json:"value,omitempty"`
 	Effect string `json:"effect"`
-}
-
-// EndpointType says what serves the API's stable address.
-type EndpointType string
-
-// The endpoint types.
-const (
-	EndpointKubeVIP    EndpointType = "kube-vip"
-	EndpointKeepalived EndpointType = "keepalived"
-	EndpointExternal   EndpointType = "external"
-)
-
-// APIServerPort is where every API server listens.
-const APIServerPort = 6443
-
-// Endpoint is the API's stable address. Type, Host and Port cannot change.
-type Endpoint struct {
-	Type EndpointType `json:"type,omitempty"`
-	// Host is the virtual IP address, or for the type external an address or DNS name.
-	Host string `json:"host"`
-	// Port can differ from 6443 only for the type external.
-	Port int `json:"port,omitempty"`
-	// ExtraNames are further DNS names and addresses for the API server's certificate.
-	ExtraNames []string    `json:"extraNames,omitempty"`
-	KubeVIP    *KubeVIP    `json:"kube-vip,omitempty"`
-	Keepalived *Keepalived `json:"keepalived,omitempty"`
-}
-
-// KubeVIP holds the settings of the endpoint type kube-vip.
-type KubeVIP struct {
-	// Image stays empty by default, so that a newer default in Slipway replaces no machine.
-	Image string `json:"image,omitempty"`
-}
-
-// Keepalived holds the settings of the endpoint type keepalived.
-type Keepalived struct {
-	// RouterID is the VRRP router ID, unique on the subnet. It defaults to the last byte of the host
-	// address, and cannot change.
-	RouterID int `json:"routerId,omitempty"`
 }
 
 // CNIType says which pod network is installed.
