@@ -1,0 +1,79 @@
+package nlb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/slipway/slipway/internal/balancer"
+	"github.com/slipway/slipway/internal/wait"
+)
+
+// Admit registers the address in every group of the pool, which also brings back one that is draining.
+func (c *Client) Admit(ctx context.Context, pool string, address netip.Addr) error {
+	for _, g := range c.groupsOf(pool) {
+		err := wait.For(ctx, c.limits.change, func(ctx context.Context) error { return c.register(ctx, g, address) })
+		if err != nil {
+			return fmt.Errorf("registering %s: %w", address, err)
+		}
+	}
+	return nil
+}
+
+// Drifted counts a group that is gone as drift, so that it does not stop the update that makes it again.
+func (c *Client) Drifted(ctx context.Context, members balancer.Members) (bool, error) {
+	for _, g := range c.groups {
+		targets, err := wait.Value(ctx, c.limits.change, func(ctx context.Context) ([]target, error) { return c.describe(ctx, g) })
+		if errors.Is(err, errGone) {
+			return true, nil
+		} else if err != nil {
+			return false, err
+		}
+		if missing, stray := compare(targets, g.Pool, members); len(missing)+len(stray) > 0 {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// Sync waits neither for health checks nor for draining.
+func (c *Client) Sync(ctx context.Context, members balancer.Members) error {
+	for _, g := range c.groups {
+		err := wait.For(ctx, c.limits.change, func(ctx context.Context) error {
+			targets, err := c.describe(ctx, g)
+			if err != nil {
+				return err
+			}
+			missing, stray := compare(targets, g.Pool, members)
+			if err := c.register(ctx, g, missing...); err != nil {
+				return err
+			}
+			return c.deregister(ctx, g, stray)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func compare(targets []target, pool string, members balancer.Members) (missing []netip.Addr, stray []target) {
+	present := map[netip.Addr]bool{}
+	for _, t := range targets {
+		if !t.registered() {
+			continue
+		}
+		present[t.address] = true
+		if !slices.Contains(members.Serving[pool], t.address) && !slices.Contains(members.Passing[pool], t.address) {
+			stray = append(stray, t)
+		}
+	}
+	for _, address := range members.Serving[pool] {
+		if !present[address] {
+			missing = append(missing, address)
+		}
+	}
+	return missing, stray
+}
