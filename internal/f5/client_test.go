@@ -188,7 +188,7 @@ func TestNoTenantIsMadeWithoutAMark(t *testing.T) {
 func TestSlowTasksAndABusyDevice(t *testing.T) {
 	s, c := start(t)
 	other := connect(t, s, "other", func(f *spec.F5) { f.Tenant = "other" })
-	s.SetDelay(500 * time.Millisecond)
+	s.SetDelay(1500 * time.Millisecond)
 	done := make(chan error)
 	go func() { done <- c.Admit(t.Context(), cp, one) }()
 	go func() { done <- c.Admit(t.Context(), cp, two) }()

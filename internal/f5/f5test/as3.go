@@ -131,9 +131,21 @@ func (s *Server) retrieve(w http.ResponseWriter, r *http.Request) {
 	reply(w, http.StatusOK, declaration)
 }
 
+// busy takes turns between AS3's two ways to say so: at once, and as the result of a task.
+func (s *Server) busy(w http.ResponseWriter, r *http.Request) {
+	const message = "Configuration operation in progress on device, please try again in 2 minutes"
+	if s.refusals++; s.refusals%2 == 0 || r.URL.Query().Get("async") != "true" {
+		refuse(w, http.StatusServiceUnavailable, message)
+		return
+	}
+	t := &task{id: rand.Text(), results: []result{{Code: http.StatusServiceUnavailable, Message: message}}}
+	s.tasks = append(s.tasks, t)
+	reply(w, http.StatusAccepted, record{t.id, []result{{Message: "Declaration successfully submitted"}}})
+}
+
 func (s *Server) write(w http.ResponseWriter, r *http.Request) {
 	if slices.ContainsFunc(s.tasks, func(t *task) bool { return t.results == nil }) {
-		refuse(w, http.StatusServiceUnavailable, "Configuration operation in progress on device, please try again in 2 minutes")
+		s.busy(w, r)
 		return
 	}
 	body, _ := io.ReadAll(r.Body)

@@ -40,6 +40,7 @@ type Server struct {
 	delay       time.Duration
 	nextFailure string
 	loseNext    bool
+	refusals    int
 }
 
 // Write is a request to change tenants that started a task.
