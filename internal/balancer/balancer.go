@@ -34,6 +34,8 @@ type TargetGroup struct {
 	Pool string `json:"pool"`
 	// API marks a group that serves the Kubernetes API, and so must never be left without a healthy target.
 	API bool `json:"api,omitempty"`
+	// OutsideVPC marks a group whose targets are in none of the subnets of its VPC, so that AWS cannot tell their zone.
+	OutsideVPC bool `json:"outsideVpc,omitempty"`
 }
 
 // AWS says how to sign in. What it leaves out comes from AWS's usual chain.
