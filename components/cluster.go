@@ -44,8 +44,8 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	}
 
 	// The parts are named one by one, since the SDK learns of a component's children in the background.
-	parts, nodes := []pulumi.Resource{c.ControlPlane.current}, []pulumix.Output[[]Node]{c.ControlPlane.Nodes}
-	for _, pool := range c.Foundation.Spec.Pools()[1:] {
+	parts, nodes := append([]pulumi.Resource{c.ControlPlane.current}, c.ControlPlane.joinable...), []pulumix.Output[[]Node]{c.ControlPlane.Nodes}
+	for _, pool := range c.Foundation.Spec.Workers() {
 		// A dot is in no pool's name, so the pool b-c of a never meets the pool c of a-b.
 		workers, err := NewWorkerPool(ctx, name+"."+pool.Name, &WorkerPoolArgs{ControlPlane: c.ControlPlane, Pool: pool.Name}, parent)
 		if err != nil {
@@ -55,6 +55,13 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 		parts, nodes = append(parts, workers.members...), append(nodes, workers.Nodes)
 	}
 
+	c.Kubeconfig, c.Nodes = c.ControlPlane.Kubeconfig, concat(nodes)
+	parts, err = c.Foundation.hooks.ClusterReady.run(ctx, Stage{Foundation: c.Foundation, Endpoint: c.Endpoint, ControlPlane: c.ControlPlane, Nodes: c.Nodes},
+		append(parts, c.Foundation.iam...)...)
+	if err != nil {
+		return nil, err
+	}
+
 	// The protected anchor is deleted last. This is deleted first, so a destroy with no preview stops
 	// before it has dropped anything from state.
 	err = ctx.RegisterComponentResource("slipway:index:Guard", name, &pulumi.ResourceState{},
@@ -62,6 +69,5 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	if err != nil {
 		return nil, err
 	}
-	c.Kubeconfig, c.Nodes = c.ControlPlane.Kubeconfig, concat(nodes)
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"endpoint": c.Endpoint.URL})
 }

@@ -2,12 +2,15 @@ package components
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	"github.com/slipway/slipway/internal/cni"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -18,7 +21,8 @@ type ControlPlaneArgs struct {
 	Endpoint   *Endpoint
 }
 
-// ControlPlane is the machines that run the API server and etcd, and the pod network.
+// ControlPlane is the machines that run the API server and etcd, and the pod network. An external one has
+// no machines.
 type ControlPlane struct {
 	pulumi.ResourceState
 
@@ -31,6 +35,7 @@ type ControlPlane struct {
 	CertificateExpiry pulumi.StringMapOutput
 
 	foundation *Foundation
+	endpoint   *Endpoint
 	// joinable is what any node waits for, and current what workers wait for while the control plane changes.
 	joinable []pulumi.Resource
 	current  pulumi.Resource
@@ -42,62 +47,100 @@ func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, o
 		return nil, errors.New("a ControlPlane needs ControlPlaneArgs.Foundation, and an Endpoint made from it")
 	}
 	f := args.Foundation
-	c := &ControlPlane{foundation: f}
+	c := &ControlPlane{foundation: f, endpoint: args.Endpoint}
 	if err := ctx.RegisterComponentResource("slipway:index:ControlPlane", name, c, opts...); err != nil {
 		return nil, err
 	}
+	declare := c.declareOwn
+	if f.Spec.IsHosted() {
+		declare = c.declareExternal
+	}
+	if err := declare(ctx, name); err != nil {
+		return nil, err
+	}
+	// Without a hook, workers join as soon as the first API server answers.
+	if hook := f.hooks.ControlPlaneReady; hook != nil {
+		waits, err := hook.run(ctx, Stage{Foundation: f, Endpoint: c.endpoint, ControlPlane: c, Nodes: c.Nodes}, c.current)
+		if err != nil {
+			return nil, err
+		}
+		c.joinable = slices.Concat(c.joinable, waits)
+	}
+	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"nodes": c.Nodes.Untyped()})
+}
+
+func (c *ControlPlane) declareOwn(ctx *pulumi.Context, name string) error {
+	f := c.foundation
 	pool, _ := f.Spec.Pool(spec.ControlPlanePool)
 	m := f.machines(ctx, c, name, pool)
 	defer m.finish()
 
-	if err := m.declareVMs(); err != nil {
-		return nil, err
+	if err := m.declareVMs(c.endpoint.ready); err != nil {
+		return err
 	}
-	if err := c.found(m, args.Endpoint); err != nil {
-		return nil, err
+	if err := c.found(m); err != nil {
+		return err
 	}
 	if err := m.declareNodes(c.joinable...); err != nil {
-		return nil, err
+		return err
 	}
 	addons := &bareResource{}
-	err := ctx.RegisterResource(wire.AddonsType, name, pulumi.Map{"kubernetesVersion": pulumi.String(f.Spec.KubernetesVersion.String())},
-		addons, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(m.nodeResources()))
-	if err != nil {
-		return nil, err
-	}
 	c.current, c.Nodes, c.CertificateExpiry = addons, m.describe(), certificateExpiry(m)
-	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"nodes": c.Nodes.Untyped()})
+	return ctx.RegisterResource(wire.AddonsType, name, pulumi.Map{"kubernetesVersion": pulumi.String(f.Spec.KubernetesVersion.String())},
+		addons, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(m.nodeResources()))
 }
 
-// found declares the founder, and then the pod network, without which no node becomes Ready.
-func (c *ControlPlane) found(m *machines, endpoint *Endpoint) (err error) {
+// declareExternal has no machine to declare. The frontend has waited for the API.
+func (c *ControlPlane) declareExternal(ctx *pulumi.Context, name string) error {
+	frontend := c.endpoint.frontend
+	c.joinable, c.current = slices.Clone(c.endpoint.ready), frontend
+	c.Nodes, c.CertificateExpiry = concat(nil), pulumi.StringMap{}.ToStringMapOutput()
+	c.Kubeconfig = once(frontend.Server, c.foundation.kubeconfig)
+	return c.connect(ctx, name, c.Kubeconfig)
+}
+
+func (c *ControlPlane) found(m *machines) (err error) {
 	inputs := pulumi.Map{"name": m.machineName(0)}
-	network, hasNetwork := cni.For(m.Spec)
-	if hasNetwork {
+	if network, ok := cni.For(m.Spec); ok {
 		if inputs["release"], err = propertiesOf(wire.Release{Namespace: network.Namespace, Name: network.Name}); err != nil {
 			return err
 		}
 	}
 	founder := &founderResource{}
 	err = m.ctx.RegisterResource(wire.FounderType, m.name, inputs, founder, pulumi.Parent(c), pulumi.Provider(m.lifecycle),
-		pulumi.DependsOn([]pulumi.Resource{endpoint}), m.founderWaits(), pulumi.DeletedWith(m.anchor))
+		pulumi.DependsOn(c.endpoint.ready), m.founderWaits(), pulumi.DeletedWith(m.anchor))
 	if err != nil {
 		return err
 	}
 	c.joinable = []pulumi.Resource{founder}
 
-	// The plugin gives up for good on a cluster that does not answer when it starts.
-	c.Kubeconfig = pulumix.Apply2(m.anchor.Kubeconfig, founder.Server, func(kubeconfig, _ string) string { return kubeconfig }).
-		Untyped().(pulumi.StringOutput)
-	c.Provider, err = kubernetes.NewProvider(m.ctx, m.name, &kubernetes.ProviderArgs{
-		Kubeconfig: c.Kubeconfig,
+	forPeople, forSlipway := m.anchor.Kubeconfig, m.anchor.Kubeconfig
+	if _, stated := machine.StatedFront(m.Spec.Endpoint); !stated {
+		forPeople = pulumix.Apply2Err(m.anchor.Kubeconfig, c.endpoint.URL, pki.Readdress).Untyped().(pulumi.StringOutput)
+		forSlipway = pulumix.Apply2Err(m.anchor.Kubeconfig, c.endpoint.frontend.Server, pki.Readdress).Untyped().(pulumi.StringOutput)
+	}
+	c.Kubeconfig = once(founder.Server, forPeople)
+	return c.connect(m.ctx, m.name, once(founder.Server, forSlipway))
+}
+
+// once holds a kubeconfig back until its server answers. The Kubernetes plugin gives up for good on a cluster
+// that does not when it starts.
+func once(answering, kubeconfig pulumi.StringOutput) pulumi.StringOutput {
+	return pulumix.Apply2(kubeconfig, answering, func(kubeconfig, _ string) string { return kubeconfig }).Untyped().(pulumi.StringOutput)
+}
+
+// connect declares the cluster's provider, and then the pod network, without which no node becomes Ready.
+func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulumi.StringOutput) (err error) {
+	c.Provider, err = kubernetes.NewProvider(ctx, name, &kubernetes.ProviderArgs{
+		Kubeconfig: kubeconfig,
 		// Otherwise a renewed kubeconfig could count as another cluster, and everything in it be replaced.
-		ClusterIdentifier: m.anchor.ClusterID,
+		ClusterIdentifier: c.foundation.anchor.ClusterID,
 	}, pulumi.Parent(c))
+	network, hasNetwork := cni.For(c.foundation.Spec)
 	if err != nil || !hasNetwork {
 		return err
 	}
-	release, err := c.install(m.ctx, m.name+"-cni", network)
+	release, err := c.install(ctx, name+"-cni", network)
 	c.joinable = append(c.joinable, release)
 	return err
 }

@@ -55,4 +55,6 @@ type TargetGroup struct {
 	Pool string
 	// API marks a group that serves the Kubernetes API. A node leaves it only while another is healthy.
 	API bool
+	// OutsideVPC says that the pool's addresses are not the VPC's own.
+	OutsideVPC bool
 }

@@ -2,9 +2,13 @@ package components
 
 import (
 	"errors"
+	"net/netip"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
+	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
 )
 
@@ -13,8 +17,7 @@ type EndpointArgs struct {
 	Foundation *Foundation
 }
 
-// Endpoint is the stable address of a cluster's API. kube-vip and keepalived run on the control plane
-// nodes and an external one is the user's, so none of them has a resource of its own.
+// Endpoint is the stable address of a cluster's API, and whatever serves it.
 type Endpoint struct {
 	pulumi.ResourceState
 
@@ -25,6 +28,9 @@ type Endpoint struct {
 	Backends pulumi.StringArrayOutput
 
 	foundation *Foundation
+	frontend   *frontendResource
+	// ready is what must be there before anything talks to the cluster.
+	ready []pulumi.Resource
 }
 
 // NewEndpoint declares a cluster's endpoint.
@@ -32,17 +38,81 @@ func NewEndpoint(ctx *pulumi.Context, name string, args *EndpointArgs, opts ...p
 	if args == nil || args.Foundation == nil {
 		return nil, errors.New("an Endpoint needs EndpointArgs.Foundation")
 	}
-	e := &Endpoint{foundation: args.Foundation}
-	if err := ctx.RegisterComponentResource("slipway:index:Endpoint", name, e, append(opts, protection(args.Foundation.Spec))...); err != nil {
+	f := args.Foundation
+	e := &Endpoint{foundation: f}
+	if err := ctx.RegisterComponentResource("slipway:index:Endpoint", name, e, opts...); err != nil {
 		return nil, err
 	}
-	e.URL = pulumi.String(args.Foundation.Spec.Endpoint.URL()).ToStringOutput()
-	e.Backends = derive[pulumi.StringArrayOutput](args.Foundation.ledger, func(ledger wire.LedgerState) []string {
+	e.Backends = derive[pulumi.StringArrayOutput](f.ledger, func(ledger wire.LedgerState) []string {
 		backends := []string{}
 		for _, address := range ledger.Plan.ControlPlaneBlock {
 			backends = append(backends, address.String())
 		}
 		return backends
 	})
+
+	own := []pulumi.ResourceOption{pulumi.Parent(e), pulumi.DependsOn(f.ready)}
+	front, err := f.driver.Provision(ctx, name, &DriverArgs{
+		Spec: f.Spec, ClusterID: f.anchor.ClusterID, Backends: e.Backends, Protect: protection(f.Spec), foundation: f,
+	}, slices.Clone(own)...)
+	if err != nil {
+		return nil, err
+	}
+	if front == nil {
+		return nil, errors.New("the endpoint's driver returned no Frontend")
+	}
+	e.frontend = &frontendResource{}
+	err = ctx.RegisterResource(wire.FrontendType, name, front.inputs(f.Spec), e.frontend,
+		append(own, pulumi.Provider(f.lifecycle), protection(f.Spec), pulumi.DependsOn(front.Resources), f.attachments(ctx, name, own))...)
+	if err != nil {
+		return nil, err
+	}
+	e.URL = e.frontend.URL
+	if e.ready, err = f.hooks.EndpointAvailable.run(ctx, Stage{Foundation: f, Endpoint: e}, e.frontend); err != nil {
+		return nil, err
+	}
 	return e, ctx.RegisterResourceOutputs(e, pulumi.Map{"url": e.URL, "backends": e.Backends})
+}
+
+// attachments are named for their addresses. Named for slots, an old one's late deletion would take its
+// successor at the same address out too.
+func (f *Foundation) attachments(ctx *pulumi.Context, name string, opts []pulumi.ResourceOption) pulumi.ResourceOption {
+	attacher, ok := f.driver.(Attacher)
+	if !ok {
+		return pulumi.Composite()
+	}
+	opts = slices.Clone(opts)
+	return pulumi.DependsOnInputs(pulumix.ApplyErr(f.ledger, func(ledger wire.LedgerState) (attached []pulumi.Resource, err error) {
+		for _, address := range ledger.Plan.ControlPlaneBlock {
+			resource, err := attacher.Attach(ctx, name+"-"+address.String(), netip.AddrPortFrom(address, spec.APIServerPort), slices.Clone(opts)...)
+			if err != nil {
+				return nil, err
+			}
+			attached = append(attached, resource)
+		}
+		return attached, nil
+	}).Untyped().(pulumi.ResourceArrayOutput))
+}
+
+// inputs are a wire.FrontendInputs.
+func (f Frontend) inputs(cluster Spec) pulumi.Map {
+	inputs := pulumi.Map{"name": pulumi.String(cluster.Name)}
+	if cluster.IsHosted() {
+		return inputs
+	}
+	if f.Host == nil {
+		f.Host = pulumi.String(cluster.Endpoint.Host)
+	}
+	if f.PublicHost == nil {
+		f.PublicHost = f.Host
+	}
+	inputs["front"] = pulumi.Map{"host": f.Host, "publicHost": f.PublicHost, "port": pulumi.Int(cluster.Endpoint.Port), "names": pulumi.StringArray(f.Names)}
+	groups := pulumi.MapArray{}
+	for _, group := range f.TargetGroups {
+		groups = append(groups, pulumi.Map{
+			"arn": group.ARN, "pool": pulumi.String(group.Pool), "api": pulumi.Bool(group.API), "outsideVpc": pulumi.Bool(group.OutsideVPC),
+		})
+	}
+	inputs["targetGroups"] = groups
+	return inputs
 }

@@ -175,7 +175,7 @@ func serving(cluster spec.Cluster, plan ledger.Plan) []machine.VM {
 			name, _ := machine.ParseName(cluster.Name, entry.Name)
 			vms = append(vms, machine.VM{
 				Name: name, PoweredOn: true, Status: machine.Status{Phase: machine.Joined},
-				Mark: machine.Mark{Address: entry.Address, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(cluster, pool)},
+				Mark: machine.Mark{Address: entry.Address, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(cluster, pool, nil)},
 			})
 		}
 	}

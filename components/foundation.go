@@ -2,13 +2,16 @@ package components
 
 import (
 	"errors"
-	"strconv"
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
+	"github.com/slipway/slipway/internal/awsinfra"
 	"github.com/slipway/slipway/internal/wire"
 )
 
@@ -16,6 +19,12 @@ import (
 type FoundationArgs struct {
 	Spec    Spec
 	VCenter VCenter
+	AWS     AWS
+	// Driver serves the endpoint type custom.
+	Driver EndpointDriver
+	// Kubeconfig is an external control plane's, for one that the same program makes.
+	Kubeconfig pulumi.StringInput
+	Hooks      Hooks
 	// SecretValues makes the pod network's Helm values a Pulumi secret.
 	SecretValues bool
 }
@@ -30,6 +39,18 @@ type Foundation struct {
 	// Anchor is the cluster's identity. Declare what you put into the cluster pulumi.DeletedWith it, and
 	// `pulumi destroy` works when the cluster is dead.
 	Anchor pulumi.Resource
+	// ServiceAccountIssuer is the URL in service account tokens. It is empty for an external control plane.
+	ServiceAccountIssuer string
+	// IAMRoles has the ARN of each role of Spec.IAM.
+	IAMRoles pulumi.StringMapOutput
+
+	driver    EndpointDriver
+	hooks     Hooks
+	firstBoot map[string]FirstBoot
+	// kubeconfig is an external control plane's.
+	kubeconfig pulumi.StringOutput
+	// ready is what must be there before anything is made in vCenter or AWS.
+	ready []pulumi.Resource
 
 	secretValues bool
 	started      time.Time
@@ -38,6 +59,11 @@ type Foundation struct {
 	// lifecycle is the provider of the machines and nodes, and vsphere that of the VMs.
 	lifecycle *providerResource
 	vsphere   *vsphere.Provider
+
+	// These are set only if the cluster uses AWS.
+	aws        *aws.Provider
+	awsNetwork awsinfra.Network
+	iam        []pulumi.Resource
 }
 
 // NewFoundation checks a cluster's settings and declares its identity and its ledger.
@@ -47,12 +73,24 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 	}
 	cluster, err := args.Spec.Prepare()
 	problems, _ := errors.AsType[Problems](err)
-	vcenter, more := args.VCenter.complete(ctx, args.Spec)
-	if err := append(problems, more...).Err(); err != nil {
+	vcenter, vcenterProblems := args.VCenter.complete(ctx, args.Spec)
+	access, awsProblems := args.AWS.complete(ctx, args.Spec)
+	driver, driverProblems := chooseDriver(args.Spec.Endpoint.Type, args.Driver)
+	problems = slices.Concat(problems, vcenterProblems, awsProblems, driverProblems, checkKubeconfigSource(args.Spec.ControlPlane.External, args.Kubeconfig))
+	if err := problems.Err(); err != nil {
 		return nil, err
 	}
 
-	f := &Foundation{Spec: cluster, secretValues: args.SecretValues, started: time.Now()}
+	f := &Foundation{Spec: cluster, driver: driver, hooks: args.Hooks, secretValues: args.SecretValues, started: time.Now()}
+	f.IAMRoles = pulumi.StringMap{}.ToStringMapOutput()
+	if cluster.IAM != nil {
+		f.ServiceAccountIssuer = awsinfra.Issuer(cluster.IAM.Bucket, access.Region)
+	} else if !cluster.IsHosted() {
+		f.ServiceAccountIssuer = cluster.ServiceAccounts.Issuers()[0]
+	}
+	if f.firstBoot, err = f.hooks.firstBoot(cluster); err != nil {
+		return nil, err
+	}
 	if err := ctx.RegisterComponentResource("slipway:index:Foundation", name, f, opts...); err != nil {
 		return nil, err
 	}
@@ -61,61 +99,98 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 			return nil, err
 		}
 	}
-	if err := f.declare(ctx, name, vcenter); err != nil {
+	if cluster.IsHosted() {
+		if f.kubeconfig, err = f.externalKubeconfig(ctx, name, args.Kubeconfig); err != nil {
+			return nil, err
+		}
+	}
+	if err := f.declare(ctx, name, vcenter, access); err != nil {
 		return nil, err
 	}
 	return f, ctx.RegisterResourceOutputs(f, pulumi.Map{})
 }
 
-func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter) error {
-	parent := pulumi.Parent(f)
-	planner := &providerResource{}
-	if err := ctx.RegisterResource(wire.ProviderType, name+"-planner", pulumi.Map{"vcenter": vcenter.forSlipway()}, planner, parent); err != nil {
+func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, access AWS) error {
+	cluster, err := f.forProvider()
+	if err != nil {
+		return err
+	}
+	// config is a wire.Config.
+	config := pulumi.Map{"vcenter": vcenter.forSlipway()}
+	if f.Spec.IsHosted() {
+		drain, err := propertiesOf(f.Spec.Drain)
+		if err != nil {
+			return err
+		}
+		config["external"] = pulumi.Map{"kubeconfig": f.kubeconfig, "drain": drain}
+	}
+	ledger, err := f.declarePlan(ctx, name, maps.Clone(config), cluster, access.Region)
+	if err != nil {
 		return err
 	}
 
-	inputs, err := propertiesOf(wire.AnchorInputs{
-		Fixed: fixedSettings(f.Spec), Name: f.Spec.Name, Server: f.Spec.Endpoint.URL(), Certificates: f.Spec.Certificates,
-	})
-	if err != nil {
-		return err
+	config["cluster"], config["identity"] = cluster, f.anchor.Identity
+	if access.Credentials != (AWSCredentials{}) {
+		credentials, err := propertiesOf(access.Credentials)
+		if err != nil {
+			return err
+		}
+		config["aws"] = pulumi.ToSecret(credentials)
 	}
-	f.anchor = &anchorResource{}
-	f.Anchor = f.anchor
-	err = ctx.RegisterResource(wire.AnchorType, name, inputs, f.anchor, parent, pulumi.Provider(planner), protection(f.Spec))
-	if err != nil {
-		return err
-	}
-
-	// The provider has no use for Helm values, and they may be secret.
-	shared := f.Spec
-	shared.CNI = CNI{Type: shared.CNI.Type}
-	cluster, err := propertiesOf(shared)
-	if err != nil {
-		return err
-	}
-	ledger := &ledgerResource{}
-	err = ctx.RegisterResource(wire.LedgerType, name, pulumi.Map{"cluster": cluster, "identity": f.anchor.Identity}, ledger,
-		parent, pulumi.Provider(planner))
-	if err != nil {
-		return err
-	}
-	f.ledger = pulumix.Apply2Err(ledger.Plan, ledger.Sites, func(plan, sites map[string]any) (wire.LedgerState, error) {
-		return wire.Convert[wire.LedgerState](map[string]any{"plan": plan, "sites": sites})
-	})
-
 	// Settings that the ledger refuses must not reach the state from which a later destroy works.
-	accepted := pulumi.DependsOn([]pulumi.Resource{ledger})
+	parent, accepted := pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{ledger})
 	f.lifecycle = &providerResource{}
-	err = ctx.RegisterResource(wire.ProviderType, name+"-lifecycle",
-		pulumi.Map{"vcenter": vcenter.forSlipway(), "cluster": cluster, "identity": f.anchor.Identity}, f.lifecycle, parent, accepted,
+	err = ctx.RegisterResource(wire.ProviderType, name+"-lifecycle", config, f.lifecycle, parent, accepted,
 		// The ledger's diff shows the same.
 		pulumi.HideDiffs([]string{"cluster"}))
 	if err != nil {
 		return err
 	}
-	f.vsphere, err = vsphere.NewProvider(ctx, name, vcenter.forPlugin(ctx), parent, accepted)
-	return err
+	if f.vsphere, err = vsphere.NewProvider(ctx, name, vcenter.forPlugin(ctx), parent, accepted); err != nil {
+		return err
+	}
+	if f.Spec.UsesAWS() {
+		if err := f.connectAWS(ctx, name, access); err != nil {
+			return err
+		}
+	}
+	if f.ready, err = f.hooks.BeforeProvision.run(ctx, Stage{Foundation: f}, ledger); err != nil || f.Spec.IAM == nil {
+		return err
+	}
+	return f.declareIAM(ctx, name, access.Region)
+}
+
+// declarePlan declares the anchor and the ledger, and their provider.
+func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, cluster pulumi.Map, region string) (*ledgerResource, error) {
+	parent, planner := pulumi.Parent(f), &providerResource{}
+	if err := ctx.RegisterResource(wire.ProviderType, name+"-planner", config, planner, parent); err != nil {
+		return nil, err
+	}
+	inputs, err := propertiesOf(anchorInputs(f.Spec, region))
+	if err != nil {
+		return nil, err
+	}
+	f.anchor = &anchorResource{}
+	f.Anchor = f.anchor
+	err = ctx.RegisterResource(wire.AnchorType, name, inputs, f.anchor, parent, pulumi.Provider(planner), protection(f.Spec))
+	if err != nil {
+		return nil, err
+	}
+
+	amended := pulumi.StringMap{}
+	for pool, data := range f.firstBoot {
+		amended[pool] = pulumi.String(data.Digest())
+	}
+	ledger := &ledgerResource{}
+	err = ctx.RegisterResource(wire.LedgerType, name, pulumi.Map{"cluster": cluster, "identity": f.anchor.Identity, "firstBoot": amended}, ledger,
+		parent, pulumi.Provider(planner))
+	if err != nil {
+		return nil, err
+	}
+	f.ledger = pulumix.Apply2Err(ledger.Plan, ledger.Sites, func(plan, sites map[string]any) (wire.LedgerState, error) {
+		return wire.Convert[wire.LedgerState](map[string]any{"plan": plan, "sites": sites})
+	})
+	return ledger, nil
 }
 
 // protection leaves a protect option from further up alone.
@@ -124,20 +199,4 @@ func protection(cluster Spec) pulumi.ResourceOption {
 		return pulumi.Protect(true)
 	}
 	return pulumi.Composite()
-}
-
-func fixedSettings(cluster Spec) map[string]string {
-	fixed := map[string]string{
-		"name":          cluster.Name,
-		"podSubnet":     cluster.PodSubnet.String(),
-		"serviceSubnet": cluster.ServiceSubnet.String(),
-		"endpoint.type": string(cluster.Endpoint.Type),
-		"endpoint.host": cluster.Endpoint.Host,
-		"endpoint.port": strconv.Itoa(cluster.Endpoint.Port),
-	}
-	// Old and new nodes would each elect a holder of the address.
-	if keepalived := cluster.Endpoint.Keepalived; keepalived != nil {
-		fixed["endpoint.keepalived.routerId"] = strconv.Itoa(keepalived.RouterID)
-	}
-	return fixed
 }

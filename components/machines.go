@@ -2,6 +2,7 @@ package components
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
@@ -45,6 +46,8 @@ type planned struct {
 	ledger.Entry
 	site        machine.Site
 	workersWait bool
+	shape       machine.Shape
+	backends    []netip.Addr
 }
 
 func (f *Foundation) machines(ctx *pulumi.Context, parent pulumi.Resource, name string, pool spec.Pool) *machines {
@@ -62,7 +65,11 @@ func (m *machines) plan(slot int) pulumix.Output[planned] {
 		if slot >= len(entries) {
 			return planned{}, fmt.Errorf("the ledger has not planned %s; run `pulumi up` with no --target", m.logicalName(slot))
 		}
-		return planned{entries[slot], state.Sites[m.pool.Name], state.Plan.WorkersWait}, nil
+		p := planned{Entry: entries[slot], site: state.Sites[m.pool.Name], workersWait: state.Plan.WorkersWait, shape: state.Plan.Shapes[m.pool.Name]}
+		if m.pool.Balancer {
+			p.backends = state.Plan.Backends
+		}
+		return p, nil
 	})
 }
 
@@ -84,8 +91,9 @@ func (m *machines) machineName(slot int) pulumi.StringOutput {
 	return derive[pulumi.StringOutput](m.plan(slot), func(p planned) string { return p.Name })
 }
 
-// declareVMs declares each slot's machine and VM. While the control plane changes, they wait for controlPlane.
-func (m *machines) declareVMs(controlPlane ...pulumi.Resource) error {
+// declareVMs declares each slot's machine and VM. One that first retires another waits for the endpoint, and
+// while the control plane changes, they all wait for controlPlane.
+func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi.Resource) error {
 	for slot := range *m.pool.Replicas {
 		plan := m.plan(slot)
 		owner := &machineResource{}
@@ -98,11 +106,14 @@ func (m *machines) declareVMs(controlPlane ...pulumi.Resource) error {
 				text, _ := p.Address.MarshalText()
 				return string(text)
 			}),
-		}, owner, pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), m.after(slot, func(p planned) ([]int, []pulumi.Resource) {
-			if p.New && p.workersWait {
-				return p.After, controlPlane
+		}, owner, pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(m.ready), m.after(slot, func(p planned) (_ []int, others []pulumi.Resource) {
+			if len(p.Clear) > 0 {
+				others = endpoint
 			}
-			return p.After, nil
+			if p.New && p.workersWait {
+				others = slices.Concat(others, controlPlane)
+			}
+			return p.After, others
 		}))
 		if err != nil {
 			return err
@@ -116,8 +127,8 @@ func (m *machines) declareVMs(controlPlane ...pulumi.Resource) error {
 	return nil
 }
 
-// declareNodes declares each slot's node, to join once all of ready are there.
-func (m *machines) declareNodes(ready ...pulumi.Resource) error {
+// declareNodes declares each slot's node, to join once all of joinable are there.
+func (m *machines) declareNodes(joinable ...pulumi.Resource) error {
 	// The provider reads labels and taints from the spec. They are inputs so that a change is a diff.
 	labels, taints := pulumi.ToStringMap(kubeadm.Labels(m.pool)), pulumi.StringArray{}
 	for _, taint := range kubeadm.Taints(m.Spec, m.pool) {
@@ -127,7 +138,7 @@ func (m *machines) declareNodes(ready ...pulumi.Resource) error {
 		node := &nodeResource{}
 		err := m.ctx.RegisterResource(wire.NodeType, m.logicalName(slot),
 			pulumi.Map{"name": m.machineName(slot), "vm": vm.Uuid, "labels": labels, "taints": taints}, node,
-			pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(ready),
+			pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(joinable),
 			m.after(slot, func(p planned) ([]int, []pulumi.Resource) { return p.JoinAfter, nil }),
 			// When the whole cluster goes there is nothing to drain to, and it may be dead.
 			pulumi.DeletedWith(m.anchor))

@@ -31,6 +31,12 @@ type machineResource struct {
 	Prepared pulumi.StringOutput `pulumi:"prepared"`
 }
 
+type frontendResource struct {
+	pulumi.CustomResourceState
+	URL    pulumi.StringOutput `pulumi:"url"`
+	Server pulumi.StringOutput `pulumi:"server"`
+}
+
 type founderResource struct {
 	pulumi.CustomResourceState
 	Server pulumi.StringOutput `pulumi:"server"`

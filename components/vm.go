@@ -40,7 +40,7 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 
 	return vsphere.NewVirtualMachine(m.ctx, m.logicalName(slot), &vsphere.VirtualMachineArgs{
 		Name:           name,
-		Annotation:     pulumi.String("A node of the Kubernetes cluster " + m.Spec.Name + ", managed by Slipway."),
+		Annotation:     pulumi.String("A machine of the Kubernetes cluster " + m.Spec.Name + ", managed by Slipway."),
 		Folder:         text(func(s machine.Site) string { return s.Folder }),
 		ResourcePoolId: text(func(s machine.Site) string { return s.ResourcePoolID }),
 		DatastoreId:    text(func(s machine.Site) string { return s.DatastoreID }),
@@ -114,13 +114,14 @@ func (m *machines) extraConfig(p planned, clusterID string) (map[string]string, 
 	keys, err := firstboot.Machine{
 		Name: p.Name, Address: p.Address, Network: m.pool.Network,
 		SSHAuthorizedKeys: m.Spec.SSHAuthorizedKeys, Delivery: m.Spec.Bootstrap.Delivery,
+		Balancer: m.pool.Balancer, Additions: m.firstBoot[m.pool.Name],
 	}.Guestinfo()
 	if err != nil {
 		return nil, err
 	}
 	keys[machine.MarkKey], err = machine.Mark{
 		ClusterID: clusterID, Cluster: m.Spec.Name, Name: p.Name, Address: p.Address,
-		Version: m.pool.KubernetesVersion, Shape: machine.ShapeOf(m.Spec, m.pool), Disks: len(p.site.Template.Disks),
+		Version: m.pool.KubernetesVersion, Shape: p.shape, Disks: len(p.site.Template.Disks), Backends: p.backends,
 	}.Encode()
 	return keys, err
 }

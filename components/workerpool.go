@@ -31,7 +31,7 @@ func NewWorkerPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts 
 	}
 	f := args.ControlPlane.foundation
 	pool, ok := f.Spec.Pool(args.Pool)
-	if !ok || pool.IsControlPlane() {
+	if !ok || pool.IsControlPlane() || pool.Balancer {
 		return nil, fmt.Errorf("WorkerPoolArgs.Pool: the Spec has no worker pool %q; add it to Spec.WorkerPools", args.Pool)
 	}
 	w := &WorkerPool{}
@@ -41,7 +41,7 @@ func NewWorkerPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts 
 	m := f.machines(ctx, w, name, pool)
 	defer m.finish()
 
-	if err := m.declareVMs(args.ControlPlane.current); err != nil {
+	if err := m.declareVMs(args.ControlPlane.endpoint.ready, args.ControlPlane.current); err != nil {
 		return nil, err
 	}
 	if err := m.declareNodes(args.ControlPlane.joinable...); err != nil {

@@ -20,22 +20,30 @@ const logicalName = "cluster"
 
 // Run declares the stack's cluster and exports its outputs.
 func Run(ctx *pulumi.Context) error {
-	settings, err := load(ctx)
-	if err != nil {
-		return err
+	_, err := RunWith(ctx, components.ClusterArgs{})
+	return err
+}
+
+// RunWith is Run for a program that reads the same stack files, and adds a driver or hooks. It fills in args.Spec.
+func RunWith(ctx *pulumi.Context, args components.ClusterArgs) (_ *components.Cluster, err error) {
+	if args.Spec, err = load(ctx); err != nil {
+		return nil, err
 	}
-	cluster, err := components.NewCluster(ctx, logicalName, &components.ClusterArgs{
-		Spec: settings, SecretValues: ctx.IsConfigSecret(stackfile.ClusterKey),
-	})
+	args.SecretValues = ctx.IsConfigSecret(stackfile.ClusterKey)
+	cluster, err := components.NewCluster(ctx, logicalName, &args)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	ctx.Export("kubeconfig", cluster.Kubeconfig)
 	ctx.Export("endpoint", cluster.Endpoint.URL)
 	ctx.Export("endpointBackends", cluster.Endpoint.Backends)
 	ctx.Export("nodes", cluster.Nodes.Untyped())
 	ctx.Export("certificateExpiry", cluster.ControlPlane.CertificateExpiry)
-	return nil
+	if args.Spec.IAM != nil {
+		ctx.Export("iamRoles", cluster.Foundation.IAMRoles)
+		ctx.Export("serviceAccountIssuer", pulumi.String(cluster.Foundation.ServiceAccountIssuer))
+	}
+	return cluster, nil
 }
 
 // load refuses all that `slipway validate` refuses.

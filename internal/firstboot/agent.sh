@@ -2,11 +2,12 @@
 # Slipway's boot agent. It publishes a public key, runs the payload that it is then sent, and reports
 # through guestinfo. After one success its unit never starts again.
 #
-# Usage: agent sealed|plain
+# Usage: agent sealed|plain [balancer]
 set -u
 umask 077
 
 delivery=$1
+role=${2:-node}
 state=${STATE_DIRECTORY:?}
 work=${RUNTIME_DIRECTORY:?}
 
@@ -34,6 +35,10 @@ report() {
 announce() {
 	put kubeadm "$version"
 	put key "$public_key"
+}
+
+kubeadm_version() {
+	if [ "$role" = balancer ]; then echo none; else kubeadm version -o short; fi
 }
 
 # Lines such as "[kubelet-start] ..." name kubeadm's phase.
@@ -72,7 +77,7 @@ touch "$state/log"
 		mv "$state/key.new" "$state/key" && : >"$state/log"
 }
 if ! public_key=$(openssl pkey -in "$state/key" -pubout -outform DER 2>>"$state/log" | openssl base64 -A) ||
-	[ -z "$public_key" ] || ! version=$(kubeadm version -o short 2>>"$state/log"); then
+	[ -z "$public_key" ] || ! version=$(kubeadm_version 2>>"$state/log"); then
 	report boot failed
 	exit 1
 fi

@@ -4,10 +4,13 @@ package firstboot
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	_ "embed"
 	"encoding/base64"
+	"fmt"
 	"net/netip"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 
@@ -30,6 +33,9 @@ type Machine struct {
 	Network           spec.Network
 	SSHAuthorizedKeys []string
 	Delivery          spec.Delivery
+	// Balancer marks a machine that needs no kubeadm.
+	Balancer bool
+	Additions
 }
 
 // Guestinfo returns the keys that cloud-init's VMware datasource reads.
@@ -62,21 +68,34 @@ type cloudConfig struct {
 }
 
 type file struct {
-	Path    string `yaml:"path"`
-	Content string `yaml:"content"`
+	Path        string `yaml:"path"`
+	Content     string `yaml:"content"`
+	Encoding    string `yaml:"encoding,omitempty"`
+	Permissions string `yaml:"permissions,omitempty"`
 }
 
 // Userdata installs and starts the agent.
 func (m Machine) Userdata() ([]byte, error) {
-	body, err := yaml.Marshal(cloudConfig{
+	environment := "DELIVERY=" + string(m.Delivery) + "\n"
+	if m.Balancer {
+		environment += "ROLE=balancer\n"
+	}
+	config := cloudConfig{
 		ManageEtcHosts:    "localhost",
 		SSHAuthorizedKeys: m.SSHAuthorizedKeys,
 		WriteFiles: []file{
-			{"/etc/slipway/agent", Agent},
-			{"/etc/slipway/agent.env", "DELIVERY=" + string(m.Delivery) + "\n"},
-			{"/etc/systemd/system/slipway-agent.service", agentUnit},
+			{Path: "/etc/slipway/agent", Content: Agent},
+			{Path: "/etc/slipway/agent.env", Content: environment},
+			{Path: "/etc/systemd/system/slipway-agent.service", Content: agentUnit},
 		},
-		RunCommands: [][]string{{"systemctl", "enable", "--now", "--no-block", "slipway-agent.service"}},
-	})
+		RunCommands: append(slices.Clone(m.Commands), []string{"systemctl", "enable", "--now", "--no-block", "slipway-agent.service"}),
+	}
+	for _, added := range m.Files {
+		config.WriteFiles = append(config.WriteFiles, file{
+			Path: added.Path, Content: base64.StdEncoding.EncodeToString(added.Content), Encoding: "b64",
+			Permissions: fmt.Sprintf("%04o", cmp.Or(added.Mode.Perm(), 0o644)),
+		})
+	}
+	body, err := yaml.Marshal(config)
 	return append([]byte("#cloud-config\n"), body...), err
 }

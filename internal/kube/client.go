@@ -11,6 +11,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -34,6 +35,10 @@ type Client struct {
 	config   *rest.Config
 	endpoint spec.Endpoint
 	roots    *x509.CertPool
+	// owner is the cluster's ID.
+	owner string
+	// hangUp closes the connections that are idle.
+	hangUp func()
 }
 
 // New returns a client with a certificate of its own, so it works when the kubeconfig's has expired.
@@ -42,24 +47,28 @@ func New(endpoint spec.Endpoint, identity pki.Identity) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := &rest.Config{
-		Host:      endpoint.URL(),
-		UserAgent: "slipway",
-		Timeout:   requestTimeout,
-		QPS:       100,
-		Burst:     200,
-		TLSClientConfig: rest.TLSClientConfig{
-			CAData: []byte(identity.Kubernetes.Certificate), CertData: []byte(user.Certificate), KeyData: []byte(user.Key),
-			// HTTP/2 would go on sending to an API server that has lost the virtual address or its etcd member.
-			NextProtos: []string{"http/1.1"},
-		},
-		WarningHandler: rest.NoWarnings{},
-	}
-	api, err := kubernetes.NewForConfig(config)
+	return connect(endpoint, identity.ID, &rest.Config{Host: endpoint.URL(), TLSClientConfig: rest.TLSClientConfig{
+		CAData: []byte(identity.Kubernetes.Certificate), CertData: []byte(user.Certificate), KeyData: []byte(user.Key),
+	}})
+}
+
+func connect(endpoint spec.Endpoint, owner string, config *rest.Config) (*Client, error) {
+	config.UserAgent, config.Timeout, config.QPS, config.Burst = "slipway", requestTimeout, 100, 200
+	config.WarningHandler = rest.NoWarnings{}
+	// HTTP/2 would go on sending to an API server that has lost the virtual address or its etcd member.
+	config.NextProtos = []string{"http/1.1"}
+	client, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{api: api, config: config, endpoint: endpoint, roots: identity.Kubernetes.Pool()}, nil
+	api, err := kubernetes.NewForConfigAndClient(config, client)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{
+		api: api, config: config, endpoint: endpoint, owner: owner, roots: pki.Pair{Certificate: string(config.CAData)}.Pool(),
+		hangUp: func() { utilnet.CloseIdleConnectionsFor(client.Transport) },
+	}, nil
 }
 
 // retry repeats an idempotent request until it succeeds or is itself at fault.

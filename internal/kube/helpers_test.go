@@ -15,7 +15,7 @@ const nodeName = "prod-general-0-g1"
 
 func newClient(objects ...runtime.Object) (*Client, *fake.Clientset) {
 	api := fake.NewSimpleClientset(objects...)
-	return &Client{api: api}, api
+	return &Client{api: api, hangUp: func() {}}, api
 }
 
 func newNode(ready corev1.ConditionStatus) *corev1.Node {

@@ -33,7 +33,7 @@ func (c *Client) Nodes(ctx context.Context) (nodes map[string]machine.Node, err 
 		}
 		nodes = map[string]machine.Node{}
 		for i := range list.Items {
-			nodes[list.Items[i].Name] = summarise(&list.Items[i])
+			nodes[list.Items[i].Name] = c.summarise(&list.Items[i])
 		}
 		return nil
 	})
@@ -46,12 +46,14 @@ func (c *Client) Node(ctx context.Context, name string) (machine.Node, bool, err
 	if err != nil {
 		return machine.Node{}, false, ignoreNotFound(err)
 	}
-	return summarise(node), true, nil
+	return c.summarise(node), true, nil
 }
 
-func summarise(node *corev1.Node) machine.Node {
+func (c *Client) summarise(node *corev1.Node) machine.Node {
 	summary := machine.Node{Name: node.Name, ProviderID: node.Spec.ProviderID, Since: node.CreationTimestamp.Time}
 	_, summary.ControlPlane = node.Labels[kubeadm.ControlPlaneRole]
+	owner := node.Labels[kubeadm.OwnerLabel]
+	summary.Foreign = owner != c.owner && (owner != "" || c.endpoint.Type == spec.EndpointDisabled)
 	// A version that does not parse stays zero, and callers leave such a node out.
 	summary.Version, _ = spec.ParseVersion(node.Status.NodeInfo.KubeletVersion)
 	summary.Shunned = slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady })
@@ -66,6 +68,10 @@ func summarise(node *corev1.Node) machine.Node {
 
 // DeleteNode succeeds when there is no such node.
 func (c *Client) DeleteNode(ctx context.Context, name string) error {
+	// This goes first: once the Node is gone nothing leads back here, and its address may be used again.
+	if err := c.retractNotice(ctx, name); err != nil {
+		return err
+	}
 	return retry(ctx, "deleting the node "+name, func(ctx context.Context) error {
 		return ignoreNotFound(c.api.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}))
 	})

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/spec"
@@ -18,6 +19,10 @@ const (
 	// EncryptionFile lies among the keys because kubeadm already mounts those into the API server.
 	EncryptionFile = PKIDirectory + "/encryption.yaml"
 	DiscoveryFile  = "/etc/slipway/discovery.conf"
+
+	patchDirectory = "/etc/slipway/patches"
+	// IssuersPatchFile is named for what kubeadm does with it.
+	IssuersPatchFile = patchDirectory + "/kube-apiserver+strategic.yaml"
 )
 
 // A kubelet that works is healthy in seconds. kubeadm would wait four minutes for one that does not.
@@ -30,8 +35,9 @@ type Node struct {
 	Address    netip.Addr
 	ProviderID string
 	// GuestID is the VM's, such as ubuntu64Guest.
-	GuestID string
-	Token   string
+	GuestID   string
+	Token     string
+	ClusterID string
 }
 
 // ClusterConfiguration renders what all control planes share. Those that join read it from the cluster.
@@ -45,8 +51,11 @@ func ClusterConfiguration(cluster spec.Cluster) ([]byte, error) {
 		Networking:                networking{PodSubnet: cluster.PodSubnet.String(), ServiceSubnet: cluster.ServiceSubnet.String()},
 		APIServer: apiServer{
 			CertSANs:  slices.Concat([]string{cluster.Endpoint.Host}, cluster.Endpoint.ExtraNames),
-			ExtraArgs: []argument{{"encryption-provider-config", EncryptionFile}},
+			component: componentOf(cluster.ControlPlane.APIServer, apiServerArguments(cluster)...),
 		},
+		ControllerManager: componentOf(cluster.ControlPlane.ControllerManager),
+		Scheduler:         componentOf(cluster.ControlPlane.Scheduler),
+		Etcd:              etcd{Local: componentOf(spec.Component{Program: cluster.ControlPlane.Etcd})},
 	}
 	// A new kubelet must not reach an older API server through the endpoint. From 1.33 this is the default.
 	if cluster.KubernetesVersion.Minor < 33 {
@@ -68,6 +77,7 @@ func Init(cluster spec.Cluster, node Node) ([]byte, error) {
 		LocalAPIEndpoint: node.endpoint(),
 		NodeRegistration: node.registration(cluster),
 		Timeouts:         nodeTimeouts,
+		Patches:          node.patches(cluster),
 	})
 	return slices.Concat(own, []byte("---\n"), shared), err
 }
@@ -79,6 +89,7 @@ func Join(cluster spec.Cluster, node Node) ([]byte, error) {
 		Discovery:        discovery{TLSBootstrapToken: node.Token},
 		NodeRegistration: node.registration(cluster),
 		Timeouts:         nodeTimeouts,
+		Patches:          node.patches(cluster),
 	}
 	// A file needs no wait for the controller manager to sign cluster-info with the token.
 	config.Discovery.File.KubeConfigPath = DiscoveryFile
@@ -98,10 +109,10 @@ func (n Node) registration(cluster spec.Cluster) nodeRegistration {
 	return nodeRegistration{
 		Name:   n.Name,
 		Taints: Taints(cluster, n.Pool),
-		KubeletExtraArgs: []argument{
+		KubeletExtraArgs: append([]argument{
 			{"node-ip", n.Address.String()},
 			{"provider-id", n.ProviderID},
-			{"node-labels", corev1.LabelInstanceTypeStable + "=" + instanceType(n.Pool, n.GuestID)},
-		},
+			{"node-labels", labels.Set{corev1.LabelInstanceTypeStable: instanceType(n.Pool, n.GuestID), OwnerLabel: n.ClusterID}.String()},
+		}, argumentsOf(n.Pool.Kubelet)...),
 	}
 }

@@ -13,6 +13,8 @@ const (
 	ControlPlaneRole = rolePrefix + "control-plane"
 	// PoolLabel holds the name of a node's pool.
 	PoolLabel = "slipway/pool"
+	// OwnerLabel holds the ID of the stack's cluster, since several stacks may join nodes to one control plane.
+	OwnerLabel = "slipway/cluster-id"
 
 	rolePrefix = "node-role.kubernetes.io/"
 )

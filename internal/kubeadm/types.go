@@ -19,6 +19,9 @@ type clusterConfiguration struct {
 	FeatureGates              map[string]bool `json:"featureGates,omitempty"`
 	Networking                networking      `json:"networking"`
 	APIServer                 apiServer       `json:"apiServer"`
+	ControllerManager         component       `json:"controllerManager,omitzero"`
+	Scheduler                 component       `json:"scheduler,omitzero"`
+	Etcd                      etcd            `json:"etcd,omitzero"`
 }
 
 type networking struct {
@@ -27,8 +30,25 @@ type networking struct {
 }
 
 type apiServer struct {
-	CertSANs  []string   `json:"certSANs"`
-	ExtraArgs []argument `json:"extraArgs"`
+	component
+	CertSANs []string `json:"certSANs"`
+}
+
+type etcd struct {
+	Local component `json:"local"`
+}
+
+type component struct {
+	ExtraArgs    []argument `json:"extraArgs,omitempty"`
+	ExtraVolumes []volume   `json:"extraVolumes,omitempty"`
+}
+
+type volume struct {
+	Name      string              `json:"name"`
+	HostPath  string              `json:"hostPath"`
+	MountPath string              `json:"mountPath"`
+	ReadOnly  bool                `json:"readOnly"`
+	PathType  corev1.HostPathType `json:"pathType"`
 }
 
 type argument struct {
@@ -42,6 +62,7 @@ type initConfiguration struct {
 	LocalAPIEndpoint apiEndpoint      `json:"localAPIEndpoint"`
 	NodeRegistration nodeRegistration `json:"nodeRegistration"`
 	Timeouts         timeouts         `json:"timeouts"`
+	Patches          *patches         `json:"patches,omitempty"`
 }
 
 type bootstrapToken struct {
@@ -70,6 +91,7 @@ type joinConfiguration struct {
 	ControlPlane     *joinControlPlane `json:"controlPlane,omitempty"`
 	NodeRegistration nodeRegistration  `json:"nodeRegistration"`
 	Timeouts         timeouts          `json:"timeouts"`
+	Patches          *patches          `json:"patches,omitempty"`
 }
 
 type discovery struct {
@@ -81,4 +103,12 @@ type discovery struct {
 
 type joinControlPlane struct {
 	LocalAPIEndpoint apiEndpoint `json:"localAPIEndpoint"`
+}
+
+type patches struct {
+	Directory string `json:"directory"`
+}
+
+type podPatch struct {
+	Spec corev1.PodSpec `json:"spec"`
 }

@@ -29,16 +29,20 @@ func newAddressBook(vms []machine.VM) *addressBook {
 	return book
 }
 
-// byScarcity lets the pool with the fewest addresses choose first, where ranges overlap.
+// byScarcity lets the pool with the fewest addresses choose first, where ranges overlap. The balancers come
+// after the control plane in any case, since they list its block.
 func byScarcity(pools []spec.Pool) []spec.Pool {
-	size := func(pool spec.Pool) (n uint64) {
+	size := map[string]uint64{}
+	for _, pool := range pools {
 		for _, r := range pool.Network.Usable().Ranges() {
 			from, to := r.From().As16(), r.To().As16()
-			n += binary.BigEndian.Uint64(to[8:]) - binary.BigEndian.Uint64(from[8:]) + 1
+			size[pool.Name] += binary.BigEndian.Uint64(to[8:]) - binary.BigEndian.Uint64(from[8:]) + 1
 		}
-		return n
+		if pool.Balancer {
+			size[pool.Name] = max(size[pool.Name], size[spec.ControlPlanePool])
+		}
 	}
-	slices.SortStableFunc(pools, func(a, b spec.Pool) int { return cmp.Compare(size(a), size(b)) })
+	slices.SortStableFunc(pools, func(a, b spec.Pool) int { return cmp.Compare(size[a.Name], size[b.Name]) })
 	return pools
 }
 
@@ -114,6 +118,18 @@ func trimBlock(block []netip.Addr, entries []Entry) []netip.Addr {
 		spares++
 		return spares > 1
 	})
+}
+
+// backends lists every address at which an API server may answer before the update ends.
+func backends(block []netip.Addr, vms []machine.VM) []netip.Addr {
+	all := slices.Clone(block)
+	for _, vm := range vms {
+		if vm.Name.IsControlPlane() && vm.HasJoined() {
+			all = append(all, vm.Mark.Address)
+		}
+	}
+	slices.SortFunc(all, netip.Addr.Compare)
+	return slices.Compact(all)
 }
 
 // assign gives each new machine an address.

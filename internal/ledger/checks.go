@@ -11,9 +11,6 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// maxKubeletLag is how many minor versions a kubelet may be behind the API server.
-const maxKubeletLag = 3
-
 // LostControlPlane is the answer to a cluster that once ran and has no control plane VM left.
 var LostControlPlane = spec.Problem{
 	Field:   "controlPlane",
@@ -26,57 +23,10 @@ const RemedyForLostQuorum = "power on or reconnect the control plane VMs; if mos
 	"delete the rest in vCenter and set restore.snapshot"
 
 func (in Input) checkLife() spec.Problems {
-	if !in.Live() && in.Cluster.Restore == nil && slices.ContainsFunc(in.VMs, machine.VM.HasJoined) {
+	if !in.Live() && in.Cluster.Restore == nil && in.HasNodes() {
 		return spec.Problems{LostControlPlane}
 	}
 	return nil
-}
-
-// checkVersions compares with the machines that have joined, not with the last spec, so an upgrade whose
-// first machine failed can be taken back.
-func (in Input) checkVersions() spec.Problems {
-	want := in.Cluster.KubernetesVersion
-	var problems spec.Problems
-	seen := map[string]bool{}
-	for _, vm := range in.VMs {
-		have := vm.Mark.Version
-		key := vm.Name.Pool + " " + have.String()
-		if !vm.HasJoined() || seen[key] {
-			continue
-		}
-		seen[key] = true
-		switch {
-		case want.Compare(have) < 0:
-			problems.Add("kubernetesVersion", fmt.Sprintf("%s is a downgrade: %s runs %s", want, vm.Name, have),
-				fmt.Sprintf("use %s or later", have))
-		case vm.Name.IsControlPlane() && want.Minor > have.Minor+1:
-			problems.Add("kubernetesVersion", fmt.Sprintf("%s skips a minor version: %s runs %s", want, vm.Name, have),
-				fmt.Sprintf("finish an upgrade to 1.%d first", have.Minor+1))
-		case want.Minor > have.Minor+maxKubeletLag:
-			problems.Add("kubernetesVersion", fmt.Sprintf("%s would leave %s (%s) too far behind", want, vm.Name, have),
-				fmt.Sprintf("upgrade the pool %s first", vm.Name.Pool))
-		}
-	}
-	return problems
-}
-
-// checkPoolVersions lets a pool go back only to a version that one of its nodes still runs.
-func (in Input) checkPoolVersions() spec.Problems {
-	var problems spec.Problems
-	for _, pool := range in.Cluster.Pools()[1:] {
-		var oldest spec.Version
-		for _, vm := range in.VMs {
-			if vm.Name.Pool == pool.Name && vm.HasJoined() && (oldest.IsZero() || vm.Mark.Version.Compare(oldest) < 0) {
-				oldest = vm.Mark.Version
-			}
-		}
-		// A downgrade of the whole cluster has been reported as that.
-		if pool.KubernetesVersion.Compare(oldest) < 0 && pool.KubernetesVersion != in.Cluster.KubernetesVersion {
-			problems.Add(pool.Field+".kubernetesVersion", fmt.Sprintf("%s is a downgrade: the pool runs %s", pool.KubernetesVersion, oldest),
-				fmt.Sprintf("use %s or later, or add a new pool", oldest))
-		}
-	}
-	return problems
 }
 
 func (in Input) checkRemediation() spec.Problems {
@@ -115,7 +65,7 @@ func (in Input) Unseen() []string {
 			member, found := in.Health.Members.Find(text, netip.Addr{})
 			alive = found && member.Serves()
 		}
-		if ours && alive && !seen[text] {
+		if ours && !node.Foreign && alive && !seen[text] {
 			unseen = append(unseen, text)
 		}
 	}

@@ -72,7 +72,7 @@ func (w *world) build(pool spec.Pool, entry Entry) machine.VM {
 	}
 	return machine.VM{
 		Name: name, PoweredOn: true,
-		Mark:   machine.Mark{Address: entry.Address, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(w.Cluster, pool)},
+		Mark:   machine.Mark{Address: entry.Address, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(w.Cluster, pool, nil)},
 		Status: machine.Status{Phase: machine.Joined, Address: entry.Address},
 	}
 }

@@ -21,6 +21,10 @@ type Plan struct {
 	Pools map[string][]Entry `json:"pools"`
 	// ControlPlaneBlock holds every address that a control plane has or will get in a roll.
 	ControlPlaneBlock []netip.Addr `json:"controlPlaneBlock,omitempty"`
+	// Backends are those of a new balancer VM: the block, and the control planes that are leaving it.
+	Backends []netip.Addr `json:"backends,omitempty"`
+	// Shapes has, by pool, the mark of a new machine.
+	Shapes map[string]machine.Shape `json:"shapes,omitempty"`
 	// Founding says that there is no cluster yet, or none any more, so the first control plane starts it.
 	Founding bool `json:"founding,omitempty"`
 	// WorkersWait holds new workers back until the control plane and its add-ons are done.
@@ -67,24 +71,41 @@ type Input struct {
 	VMs []machine.VM
 	// Taken are the names of all VMs that look like the cluster's, whoever made them.
 	Taken []machine.Name
+	// FirstBoot has, by pool, a digest of what the program adds to the first-boot data.
+	FirstBoot map[string]string
+	// DigestKey is for machine.ShapeOf.
+	DigestKey []byte
 	// Health must be set when NeedsHealth says so.
 	Health *Health
 	Now    time.Time
+
+	// backends is set once the control plane is planned.
+	backends []netip.Addr
 }
 
 // Health is what the cluster says of itself.
 type Health struct {
 	Nodes   map[string]machine.Node
 	Members quorum.Members
+	// Version is that of an external control plane, which has no Members.
+	Version spec.Version
 }
 
-// Live tells whether a control plane VM holds the cluster's data.
+// Live tells whether a control plane holds the cluster's data.
 func (in Input) Live() bool {
-	return slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && vm.HasJoined() })
+	return in.Cluster.IsHosted() || slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && vm.HasJoined() })
 }
 
-// NeedsHealth tells whether the plan depends on the cluster's health. An update that changes no machine
-// does not need the cluster to answer.
+// Nodes leaves the balancers out of VMs.
+func (in Input) Nodes() []machine.VM {
+	return slices.DeleteFunc(slices.Clone(in.VMs), func(vm machine.VM) bool { return in.Cluster.IsBalancer(vm.Name.Pool) })
+}
+
+// HasNodes tells whether any machine has joined the cluster.
+func (in Input) HasNodes() bool { return slices.ContainsFunc(in.Nodes(), machine.VM.HasJoined) }
+
+// NeedsHealth tells whether the plan depends on the cluster's health. An update that changes no node does
+// not need the cluster to answer, so it can mend the balancers.
 func (in Input) NeedsHealth() bool {
 	if !in.Live() {
 		return false
@@ -94,6 +115,9 @@ func (in Input) NeedsHealth() bool {
 	}
 	slots := 0
 	for _, pool := range in.Cluster.Pools() {
+		if pool.Balancer {
+			continue
+		}
 		for _, s := range in.slots(pool) {
 			if !s.settled() {
 				return true
@@ -101,13 +125,13 @@ func (in Input) NeedsHealth() bool {
 			slots++
 		}
 	}
-	return slots != len(in.VMs)
+	return slots != len(in.Nodes())
 }
 
 // Make plans the update, or says everything that stands against it.
 func Make(in Input) (Plan, error) {
-	problems := slices.Concat(in.checkLife(), in.checkVersions(), in.checkPoolVersions(), in.checkRemediation())
-	plan := Plan{Generation: in.nextGeneration(), Pools: map[string][]Entry{}, Founding: !in.Live()}
+	problems := slices.Concat(in.checkLife(), in.checkVersions(), in.checkPoolVersions(), in.checkIssuers(), in.checkRemediation())
+	plan := Plan{Generation: in.nextGeneration(), Pools: map[string][]Entry{}, Shapes: map[string]machine.Shape{}, Founding: !in.Live()}
 	book := newAddressBook(in.VMs)
 	book.block = in.Last.ControlPlaneBlock
 
@@ -122,7 +146,7 @@ func Make(in Input) (Plan, error) {
 			plan.ControlPlaneBlock = source.reserveBlock(in.Last.ControlPlaneBlock, *pool.Replicas+1)
 			lanes = in.orderControlPlane(slots)
 			problems = append(problems, in.checkEtcd(slots)...)
-			plan.WorkersWait = slices.ContainsFunc(in.VMs, machine.VM.HasJoined) && in.changesControlPlane(slots)
+			plan.WorkersWait = in.HasNodes() && in.changesControlPlane(slots)
 		} else {
 			lanes = in.orderWorkers(pool, slots)
 		}
@@ -132,12 +156,23 @@ func Make(in Input) (Plan, error) {
 		for i, s := range slots {
 			entries[i] = s.finish()
 		}
-		plan.Pools[pool.Name] = entries
+		plan.Pools[pool.Name], plan.Shapes[pool.Name] = entries, in.shape(pool)
 		if pool.IsControlPlane() {
 			plan.ControlPlaneBlock = trimBlock(plan.ControlPlaneBlock, entries)
+			in.backends = backends(plan.ControlPlaneBlock, in.VMs)
+		} else if pool.Balancer {
+			plan.Backends = in.backends
 		}
 	}
 	return plan, append(problems, in.checkSight(plan)...).Err()
+}
+
+func (in Input) shape(pool spec.Pool) machine.Shape {
+	shape := machine.ShapeOf(in.Cluster, pool, in.DigestKey)
+	if amended := in.FirstBoot[pool.Name]; amended != "" {
+		shape["first-boot data"] = amended
+	}
+	return shape
 }
 
 func (in Input) changesControlPlane(slots []*slot) bool {
@@ -153,6 +188,14 @@ func (in Input) nextGeneration() int {
 	}
 	for _, name := range in.Taken {
 		last = max(last, name.Generation)
+	}
+	if in.Health != nil {
+		// Another stack's VMs may be in another vCenter.
+		for text, node := range in.Health.Nodes {
+			if name, alike := machine.ParseName(in.Cluster.Name, text); alike && node.Foreign {
+				last = max(last, name.Generation)
+			}
+		}
 	}
 	return last + 1
 }

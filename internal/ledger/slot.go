@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -95,7 +96,7 @@ func (in Input) spareOne(s *slot) {
 
 // judge returns a function that says why a VM cannot stay, or "" if it can.
 func (in Input) judge(pool spec.Pool) func(machine.VM) string {
-	shape, usable := machine.ShapeOf(in.Cluster, pool), pool.Network.Usable()
+	shape, usable := in.shape(pool), pool.Network.Usable()
 	renewal := in.Now.Add(in.Cluster.Certificates.RenewBefore.Std())
 	return func(vm machine.VM) string {
 		status := vm.Status
@@ -110,6 +111,8 @@ func (in Input) judge(pool spec.Pool) func(machine.VM) string {
 			return "it was powered off before it joined"
 		case !pool.Network.DHCP && !usable.Contains(vm.Mark.Address):
 			return "network.addresses no longer holds its address"
+		case pool.Balancer && slices.ContainsFunc(in.backends, func(a netip.Addr) bool { return !slices.Contains(vm.Mark.Backends, a) }):
+			return "the control plane has addresses that it does not forward to"
 		case slices.Contains(in.Cluster.Replace, vm.Name.String()):
 			return "replace names it"
 		case !status.CertificateExpiry.IsZero() && renewal.After(status.CertificateExpiry):
@@ -123,6 +126,9 @@ func (in Input) judge(pool spec.Pool) func(machine.VM) string {
 
 // healthy is true unless the cluster says otherwise. For a control plane it is etcd that counts.
 func (in Input) healthy(vm machine.VM) bool {
+	if in.Cluster.IsBalancer(vm.Name.Pool) {
+		return vm.PoweredOn
+	}
 	if in.Health == nil {
 		return true
 	}
@@ -134,7 +140,7 @@ func (in Input) healthy(vm machine.VM) bool {
 }
 
 func (in Input) notReady(vm machine.VM) bool {
-	return in.Health != nil && vm.Status.Phase == machine.Joined && !in.Health.Nodes[vm.Name.String()].Ready
+	return in.Health != nil && vm.Status.Phase == machine.Joined && !in.Cluster.IsBalancer(vm.Name.Pool) && !in.Health.Nodes[vm.Name.String()].Ready
 }
 
 // dueForRemediation also holds for a VM whose Node was deleted: a kubelet does not register twice.

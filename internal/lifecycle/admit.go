@@ -7,6 +7,7 @@ import (
 
 	"github.com/slipway/slipway/internal/kubeadm"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/wait"
 )
 
 // admit readies the cluster for one more node, and returns that node's token. It is minted only now, so it
@@ -29,7 +30,7 @@ func (b *boot) prepareControlPlane(ctx context.Context) error {
 	if err := b.forgetLost(ctx, machine.Name.IsControlPlane); err != nil {
 		return err
 	}
-	configuration, err := kubeadm.ClusterConfiguration(b.Cluster)
+	configuration, err := kubeadm.ClusterConfiguration(b.forNodes())
 	if err != nil {
 		return err
 	}
@@ -38,6 +39,9 @@ func (b *boot) prepareControlPlane(ctx context.Context) error {
 
 // checkSkew backs the plan's order up, for an update that was aimed at a worker alone.
 func (b *boot) checkSkew(ctx context.Context) error {
+	if b.Cluster.IsHosted() {
+		return wait.For(ctx, settleTimeout, b.checkExternal)
+	}
 	nodes, err := b.API.Nodes(ctx)
 	for _, node := range nodes {
 		if node.ControlPlane && node.Ready && !node.Version.IsZero() && node.Version.Minor < b.pool.KubernetesVersion.Minor {
@@ -47,8 +51,19 @@ func (b *boot) checkSkew(ctx context.Context) error {
 	return err
 }
 
+// revokeToken leaves the cluster alone for a balancer, which has no token and may come before the cluster.
+func (b *boot) revokeToken(ctx context.Context) error {
+	if b.pool.Balancer {
+		return nil
+	}
+	return b.API.RevokeToken(ctx, b.name.String())
+}
+
 // undo takes back what a failed join did to the cluster.
 func (b *boot) undo(ctx context.Context) error {
+	if b.pool.Balancer {
+		return nil
+	}
 	if b.name.IsControlPlane() {
 		if err := b.removeMember(ctx, b.name, b.vm.Status.Address); err != nil {
 			return err
@@ -70,7 +85,7 @@ func (o *Operator) forgetLost(ctx context.Context, want func(machine.Name) bool)
 	}
 	for _, node := range nodes {
 		name, ours := machine.ParseName(o.Cluster.Name, node.Name)
-		if ours && want(name) && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name == name }) {
+		if ours && !node.Foreign && want(name) && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name == name }) {
 			if err := o.API.DeleteNode(ctx, node.Name); err != nil {
 				return err
 			}

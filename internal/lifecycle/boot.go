@@ -11,9 +11,7 @@ import (
 
 	"github.com/slipway/slipway/internal/backup"
 	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/kubeadm"
 	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wait"
 )
@@ -39,11 +37,12 @@ type boot struct {
 	vm     machine.VM
 	report guest.Report
 	// sent and batch are what this process wrote last, at sentAt.
-	sent   string
-	batch  int
-	sentAt time.Time
-	failed map[string]bool
-	shown  string
+	sent    string
+	batch   int
+	sentAt  time.Time
+	failed  map[string]bool
+	shown   string
+	exposed bool
 }
 
 // run leaves the VM joined, or failed with nothing of it in etcd. Either way its payload and token are gone.
@@ -51,7 +50,7 @@ func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 	b.failed = map[string]bool{}
 	err := wait.For(ctx, timeout+time.Duration(b.batches())*batchAllowance, b.step)
 	if err == nil {
-		if err := b.API.RevokeToken(ctx, b.name.String()); err != nil {
+		if err := b.revokeToken(ctx); err != nil {
 			return err
 		}
 		b.vm.Status.Phase = machine.Joined
@@ -69,7 +68,7 @@ func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 	if b.found {
 		return err
 	}
-	return errors.Join(err, b.undo(ctx), b.API.RevokeToken(ctx, b.name.String()))
+	return errors.Join(err, b.undo(ctx), b.revokeToken(ctx))
 }
 
 // explain adds the guest's own words to a failure.
@@ -77,7 +76,11 @@ func (b *boot) explain(err error) error {
 	if errors.Is(err, wait.ErrTimeout) {
 		err = fmt.Errorf("%w (bootstrap.timeout is %s)", err, b.Cluster.Bootstrap.Timeout)
 	}
-	err = fmt.Errorf("%s did not become a node: %w", b.name, err)
+	role := "node"
+	if b.pool.Balancer {
+		role = "balancer"
+	}
+	err = fmt.Errorf("%s did not become a %s: %w", b.name, role, err)
 	switch {
 	case b.report.Log != "":
 		return fmt.Errorf("%w\nIts last log lines:\n    %s", err, strings.ReplaceAll(b.report.Log, "\n", "\n    "))
@@ -122,7 +125,10 @@ func (b *boot) overdue() bool { return time.Since(b.sentAt) > redeliverAfter }
 
 func (b *boot) stepSealed(ctx context.Context) error {
 	report := b.report
-	awaited := cmp.Or(b.sent, report.Pending)
+	awaited, work := cmp.Or(b.sent, report.Pending), "kubeadm"
+	if b.pool.Balancer {
+		work = "the balancer's setup"
+	}
 	switch {
 	case report.State == guest.Done:
 		return b.confirm(ctx)
@@ -130,17 +136,17 @@ func (b *boot) stepSealed(ctx context.Context) error {
 		if err := b.feed(ctx); err != nil {
 			return wait.Final(err)
 		}
-		return b.pending(ctx, "running kubeadm: "+cmp.Or(report.Stage, "starting"))
+		return b.pending(ctx, "running "+work+": "+cmp.Or(report.Stage, "starting"))
 	case report.State == guest.Failed && report.ID == guest.BootID:
 		return wait.Final(errors.New("its boot agent could not start"))
 	case report.PublicKey == nil || report.Kubeadm == "":
 		return b.pending(ctx, "waiting for the guest to boot")
-	case report.Kubeadm != b.pool.KubernetesVersion.String():
+	case !b.pool.Balancer && report.Kubeadm != b.pool.KubernetesVersion.String():
 		return wait.Final(fmt.Errorf("the template %q has kubeadm %s, and kubernetesVersion is %s; change the two together",
 			b.pool.Image.Template, report.Kubeadm, b.pool.KubernetesVersion))
 	case report.State == guest.Failed && (awaited == "" || awaited == report.ID):
 		if b.failed[report.ID] = true; b.found || len(b.failed) >= joinAttempts {
-			return wait.Final(errors.New("kubeadm failed"))
+			return wait.Final(errors.New(work + " failed"))
 		}
 		if err := b.undo(ctx); err != nil {
 			return wait.Final(err)
@@ -153,8 +159,8 @@ func (b *boot) stepSealed(ctx context.Context) error {
 }
 
 // confirm believes the cluster, not the guest.
-func (b *boot) confirm(ctx context.Context) (err error) {
-	if b.vm.Status.Address, err = b.address(ctx); err != nil {
+func (b *boot) confirm(ctx context.Context) error {
+	if err := b.locate(ctx); err != nil || b.pool.Balancer {
 		return err
 	}
 	node, found, err := b.API.Node(ctx, b.name.String())
@@ -172,9 +178,19 @@ func (b *boot) confirm(ctx context.Context) (err error) {
 		err = b.forgetLost(ctx, Everything)
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %w", b.pending(ctx, "waiting for the API at "+b.Cluster.Endpoint.URL()), err)
+		return fmt.Errorf("%w: %w", b.pending(ctx, "waiting for the API at "+b.Front.ForSlipway(b.Cluster.Endpoint).URL()), err)
 	}
 	return nil
+}
+
+// locate finds the machine's address. A founder goes behind the endpoint at once, since kubeadm init reaches
+// its own API server through it. Any other does when it serves.
+func (b *boot) locate(ctx context.Context) (err error) {
+	if b.vm.Status.Address, err = b.address(ctx); err != nil || !b.found || b.exposed {
+		return err
+	}
+	b.exposed = true
+	return wait.Final(b.expose(ctx, b.vm))
 }
 
 // address never takes the first one reported on trust: it may be the virtual one.
@@ -184,74 +200,9 @@ func (b *boot) address(ctx context.Context) (netip.Addr, error) {
 	}
 	subnet := b.pool.Network.Subnet
 	for _, address := range b.vm.GuestAddresses {
-		if address.String() != b.Cluster.Endpoint.Host && (!subnet.IsValid() || subnet.Contains(address)) {
+		if address.String() != b.Front.Host && (!subnet.IsValid() || subnet.Contains(address)) {
 			return address, nil
 		}
 	}
 	return netip.Addr{}, b.pending(ctx, "waiting for VMware Tools to report an address from DHCP")
-}
-
-// deliver is the first step that touches the cluster, and comes only once the guest is known to be fit.
-func (b *boot) deliver(ctx context.Context) (err error) {
-	if b.vm.Status.Address, err = b.address(ctx); err != nil {
-		return err
-	}
-	if err := b.send(ctx); err != nil {
-		return wait.Final(err)
-	}
-	return b.pending(ctx, "waiting for the guest to take its payload")
-}
-
-func (b *boot) send(ctx context.Context) error {
-	admit := b.admit
-	if b.found {
-		admit = func(context.Context) (string, error) { return b.API.FoundingToken(b.name.String()) }
-	}
-	token, err := admit(ctx)
-	if err != nil {
-		return err
-	}
-	request := payload.Request{Cluster: b.Cluster, Identity: b.Identity, Found: b.found, Node: kubeadm.Node{
-		Name: b.name.String(), Pool: b.pool, Address: b.vm.Status.Address,
-		ProviderID: b.vm.ProviderID(), GuestID: b.vm.GuestID, Token: token,
-	}}
-	if b.snapshot != nil {
-		request.Snapshot = &payload.Snapshot{Batches: b.batches(), SHA256: b.snapshot.SHA256}
-	}
-	archive, err := request.Archive()
-	if err != nil {
-		return err
-	}
-	var key []byte
-	if b.sealed() {
-		key = b.report.PublicKey
-	}
-	id, values, err := guest.Payload(archive, key)
-	if err != nil {
-		return err
-	}
-	b.sent, b.sentAt = id, time.Now()
-	return b.Fleet.Save(ctx, b.vm, values)
-}
-
-func (b *boot) batches() int {
-	if b.snapshot == nil {
-		return 0
-	}
-	return (len(b.snapshot.Gzipped) + guest.BatchSize - 1) / guest.BatchSize
-}
-
-// feed sends the next batch of the snapshot once the guest has taken the last.
-func (b *boot) feed(ctx context.Context) error {
-	next := b.report.Received + 1
-	if next > b.batches() || b.report.Batch >= next || b.batch >= next && !b.overdue() {
-		return nil
-	}
-	rest := b.snapshot.Gzipped[(next-1)*guest.BatchSize:]
-	values, err := guest.Batch(next, rest[:min(len(rest), guest.BatchSize)], b.report.PublicKey)
-	if err != nil {
-		return err
-	}
-	b.batch, b.sentAt = next, time.Now()
-	return b.Fleet.Save(ctx, b.vm, values)
 }

@@ -61,7 +61,7 @@ func (e *engine) replan(ctx context.Context, o *lifecycle.Operator) (ledger.Plan
 	for _, vm := range e.vms {
 		taken = append(taken, vm.Name)
 	}
-	return o.Plan(ctx, e.plan, taken)
+	return o.Plan(ctx, ledger.Input{Last: e.plan, Taken: taken})
 }
 
 func (e *engine) update(ctx context.Context, o *lifecycle.Operator) error {
@@ -213,7 +213,7 @@ func (e *engine) clone(pool spec.Pool, name machine.Name, entry ledger.Entry) er
 	e.act("clone "+entry.Name, func() {
 		vm.PoweredOn = true
 		vm.Mark = machine.Mark{
-			ClusterID: identity.ID, Name: entry.Name, Address: entry.Address, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(e.cluster, pool),
+			ClusterID: identity.ID, Name: entry.Name, Address: entry.Address, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(e.cluster, pool, nil),
 		}
 	})
 	return nil

@@ -32,7 +32,7 @@ func (o *Operator) Found(ctx context.Context, name machine.Name, founded bool) e
 		if other.Name != name && other.Status.Founder {
 			return fmt.Errorf("%s was told to start this cluster and still exists; run `pulumi up` with no --target", other.Name)
 		}
-		founded = founded || other.Name != name && other.HasJoined()
+		founded = founded || other.Name != name && other.HasJoined() && !o.Cluster.IsBalancer(other.Name.Pool)
 	}
 
 	b := &boot{Operator: o, name: name, found: true, vm: vm}
@@ -51,7 +51,7 @@ func (o *Operator) Found(ctx context.Context, name machine.Name, founded bool) e
 		}
 	}
 	// The mark goes first, so that there is never an init that a later run cannot know of.
-	b.vm.Status.Founder, b.vm.Status.Phase = true, machine.Joining
+	b.vm.Status.Founder, b.vm.Status.Phase, b.vm.Status.Front = true, machine.Joining, o.unstatedFront()
 	if err := o.Fleet.Save(ctx, b.vm, nil); err != nil {
 		return err
 	}

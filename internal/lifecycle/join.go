@@ -81,14 +81,17 @@ func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, er
 			return b.vm, err
 		}
 	}
+	if b.pool.Balancer {
+		return b.vm, nil
+	}
 	if err := o.Decorate(ctx, name); err != nil {
 		return b.vm, err
 	}
 	if err := wait.For(ctx, time.Until(deadline), b.checkServing); err != nil {
 		return b.vm, b.explain(err)
 	}
-	if !name.IsControlPlane() {
-		return b.vm, nil
+	if err := o.expose(ctx, b.vm); err != nil || !name.IsControlPlane() {
+		return b.vm, err
 	}
 	if b.vm.Status.CertificateExpiry, err = o.API.CertificateExpiry(ctx, name.String()); err != nil {
 		return b.vm, err
@@ -106,7 +109,7 @@ func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) 
 		return nil, fmt.Errorf("%s is on its way out; run `pulumi up` with no --target", name)
 	}
 	if vm.Status.Claims++; vm.Status.Phase != machine.Joined {
-		vm.Status.Phase = machine.Joining
+		vm.Status.Phase, vm.Status.Front = machine.Joining, o.unstatedFront()
 	}
 	return &boot{Operator: o, name: name, pool: pool, vm: vm, report: guest.Read(vm.Guestinfo)}, o.Fleet.Save(ctx, vm, nil)
 }
@@ -147,6 +150,9 @@ func (b *boot) checkServing(ctx context.Context) error {
 // Decorate brings a node's labels and taints in line with its pool's.
 func (o *Operator) Decorate(ctx context.Context, name machine.Name) error {
 	pool, _ := o.Cluster.Pool(name.Pool)
+	if pool.Balancer {
+		return nil
+	}
 	return o.API.Decorate(ctx, name.String(), kubeadm.Labels(pool), kubeadm.Taints(o.Cluster, pool))
 }
 
@@ -156,16 +162,18 @@ func (o *Operator) predecessors(ctx context.Context, name machine.Name) ([]machi
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := o.API.Nodes(ctx)
-	if err != nil {
-		return nil, err
+	var nodes map[string]machine.Node
+	if !o.Cluster.IsBalancer(name.Pool) {
+		if nodes, err = o.API.Nodes(ctx); err != nil {
+			return nil, err
+		}
 	}
 	var names []machine.Name
 	for _, vm := range vms {
 		names = append(names, vm.Name)
 	}
-	for text := range nodes {
-		if other, ours := machine.ParseName(o.Cluster.Name, text); ours {
+	for text, node := range nodes {
+		if other, ours := machine.ParseName(o.Cluster.Name, text); ours && !node.Foreign {
 			names = append(names, other)
 		}
 	}

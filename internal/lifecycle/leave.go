@@ -51,6 +51,12 @@ func (o *Operator) Leave(ctx context.Context, name machine.Name) error {
 	if err != nil || exists && isOutside(vm) {
 		return err
 	}
+	if o.Cluster.IsBalancer(name.Pool) {
+		if !exists {
+			return nil
+		}
+		return o.stopBalancer(ctx, vm)
+	}
 	if live, err := o.live(ctx); err == nil && !live && vm.HasJoined() {
 		return fmt.Errorf("%s cannot be drained while there is no control plane", name)
 	} else if err != nil || !live {
@@ -85,8 +91,23 @@ func (o *Operator) Leave(ctx context.Context, name machine.Name) error {
 			return err
 		}
 	}
-	if err := errors.Join(o.API.DeleteNode(ctx, name.String()), o.API.RevokeToken(ctx, name.String())); err != nil || !exists {
-		return err
+	if !exists {
+		return o.forget(ctx, name)
+	}
+	return o.markLeft(ctx, vm)
+}
+
+// forget removes what the cluster has of a machine that is off or gone.
+func (o *Operator) forget(ctx context.Context, name machine.Name) error {
+	return errors.Join(o.API.DeleteNode(ctx, name.String()), o.API.RevokeToken(ctx, name.String()))
+}
+
+// markLeft is the last step of leaving, for a VM that is off.
+func (o *Operator) markLeft(ctx context.Context, vm machine.VM) error {
+	if !o.Cluster.IsBalancer(vm.Name.Pool) {
+		if err := o.forget(ctx, vm.Name); err != nil {
+			return err
+		}
 	}
 	vm.Status.Phase = machine.Left
 	return o.Fleet.Save(ctx, vm, guest.Erasure())
@@ -107,9 +128,13 @@ func (o *Operator) evacuate(ctx context.Context, vm machine.VM, heir quorum.Memb
 	if err := o.Fleet.Save(ctx, going, nil); err != nil {
 		return err
 	}
-	o.Progress(ctx, "draining "+name)
 	err := o.API.Cordon(ctx, name)
 	if err == nil {
+		// Before the drain, which ends the pods that a listener leads to.
+		err = o.conceal(ctx, vm)
+	}
+	if err == nil {
+		o.Progress(ctx, "draining "+name)
 		err = o.API.Drain(ctx, name, o.Cluster.Drain, func(blocker string) { o.Progress(ctx, "draining "+name+": "+blocker) })
 	}
 	if err == nil && vm.Name.IsControlPlane() {
@@ -120,7 +145,7 @@ func (o *Operator) evacuate(ctx context.Context, vm machine.VM, heir quorum.Memb
 	}
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
-	if undo := o.API.Readmit(ctx, name); undo != nil {
+	if undo := errors.Join(o.API.Readmit(ctx, name), o.expose(ctx, vm)); undo != nil {
 		return errors.Join(err, undo)
 	}
 	return errors.Join(err, o.Fleet.Save(ctx, vm, nil))

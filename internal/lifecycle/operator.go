@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/slipway/slipway/internal/balancer"
 	"github.com/slipway/slipway/internal/guest"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
@@ -28,12 +29,15 @@ type Fleet interface {
 	Get(ctx context.Context, name machine.Name) (machine.VM, bool, error)
 	Save(ctx context.Context, vm machine.VM, guestinfo map[string]string) error
 	PowerOff(ctx context.Context, vm machine.VM) error
+	ShutDown(ctx context.Context, vm machine.VM) error
 	Destroy(ctx context.Context, vm machine.VM) error
 }
 
 // API is the cluster's Kubernetes API. Package kube describes the methods.
 type API interface {
 	Answering(ctx context.Context) ([]string, error)
+	Version(ctx context.Context) (spec.Version, error)
+	CheckJoinable(ctx context.Context) error
 	CheckFounded(ctx context.Context, founder string) error
 	CheckEndpoint(ctx context.Context, node string) error
 	Configure(ctx context.Context, configuration []byte) error
@@ -48,6 +52,7 @@ type API interface {
 	Decorate(ctx context.Context, name string, labels map[string]string, taints []corev1.Taint) error
 	Cordon(ctx context.Context, name string) error
 	Drain(ctx context.Context, name string, settings spec.Drain, report func(string)) error
+	AwaitOther(ctx context.Context, name string) error
 	Withdraw(ctx context.Context, name, heir string) error
 	Readmit(ctx context.Context, name string) error
 	DeleteNode(ctx context.Context, name string) error
@@ -62,11 +67,16 @@ type Etcd interface {
 
 // Operator works on one cluster. Its methods may run concurrently.
 type Operator struct {
-	Cluster  spec.Cluster
+	Cluster spec.Cluster
+	// Identity has only its ID and the Kubernetes authority's certificate if the control plane is external.
 	Identity pki.Identity
+	Front    machine.Front
 	Fleet    Fleet
 	API      API
-	Etcd     Etcd
+	// Etcd is nil if the control plane is external.
+	Etcd Etcd
+	// Balancer is nil unless the endpoint's members are set through an API.
+	Balancer balancer.Balancer
 	// Progress is told what the operation that owns the context is waiting for.
 	Progress func(ctx context.Context, message string)
 
@@ -122,6 +132,9 @@ func (o *Operator) observe(ctx context.Context, want func(machine.Name) bool) ([
 
 // live tells whether there is a cluster to talk to.
 func (o *Operator) live(ctx context.Context) (bool, error) {
+	if o.Cluster.IsHosted() {
+		return true, nil
+	}
 	vms, err := o.observe(ctx, machine.Name.IsControlPlane)
 	return slices.ContainsFunc(vms, machine.VM.HasJoined), err
 }

@@ -21,25 +21,24 @@ const (
 	lagTimeout = 90 * time.Second
 )
 
-// Plan shows the ledger what vCenter and the cluster hold. It changes nothing. When the error is a
+// Plan adds what vCenter and the cluster hold to the ledger's input. It changes nothing. When the error is a
 // spec.Problems, the plan still says which pools would get VMs.
-func (o *Operator) Plan(ctx context.Context, last ledger.Plan, taken []machine.Name) (ledger.Plan, error) {
+func (o *Operator) Plan(ctx context.Context, in ledger.Input) (ledger.Plan, error) {
 	vms, err := o.observe(ctx, Everything)
 	if err != nil {
 		return ledger.Plan{}, err
 	}
-	in := ledger.Input{Cluster: o.Cluster, Last: last, VMs: vms, Taken: taken, Now: time.Now()}
-	var problems spec.Problems
-
-	if in.NeedsHealth() {
-		if in.Health, err = wait.Value(ctx, healthTimeout, o.health); err != nil {
-			problems.Add("controlPlane", "no machine can change while the cluster does not answer: "+err.Error(), ledger.RemedyForLostQuorum)
-		} else if err := o.letHealthSettle(ctx, &in); err != nil {
-			return ledger.Plan{}, err
-		}
+	in.Cluster, in.VMs, in.DigestKey, in.Now = o.Cluster, vms, o.Identity.DigestKey(), time.Now()
+	examine := o.examine
+	if o.Cluster.IsHosted() {
+		examine = o.examineExternal
+	}
+	problems, err := examine(ctx, &in)
+	if err != nil {
+		return ledger.Plan{}, err
 	}
 	if !in.Live() {
-		if last.Generation > 0 && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Status.Founder }) {
+		if in.Last.Generation > 0 && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Status.Founder }) {
 			if err := o.checkSilent(ctx); err != nil {
 				return ledger.Plan{}, err
 			}
@@ -52,6 +51,18 @@ func (o *Operator) Plan(ctx context.Context, last ledger.Plan, taken []machine.N
 	plan, err := ledger.Make(in)
 	refusals, _ := errors.AsType[spec.Problems](err)
 	return plan, append(problems, refusals...).Err()
+}
+
+// examine fills in the cluster's health, if the plan needs it.
+func (o *Operator) examine(ctx context.Context, in *ledger.Input) (problems spec.Problems, err error) {
+	if !in.NeedsHealth() {
+		return nil, nil
+	}
+	if in.Health, err = wait.Value(ctx, healthTimeout, o.health); err != nil {
+		problems.Add("controlPlane", "no machine can change while the cluster does not answer: "+err.Error(), ledger.RemedyForLostQuorum)
+		return problems, nil
+	}
+	return nil, o.letHealthSettle(ctx, in)
 }
 
 // checkSnapshot allows what an upgrade would: the snapshot's minor version, or the next.
@@ -70,7 +81,7 @@ func (o *Operator) checkSnapshot(path string) (problems spec.Problems) {
 // can be reached. What has not changed by then is for the ledger to judge.
 func (o *Operator) letHealthSettle(ctx context.Context, in *ledger.Input) error {
 	for deadline := time.Now().Add(lagTimeout); time.Now().Before(deadline); {
-		if len(in.Unseen()) == 0 && in.Health.Members.CheckQuorum() == nil {
+		if len(in.Unseen()) == 0 && (o.Cluster.IsHosted() || in.Health.Members.CheckQuorum() == nil) {
 			break
 		}
 		o.Progress(ctx, "waiting for the cluster to report on all its nodes")
@@ -89,9 +100,14 @@ func (o *Operator) health(ctx context.Context) (*ledger.Health, error) {
 	if err != nil {
 		return nil, err
 	}
-	members, err := o.Etcd.Members(ctx)
+	health := &ledger.Health{Nodes: nodes}
+	if o.Cluster.IsHosted() {
+		health.Version, err = o.API.Version(ctx)
+	} else {
+		health.Members, err = o.Etcd.Members(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &ledger.Health{Nodes: nodes, Members: members}, nil
+	return health, nil
 }

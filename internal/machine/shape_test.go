@@ -22,7 +22,7 @@ func everything(c *spec.Cluster) {
 
 func shapeOf(cluster spec.Cluster, name string) Shape {
 	pool, _ := cluster.Pool(name)
-	return ShapeOf(cluster, pool)
+	return ShapeOf(cluster, pool, nil)
 }
 
 func TestWhichChangesNeedANewMachine(t *testing.T) {

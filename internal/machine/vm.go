@@ -23,10 +23,12 @@ type Mark struct {
 	Name      string `json:"name"`
 	// Address is the static address. Under DHCP there is none.
 	Address netip.Addr   `json:"address,omitzero"`
-	Version spec.Version `json:"version"`
+	Version spec.Version `json:"version,omitzero"`
 	Shape   Shape        `json:"shape"`
 	// Disks is how many disks the VM was made with.
 	Disks int `json:"disks"`
+	// Backends are the addresses to which a balancer forwards.
+	Backends []netip.Addr `json:"backends,omitempty"`
 }
 
 // Encode returns the value of MarkKey.
@@ -65,6 +67,9 @@ type Status struct {
 	Superseded bool `json:"superseded,omitempty"`
 	// Address is the address that the node joined with.
 	Address netip.Addr `json:"address,omitzero"`
+	// Front is the one that it was given, where the spec does not state it. So a plan can reach the cluster
+	// before any balancer has been looked at.
+	Front *Front `json:"front,omitempty"`
 	// CertificateExpiry is that of a control plane's API server.
 	CertificateExpiry time.Time `json:"certificateExpiry,omitzero"`
 }
@@ -108,4 +113,6 @@ type Node struct {
 	Reason string
 	// Shunned says that the node still has the taint of one that is not ready, which outlasts Ready by a moment.
 	Shunned bool
+	// Foreign marks a node that another stack or tool has joined, whatever its name suggests.
+	Foreign bool
 }

@@ -1,15 +1,11 @@
-// Package payload packs everything that turns one booted VM into a node.
+// Package payload packs everything that turns one booted VM into a node or a balancer.
 package payload
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	_ "embed"
-	"io"
+	"fmt"
 	"net/netip"
 	"strconv"
-	"strings"
 
 	"github.com/slipway/slipway/internal/kubeadm"
 	"github.com/slipway/slipway/internal/pki"
@@ -18,7 +14,7 @@ import (
 )
 
 //go:embed run.sh
-var script []byte
+var nodeScript []byte
 
 // Request describes one payload.
 type Request struct {
@@ -37,14 +33,6 @@ type Snapshot struct {
 	SHA256  string
 }
 
-type file struct {
-	path string
-	mode int64
-	data []byte
-}
-
-func secret(path, data string) file { return file{path, 0o600, []byte(data)} }
-
 // Archive returns the payload as a gzipped tar. It holds secrets.
 func (r Request) Archive() ([]byte, error) {
 	files, err := r.settings()
@@ -55,21 +43,7 @@ func (r Request) Archive() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for name, contents := range map[string][]file{"before.tar": before, "after.tar": after} {
-		var inner bytes.Buffer
-		if err := writeTar(&inner, contents); err != nil {
-			return nil, err
-		}
-		files = append(files, file{name, 0o600, inner.Bytes()})
-	}
-
-	var archive bytes.Buffer
-	zipper := gzip.NewWriter(&archive)
-	if err := writeTar(zipper, files); err != nil {
-		return nil, err
-	}
-	err = zipper.Close()
-	return archive.Bytes(), err
+	return pack(nodeScript, files, before, after)
 }
 
 // settings are the files that run.sh reads.
@@ -83,7 +57,6 @@ func (r Request) settings() ([]file, error) {
 		return nil, err
 	}
 	files := []file{
-		{"run", 0o700, script},
 		{"kubeadm.yaml", 0o600, config},
 		secret("name", r.Node.Name),
 		secret("address", r.Node.Address.String()),
@@ -96,7 +69,20 @@ func (r Request) settings() ([]file, error) {
 	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.Type == spec.EndpointKeepalived {
 		files = append(files, secret("keepalived", ""))
 	}
+	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.UsesLVS() {
+		files = append(files, secret("modules", vip.LVSModules))
+	}
+	files = append(files, commandFiles("pre", r.Node.Pool.PreKubeadmCommands)...)
+	files = append(files, commandFiles("post", r.Node.Pool.PostKubeadmCommands)...)
 	return append(files, secret("mode", mode)), nil
+}
+
+// commandFiles are named so that the shell lists them in order.
+func commandFiles(stage string, commands []spec.Text) (files []file) {
+	for i, command := range commands {
+		files = append(files, secret(fmt.Sprintf("%s-%04d", stage, i), "set -e\n"+string(command)))
+	}
+	return files
 }
 
 // hostFiles are installed before and after kubeadm runs. A worker gets no key.
@@ -105,7 +91,10 @@ func (r Request) hostFiles() (before, after []file, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	before = []file{{kubeadm.DiscoveryFile, 0o644, discovery}}
+	for _, own := range r.Node.Pool.Files {
+		before = append(before, file{own.Path, own.Permissions(), []byte(own.Content)})
+	}
+	before = append(before, file{kubeadm.DiscoveryFile, 0o644, discovery})
 	if !r.Node.Pool.IsControlPlane() {
 		return before, nil, nil
 	}
@@ -122,6 +111,11 @@ func (r Request) hostFiles() (before, after []file, err error) {
 	for name, pair := range map[string]pki.Pair{"ca": r.Identity.Kubernetes, "front-proxy-ca": r.Identity.FrontProxy, "etcd/ca": r.Identity.Etcd} {
 		before = append(before, file{dir + name + ".crt", 0o644, []byte(pair.Certificate)}, secret(dir+name+".key", pair.Key))
 	}
+	if patch, err := kubeadm.IssuersPatch(r.Cluster); err != nil {
+		return nil, nil, err
+	} else if patch != nil {
+		before = append(before, file{kubeadm.IssuersPatchFile, 0o644, patch})
+	}
 	early, after, err := endpointFiles(r.Cluster.Endpoint, r.Node.Name, r.Node.Address, r.Found)
 	return append(before, early...), after, err
 }
@@ -132,32 +126,20 @@ func endpointFiles(endpoint spec.Endpoint, name string, address netip.Addr, foun
 		config, err := vip.KeepalivedConfig(endpoint, name, address)
 		return []file{{vip.KeepalivedConfigFile, 0o644, config}, {vip.KeepalivedCheckFile, 0o755, vip.KeepalivedCheck}}, nil, err
 	case spec.EndpointKubeVIP:
+		if endpoint.UsesLVS() {
+			before = []file{{vip.LVSModulesFile, 0o644, []byte(vip.LVSModules)}}
+		}
 		// admin.conf has no rights until init grants them, through the address that kube-vip needs rights to claim.
 		if found {
 			manifest, err := vip.KubeVIPManifest(endpoint, name, vip.SuperAdminKubeconfig)
 			if err != nil {
 				return nil, nil, err
 			}
-			before = []file{{vip.KubeVIPManifestFile, 0o600, manifest}}
+			before = append(before, file{vip.KubeVIPManifestFile, 0o600, manifest})
 		}
 		manifest, err := vip.KubeVIPManifest(endpoint, name, vip.AdminKubeconfig)
 		return before, []file{{vip.KubeVIPManifestFile, 0o600, manifest}}, err
 	default:
 		return nil, nil, nil
 	}
-}
-
-// writeTar writes no directories, so unpacking leaves the modes of the host's own alone.
-func writeTar(w io.Writer, files []file) error {
-	archive := tar.NewWriter(w)
-	for _, f := range files {
-		header := &tar.Header{Name: strings.TrimPrefix(f.path, "/"), Mode: f.mode, Size: int64(len(f.data))}
-		if err := archive.WriteHeader(header); err != nil {
-			return err
-		}
-		if _, err := archive.Write(f.data); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
 }

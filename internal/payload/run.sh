@@ -10,11 +10,6 @@ mode=$(cat mode)
 name=$(cat name)
 address=$(cat address)
 
-fail() {
-	echo "$*" >&2
-	exit 1
-}
-
 explain() {
 	[ "$1" -ne 0 ] || return 0
 	echo "Last lines of the kubelet's journal:"
@@ -23,22 +18,16 @@ explain() {
 
 get() { vmware-rpctool "info-get guestinfo.slipway.$1" 2>/dev/null; }
 
-install_keepalived() {
-	command -v keepalived >/dev/null && return
-	echo "[keepalived] Installing the package"
-	if command -v apt-get >/dev/null; then
-		apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 install keepalived
-	else
-		dnf -qy install keepalived
-	fi || fail "keepalived could not be installed. Add it to the template."
-}
-
-start_keepalived() {
-	interface=$(ip -o -4 address show to "$address" | awk '{ print $2; exit }')
-	[ -n "$interface" ] || fail "No interface has the address $address."
-	printf 'interface %s\n' "$interface" >/etc/keepalived/slipway-interface.conf
-	systemctl enable --quiet keepalived
-	systemctl restart keepalived
+# run_commands STAGE. What the user's commands print may be secret, so it stays out of the log that vCenter sees.
+run_commands() {
+	n=0
+	for script in "$PWD/$1"-*; do
+		[ -e "$script" ] || return 0
+		echo "[$1-kubeadm] Command $n"
+		(cd / && sh "$script") >>"$state/commands.log" 2>&1 ||
+			fail "$1KubeadmCommands[$n] ended with status $?, counting the cluster's first. Its output is in $state/commands.log on the node."
+		n=$((n + 1))
+	done
 }
 
 # fetch_batch fails until batch $1 has been read whole: its parts need not arrive with its header.
@@ -100,7 +89,9 @@ fi
 touch "$state/tried"
 
 tar -xpf before.tar -C /
-[ ! -e keepalived ] || install_keepalived
+run_commands pre
+[ ! -e keepalived ] || need keepalived
+[ ! -e modules ] || xargs modprobe -a <modules || fail "The kernel lacks the modules that endpoint.kube-vip.lvs needs."
 systemctl enable --quiet kubelet
 trap 'explain $?' EXIT
 
@@ -108,13 +99,15 @@ if [ "$mode" = join ]; then
 	kubeadm join --config "$config"
 	# Only a control plane that works may take the virtual address.
 	tar -xpf after.tar -C /
-	[ ! -e keepalived ] || start_keepalived
+	[ ! -e keepalived ] || start_keepalived "$address"
+	trap - EXIT
+	run_commands post
 	exit
 fi
 
 touch "$state/founded"
 sync "$state/founded"
-[ ! -e keepalived ] || start_keepalived
+[ ! -e keepalived ] || start_keepalived "$address"
 if [ "$mode" = restore ]; then
 	receive_snapshot
 	restore_snapshot
@@ -123,3 +116,5 @@ else
 	kubeadm init --config "$config" --skip-token-print
 fi
 tar -xpf after.tar -C /
+trap - EXIT
+run_commands post

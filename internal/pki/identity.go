@@ -5,6 +5,7 @@ import (
 	"crypto"
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/sha256"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/json"
@@ -72,6 +73,12 @@ func NewIdentity(now time.Time) (Identity, error) {
 	id.ServiceAccount.Public = encodePEM("PUBLIC KEY", public)
 	id.ServiceAccount.Key, err = encodeKey(key)
 	return id, err
+}
+
+// DigestKey hides secret settings in the marks on VMs. It is derived, so that no key has two uses.
+func (id Identity) DigestKey() []byte {
+	sum := sha256.Sum256(append([]byte("slipway shape "), id.SecretsKey...))
+	return sum[:]
 }
 
 // Encode returns the form that is kept in state.

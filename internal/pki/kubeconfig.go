@@ -1,6 +1,8 @@
 package pki
 
 import (
+	"errors"
+
 	clientcmd "k8s.io/client-go/tools/clientcmd/api/v1"
 	"sigs.k8s.io/yaml"
 )
@@ -15,6 +17,18 @@ func (id Identity) Kubeconfig(cluster, server string, user Pair) ([]byte, error)
 	config.Contexts = []clientcmd.NamedContext{{Name: cluster, Context: clientcmd.Context{Cluster: cluster, AuthInfo: userName}}}
 	config.CurrentContext = cluster
 	return yaml.Marshal(config)
+}
+
+// Readdress points a kubeconfig from Kubeconfig at another server.
+func Readdress(kubeconfig, server string) (string, error) {
+	var config clientcmd.Config
+	// The decoder's error could quote a key.
+	if yaml.Unmarshal([]byte(kubeconfig), &config) != nil || len(config.Clusters) != 1 {
+		return "", errors.New("the kubeconfig in the stack state is damaged; restore the state from its backup")
+	}
+	config.Clusters[0].Cluster.Server = server
+	data, err := yaml.Marshal(config)
+	return string(data), err
 }
 
 // Discovery renders a kubeconfig that only says where the cluster is and how to recognise it. kubeadm takes

@@ -17,7 +17,7 @@ func (a addons) create(ctx context.Context, in wire.Addons, preview bool) (wire.
 	if preview {
 		return in, nil
 	}
-	c, err := a.cluster()
+	c, err := a.cluster(ctx)
 	if err != nil {
 		return in, err
 	}

@@ -1,9 +1,11 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -17,6 +19,9 @@ import (
 
 // adminGroup has its rights from a binding, which can be revoked. Those of system:masters cannot.
 const adminGroup = "kubeadm:cluster-admins"
+
+// abandonVariable is no setting, since those of a destroy come from state and may be past changing.
+const abandonVariable = "SLIPWAY_ABANDON_NODES"
 
 // anchor holds a cluster's identity. Everything else depends on it, so it is the last to be deleted.
 type anchor struct{ *session }
@@ -58,7 +63,7 @@ func (a anchor) diff(ctx context.Context, in wire.AnchorInputs, old wire.AnchorS
 		return nil, err
 	}
 	found := changes{}
-	if !maps.Equal(in.Fixed, old.Fixed) {
+	if !maps.Equal(in.Fixed, old.Fixed) || !maps.EqualFunc(in.Growing, old.Growing, slices.Equal) {
 		found["fixed"] = p.Update
 		if err := a.refuseChanges(ctx, in, old); err != nil {
 			return nil, err
@@ -86,8 +91,15 @@ func (a anchor) refuseChanges(ctx context.Context, in wire.AnchorInputs, old wir
 	var problems spec.Problems
 	for _, field := range slices.Sorted(maps.Keys(old.Fixed)) {
 		if value, stated := in.Fixed[field]; stated && value != old.Fixed[field] {
-			problems.Add(field, fmt.Sprintf("cannot change from %s to %s", old.Fixed[field], value),
+			problems.Add(field, fmt.Sprintf("cannot change from %s to %s", cmp.Or(old.Fixed[field], "none"), cmp.Or(value, "none")),
 				"put it back, or build a new cluster in another stack")
+		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(old.Growing)) {
+		for _, entry := range old.Growing[field] {
+			if list, stated := in.Growing[field]; stated && !slices.Contains(list, entry) {
+				problems.Add(field, "cannot lose "+entry+", since that would replace the load balancer and change its name", "put it back")
+			}
 		}
 	}
 	return problems.Err()
@@ -129,5 +141,17 @@ func (a anchor) delete(ctx context.Context, old wire.AnchorState) error {
 	if err := checkFormat(old); err != nil {
 		return err
 	}
-	return lifecycle.Teardown(ctx, a.vcenter.Fleet(old.Name, old.ClusterID), p.GetLogger(ctx).InfoStatus)
+	fleet := a.vcenter.Fleet(old.Name, old.ClusterID)
+	if external := a.config.External; external != nil && old.Fixed[wire.ModeField] == wire.ExternalMode && os.Getenv(abandonVariable) != "true" {
+		settings := spec.Cluster{Name: old.Name, Drain: external.Drain, ControlPlane: spec.ControlPlane{External: &spec.External{}}}
+		c, err := a.open(ctx, settings, pki.Identity{ID: old.ClusterID}, fleet)
+		if err == nil {
+			err = c.Vacate(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("taking the nodes out of the external control plane: %w\nMend that and destroy again. If the control plane "+
+				"is gone, or you accept that the pods die and the Node objects stay, destroy with %s=true", err, abandonVariable)
+		}
+	}
+	return lifecycle.Teardown(ctx, fleet, p.GetLogger(ctx).InfoStatus)
 }

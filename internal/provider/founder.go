@@ -18,16 +18,16 @@ func (f founder) create(ctx context.Context, in wire.FounderInputs, preview bool
 	if preview {
 		return state, nil
 	}
-	c, name, err := f.machine(in.Name)
+	c, name, err := f.machine(ctx, in.Name)
 	if err != nil {
 		return state, err
 	}
-	state.Server = c.Cluster.Endpoint.URL()
+	state.Server = c.Front.ForSlipway(c.Cluster.Endpoint).URL()
 	return state, c.Found(ctx, name, false)
 }
 
 func (f founder) diff(ctx context.Context, _ wire.FounderInputs, _ wire.FounderState) (changes, error) {
-	c, err := f.cluster()
+	c, err := f.cluster(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (f founder) update(ctx context.Context, in wire.FounderInputs, state wire.F
 	if preview {
 		return wire.FounderState{Name: in.Name}, nil
 	}
-	c, name, err := f.machine(in.Name)
+	c, name, err := f.machine(ctx, in.Name)
 	if err != nil {
 		return state, err
 	}

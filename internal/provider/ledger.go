@@ -10,6 +10,7 @@ import (
 
 	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -20,8 +21,8 @@ type ledgerResource struct {
 	*session
 	// planned carries the plan from the diff to the update that follows it. An instance of the provider
 	// serves one ledger.
-	mu      sync.Mutex
-	planned *wire.LedgerState
+	plannedMu sync.Mutex
+	planned   *wire.LedgerState
 }
 
 func (l *ledgerResource) create(ctx context.Context, in wire.LedgerInputs, _ bool) (wire.LedgerState, error) {
@@ -33,15 +34,15 @@ func (l *ledgerResource) diff(ctx context.Context, in wire.LedgerInputs, old wir
 	if err != nil || state.Plan.SameMachines(old.Plan) {
 		return nil, err
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.plannedMu.Lock()
+	defer l.plannedMu.Unlock()
 	l.planned = &state
 	return changes{"cluster": p.Update}, nil
 }
 
 func (l *ledgerResource) update(ctx context.Context, in wire.LedgerInputs, old wire.LedgerState, _ bool) (wire.LedgerState, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.plannedMu.Lock()
+	defer l.plannedMu.Unlock()
 	if l.planned != nil {
 		return *l.planned, nil
 	}
@@ -83,19 +84,31 @@ func (l *ledgerResource) planMachines(ctx context.Context, in wire.LedgerInputs,
 	if err != nil {
 		return ledger.Plan{}, err
 	}
-	var taken []machine.Name
+	input := ledger.Input{Cluster: in.Cluster, Last: last, FirstBoot: in.FirstBoot}
 	for _, sighting := range sightings {
-		taken = append(taken, sighting.Name)
+		input.Taken = append(input.Taken, sighting.Name)
 	}
-	// In the first preview there is no identity, and so no VM.
-	if in.Identity == "" {
-		return ledger.Make(ledger.Input{Cluster: in.Cluster, Taken: taken})
+	// In the first preview there is no identity, and so no VM. An external control plane can already be asked.
+	identity := pki.Identity{ID: "not made yet"}
+	if in.Identity != "" {
+		if identity, err = pki.DecodeIdentity(in.Identity); err != nil {
+			return ledger.Plan{}, err
+		}
+	} else if !in.Cluster.IsHosted() {
+		plan, err := ledger.Make(input)
+		return plan, checkTenant(ctx, in.Cluster.Endpoint, "", err)
 	}
-	c, err := l.open(in.Cluster, in.Identity)
+	c, err := l.open(ctx, in.Cluster, identity, l.vcenter.Fleet(in.Cluster.Name, identity.ID))
+	if err == nil {
+		err = c.bypassDeadBalancers(ctx)
+	}
 	if err != nil {
 		return ledger.Plan{}, err
 	}
-	plan, err := c.Plan(ctx, last, taken)
+	plan, err := c.Plan(ctx, input)
+	if plan.Founding {
+		err = checkTenant(ctx, in.Cluster.Endpoint, identity.ID, err)
+	}
 	if in.Cluster.Restore != nil && !plan.Founding && err == nil {
 		p.GetLogger(ctx).Warning("restore does nothing while a control plane VM exists. Remove it, so that this snapshot is not restored by surprise later.")
 	}

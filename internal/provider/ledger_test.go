@@ -79,7 +79,7 @@ func TestAClusterAtRestNeedsNeitherItsTemplateNorItsAPI(t *testing.T) {
 		for _, entry := range state.Plan.Pools[pool.Name] {
 			mark, err := machine.Mark{
 				ClusterID: w.id, Cluster: "prod", Name: entry.Name, Address: entry.Address,
-				Version: pool.KubernetesVersion, Shape: machine.ShapeOf(w.cluster, pool),
+				Version: pool.KubernetesVersion, Shape: machine.ShapeOf(w.cluster, pool, nil),
 			}.Encode()
 			must.Succeed(t, err)
 			w.PowerOn(w.AddVM(entry.Name, map[string]string{machine.MarkKey: mark}))

@@ -22,7 +22,7 @@ func (m machineResource) create(ctx context.Context, in wire.MachineInputs, prev
 	if preview {
 		return state, nil
 	}
-	c, name, err := m.machine(in.Name)
+	c, name, err := m.machine(ctx, in.Name)
 	if err != nil {
 		return state, err
 	}
@@ -54,7 +54,7 @@ func (m machineResource) delete(ctx context.Context, old wire.MachineState) erro
 	if m.isDeclared(wire.MachineType, old.Name) {
 		return nil
 	}
-	c, name, err := m.machine(old.Name)
+	c, name, err := m.machine(ctx, old.Name)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func (n node) create(ctx context.Context, in wire.NodeInputs, preview bool) (wir
 	if preview {
 		return state, nil
 	}
-	c, name, err := n.machine(in.Name)
+	c, name, err := n.machine(ctx, in.Name)
 	if err != nil {
 		return state, err
 	}
@@ -48,7 +48,7 @@ func (n node) update(ctx context.Context, in wire.NodeInputs, state wire.NodeSta
 	if state.NodeInputs = in; preview {
 		return state, nil
 	}
-	c, name, err := n.machine(in.Name)
+	c, name, err := n.machine(ctx, in.Name)
 	if err != nil {
 		return state, err
 	}
@@ -57,7 +57,7 @@ func (n node) update(ctx context.Context, in wire.NodeInputs, state wire.NodeSta
 
 // delete is skipped when the anchor goes too.
 func (n node) delete(ctx context.Context, old wire.NodeState) error {
-	c, name, err := n.machine(old.Name)
+	c, name, err := n.machine(ctx, old.Name)
 	if err != nil {
 		return err
 	}

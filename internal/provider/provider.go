@@ -21,12 +21,14 @@ func Serve(ctx context.Context) error { return p.RunProvider(ctx, wire.Package, 
 func New() p.Provider {
 	s := newSession()
 	handlers := map[string]handler{
-		wire.AnchorType:  adapt(anchor{s}, "identity", "kubeconfig"),
-		wire.LedgerType:  adapt(&ledgerResource{session: s}),
-		wire.MachineType: adapt(machineResource{s}),
-		wire.FounderType: adapt(founder{s}),
-		wire.NodeType:    adapt(node{s}),
-		wire.AddonsType:  adapt(addons{s}),
+		wire.AnchorType:   adapt(anchor{s}, "identity", "kubeconfig"),
+		wire.LedgerType:   adapt(&ledgerResource{session: s}),
+		wire.MachineType:  adapt(machineResource{s}),
+		wire.FounderType:  adapt(founder{s}),
+		wire.NodeType:     adapt(node{s}),
+		wire.AddonsType:   adapt(addons{s}),
+		wire.FrontendType: adapt(frontend{s}),
+		wire.TenantType:   adapt(tenant{s}),
 	}
 	return p.Provider{
 		CheckConfig: func(_ context.Context, req p.CheckRequest) (p.CheckResponse, error) {
@@ -39,6 +41,13 @@ func New() p.Provider {
 		Check: func(_ context.Context, req p.CheckRequest) (p.CheckResponse, error) {
 			if name := req.Inputs.Get("name"); name.IsString() {
 				s.declare(string(req.Urn.Type()), name.AsString())
+			}
+			if req.Urn.Type() == wire.FrontendType {
+				in, err := decode[wire.FrontendInputs](req.Inputs)
+				if err != nil {
+					return p.CheckResponse{}, err
+				}
+				s.noteFrontend(in)
 			}
 			return p.CheckResponse{Inputs: req.Inputs}, nil
 		},
@@ -81,7 +90,7 @@ func route[Request, Response any](ctx context.Context, s *session, handlers map[
 // diffConfig never asks for a replacement, which would replace every resource for a new password.
 func diffConfig(_ context.Context, req p.DiffRequest) (p.DiffResponse, error) {
 	response := p.DiffResponse{DetailedDiff: map[string]p.PropertyDiff{}}
-	for _, name := range []string{"vcenter", "cluster", "identity"} {
+	for _, name := range []string{"vcenter", "cluster", "identity", "external", "aws"} {
 		if !reflect.DeepEqual(plainOf(req.State.Get(name)), plainOf(req.Inputs.Get(name))) {
 			response.HasChanges, response.DetailedDiff[name] = true, p.PropertyDiff{Kind: p.Update, InputDiff: true}
 		}

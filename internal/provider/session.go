@@ -3,18 +3,12 @@ package provider
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"sync/atomic"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/etcd"
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/vcenter"
@@ -24,8 +18,15 @@ import (
 // session is what one instance of the provider knows during one run of the engine.
 type session struct {
 	vcenter *vcenter.Client
-	// cluster fails for the provider of the anchor and the ledger, which has none.
-	cluster func() (*cluster, error)
+	config  wire.Config
+	// identity and fleet are not set in the provider of the anchor and the ledger.
+	identity pki.Identity
+	fleet    *vcenter.Fleet
+
+	mu     sync.Mutex
+	opened *cluster
+	// frontend is what the program has declared in this run.
+	frontend *wire.FrontendInputs
 
 	// programRuns is false in a plain destroy or refresh, whose settings come from state.
 	programRuns atomic.Bool
@@ -35,13 +36,6 @@ type session struct {
 
 	interrupted context.Context
 	interrupt   context.CancelFunc
-}
-
-// cluster is the way into one cluster.
-type cluster struct {
-	*lifecycle.Operator
-	kube  *kube.Client
-	fleet *vcenter.Fleet
 }
 
 func newSession() *session {
@@ -57,33 +51,14 @@ func (s *session) configure(_ context.Context, req p.ConfigureRequest) error {
 	}
 	// By the time that a cluster's provider is used, the ledger has reached vCenter.
 	s.vcenter = vcenter.New(credentials(config.VCenter, s.programRuns.Load(), os.Getenv), config.Cluster != nil)
-	s.cluster = sync.OnceValues(func() (*cluster, error) {
-		if config.Cluster == nil {
-			return nil, errors.New("this provider has no cluster; declare resources through Slipway's components")
+	s.config = config
+	if config.Cluster != nil && config.Identity != "" {
+		if s.identity, err = pki.DecodeIdentity(config.Identity); err != nil {
+			return err
 		}
-		return s.open(*config.Cluster, config.Identity)
-	})
+		s.fleet = s.vcenter.Fleet(config.Cluster.Name, s.identity.ID)
+	}
 	return nil
-}
-
-func (s *session) open(settings spec.Cluster, encodedIdentity string) (*cluster, error) {
-	identity, err := pki.DecodeIdentity(encodedIdentity)
-	if err != nil {
-		return nil, err
-	}
-	api, err := kube.New(settings.Endpoint, identity)
-	if err != nil {
-		return nil, err
-	}
-	members, err := etcd.New(api, identity.Etcd)
-	if err != nil {
-		return nil, err
-	}
-	fleet := s.vcenter.Fleet(settings.Name, identity.ID)
-	return &cluster{kube: api, fleet: fleet, Operator: &lifecycle.Operator{
-		Cluster: settings, Identity: identity, Fleet: fleet, API: api, Etcd: members,
-		Progress: func(ctx context.Context, message string) { p.GetLogger(ctx).InfoStatus(message) },
-	}}, nil
 }
 
 // credentials lets the environment win over state, which may hold a password that has since been changed.
@@ -121,22 +96,4 @@ func (s *session) declare(kind, name string) {
 func (s *session) isDeclared(kind, name string) bool {
 	_, ok := s.declared.Load(kind + " " + name)
 	return ok
-}
-
-// machine opens the cluster and parses one of its names.
-func (s *session) machine(text string) (*cluster, machine.Name, error) {
-	c, err := s.cluster()
-	if err != nil {
-		return nil, machine.Name{}, err
-	}
-	name, err := c.parse(text)
-	return c, name, err
-}
-
-func (c *cluster) parse(text string) (machine.Name, error) {
-	name, ok := machine.ParseName(c.Cluster.Name, text)
-	if !ok {
-		return name, fmt.Errorf("%q is not the name of a machine of the cluster %s", text, c.Cluster.Name)
-	}
-	return name, nil
 }

@@ -2,10 +2,12 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -69,7 +71,15 @@ func find(exported []byte, name string) (Cluster, error) {
 	}
 	var names []string
 	var matches []anchor
+	servers := map[string]string{}
 	for _, resource := range state.Resources {
+		if resource.Type == wire.FrontendType {
+			var frontend struct{ Name, Server string }
+			if err := json.Unmarshal(resource.Outputs, &frontend); err != nil {
+				return Cluster{}, fmt.Errorf("reading the stack's state: %w", err)
+			}
+			servers[frontend.Name] = frontend.Server
+		}
 		if resource.Type != wire.AnchorType {
 			continue
 		}
@@ -87,10 +97,17 @@ func find(exported []byte, name string) (Cluster, error) {
 	case len(matches) != 1:
 		return Cluster{}, fmt.Errorf("the stack holds %s; name one with --cluster", strings.Join(names, " and "))
 	}
-	return matches[0].cluster()
+	return matches[0].cluster(cmp.Or(servers[matches[0].Name], matches[0].Server))
 }
 
-func (a anchor) cluster() (Cluster, error) {
+func (a anchor) cluster(server string) (Cluster, error) {
+	if a.Fixed[wire.ModeField] == wire.ExternalMode {
+		return Cluster{}, errors.New("the control plane of " + a.Name + " is external, and so is its etcd; back it up where it runs")
+	}
+	address, err := url.Parse(server)
+	if err != nil || server == "" {
+		return Cluster{}, errors.New("the cluster has no endpoint yet; run `pulumi up` first")
+	}
 	var encoded string
 	// A failure leaves it empty, which DecodeIdentity reports without quoting a key.
 	_ = json.Unmarshal([]byte(a.Identity.Plaintext), &encoded)
@@ -98,6 +115,6 @@ func (a anchor) cluster() (Cluster, error) {
 	if err != nil {
 		return Cluster{}, err
 	}
-	port, err := strconv.Atoi(a.Fixed["endpoint.port"])
-	return Cluster{Name: a.Name, Endpoint: spec.Endpoint{Host: a.Fixed["endpoint.host"], Port: port}, Identity: identity}, err
+	port, err := strconv.Atoi(address.Port())
+	return Cluster{Name: a.Name, Endpoint: spec.Endpoint{Host: address.Hostname(), Port: port}, Identity: identity}, err
 }

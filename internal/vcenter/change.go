@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/vmware/govmomi/fault"
 	"github.com/vmware/govmomi/object"
@@ -14,7 +15,10 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/wait"
 )
+
+const shutdownTimeout = time.Minute
 
 // Save writes the VM's Status and some guestinfo in one step. An empty value removes its key.
 func (f *Fleet) Save(ctx context.Context, vm machine.VM, guestinfo map[string]string) error {
@@ -32,6 +36,22 @@ func (f *Fleet) Save(ctx context.Context, vm machine.VM, guestinfo map[string]st
 // PowerOff succeeds for a VM that is off or gone.
 func (f *Fleet) PowerOff(ctx context.Context, vm machine.VM) error {
 	return ignoreGone(f.change(ctx, vm, "powering off", powerOff))
+}
+
+// ShutDown lets the guest stop its services first. One that cannot or does not is powered off.
+func (f *Fleet) ShutDown(ctx context.Context, vm machine.VM) error {
+	return ignoreGone(f.change(ctx, vm, "shutting down", func(ctx context.Context, target *object.VirtualMachine) error {
+		if target.ShutdownGuest(ctx) == nil {
+			// The outcome is looked at again below.
+			_ = wait.For(ctx, shutdownTimeout, func(ctx context.Context) error {
+				if state, err := target.PowerState(ctx); err != nil || state != types.VirtualMachinePowerStatePoweredOff {
+					return errUnsettled
+				}
+				return nil
+			})
+		}
+		return powerOff(ctx, target)
+	}))
 }
 
 // Destroy powers a VM off, lets go of every disk that it was not made with, and deletes it.

@@ -1,4 +1,4 @@
-// Package vip renders the programs that move a virtual IP address between control plane nodes.
+// Package vip renders the programs that move a virtual IP address between machines, and the balancer behind one.
 package vip
 
 import (
@@ -29,7 +29,7 @@ var (
 	keepalivedTemplate = template.Must(template.New("keepalived").Parse(keepalivedText))
 )
 
-// KeepalivedConfig renders one node's configuration. The format has no encoder, so only numbers, parsed
+// KeepalivedConfig renders one machine's configuration. The format has no encoder, so only numbers, parsed
 // addresses and the node's name, a DNS label, go in.
 func KeepalivedConfig(endpoint spec.Endpoint, node string, address netip.Addr) ([]byte, error) {
 	virtual, err := netip.ParseAddr(endpoint.Host)
@@ -45,7 +45,7 @@ func KeepalivedConfig(endpoint spec.Endpoint, node string, address netip.Addr) (
 		Check:    KeepalivedCheckFile,
 		Node:     node,
 		Address:  virtual,
-		RouterID: endpoint.Keepalived.RouterID,
+		RouterID: endpoint.RouterID(),
 		// A backup's priority sets how long it waits. Neighbours get distant ones, so only one steps forward.
 		Priority: 40 + int(address.As16()[15])*47%200,
 	})

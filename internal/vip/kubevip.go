@@ -16,21 +16,41 @@ const (
 	// KubeVIPLease, in kube-system, is held in the name of the node that has the address.
 	KubeVIPLease = "plndr-cp-lock"
 
+	// LVSModulesFile holds LVSModules, which are loaded at every boot.
+	LVSModulesFile = "/etc/modules-load.d/slipway-lvs.conf"
+	// LVSModules are IPVS, its round robin, and the iptables match for it.
+	LVSModules = "ip_vs\nip_vs_rr\nxt_ipvs\n"
+
 	// AdminKubeconfig is on every control plane.
 	AdminKubeconfig = "/etc/kubernetes/admin.conf"
 	// SuperAdminKubeconfig is only on the one that ran kubeadm init.
 	SuperAdminKubeconfig = "/etc/kubernetes/super-admin.conf"
 
 	defaultKubeVIPImage = "ghcr.io/kube-vip/kube-vip:v1.0.1"
+	// defaultLVSImage also has iptables, which masquerading needs.
+	defaultLVSImage = "ghcr.io/kube-vip/kube-vip-iptables:v1.0.1"
 )
 
 // KubeVIPManifest renders one node's static pod, which reads the given kubeconfig from the host.
 func KubeVIPManifest(endpoint spec.Endpoint, node, kubeconfig string) ([]byte, error) {
-	image := defaultKubeVIPImage
-	if endpoint.KubeVIP != nil && endpoint.KubeVIP.Image != "" {
-		image = endpoint.KubeVIP.Image
+	pod := kubeVIPPod(endpoint, node, kubeconfig)
+	container := &pod.Spec.Containers[0]
+	if endpoint.UsesLVS() {
+		// kube-vip's default method, local, keeps every connection on the holder. Masquerading sets sysctls.
+		container.Image, container.SecurityContext = defaultLVSImage, &corev1.SecurityContext{Privileged: new(true)}
+		container.Env = append(container.Env,
+			corev1.EnvVar{Name: "lb_enable", Value: "true"},
+			corev1.EnvVar{Name: "lb_port", Value: strconv.Itoa(spec.APIServerPort)},
+			corev1.EnvVar{Name: "lb_fwdmethod", Value: "masquerade"})
 	}
-	return yaml.Marshal(corev1.Pod{
+	if endpoint.KubeVIP != nil && endpoint.KubeVIP.Image != "" {
+		container.Image = endpoint.KubeVIP.Image
+	}
+	return yaml.Marshal(pod)
+}
+
+func kubeVIPPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
+	return corev1.Pod{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{Name: "kube-vip", Namespace: metav1.NamespaceSystem},
 		Spec: corev1.PodSpec{
@@ -40,7 +60,7 @@ func KubeVIPManifest(endpoint spec.Endpoint, node, kubeconfig string) ([]byte, e
 			HostAliases: []corev1.HostAlias{{IP: "127.0.0.1", Hostnames: []string{"kubernetes"}}},
 			Containers: []corev1.Container{{
 				Name:            "kube-vip",
-				Image:           image,
+				Image:           defaultKubeVIPImage,
 				ImagePullPolicy: corev1.PullIfNotPresent,
 				Args:            []string{"manager"},
 				Env: []corev1.EnvVar{
@@ -68,5 +88,5 @@ func KubeVIPManifest(endpoint spec.Endpoint, node, kubeconfig string) ([]byte, e
 				HostPath: &corev1.HostPathVolumeSource{Path: kubeconfig, Type: new(corev1.HostPathFile)},
 			}}},
 		},
-	})
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/slipway/slipway/internal/balancer"
 	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/spec"
@@ -25,6 +26,8 @@ const (
 	FounderType  = Package + ":index:Founder"
 	NodeType     = Package + ":index:Node"
 	AddonsType   = Package + ":index:Addons"
+	FrontendType = Package + ":index:Frontend"
+	TenantType   = Package + ":index:F5Tenant"
 )
 
 // Config configures a provider. The one for the anchor and the ledger has only VCenter. The one for all else
@@ -33,6 +36,15 @@ type Config struct {
 	VCenter  VCenter       `json:"vcenter"`
 	Cluster  *spec.Cluster `json:"cluster,omitempty"`
 	Identity string        `json:"identity,omitempty"`
+	// External is set for both if something else runs the control plane.
+	External *External    `json:"external,omitempty"`
+	AWS      balancer.AWS `json:"aws,omitzero"`
+}
+
+// External is all that it takes to leave such a control plane, which the anchor's deletion does.
+type External struct {
+	Kubeconfig string     `json:"kubeconfig"`
+	Drain      spec.Drain `json:"drain"`
 }
 
 // VCenter lacks what the program took from the environment, which the provider reads for itself.
@@ -43,11 +55,21 @@ type VCenter struct {
 	Insecure bool   `json:"insecure,omitempty"`
 }
 
+// ModeField, among an anchor's fixed settings, says who runs the control plane.
+const (
+	ModeField    = "controlPlane"
+	OwnMode      = "Slipway's own"
+	ExternalMode = "external"
+)
+
 // AnchorInputs are the anchor's.
 type AnchorInputs struct {
 	// Fixed has, by field, the settings that cannot change while the cluster exists.
-	Fixed        map[string]string `json:"fixed"`
-	Name         string            `json:"name"`
+	Fixed map[string]string `json:"fixed"`
+	// Growing has the lists from which no entry can be taken.
+	Growing map[string][]string `json:"growing,omitempty"`
+	Name    string              `json:"name"`
+	// Server is empty where the spec does not state it.
 	Server       string            `json:"server"`
 	Certificates spec.Certificates `json:"certificates"`
 }
@@ -68,6 +90,8 @@ type LedgerInputs struct {
 	Cluster spec.Cluster `json:"cluster"`
 	// Identity is empty in the first preview.
 	Identity string `json:"identity"`
+	// FirstBoot is ledger.Input's.
+	FirstBoot map[string]string `json:"firstBoot,omitempty"`
 }
 
 // LedgerState is the plan, and where its VMs go.
@@ -130,6 +154,27 @@ type NodeState struct {
 	Address           netip.Addr `json:"address,omitzero"`
 	ProviderID        string     `json:"providerId,omitempty"`
 	CertificateExpiry time.Time  `json:"certificateExpiry,omitzero"`
+}
+
+// FrontendInputs say where the API is served. A host or an ARN that is not known yet is empty.
+type FrontendInputs struct {
+	// Name is the cluster's.
+	Name         string                 `json:"name"`
+	Front        machine.Front          `json:"front,omitzero"`
+	TargetGroups []balancer.TargetGroup `json:"targetGroups,omitempty"`
+}
+
+// FrontendState has an external control plane's Front too.
+type FrontendState struct {
+	FrontendInputs
+	// URL is for people, and Server for Slipway. A preview leaves out what is not known, or does not answer yet.
+	URL    string `json:"url,omitempty"`
+	Server string `json:"server,omitempty"`
+}
+
+// Tenant is the inputs and the state of an AS3 tenant. Its settings are in the provider's spec.
+type Tenant struct {
+	Name string `json:"name"`
 }
 
 // Addons are the inputs and the state of kube-proxy and CoreDNS.

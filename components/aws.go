@@ -1,0 +1,94 @@
+package components
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+
+	"github.com/slipway/slipway/internal/awsinfra"
+	"github.com/slipway/slipway/internal/balancer"
+	"github.com/slipway/slipway/internal/pki"
+)
+
+// AWSCredentials say how to sign in to AWS. Left out, they come from the stack's aws:* keys, and then from
+// AWS's usual chain, of which nothing is written to state.
+type AWSCredentials = balancer.AWS
+
+// AWS says how to reach AWS. Only the endpoint type aws and Spec.IAM need it.
+type AWS struct {
+	// Region defaults to aws:region, then AWS_REGION, then AWS_DEFAULT_REGION. It cannot change.
+	Region      string
+	Credentials AWSCredentials
+}
+
+func (a AWS) complete(ctx *pulumi.Context, cluster Spec) (AWS, Problems) {
+	// A driver of the program's own may have target groups.
+	if !cluster.UsesAWS() && cluster.Endpoint.Type != EndpointCustom {
+		return AWS{}, nil
+	}
+	keys := config.New(ctx, "aws")
+	var problems Problems
+	if a.Region = cmp.Or(a.Region, keys.Get("region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); a.Region == "" && cluster.UsesAWS() {
+		problems.Add("aws:region", "is not set", "run `pulumi config set aws:region`, or set AWS_REGION")
+	}
+	if a.Credentials == (AWSCredentials{}) {
+		var role struct{ RoleARN, ExternalID, SessionName string }
+		if keys.GetObject("assumeRole", &role) != nil || keys.Get("assumeRole") != "" && role.RoleARN == "" {
+			problems.Add("aws:assumeRole", "is not a mapping with a roleArn", "run `pulumi config set --path aws:assumeRole.roleArn`")
+		}
+		a.Credentials = AWSCredentials{
+			Profile: keys.Get("profile"), AccessKey: keys.Get("accessKey"), SecretKey: keys.Get("secretKey"), Token: keys.Get("token"),
+			RoleARN: role.RoleARN, ExternalID: role.ExternalID, SessionName: role.SessionName,
+		}
+	}
+	if (a.Credentials.AccessKey == "") != (a.Credentials.SecretKey == "") {
+		problems.Add("aws:secretKey", "and aws:accessKey go together", "set both, with `pulumi config set --secret`, or neither")
+	}
+	return a, problems
+}
+
+// forPlugin configures a provider of our own, so that it and the lifecycle provider are the same principal.
+func (a AWS) forPlugin() *aws.ProviderArgs {
+	stated := func(value string) pulumi.StringPtrInput {
+		if value == "" {
+			return nil
+		}
+		return pulumi.String(value)
+	}
+	c := a.Credentials
+	// The SDK makes the keys and the token secrets.
+	args := &aws.ProviderArgs{
+		Region: pulumi.String(a.Region), Profile: stated(c.Profile), AccessKey: stated(c.AccessKey), SecretKey: stated(c.SecretKey), Token: stated(c.Token),
+	}
+	if c.RoleARN != "" {
+		args.AssumeRole = aws.ProviderAssumeRoleArgs{RoleArn: stated(c.RoleARN), ExternalId: stated(c.ExternalID), SessionName: stated(c.SessionName)}
+	}
+	return args
+}
+
+// connectAWS asks AWS about all that the settings name, before anything is declared there.
+func (f *Foundation) connectAWS(ctx *pulumi.Context, name string, access AWS) (err error) {
+	// The anchor refuses another region, which would replace the provider and all that it made.
+	if f.aws, err = aws.NewProvider(ctx, name, access.forPlugin(), pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{f.anchor})); err != nil {
+		return err
+	}
+	if f.Spec.Endpoint.Type == EndpointAWS {
+		f.awsNetwork, err = awsinfra.Inspect(ctx, f.Spec, f.aws)
+	}
+	return err
+}
+
+func (f *Foundation) declareIAM(ctx *pulumi.Context, name, region string) (err error) {
+	publicKey := pulumix.ApplyErr(f.anchor.Identity, func(encoded string) (string, error) {
+		identity, err := pki.DecodeIdentity(encoded)
+		return identity.ServiceAccount.Public, err
+	})
+	f.IAMRoles, f.iam, err = awsinfra.NewIAM(ctx, name, awsinfra.IAMArgs{
+		Cluster: f.Spec, ClusterID: f.anchor.ClusterID, Region: region, PublicKey: pulumi.Unsecret(publicKey.Untyped()).(pulumi.StringOutput),
+	}, pulumi.Parent(f), pulumi.Provider(f.aws), pulumi.DependsOn(f.ready))
+	return err
+}

@@ -1,0 +1,62 @@
+package components
+
+import (
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+const externalField = "controlPlane.external"
+
+// checkKubeconfigSource wants exactly one for an external control plane.
+func checkKubeconfigSource(external *External, given pulumi.StringInput) (problems Problems) {
+	inSpec := external != nil && (external.Kubeconfig != "" || external.Stack != "")
+	switch {
+	case external == nil && given != nil:
+		problems.Add(externalField, "is not set, so ClusterArgs.Kubeconfig would not be used", "set it, if only to an empty value")
+	case inSpec && given != nil:
+		problems.Add(externalField, "names a kubeconfig, and so does ClusterArgs.Kubeconfig", "keep one")
+	case external != nil && !inSpec && given == nil:
+		problems.Add(externalField, "has no kubeconfig", "set its kubeconfig or its stack, or ClusterArgs.Kubeconfig")
+	}
+	return problems
+}
+
+// externalKubeconfig returns it as a secret, wherever it comes from. The provider reads and checks it.
+func (f *Foundation) externalKubeconfig(ctx *pulumi.Context, name string, given pulumi.StringInput) (kubeconfig pulumi.StringOutput, err error) {
+	external := f.Spec.ControlPlane.External
+	switch {
+	case external.Stack != "":
+		if given, err = f.readStack(ctx, name, external); err != nil {
+			return kubeconfig, err
+		}
+	case given == nil:
+		given = pulumi.String(external.Kubeconfig)
+	}
+	return pulumi.ToSecret(given.ToStringOutput()).(pulumi.StringOutput), nil
+}
+
+func (f *Foundation) readStack(ctx *pulumi.Context, name string, external *External) (pulumi.StringInput, error) {
+	other, err := pulumi.NewStackReference(ctx, name, &pulumi.StackReferenceArgs{Name: pulumi.String(external.Stack)}, pulumi.Parent(f))
+	if err != nil {
+		return nil, err
+	}
+	output, err := other.GetOutputDetails(external.Output)
+	if err != nil {
+		return nil, spec.Problems{{Field: externalField + ".stack", Message: "cannot be read: " + err.Error(), Remedy: "name it as <organization>/<project>/<stack>"}}
+	}
+	text, _ := output.SecretValue.(string)
+	if plain, ok := output.Value.(string); ok {
+		text = plain
+	}
+	if text == "" {
+		return nil, spec.Problems{{
+			Field:   externalField + ".output",
+			Message: fmt.Sprintf("the stack %s has no text by the name %s", external.Stack, external.Output),
+			Remedy:  "bring that stack up first, and check that this one can decrypt its secrets",
+		}}
+	}
+	return pulumi.String(text), nil
+}

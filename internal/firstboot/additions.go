@@ -1,0 +1,63 @@
+package firstboot
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// maxValue is what one guestinfo key carries.
+const maxValue = 62 << 10
+
+// Additions are a program's own part of a machine's first boot. Whoever can read the VM in vCenter can read them.
+type Additions struct {
+	Files []File
+	// Commands are programs with their arguments. They run as root, in order, before the machine asks to join.
+	Commands [][]string
+}
+
+// File is written as root's before any command runs.
+type File struct {
+	Path    string
+	Content []byte
+	// Mode defaults to 0644.
+	Mode fs.FileMode
+}
+
+// Check finds what would fail only once a VM boots.
+func (a Additions) Check() error {
+	var problems []error
+	for i, file := range a.Files {
+		if !path.IsAbs(file.Path) || path.Clean(file.Path) != file.Path || strings.HasPrefix(file.Path, "/etc/slipway/") {
+			problems = append(problems, fmt.Errorf("the path of Files[%d], %q, must be absolute, clean and outside /etc/slipway", i, file.Path))
+		}
+	}
+	for i, command := range a.Commands {
+		if len(command) == 0 {
+			problems = append(problems, fmt.Errorf("there is no program in Commands[%d]", i))
+		}
+	}
+	keys, err := Machine{Network: spec.Network{DHCP: true}, Additions: a}.Guestinfo()
+	if size := len(keys["guestinfo.userdata"]); size > maxValue {
+		err = fmt.Errorf("it takes %d bytes, and guestinfo carries %d; put large files in the template", size, maxValue)
+	}
+	return errors.Join(append(problems, err)...)
+}
+
+// Digest goes into a machine's shape, so its spelling is a format. It is empty when nothing is added.
+func (a Additions) Digest() string {
+	if len(a.Files)+len(a.Commands) == 0 {
+		return ""
+	}
+	var text []byte
+	for _, file := range a.Files {
+		text = fmt.Appendf(text, "%x %x %o\n", file.Path, file.Content, uint32(file.Mode.Perm()))
+	}
+	sum := sha256.Sum256(fmt.Appendf(text, "%x", a.Commands))
+	return fmt.Sprintf("%x", sum[:8])
+}

@@ -1,0 +1,92 @@
+package lifecycle
+
+import (
+	"context"
+	"time"
+
+	"github.com/slipway/slipway/internal/guest"
+	"github.com/slipway/slipway/internal/kubeadm"
+	"github.com/slipway/slipway/internal/payload"
+	"github.com/slipway/slipway/internal/wait"
+)
+
+// deliver is the first step that touches the cluster, and comes only once the guest is known to be fit.
+func (b *boot) deliver(ctx context.Context) error {
+	if err := b.locate(ctx); err != nil {
+		return err
+	}
+	if err := b.send(ctx); err != nil {
+		return wait.Final(err)
+	}
+	return b.pending(ctx, "waiting for the guest to take its payload")
+}
+
+func (b *boot) nodeArchive(ctx context.Context) ([]byte, error) {
+	admit := b.admit
+	if b.found {
+		admit = func(context.Context) (string, error) { return b.API.FoundingToken(b.name.String()) }
+	}
+	token, err := admit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request := payload.Request{Cluster: b.forNodes(), Identity: b.Identity, Found: b.found, Node: kubeadm.Node{
+		Name: b.name.String(), Pool: b.pool, Address: b.vm.Status.Address,
+		ProviderID: b.vm.ProviderID(), GuestID: b.vm.GuestID, Token: token, ClusterID: b.Identity.ID,
+	}}
+	if b.snapshot != nil {
+		request.Snapshot = &payload.Snapshot{Batches: b.batches(), SHA256: b.snapshot.SHA256}
+	}
+	return request.Archive()
+}
+
+func (b *boot) balancerArchive(ctx context.Context) ([]byte, error) {
+	_, silent := b.API.Answering(ctx)
+	return payload.Balancer{
+		Endpoint: b.Cluster.Endpoint, Name: b.name.String(), Address: b.vm.Status.Address, Backends: b.vm.Mark.Backends,
+		Authority: b.Identity.Kubernetes.Certificate, Prove: silent == nil,
+	}.Archive()
+}
+
+func (b *boot) send(ctx context.Context) error {
+	pack := b.nodeArchive
+	if b.pool.Balancer {
+		pack = b.balancerArchive
+	}
+	archive, err := pack(ctx)
+	if err != nil {
+		return err
+	}
+	var key []byte
+	if b.sealed() {
+		key = b.report.PublicKey
+	}
+	id, values, err := guest.Payload(archive, key)
+	if err != nil {
+		return err
+	}
+	b.sent, b.sentAt = id, time.Now()
+	return b.Fleet.Save(ctx, b.vm, values)
+}
+
+func (b *boot) batches() int {
+	if b.snapshot == nil {
+		return 0
+	}
+	return (len(b.snapshot.Gzipped) + guest.BatchSize - 1) / guest.BatchSize
+}
+
+// feed sends the next batch of the snapshot once the guest has taken the last.
+func (b *boot) feed(ctx context.Context) error {
+	next := b.report.Received + 1
+	if next > b.batches() || b.report.Batch >= next || b.batch >= next && !b.overdue() {
+		return nil
+	}
+	rest := b.snapshot.Gzipped[(next-1)*guest.BatchSize:]
+	values, err := guest.Batch(next, rest[:min(len(rest), guest.BatchSize)], b.report.PublicKey)
+	if err != nil {
+		return err
+	}
+	b.batch, b.sentAt = next, time.Now()
+	return b.Fleet.Save(ctx, b.vm, values)
+}

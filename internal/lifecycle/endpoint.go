@@ -1,0 +1,100 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/slipway/slipway/internal/balancer"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// forNodes is the spec with the endpoint that nodes are told.
+func (o *Operator) forNodes() spec.Cluster {
+	cluster := o.Cluster
+	cluster.Endpoint = o.Front.ForNodes(cluster.Endpoint)
+	return cluster
+}
+
+// unstatedFront is what a VM's status records, which is nothing if the spec says it all.
+func (o *Operator) unstatedFront() *machine.Front {
+	if _, stated := machine.StatedFront(o.Cluster.Endpoint); stated {
+		return nil
+	}
+	return &o.Front
+}
+
+// CheckFront refuses an address that is not in the certificates of the running API servers.
+func (o *Operator) CheckFront(ctx context.Context, front machine.Front) error {
+	vms, err := o.observe(ctx, machine.Name.IsControlPlane)
+	if err != nil {
+		return err
+	}
+	old, found := machine.RecordedFront(slices.DeleteFunc(vms, func(vm machine.VM) bool { return !vm.HasJoined() }))
+	if !found || old.Host == front.Host && old.PublicHost == front.PublicHost {
+		return nil
+	}
+	return spec.Problem{
+		Field: "endpoint",
+		Message: fmt.Sprintf("the cluster was built for %s (nodes use %s), and cannot move to %s (%s)",
+			old.PublicHost, old.Host, front.PublicHost, front.Host),
+		Remedy: "take the change back; if the old balancer is lost, delete the control plane VMs, set restore.snapshot and name the workers in replace",
+	}
+}
+
+// Members says which addresses belong behind the endpoint now.
+func (o *Operator) Members(ctx context.Context) (balancer.Members, error) {
+	members := balancer.Members{Serving: map[string][]netip.Addr{}, Passing: map[string][]netip.Addr{}}
+	vms, err := o.observe(ctx, Everything)
+	for _, vm := range vms {
+		switch pool, address := vm.Name.Pool, vm.Status.Address; {
+		case !address.IsValid() || isOutside(vm):
+		case vm.Status.Phase == machine.Joined:
+			members.Serving[pool] = append(members.Serving[pool], address)
+		default:
+			members.Passing[pool] = append(members.Passing[pool], address)
+		}
+	}
+	return members, err
+}
+
+// expose puts a machine behind the endpoint.
+func (o *Operator) expose(ctx context.Context, vm machine.VM) error {
+	if o.Balancer == nil {
+		return nil
+	}
+	return o.Balancer.Admit(ctx, vm.Name.Pool, vm.Status.Address)
+}
+
+// conceal returns once a balancer with an API sends a machine no new connection.
+func (o *Operator) conceal(ctx context.Context, vm machine.VM) error {
+	if vm.Name.IsControlPlane() {
+		if err := o.API.AwaitOther(ctx, vm.Name.String()); err != nil {
+			return err
+		}
+	}
+	name, address := vm.Name, vm.Status.Address
+	if o.Balancer == nil || !address.IsValid() {
+		return nil
+	}
+	doing := "taking " + name.String() + " out of the load balancer"
+	if err := o.Balancer.Withdraw(ctx, name.Pool, address, func(stage string) { o.Progress(ctx, doing+": "+stage) }); err != nil {
+		return fmt.Errorf("%s: %w", doing, err)
+	}
+	return nil
+}
+
+// stopBalancer shuts the guest down, on which keepalived hands the address over without waiting to be missed.
+func (o *Operator) stopBalancer(ctx context.Context, vm machine.VM) error {
+	vm.Status.Phase = machine.Leaving
+	if err := o.Fleet.Save(ctx, vm, nil); err != nil {
+		return err
+	}
+	o.Progress(ctx, "shutting down "+vm.Name.String())
+	if err := o.Fleet.ShutDown(ctx, vm); err != nil {
+		return err
+	}
+	return o.markLeft(ctx, vm)
+}

@@ -1,0 +1,113 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slipway/slipway/internal/ledger"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wait"
+)
+
+// What differs when something else runs the control plane.
+
+const externalField = "controlPlane.external"
+
+// examineExternal is examine. Until a node has joined, the control plane may still be on its way, and
+// AwaitExternal does the checks.
+func (o *Operator) examineExternal(ctx context.Context, in *ledger.Input) (problems spec.Problems, err error) {
+	if !in.HasNodes() {
+		if _, silent := o.API.Answering(ctx); silent != nil {
+			return nil, ctx.Err()
+		}
+	}
+	moved := slices.ContainsFunc(in.VMs, func(vm machine.VM) bool {
+		return vm.HasJoined() && vm.Status.Front != nil && vm.Status.Front.Authority != o.Front.Authority
+	})
+	if !moved && !in.NeedsHealth() {
+		return nil, nil
+	}
+	if in.Health, err = wait.Value(ctx, healthTimeout, o.health); err != nil {
+		problems.Add(externalField, "no machine can change while the control plane does not answer: "+err.Error(),
+			"bring it back, or give a kubeconfig that is still valid")
+		return problems, nil
+	}
+	// A cluster may renew its CA, and then still knows our nodes.
+	if moved && !slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return in.Health.Nodes[vm.Name.String()].ProviderID == vm.ProviderID() }) {
+		problems.Add(externalField, "leads to another cluster than the one that the nodes joined",
+			"put it back, or destroy this stack first")
+		return problems, nil
+	}
+	return nil, o.letHealthSettle(ctx, in)
+}
+
+// AwaitExternal returns once nodes can join.
+func (o *Operator) AwaitExternal(ctx context.Context) error {
+	timeout := o.Cluster.ControlPlane.External.Timeout
+	o.Progress(ctx, "waiting for the API at "+o.Front.PublicURL())
+	err := wait.For(ctx, timeout.Std(), func(ctx context.Context) error {
+		if err := o.API.CheckJoinable(ctx); err != nil {
+			return err
+		}
+		return o.checkExternal(ctx)
+	})
+	if errors.Is(err, wait.ErrTimeout) {
+		return spec.Problem{
+			Field: externalField, Message: fmt.Sprintf("waiting %s for the control plane at %s %s", timeout, o.Front.PublicURL(), err),
+			Remedy: "check that it runs and can be reached from here, or raise " + externalField + ".timeout",
+		}
+	}
+	return err
+}
+
+func (o *Operator) checkExternal(ctx context.Context) error {
+	version, err := o.API.Version(ctx)
+	if err != nil {
+		return err
+	}
+	return wait.Final(ledger.CheckSkew(o.Cluster, version).Err())
+}
+
+// Vacate takes all of the stack's nodes out of a control plane that lives on, and leaves their VMs powered off.
+func (o *Operator) Vacate(ctx context.Context) error {
+	vms, err := o.Fleet.List(ctx, Everything)
+	if vms = slices.DeleteFunc(vms, isOutside); err != nil || len(vms) == 0 {
+		return err
+	}
+	nodes, err := wait.Value(ctx, healthTimeout, o.API.Nodes)
+	if err != nil {
+		return err
+	}
+	// With no other worker the pods have nowhere to go, and a budget would hold them for ever.
+	refuge := false
+	for _, node := range nodes {
+		refuge = refuge || node.Foreign && node.Ready && !node.ControlPlane
+	}
+	// All are cordoned first, so that no pod moves twice, and none is stopped until all are empty.
+	for _, step := range []func(context.Context, machine.VM) error{
+		func(ctx context.Context, vm machine.VM) error { return o.API.Cordon(ctx, vm.Name.String()) },
+		func(ctx context.Context, vm machine.VM) error {
+			if !refuge {
+				return nil
+			}
+			return o.API.Drain(ctx, vm.Name.String(), o.Cluster.Drain, func(blocker string) { o.Progress(ctx, "draining "+vm.Name.String()+": "+blocker) })
+		},
+		o.stop,
+		o.markLeft,
+	} {
+		var group errgroup.Group
+		group.SetLimit(concurrentDestroys)
+		for _, vm := range vms {
+			group.Go(func() error { return step(ctx, vm) })
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+	}
+	return o.forgetLost(ctx, Everything)
+}

@@ -1,0 +1,140 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/etcd"
+	"github.com/slipway/slipway/internal/kube"
+	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/vcenter"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// cluster is the way into one cluster.
+type cluster struct {
+	*lifecycle.Operator
+	kube  *kube.Client
+	fleet *vcenter.Fleet
+}
+
+// cluster returns that of the provider's own settings.
+func (s *session) cluster(ctx context.Context) (*cluster, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.opened != nil {
+		return s.opened, nil
+	}
+	if s.fleet == nil {
+		return nil, errors.New("this provider has no cluster; declare resources through Slipway's components")
+	}
+	c, err := s.open(ctx, *s.config.Cluster, s.identity, s.fleet)
+	if err != nil {
+		return nil, err
+	}
+	if c.Balancer, err = s.balancer(ctx); err != nil {
+		return nil, err
+	}
+	s.opened = c
+	return c, nil
+}
+
+// noteFrontend learns where a balancer serves. That cannot be a setting of the provider, or every VM would
+// wait for the balancer. Whatever talks to the cluster depends on the frontend, and so comes after this.
+func (s *session) noteFrontend(in wire.FrontendInputs) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.config.Cluster != nil && s.config.External == nil && isKnown(in) {
+		if _, stated := machine.StatedFront(s.config.Cluster.Endpoint); !stated {
+			s.frontend, s.opened = &in, nil
+		}
+	}
+}
+
+// open leaves the balancer out.
+func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.Identity, fleet *vcenter.Fleet) (*cluster, error) {
+	c := &cluster{fleet: fleet, Operator: &lifecycle.Operator{
+		Cluster: settings, Identity: identity, Fleet: fleet,
+		Progress: func(ctx context.Context, message string) { p.GetLogger(ctx).InfoStatus(message) },
+	}}
+	if s.config.External != nil {
+		return c, c.connectExternal(s.config.External.Kubeconfig)
+	}
+	var stated bool
+	if c.Front, stated = machine.StatedFront(settings.Endpoint); s.frontend != nil {
+		c.Front = s.frontend.Front
+	} else if !stated {
+		vms, err := fleet.List(ctx, lifecycle.Everything)
+		if err != nil {
+			return nil, err
+		}
+		// If none has one there is no cluster, and nothing will be asked of it.
+		var found bool
+		if c.Front, found = machine.RecordedFront(vms); !found {
+			c.Front = machine.Front{Host: nowhere, PublicHost: nowhere}
+		}
+	}
+	return c, c.connect(c.Front.ForSlipway(settings.Endpoint))
+}
+
+// nowhere is a name that never resolves.
+const nowhere = "no-endpoint-yet.invalid"
+
+func (c *cluster) connect(endpoint spec.Endpoint) (err error) {
+	if c.kube, err = kube.New(endpoint, c.Identity); err != nil {
+		return err
+	}
+	c.API = c.kube
+	c.Etcd, err = etcd.New(c.kube, c.Identity.Etcd)
+	return err
+}
+
+func (c *cluster) connectExternal(kubeconfig string) error {
+	external, err := kube.ParseExternal(kubeconfig)
+	if err != nil {
+		return err
+	}
+	c.Front, c.Identity.Kubernetes = external.Front, pki.Pair{Certificate: external.Authority}
+	c.kube, err = external.Client(c.Identity.ID)
+	c.API = c.kube
+	return err
+}
+
+// bypassDeadBalancers asks a control plane directly, so that one plan can replace lost balancers and lost nodes.
+func (c *cluster) bypassDeadBalancers(ctx context.Context) error {
+	if c.Cluster.Endpoint.Type != spec.EndpointHAProxy {
+		return nil
+	}
+	vms, err := c.fleet.List(ctx, lifecycle.Everything)
+	vms = slices.DeleteFunc(vms, func(vm machine.VM) bool { return !vm.HasJoined() || !vm.PoweredOn })
+	i := slices.IndexFunc(vms, func(vm machine.VM) bool { return vm.Name.IsControlPlane() })
+	if err != nil || i < 0 || slices.ContainsFunc(vms, func(vm machine.VM) bool { return c.Cluster.IsBalancer(vm.Name.Pool) }) {
+		return err
+	}
+	return c.connect(spec.Endpoint{Type: spec.EndpointExternal, Host: vms[i].Status.Address.String(), Port: spec.APIServerPort})
+}
+
+// machine opens the cluster and parses one of its names.
+func (s *session) machine(ctx context.Context, text string) (*cluster, machine.Name, error) {
+	c, err := s.cluster(ctx)
+	if err != nil {
+		return nil, machine.Name{}, err
+	}
+	name, err := c.parse(text)
+	return c, name, err
+}
+
+func (c *cluster) parse(text string) (machine.Name, error) {
+	name, ok := machine.ParseName(c.Cluster.Name, text)
+	if !ok {
+		return name, fmt.Errorf("%q is not the name of a machine of the cluster %s", text, c.Cluster.Name)
+	}
+	return name, nil
+}
