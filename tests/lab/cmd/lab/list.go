@@ -31,9 +31,20 @@ func (l *lab) listCommands() []*cobra.Command {
 
 // listing returns a command that prints a method's result as a table or as JSON.
 func listing[Item any](l *lab, use, short, method, header string, row func(Item) string) *cobra.Command {
+	return report(l, use, short, method, func(items []Item) []string {
+		rows := []string{header}
+		for _, item := range items {
+			rows = append(rows, row(item))
+		}
+		return rows
+	})
+}
+
+// report is listing for a result of any shape.
+func report[Result any](l *lab, use, short, method string, rows func(Result) []string) *cobra.Command {
 	var asJSON bool
 	cmd := command(use, short, 0, func([]string) error {
-		items, err := control.Ask[[]Item](l.dir, method, control.None{})
+		result, err := control.Ask[Result](l.dir, method, control.None{})
 		if err != nil {
 			return err
 		}
@@ -41,12 +52,11 @@ func listing[Item any](l *lab, use, short, method, header string, row func(Item)
 			encoder := json.NewEncoder(os.Stdout)
 			encoder.SetIndent("", "  ")
 			encoder.SetEscapeHTML(false)
-			return encoder.Encode(items)
+			return encoder.Encode(result)
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		_, _ = fmt.Fprintln(table, header) // Flush reports the errors
-		for _, item := range items {
-			_, _ = fmt.Fprintln(table, row(item))
+		for _, row := range rows(result) {
+			_, _ = fmt.Fprintln(table, row) // Flush reports the errors
 		}
 		return table.Flush()
 	})

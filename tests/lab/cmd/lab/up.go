@@ -30,13 +30,19 @@ import (
 // prepareTimeout is generous: on two cores, building everything takes a good part of an hour.
 const prepareTimeout = 3 * time.Hour
 
+// extras is what a lab has only on request.
+type extras struct {
+	versions []string
+	aws      bool
+}
+
 func (l *lab) upCommand() *cobra.Command {
 	return preparing("up", "Prepare what is missing and start the lab", l.up)
 }
 
 func (l *lab) prepareCommand() *cobra.Command {
-	return preparing("prepare", "Fetch and build what the lab needs", func(ctx context.Context, versions []string) error {
-		_, err := l.prepare(ctx, versions)
+	return preparing("prepare", "Fetch and build what the lab needs", func(ctx context.Context, asked extras) error {
+		_, err := l.prepare(ctx, asked)
 		return err
 	})
 }
@@ -45,23 +51,24 @@ func (l *lab) downCommand() *cobra.Command {
 	return command("down", "End the lab and remove its state", 0, func([]string) error { return holder.Stop(l.dir) })
 }
 
-func preparing(use, short string, run func(ctx context.Context, versions []string) error) *cobra.Command {
-	var versions []string
+func preparing(use, short string, run func(ctx context.Context, asked extras) error) *cobra.Command {
+	var asked extras
 	cmd := command(use, short, 0, func([]string) error {
 		syscall.Umask(0o022) // guests' files are made here
 		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 		defer stop()
 		ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
 		defer cancel()
-		return run(ctx, versions)
+		return run(ctx, asked)
 	})
-	cmd.Flags().StringSliceVar(&versions, "kubernetes", nil, "a `version` to have a template of, besides "+site.Kubernetes)
+	cmd.Flags().StringSliceVar(&asked.versions, "kubernetes", nil, "a `version` to have a template of, besides "+site.Kubernetes)
+	cmd.Flags().BoolVar(&asked.aws, "aws", false, "have a simulated AWS too")
 	return cmd
 }
 
-func (l *lab) prepare(ctx context.Context, asked []string) (control.Catalog, error) {
+func (l *lab) prepare(ctx context.Context, asked extras) (control.Catalog, error) {
 	catalog := control.Catalog{Versions: []string{site.Kubernetes}}
-	for _, s := range asked {
+	for _, s := range asked.versions {
 		version, err := tools.ParseKubernetesVersion(s)
 		if err != nil {
 			return catalog, err
@@ -71,26 +78,31 @@ func (l *lab) prepare(ctx context.Context, asked []string) (control.Catalog, err
 	slices.Sort(catalog.Versions)
 	catalog.Versions = slices.Compact(catalog.Versions)
 
-	var programs []tools.Program
+	var programs, awsPrograms []tools.Program
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.workshop.DownloadModules(ctx) })
 	group.Go(func() (err error) { programs, err = l.workshop.Pulumi(ctx, environ.Search(l.dir), true); return })
 	group.Go(func() (err error) { catalog.Templates, err = image.Prepare(ctx, l.workshop, catalog.Versions); return })
+	if asked.aws {
+		group.Go(func() (err error) { awsPrograms, err = l.workshop.AWSPlugin(ctx, environ.Search(l.dir), true); return })
+		group.Go(func() (err error) { catalog.Moto, err = l.workshop.Moto(ctx, environ.Search(l.dir)); return })
+	}
 	if err := group.Wait(); err != nil {
 		return catalog, err
 	}
-	for _, p := range programs {
-		fmt.Printf("%-27s %-16s %s\n", p.Name, p.Origin, p.Path)
+	for _, p := range append(programs, awsPrograms...) {
+		fmt.Printf("%-35s %-16s %s\n", p.Name, p.Origin, p.Path)
 	}
 	return catalog, nil
 }
 
-func (l *lab) up(ctx context.Context, versions []string) error {
+func (l *lab) up(ctx context.Context, asked extras) error {
 	present, err := control.Ask[[]string](l.dir, "Versions", control.None{})
 	if err != nil && !errors.Is(err, control.ErrNotRunning) {
 		return err
 	}
-	catalog, err := l.prepare(ctx, append(versions, present...))
+	hasAWS, _ := control.Ask[bool](l.dir, "HasAWS", control.None{}) // a lab that does not run has none
+	catalog, err := l.prepare(ctx, extras{append(asked.versions, present...), asked.aws || hasAWS})
 	if err != nil {
 		return err
 	}
@@ -115,6 +127,11 @@ func (l *lab) start(ctx context.Context, catalog control.Catalog) error {
 	}
 	if err := control.Tell(l.dir, "Stock", catalog); err != nil {
 		return err
+	}
+	if catalog.Moto != nil {
+		if err := control.Tell(l.dir, "StartAWS", catalog.Moto); err != nil {
+			return err
+		}
 	}
 	inside, err := environ.Open(ctx, l.workshop, l.dir)
 	if err != nil {

@@ -13,20 +13,25 @@ import (
 	"net/rpc/jsonrpc"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/slipway/slipway/tests/lab/internal/cloud"
 	"github.com/slipway/slipway/tests/lab/internal/guest"
 	"github.com/slipway/slipway/tests/lab/internal/image"
+	"github.com/slipway/slipway/tests/lab/internal/network"
+	"github.com/slipway/slipway/tests/lab/internal/rundir"
 	"github.com/slipway/slipway/tests/lab/internal/vcenter"
 )
 
 // None is an absent argument or result.
 type None struct{}
 
-// Catalog is the templates of some Kubernetes versions.
+// Catalog is the templates of some Kubernetes versions, and what else has been prepared.
 type Catalog struct {
 	Versions  []string
 	Templates map[string]image.Template
+	Moto      []string // a command line, if AWS is wanted
 }
 
 // Size is a VM's new CPU count.
@@ -37,17 +42,22 @@ type Size struct {
 
 // Lab has the commands, each in the shape that net/rpc asks for.
 type Lab struct {
+	dir     rundir.Dir
+	segment *network.Network
 	vcenter *vcenter.VCenter
 	host    *guest.Host
 
 	mu       sync.Mutex
 	versions []string
+
+	starting sync.Mutex
+	cloud    atomic.Pointer[cloud.Cloud]
 }
 
 // Serve takes commands until the listener fails.
-func Serve(listener net.Listener, v *vcenter.VCenter, host *guest.Host) error {
+func Serve(listener net.Listener, dir rundir.Dir, segment *network.Network, v *vcenter.VCenter, host *guest.Host) error {
 	server := rpc.NewServer()
-	if err := server.Register(&Lab{vcenter: v, host: host}); err != nil {
+	if err := server.Register(&Lab{dir: dir, segment: segment, vcenter: v, host: host}); err != nil {
 		return err
 	}
 	for {

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/tests/lab/internal/cache"
+	"github.com/slipway/slipway/tests/lab/internal/control"
 	"github.com/slipway/slipway/tests/lab/internal/enter"
 	"github.com/slipway/slipway/tests/lab/internal/holder"
 	"github.com/slipway/slipway/tests/lab/internal/progress"
@@ -52,6 +53,17 @@ func Open(ctx context.Context, w tools.Workshop, dir rundir.Dir) (*Environ, erro
 	if err != nil {
 		return nil, err
 	}
+	hasAWS, err := control.Ask[bool](dir, "HasAWS", control.None{})
+	if err != nil {
+		return nil, err
+	}
+	if hasAWS {
+		plugin, err := w.AWSPlugin(ctx, search, false)
+		if err != nil {
+			return nil, err
+		}
+		programs = append(programs, plugin...)
+	}
 	kubernetes, err := w.Kubernetes(ctx, site.Kubernetes)
 	if err != nil {
 		return nil, err
@@ -65,6 +77,9 @@ func Open(ctx context.Context, w tools.Workshop, dir rundir.Dir) (*Environ, erro
 	}
 	path := append([]string{string(e.links), filepath.Join(w.Checkout, "bin")}, search.Path...)
 	e.Variables = variables(os.Environ(), dir, path)
+	if hasAWS {
+		e.Variables = append(e.Variables, awsVariables(dir)...)
+	}
 	return e, nil
 }
 
@@ -86,7 +101,7 @@ func (e *Environ) link(programs []tools.Program) error {
 	return nil
 }
 
-// variables replaces whatever in the caller's environment points at a real vCenter, backend or cluster.
+// variables replaces whatever in the caller's environment points at a real vCenter, AWS account, backend or cluster.
 func variables(inherited []string, dir rundir.Dir, path []string) []string {
 	own := append([]string{
 		"PATH=" + strings.Join(path, ":"),
@@ -114,8 +129,19 @@ func variables(inherited []string, dir rundir.Dir, path []string) []string {
 	}
 	return append(slices.DeleteFunc(slices.Clone(inherited), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(dropped, name)
+		return slices.Contains(dropped, name) || strings.HasPrefix(name, "AWS_")
 	}), own...)
+}
+
+func awsVariables(dir rundir.Dir) []string {
+	return []string{
+		"AWS_ENDPOINT_URL=http://" + site.AWS.String(), // with an IP address, S3 clients put the bucket in the path
+		"AWS_REGION=" + site.Region,
+		"AWS_ACCESS_KEY_ID=" + site.AccessKey,
+		"AWS_SECRET_ACCESS_KEY=" + site.SecretKey,
+		"AWS_SHARED_CREDENTIALS_FILE=" + dir.AWSCredentials(),
+		"AWS_CONFIG_FILE=" + os.DevNull,
+	}
 }
 
 // pulumi runs the CLI in the project's directory, inside the lab.

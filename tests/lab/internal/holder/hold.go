@@ -75,5 +75,5 @@ func Serve(dir rundir.Dir) error {
 	if err != nil {
 		return err
 	}
-	return control.Serve(listener, v, host)
+	return control.Serve(listener, dir, segment, v, host)
 }

@@ -12,8 +12,8 @@ import (
 
 var debianPackages = []string{
 	"systemd", "systemd-sysv", "dbus", "udev", "containerd", "runc", "containernetworking-plugins", "cloud-init",
-	"netplan.io", "keepalived", "iproute2", "iptables", "conntrack", "ethtool", "socat", "openssl", "curl",
-	"ca-certificates", "procps", "kmod", "python3-netifaces",
+	"netplan.io", "keepalived", "haproxy", "iproute2", "iptables", "conntrack", "ethtool", "socat", "openssl",
+	"curl", "ca-certificates", "procps", "kmod", "python3-netifaces",
 }
 
 func buildDebian(ctx context.Context, c cache.Cache) (cache.Entry, error) {

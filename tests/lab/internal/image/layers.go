@@ -25,6 +25,9 @@ var maskedUnits = []string{
 	"systemd-update-utmp.service", "systemd-update-utmp-runlevel.service",
 }
 
+// disabledUnits are enabled by Debian, and a template must leave that to the node's own configuration.
+var disabledUnits = []string{"keepalived.service", "haproxy.service"}
+
 // nodeLinks maps each symbolic link of the node layer to its target.
 func nodeLinks() map[string]string {
 	links := map[string]string{
@@ -52,7 +55,8 @@ func buildNodeLayer(ctx context.Context, c cache.Cache, r release, rpctool strin
 	if err != nil {
 		return "", err
 	}
-	entry := c.Entry("node-"+r.version, revision, sources, rpctoolSum, string(r.programs), strings.Join(maskedUnits, " "))
+	entry := c.Entry("node-"+r.version, revision, sources, rpctoolSum, string(r.programs),
+		strings.Join(maskedUnits, " "), strings.Join(disabledUnits, " "))
 	return entry, entry.Ensure(ctx, "assemble the template of "+r.version, func(step *progress.Step, dir string) error {
 		if err := unpack("files/node", dir, "@PAUSE_IMAGE@", r.pauseImage(), "@DNS@", site.DNS.String()); err != nil {
 			return err
@@ -62,10 +66,12 @@ func buildNodeLayer(ctx context.Context, c cache.Cache, r release, rpctool strin
 				return err
 			}
 		}
-		// An overlay's way to say "deleted": Debian enables keepalived, and a template must not.
-		whiteout := filepath.Join(dir, "etc/systemd/system/multi-user.target.wants/keepalived.service")
-		if err := step.Run(progress.Command(ctx, "mknod", whiteout, "c", "0", "0")); err != nil {
-			return err
+		for _, unit := range disabledUnits {
+			// An overlay's way to say "deleted".
+			whiteout := filepath.Join(dir, "etc/systemd/system/multi-user.target.wants", unit)
+			if err := step.Run(progress.Command(ctx, "mknod", whiteout, "c", "0", "0")); err != nil {
+				return err
+			}
 		}
 		return step.Run(progress.Command(ctx, "install", "-D", "--target-directory", filepath.Join(dir, "usr/bin"),
 			rpctool, r.programs.Path("kubeadm"), r.programs.Path("kubelet"), r.programs.Path("kubectl")))

@@ -19,6 +19,8 @@ const (
 
 // Network is the segment that all guests share.
 type Network struct {
+	Names Names
+
 	bridge *netlink.Bridge
 	leases *leases
 }
@@ -50,7 +52,7 @@ func Start() (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	go serveDNS(dns)
+	go n.Names.serve(dns)
 	return n, serveDHCP(bridgeName, n.leases)
 }
 
@@ -63,7 +65,7 @@ func (n *Network) createBridge() error {
 		return err
 	}
 	for _, address := range []netip.Addr{site.Gateway, site.DNS, site.Spare} {
-		prefix := &net.IPNet{IP: address.AsSlice(), Mask: net.CIDRMask(site.Subnet.Bits(), 32)}
+		prefix := ipNet(netip.PrefixFrom(address, site.Subnet.Bits()))
 		if err := netlink.AddrAdd(n.bridge, &netlink.Addr{IPNet: prefix}); err != nil {
 			return err
 		}

@@ -120,3 +120,12 @@ func (d Dir) PulumiState() string { return d.path("state") }
 
 // Kubeconfig is KUBECONFIG inside the lab.
 func (d Dir) Kubeconfig() string { return d.path("kubeconfig") }
+
+// MotoLog is moto's output: a line for each request.
+func (d Dir) MotoLog() string { return d.path("moto.log") }
+
+// AWSCredentials is AWS_SHARED_CREDENTIALS_FILE inside the lab.
+func (d Dir) AWSCredentials() string { return d.path("aws-credentials") }
+
+// Resolver is /etc/resolv.conf inside a lab with AWS.
+func (d Dir) Resolver() string { return d.path("resolv.conf") }

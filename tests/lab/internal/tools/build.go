@@ -42,6 +42,9 @@ var (
 		program: "pulumi", dir: "pulumi", pkg: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
 		version: "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v3.277.0",
 	}
+	bridgeModule = Module{
+		program: Bridge, dir: "bridge", pkg: "github.com/pulumi/pulumi-terraform-bridge/v3/dynamic", hasty: true,
+	}
 	kubernetesPluginModule = Module{
 		program: "pulumi-resource-kubernetes", dir: "kubernetes", pkg: ".", hasty: true,
 		version: "github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version=4.34.2",

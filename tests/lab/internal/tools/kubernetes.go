@@ -62,11 +62,11 @@ func (w Workshop) Kubernetes(ctx context.Context, version string) (cache.Entry, 
 
 func fromCondaForge(ctx context.Context, step *progress.Step, version, dir string) error {
 	prefix := filepath.Join(dir, "conda")
-	args := []string{"create", "--yes", "--prefix", prefix, "-c", "conda-forge", "--override-channels"}
+	var packages []string
 	for _, part := range []string{"server", "node", "client"} {
-		args = append(args, "kubernetes-"+part+"=="+strings.TrimPrefix(version, "v"))
+		packages = append(packages, "kubernetes-"+part+"=="+strings.TrimPrefix(version, "v"))
 	}
-	if err := step.Run(progress.Command(ctx, "micromamba", args...)); err != nil {
+	if err := condaCreate(ctx, step, prefix, packages); err != nil {
 		return err
 	}
 	for _, name := range kubernetesPrograms {
