@@ -90,11 +90,14 @@ func (p *Plane) applyGroups(groups map[string]Group, users map[string]*Balancer)
 func (p *Plane) applyListener(address netip.AddrPort, b *Balancer) error {
 	l := p.listeners[address]
 	if l == nil {
-		socket, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(address))
+		// A multipath socket, Go's default, takes no filter.
+		var config net.ListenConfig
+		config.SetMultipathTCP(false)
+		socket, err := config.Listen(context.Background(), "tcp4", address.String())
 		if err != nil {
 			return err
 		}
-		l = &listener{socket: socket}
+		l = &listener{socket: socket.(*net.TCPListener)}
 		l.ctx, l.end = context.WithCancel(context.Background())
 		p.listeners[address] = l
 		go p.accept(l)
