@@ -1,6 +1,7 @@
 package firstboot
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/slipway/slipway/internal/spec"
 )
+
+const unitFile = "/etc/systemd/system/slipway-agent.service"
 
 // maxValue is what one guestinfo key carries.
 const maxValue = 62 << 10
@@ -29,16 +32,23 @@ type File struct {
 	Mode fs.FileMode
 }
 
+func (f File) permissions() uint32 { return uint32(cmp.Or(f.Mode.Perm(), 0o644)) }
+
+// isOwn tells the paths that would break the agent.
+func isOwn(name string) bool {
+	return name == "/" || name == unitFile || strings.HasPrefix(name+"/", "/etc/slipway/")
+}
+
 // Check finds what would fail only once a VM boots.
 func (a Additions) Check() error {
 	var problems []error
 	for i, file := range a.Files {
-		if !path.IsAbs(file.Path) || path.Clean(file.Path) != file.Path || strings.HasPrefix(file.Path, "/etc/slipway/") {
-			problems = append(problems, fmt.Errorf("the path of Files[%d], %q, must be absolute, clean and outside /etc/slipway", i, file.Path))
+		if !path.IsAbs(file.Path) || path.Clean(file.Path) != file.Path || isOwn(file.Path) {
+			problems = append(problems, fmt.Errorf("the path of Files[%d], %q, must be absolute, clean, and neither in /etc/slipway nor the agent's unit", i, file.Path))
 		}
 	}
 	for i, command := range a.Commands {
-		if len(command) == 0 {
+		if len(command) == 0 || command[0] == "" {
 			problems = append(problems, fmt.Errorf("there is no program in Commands[%d]", i))
 		}
 	}
@@ -56,7 +66,7 @@ func (a Additions) Digest() string {
 	}
 	var text []byte
 	for _, file := range a.Files {
-		text = fmt.Appendf(text, "%x %x %o\n", file.Path, file.Content, uint32(file.Mode.Perm()))
+		text = fmt.Appendf(text, "%x %x %o\n", file.Path, file.Content, file.permissions())
 	}
 	sum := sha256.Sum256(fmt.Appendf(text, "%x", a.Commands))
 	return fmt.Sprintf("%x", sum[:8])

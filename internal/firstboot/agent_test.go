@@ -213,3 +213,15 @@ func TestATemplateWithoutKubeadmSaysSo(t *testing.T) {
 		t.Error("the agent succeeded, so systemd would not start it again")
 	}
 }
+
+func TestABalancerNeedsNoKubeadm(t *testing.T) {
+	v := newVM(t)
+	if err := os.Remove(v.Path("bin/kubeadm")); err != nil {
+		t.Fatal(err)
+	}
+	v.agent = v.Start("agent", string(spec.DeliverySealed), "balancer")
+	if report := v.await(guest.BootID, guest.Waiting); report.Kubeadm != "none" || report.Log != "" {
+		t.Errorf("got %+v", report)
+	}
+	v.expectDone(v.send("step one"), "step one")
+}

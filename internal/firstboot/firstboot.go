@@ -4,13 +4,11 @@ package firstboot
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"net/netip"
-	"slices"
 
 	"go.yaml.in/yaml/v3"
 
@@ -61,10 +59,22 @@ func (m Machine) Guestinfo() (map[string]string, error) {
 }
 
 type cloudConfig struct {
-	ManageEtcHosts    string     `yaml:"manage_etc_hosts"`
-	SSHAuthorizedKeys []string   `yaml:"ssh_authorized_keys,omitempty"`
-	WriteFiles        []file     `yaml:"write_files"`
-	RunCommands       [][]string `yaml:"runcmd"`
+	ManageEtcHosts    string    `yaml:"manage_etc_hosts"`
+	SSHAuthorizedKeys []string  `yaml:"ssh_authorized_keys,omitempty"`
+	WriteFiles        []file    `yaml:"write_files"`
+	RunCommands       []command `yaml:"runcmd"`
+}
+
+// command is a program and its arguments.
+type command []string
+
+// MarshalYAML quotes every word. cloud-init reads YAML 1.1, and drops the whole document over a bare = or <<.
+func (c command) MarshalYAML() (any, error) {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, word := range c {
+		list.Content = append(list.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: word})
+	}
+	return list, nil
 }
 
 type file struct {
@@ -86,14 +96,17 @@ func (m Machine) Userdata() ([]byte, error) {
 		WriteFiles: []file{
 			{Path: "/etc/slipway/agent", Content: Agent},
 			{Path: "/etc/slipway/agent.env", Content: environment},
-			{Path: "/etc/systemd/system/slipway-agent.service", Content: agentUnit},
+			{Path: unitFile, Content: agentUnit},
 		},
-		RunCommands: append(slices.Clone(m.Commands), []string{"systemctl", "enable", "--now", "--no-block", "slipway-agent.service"}),
 	}
+	for _, added := range m.Commands {
+		config.RunCommands = append(config.RunCommands, added)
+	}
+	config.RunCommands = append(config.RunCommands, command{"systemctl", "enable", "--now", "--no-block", "slipway-agent.service"})
 	for _, added := range m.Files {
 		config.WriteFiles = append(config.WriteFiles, file{
 			Path: added.Path, Content: base64.StdEncoding.EncodeToString(added.Content), Encoding: "b64",
-			Permissions: fmt.Sprintf("%04o", cmp.Or(added.Mode.Perm(), 0o644)),
+			Permissions: fmt.Sprintf("%04o", added.permissions()),
 		})
 	}
 	body, err := yaml.Marshal(config)

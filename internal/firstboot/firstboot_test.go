@@ -53,6 +53,7 @@ func TestUserdata(t *testing.T) {
 	Agent, agentUnit = "the agent\n", "its unit\n"
 	golden.Check(t, "userdata-sealed.yaml", render(t, static(t).Userdata))
 	golden.Check(t, "userdata-plain-keys.yaml", render(t, Machine{SSHAuthorizedKeys: awkwardKeys, Delivery: spec.DeliveryPlain}.Userdata))
+	golden.Check(t, "userdata-balancer-additions.yaml", render(t, Machine{Delivery: spec.DeliverySealed, Balancer: true, Additions: additions()}.Userdata))
 }
 
 func TestKeysAndScriptsComeBackByteForByte(t *testing.T) {
@@ -67,7 +68,7 @@ func TestKeysAndScriptsComeBackByteForByte(t *testing.T) {
 	if !slices.Equal(got.Keys, awkwardKeys) || len(got.Commands) != 1 {
 		t.Errorf("got the keys %q and the commands %q", got.Keys, got.Commands)
 	}
-	for _, want := range []file{{"/etc/slipway/agent", Agent}, {"/etc/systemd/system/slipway-agent.service", agentUnit}} {
+	for _, want := range []file{{Path: "/etc/slipway/agent", Content: Agent}, {Path: "/etc/systemd/system/slipway-agent.service", Content: agentUnit}} {
 		if !slices.Contains(got.Files, want) {
 			t.Errorf("%s is missing or changed", want.Path)
 		}

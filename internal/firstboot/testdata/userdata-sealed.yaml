@@ -11,8 +11,8 @@ write_files:
       content: |
         its unit
 runcmd:
-    - - systemctl
-      - enable
-      - --now
-      - --no-block
-      - slipway-agent.service
+    - - "systemctl"
+      - "enable"
+      - "--now"
+      - "--no-block"
+      - "slipway-agent.service"
