@@ -30,6 +30,7 @@ func render(t *testing.T, as func(spec.Cluster, Node) ([]byte, error), cluster s
 	config, err := as(cluster, Node{
 		Name: "prod-" + poolName + "-0-g1", Pool: pool, Address: netip.MustParseAddr("10.20.0.21"),
 		ProviderID: "vsphere://42010000-0000-4000-8000-000000000001", GuestID: "ubuntu64Guest", Token: "abcdef.0123456789abcdef",
+		ClusterID: "abc",
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -23,6 +23,8 @@ func TestTheMarkIsAFormat(t *testing.T) {
 	}{
 		"defaults":      {spectest.Cluster(t), "cp", static},
 		"control-plane": {spectest.Cluster(t, everything), "cp", static},
+		"extended":      {spectest.Cluster(t, extended), "cp", static},
+		"balancer":      {spectest.Cluster(t, behindHAProxy), spec.BalancerPool, static},
 		"dhcp-worker":   {spectest.Cluster(t, spectest.Pool("general", func(p *spec.WorkerPool) { p.Network.DHCP = true })), "general", netip.Addr{}},
 	}
 	for name, test := range tests {
@@ -30,6 +32,9 @@ func TestTheMarkIsAFormat(t *testing.T) {
 			mark := Mark{
 				ClusterID: "abc", Cluster: "prod", Name: Name{"prod", Slot{test.pool, 0}, 1}.String(), Address: test.address,
 				Version: test.cluster.KubernetesVersion, Shape: shapeOf(test.cluster, test.pool), Disks: 1,
+			}
+			if test.pool == spec.BalancerPool {
+				mark.Version, mark.Backends = spec.Version{}, []netip.Addr{static.Next(), static.Next().Next()}
 			}
 			text, err := mark.Encode()
 			if err != nil {
@@ -52,6 +57,7 @@ func TestTheStatusIsAFormat(t *testing.T) {
 	for _, phase := range []Phase{Cloned, Joining, Failed, Joined, Leaving, Left} {
 		statuses = append(statuses, Status{Phase: phase})
 	}
+	statuses = append(statuses, Status{Front: &Front{Host: "a", PublicHost: "b", Port: 443, Names: []string{"c"}, Authority: "d"}})
 	var lines string
 	for _, status := range statuses {
 		text, err := json.Marshal(status)

@@ -33,13 +33,13 @@ const (
 
 var endpointTypes = []spec.EndpointType{spec.EndpointKubeVIP, spec.EndpointKeepalived, spec.EndpointExternal}
 
-func request(t *testing.T, role string, endpoint spec.EndpointType) Request {
+func request(t *testing.T, role string, endpoint spec.EndpointType, edits ...func(*spec.Cluster)) Request {
 	t.Helper()
 	id, err := identity()
 	if err != nil {
 		t.Fatal(err)
 	}
-	cluster := spectest.Cluster(t, func(c *spec.Cluster) { c.Endpoint.Type = endpoint })
+	cluster := spectest.Cluster(t, append(edits, func(c *spec.Cluster) { c.Endpoint.Type = endpoint })...)
 	pool, _ := cluster.Pool(spec.ControlPlanePool)
 	if role == worker {
 		pool, _ = cluster.Pool("general")
@@ -49,7 +49,10 @@ func request(t *testing.T, role string, endpoint spec.EndpointType) Request {
 	}}
 }
 
-func archiveOf(t *testing.T, r Request) []byte {
+// packer is a Request or a Balancer.
+type packer interface{ Archive() ([]byte, error) }
+
+func archiveOf(t *testing.T, r packer) []byte {
 	t.Helper()
 	archive, err := r.Archive()
 	if err != nil {
@@ -75,7 +78,7 @@ func untar(t *testing.T, from io.Reader) map[string]file {
 }
 
 // unpack returns the archive's own files, and those that it installs before and after kubeadm.
-func unpack(t *testing.T, r Request) (own, before, after map[string]file) {
+func unpack(t *testing.T, r packer) (own, before, after map[string]file) {
 	t.Helper()
 	unzipper, err := gzip.NewReader(bytes.NewReader(archiveOf(t, r)))
 	if err != nil {

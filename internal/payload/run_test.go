@@ -35,7 +35,7 @@ func newNode(t *testing.T) node {
 	return n
 }
 
-func (n node) start(r Request) *guesttest.Process {
+func (n node) start(r packer) *guesttest.Process {
 	n.t.Helper()
 	own, _, _ := unpack(n.t, r)
 	for name, f := range own {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rsa"
 	"crypto/x509"
+	"encoding/hex"
 	"encoding/pem"
 	"reflect"
 	"slices"
@@ -99,6 +100,36 @@ func TestKubeconfigIsReadByClientGo(t *testing.T) {
 	got := []string{config.Host, string(config.CAData), string(config.CertData), string(config.KeyData)}
 	if want := []string{server, id.Kubernetes.Certificate, user.Certificate, user.Key}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestReaddressChangesOnlyTheServer(t *testing.T) {
+	const other = "https://api.example.test:443"
+	id := identity()
+	user := must(id.Kubernetes.IssueClient("ada", "admins", now, time.Hour))
+	// The anchor's has no server where a balancer chooses the name.
+	for _, from := range []string{server, ""} {
+		if got := must(Readdress(string(must(id.Kubeconfig("prod", from, user))), other)); got != string(must(id.Kubeconfig("prod", other, user))) {
+			t.Errorf("from %q: got\n%s", from, got)
+		}
+	}
+}
+
+func TestReaddressRefusesADamagedKubeconfigWithoutQuotingIt(t *testing.T) {
+	for _, damaged := range []string{"", "hunter2", "clusters: [hunter2", "clusters: [{name: hunter2}, {name: b}]"} {
+		if got, err := Readdress(damaged, server); err == nil || got != "" || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: got %q, %v", damaged, got, err)
+		}
+	}
+}
+
+func TestTheDigestKeyIsEachClustersOwnAndAFormat(t *testing.T) {
+	// Another derivation would replace every machine that has files, commands or arguments.
+	if got := hex.EncodeToString(Identity{SecretsKey: []byte("j")}.DigestKey()); got != "1b0df8465b52e5efc7c1313e409aa81489b4e9cadc78c554f77b0edee50e4362" {
+		t.Errorf("got %s", got)
+	}
+	if bytes.Equal(identity().DigestKey(), Identity{ID: identity().ID}.DigestKey()) {
+		t.Error("the key does not depend on a secret")
 	}
 }
 

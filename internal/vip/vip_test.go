@@ -85,12 +85,16 @@ func TestKubeVIPManifest(t *testing.T) {
 	endpoint := spectest.Cluster(t).Endpoint
 	mirrored := endpoint
 	mirrored.KubeVIP = &spec.KubeVIP{Image: "images.example.test/kube-vip:v1"}
+	balancing, balancingMirrored := endpoint, endpoint
+	balancing.KubeVIP, balancingMirrored.KubeVIP = &spec.KubeVIP{LVS: true}, &spec.KubeVIP{LVS: true, Image: mirrored.KubeVIP.Image}
 	for name, test := range map[string]struct {
 		endpoint   spec.Endpoint
 		kubeconfig string
 	}{
-		"kube-vip.yaml":          {endpoint, AdminKubeconfig},
-		"kube-vip-founding.yaml": {mirrored, SuperAdminKubeconfig},
+		"kube-vip.yaml":              {endpoint, AdminKubeconfig},
+		"kube-vip-founding.yaml":     {mirrored, SuperAdminKubeconfig},
+		"kube-vip-lvs.yaml":          {balancing, AdminKubeconfig},
+		"kube-vip-lvs-mirrored.yaml": {balancingMirrored, AdminKubeconfig},
 	} {
 		manifest, err := KubeVIPManifest(test.endpoint, node, test.kubeconfig)
 		if err != nil {

@@ -45,7 +45,7 @@ func New(t *testing.T) *Guest {
 	for _, dir := range []string{"bin", "real", "root/dev", "state", "work", "guestinfo"} {
 		g.check(os.MkdirAll(g.Path(dir), 0o700))
 	}
-	for _, name := range strings.Fields("awk cat cut grep gzip head openssl sed seq sha256sum tail tr") {
+	for _, name := range strings.Fields("awk cat cut grep gzip head openssl sed seq sha256sum tail tr xargs") {
 		g.link("bin", name)
 	}
 	for _, name := range strings.Fields("chmod cp gunzip mkdir mv rm tar touch") {

@@ -18,3 +18,14 @@ func TestAScriptStaysInsideTheGuest(t *testing.T) {
 		t.Errorf("the file outside holds %q, %v", data, err)
 	}
 }
+
+func TestARelativePathAfterACdStaysInsideTheGuest(t *testing.T) {
+	g, outside := New(t), t.TempDir()
+	g.Write("script", "set -e; mkdir -p "+outside+"; cd /; echo text >."+outside+"/note")
+	if output, err := g.Start("script").Wait(); err != nil {
+		t.Fatal(output, err)
+	}
+	if left, err := os.ReadDir(outside); err != nil || len(left) > 0 || g.Read("root"+outside+"/note") != "text\n" {
+		t.Errorf("outside there is %v, %v", left, err)
+	}
+}

@@ -15,7 +15,7 @@ nodeRegistration:
   - name: provider-id
     value: vsphere://42010000-0000-4000-8000-000000000001
   - name: node-labels
-    value: node.kubernetes.io/instance-type=vsphere-vm.cpu-2.mem-4gb.os-ubuntu
+    value: node.kubernetes.io/instance-type=vsphere-vm.cpu-2.mem-4gb.os-ubuntu,slipway/cluster-id=abc
   name: prod-cp-0-g1
   taints:
   - effect: NoSchedule

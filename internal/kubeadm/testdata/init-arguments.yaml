@@ -1,0 +1,81 @@
+apiVersion: kubeadm.k8s.io/v1beta4
+bootstrapTokens:
+- token: abcdef.0123456789abcdef
+  ttl: 15m0s
+kind: InitConfiguration
+localAPIEndpoint:
+  advertiseAddress: 10.20.0.21
+  bindPort: 6443
+nodeRegistration:
+  kubeletExtraArgs:
+  - name: node-ip
+    value: 10.20.0.21
+  - name: provider-id
+    value: vsphere://42010000-0000-4000-8000-000000000001
+  - name: node-labels
+    value: node.kubernetes.io/instance-type=vsphere-vm.cpu-2.mem-4gb.os-ubuntu,slipway/cluster-id=abc
+  - name: max-pods
+    value: "200"
+  - name: v
+    value: "2"
+  name: prod-cp-0-g1
+  taints:
+  - effect: NoSchedule
+    key: node-role.kubernetes.io/control-plane
+patches:
+  directory: /etc/slipway/patches
+timeouts:
+  kubeletHealthCheck: 1m0s
+---
+apiServer:
+  certSANs:
+  - 10.20.0.10
+  extraArgs:
+  - name: encryption-provider-config
+    value: /etc/kubernetes/pki/encryption.yaml
+  - name: service-account-issuer
+    value: https://new.example.test/prod/
+  - name: service-account-jwks-uri
+    value: https://new.example.test/prod/openid/v1/jwks
+  - name: api-audiences
+    value: https://kubernetes.default.svc.cluster.local
+  - name: audit-log-path
+    value: /var/log/audit/api.log
+  - name: audit-policy-file
+    value: /etc/audit/policy.yaml
+  extraVolumes:
+  - hostPath: /etc/audit
+    mountPath: /etc/audit
+    name: extra-0
+    pathType: DirectoryOrCreate
+    readOnly: true
+  - hostPath: /var/log/audit
+    mountPath: /var/log/audit
+    name: extra-1
+    pathType: DirectoryOrCreate
+    readOnly: false
+apiVersion: kubeadm.k8s.io/v1beta4
+certificateValidityPeriod: 8760h0m0s
+clusterName: prod
+controlPlaneEndpoint: 10.20.0.10:6443
+controllerManager:
+  extraArgs:
+  - name: profiling
+    value: "false"
+etcd:
+  local:
+    extraArgs:
+    - name: quota-backend-bytes
+      value: "8589934592"
+kind: ClusterConfiguration
+kubernetesVersion: v1.34.3
+networking:
+  podSubnet: 10.244.0.0/16
+  serviceSubnet: 10.96.0.0/12
+scheduler:
+  extraVolumes:
+  - hostPath: /etc/scheduler
+    mountPath: /etc/scheduler
+    name: extra-0
+    pathType: DirectoryOrCreate
+    readOnly: true
