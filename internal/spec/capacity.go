@@ -16,9 +16,11 @@ func (c Cluster) nodesInPodSubnet() int {
 	return 1 << (nodePodBits - c.PodSubnet.Bits())
 }
 
-// addressNeed counts the control plane's spare address, which is reserved from the start.
+// hasSpare tells whether the address for the pool's roll is reserved from the start.
+func (p Pool) hasSpare() bool { return p.IsControlPlane() || p.Balancer }
+
 func (p Pool) addressNeed() int {
-	if p.IsControlPlane() {
+	if p.hasSpare() {
 		return *p.Replicas + 1
 	}
 	return *p.Replicas
@@ -33,7 +35,9 @@ func (k *checker) capacity(c Cluster, pools []Pool) {
 		if !k.sound(p.Field + ".replicas") {
 			continue
 		}
-		nodes += *p.Replicas
+		if !p.Balancer {
+			nodes += *p.Replicas
+		}
 		if !p.Network.DHCP && k.sound(c.addressList(p), p.Field+".network") {
 			static = append(static, p)
 		}
@@ -49,8 +53,8 @@ func (k *checker) capacity(c Cluster, pools []Pool) {
 	for _, s := range shareOut(static).shortages() {
 		var needs []string
 		for _, p := range s.pools {
-			if p.IsControlPlane() {
-				needs = append(needs, fmt.Sprintf("%d and a spare for controlPlane", *p.Replicas))
+			if p.hasSpare() {
+				needs = append(needs, fmt.Sprintf("%d and a spare for %s", *p.Replicas, p.Field))
 			} else {
 				needs = append(needs, fmt.Sprintf("%d for %s", *p.Replicas, p.Field))
 			}

@@ -10,10 +10,12 @@ type checker struct {
 	failed, damaged map[string]bool
 	// positions maps the entries of a decoded list back to the source, where blank or bad ones were dropped.
 	positions map[string][]int
+	// stated holds the fields that were decoded, since a stated false or {} leaves no trace in the value.
+	stated map[string]bool
 }
 
 func newChecker() *checker {
-	return &checker{failed: map[string]bool{}, damaged: map[string]bool{}, positions: map[string][]int{}}
+	return &checker{failed: map[string]bool{}, damaged: map[string]bool{}, positions: map[string][]int{}, stated: map[string]bool{}}
 }
 
 // fail reports that a field's own value is unusable.
@@ -80,4 +82,21 @@ func (k *checker) between(field string, value, least, most int) {
 	if value < least || value > most {
 		k.fail(field, fmt.Sprintf("%d is out of range", value), fmt.Sprintf("use %d to %d", least, most))
 	}
+}
+
+func (k *checker) port(field string, port int) { k.between(field, port, 1, 65535) }
+
+// atMost checks the length of a list or a mapping.
+func (k *checker) atMost(field string, entries, most int, remedy string) {
+	if entries > most {
+		k.conflict(field, fmt.Sprintf("has %d entries, and the limit is %d", entries, most), remedy)
+	}
+}
+
+// unique checks that a value is not among those seen, and adds it to them.
+func (k *checker) unique(field, value string, seen map[string]bool) {
+	if seen[value] {
+		k.fail(field, quote(value)+" is listed twice", "keep one")
+	}
+	seen[value] = true
 }

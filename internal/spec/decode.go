@@ -44,7 +44,8 @@ func (d *decoder) cluster(data []byte) (c Cluster, ok bool) {
 		return c, false
 	}
 	d.fields("", members, reflect.ValueOf(&c).Elem())
-	if !slices.ContainsFunc(members, func(m member) bool { return m.key == "controlPlane" && !isBlank(m.value) }) {
+	// With the type disabled, validation asks for controlPlane.external.
+	if !d.stated["controlPlane"] && c.Endpoint.Type != EndpointDisabled {
 		d.conflict("controlPlane", "is required", "add it, such as controlPlane: {replicas: 3}")
 		d.giveUp("controlPlane.replicas")
 	}
@@ -55,11 +56,13 @@ func (d *decoder) cluster(data []byte) (c Cluster, ok bool) {
 	return c, true
 }
 
-// value decodes into target, which it leaves alone if raw is blank.
+// value decodes into target, which it leaves alone if raw is blank. White space is not blank in a Text.
 func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) {
-	if isBlank(raw) {
+	isSpace := target.Type() == reflect.TypeFor[Text]() && raw[0] == '"' && len(raw) > len(`""`)
+	if isBlank(raw) && !isSpace {
 		return
 	}
+	d.stated[path] = true
 	if text, ok := stringOf(raw); ok && text == Secret && d.skipSecrets {
 		d.secrets = append(d.secrets, path)
 		d.giveUp(path)
@@ -80,6 +83,9 @@ func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) 
 		return
 	case *Taint:
 		d.taint(path, raw, into)
+		return
+	case *File:
+		d.file(path, raw, target)
 		return
 	}
 	switch target.Kind() {
@@ -104,11 +110,9 @@ func (d *decoder) object(path string, raw json.RawMessage, target reflect.Value)
 func (d *decoder) fields(path string, members []member, target reflect.Value) {
 	var keys []string
 	fields := map[string]reflect.Value{}
-	for _, field := range reflect.VisibleFields(target.Type()) {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
-			keys = append(keys, key)
-			fields[key] = target.FieldByIndex(field.Index)
-		}
+	for _, s := range settingsOf(target) {
+		keys = append(keys, s.key)
+		fields[s.key] = s.value
 	}
 	for _, m := range members {
 		if field, ok := fields[m.key]; ok {
@@ -166,6 +170,17 @@ func (d *decoder) helmValues(path string, raw json.RawMessage, into *Values) {
 	if len(*into) == 0 {
 		*into = nil
 	}
+}
+
+// file refuses a mode that is a number, since 420 could have been written as 420 or as 0644.
+func (d *decoder) file(path string, raw json.RawMessage, target reflect.Value) {
+	members, _ := d.members(path, raw)
+	for _, m := range members {
+		if m.key == "mode" && isNumber(m.value) {
+			d.fail(path+".mode", "is an unquoted number, so it is ambiguous: YAML reads both 0644 and 420 as 420", modeRemedy)
+		}
+	}
+	d.fields(path, members, target)
 }
 
 // taint also reads kubectl's form, key=value:Effect.

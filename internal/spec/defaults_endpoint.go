@@ -49,14 +49,26 @@ func (h HAProxy) withDefaults(host string) HAProxy {
 	return h
 }
 
+func defaultTenant(cluster string) string { return "slipway-" + cluster }
+
 func (f F5) withDefaults(cluster string) F5 {
-	f.Tenant = cmp.Or(f.Tenant, "slipway-"+cluster)
+	if server, err := bigIP.parse(f.Server); err == nil {
+		f.Server = server
+	}
+	f.Tenant = cmp.Or(f.Tenant, defaultTenant(cluster))
 	f.LoginProvider = cmp.Or(f.LoginProvider, "tmos")
 	f.Timeout = cmp.Or(f.Timeout, Duration(5*time.Minute))
 	return f
 }
 
 func (a AWS) withDefaults() AWS {
+	if name := fold(a.Type); name == networkType || name == "nlb" {
+		a.Type = networkType
+	}
+	if a.DNS != nil {
+		a.DNS = new(*a.DNS)
+		a.DNS.Domain = normalHost(a.DNS.Domain)
+	}
 	a.Internal = a.Internal.withDefaults()
 	if a.Private {
 		a.DeployFrom = cmp.Or(a.DeployFrom, SideInternal)

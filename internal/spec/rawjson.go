@@ -24,6 +24,8 @@ func isBlank(raw json.RawMessage) bool {
 	return raw[0] == 'n' || isString && text == ""
 }
 
+func isNumber(raw json.RawMessage) bool { return raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9' }
+
 // unwrap opens a string that holds a JSON list or mapping, which is how `pulumi config set` stores one.
 func unwrap(raw json.RawMessage) json.RawMessage {
 	if text, _ := stringOf(raw); text != "" && (text[0] == '{' || text[0] == '[') && json.Valid([]byte(text)) {

@@ -17,10 +17,7 @@ func decodeScalar(raw json.RawMessage, pointer any) (handled bool, err error) {
 			err = read(raw, into, parseText)
 		}
 	case *Text:
-		// Only a string is taken as it stands. Any other value is read like other text.
-		if json.Unmarshal(raw, into) != nil {
-			return decodeScalar(raw, (*string)(into))
-		}
+		err = readText(raw, into)
 	case *Side:
 		err = read(raw, into, choice(sides))
 	case *bool:
@@ -70,6 +67,22 @@ func read[T any](raw json.RawMessage, into *T, parse func(string) (T, error)) er
 	return err
 }
 
+// readText takes a string as it stands. Its errors never show the value.
+func readText(raw json.RawMessage, into *Text) error {
+	if raw[0] == '{' || raw[0] == '[' {
+		return wrongKind(raw, "text", "put it in quotes, or indent it under |; YAML takes apart unquoted text that holds `: ` or starts with [ or {")
+	}
+	var text string
+	if json.Unmarshal(raw, &text) != nil {
+		text = string(raw)
+	}
+	if _, err := parseText(text); err != nil || unquotedDecimal(raw, "") != nil {
+		return mistake("is an unquoted decimal or date, whose spelling YAML loses", "put it in quotes")
+	}
+	*into = Text(text)
+	return nil
+}
+
 // nonZero refuses a stated zero where zero means "left out", since it would silently become the default.
 func nonZero[T comparable](parse func(string) (T, error)) func(string) (T, error) {
 	return func(text string) (T, error) {
@@ -85,7 +98,7 @@ func nonZero[T comparable](parse func(string) (T, error)) func(string) (T, error
 // unquotedDecimal refuses a number with a fraction in place of text. YAML has already dropped its trailing zeros.
 func unquotedDecimal(raw json.RawMessage, remedy string) error {
 	text := string(raw)
-	if !strings.ContainsAny(text[:1], "-0123456789") || !strings.Contains(text, ".") {
+	if !isNumber(raw) || !strings.Contains(text, ".") {
 		return nil
 	}
 	return mistake("is an unquoted number, so it is ambiguous: YAML reads both "+text+" and "+text+"0 as "+text, remedy)

@@ -22,26 +22,40 @@ func (k *checker) validate(c Cluster) {
 		k.fail("workerPools", fmt.Sprintf("has %d pools, and the limit is %d", len(c.WorkerPools), MaxPools), "merge pools, or split the cluster")
 		c.WorkerPools = nil
 	}
+	c = k.hosting(c)
 	k.names(c)
 	k.version("kubernetesVersion", c.KubernetesVersion)
 	k.inheritable("", c.Placement, c.Image, c.Network)
 	k.clusterRanges(c)
 	k.sshKeys(c.SSHAuthorizedKeys)
-	k.endpoint(c.Endpoint)
+	k.extras("", c.Extras, c.Endpoint.Type)
+	k.endpoint(c)
 
-	// A worker pool under the control plane's name has been refused, and would be mistaken for it.
+	// A worker pool under the control plane's or the balancers' name has been refused, and would be mistaken for them.
 	c.WorkerPools = maps.Clone(c.WorkerPools)
-	delete(c.WorkerPools, ControlPlanePool)
+	maps.DeleteFunc(c.WorkerPools, func(name string, _ WorkerPool) bool { return name == ControlPlanePool || c.IsBalancer(name) })
 	pools := c.Pools()
+	if c.Endpoint.Type == EndpointDisabled {
+		pools = c.Workers()
+	}
 	for _, p := range pools {
 		k.pool(c, p)
 	}
+	k.components(c.ControlPlane)
 	k.cni(c.CNI)
 	k.operations(c)
+	k.serviceAccounts(c)
+	if c.IAM != nil {
+		k.iam(*c.IAM, c.Name)
+	}
+	if c.Endpoint.Type == EndpointAWS {
+		k.aws(c, pools)
+	}
 
 	k.overlaps(c, pools)
 	k.endpointAddress(c, pools)
 	k.capacity(c, pools)
+	k.extrasFit(c, pools)
 }
 
 func (k *checker) names(c Cluster) {
@@ -57,6 +71,8 @@ func (k *checker) names(c Cluster) {
 		switch {
 		case name == ControlPlanePool:
 			k.fail(field, "cp is the control plane's name in node names", "rename the pool")
+		case c.IsBalancer(name):
+			k.fail(field, "lb is the name of the endpoint type haproxy's VMs", "rename the pool")
 		case len(name) > maxNames || len(c.Name)+len(name) > maxNames && k.sound("name"):
 			k.conflict(field, fmt.Sprintf("the cluster's and the pool's name have %d characters together, which makes node names too long", len(c.Name)+len(name)),
 				fmt.Sprintf("shorten them to %d together", maxNames))

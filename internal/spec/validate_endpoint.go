@@ -6,42 +6,82 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 var imageReference = regexp.MustCompile(`^[a-zA-Z0-9][\w.:/-]*(@sha256:[0-9a-f]{64})?$`)
 
-func (k *checker) endpoint(e Endpoint) {
+func (k *checker) endpoint(c Cluster) {
+	e := c.Endpoint
+	if e.Type == EndpointDisabled {
+		return
+	}
 	checkChoice(k, "endpoint.type", e.Type, endpointTypes)
 	k.variant("endpoint", string(e.Type), string(EndpointKubeVIP), e.KubeVIP != nil)
 	k.variant("endpoint", string(e.Type), string(EndpointKeepalived), e.Keepalived != nil)
+	k.variant("endpoint", string(e.Type), string(EndpointHAProxy), e.HAProxy != nil)
+	k.variant("endpoint", string(e.Type), string(EndpointAWS), e.AWS != nil)
+	k.variant("endpoint", string(e.Type), string(EndpointF5), e.F5 != nil)
 
-	isVIP := e.Type != EndpointExternal && k.sound("endpoint.type")
-	if e.Host == "" {
-		k.fail("endpoint.host", "is required", "give a free address in the control plane's subnet, or for the type external your balancer's address")
-	} else if err := checkHost(e.Host); err != nil {
-		k.failWith("endpoint.host", err)
-	} else if addr, err := parseAddress(e.Host); err == nil {
-		k.hostAddress("endpoint.host", addr)
-	} else if isVIP {
-		k.fail("endpoint.host", fmt.Sprintf("%s is a name, but %s needs an IPv4 address", quote(e.Host), e.Type), "give the address here, and list the name in endpoint.extraNames")
-	}
-
-	k.between("endpoint.port", e.Port, 1, 65535)
-	if isVIP && e.Port != APIServerPort {
-		k.fail("endpoint.port", fmt.Sprintf("must be %d, because %s moves an address and forwards no port", APIServerPort, e.Type), "remove it, or use the type external")
+	k.endpointHost(e)
+	k.port("endpoint.port", e.Port)
+	if e.IsVirtual() && e.Port != APIServerPort && k.sound("endpoint.type") {
+		k.fail("endpoint.port", fmt.Sprintf("must be %d, because %s moves an address and forwards no port", APIServerPort, e.Type), "remove it, or use a type that balances, such as haproxy or external")
 	}
 	for i, name := range e.ExtraNames {
 		if err := checkHost(strings.TrimPrefix(name, "*.")); err != nil {
 			k.failWith(k.entry("endpoint.extraNames", i), err)
 		}
 	}
+	if e.WithdrawDelay != 0 {
+		if !e.isUsersOwn() && k.sound("endpoint.type") {
+			k.fail("endpoint.withdrawDelay", "does not apply, because endpoint.type is "+string(e.Type), "remove it; only the types external and custom take it")
+		}
+		k.duration("endpoint.withdrawDelay", e.WithdrawDelay, time.Second, 10*time.Minute)
+	}
 	if e.KubeVIP != nil && e.KubeVIP.Image != "" && (!imageReference.MatchString(e.KubeVIP.Image) || strings.Contains(e.KubeVIP.Image, "://")) {
 		k.fail("endpoint.kube-vip.image", "is not an image reference", "write it like registry.example.test/kube-vip:v1.0.0")
 	}
-	if e.Keepalived != nil && e.Type == EndpointKeepalived {
+	switch e.Type {
+	case EndpointKeepalived:
 		k.between("endpoint.keepalived.routerId", e.Keepalived.RouterID, 1, 255)
+	case EndpointHAProxy:
+		k.between("endpoint.haproxy.routerId", e.HAProxy.RouterID, 1, 255)
+		if c.Bootstrap.Delivery == DeliveryPlain {
+			k.conflict("bootstrap.delivery", "must be sealed with the endpoint type haproxy: a balancer is no node, so only its agent can report on it", "use sealed, or another endpoint.type")
+		}
+	case EndpointF5:
+		k.f5(*e.F5, c.Name)
+	}
+}
+
+// hostRemedies says what to give as the host, for each type that requires one.
+var hostRemedies = map[EndpointType]string{
+	EndpointKubeVIP:    "give a free address in the control plane's subnet, or for the type external your balancer's address",
+	EndpointKeepalived: "give a free address in the control plane's subnet",
+	EndpointHAProxy:    "give a free address in the balancers' subnet",
+	EndpointF5:         "give a free address for the virtual server",
+	EndpointExternal:   "give your balancer's address or DNS name",
+}
+
+func (k *checker) endpointHost(e Endpoint) {
+	const field = "endpoint.host"
+	isKnown := k.sound("endpoint.type")
+	if e.Host == "" {
+		// A misspelt controlPlane.external would have needed no host.
+		if remedy, required := hostRemedies[e.Type]; required && isKnown && !k.failed[externalField] {
+			k.fail(field, "is required", remedy)
+		}
+	} else if e.Type == EndpointAWS {
+		k.refuse(field, "does not apply, because AWS names the balancers", "remove it; for a name of your own, use endpoint.aws.dns, or your own record and endpoint.extraNames")
+	} else if err := checkHost(e.Host); err != nil {
+		k.failWith(field, err)
+	} else if addr, err := parseAddress(e.Host); err == nil {
+		k.hostAddress(field, addr)
+	} else if isKnown && !e.isUsersOwn() {
+		k.fail(field, fmt.Sprintf("%s is a name, but %s needs an IPv4 address", quote(e.Host), e.Type), "give the address here, and list the name in endpoint.extraNames")
 	}
 }
 
@@ -75,13 +115,17 @@ func (k *checker) endpointAddress(c Cluster, pools []Pool) {
 	if list := c.addressPoolOf(host); list != "" && k.sound(list) {
 		k.fail(field, fmt.Sprintf("%s is inside %s, so a VM could be given it", host, list), "use an address outside the pool, or split the range around it")
 	}
-	if c.Endpoint.Type == EndpointExternal || !k.sound("endpoint.type") {
+	if !c.Endpoint.IsVirtual() && c.Endpoint.Type != EndpointHAProxy || !k.sound("endpoint.type") {
 		return
 	}
-	const remedy = "use a free address in the control plane's subnet"
-	if subnet := pools[0].Network.Subnet; subnet.IsValid() && k.networkSound(pools[0], "subnet") {
+	holder, whose := c.controlPlanePool(), "the control plane's"
+	if c.Endpoint.Type == EndpointHAProxy {
+		holder, whose = c.balancerPool(), "the balancers'"
+	}
+	remedy := "use a free address in " + whose + " subnet"
+	if subnet := holder.Network.Subnet; subnet.IsValid() && k.networkSound(holder, "subnet") {
 		if !subnet.Contains(host) {
-			k.fail(field, fmt.Sprintf("%s is outside the control plane's subnet %s, where %s announces it", host, subnet, c.Endpoint.Type), remedy)
+			k.fail(field, fmt.Sprintf("%s is outside %s subnet %s, where %s announces it", host, whose, subnet, c.Endpoint.Type), remedy)
 		} else if isEdge(subnet, host) {
 			k.fail(field, fmt.Sprintf("%s is the network or broadcast address of %s", host, subnet), remedy)
 		}

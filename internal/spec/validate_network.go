@@ -83,7 +83,9 @@ func (k *checker) poolNetwork(c Cluster, p Pool) {
 		return // It is not known whose addresses the pool has, if any.
 	}
 	if n.DHCP {
-		if p.IsControlPlane() && !n.LeasesReserved && k.networkSound(p, "leasesReserved") {
+		if c.Endpoint.Type == EndpointHAProxy && (p.IsControlPlane() || p.Balancer) {
+			k.needsStatic(p, own)
+		} else if p.IsControlPlane() && !n.LeasesReserved && k.networkSound(p, "leasesReserved") {
 			k.fail(p.source("network.leasesReserved", own.DHCP), "the control plane uses DHCP, and etcd breaks when a lease changes",
 				"give it static network.addresses, or reserve the leases and set this to true")
 		}
@@ -107,6 +109,15 @@ func (k *checker) poolNetwork(c Cluster, p Pool) {
 	}
 	k.gatewayFits(p, own)
 	k.addressesFit(p, own)
+}
+
+func (k *checker) needsStatic(p Pool, own Network) {
+	const reason = "with the endpoint type haproxy, the control plane and the balancers need static addresses"
+	if own.DHCP {
+		k.fail(p.Field+".network.dhcp", "cannot be true: "+reason, "remove it, and give network.addresses")
+	} else {
+		k.fail("network.addresses", "is required: "+reason, "give a range, with network.subnet and network.gateway")
+	}
 }
 
 func (k *checker) gatewayFits(p Pool, own Network) {

@@ -28,6 +28,10 @@ func (k *checker) pool(c Cluster, p Pool) {
 	k.inherited(p, "network.name", p.Network.Name, "name the port group or segment")
 	k.poolNetwork(c, p)
 	k.hardware(p)
+	if p.Balancer {
+		return
+	}
+	k.extras(p.Field, own.Extras, c.Endpoint.Type)
 	k.labels(p)
 	k.taints(p)
 	if p.IsControlPlane() {

@@ -9,12 +9,17 @@ import (
 func (c Cluster) Warnings() []string {
 	c = c.withDefaults()
 	pools := c.Pools()
-	nodes, surge := 0, 0
+	nodes, workers, surge := 0, 0, 0
 	for _, p := range pools {
+		if p.Balancer {
+			continue
+		}
 		nodes += *p.Replicas
 		surge = max(surge, p.surge())
+		if !p.IsControlPlane() {
+			workers += *p.Replicas
+		}
 	}
-	controlPlanes := *c.ControlPlane.Replicas
 
 	var warnings []string
 	warn := func(when bool, text string) {
@@ -24,14 +29,27 @@ func (c Cluster) Warnings() []string {
 	}
 	warn(c.Bootstrap.Delivery == DeliveryPlain,
 		"bootstrap.delivery: plain lets anyone who can read a VM's settings in vCenter read its join token, and a control plane's CA keys, until it has joined")
-	warn(controlPlanes == 1, "controlPlane.replicas: a single control plane is not highly available, and losing its VM loses etcd; use 3, or keep backups")
-	warn(nodes == controlPlanes && !c.ControlPlane.Schedulable,
+	warn(nodes-workers == 1, "controlPlane.replicas: a single control plane is not highly available, and losing its VM loses etcd; use 3, or keep backups")
+	warn(workers == 0 && c.IsHosted(), "workerPools: there are no workers and the control plane is external, so the stack has no machine; add a pool")
+	warn(workers == 0 && !c.IsHosted() && !c.ControlPlane.Schedulable,
 		"workerPools: there are no workers, so ordinary pods cannot run; add some, or set controlPlane.schedulable")
-	warn(c.CNI.Type == CNINone, "cni.type: with none, nodes stay NotReady until you install a pod network")
+	warn(c.CNI.Type == CNINone && !c.IsHosted(), "cni.type: with none, nodes stay NotReady until you install a pod network")
 	warn(c.Drain.Force, "drain.force: pods that remain at the timeout are deleted, whatever their disruption budgets say")
 	warn(nodes+surge > c.nodesInPodSubnet(),
 		fmt.Sprintf("podSubnet: %s has no /24 left for the extra nodes of a roll, and cannot change later; use a larger one", c.PodSubnet))
+	warn(c.Endpoint.F5 != nil && c.Endpoint.F5.AllowUnverifiedSSL,
+		"endpoint.f5.allowUnverifiedSsl: the BIG-IP's certificate is not checked, so whoever is on the path can read the password; set endpoint.f5.ca instead")
+	if a := c.Endpoint.AWS; a != nil {
+		for _, side := range a.Sides() {
+			warn(slices.ContainsFunc(a.Balancer(side).Ingress, IngressRule.admitsAll),
+				fmt.Sprintf("%s.%s.ingress: 0.0.0.0/0 opens the API to everybody who can reach the balancer; list the ranges that need it", awsField, side))
+		}
+	}
 	return append(warnings, surgeWarnings(pools)...)
+}
+
+func (r IngressRule) admitsAll() bool {
+	return slices.ContainsFunc(r.CIDRs, func(cidr Prefix) bool { return cidr.Bits() == 0 })
 }
 
 // surge is how many extra machines a roll of the pool runs at most.
@@ -42,7 +60,7 @@ func surgeWarnings(pools []Pool) []string {
 	shared := shareOut(static)
 	var warnings []string
 	for i, p := range static {
-		if p.IsControlPlane() {
+		if p.hasSpare() {
 			continue
 		}
 		if spare := shared.spare(i, p.surge()); spare < p.surge() {
