@@ -85,3 +85,31 @@ func expect(t *testing.T, got Problems, want ...Problem) {
 }
 
 func pool(settings string) string { return "workerPools: {general: {" + settings + "}}" }
+
+// mistakeCase is a patch with one mistake, and the only problem that it may cause.
+type mistakeCase struct{ patch, field, message string }
+
+func expectEach(t *testing.T, cases []mistakeCase) {
+	t.Helper()
+	for _, tc := range cases {
+		t.Run(tc.field+" "+tc.message, func(t *testing.T) {
+			_, err := Load(with(t, tc.patch))
+			expect(t, problemsIn(t, err), Problem{Field: tc.field, Message: tc.message})
+			if strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("a secret is shown: %v", err)
+			}
+		})
+	}
+}
+
+// overlay merges one YAML patch over another, and returns a patch.
+func overlay(under, over string) string {
+	var doc, top map[string]any
+	err := errors.Join(yaml.Unmarshal([]byte("{"+under+"}"), &doc), yaml.Unmarshal([]byte("{"+over+"}"), &top))
+	merge(doc, top)
+	data, marshalErr := json.Marshal(doc)
+	if err := errors.Join(err, marshalErr); err != nil {
+		panic(err)
+	}
+	return string(data[1 : len(data)-1])
+}

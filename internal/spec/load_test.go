@@ -160,6 +160,9 @@ func TestWarnings(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(with(f, ""))
 	f.Add(with(f, everything))
+	for _, patch := range validPatches {
+		f.Add(with(f, patch))
+	}
 	f.Add(with(f, "network: {dns: '[null, 1]', addresses: ','}, controlPlane: '{}', "+pool("taints: ['=:', {}, []]")))
 	f.Add([]byte(`{"workerPools":{"cp":null,"":{"replicas":-1}},"podSubnet":"::/0"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {

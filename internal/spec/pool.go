@@ -111,7 +111,7 @@ func (c Cluster) inherit(m Machines) Machines {
 	}
 	m.Image.Template = cmp.Or(m.Image.Template, c.Image.Template)
 	m.Network = m.Network.over(c.Network)
-	m.Extras = m.Extras.over(c.Extras)
+	m.Extras = m.over(c.Extras)
 	return m
 }
 

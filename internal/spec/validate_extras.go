@@ -19,6 +19,7 @@ const maxExtras = 28 << 10
 // ownedPaths are written by Slipway or kubeadm, each with all that is under it.
 var ownedPaths = []string{
 	"/etc/slipway", "/var/lib/slipway", "/var/lib/etcd",
+	"/etc/systemd/system/slipway-agent.service", "/etc/modules-load.d/slipway-lvs.conf",
 	"/etc/kubernetes/pki/ca.crt", "/etc/kubernetes/pki/ca.key",
 	"/etc/kubernetes/pki/front-proxy-ca.crt", "/etc/kubernetes/pki/front-proxy-ca.key",
 	"/etc/kubernetes/pki/etcd/ca.crt", "/etc/kubernetes/pki/etcd/ca.key",
@@ -29,7 +30,8 @@ var ownedPaths = []string{
 	"/etc/kubernetes/scheduler.conf", "/etc/kubernetes/kubelet.conf", "/etc/kubernetes/bootstrap-kubelet.conf",
 }
 
-const keepalivedConfig = "/etc/keepalived/keepalived.conf"
+// keepalivedPaths are Slipway's only with the endpoint type keepalived.
+var keepalivedPaths = []string{"/etc/keepalived/keepalived.conf", "/etc/keepalived/slipway-check", "/etc/systemd/system/keepalived.service.d/slipway.conf"}
 
 var fileMode = regexp.MustCompile(`^0?[0-7]{3,4}$`)
 
@@ -41,11 +43,9 @@ func (k *checker) extras(parent string, e Extras, endpoint EndpointType) {
 	for i, file := range e.Files {
 		field := k.entry(child(parent, "files"), i)
 		k.nodePath(field+".path", file.Path)
-		for _, owned := range ownedPaths {
-			k.avoids(field+".path", file.Path, owned)
-		}
+		k.avoids(field+".path", file.Path, ownedPaths)
 		if endpoint == EndpointKeepalived {
-			k.avoids(field+".path", file.Path, keepalivedConfig)
+			k.avoids(field+".path", file.Path, keepalivedPaths)
 		}
 		k.unique(field+".path", file.Path, seen)
 		k.encodable(field+".content", file.Content)
@@ -71,11 +71,13 @@ func (k *checker) nodePath(field, name string) {
 	}
 }
 
-func (k *checker) avoids(field, name, owned string) {
-	if strings.HasPrefix(name+"/", owned+"/") {
-		k.fail(field, owned+" belongs to Slipway or kubeadm", "use another path")
-	} else if strings.HasPrefix(owned, strings.TrimSuffix(name, "/")+"/") {
-		k.fail(field, quote(name)+" is a directory", "add the file's name")
+func (k *checker) avoids(field, name string, paths []string) {
+	for _, owned := range paths {
+		if strings.HasPrefix(name+"/", owned+"/") {
+			k.fail(field, owned+" belongs to Slipway or kubeadm", "use another path")
+		} else if strings.HasPrefix(owned, strings.TrimSuffix(name, "/")+"/") {
+			k.fail(field, quote(name)+" is a directory", "add the file's name")
+		}
 	}
 }
 

@@ -74,6 +74,9 @@ func Check(data []byte) Report {
 	r.Problems = CheckKeys(slices.Sorted(maps.Keys(settings)))
 	r.checkCluster(settings)
 	r.checkVCenter(settings)
+	if r.Cluster.UsesAWS() {
+		r.checkAWS(settings)
+	}
 	return r
 }
 
@@ -108,8 +111,9 @@ func (r *Report) checkCluster(settings map[string]setting) {
 	inspection := spec.Inspect([]byte(cluster.text))
 	r.Cluster = inspection.Cluster
 	r.Problems = append(r.Problems, inspection.Problems...)
-	for _, field := range inspection.Secrets {
-		r.warn(field, "is encrypted, so it is not checked, and --print does not show its value")
+	r.checkSecrets(inspection.Secrets)
+	if r.Cluster.Endpoint.Type == spec.EndpointCustom {
+		r.warn("endpoint.type", "custom works only in a program of your own that supplies the driver; for a balancer that exists already, use external")
 	}
 	if len(inspection.Problems) == 0 {
 		r.Warnings = append(r.Warnings, r.Cluster.Warnings()...)

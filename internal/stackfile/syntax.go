@@ -86,7 +86,7 @@ func (r *Report) checkLayout(root *yaml.Node) {
 		key := pair[0].Value
 		switch near := spec.Nearest(key, topKeys); {
 		case slices.Contains(topKeys, key) || len(r.Warnings)+len(r.Problems) >= maxRemarks:
-		case strings.HasPrefix(key, project+":") || strings.HasPrefix(key, "vsphere:"):
+		case strings.HasPrefix(key, project+":") || strings.HasPrefix(key, "vsphere:") || strings.HasPrefix(key, "aws:"):
 			r.Problems.Add(printable(key), "is outside config, where Pulumi ignores it", "indent it under config:")
 		case len(near) > 0:
 			r.warn(printable(key), "Pulumi ignores this key; did you mean "+near[0]+"?")

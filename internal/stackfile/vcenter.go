@@ -13,9 +13,7 @@ func (r *Report) checkVCenter(settings map[string]setting) {
 	} else if server.text != "" {
 		r.checkServer(server.text)
 	}
-	if password := settings[passwordKey]; password.text != "" && !password.encrypted {
-		r.warn(passwordKey, "is not encrypted; set it with `pulumi config set --secret "+passwordKey+"`")
-	}
+	r.checkEncrypted(settings, passwordKey)
 	if insecure := settings[insecureKey]; insecure.text != "" && !insecure.encrypted {
 		// The vSphere plugin reads this key too, and knows no yes or no.
 		if skip, err := strconv.ParseBool(insecure.text); err != nil {
