@@ -47,7 +47,7 @@ e2e: build
 	go build $(LDFLAGS) -o bin/slipway-program .
 	go build $(LDFLAGS) -o /dev/null ./cmd/pulumi-resource-slipway
 	$(SUITE_LAB) bin/lab down
-	$(SUITE_LAB) bin/lab up --kubernetes v1.33.4
+	$(SUITE_LAB) bin/lab up --kubernetes v1.33.4 --aws
 	$(SUITE_LAB) bin/lab exec -- go test $(LDFLAGS) -count 1 -timeout 3h -v ./tests $(ARGS); \
 		status=$$?; $(SUITE_LAB) bin/lab down && exit $$status
 

@@ -10,8 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wait"
@@ -19,11 +21,17 @@ import (
 
 const namespace = metav1.NamespaceDefault
 
-// client is an ordinary one, made from the stack's kubeconfig.
-func (s *stack) client(t *testing.T) *kubernetes.Clientset {
+func (s *stack) restConfig(t *testing.T) *rest.Config {
 	t.Helper()
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(s.outputs(t).Kubeconfig))
 	must.Succeed(t, err)
+	return config
+}
+
+// client is an ordinary one, made from the stack's kubeconfig.
+func (s *stack) client(t *testing.T) *kubernetes.Clientset {
+	t.Helper()
+	config := s.restConfig(t)
 	config.Timeout, config.QPS = 20*time.Second, -1
 	client, err := kubernetes.NewForConfig(config)
 	must.Succeed(t, err)
@@ -83,6 +91,7 @@ func (s *stack) mustBeWhole(t *testing.T) {
 		t.Fatalf("there should be %d VMs: %v", total, names)
 	}
 
+	names = slices.DeleteFunc(names, func(name string) bool { return s.IsBalancer(poolOf(s.Name, name)) })
 	var nodes, exported, addresses []string
 	for _, node := range listNodes(t, client) {
 		awaitReadiness(t, client, node.Name, true)
@@ -112,6 +121,11 @@ func (s *stack) mustBeWhole(t *testing.T) {
 	if must.Succeed(t, err); len(tokens.Items) > 0 {
 		t.Fatalf("the join token %s was not revoked", tokens.Items[0].Name)
 	}
+}
+
+func poolOf(cluster, text string) string {
+	name, _ := machine.ParseName(cluster, text)
+	return name.Pool
 }
 
 func putConfigMap(ctx context.Context, client *kubernetes.Clientset, name string) error {

@@ -55,7 +55,7 @@ func (s *stack) knownSecrets(t *testing.T) []string {
 	cluster, err := state.Load(t.Context(), root, s.name, "")
 	must.Succeed(t, err)
 	id := cluster.Identity
-	secrets := []string{os.Getenv("VSPHERE_PASSWORD"), string(id.SecretsKey), base64.StdEncoding.EncodeToString(id.SecretsKey)}
+	secrets := []string{confidential, os.Getenv("VSPHERE_PASSWORD"), string(id.SecretsKey), base64.StdEncoding.EncodeToString(id.SecretsKey)}
 	for _, key := range []string{id.Kubernetes.Key, id.Etcd.Key, id.FrontProxy.Key, id.ServiceAccount.Key} {
 		// A line from the private part, in case the armour was cut off.
 		lines := strings.Split(key, "\n")

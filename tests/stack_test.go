@@ -26,7 +26,9 @@ type stack struct {
 	name string
 	// Cluster is written to file before each command.
 	spec.Cluster
-	file string
+	// secrets are then set with `pulumi config set --secret`, by path.
+	secrets map[string]spec.Text
+	file    string
 	// log has all that Pulumi has printed.
 	log bytes.Buffer
 	// filesBefore were on the datastore before the stack was made.
@@ -95,8 +97,24 @@ func (s *stack) command(t *testing.T, args ...string) *exec.Cmd {
 		config, err := json.Marshal(map[string]spec.Cluster{stackfile.ClusterKey: s.Cluster})
 		must.Succeed(t, err)
 		must.Succeed(t, os.WriteFile(s.file, slices.Concat(saltLine.Find(local), []byte("config: "), config), 0o600))
+		for path, value := range s.secrets {
+			run(t, "pulumi", "config", "set", "--stack", s.name, "--config-file", s.file, "--secret", "--path", "--", "cluster."+path, string(value))
+		}
 	}
-	return command(t, "pulumi", append(args, "--stack", s.name, "--config-file", s.file, "--non-interactive")...)
+	cmd := command(t, "pulumi", append(args, "--stack", s.name, "--config-file", s.file, "--non-interactive")...)
+	if !s.UsesAWS() {
+		cmd.Env = withoutAWS(t)
+	}
+	return cmd
+}
+
+// withoutAWS is an environment with no credentials of AWS's, and with a plugin that fails if it is started.
+func withoutAWS(t *testing.T) []string {
+	t.Helper()
+	dir := t.TempDir()
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "pulumi-resource-aws"), []byte("#!/bin/sh\nexit 1\n"), 0o700))
+	environment := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "AWS_") })
+	return append(environment, "AWS_EC2_METADATA_DISABLED=true", "PATH="+dir+":"+os.Getenv("PATH"))
 }
 
 func (s *stack) try(t *testing.T, args ...string) (string, error) {
@@ -248,6 +266,8 @@ type outputs struct {
 	EndpointBackends     []string
 	Nodes                []nodeOutput
 	CertificateExpiry    map[string]time.Time
+	IAMRoles             map[string]string
+	ServiceAccountIssuer string
 }
 
 func (s *stack) outputs(t *testing.T) outputs {

@@ -24,7 +24,13 @@ func TestPlainDHCPExternal(t *testing.T) {
 	s.Endpoint = spec.Endpoint{Type: spec.EndpointExternal, Host: "10.20.0.5", Port: 8443}
 	lab(t, "vcenter", "hide-guest-keys", "on")
 	t.Cleanup(func() { lab(t, "vcenter", "hide-guest-keys", "off") })
-	balance(t, s.Endpoint.HostPort())
+	var backend string
+	balance(t, s.Endpoint.HostPort(), func() string {
+		if backend == "" {
+			backend = findBackend(t.Context())
+		}
+		return backend
+	})
 
 	if out := s.up(t); !strings.Contains(out, "warning: bootstrap.delivery") {
 		t.Errorf("there is no warning about plain delivery:\n%s", out)
@@ -46,22 +52,18 @@ func TestPlainDHCPExternal(t *testing.T) {
 	s.destroy(t)
 }
 
-// balance forwards connections to the control plane, wherever DHCP has put it.
-func balance(t *testing.T, address string) {
+// balance forwards each connection to the backend that choose gives, once.
+func balance(t *testing.T, address string, choose func() string) {
 	listener, err := net.Listen("tcp", address)
 	must.Succeed(t, err)
 	t.Cleanup(func() { must.Succeed(t, listener.Close()) })
 	go func() {
-		var backend string
 		for {
 			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			if backend == "" {
-				backend = findBackend(t.Context())
-			}
-			go forward(client, backend)
+			go forward(client, choose())
 		}
 	}()
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/slipway/slipway/internal/kubeadm"
 	"github.com/slipway/slipway/internal/must"
 )
 
@@ -27,6 +28,9 @@ type app struct {
 	replicas int32
 	// node, if set, is where its pods must run.
 	node string
+	// pool, if set, is where they would rather run.
+	pool     string
+	nodePort int32
 }
 
 // deploy returns the Service's node port once every replica is ready.
@@ -43,6 +47,13 @@ func (a app) deploy(t *testing.T, client *kubernetes.Clientset) int32 {
 	if a.node != "" {
 		pod.NodeSelector = map[string]string{corev1.LabelHostname: a.node}
 	}
+	if a.pool != "" {
+		pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{
+			Weight: 100, Preference: corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{
+				{Key: kubeadm.PoolLabel, Operator: corev1.NodeSelectorOpIn, Values: []string{a.pool}},
+			}},
+		}}}}
+	}
 	_, err := client.AppsV1().Deployments(namespace).Create(ctx, &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
 		Replicas: &a.replicas, Selector: selector, Template: corev1.PodTemplateSpec{ObjectMeta: meta, Spec: pod},
 	}}, create)
@@ -52,7 +63,7 @@ func (a app) deploy(t *testing.T, client *kubernetes.Clientset) int32 {
 	}, create)
 	must.Succeed(t, err)
 	service, err := client.CoreV1().Services(namespace).Create(ctx, &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{
-		Type: corev1.ServiceTypeNodePort, Selector: labels, Ports: []corev1.ServicePort{{Port: webPort}},
+		Type: corev1.ServiceTypeNodePort, Selector: labels, Ports: []corev1.ServicePort{{Port: webPort, NodePort: a.nodePort}},
 	}}, create)
 	must.Succeed(t, err)
 

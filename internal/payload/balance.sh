@@ -14,7 +14,7 @@ tar -xpf before.tar -C /
 systemctl daemon-reload
 haproxy -c -q -f /etc/haproxy/haproxy.cfg
 systemctl enable --quiet haproxy
-systemctl restart haproxy
+systemctl restart haproxy || fail "$(journalctl --unit haproxy --lines 12 --output cat --no-pager)"
 
 # A balancer that cannot reach a running cluster must not take a working one's place.
 if [ -e proof ]; then

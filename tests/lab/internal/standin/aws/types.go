@@ -16,9 +16,10 @@ type kind struct {
 }
 
 var resources = map[string]kind{
-	"aws:lb/loadBalancer:LoadBalancer": {terraform: "aws_lb"},
-	"aws:lb/targetGroup:TargetGroup":   {terraform: "aws_lb_target_group"},
-	"aws:lb/listener:Listener":         {terraform: "aws_lb_listener"},
+	"aws:lb/loadBalancer:LoadBalancer":                   {terraform: "aws_lb"},
+	"aws:lb/targetGroup:TargetGroup":                     {terraform: "aws_lb_target_group"},
+	"aws:lb/listener:Listener":                           {terraform: "aws_lb_listener"},
+	"aws:lb/targetGroupAttachment:TargetGroupAttachment": {terraform: "aws_lb_target_group_attachment"},
 	"aws:ec2/securityGroup:SecurityGroup": {
 		terraform: "aws_security_group",
 		renames:   []rename{{official: "ingress", bridged: "ingresses"}, {official: "egress", bridged: "egresses"}},
