@@ -39,7 +39,7 @@ func TestOnlyWhatNeedsALiveClusterIsSkippedInADestroy(t *testing.T) {
 }
 
 func TestDeletionProtectionHoldsBothEndsOfADestroyAndNoMachine(t *testing.T) {
-	for on, want := range map[bool][]string{false: nil, true: {wire.AnchorType, "slipway:index:Endpoint", guardType}} {
+	for on, want := range map[bool][]string{false: nil, true: {wire.AnchorType, wire.FrontendType, guardType}} {
 		e := new(engine).up(t, spectest.Cluster(t, func(c *components.Spec) { c.DeletionProtection = on }))
 		var protected []string
 		for _, r := range e.declared {
@@ -103,7 +103,6 @@ func TestANodeCarriesItsPoolsLabelsAndTaints(t *testing.T) {
 }
 
 func TestAProgramCanPutItsOwnResourcesBetweenTheParts(t *testing.T) {
-	const balancerType = "example:index:Balancer"
 	e := new(engine)
 	var workers *components.WorkerPool
 	must.Succeed(t, e.run(t, func(ctx *pulumi.Context) error {
@@ -116,7 +115,7 @@ func TestAProgramCanPutItsOwnResourcesBetweenTheParts(t *testing.T) {
 			return err
 		}
 		var balancer struct{ pulumi.CustomResourceState }
-		if err := ctx.RegisterResource(balancerType, "lb", pulumi.Map{"backends": endpoint.Backends}, &balancer, pulumi.Parent(endpoint)); err != nil {
+		if err := ctx.RegisterResource(ownType, "lb", pulumi.Map{"backends": endpoint.Backends}, &balancer, pulumi.Parent(endpoint)); err != nil {
 			return err
 		}
 		controlPlane, err := components.NewControlPlane(ctx, "masters", &components.ControlPlaneArgs{Foundation: foundation, Endpoint: endpoint})
@@ -128,10 +127,10 @@ func TestAProgramCanPutItsOwnResourcesBetweenTheParts(t *testing.T) {
 	}))
 
 	// One more than there are replicas, for a roll.
-	if backends := e.named(t, balancerType, "lb").Inputs["backends"].ArrayValue(); len(backends) != 4 {
+	if backends := e.named(t, ownType, "lb").Inputs["backends"].ArrayValue(); len(backends) != 4 {
 		t.Errorf("the balancer got %v, want four addresses", backends)
 	}
-	e.wantWaits(t, e.named(t, vmType, "masters-0"), balancerType)
+	e.wantWaits(t, e.named(t, vmType, "masters-0"), ownType)
 	if nodes, _ := await[[]components.Node](t, workers.Nodes); len(nodes) != 2 {
 		t.Errorf("the pool has the nodes %v, want two", nodes)
 	}

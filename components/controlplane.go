@@ -60,7 +60,9 @@ func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, o
 	}
 	// Without a hook, workers join as soon as the first API server answers.
 	if hook := f.hooks.ControlPlaneReady; hook != nil {
-		waits, err := hook.run(ctx, Stage{Foundation: f, Endpoint: c.endpoint, ControlPlane: c, Nodes: c.Nodes}, c.current)
+		waits, err := hook.run(ctx, Stage{Foundation: f, Endpoint: c.endpoint, ControlPlane: c, Nodes: c.Nodes},
+			// An external control plane is current as soon as its frontend is, before the endpoint's hook.
+			append(slices.Clone(c.endpoint.ready), c.current)...)
 		if err != nil {
 			return nil, err
 		}
@@ -135,7 +137,7 @@ func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulu
 		Kubeconfig: kubeconfig,
 		// Otherwise a renewed kubeconfig could count as another cluster, and everything in it be replaced.
 		ClusterIdentifier: c.foundation.anchor.ClusterID,
-	}, pulumi.Parent(c))
+	}, pulumi.Parent(c), pulumi.DependsOn(c.endpoint.ready))
 	network, hasNetwork := cni.For(c.foundation.Spec)
 	if err != nil || !hasNetwork {
 		return err

@@ -1,7 +1,7 @@
 package components_test
 
 import (
-	"fmt"
+	"errors"
 	"os"
 	"strings"
 	"sync"
@@ -15,6 +15,7 @@ import (
 	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -28,9 +29,18 @@ const (
 
 	clusterID  = "cluster-id"
 	identity   = "the cluster's private keys"
-	kubeconfig = "the administrator's kubeconfig"
+	adminToken = "the-administrators-token"
+	kubeconfig = "clusters:\n- cluster:\n    server: https://stated\nusers:\n- user:\n    token: " + adminToken + "\n"
+	hostedURL  = "https://hosted.example.test:443"
 	password   = "it's-Blue7"
 )
+
+// keys are real, since an issuer publishes one of them.
+var keys = sync.OnceValues(func() (pki.Identity, error) {
+	id, err := pki.NewIdentity(time.Now())
+	id.ServiceAccount.Key = identity
+	return id, err
+})
 
 // site has nothing that the vSphere plugin would choose by default.
 var site = machine.Site{
@@ -49,9 +59,16 @@ type engine struct {
 	secretKeys []string
 	// before is the cluster that already runs, if any.
 	before *spec.Cluster
+	// account answers the lookups in AWS. Without it any lookup is an error.
+	account *account
+	// stacks has the outputs of other stacks, by name.
+	stacks map[string]resource.PropertyMap
 
 	mu       sync.Mutex
 	declared []pulumi.MockResourceArgs
+	calls    []string
+	// planned is the cluster as the ledger was given it.
+	planned spec.Cluster
 }
 
 func vCenterConfig() map[string]string {
@@ -59,7 +76,7 @@ func vCenterConfig() map[string]string {
 }
 
 func TestMain(m *testing.M) {
-	for _, variable := range []string{spec.ServerVariable, spec.UserVariable, spec.PasswordVariable, spec.InsecureVariable} {
+	for _, variable := range []string{spec.ServerVariable, spec.UserVariable, spec.PasswordVariable, spec.InsecureVariable, "AWS_REGION", "AWS_DEFAULT_REGION"} {
 		if err := os.Unsetenv(variable); err != nil {
 			panic(err)
 		}
@@ -105,25 +122,61 @@ func (e *engine) up(t *testing.T, settings components.Spec) *engine {
 	return e
 }
 
-func (*engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
-	return nil, fmt.Errorf("unexpected call of %s", args.Token)
+// upWith is up for a program that states more than the spec.
+func (e *engine) upWith(t *testing.T, args components.ClusterArgs) *components.Cluster {
+	t.Helper()
+	cluster, err := e.tryCluster(t, &args)
+	must.Succeed(t, err)
+	return cluster
+}
+
+func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	e.mu.Lock()
+	e.calls = append(e.calls, args.Token)
+	e.mu.Unlock()
+	return e.account.lookUp(args)
+}
+
+// revealed gives a value as a provider reads it.
+func revealed(value resource.PropertyValue) any {
+	return value.MapRepl(nil, func(inner resource.PropertyValue) (any, bool) {
+		if !inner.IsSecret() {
+			return nil, false
+		}
+		return revealed(inner.SecretValue().Element), true
+	})
 }
 
 func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+	if args.ReadRPC != nil {
+		return e.readStack(args.ID)
+	}
 	e.mu.Lock()
+	defer e.mu.Unlock()
 	e.declared = append(e.declared, args)
-	e.mu.Unlock()
 
 	outputs := args.Inputs.Copy()
+	if strings.HasPrefix(args.TypeToken, "aws:") {
+		outputs["arn"] = resource.NewProperty("arn-of-" + args.Name)
+		outputs["dnsName"] = resource.NewProperty(args.Name + ".elb.example.test")
+	}
 	switch args.TypeToken {
 	case wire.AnchorType:
-		outputs["identity"] = resource.MakeSecret(resource.NewProperty(identity))
+		id, keysErr := keys()
+		encoded, err := id.Encode()
+		if err := errors.Join(keysErr, err); err != nil {
+			return "", nil, err
+		}
+		outputs["identity"] = resource.MakeSecret(resource.NewProperty(encoded))
 		outputs["kubeconfig"] = resource.MakeSecret(resource.NewProperty(kubeconfig))
 		outputs["clusterId"] = resource.NewProperty(clusterID)
 		outputs["authorityExpiry"] = resource.NewProperty("2040-01-01T00:00:00Z")
 		outputs["kubeconfigExpiry"] = resource.NewProperty("2031-01-01T00:00:00Z")
 	case wire.LedgerType:
 		state, err := e.plan(args.Inputs)
+		return args.Name, state, err
+	case wire.FrontendType:
+		state, err := e.frontend(args.Inputs)
 		return args.Name, state, err
 	case wire.MachineType:
 		// A machine of the first generation is older than a run that has something to change.
@@ -144,12 +197,31 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 	return args.Name, outputs, nil
 }
 
+func (e *engine) readStack(name string) (string, resource.PropertyMap, error) {
+	outputs, ok := e.stacks[name]
+	if !ok {
+		return "", nil, errors.New("unknown stack")
+	}
+	return name, resource.PropertyMap{"name": resource.NewProperty(name), "outputs": resource.NewProperty(outputs)}, nil
+}
+
+func (e *engine) frontend(inputs resource.PropertyMap) (resource.PropertyMap, error) {
+	in, err := wire.Convert[wire.FrontendInputs](inputs.Mappable())
+	url, server := in.Front.PublicURL(), in.Front.ForSlipway(e.planned.Endpoint).URL()
+	if e.planned.IsHosted() {
+		url, server = hostedURL, hostedURL
+	}
+	return resource.PropertyMap{"url": resource.NewProperty(url), "server": resource.NewProperty(server)}, err
+}
+
 func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error) {
-	cluster, err := wire.Convert[spec.Cluster](inputs["cluster"].Mappable())
+	given, err := wire.Convert[wire.LedgerInputs](revealed(resource.NewProperty(inputs)))
 	if err != nil {
 		return nil, err
 	}
-	in := ledger.Input{Cluster: cluster, Now: time.Now()}
+	cluster := given.Cluster
+	e.planned = cluster
+	in := ledger.Input{Cluster: cluster, FirstBoot: given.FirstBoot, Now: time.Now()}
 	if e.before != nil {
 		if in.Last, err = ledger.Make(ledger.Input{Cluster: *e.before}); err != nil {
 			return nil, err
@@ -175,7 +247,7 @@ func serving(cluster spec.Cluster, plan ledger.Plan) []machine.VM {
 			name, _ := machine.ParseName(cluster.Name, entry.Name)
 			vms = append(vms, machine.VM{
 				Name: name, PoweredOn: true, Status: machine.Status{Phase: machine.Joined},
-				Mark: machine.Mark{Address: entry.Address, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(cluster, pool, nil)},
+				Mark: machine.Mark{Address: entry.Address, Version: pool.KubernetesVersion, Shape: plan.Shapes[pool.Name], Backends: plan.Backends},
 			})
 		}
 	}

@@ -42,6 +42,23 @@ func (e *engine) ofType(token string) []pulumi.MockResourceArgs {
 	return slices.DeleteFunc(slices.Clone(e.declared), func(r pulumi.MockResourceArgs) bool { return r.TypeToken != token })
 }
 
+// names are sorted.
+func (e *engine) names(token string) []string {
+	var names []string
+	for _, r := range e.ofType(token) {
+		names = append(names, r.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (e *engine) wantNames(t *testing.T, token string, want ...string) {
+	t.Helper()
+	if got := e.names(token); !slices.Equal(got, want) {
+		t.Errorf("of the type %s there are %v, want %v", token, got, want)
+	}
+}
+
 // some is for a type of which there must be resources.
 func (e *engine) some(t *testing.T, token string) []pulumi.MockResourceArgs {
 	t.Helper()

@@ -60,7 +60,7 @@ func TestSecretsReachOnlyWhatNeedsThem(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t))
 	e.wantSecretIn(t, password, wire.ProviderType, vsphereType)
 	e.wantSecretIn(t, identity, wire.ProviderType, wire.LedgerType)
-	e.wantSecretIn(t, kubeconfig, kubernetesType)
+	e.wantSecretIn(t, adminToken, kubernetesType)
 	wantInputs(t, e.some(t, kubernetesType)[0], map[string]string{"clusterIdentifier": clusterID})
 }
 

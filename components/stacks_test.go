@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
@@ -96,6 +97,52 @@ func TestEachStackFileDeclaresItsCluster(t *testing.T) {
 				t.Errorf("protected: %t", protected)
 			}
 		})
+	}
+}
+
+func TestTheStacksWithoutAVirtualAddressDeclareTheirClusters(t *testing.T) {
+	for stack, balancers := range map[string]int{"vmc": 2, "hosted": 0} {
+		t.Run(stack, func(t *testing.T) {
+			report, err := stackfile.CheckFile("../stacks/Pulumi." + stack + ".yaml")
+			must.Succeed(t, err)
+			must.Succeed(t, report.Problems.Err())
+			cluster := report.Cluster
+			e := stackOf(t, cluster)
+			if settings := cluster.Endpoint.AWS; settings != nil {
+				e.config["aws:region"], e.account = region, &account{vpc: settings.VPC}
+				if settings.DNS != nil {
+					e.account.domain = settings.DNS.Domain
+				}
+			}
+			if external := cluster.ControlPlane.External; external != nil {
+				e.stacks = stackWith(external.Stack, external.Output, resource.MakeSecret(resource.NewProperty(theirKubeconfig)))
+			}
+			exports, err := e.runStack(t)
+			must.Succeed(t, err)
+			vms := 0
+			for _, pool := range cluster.Pools() {
+				vms += *pool.Replicas
+			}
+			if got := len(e.some(t, vmType)); got != vms || len(e.ofType(balancerType)) != balancers || cluster.IsHosted() != (stack == "hosted") {
+				t.Errorf("got %d VMs and the balancers %v, want %d and %d", got, e.names(balancerType), vms, balancers)
+			}
+			if exported[string](t, exports, "kubeconfig", true) == "" {
+				t.Error("the kubeconfig is empty")
+			}
+		})
+	}
+}
+
+func TestAStackWithRolesExportsThem(t *testing.T) {
+	e := stackOf(t, spectest.Cluster(t, withRoles))
+	e.config["aws:region"] = region
+	exports, err := e.runStack(t)
+	must.Succeed(t, err)
+	if got := exported[map[string]string](t, exports, "iamRoles", false); !maps.Equal(got, map[string]string{"dns": "arn-of-cluster-dns"}) {
+		t.Errorf("the roles are %v", got)
+	}
+	if got := exports["serviceAccountIssuer"]; got != pulumi.String(issuer) {
+		t.Errorf("the issuer is %v", got)
 	}
 }
 

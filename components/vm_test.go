@@ -86,7 +86,7 @@ func TestAVMIsMarkedWithWhatTheNextPlanNeeds(t *testing.T) {
 	wantInputs(t, e.named(t, wire.MachineType, "c.cp-2"), map[string]string{"name": mark.Name, "address": mark.Address.String()})
 	want := machine.Mark{
 		ClusterID: clusterID, Cluster: "prod", Name: "prod-cp-2-g1", Address: mark.Address,
-		Version: cluster.KubernetesVersion, Shape: machine.ShapeOf(cluster, cluster.Pools()[0]), Disks: len(site.Template.Disks),
+		Version: cluster.KubernetesVersion, Shape: machine.ShapeOf(cluster, cluster.Pools()[0], nil), Disks: len(site.Template.Disks),
 	}
 	if !reflect.DeepEqual(mark, want) {
 		t.Errorf("got %+v, want %+v", mark, want)
@@ -124,7 +124,7 @@ func TestGuestinfoHoldsNoSecretAndNothingOfTheEndpoint(t *testing.T) {
 		t.Errorf("the metadata lacks the host's name:\n%s", metadata)
 	}
 	for key, text := range documents {
-		for _, secret := range []string{password, identity, kubeconfig} {
+		for _, secret := range []string{password, identity, adminToken} {
 			if strings.Contains(text, secret) {
 				t.Errorf("%s holds %s", key, secret)
 			}
