@@ -45,16 +45,24 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 
 	// The parts are named one by one, since the SDK learns of a component's children in the background.
 	parts, nodes := append([]pulumi.Resource{c.ControlPlane.current}, c.ControlPlane.joinable...), []pulumix.Output[[]Node]{c.ControlPlane.Nodes}
+	var pools []*WorkerPool
 	for _, pool := range c.Foundation.Spec.Workers() {
 		// A dot is in no pool's name, so the pool b-c of a never meets the pool c of a-b.
 		workers, err := NewWorkerPool(ctx, name+"."+pool.Name, &WorkerPoolArgs{ControlPlane: c.ControlPlane, Pool: pool.Name}, parent)
 		if err != nil {
 			return nil, err
 		}
-		c.WorkerPools[pool.Name] = workers
+		c.WorkerPools[pool.Name], pools = workers, append(pools, workers)
 		parts, nodes = append(parts, workers.members...), append(nodes, workers.Nodes)
 	}
 
+	if len(c.Foundation.Spec.Addons) > 0 {
+		addons, err := NewAddons(ctx, name, &AddonsArgs{ControlPlane: c.ControlPlane, WorkerPools: pools}, parent)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, addons.parts...)
+	}
 	c.Kubeconfig, c.Nodes = c.ControlPlane.Kubeconfig, concat(nodes)
 	parts, err = c.Foundation.hooks.ClusterReady.run(ctx, Stage{Foundation: c.Foundation, Endpoint: c.Endpoint, ControlPlane: c.ControlPlane, Nodes: c.Nodes},
 		append(parts, c.Foundation.iam...)...)

@@ -88,8 +88,11 @@ func (c *ControlPlane) declareOwn(ctx *pulumi.Context, name string) error {
 	}
 	addons := &bareResource{}
 	c.current, c.Nodes, c.CertificateExpiry = addons, m.describe(), certificateExpiry(m)
-	return ctx.RegisterResource(wire.AddonsType, name, pulumi.Map{"kubernetesVersion": pulumi.String(f.Spec.KubernetesVersion.String())},
-		addons, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(m.nodeResources()))
+	inputs, err := propertiesOf(wire.Addons{KubernetesVersion: f.Spec.KubernetesVersion, ImageRepository: f.Spec.ImageRepository})
+	if err != nil {
+		return err
+	}
+	return ctx.RegisterResource(wire.AddonsType, name, inputs, addons, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(m.nodeResources()))
 }
 
 // declareExternal has no machine to declare. The frontend has waited for the API.
@@ -142,7 +145,10 @@ func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulu
 	if err != nil || !hasNetwork {
 		return err
 	}
-	release, err := c.install(ctx, name+"-cni", network)
+	args := c.releaseArgs(network.Name, network.Chart)
+	// Its pods may need more nodes, and those wait for it. Each node waits to be Ready instead.
+	args.SkipAwait = pulumi.Bool(true)
+	release, err := c.install(ctx, name+"-cni", args, pulumi.Parent(c))
 	c.joinable = append(c.joinable, release)
 	return err
 }

@@ -25,7 +25,7 @@ type FoundationArgs struct {
 	// Kubeconfig is an external control plane's, for one that the same program makes.
 	Kubeconfig pulumi.StringInput
 	Hooks      Hooks
-	// SecretValues makes the pod network's Helm values a Pulumi secret.
+	// SecretValues makes Helm values and the objects of manifests Pulumi secrets.
 	SecretValues bool
 }
 

@@ -21,7 +21,7 @@ type Hooks struct {
 	EndpointAvailable Hook
 	// ControlPlaneReady follows the last control plane node. No worker joins before it.
 	ControlPlaneReady Hook
-	// ClusterReady follows the last node. Only NewCluster calls it.
+	// ClusterReady follows the last node and the add-ons. Only NewCluster calls it.
 	ClusterReady Hook
 }
 
@@ -54,7 +54,7 @@ func (h Hook) run(ctx *pulumi.Context, stage Stage, reached ...pulumi.Resource) 
 	}
 	stage.After = pulumi.DependsOn(reached)
 	declared, err := h(ctx, stage)
-	return slices.Concat(reached, declared), err
+	return slices.DeleteFunc(slices.Concat(reached, declared), func(r pulumi.Resource) bool { return r == nil }), err
 }
 
 func (h Hooks) firstBoot(cluster Spec) (map[string]FirstBoot, error) {

@@ -9,12 +9,12 @@ import (
 )
 
 // secretKeys hold every value of the type Text that the provider is given.
-var secretKeys = []string{"files", "preKubeadmCommands", "postKubeadmCommands", "args", "password", "ca"}
+var secretKeys = []string{"files", "preKubeadmCommands", "postKubeadmCommands", "args", "password", "ca", "proxy"}
 
 // forProvider is the spec without what the provider has no use for, and with its secrets marked.
 func (f *Foundation) forProvider() (pulumi.Map, error) {
 	shared := f.Spec
-	shared.CNI, shared.IAM = CNI{Type: shared.CNI.Type}, nil
+	shared.CNI, shared.IAM, shared.Addons = CNI{Type: shared.CNI.Type}, nil, nil
 	if f.Spec.IAM != nil {
 		shared.ServiceAccounts.Issuer = f.ServiceAccountIssuer
 	}

@@ -7,6 +7,14 @@ type (
 	Spec             = spec.Cluster
 	Placement        = spec.Placement
 	Image            = spec.Image
+	Format           = spec.Format
+	Extension        = spec.Extension
+	Route            = spec.Route
+	Proxy            = spec.Proxy
+	Registry         = spec.Registry
+	Audit            = spec.Audit
+	OIDC             = spec.OIDC
+	Addon            = spec.Addon
 	Network          = spec.Network
 	Machines         = spec.Machines
 	ControlPlaneSpec = spec.ControlPlane
@@ -70,6 +78,9 @@ const (
 
 	SideInternal = spec.SideInternal
 	SideExternal = spec.SideExternal
+
+	CloudInit = spec.CloudInit
+	Ignition  = spec.Ignition
 
 	CNICilium  = spec.CNICilium
 	CNICalico  = spec.CNICalico

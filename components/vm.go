@@ -114,7 +114,8 @@ func (m *machines) extraConfig(p planned, clusterID string) (map[string]string, 
 	keys, err := firstboot.Machine{
 		Name: p.Name, Address: p.Address, Network: m.pool.Network,
 		SSHAuthorizedKeys: m.Spec.SSHAuthorizedKeys, Delivery: m.Spec.Bootstrap.Delivery,
-		Balancer: m.pool.Balancer, Additions: m.firstBoot[m.pool.Name],
+		Balancer: m.pool.Balancer, Additions: m.firstBoot[m.pool.Name], Image: m.pool.Image,
+		KubernetesVersion: m.pool.KubernetesVersion, TrustedCAs: m.Spec.TrustedCAs, Proxy: m.Spec.Proxy, NoProxy: m.Spec.NoProxy(),
 	}.Guestinfo()
 	if err != nil {
 		return nil, err

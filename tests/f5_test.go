@@ -17,7 +17,7 @@ func TestSoakF5(t *testing.T) {
 	device.SetDelay(3 * time.Second)
 	device.AddTenant(neighbour)
 	untouched := device.Tenant(neighbour)
-	s.Endpoint = spec.Endpoint{Type: spec.EndpointF5, Host: "10.20.0.5", Port: 9443, F5: new(device.Settings())}
+	s.Endpoint = spec.Endpoint{Type: spec.EndpointF5, Host: siteAddress, Port: 9443, F5: new(device.Settings())}
 	turn := 0
 	balance(t, s.Endpoint.HostPort(), func() string {
 		members := device.Members(tenant)

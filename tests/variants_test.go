@@ -21,7 +21,7 @@ func TestPlainDHCPExternal(t *testing.T) {
 	s := newStack(t, "plain", 1, 1)
 	s.Bootstrap.Delivery = spec.DeliveryPlain
 	s.Network.Addresses, s.Network.LeasesReserved = nil, true
-	s.Endpoint = spec.Endpoint{Type: spec.EndpointExternal, Host: "10.20.0.5", Port: 8443}
+	s.Endpoint = spec.Endpoint{Type: spec.EndpointExternal, Host: siteAddress, Port: 8443}
 	lab(t, "vcenter", "hide-guest-keys", "on")
 	t.Cleanup(func() { lab(t, "vcenter", "hide-guest-keys", "off") })
 	var backend string

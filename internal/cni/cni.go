@@ -4,6 +4,7 @@ package cni
 import (
 	"cmp"
 	"maps"
+	"strings"
 
 	"github.com/slipway/slipway/internal/spec"
 )
@@ -49,6 +50,11 @@ func For(cluster spec.Cluster) (Release, bool) {
 
 func adjust(preset *spec.Preset, release Release) Release {
 	if preset != nil {
+		if strings.HasPrefix(preset.Repository, "oci://") {
+			release.Chart.Name, release.Repository = strings.TrimSuffix(preset.Repository, "/")+"/"+release.Chart.Name, ""
+		} else {
+			release.Repository = cmp.Or(preset.Repository, release.Repository)
+		}
 		release.Version = cmp.Or(preset.Version, release.Version)
 		release.Values = merge(release.Values, preset.Values)
 	}

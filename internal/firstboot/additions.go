@@ -12,8 +12,6 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-const unitFile = "/etc/systemd/system/slipway-agent.service"
-
 // maxValue is what one guestinfo key carries.
 const maxValue = 62 << 10
 

@@ -7,12 +7,16 @@ import (
 	"compress/gzip"
 	_ "embed"
 	"encoding/base64"
-	"fmt"
 	"net/netip"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/slipway/slipway/internal/spec"
+)
+
+const (
+	unitName = "slipway-agent.service"
+	unitFile = "/etc/systemd/system/" + unitName
+	// firstAdapter fits eth0 and ens192, and no CNI's interface. The MAC address is not known before the clone.
+	firstAdapter = "e[nt]*"
 )
 
 var (
@@ -34,12 +38,26 @@ type Machine struct {
 	// Balancer marks a machine that needs no kubeadm.
 	Balancer bool
 	Additions
+
+	Image spec.Image
+	// The rest is for fetching Image.Extension.
+	KubernetesVersion spec.Version
+	TrustedCAs        []string
+	Proxy             *spec.Proxy
+	NoProxy           []string
 }
 
-// Guestinfo returns the keys that cloud-init's VMware datasource reads.
+// Guestinfo returns the keys that cloud-init's VMware datasource reads, or Ignition.
 func (m Machine) Guestinfo() (map[string]string, error) {
 	keys := map[string]string{}
-	for key, render := range map[string]func() ([]byte, error){"guestinfo.metadata": m.Metadata, "guestinfo.userdata": m.Userdata} {
+	documents := map[string]func() ([]byte, error){"guestinfo.metadata": m.Metadata, "guestinfo.userdata": m.Userdata}
+	if m.Image.Format == spec.Ignition {
+		documents = map[string]func() ([]byte, error){"guestinfo.ignition.config.data": m.Ignition}
+		if !m.Network.DHCP {
+			keys["guestinfo.afterburn.initrd.network-kargs"] = m.earlyNetwork()
+		}
+	}
+	for key, render := range documents {
 		document, err := render()
 		if err != nil {
 			return nil, err
@@ -58,57 +76,11 @@ func (m Machine) Guestinfo() (map[string]string, error) {
 	return keys, nil
 }
 
-type cloudConfig struct {
-	ManageEtcHosts    string    `yaml:"manage_etc_hosts"`
-	SSHAuthorizedKeys []string  `yaml:"ssh_authorized_keys,omitempty"`
-	WriteFiles        []file    `yaml:"write_files"`
-	RunCommands       []command `yaml:"runcmd"`
-}
-
-// command is a program and its arguments.
-type command []string
-
-// MarshalYAML quotes every word. cloud-init reads YAML 1.1, and drops the whole document over a bare = or <<.
-func (c command) MarshalYAML() (any, error) {
-	list := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, word := range c {
-		list.Content = append(list.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: word})
-	}
-	return list, nil
-}
-
-type file struct {
-	Path        string `yaml:"path"`
-	Content     string `yaml:"content"`
-	Encoding    string `yaml:"encoding,omitempty"`
-	Permissions string `yaml:"permissions,omitempty"`
-}
-
-// Userdata installs and starts the agent.
-func (m Machine) Userdata() ([]byte, error) {
+// agentFiles leave out the unit, which each format installs in its own way.
+func (m Machine) agentFiles() []File {
 	environment := "DELIVERY=" + string(m.Delivery) + "\n"
 	if m.Balancer {
 		environment += "ROLE=balancer\n"
 	}
-	config := cloudConfig{
-		ManageEtcHosts:    "localhost",
-		SSHAuthorizedKeys: m.SSHAuthorizedKeys,
-		WriteFiles: []file{
-			{Path: "/etc/slipway/agent", Content: Agent},
-			{Path: "/etc/slipway/agent.env", Content: environment},
-			{Path: unitFile, Content: agentUnit},
-		},
-	}
-	for _, added := range m.Commands {
-		config.RunCommands = append(config.RunCommands, added)
-	}
-	config.RunCommands = append(config.RunCommands, command{"systemctl", "enable", "--now", "--no-block", "slipway-agent.service"})
-	for _, added := range m.Files {
-		config.WriteFiles = append(config.WriteFiles, file{
-			Path: added.Path, Content: base64.StdEncoding.EncodeToString(added.Content), Encoding: "b64",
-			Permissions: fmt.Sprintf("%04o", added.permissions()),
-		})
-	}
-	body, err := yaml.Marshal(config)
-	return append([]byte("#cloud-config\n"), body...), err
+	return []File{{Path: "/etc/slipway/agent", Content: []byte(Agent)}, {Path: "/etc/slipway/agent.env", Content: []byte(environment)}}
 }

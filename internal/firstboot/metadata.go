@@ -25,6 +25,7 @@ type ethernet struct {
 	DHCPIdentifier string         `yaml:"dhcp-identifier,omitempty"`
 	DHCPOverrides  *dhcpOverrides `yaml:"dhcp4-overrides,omitempty"`
 	Addresses      []netip.Prefix `yaml:"addresses,omitempty"`
+	MTU            int            `yaml:"mtu,omitempty"`
 	Routes         []route        `yaml:"routes,omitempty"`
 	Nameservers    *nameservers   `yaml:"nameservers,omitempty"`
 }
@@ -39,26 +40,29 @@ type route struct {
 }
 
 type nameservers struct {
-	Addresses []netip.Addr `yaml:"addresses"`
+	Addresses []netip.Addr `yaml:"addresses,omitempty"`
+	Search    []string     `yaml:"search,omitempty"`
 }
 
 // Metadata names the host and sets up its adapter.
 func (m Machine) Metadata() ([]byte, error) {
 	adapter := ethernet{DHCP: m.Network.DHCP}
-	// The MAC address is not known before the clone. This fits eth0 and ens192, and no CNI's interface.
-	adapter.Match.Name = "e[nt]*"
-	if len(m.Network.DNS) > 0 {
-		adapter.Nameservers = &nameservers{m.Network.DNS}
+	adapter.Match.Name, adapter.MTU = firstAdapter, m.Network.MTU
+	if len(m.Network.DNS)+len(m.Network.SearchDomains) > 0 {
+		adapter.Nameservers = &nameservers{m.Network.DNS, m.Network.SearchDomains}
 	}
 	if m.Network.DHCP {
 		// The default identifier comes from the machine ID, which the clones of a careless template share.
 		adapter.DHCPIdentifier = "mac"
-		if adapter.Nameservers != nil {
+		if len(m.Network.DNS) > 0 {
 			adapter.DHCPOverrides = &dhcpOverrides{UseDNS: false}
 		}
 	} else {
 		adapter.Addresses = []netip.Prefix{netip.PrefixFrom(m.Address, m.Network.Subnet.Bits())}
 		adapter.Routes = []route{{To: "0.0.0.0/0", Via: m.Network.Gateway}}
+	}
+	for _, extra := range m.Network.Routes {
+		adapter.Routes = append(adapter.Routes, route{To: extra.To.String(), Via: extra.Via})
 	}
 	return yaml.Marshal(metadata{
 		InstanceID: m.Name,

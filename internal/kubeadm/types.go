@@ -16,6 +16,7 @@ type clusterConfiguration struct {
 	KubernetesVersion         string          `json:"kubernetesVersion"`
 	ControlPlaneEndpoint      string          `json:"controlPlaneEndpoint"`
 	CertificateValidityPeriod metav1.Duration `json:"certificateValidityPeriod"`
+	ImageRepository           string          `json:"imageRepository,omitempty"`
 	FeatureGates              map[string]bool `json:"featureGates,omitempty"`
 	Networking                networking      `json:"networking"`
 	APIServer                 apiServer       `json:"apiServer"`

@@ -43,7 +43,7 @@ func (b *boot) nodeArchive(ctx context.Context) ([]byte, error) {
 func (b *boot) balancerArchive(ctx context.Context) ([]byte, error) {
 	_, silent := b.API.Answering(ctx)
 	return payload.Balancer{
-		Endpoint: b.Cluster.Endpoint, Name: b.name.String(), Address: b.vm.Status.Address, Backends: b.vm.Mark.Backends,
+		Cluster: b.Cluster, Name: b.name.String(), Address: b.vm.Status.Address, Backends: b.vm.Mark.Backends,
 		Authority: b.Identity.Kubernetes.Certificate, Prove: silent == nil,
 	}.Archive()
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/internal/ledger"
@@ -21,6 +22,11 @@ type engine struct {
 	plan    ledger.Plan
 	founded bool
 	addons  spec.Version
+	// front is what the frontend is given, and hasFrontend says that state holds it.
+	front       machine.Front
+	hasFrontend bool
+	// blockMoves is set by what may give the control plane new addresses, until an update converges.
+	blockMoves bool
 	// slots has the names that state holds for each slot's three resources.
 	slots  map[machine.Slot]*slotState
 	claims map[machine.Name]int
@@ -37,23 +43,32 @@ type step struct {
 }
 
 // up runs one update, killed after so many calls unless that is 0.
-func (e *engine) up(fuse int) error {
+func (e *engine) up(fuse int) error { return e.run("up", fuse, e.update) }
+
+func (e *engine) run(command string, fuse int, work func(context.Context, *lifecycle.Operator) error) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	e.fuse, e.killed, e.kill = fuse, false, cancel
 	e.born = e.born || slices.ContainsFunc(e.vms, func(vm *simVM) bool { return vm.Status.Founder && vm.done })
-	e.logf("up")
-	err := e.update(ctx, e.operator())
-	e.logf("up ends: %v", err)
-	e.fuse, e.killed = 0, false
+	e.logf("%s", command)
+	err := work(ctx, e.operator())
+	e.logf("%s ends: %v", command, err)
+	e.fuse, e.killed, e.beforeFrontend = 0, false, false
 	return err
 }
 
 func (e *engine) operator() *lifecycle.Operator {
-	return &lifecycle.Operator{
-		Cluster: e.cluster, Identity: identity, Fleet: e.world, API: e.world, Etcd: e.world,
+	o := &lifecycle.Operator{
+		Cluster: e.cluster, Identity: identity, Front: e.front, Fleet: e.world, API: e.world,
 		Progress: func(context.Context, string) {},
 	}
+	if e.kind != withExternalControlPlane {
+		o.Etcd = e.world
+	}
+	if e.kind == withBalancerAPI {
+		o.Balancer = simBalancer{e.world}
+	}
+	return o
 }
 
 func (e *engine) replan(ctx context.Context, o *lifecycle.Operator) (ledger.Plan, error) {
@@ -61,6 +76,8 @@ func (e *engine) replan(ctx context.Context, o *lifecycle.Operator) (ledger.Plan
 	for _, vm := range e.vms {
 		taken = append(taken, vm.Name)
 	}
+	e.direct = !e.hasBalancerVM()
+	defer func() { e.direct = false }()
 	return o.Plan(ctx, ledger.Input{Last: e.plan, Taken: taken})
 }
 
@@ -73,6 +90,12 @@ func (e *engine) update(ctx context.Context, o *lifecycle.Operator) error {
 		e.plan = plan
 		e.logf("plan %+v", plan)
 	}
+	if !e.blockMoves && slices.ContainsFunc(plan.Pools[spec.BalancerPool], func(entry ledger.Entry) bool {
+		return strings.Contains(entry.Reason, "does not forward")
+	}) {
+		e.violate("a balancer is replaced although the control plane has kept its size")
+	}
+	e.beforeFrontend = true
 	if err := e.execute(e.steps(ctx, o)); err != nil {
 		return err
 	}
@@ -125,9 +148,10 @@ func nodeSteps(pool string, slots []int) (names []string) {
 }
 
 func (e *engine) steps(ctx context.Context, o *lifecycle.Operator) []step {
-	founder := step{name: "founder", run: func() error { return e.found(ctx, o) }}
+	frontend := step{name: "frontend", run: func() error { return e.frontend(ctx, o) }}
+	founder := step{name: "founder", after: []string{frontend.name}, run: func() error { return e.found(ctx, o) }}
 	if e.plan.Founding {
-		founder.after = []string{fmt.Sprint("vm ", spec.ControlPlanePool, 0)}
+		founder.after = append(founder.after, fmt.Sprint("vm ", spec.ControlPlanePool, 0))
 	}
 	addons := step{name: "addons", run: func() error {
 		if e.addons == e.cluster.KubernetesVersion {
@@ -135,19 +159,56 @@ func (e *engine) steps(ctx context.Context, o *lifecycle.Operator) []step {
 		}
 		return e.commit(o.FinishControlPlane(ctx), func() { e.addons = e.cluster.KubernetesVersion })
 	}}
+	joinable, current := founder.name, addons.name
+	if e.cluster.IsHosted() {
+		joinable, current = frontend.name, frontend.name
+	}
 	var steps []step
 	for _, pool := range e.cluster.Pools() {
 		for i, entry := range e.plan.Pools[pool.Name] {
 			slot := e.slotSteps(ctx, o, pool, i, entry)
+			if pool.Balancer {
+				frontend.after, steps = append(frontend.after, slot[2].name), append(steps, slot...)
+				continue
+			}
+			if slot[2].after = append(slot[2].after, joinable); len(entry.Clear) > 0 {
+				slot[0].after = append(slot[0].after, frontend.name)
+			}
 			if pool.IsControlPlane() {
 				addons.after = append(addons.after, slot[2].name)
 			} else if entry.New && e.plan.WorkersWait {
-				slot[0].after = append(slot[0].after, addons.name)
+				slot[0].after = append(slot[0].after, current)
 			}
 			steps = append(steps, slot...)
 		}
 	}
-	return append(steps, founder, addons)
+	if e.cluster.IsHosted() {
+		return append(steps, frontend)
+	}
+	return append(steps, frontend, founder, addons)
+}
+
+// frontend is created once, and updated when its address has moved or the balancer has drifted.
+func (e *engine) frontend(ctx context.Context, o *lifecycle.Operator) error {
+	e.beforeFrontend = false
+	record := func() { e.hasFrontend = true }
+	if e.cluster.IsHosted() {
+		if e.hasFrontend {
+			return nil
+		}
+		return e.commit(o.AwaitExternal(ctx), record)
+	}
+	if err := o.CheckFront(ctx, e.front); err != nil || o.Balancer == nil {
+		return e.commit(err, record)
+	}
+	members, err := o.Members(ctx)
+	if err != nil {
+		return err
+	}
+	if drifted, err := o.Balancer.Drifted(ctx, members); err != nil || e.hasFrontend && !drifted {
+		return err
+	}
+	return e.commit(o.Balancer.Sync(ctx, members), record)
 }
 
 func (e *engine) found(ctx context.Context, o *lifecycle.Operator) error {
@@ -156,7 +217,9 @@ func (e *engine) found(ctx context.Context, o *lifecycle.Operator) error {
 			return err
 		}
 	}
-	err := o.Found(ctx, e.parse(e.plan.Pools[spec.ControlPlanePool][0].Name), e.founded)
+	e.joining = e.plan.Pools[spec.ControlPlanePool][0].Name
+	err := o.Found(ctx, e.parse(e.joining), e.founded)
+	e.joining = ""
 	return e.commit(err, func() { e.founded, e.born = true, true })
 }
 
@@ -189,9 +252,10 @@ func (e *engine) slotSteps(ctx context.Context, o *lifecycle.Operator, pool spec
 			return o.Prepare(ctx, name, entry.Address, first)
 		})},
 		{"vm" + id, []string{"machine" + id}, replace(&state.vm, nil, func() error { return e.clone(pool, name, entry) })},
-		{"node" + id, append(nodeSteps(pool.Name, entry.JoinAfter), "vm"+id, "founder"), replace(&state.node, &e.oldNodes, func() error {
+		{"node" + id, append(nodeSteps(pool.Name, entry.JoinAfter), "vm"+id), replace(&state.node, &e.oldNodes, func() error {
+			e.joining = entry.Name
 			vm, err := o.Join(ctx, name)
-			e.claims[name] = vm.Status.Claims
+			e.claims[name], e.joining = vm.Status.Claims, ""
 			return err
 		})},
 	}
@@ -213,7 +277,10 @@ func (e *engine) clone(pool spec.Pool, name machine.Name, entry ledger.Entry) er
 	e.act("clone "+entry.Name, func() {
 		vm.PoweredOn = true
 		vm.Mark = machine.Mark{
-			ClusterID: identity.ID, Name: entry.Name, Address: entry.Address, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(e.cluster, pool, nil),
+			ClusterID: identity.ID, Name: entry.Name, Address: entry.Address, Version: pool.KubernetesVersion, Shape: e.plan.Shapes[pool.Name],
+		}
+		if pool.Balancer {
+			vm.Mark.Backends = e.plan.Backends
 		}
 	})
 	return nil

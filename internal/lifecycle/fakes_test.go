@@ -69,6 +69,10 @@ func (w *world) PowerOff(_ context.Context, vm machine.VM) error {
 	return w.stopVM(vm.Ref, "power off ", w.pullPlug)
 }
 
+func (w *world) ShutDown(_ context.Context, vm machine.VM) error {
+	return w.stopVM(vm.Ref, "shut down ", w.pullPlug)
+}
+
 func (w *world) Destroy(_ context.Context, vm machine.VM) error {
 	return w.stopVM(vm.Ref, "destroy ", w.remove)
 }
@@ -82,7 +86,7 @@ func (w *world) stopVM(name, verb string, stop func(*simVM)) error {
 	if m := w.memberOf(vm); w.born && m != nil && !m.Learner && vm.Status.Phase != machine.Failed && len(w.members) > 1 {
 		w.violate("%s%s, which still votes", verb, name)
 	}
-	if w.born && vm.HasJoined() && w.ready(name) && w.quorate() && !w.nodes[name].drained {
+	if w.born && vm.HasJoined() && w.ready(name) && w.quorate() && !w.nodes[name].drained && (!w.vacating || w.hasRefuge()) {
 		w.violate("%s%s, which was not drained", verb, name)
 	}
 	if !vm.HasJoined() && vm.Status.Founder && !vm.done {
@@ -99,12 +103,9 @@ func (w *world) Answering(context.Context) ([]string, error) { return nil, w.req
 func (w *world) CheckFounded(context.Context, string) error  { return w.request() }
 func (w *world) CheckEndpoint(context.Context, string) error { return w.request() }
 func (w *world) Configure(context.Context, []byte) error     { return w.request() }
-func (w *world) Withdraw(context.Context, string, string) error {
-	return w.request()
-}
 
-func (w *world) Decorate(context.Context, string, map[string]string, []corev1.Taint) error {
-	return w.request()
+func (w *world) Decorate(_ context.Context, name string, _ map[string]string, _ []corev1.Taint) error {
+	return w.editNode(name, func(*simNode) {})
 }
 
 func (w *world) CertificateExpiry(context.Context, string) (time.Time, error) {
@@ -112,6 +113,9 @@ func (w *world) CertificateExpiry(context.Context, string) (time.Time, error) {
 }
 
 func (w *world) FoundingToken(node string) (string, error) {
+	if !w.killed && w.kind == withHAProxy && slices.ContainsFunc(w.vms, func(vm *simVM) bool { return w.isBalancer(vm) && !vm.HasJoined() }) {
+		w.violate("%s is told to init before the balancers are there", node)
+	}
 	w.founders[node] = true
 	return "abcdef.0123456789abcdef", nil
 }
@@ -142,6 +146,7 @@ func (w *world) summary(name string) machine.Node {
 func (w *world) Nodes(context.Context) (map[string]machine.Node, error) {
 	nodes := map[string]machine.Node{}
 	return nodes, w.change(func() {
+		maps.Copy(nodes, w.foreign)
 		for name := range w.nodes {
 			nodes[name] = w.summary(name)
 		}
@@ -149,14 +154,20 @@ func (w *world) Nodes(context.Context) (map[string]machine.Node, error) {
 }
 
 func (w *world) Node(_ context.Context, name string) (machine.Node, bool, error) {
-	if err := w.request(); err != nil || w.nodes[name] == nil {
+	if err := w.request(); err != nil {
 		return machine.Node{}, false, err
+	}
+	if node, foreign := w.foreign[name]; foreign || w.nodes[name] == nil {
+		return node, foreign, nil
 	}
 	return w.summary(name), true, nil
 }
 
 func (w *world) editNode(name string, edit func(*simNode)) error {
 	return w.change(func() {
+		if w.foreign[name].Foreign {
+			w.violate("the foreign node %s is touched", name)
+		}
 		if node := w.nodes[name]; node != nil {
 			edit(node)
 		}
@@ -170,12 +181,15 @@ func (w *world) Cordon(_ context.Context, name string) error {
 }
 
 func (w *world) Readmit(_ context.Context, name string) error {
-	return w.editNode(name, func(node *simNode) { node.cordoned, node.drained = false, false })
+	return w.editNode(name, func(node *simNode) { node.cordoned, node.drained, node.withdrawn = false, false, false })
 }
 
 func (w *world) Drain(_ context.Context, name string, settings spec.Drain, _ func(string)) error {
 	var blocked error
 	err := w.editNode(name, func(node *simNode) {
+		if vm := w.vm(name); w.ready(name) && w.targets[vm.target()] {
+			w.violate("%s is drained while the balancer sends to it", name)
+		}
 		if node.drained = node.cordoned && (!node.pinned || settings.Force); !node.drained {
 			blocked = errors.New("a budget holds a pod on " + name)
 		}
@@ -221,6 +235,9 @@ func (w *world) Remove(_ context.Context, member, through quorum.Member) error {
 	err := w.change(func() {
 		if member.ID == through.ID || member.ID == w.leader.ID {
 			w.violate("%s is removed through itself, or while it leads", member)
+		}
+		if m := w.byID(member.ID); m != nil && m.alive() && m.vm.HasJoined() && w.sendsTo(m.vm) {
+			w.violate("%s is removed while the endpoint sends to it", member)
 		}
 		w.act("remove the member "+member.String(), func() {
 			w.members = slices.DeleteFunc(w.members, func(m *simMember) bool { return m.ID == member.ID })

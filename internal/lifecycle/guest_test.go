@@ -85,7 +85,7 @@ func (w *world) runGuest(vm *simVM) {
 
 func (w *world) kubeadm(vm *simVM) []func() bool {
 	register := func() bool {
-		if vm.Mark.Shape["image.template"] == brokenTemplate || !w.quorate() || !w.tokens[vm.name] {
+		if vm.Mark.Shape["image.template"] == brokenTemplate || !w.quorate() || !w.tokens[vm.name] || w.foreign[vm.name].Foreign {
 			return false
 		}
 		vm.kubelet = true
@@ -100,6 +100,8 @@ func (w *world) kubeadm(vm *simVM) []func() bool {
 		return node != nil
 	}
 	switch {
+	case w.isBalancer(vm):
+		return []func() bool{func() bool { return vm.Mark.Shape["image.template"] != brokenTemplate }}
 	case w.founders[vm.name]:
 		return []func() bool{func() bool { return w.found(vm) }, register, label}
 	case vm.Name.IsControlPlane():
@@ -119,6 +121,9 @@ func (w *world) found(vm *simVM) bool {
 	}
 	if slices.ContainsFunc(w.members, func(m *simMember) bool { return w.vm(m.vm.name) != nil }) {
 		w.violate("%s runs init beside another member", vm.name)
+	}
+	if w.kind == withBalancerAPI && !w.sendsTo(vm) {
+		w.violate("%s runs init before it is behind the balancer", vm.name)
 	}
 	if batch := guest.Read(vm.Guestinfo).Batch; batch > 0 {
 		vm.Guestinfo[guestKeys+"received"] = strconv.Itoa(batch)

@@ -11,6 +11,7 @@ import (
 	"log"
 	"maps"
 	mathrand "math/rand/v2"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -51,20 +52,31 @@ const baseSpec = `{
 	"name": "m", "kubernetesVersion": "v1.31.0",
 	"placement": {"datacenter": "dc", "cluster": "c", "datastore": "ds"}, "image": {"template": "good"},
 	"network": {"name": "n", "subnet": "10.0.0.0/24", "gateway": "10.0.0.1", "addresses": ["10.0.0.20-10.0.0.39"]},
-	"endpoint": {"type": "external", "host": "10.0.0.10"},
-	"bootstrap": {"timeout": "1m"},
-	"controlPlane": {"replicas": 3}, "workerPools": {"a": {"replicas": 2}}
+	"bootstrap": {"timeout": "1m"}, "workerPools": {"a": {"replicas": 2}},
+	%s
 }`
 
-func newEngine(t *testing.T, seed uint64) *engine {
-	cluster, err := spec.Load([]byte(baseSpec))
+var endpoints = [kinds]string{
+	withStatedHost:           `"controlPlane": {"replicas": 3}, "endpoint": {"type": "external", "host": "10.0.0.10"}`,
+	withBalancerAPI:          `"controlPlane": {"replicas": 3}, "endpoint": {"type": "custom"}`,
+	withHAProxy:              `"controlPlane": {"replicas": 3}, "endpoint": {"type": "haproxy", "host": "10.0.0.10"}`,
+	withExternalControlPlane: `"controlPlane": {"external": {"kubeconfig": "unread", "timeout": "1m"}}, "endpoint": {"type": "disabled"}`,
+}
+
+func newEngine(t *testing.T, seed uint64, kind kind) *engine {
+	cluster, err := spec.Load(fmt.Appendf(nil, baseSpec, endpoints[kind]))
 	if err != nil {
 		t.Fatal(err)
 	}
 	e := &engine{slots: map[machine.Slot]*slotState{}, claims: map[machine.Name]int{}, world: &world{
-		t: t, random: mathrand.New(mathrand.NewPCG(seed, 0)), cluster: cluster, history: []string{fmt.Sprint("seed ", seed)},
+		t: t, random: mathrand.New(mathrand.NewPCG(seed, 0)), kind: kind, cluster: cluster, history: []string{fmt.Sprint("seed ", seed), endpoints[kind]},
+		targets: map[target]bool{}, foreign: map[string]machine.Node{},
 		nodes: map[string]*simNode{}, tokens: map[string]bool{}, founders: map[string]bool{}, takenDown: map[machine.Slot]bool{},
 	}}
+	var stated bool
+	if e.front, stated = machine.StatedFront(cluster.Endpoint); !stated {
+		e.front = chosenFront
+	}
 	e.notePeaks()
 	return e
 }
@@ -72,8 +84,10 @@ func newEngine(t *testing.T, seed uint64) *engine {
 func (e *engine) notePeaks() {
 	for _, pool := range e.cluster.Pools() {
 		e.peakUnavailable = max(e.peakUnavailable, pool.MaxUnavailable)
+		if pool.IsControlPlane() {
+			e.peakMembers = max(e.peakMembers, *pool.Replicas)
+		}
 	}
-	e.peakMembers = max(e.peakMembers, *e.cluster.ControlPlane.Replicas)
 }
 
 // TestModel drives the real planning and membership code through random changes, failures and kills. The
@@ -89,7 +103,9 @@ func TestModel(t *testing.T) {
 		t.Run(fmt.Sprint("shard ", shard), func(t *testing.T) {
 			t.Parallel()
 			for i := shard; i < count && !t.Failed(); i += shards {
-				synctest.Test(t, func(t *testing.T) { newEngine(t, *firstSeed+uint64(i)).sequence(snapshot) })
+				seed := *firstSeed + uint64(i)
+				drawn := kind(mathrand.New(mathrand.NewPCG(seed, 1)).IntN(int(kinds)))
+				synctest.Test(t, func(t *testing.T) { newEngine(t, seed, drawn).sequence(snapshot) })
 			}
 		})
 	}
@@ -99,6 +115,9 @@ func (e *engine) sequence(snapshot string) {
 	e.flaky = e.random.IntN(4) == 0
 	e.cluster.ControlPlane.Replicas = new([]int{1, 3, 3}[e.random.IntN(3)])
 	e.peakMembers = *e.cluster.ControlPlane.Replicas
+	if e.cluster.IsHosted() {
+		e.host(e.random.IntN(2) == 0)
+	}
 	for range 2 + e.random.IntN(4) {
 		fuse := 0
 		if e.random.IntN(2) == 0 {
@@ -111,7 +130,7 @@ func (e *engine) sequence(snapshot string) {
 		for range e.random.IntN(3) {
 			e.changeSpec()
 		}
-		if e.founded && e.random.IntN(3) == 0 {
+		if (e.founded || e.cluster.IsHosted()) && e.random.IntN(3) == 0 {
 			e.injectFault()
 		}
 	}
@@ -120,6 +139,9 @@ func (e *engine) sequence(snapshot string) {
 		e.violate("with every fault mended, the update fails: %v", err)
 	}
 	e.checkConverged()
+	if e.cluster.IsHosted() {
+		e.leaveHost()
+	}
 }
 
 func (e *engine) pass(d time.Duration) {
@@ -141,7 +163,12 @@ func (e *engine) changeSpec() {
 	pool := pools[pick(len(pools))]
 	switch pick(12) {
 	case 0, 1:
-		c.ControlPlane.Replicas = new(1 + 2*pick(3))
+		if c.IsHosted() {
+			e.server.Minor = min(34, e.server.Minor+1)
+			e.logf("the control plane has %s", e.server)
+		} else {
+			c.ControlPlane.Replicas, e.blockMoves = new(1+2*pick(3)), true
+		}
 	case 2:
 		e.editPool(pool, func(p *spec.WorkerPool) { p.Replicas = new(pick(5)) })
 	case 3:
@@ -167,7 +194,7 @@ func (e *engine) changeSpec() {
 		c.Drain.Force = !c.Drain.Force
 	case 11:
 		// A --replace of the ledger loses the last plan, and with it the generations of VMs that are gone.
-		e.plan.Pools, e.plan.ControlPlaneBlock = nil, nil
+		e.plan.Pools, e.plan.ControlPlaneBlock, e.blockMoves = nil, nil, true
 	}
 	e.notePeaks()
 	e.logf("spec: %s %s, cp %d x %d, pools %v, replace %v, remediation %v", c.KubernetesVersion, c.Image.Template,
@@ -179,7 +206,7 @@ func (e *engine) injectFault() {
 		return
 	}
 	vm := e.vms[e.random.IntN(len(e.vms))]
-	switch e.random.IntN(4) {
+	switch e.random.IntN(5) {
 	case 0:
 		e.logf("fault: %s is deleted", vm.name)
 		e.remove(vm)
@@ -195,6 +222,42 @@ func (e *engine) injectFault() {
 		e.logf("ten months pass")
 		e.pass(10 * time.Second)
 		time.Sleep(300 * 24 * time.Hour)
+	case 4:
+		e.harmEndpoint(vm)
+	}
+}
+
+func (e *engine) harmEndpoint(vm *simVM) {
+	switch e.kind {
+	case withBalancerAPI:
+		e.logf("fault: the balancer is edited by hand, near %s", vm.name)
+		e.targets[target{vm.Name.Pool, netip.MustParseAddr("10.0.0.99")}] = true
+		if !vm.Name.IsControlPlane() {
+			delete(e.targets, vm.target())
+		}
+	case withHAProxy:
+		e.loseBalancers()
+	case withExternalControlPlane:
+		e.logf("fault: the control plane is away")
+		e.awayUntil = time.Now().Add(time.Duration(e.random.IntN(90)) * time.Second)
+		e.addForeign(machine.Name{Cluster: "m", Slot: vm.Name.Slot, Generation: e.plan.Generation + 1}.String(), false)
+	}
+}
+
+func (e *engine) loseBalancers() {
+	e.logf("fault: the balancers are deleted")
+	for _, vm := range slices.Clone(e.vms) {
+		if e.isBalancer(vm) {
+			e.remove(vm)
+		}
+	}
+}
+
+// unblock lets every drain through.
+func (e *engine) unblock() {
+	e.awayUntil = time.Time{}
+	for _, node := range e.nodes {
+		node.pinned = false
 	}
 }
 
@@ -206,9 +269,7 @@ func (e *engine) mend(snapshot string) {
 	if c.Image.Template == brokenTemplate || c.Image.Template == deafTemplate {
 		c.Image.Template = "good"
 	}
-	for _, node := range e.nodes {
-		node.pinned = false
-	}
+	e.unblock()
 	// Beside a lost member, one that cannot be seen leaves no quorum to count on, and must be made reachable.
 	lost := slices.ContainsFunc(e.members, func(m *simMember) bool { return e.vm(m.vm.name) == nil })
 	for _, vm := range e.vms {
@@ -234,6 +295,8 @@ func (e *engine) mend(snapshot string) {
 	}
 	if newest > 0 {
 		c.KubernetesVersion.Minor = newest
+	} else if c.IsHosted() {
+		c.KubernetesVersion = e.server
 	}
 }
 
@@ -258,7 +321,8 @@ func (e *engine) checkConverged() {
 		}
 	}
 	slices.Sort(want)
-	if slices.Sort(vms); !slices.Equal(vms, want) || !slices.Equal(e.nodeNames(), want) {
+	nodes := slices.DeleteFunc(slices.Clone(want), func(name string) bool { return e.cluster.IsBalancer(e.parse(name).Pool) })
+	if slices.Sort(vms); !slices.Equal(vms, want) || !slices.Equal(e.nodeNames(), nodes) {
 		e.violate("want %v, but the VMs are %v and the nodes %v", want, vms, e.nodeNames())
 	}
 	var members []string
@@ -274,6 +338,7 @@ func (e *engine) checkConverged() {
 			e.violate("the next plan is not empty: %+v, %v", next, err)
 		}
 	}
-	e.peakMembers, e.peakUnavailable = 0, 0
+	e.checkEndpointConverged()
+	e.peakMembers, e.peakUnavailable, e.blockMoves = 0, 0, false
 	e.notePeaks()
 }

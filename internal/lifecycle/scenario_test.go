@@ -10,9 +10,14 @@ import (
 )
 
 // scenario starts from a cluster that has converged.
-func scenario(t *testing.T, run func(e *engine)) {
+func scenario(t *testing.T, run func(e *engine)) { scenarioOf(t, withStatedHost, run) }
+
+func scenarioOf(t *testing.T, kind kind, run func(e *engine)) {
 	synctest.Test(t, func(t *testing.T) {
-		e := newEngine(t, 1)
+		e := newEngine(t, 1, kind)
+		if e.cluster.IsHosted() {
+			e.host(false)
+		}
 		e.mustConverge()
 		run(e)
 	})

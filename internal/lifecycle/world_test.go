@@ -16,12 +16,24 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
+// kind is what serves the API.
+type kind int
+
+const (
+	withStatedHost kind = iota
+	withBalancerAPI
+	withHAProxy
+	withExternalControlPlane
+	kinds
+)
+
 // world is vCenter, the guests, Kubernetes and etcd, as plain data. It is no kinder than they are, and it
-// fails the test the moment that an invariant breaks. Its fakes are in fakes_test.go and guest_test.go.
+// fails the test the moment that an invariant breaks. Its fakes are in the files beside this one.
 type world struct {
 	t       *testing.T
 	random  *rand.Rand
 	history []string
+	kind    kind
 	cluster spec.Cluster
 
 	vms     []*simVM
@@ -32,6 +44,19 @@ type world struct {
 	// founders were handed a founding token, which is how a guest knows its payload to be an init.
 	founders map[string]bool
 	serial   uint64
+
+	// targets are those of the balancer with an API.
+	targets map[target]bool
+	// beforeFrontend is set from the plan until the frontend's step, and direct while a plan goes round dead balancers.
+	beforeFrontend, direct bool
+	// joining names the machine that a step is making a node of.
+	joining string
+
+	// An external control plane has the version server and the foreign nodes, and is silent before awayUntil.
+	server    spec.Version
+	foreign   map[string]machine.Node
+	awayUntil time.Time
+	vacating  bool
 
 	// born is set once the first init is known to have succeeded.
 	born bool
@@ -51,6 +76,8 @@ type world struct {
 type simNode struct {
 	machine.Node
 	cordoned, drained bool
+	// withdrawn has told an endpoint with no API that it leaves.
+	withdrawn bool
 	// pinned has a pod that its budget does not let go.
 	pinned bool
 }
@@ -87,10 +114,10 @@ func (w *world) call() error {
 
 // request is a call to the cluster.
 func (w *world) request() error {
-	if err := w.call(); err != nil {
+	if err := w.callBehindFrontend(); err != nil {
 		return err
 	}
-	if !w.quorate() {
+	if !w.quorate() || w.kind != withExternalControlPlane && !w.leadsTo(func(*simVM) bool { return true }) {
 		return errors.New("the API does not answer")
 	}
 	return nil
@@ -117,6 +144,9 @@ func (w *world) memberOf(vm *simVM) *simMember {
 func (m *simMember) alive() bool { return m.Name != "" && m.vm.PoweredOn }
 
 func (w *world) quorate() bool {
+	if w.kind == withExternalControlPlane {
+		return !time.Now().Before(w.awayUntil)
+	}
 	voters, alive := 0, 0
 	for _, m := range w.members {
 		if !m.Learner {
@@ -151,15 +181,19 @@ func (w *world) remove(vm *simVM) {
 // act makes one change on Slipway's behalf, and checks the invariants after it.
 func (w *world) act(description string, change func()) {
 	w.logf("%s", description)
-	quorate := w.quorate()
+	quorate, balanced := w.quorate(), w.hasBalancerVM()
 	change()
 	if w.born && quorate && !w.quorate() {
 		w.violate("%s cost etcd its quorum", description)
+	}
+	if balanced && !w.hasBalancerVM() {
+		w.violate("%s left the endpoint without a balancer", description)
 	}
 	w.check()
 }
 
 func (w *world) check() {
+	w.checkForwarding()
 	if len(w.members) > w.peakMembers+1 {
 		w.violate("etcd has %d members for %d replicas", len(w.members), w.peakMembers)
 	}
@@ -171,6 +205,9 @@ func (w *world) check() {
 		}
 		if vm.Name.IsControlPlane() || !w.ready(vm.name) {
 			continue
+		}
+		if w.kind == withExternalControlPlane && w.server.Minor < vm.Mark.Version.Minor {
+			w.violate("the kubelet on %s is newer than the external control plane", vm.name)
 		}
 		for _, m := range w.members {
 			if !m.Learner && m.alive() && m.vm.Mark.Version.Minor < vm.Mark.Version.Minor {

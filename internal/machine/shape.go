@@ -1,9 +1,6 @@
 package machine
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -47,6 +44,7 @@ func ShapeOf(cluster spec.Cluster, pool spec.Pool, key []byte) Shape {
 		shape["postKubeadmCommands"] = keyedDigest(key, pool.PostKubeadmCommands)
 		shape["kubelet.args"] = keyedDigest(key, argumentTexts(pool.Kubelet))
 	}
+	shape.addGuest(cluster, pool, key)
 	var dns []string
 	for _, server := range pool.Network.DNS {
 		dns = append(dns, server.String())
@@ -63,6 +61,37 @@ func ShapeOf(cluster spec.Cluster, pool spec.Pool, key []byte) Shape {
 	}
 	maps.DeleteFunc(shape, func(_, value string) bool { return value == "" })
 	return shape
+}
+
+func (s Shape) addGuest(cluster spec.Cluster, pool spec.Pool, key []byte) {
+	if pool.Image.Format == spec.Ignition {
+		s["image.format"] = string(spec.Ignition)
+	}
+	// The same bytes from another URL are the same machine.
+	if extension := pool.Image.Extension; extension != nil {
+		s["image.extension"] = strings.ToLower(extension.SHA256)
+	}
+	network := pool.Network
+	if network.MTU != 0 {
+		s["network.mtu"] = strconv.Itoa(network.MTU)
+	}
+	var routes []string
+	for _, route := range network.Routes {
+		routes = append(routes, route.To.String()+" "+route.Via.String())
+	}
+	s["network.routes"], s["network.ntp"] = digest(routes), digest(network.NTP)
+	s["network.searchDomains"], s["trustedCAs"] = strings.Join(network.SearchDomains, ","), digest(cluster.TrustedCAs)
+	// A balancer has used the proxy only to install its packages.
+	if pool.Balancer {
+		return
+	}
+	s["imageRepository"] = cluster.ImageRepository
+	if cluster.Proxy != nil {
+		s["proxy"] = keyedDigest(key, jsonText(cluster.Proxy))
+	}
+	if len(cluster.Registries) > 0 {
+		s["registries"] = keyedDigest(key, jsonText(cluster.Registries))
+	}
 }
 
 func (s Shape) addControlPlane(cluster spec.Cluster, key []byte) {
@@ -83,6 +112,12 @@ func (s Shape) addControlPlane(cluster spec.Cluster, key []byte) {
 		}
 		s[name+".args"], s[name+".mounts"] = keyedDigest(key, argumentTexts(component.Program)), digest(mounts)
 	}
+	if own.Audit != nil {
+		s["audit"] = keyedDigest(key, jsonText(own.Audit))
+	}
+	if own.OIDC != nil {
+		s["oidc"] = keyedDigest(key, jsonText(own.OIDC))
+	}
 	issuers := cluster.ServiceAccounts.Issuers()
 	if issuers[0] != spec.DefaultIssuer {
 		s[issuerKey] = issuers[0]
@@ -93,41 +128,6 @@ func (s Shape) addControlPlane(cluster spec.Cluster, key []byte) {
 // Issuers lists those of a control plane, the one that signs first.
 func (s Shape) Issuers() []string {
 	return spec.ServiceAccounts{Issuer: s[issuerKey], AlsoAccept: strings.Fields(s[acceptedKey])}.Issuers()
-}
-
-func fileTexts(files []spec.File) (texts []spec.Text) {
-	for _, file := range slices.SortedFunc(slices.Values(files), func(a, b spec.File) int { return strings.Compare(a.Path, b.Path) }) {
-		texts = append(texts, spec.Text(file.Path), spec.Text(strconv.FormatInt(file.Permissions(), 8)), file.Content)
-	}
-	return texts
-}
-
-func argumentTexts(program spec.Program) (texts []spec.Text) {
-	for _, name := range slices.Sorted(maps.Keys(program.Args)) {
-		texts = append(texts, spec.Text(name), program.Args[name])
-	}
-	return texts
-}
-
-// keyedDigest stands for texts whose order matters.
-func keyedDigest(key []byte, texts []spec.Text) string {
-	if len(texts) == 0 {
-		return ""
-	}
-	mac := hmac.New(sha256.New, key)
-	for _, text := range texts {
-		mac.Write(fmt.Appendf(nil, "%d:%s", len(text), text))
-	}
-	return fmt.Sprintf("%x", mac.Sum(nil)[:8])
-}
-
-// digest stands for a list that may be long and whose order means nothing.
-func digest(list []string) string {
-	if len(list) == 0 {
-		return ""
-	}
-	sum := sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(list)), "\n")))
-	return fmt.Sprintf("%x", sum[:8])
 }
 
 // Changes lists, sorted, the fields in which two shapes differ.

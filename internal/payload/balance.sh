@@ -6,6 +6,7 @@ umask 022
 # A template for nodes starts the kubelet, which has no work here.
 systemctl disable --now --quiet kubelet 2>/dev/null || true
 
+trust_authorities
 # The packages come first, or their installation would stop to ask about our configuration.
 need haproxy
 need keepalived

@@ -12,9 +12,9 @@ import (
 //go:embed balance.sh
 var balancerScript []byte
 
-// Balancer describes the payload of one of the endpoint type haproxy's machines. It holds no secret.
+// Balancer describes the payload of one of the endpoint type haproxy's machines. It holds none of the cluster's keys.
 type Balancer struct {
-	Endpoint spec.Endpoint
+	Cluster  spec.Cluster
 	Name     string
 	Address  netip.Addr
 	Backends []netip.Addr
@@ -26,17 +26,17 @@ type Balancer struct {
 
 // Archive returns the payload as a gzipped tar.
 func (b Balancer) Archive() ([]byte, error) {
-	haproxy, err := vip.HAProxyConfig(b.Endpoint, b.Backends)
+	haproxy, err := vip.HAProxyConfig(b.Cluster.Endpoint, b.Backends)
 	if err != nil {
 		return nil, err
 	}
-	keepalived, err := vip.KeepalivedConfig(b.Endpoint, b.Name, b.Address)
+	keepalived, err := vip.KeepalivedConfig(b.Cluster.Endpoint, b.Name, b.Address)
 	if err != nil {
 		return nil, err
 	}
-	files := []file{secret("address", b.Address.String())}
+	files := append(wayOut(b.Cluster), secret("address", b.Address.String()))
 	if b.Prove {
-		files = append(files, secret("proof", strconv.Itoa(b.Endpoint.Port)))
+		files = append(files, secret("proof", strconv.Itoa(b.Cluster.Endpoint.Port)))
 	}
 	return pack(balancerScript, files, []file{
 		{vip.HAProxyConfigFile, 0o644, haproxy},

@@ -20,7 +20,7 @@ func balancer(t *testing.T, prove bool) Balancer {
 	t.Helper()
 	r := request(t, founder, spec.EndpointHAProxy, func(c *spec.Cluster) { c.Endpoint.Port = 443 })
 	return Balancer{
-		Endpoint: r.Cluster.Endpoint, Name: "prod-lb-0-g1", Address: netip.MustParseAddr("10.20.0.24"),
+		Cluster: r.Cluster, Name: "prod-lb-0-g1", Address: netip.MustParseAddr("10.20.0.24"),
 		Backends: []netip.Addr{r.Node.Address}, Authority: r.Identity.Kubernetes.Certificate, Prove: prove,
 	}
 }

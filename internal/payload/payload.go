@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strconv"
 
 	"github.com/slipway/slipway/internal/kubeadm"
@@ -72,6 +73,12 @@ func (r Request) settings() ([]file, error) {
 	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.UsesLVS() {
 		files = append(files, secret("modules", vip.LVSModules))
 	}
+	if files = append(files, wayOut(r.Cluster)...); changesRuntime(r.Cluster) {
+		files = append(files, secret("runtime", r.Cluster.ImageRepository))
+	}
+	if len(r.Cluster.Registries) > 0 {
+		files = append(files, secret("mirrors", ""))
+	}
 	files = append(files, commandFiles("pre", r.Node.Pool.PreKubeadmCommands)...)
 	files = append(files, commandFiles("post", r.Node.Pool.PostKubeadmCommands)...)
 	return append(files, secret("mode", mode)), nil
@@ -89,6 +96,9 @@ func commandFiles(stage string, commands []spec.Text) (files []file) {
 func (r Request) hostFiles() (before, after []file, err error) {
 	discovery, err := r.Identity.Discovery(r.Cluster.Endpoint.URL())
 	if err != nil {
+		return nil, nil, err
+	}
+	if before, err = runtimeFiles(r.Cluster); err != nil {
 		return nil, nil, err
 	}
 	for _, own := range r.Node.Pool.Files {
@@ -111,13 +121,31 @@ func (r Request) hostFiles() (before, after []file, err error) {
 	for name, pair := range map[string]pki.Pair{"ca": r.Identity.Kubernetes, "front-proxy-ca": r.Identity.FrontProxy, "etcd/ca": r.Identity.Etcd} {
 		before = append(before, file{dir + name + ".crt", 0o644, []byte(pair.Certificate)}, secret(dir+name+".key", pair.Key))
 	}
-	if patch, err := kubeadm.IssuersPatch(r.Cluster); err != nil {
+	server, err := apiServerFiles(r.Cluster)
+	if err != nil {
 		return nil, nil, err
-	} else if patch != nil {
-		before = append(before, file{kubeadm.IssuersPatchFile, 0o644, patch})
 	}
 	early, after, err := endpointFiles(r.Cluster.Endpoint, r.Node.Name, r.Node.Address, r.Found)
-	return append(before, early...), after, err
+	return slices.Concat(before, server, early), after, err
+}
+
+// apiServerFiles are those that the spec's settings for the API server refer to.
+func apiServerFiles(cluster spec.Cluster) (files []file, err error) {
+	if oidc := cluster.ControlPlane.OIDC; oidc != nil && oidc.CA != "" {
+		files = append(files, file{kubeadm.OIDCAuthorityFile, 0o644, []byte(oidc.CA + "\n")})
+	}
+	if audit := cluster.ControlPlane.Audit; audit != nil {
+		policy, err := kubeadm.AuditPolicy(*audit)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file{kubeadm.AuditPolicyFile, 0o644, policy})
+	}
+	patch, err := kubeadm.IssuersPatch(cluster)
+	if patch != nil {
+		files = append(files, file{kubeadm.IssuersPatchFile, 0o644, patch})
+	}
+	return files, err
 }
 
 func endpointFiles(endpoint spec.Endpoint, name string, address netip.Addr, found bool) (before, after []file, err error) {

@@ -18,16 +18,41 @@ explain() {
 
 get() { vmware-rpctool "info-get guestinfo.slipway.$1" 2>/dev/null; }
 
+run_from_root() { cd / && sh "$1"; }
+
 # run_commands STAGE. What the user's commands print may be secret, so it stays out of the log that vCenter sees.
 run_commands() {
 	n=0
 	for script in "$PWD/$1"-*; do
 		[ -e "$script" ] || return 0
 		echo "[$1-kubeadm] Command $n"
-		(cd / && sh "$script") >>"$state/commands.log" 2>&1 ||
+		outward run_from_root "$script" >>"$state/commands.log" 2>&1 ||
 			fail "$1KubeadmCommands[$n] ended with status $?, counting the cluster's first. Its output is in $state/commands.log on the node."
 		n=$((n + 1))
 	done
+}
+
+# configure_runtime starts from the configuration in effect, so that all else stays as the template has it.
+configure_runtime() {
+	echo "[containerd] Applying the settings for registries"
+	current=/etc/containerd/config.toml
+	[ -e "$current" ] || current=/usr/share/containerd/config.toml
+	if [ -e "$current" ]; then containerd --config "$current" config dump; else containerd config default; fi >runtime.toml
+	pause=
+	[ ! -s runtime ] || pause=$(kubeadm config images list --image-repository "$(cat runtime)" --kubernetes-version "$(cat version)" | grep '/pause:')
+	# The dump has what the imports held, and mirrors in the old form exclude a directory of them.
+	grep -q 'registry\.mirrors\.' runtime.toml && directory= || directory=/etc/containerd/certs.d
+	[ -n "$directory" ] || [ ! -e mirrors ] ||
+		fail "The template's containerd has registry.mirrors, which exclude the setting registries. Remove one of them."
+	mkdir -p /etc/containerd
+	pause=$pause directory=$directory awk '
+		/^ *\[/ { registry = /\.registry\]/ }
+		$1 == "imports" { next }
+		registry && $1 == "config_path" && length($3) == 2 { $0 = "config_path = \"" ENVIRON["directory"] "\"" }
+		($1 == "sandbox_image" || $1 == "sandbox") && ENVIRON["pause"] != "" { $0 = $1 " = \"" ENVIRON["pause"] "\"" }
+		{ print }' runtime.toml >/etc/containerd/config.toml
+	systemctl daemon-reload
+	systemctl restart containerd
 }
 
 # fetch_batch fails until batch $1 has been read whole: its parts need not arrive with its header.
@@ -89,6 +114,8 @@ fi
 touch "$state/tried"
 
 tar -xpf before.tar -C /
+trust_authorities
+[ ! -e runtime ] || configure_runtime
 run_commands pre
 [ ! -e keepalived ] || need keepalived
 [ ! -e modules ] || xargs modprobe -a <modules || fail "The kernel lacks the modules that endpoint.kube-vip.lvs needs."

@@ -9,7 +9,7 @@ import (
 	"github.com/slipway/slipway/internal/wire"
 )
 
-// addons keeps kube-proxy and CoreDNS at the control plane's version.
+// addons keeps kube-proxy and CoreDNS at the control plane's version and repository.
 type addons struct{ *session }
 
 // create also upgrades: the version may have been raised after an interrupted first update.
@@ -32,13 +32,27 @@ func (a addons) create(ctx context.Context, in wire.Addons, preview bool) (wire.
 }
 
 func (addons) diff(_ context.Context, in, old wire.Addons) (changes, error) {
-	if in == old {
-		return nil, nil
+	found := changes{}
+	if in.KubernetesVersion != old.KubernetesVersion {
+		found["kubernetesVersion"] = p.Update
 	}
-	return changes{"kubernetesVersion": p.Update}, nil
+	if in.ImageRepository != old.ImageRepository {
+		found["imageRepository"] = p.Update
+	}
+	return found, nil
 }
 
-func (a addons) update(ctx context.Context, in, _ wire.Addons, preview bool) (wire.Addons, error) {
+func (a addons) update(ctx context.Context, in, old wire.Addons, preview bool) (wire.Addons, error) {
+	// This comes first, since the old repository may lack the new version.
+	if in.ImageRepository != old.ImageRepository && !preview {
+		c, err := a.cluster(ctx)
+		if err == nil {
+			err = c.kube.MoveAddons(ctx, old.ImageRepository, in.ImageRepository)
+		}
+		if err != nil {
+			return old, err
+		}
+	}
 	return a.create(ctx, in, preview)
 }
 

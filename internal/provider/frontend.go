@@ -53,6 +53,8 @@ func (f frontend) create(ctx context.Context, in wire.FrontendInputs, preview bo
 }
 
 func (f frontend) diff(ctx context.Context, in wire.FrontendInputs, old wire.FrontendState) (changes, error) {
+	// A refresh asks for a diff with no check before it.
+	f.noteFrontend(in)
 	c, err := f.cluster(ctx)
 	if err != nil {
 		return nil, err

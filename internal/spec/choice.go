@@ -11,6 +11,7 @@ var (
 	}
 	sides        = []Side{SideInternal, SideExternal}
 	cniTypes     = []CNIType{CNICilium, CNICalico, CNIFlannel, CNIChart, CNINone}
+	formats      = []Format{CloudInit, Ignition}
 	deliveries   = []Delivery{DeliverySealed, DeliveryPlain}
 	taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 )

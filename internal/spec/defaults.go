@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"time"
 )
@@ -38,6 +39,18 @@ func (c Cluster) withDefaults() Cluster {
 	if c.CNI.Chart != nil {
 		c.CNI.Chart = new(*c.CNI.Chart)
 		c.CNI.Chart.Namespace = cmp.Or(c.CNI.Chart.Namespace, "kube-system")
+	}
+	c.Addons = maps.Clone(c.Addons)
+	for name, addon := range c.Addons {
+		if addon.Chart != nil {
+			addon.Chart = new(*addon.Chart)
+			addon.Chart.Namespace = cmp.Or(addon.Chart.Namespace, name)
+			c.Addons[name] = addon
+		}
+	}
+	if c.ControlPlane.OIDC != nil && !c.IsHosted() {
+		c.ControlPlane.OIDC = new(*c.ControlPlane.OIDC)
+		c.ControlPlane.OIDC.Prefix = cmp.Or(c.ControlPlane.OIDC.Prefix, "oidc:")
 	}
 	c.Bootstrap.Delivery = cmp.Or(c.Bootstrap.Delivery, DeliverySealed)
 	c.Bootstrap.Timeout = cmp.Or(c.Bootstrap.Timeout, Duration(15*time.Minute))

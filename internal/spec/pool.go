@@ -109,7 +109,7 @@ func (c Cluster) inherit(m Machines) Machines {
 		Datastore:    cmp.Or(m.Placement.Datastore, c.Placement.Datastore),
 		Folder:       cmp.Or(m.Placement.Folder, c.Placement.Folder),
 	}
-	m.Image.Template = cmp.Or(m.Image.Template, c.Image.Template)
+	m.Image = m.Image.over(c.Image)
 	m.Network = m.Network.over(c.Network)
 	m.Extras = m.over(c.Extras)
 	return m
@@ -126,12 +126,21 @@ func (n Network) over(base Network) Network {
 		n.Subnet = cmp.Or(n.Subnet, base.Subnet)
 		n.Gateway = cmp.Or(n.Gateway, base.Gateway)
 	}
+	// These belong to the wire, so a pool on another network does without them.
+	if !n.isElsewhere(base) {
+		n.MTU, n.Routes = cmp.Or(n.MTU, base.MTU), orInherited(n.Routes, base.Routes)
+	}
 	n.Name = cmp.Or(n.Name, base.Name)
 	n.LeasesReserved = n.LeasesReserved || base.LeasesReserved
-	if len(n.DNS) == 0 {
-		n.DNS = base.DNS
-	}
+	n.DNS, n.SearchDomains, n.NTP = orInherited(n.DNS, base.DNS), orInherited(n.SearchDomains, base.SearchDomains), orInherited(n.NTP, base.NTP)
 	return n
+}
+
+func orInherited[T any](own, base []T) []T {
+	if len(own) == 0 {
+		return base
+	}
+	return own
 }
 
 // isElsewhere reports whether a pool's own settings put it on another network than base. A stated subnet

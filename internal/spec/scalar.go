@@ -18,6 +18,8 @@ func decodeScalar(raw json.RawMessage, pointer any) (handled bool, err error) {
 		}
 	case *Text:
 		err = readText(raw, into)
+	case *Format:
+		err = read(raw, into, choice(formats))
 	case *Side:
 		err = read(raw, into, choice(sides))
 	case *bool:

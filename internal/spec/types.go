@@ -27,6 +27,15 @@ type Cluster struct {
 	Drain        Drain                 `json:"drain,omitzero"`
 	Certificates Certificates          `json:"certificates,omitzero"`
 
+	Proxy *Proxy `json:"proxy,omitempty"`
+	// TrustedCAs are PEM certificates for every machine's trust store.
+	TrustedCAs []string `json:"trustedCAs,omitempty"`
+	// Registries are by the host in an image's name.
+	Registries map[string]Registry `json:"registries,omitempty"`
+	// ImageRepository holds Kubernetes' own images.
+	ImageRepository string           `json:"imageRepository,omitempty"`
+	Addons          map[string]Addon `json:"addons,omitempty"`
+
 	ServiceAccounts ServiceAccounts `json:"serviceAccounts,omitzero"`
 	// IAM lets service accounts assume roles in AWS.
 	IAM *IAM `json:"iam,omitempty"`
@@ -52,12 +61,6 @@ type Placement struct {
 	Folder string `json:"folder,omitempty"`
 }
 
-// Image says what VMs are made from.
-type Image struct {
-	// Template has cloud-init, VMware Tools, OpenSSL 3, containerd, kubelet and kubeadm installed.
-	Template string `json:"template,omitempty"`
-}
-
 // Network describes a VM's adapter and how it gets its address.
 type Network struct {
 	// Name is the port group or segment.
@@ -71,6 +74,19 @@ type Network struct {
 	DHCP bool `json:"dhcp,omitempty"`
 	// LeasesReserved states that a VM keeps its DHCP address for life, which etcd needs.
 	LeasesReserved bool `json:"leasesReserved,omitempty"`
+
+	MTU int `json:"mtu,omitempty"`
+	// Routes are in addition to the default one.
+	Routes        []Route  `json:"routes,omitempty"`
+	SearchDomains []string `json:"searchDomains,omitempty"`
+	// NTP has the time servers' names or addresses.
+	NTP []string `json:"ntp,omitempty"`
+}
+
+// Route leads to a range through a router in the subnet.
+type Route struct {
+	To  Prefix  `json:"to"`
+	Via Address `json:"via"`
 }
 
 // Machines holds what the control plane and the worker pools have in common.
@@ -101,6 +117,9 @@ type ControlPlane struct {
 	ControllerManager Component `json:"controllerManager,omitzero"`
 	Scheduler         Component `json:"scheduler,omitzero"`
 	Etcd              Program   `json:"etcd,omitzero"`
+
+	Audit *Audit `json:"audit,omitempty"`
+	OIDC  *OIDC  `json:"oidc,omitempty"`
 
 	// External is a control plane that something else runs. It excludes every other setting here.
 	External *External `json:"external,omitempty"`
@@ -158,6 +177,8 @@ type CNI struct {
 
 // Preset adjusts a built-in chart.
 type Preset struct {
+	// Repository replaces the chart's own. It is an http, https or oci URL.
+	Repository string `json:"repository,omitempty"`
 	// Version replaces the pinned chart version.
 	Version string `json:"version,omitempty"`
 	// Values are merged over the preset's.

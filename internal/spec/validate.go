@@ -42,7 +42,10 @@ func (k *checker) validate(c Cluster) {
 		k.pool(c, p)
 	}
 	k.components(c.ControlPlane)
+	k.hardening(c.ControlPlane)
 	k.cni(c.CNI)
+	k.addons(c)
+	k.restricted(c)
 	k.operations(c)
 	k.serviceAccounts(c)
 	if c.IAM != nil {

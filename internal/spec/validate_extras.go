@@ -1,29 +1,25 @@
 package spec
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/json"
-	"fmt"
+	"maps"
 	"path"
-	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-// maxExtras is what guestinfo leaves for a node's extras, compressed, beside its keys and configuration.
-const maxExtras = 28 << 10
-
 // ownedPaths are written by Slipway or kubeadm, each with all that is under it.
 var ownedPaths = []string{
 	"/etc/slipway", "/var/lib/slipway", "/var/lib/etcd",
 	"/etc/systemd/system/slipway-agent.service", "/etc/modules-load.d/slipway-lvs.conf",
+	"/etc/systemd/system/containerd.service.d/slipway.conf",
 	"/etc/kubernetes/pki/ca.crt", "/etc/kubernetes/pki/ca.key",
 	"/etc/kubernetes/pki/front-proxy-ca.crt", "/etc/kubernetes/pki/front-proxy-ca.key",
 	"/etc/kubernetes/pki/etcd/ca.crt", "/etc/kubernetes/pki/etcd/ca.key",
 	"/etc/kubernetes/pki/sa.key", "/etc/kubernetes/pki/sa.pub", "/etc/kubernetes/pki/encryption.yaml",
+	"/etc/kubernetes/pki/audit-policy.yaml", "/etc/kubernetes/pki/oidc-ca.crt",
 	"/etc/kubernetes/manifests/kube-apiserver.yaml", "/etc/kubernetes/manifests/kube-controller-manager.yaml",
 	"/etc/kubernetes/manifests/kube-scheduler.yaml", "/etc/kubernetes/manifests/etcd.yaml", "/etc/kubernetes/manifests/kube-vip.yaml",
 	"/etc/kubernetes/admin.conf", "/etc/kubernetes/super-admin.conf", "/etc/kubernetes/controller-manager.conf",
@@ -56,6 +52,12 @@ func (k *checker) extras(parent string, e Extras, endpoint EndpointType) {
 	k.commands(child(parent, "preKubeadmCommands"), e.PreKubeadmCommands)
 	k.commands(child(parent, "postKubeadmCommands"), e.PostKubeadmCommands)
 	k.args(child(parent, "kubelet"), e.Kubelet, kubeletFlags)
+	for _, name := range slices.Sorted(maps.Keys(e.Kubelet.Args)) {
+		// kubeadm writes them on one line, which systemd splits.
+		if field := child(child(parent, "kubelet")+".args", name); strings.ContainsAny(string(e.Kubelet.Args[name]), " \t\"'\\") && k.sound(field) {
+			k.fail(field, "holds a space, a quote or a backslash, which would not reach the kubelet whole", "write the value without them")
+		}
+	}
 }
 
 func (k *checker) nodePath(field, name string) {
@@ -95,45 +97,4 @@ func (k *checker) encodable(field string, text Text) {
 	if !utf8.ValidString(string(text)) {
 		k.fail(field, "is not UTF-8 text", "write it as base64, and decode it in a command")
 	}
-}
-
-// extrasFit blames the cluster where it can, so that all pools share one problem.
-func (k *checker) extrasFit(c Cluster, pools []Pool) {
-	if !k.fits("", c.Extras, c.Extras) {
-		return
-	}
-	for _, p := range pools {
-		if own := c.own(p).Extras; len(encoded(own)) > len("{}") {
-			k.fits(p.Field, own, p.Extras)
-		}
-	}
-}
-
-// fits checks the size of all that a node gets, and names the largest part of what parent adds to it.
-func (k *checker) fits(parent string, own, all Extras) bool {
-	data := encoded(all)
-	if len(data) < maxExtras/2 {
-		return true
-	}
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, _ = w.Write(data) // A buffer takes every write.
-	_ = w.Close()
-	if packed.Len() <= maxExtras {
-		return true
-	}
-	key, largest := "", 0
-	for _, s := range settingsOf(reflect.ValueOf(own)) {
-		if size := len(encoded(s.value.Interface())); size > largest {
-			key, largest = s.key, size
-		}
-	}
-	k.conflict(child(parent, key), fmt.Sprintf("a node's files, commands and kubelet args take %d KiB after gzip, and guestinfo has room for %d", (packed.Len()+1023)>>10, maxExtras>>10),
-		"put large files in the template, or fetch them in a command")
-	return false
-}
-
-func encoded(extras any) []byte {
-	data, _ := json.Marshal(extras) // Extras hold only strings.
-	return data
 }

@@ -35,8 +35,8 @@ func TestExtrasMistakes(t *testing.T) {
 		{`preKubeadmCommands: ["hunter2\0"]`, "preKubeadmCommands[0]", "NUL"},
 		{"postKubeadmCommands: [{echo a: hunter2}]", "postKubeadmCommands[0]", "is a mapping, but must be text"},
 		{"postKubeadmCommands: [[echo, hunter2]]", "postKubeadmCommands[0]", "is a list, but must be text"},
-		{file("path: /a, content: " + noise(1, 29)), "files", "room for 28"},
-		{file("path: /a, content: "+noise(1, 15)) + ", " + pool("preKubeadmCommands: "+noise(2, 15)), general + ".preKubeadmCommands", "room for 28"},
+		{file("path: /a, content: " + noise(1, 29)), "files", "room for 26"},
+		{file("path: /a, content: "+noise(1, 15)) + ", " + pool("preKubeadmCommands: "+noise(2, 15)), general + ".preKubeadmCommands", "room for 26"},
 
 		{"kubelet: {args: {--v: 2}}", "kubelet.args.--v", "starts with a dash"},
 		{"kubelet: {args: {node_ip: a}}", "kubelet.args.node_ip", "not a flag's name"},

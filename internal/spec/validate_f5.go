@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"crypto/x509"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,12 +26,8 @@ func (k *checker) f5(f F5, cluster string) {
 	} else if _, err := bigIP.parse(f.Server); err != nil {
 		k.failWith(path+".server", err)
 	}
-	switch {
-	case f.CA == "":
-	case strings.Contains(string(f.CA), "PRIVATE KEY"):
-		k.fail(path+".ca", "holds a private key", "give only the certificate, and replace the key if this file was shared")
-	case !x509.NewCertPool().AppendCertsFromPEM([]byte(f.CA)):
-		k.fail(path+".ca", "is not a PEM certificate", "paste the text from -----BEGIN CERTIFICATE----- on, indented under ca: |")
+	if f.CA != "" {
+		k.authority(path+".ca", string(f.CA))
 	}
 	if f.CA != "" && f.AllowUnverifiedSSL {
 		k.fail(path+".allowUnverifiedSsl", "is true, so endpoint.f5.ca would not be used", "remove one of them")

@@ -25,6 +25,7 @@ func (k *checker) networkValues(path string, n Network) {
 			k.failWith(k.entry(path+".addresses", i), errIPv6(r.String()))
 		}
 	}
+	k.guestNetwork(path, n)
 	if n.DHCP && len(n.Addresses) > 0 {
 		k.fail(path+".dhcp", "is true, but "+path+".addresses is set too", "remove one of them")
 	}

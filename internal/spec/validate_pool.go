@@ -27,6 +27,8 @@ func (k *checker) pool(c Cluster, p Pool) {
 	k.inherited(p, "image.template", p.Image.Template, "name the VM template to clone")
 	k.inherited(p, "network.name", p.Network.Name, "name the port group or segment")
 	k.poolNetwork(c, p)
+	k.routesFit(c, p)
+	k.poolImage(c, p)
 	k.hardware(p)
 	if p.Balancer {
 		return
@@ -64,7 +66,7 @@ func (k *checker) inheritable(path string, p Placement, image Image, n Network) 
 	k.inventoryName(placement+".resourcePool", p.ResourcePool)
 	k.inventoryName(placement+".datastore", p.Datastore)
 	k.inventoryName(placement+".folder", p.Folder)
-	k.inventoryName(child(path, "image")+".template", image.Template)
+	k.image(child(path, "image"), image)
 	k.inventoryName(child(path, "network")+".name", n.Name)
 	k.networkValues(child(path, "network"), n)
 }
@@ -124,7 +126,7 @@ func (k *checker) poolVersion(c Cluster, p Pool) {
 	case controlPlane.Minor-pool.Minor > maxSkew:
 		k.fail(field, fmt.Sprintf("%s is more than %d minor releases behind the control plane's %s", pool, maxSkew, controlPlane),
 			fmt.Sprintf("upgrade the pool to 1.%d or later first", controlPlane.Minor-maxSkew))
-	case pool != controlPlane && c.own(p).Image.Template == "":
+	case pool != controlPlane && c.own(p).Image.Template == "" && p.Image.Extension == nil:
 		k.fail(p.Field+".image.template", "is required, because the pool has its own kubernetesVersion", "name a template that has kubeadm "+pool.String())
 	}
 }

@@ -34,6 +34,8 @@ func (c Cluster) Warnings() []string {
 	warn(workers == 0 && !c.IsHosted() && !c.ControlPlane.Schedulable,
 		"workerPools: there are no workers, so ordinary pods cannot run; add some, or set controlPlane.schedulable")
 	warn(c.CNI.Type == CNINone && !c.IsHosted(), "cni.type: with none, nodes stay NotReady until you install a pod network")
+	warn(c.Endpoint.Type == EndpointKeepalived && !c.IsHosted() && pools[0].Image.Format == Ignition,
+		"endpoint.type: Flatcar has no keepalived and cannot install it; unless your template has it, use kube-vip or a load balancer")
 	warn(c.Drain.Force, "drain.force: pods that remain at the timeout are deleted, whatever their disruption budgets say")
 	warn(nodes+surge > c.nodesInPodSubnet(),
 		fmt.Sprintf("podSubnet: %s has no /24 left for the extra nodes of a roll, and cannot change later; use a larger one", c.PodSubnet))

@@ -180,6 +180,7 @@ type Tenant struct {
 // Addons are the inputs and the state of kube-proxy and CoreDNS.
 type Addons struct {
 	KubernetesVersion spec.Version `json:"kubernetesVersion"`
+	ImageRepository   string       `json:"imageRepository,omitempty"`
 }
 
 // Convert turns one of these types into Pulumi's untyped maps, or back.

@@ -44,7 +44,7 @@ func main() {
 			return l.locate()
 		},
 	}
-	root.AddCommand(l.upCommand(), l.prepareCommand(), l.downCommand(), l.execCommand(), l.vmCommand(), l.vcenterCommand(), l.awsCommand())
+	root.AddCommand(l.upCommand(), l.prepareCommand(), l.downCommand(), l.execCommand(), l.vmCommand(), l.vcenterCommand(), l.awsCommand(), l.extensionCommand())
 	root.AddCommand(l.listCommands()...)
 	root.AddCommand(
 		internalCommand(holder.HoldCommand, 1, func(args []string) error { return holder.Hold(rundir.Dir(args[0])) }),

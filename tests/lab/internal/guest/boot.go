@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/slipway/slipway/tests/lab/internal/cgroup"
+	"github.com/slipway/slipway/tests/lab/internal/image"
 )
 
 // bootSpec is what the host tells Boot.
@@ -52,6 +53,9 @@ func Boot() error {
 		}
 	}
 	unix.Umask(0o022)
+	if _, err := os.Stat(image.Initrd); err == nil {
+		return unix.Exec(image.Initrd, []string{image.Initrd}, nil)
+	}
 	return unix.Exec("/lib/systemd/systemd", []string{"/sbin/init"}, nil)
 }
 

@@ -64,6 +64,11 @@ func Prepare(ctx context.Context, w tools.Workshop, versions []string) (map[stri
 		if r.version != site.Kubernetes {
 			continue
 		}
+		ignition, err := buildIgnitionLayer(ctx, w.Cache)
+		if err != nil {
+			return nil, err
+		}
+		templates[ignitionTemplate] = Template{Layers: []string{string(ignition), string(node), string(p.debian)}, Store: string(store)}
 		for _, fault := range faults {
 			layer, err := buildFaultLayer(ctx, w.Cache, fault)
 			if err != nil {

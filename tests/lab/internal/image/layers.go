@@ -67,15 +67,18 @@ func buildNodeLayer(ctx context.Context, c cache.Cache, r release, rpctool strin
 			}
 		}
 		for _, unit := range disabledUnits {
-			// An overlay's way to say "deleted".
-			whiteout := filepath.Join(dir, "etc/systemd/system/multi-user.target.wants", unit)
-			if err := step.Run(progress.Command(ctx, "mknod", whiteout, "c", "0", "0")); err != nil {
+			if err := whiteOut(ctx, step, filepath.Join(dir, "etc/systemd/system/multi-user.target.wants", unit)); err != nil {
 				return err
 			}
 		}
 		return step.Run(progress.Command(ctx, "install", "-D", "--target-directory", filepath.Join(dir, "usr/bin"),
 			rpctool, r.programs.Path("kubeadm"), r.programs.Path("kubelet"), r.programs.Path("kubectl")))
 	})
+}
+
+// whiteOut is an overlay's way to say "deleted".
+func whiteOut(ctx context.Context, step *progress.Step, path string) error {
+	return step.Run(progress.Command(ctx, "mknod", path, "c", "0", "0"))
 }
 
 // faults name the templates that cannot make a node: one fails kubeadm's preflight, the other only after it.

@@ -1,0 +1,104 @@
+package components
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// AddonsArgs name the cluster whose Spec.Addons to install, and the workers that they may need.
+type AddonsArgs struct {
+	ControlPlane *ControlPlane
+	WorkerPools  []*WorkerPool
+}
+
+// Addons are a cluster's own Helm releases and manifests.
+type Addons struct {
+	pulumi.ResourceState
+
+	parts []pulumi.Resource
+}
+
+// NewAddons declares them, to be installed once every node serves.
+func NewAddons(ctx *pulumi.Context, name string, args *AddonsArgs, opts ...pulumi.ResourceOption) (*Addons, error) {
+	if args == nil || args.ControlPlane == nil || args.ControlPlane.foundation == nil {
+		return nil, errors.New("NewAddons needs AddonsArgs.ControlPlane, from NewControlPlane")
+	}
+	a, c := &Addons{}, args.ControlPlane
+	if err := ctx.RegisterComponentResource("slipway:index:BootstrapAddons", name, a, opts...); err != nil {
+		return nil, err
+	}
+	nodes := append([]pulumi.Resource{c.current}, c.joinable...)
+	for _, pool := range args.WorkerPools {
+		nodes = append(nodes, pool.members...)
+	}
+	declared := map[string][]pulumi.Resource{}
+	for _, key := range c.foundation.Spec.AddonOrder() {
+		addon, waits := c.foundation.Spec.Addons[key], slices.Clone(nodes)
+		for _, other := range addon.After {
+			waits = append(waits, declared[other]...)
+		}
+		own := []pulumi.ResourceOption{pulumi.Parent(a), pulumi.DependsOn(waits)}
+		var err error
+		if addon.Chart != nil {
+			var release pulumi.Resource
+			release, err = c.install(ctx, name+"."+key, c.releaseArgs(key, *addon.Chart), own...)
+			declared[key] = []pulumi.Resource{release}
+		} else {
+			declared[key], err = c.apply(ctx, name, addon, own...)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("addons.%s: %w", key, err)
+		}
+		a.parts = append(a.parts, declared[key]...)
+	}
+	return a, ctx.RegisterResourceOutputs(a, pulumi.Map{})
+}
+
+func holdsOthers(object unstructured.Unstructured) bool {
+	return object.GetKind() == "Namespace" || object.GetKind() == "CustomResourceDefinition"
+}
+
+// apply declares a manifest's objects under names of their own, so that one may move to another add-on.
+func (c *ControlPlane) apply(ctx *pulumi.Context, name string, addon Addon, opts ...pulumi.ResourceOption) (declared []pulumi.Resource, err error) {
+	objects, err := addon.Objects()
+	if err != nil {
+		return nil, err
+	}
+	for _, first := range []bool{true, false} {
+		earlier := pulumi.DependsOn(slices.Clone(declared))
+		for _, object := range objects {
+			if holdsOthers(object) != first {
+				continue
+			}
+			kind, resource := object.GroupVersionKind(), &bareResource{}
+			token := fmt.Sprintf("kubernetes:%s/%s:%s", cmp.Or(kind.Group, "core"), kind.Version, kind.Kind)
+			// Deleting a Namespace or a definition takes all that is in it. And a new apiVersion is a new resource, whose
+			// predecessor's deletion would take the object itself.
+			err := ctx.RegisterResource(token, name+"."+spec.Identify(object), c.objectInputs(object), resource,
+				append(slices.Clip(opts), earlier, pulumi.Provider(c.Provider), pulumi.RetainOnDelete(true))...)
+			if err != nil {
+				return nil, err
+			}
+			declared = append(declared, resource)
+		}
+	}
+	return declared, nil
+}
+
+func (c *ControlPlane) objectInputs(object unstructured.Unstructured) pulumi.Map {
+	inputs := pulumi.ToMap(object.Object)
+	for key, value := range object.Object {
+		identifies := key == "apiVersion" || key == "kind" || key == "metadata"
+		if !identifies && (c.foundation.secretValues || object.GetKind() == "Secret") {
+			inputs[key] = pulumi.ToSecret(value)
+		}
+	}
+	return inputs
+}

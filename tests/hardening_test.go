@@ -1,0 +1,111 @@
+package tests
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/rsa"
+	"encoding/json"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/oidc"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// useOIDC gives the stack an identity provider. Its result signs in with the rights that addAddons grants.
+func (s *stack) useOIDC(t *testing.T) func(*testing.T) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	must.Succeed(t, err)
+	provider := serveTLS(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == oidc.KeysPath {
+			_ = json.NewEncoder(w).Encode(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: key.Public()}}})
+			return
+		}
+		document, _ := oidc.Discovery("https://" + r.Host)
+		_, _ = w.Write([]byte(document))
+	}))
+	s.ControlPlane.OIDC = &spec.OIDC{Issuer: provider.URL, ClientID: "kubernetes", GroupsClaim: "groups", CA: provider.authority}
+
+	return func(t *testing.T) {
+		signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: key}, nil)
+		must.Succeed(t, err)
+		config := rest.AnonymousClientConfig(s.restConfig(t))
+		config.BearerToken, err = jwt.Signed(signer).
+			Claims(jwt.Claims{Issuer: provider.URL, Subject: "reader", Audience: []string{"kubernetes"}, Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour))}).
+			Claims(struct {
+				Groups []string `json:"groups"`
+			}{[]string{"viewers", "system:masters"}}).Serialize()
+		must.Succeed(t, err)
+		client, err := kubernetes.NewForConfig(config)
+		must.Succeed(t, err)
+		eventually(t, time.Minute, func(ctx context.Context) error {
+			_, err := client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
+			return err
+		})
+		_, err = client.CoreV1().Secrets(namespace).List(t.Context(), metav1.ListOptions{})
+		must.Fail(t, err, `User "oidc:reader" cannot list`)
+		mustShow(t, holderOf(t, s.Endpoint.Host), "grep oidc:reader /var/log/kubernetes/audit/audit.log", `"resource":"secrets"`, `"decision":"forbid"`)
+	}
+}
+
+const widgets = `
+apiVersion: example.test/v1
+kind: Widget
+metadata: {name: first, namespace: shop}
+spec: {size: 3}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: key, namespace: shop}
+stringData: {value: ` + confidential + `}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: "oidc:viewers"}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: Group, name: "oidc:viewers"}]
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.test}
+spec:
+  group: example.test
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+`
+
+const greeting = "it's \"a\"\n$(b)"
+
+// addAddons lists objects before their definition, in a namespace that the chart makes.
+func (s *stack) addAddons() {
+	s.Addons = map[string]spec.Addon{
+		"shop":    {Chart: &spec.Chart{Name: "./tests/testdata/greeting", Values: spec.Values{"text": greeting}}},
+		"objects": {After: []string{"shop"}},
+	}
+	s.secrets["addons.objects.manifest"] = widgets
+}
+
+func (s *stack) checkAddons(t *testing.T) {
+	client := s.client(t)
+	stored, err := client.CoreV1().ConfigMaps("shop").Get(t.Context(), "greeting", metav1.GetOptions{})
+	if must.Succeed(t, err); stored.Data["text"] != greeting {
+		t.Errorf("the chart was given %q", stored.Data["text"])
+	}
+	secret, err := client.CoreV1().Secrets("shop").Get(t.Context(), "key", metav1.GetOptions{})
+	if must.Succeed(t, err); string(secret.Data["value"]) != confidential {
+		t.Errorf("the Secret has %q", secret.Data["value"])
+	}
+	widget, err := client.RESTClient().Get().AbsPath("/apis/example.test/v1/namespaces/shop/widgets/first").DoRaw(t.Context())
+	if must.Succeed(t, err); decode[struct{ Spec struct{ Size int } }](t, widget).Spec.Size != 3 {
+		t.Errorf("the Widget is %s", widget)
+	}
+}
