@@ -44,6 +44,8 @@ type machines struct {
 // planned is one slot's part of the ledger.
 type planned struct {
 	ledger.Entry
+	// pool is the slot's part of the pool.
+	pool        spec.Pool
 	site        machine.Site
 	workersWait bool
 	shape       machine.Shape
@@ -65,7 +67,8 @@ func (m *machines) plan(slot int) pulumix.Output[planned] {
 		if slot >= len(entries) {
 			return planned{}, fmt.Errorf("the ledger has not planned %s; run `pulumi up` with no --target", m.logicalName(slot))
 		}
-		p := planned{Entry: entries[slot], site: state.Sites[m.pool.Name], workersWait: state.Plan.WorkersWait, shape: state.Plan.Shapes[m.pool.Name]}
+		part := m.pool.At(slot)
+		p := planned{Entry: entries[slot], pool: part, site: state.Sites[part.Key()], workersWait: state.Plan.WorkersWait, shape: state.Plan.Shapes[part.Key()]}
 		if m.pool.Balancer {
 			p.backends = state.Plan.Backends
 		}
@@ -129,12 +132,12 @@ func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi
 
 // declareNodes declares each slot's node, to join once all of joinable are there.
 func (m *machines) declareNodes(joinable ...pulumi.Resource) error {
-	// The provider reads labels and taints from the spec. They are inputs so that a change is a diff.
-	labels, taints := pulumi.ToStringMap(kubeadm.Labels(m.pool)), pulumi.StringArray{}
-	for _, taint := range kubeadm.Taints(m.Spec, m.pool) {
-		taints = append(taints, pulumi.String(taint.ToString()))
-	}
 	for slot, vm := range m.vms {
+		// The provider reads labels and taints from the spec. They are inputs so that a change is a diff.
+		labels, taints := pulumi.ToStringMap(kubeadm.Labels(m.pool.At(slot))), pulumi.StringArray{}
+		for _, taint := range kubeadm.Taints(m.Spec, m.pool) {
+			taints = append(taints, pulumi.String(taint.ToString()))
+		}
 		node := &nodeResource{}
 		err := m.ctx.RegisterResource(wire.NodeType, m.logicalName(slot),
 			pulumi.Map{"name": m.machineName(slot), "vm": vm.Uuid, "labels": labels, "taints": taints}, node,

@@ -8,6 +8,8 @@ type (
 	Placement        = spec.Placement
 	Image            = spec.Image
 	Format           = spec.Format
+	Trust            = spec.Trust
+	ExtraDisk        = spec.ExtraDisk
 	Extension        = spec.Extension
 	Route            = spec.Route
 	Proxy            = spec.Proxy

@@ -8,7 +8,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/firstboot"
 	"github.com/slipway/slipway/internal/machine"
 )
 
@@ -110,19 +109,4 @@ func cdroms(site machine.Site) []vsphere.VirtualMachineCdrom {
 	return []vsphere.VirtualMachineCdrom{}
 }
 
-func (m *machines) extraConfig(p planned, clusterID string) (map[string]string, error) {
-	keys, err := firstboot.Machine{
-		Name: p.Name, Address: p.Address, Network: m.pool.Network,
-		SSHAuthorizedKeys: m.Spec.SSHAuthorizedKeys, Delivery: m.Spec.Bootstrap.Delivery,
-		Balancer: m.pool.Balancer, Additions: m.firstBoot[m.pool.Name], Image: m.pool.Image,
-		KubernetesVersion: m.pool.KubernetesVersion, TrustedCAs: m.Spec.TrustedCAs, Proxy: m.Spec.Proxy, NoProxy: m.Spec.NoProxy(),
-	}.Guestinfo()
-	if err != nil {
-		return nil, err
-	}
-	keys[machine.MarkKey], err = machine.Mark{
-		ClusterID: clusterID, Cluster: m.Spec.Name, Name: p.Name, Address: p.Address,
-		Version: m.pool.KubernetesVersion, Shape: p.shape, Disks: len(p.site.Template.Disks), Backends: p.backends,
-	}.Encode()
-	return keys, err
-}
+func (planned) rootDisk(string) string { return "" }

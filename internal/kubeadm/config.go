@@ -107,13 +107,13 @@ func (n Node) endpoint() apiEndpoint {
 // registration does a cloud controller's work, so that none is needed. The taints are there from the first
 // moment; labels follow through the API, since a kubelet may not give itself most of them.
 func (n Node) registration(cluster spec.Cluster) nodeRegistration {
-	return nodeRegistration{
-		Name:   n.Name,
-		Taints: Taints(cluster, n.Pool),
-		KubeletExtraArgs: append([]argument{
-			{"node-ip", n.Address.String()},
-			{"provider-id", n.ProviderID},
-			{"node-labels", labels.Set{corev1.LabelInstanceTypeStable: instanceType(n.Pool, n.GuestID), OwnerLabel: n.ClusterID}.String()},
-		}, argumentsOf(n.Pool.Kubelet)...),
+	args := []argument{
+		{"node-ip", n.Address.String()},
+		{"provider-id", n.ProviderID},
+		{"node-labels", labels.Set{corev1.LabelInstanceTypeStable: instanceType(n.Pool, n.GuestID), OwnerLabel: n.ClusterID}.String()},
 	}
+	if cluster.CloudProvider.HasController() {
+		args = append(args, argument{"cloud-provider", "external"})
+	}
+	return nodeRegistration{Name: n.Name, Taints: Taints(cluster, n.Pool), KubeletExtraArgs: append(args, argumentsOf(n.Pool.Kubelet)...)}
 }

@@ -25,17 +25,8 @@ const (
 // the key, so that nobody can test a guess against the mark.
 func ShapeOf(cluster spec.Cluster, pool spec.Pool, key []byte) Shape {
 	shape := Shape{
-		"cpus":                   strconv.Itoa(pool.CPUs),
-		"memory":                 strconv.Itoa(pool.Memory.MiB()),
-		"disk":                   strconv.Itoa(pool.Disk.GiB()),
-		"image.template":         pool.Image.Template,
-		"placement.datacenter":   pool.Placement.Datacenter,
-		"placement.cluster":      pool.Placement.Cluster,
-		"placement.resourcePool": pool.Placement.ResourcePool,
-		"placement.datastore":    pool.Placement.Datastore,
-		"placement.folder":       pool.Placement.Folder,
-		"network.name":           pool.Network.Name,
-		"sshAuthorizedKeys":      digest(cluster.SSHAuthorizedKeys),
+		"network.name":      pool.Network.Name,
+		"sshAuthorizedKeys": digest(cluster.SSHAuthorizedKeys),
 	}
 	if !pool.Balancer {
 		shape["kubernetesVersion"] = pool.KubernetesVersion.String()
@@ -43,7 +34,12 @@ func ShapeOf(cluster spec.Cluster, pool spec.Pool, key []byte) Shape {
 		shape["preKubeadmCommands"] = keyedDigest(key, pool.PreKubeadmCommands)
 		shape["postKubeadmCommands"] = keyedDigest(key, pool.PostKubeadmCommands)
 		shape["kubelet.args"] = keyedDigest(key, argumentTexts(pool.Kubelet))
+		// A kubelet does not care where the controller runs.
+		if cluster.CloudProvider.HasController() {
+			shape["cloudProvider.mode"] = "controller"
+		}
 	}
+	shape.addVM(pool)
 	shape.addGuest(cluster, pool, key)
 	var dns []string
 	for _, server := range pool.Network.DNS {

@@ -27,6 +27,8 @@ type Mark struct {
 	Shape   Shape        `json:"shape"`
 	// Disks is how many disks the VM was made with.
 	Disks int `json:"disks"`
+	// RootDisk is the path of the first disk where that is a copy, which lies outside the VM's directory.
+	RootDisk string `json:"rootDisk,omitempty"`
 	// Backends are the addresses to which a balancer forwards.
 	Backends []netip.Addr `json:"backends,omitempty"`
 }

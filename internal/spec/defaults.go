@@ -52,6 +52,7 @@ func (c Cluster) withDefaults() Cluster {
 		c.ControlPlane.OIDC = new(*c.ControlPlane.OIDC)
 		c.ControlPlane.OIDC.Prefix = cmp.Or(c.ControlPlane.OIDC.Prefix, "oidc:")
 	}
+	c = c.withCloudDefaults()
 	c.Bootstrap.Delivery = cmp.Or(c.Bootstrap.Delivery, DeliverySealed)
 	c.Bootstrap.Timeout = cmp.Or(c.Bootstrap.Timeout, Duration(15*time.Minute))
 	c.Drain.Timeout = cmp.Or(c.Drain.Timeout, Duration(10*time.Minute))

@@ -30,6 +30,15 @@ type Pool struct {
 // IsControlPlane tells the control plane from the worker pools.
 func (p Pool) IsControlPlane() bool { return p.Name == ControlPlanePool }
 
+// At is the pool as one of its slots has it.
+func (p Pool) At(int) Pool { return p }
+
+// Parts lists the values of At, each once.
+func (p Pool) Parts() []Pool { return []Pool{p} }
+
+// Key names one of Parts in a plan.
+func (p Pool) Key() string { return p.Name }
+
 // Pools lists the control plane and the balancers, where the cluster has them, and then the worker pools.
 func (c Cluster) Pools() []Pool {
 	var pools []Pool
@@ -102,13 +111,7 @@ func (c Cluster) workerPool(name string) Pool {
 }
 
 func (c Cluster) inherit(m Machines) Machines {
-	m.Placement = Placement{
-		Datacenter:   cmp.Or(m.Placement.Datacenter, c.Placement.Datacenter),
-		Cluster:      cmp.Or(m.Placement.Cluster, c.Placement.Cluster),
-		ResourcePool: cmp.Or(m.Placement.ResourcePool, c.Placement.ResourcePool),
-		Datastore:    cmp.Or(m.Placement.Datastore, c.Placement.Datastore),
-		Folder:       cmp.Or(m.Placement.Folder, c.Placement.Folder),
-	}
+	m.Placement = m.Placement.over(c.Placement)
 	m.Image = m.Image.over(c.Image)
 	m.Network = m.Network.over(c.Network)
 	m.Extras = m.over(c.Extras)

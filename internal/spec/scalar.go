@@ -20,6 +20,8 @@ func decodeScalar(raw json.RawMessage, pointer any) (handled bool, err error) {
 		err = readText(raw, into)
 	case *Format:
 		err = read(raw, into, choice(formats))
+	case *CloudMode:
+		err = read(raw, into, choice(cloudModes))
 	case *Side:
 		err = read(raw, into, choice(sides))
 	case *bool:

@@ -7,6 +7,8 @@ type Cluster struct {
 	Name string `json:"name"`
 	// KubernetesVersion is the version of the control plane, and of each pool that states none.
 	KubernetesVersion Version `json:"kubernetesVersion"`
+	// VCenter says how to recognise vCenter. Its address and the account are the vsphere:* keys.
+	VCenter Trust `json:"vcenter,omitzero"`
 	// Placement, Image and Network are inherited by the control plane and by each pool.
 	Placement Placement `json:"placement"`
 	Image     Image     `json:"image"`
@@ -36,6 +38,9 @@ type Cluster struct {
 	ImageRepository string           `json:"imageRepository,omitempty"`
 	Addons          map[string]Addon `json:"addons,omitempty"`
 
+	CloudProvider CloudProvider `json:"cloudProvider,omitzero"`
+	CSI           *CSI          `json:"csi,omitempty"`
+
 	ServiceAccounts ServiceAccounts `json:"serviceAccounts,omitzero"`
 	// IAM lets service accounts assume roles in AWS.
 	IAM *IAM `json:"iam,omitempty"`
@@ -50,45 +55,6 @@ type Cluster struct {
 	DeletionProtection bool `json:"deletionProtection,omitempty"`
 }
 
-// Placement says where VMs go. Each value is an inventory name, a path or a managed object ID.
-type Placement struct {
-	Datacenter string `json:"datacenter,omitempty"`
-	Cluster    string `json:"cluster,omitempty"`
-	// ResourcePool defaults to the root pool of Cluster.
-	ResourcePool string `json:"resourcePool,omitempty"`
-	Datastore    string `json:"datastore,omitempty"`
-	// Folder must exist. It defaults to the datacenter's top VM folder.
-	Folder string `json:"folder,omitempty"`
-}
-
-// Network describes a VM's adapter and how it gets its address.
-type Network struct {
-	// Name is the port group or segment.
-	Name    string    `json:"name,omitempty"`
-	Subnet  Prefix    `json:"subnet,omitzero"`
-	Gateway Address   `json:"gateway,omitzero"`
-	DNS     []Address `json:"dns,omitempty"`
-	// Addresses is the pool of static addresses. Left out, VMs use DHCP.
-	Addresses []Range `json:"addresses,omitempty"`
-	// DHCP lets a pool use DHCP although the cluster has static addresses.
-	DHCP bool `json:"dhcp,omitempty"`
-	// LeasesReserved states that a VM keeps its DHCP address for life, which etcd needs.
-	LeasesReserved bool `json:"leasesReserved,omitempty"`
-
-	MTU int `json:"mtu,omitempty"`
-	// Routes are in addition to the default one.
-	Routes        []Route  `json:"routes,omitempty"`
-	SearchDomains []string `json:"searchDomains,omitempty"`
-	// NTP has the time servers' names or addresses.
-	NTP []string `json:"ntp,omitempty"`
-}
-
-// Route leads to a range through a router in the subnet.
-type Route struct {
-	To  Prefix  `json:"to"`
-	Via Address `json:"via"`
-}
-
 // Machines holds what the control plane and the worker pools have in common.
 type Machines struct {
 	Replicas *int `json:"replicas,omitempty"`
@@ -96,6 +62,11 @@ type Machines struct {
 	Memory   Size `json:"memory,omitzero"`
 	// Disk is the size of the first disk. It cannot be less than the template's.
 	Disk Size `json:"disk,omitzero"`
+	// ExtraDisks are attached blank, and deleted with the VM.
+	ExtraDisks []ExtraDisk `json:"extraDisks,omitempty"`
+	// PCIDevices are passed through to each VM. Each is a vendor's and a device's ID, such as 10de:20b5.
+	PCIDevices    []string       `json:"pciDevices,omitempty"`
+	ExtraNetworks []ExtraNetwork `json:"extraNetworks,omitempty"`
 	// Placement, Image and Network override the cluster's, field by field.
 	Placement Placement `json:"placement,omitzero"`
 	Image     Image     `json:"image,omitzero"`
@@ -112,6 +83,8 @@ type ControlPlane struct {
 	Machines
 	// Schedulable lets ordinary pods run on the control plane.
 	Schedulable bool `json:"schedulable,omitempty"`
+	// AntiAffinity, unless false, has DRS keep the machines on distinct hosts.
+	AntiAffinity *bool `json:"antiAffinity,omitempty"`
 
 	APIServer         Component `json:"apiServer,omitzero"`
 	ControllerManager Component `json:"controllerManager,omitzero"`

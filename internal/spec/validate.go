@@ -46,6 +46,8 @@ func (k *checker) validate(c Cluster) {
 	k.cni(c.CNI)
 	k.addons(c)
 	k.restricted(c)
+	k.trust(c.VCenter)
+	k.cloud(c)
 	k.operations(c)
 	k.serviceAccounts(c)
 	if c.IAM != nil {

@@ -6,7 +6,7 @@ var sha256Digest = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
 
 // image checks what the cluster, or a pool, states itself.
 func (k *checker) image(path string, image Image) {
-	k.inventoryName(path+".template", image.Template)
+	k.imageSource(path, image)
 	if image.Format != "" {
 		checkChoice(k, path+".format", image.Format, formats)
 	}
@@ -26,6 +26,7 @@ func (k *checker) image(path string, image Image) {
 // poolImage checks that a pool's image holds together once inheritance is resolved.
 func (k *checker) poolImage(c Cluster, p Pool) {
 	own, image := c.own(p).Image, p.Image
+	k.poolSource(c, p)
 	if !k.sound("image.format", p.Field+".image.format") {
 		return
 	}

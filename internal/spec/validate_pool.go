@@ -11,20 +11,14 @@ const (
 	maxControlPlanes = 7
 	// maxSkew is how many minor releases a kubelet may be behind the API server.
 	maxSkew = 3
-	// vSphere's limits for an object's name and for one VM.
+	// maxInventoryName is vSphere's limit for an object's name.
 	maxInventoryName = 80
-	maxCPUs          = 768
-	maxMemory        = 24 * TiB
-	maxDisk          = 62 * TiB
 )
 
 func (k *checker) pool(c Cluster, p Pool) {
 	own := c.own(p)
 	k.inheritable(p.Field, own.Placement, own.Image, own.Network)
-	k.inherited(p, "placement.datacenter", p.Placement.Datacenter, "name the vSphere datacenter")
-	k.inherited(p, "placement.cluster", p.Placement.Cluster, "name the vSphere compute cluster")
-	k.inherited(p, "placement.datastore", p.Placement.Datastore, "name the datastore for the VMs' disks")
-	k.inherited(p, "image.template", p.Image.Template, "name the VM template to clone")
+	k.poolPlacement(p)
 	k.inherited(p, "network.name", p.Network.Name, "name the port group or segment")
 	k.poolNetwork(c, p)
 	k.routesFit(c, p)
@@ -60,12 +54,7 @@ func (k *checker) inherited(p Pool, setting, value, remedy string) {
 
 // inheritable checks what the cluster, or the pool at path, states itself.
 func (k *checker) inheritable(path string, p Placement, image Image, n Network) {
-	placement := child(path, "placement")
-	k.inventoryName(placement+".datacenter", p.Datacenter)
-	k.inventoryName(placement+".cluster", p.Cluster)
-	k.inventoryName(placement+".resourcePool", p.ResourcePool)
-	k.inventoryName(placement+".datastore", p.Datastore)
-	k.inventoryName(placement+".folder", p.Folder)
+	k.placement(child(path, "placement"), p)
 	k.image(child(path, "image"), image)
 	k.inventoryName(child(path, "network")+".name", n.Name)
 	k.networkValues(child(path, "network"), n)
@@ -93,26 +82,6 @@ func (k *checker) controlPlaneReplicas(n int) {
 	}
 }
 
-func (k *checker) hardware(p Pool) {
-	leastCPUs, leastMemory := 1, 512*MiB
-	if p.IsControlPlane() {
-		// kubeadm refuses less.
-		leastCPUs, leastMemory = 2, 2*GiB
-	}
-	k.between(p.Field+".cpus", p.CPUs, leastCPUs, maxCPUs)
-	k.size(p.Field+".memory", p.Memory, leastMemory, maxMemory, 4*MiB)
-	k.size(p.Field+".disk", p.Disk, GiB, maxDisk, GiB)
-}
-
-func (k *checker) size(field string, s, least, most, step Size) {
-	switch {
-	case s < least || s > most:
-		k.fail(field, s.String()+" is out of range", fmt.Sprintf("use %s to %s", least, most))
-	case s%step != 0:
-		k.fail(field, fmt.Sprintf("%s is not a multiple of %s, which vSphere needs", s, step), "use "+(s-s%step+step).String())
-	}
-}
-
 func (k *checker) poolVersion(c Cluster, p Pool) {
 	field := p.Field + ".kubernetesVersion"
 	pool, controlPlane := p.KubernetesVersion, c.KubernetesVersion
@@ -126,7 +95,7 @@ func (k *checker) poolVersion(c Cluster, p Pool) {
 	case controlPlane.Minor-pool.Minor > maxSkew:
 		k.fail(field, fmt.Sprintf("%s is more than %d minor releases behind the control plane's %s", pool, maxSkew, controlPlane),
 			fmt.Sprintf("upgrade the pool to 1.%d or later first", controlPlane.Minor-maxSkew))
-	case pool != controlPlane && c.own(p).Image.Template == "" && p.Image.Extension == nil:
+	case pool != controlPlane && !c.own(p).Image.hasSource() && p.Image.Extension == nil:
 		k.fail(p.Field+".image.template", "is required, because the pool has its own kubernetesVersion", "name a template that has kubeadm "+pool.String())
 	}
 }
