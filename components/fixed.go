@@ -23,7 +23,7 @@ func anchorInputs(cluster Spec, region string) wire.AnchorInputs {
 	}
 	fixed := in.Fixed
 	fixed[wire.ModeField] = wire.OwnMode
-	fixed["podSubnet"], fixed["serviceSubnet"] = cluster.PodSubnet.String(), cluster.ServiceSubnet.String()
+	fixed["podSubnet"], fixed["serviceSubnet"] = cluster.PodSubnets(), cluster.ServiceSubnets()
 	fixed["endpoint.host"], fixed["endpoint.port"] = endpoint.Host, strconv.Itoa(endpoint.Port)
 	// Old and new machines would each elect a holder of the address.
 	if id := endpoint.RouterID(); id != 0 {

@@ -18,6 +18,10 @@ type (
 	OIDC             = spec.OIDC
 	Addon            = spec.Addon
 	Network          = spec.Network
+	ExtraNetwork     = spec.ExtraNetwork
+	IPv6             = spec.IPv6
+	DualStack        = spec.DualStack
+	FailureDomain    = spec.FailureDomain
 	Machines         = spec.Machines
 	ControlPlaneSpec = spec.ControlPlane
 	WorkerPoolSpec   = spec.WorkerPool
@@ -105,3 +109,6 @@ func LoadSpec(json []byte) (Spec, error) { return spec.Load(json) }
 
 // ParseRange reads an address, a CIDR or a range such as 10.0.0.20-10.0.0.99.
 func ParseRange(text string) (Range, error) { return spec.ParseRange(text) }
+
+// ParseIPv6Range is ParseRange for IPv6.
+func ParseIPv6Range(text string) (Range, error) { return spec.ParseIPv6Range(text) }

@@ -70,7 +70,7 @@ func (s *endpointScope) forward(balancer *lb.LoadBalancer, r route) (TargetGroup
 		return TargetGroup{}, err
 	}
 	s.keep(group, listener)
-	return TargetGroup{ARN: group.Arn, Pool: r.Pool, API: r.api, OutsideVPC: !s.args.Network.holds(r.targets.Network.Subnet)}, nil
+	return TargetGroup{ARN: group.Arn, Pool: r.Pool, API: r.api, OutsideVPC: !s.args.Network.holds(r.targets.At(0).Network.Subnet)}, nil
 }
 
 func healthCheck(r route, pace spec.HealthCheck) lb.TargetGroupHealthCheckArgs {

@@ -44,8 +44,8 @@ func ingressOf(cluster spec.Cluster, routes []route) openings {
 			}
 		}
 		if r.api && r.side == spec.SideInternal {
-			for _, pool := range cluster.Pools() {
-				if subnet := pool.Network.Subnet; subnet.IsValid() {
+			for _, part := range cluster.Parts() {
+				if subnet := part.Network.Subnet; subnet.IsValid() {
 					all.add(opening{port: r.Port, cidr: subnet}, "Cluster nodes")
 				}
 			}
@@ -59,7 +59,9 @@ func egressOf(routes []route) openings {
 	all := openings{}
 	for _, r := range routes {
 		for _, port := range []int{r.TargetPort, r.HealthPort} {
-			all.add(opening{port: port, cidr: r.targets.Network.Subnet}, "Targets")
+			for _, part := range r.targets.Parts() {
+				all.add(opening{port: port, cidr: part.Network.Subnet}, "Targets")
+			}
 		}
 	}
 	return all

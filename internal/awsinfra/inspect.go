@@ -56,7 +56,9 @@ func Inspect(ctx *pulumi.Context, cluster spec.Cluster, provider pulumi.Provider
 		in.checkSubnets(side)
 		in.checkSecurityGroups(side)
 		for _, r := range routesOf(cluster, side) {
-			in.checkTargets(r, network)
+			for _, part := range r.targets.Parts() {
+				in.checkTargets(r, part, network)
+			}
 		}
 	}
 	if dns := settings.DNS; dns != nil {
@@ -131,15 +133,15 @@ func (in *inspection) checkSecurityGroups(side spec.Side) {
 	}
 }
 
-func (in *inspection) checkTargets(r route, network Network) {
-	subnet := r.targets.Network.Subnet
-	field := r.targets.Field + ".network.subnet"
-	if subnet == in.cluster.Network.Subnet {
-		field = "network.subnet"
-	}
+func (in *inspection) checkTargets(r route, part spec.Pool, network Network) {
+	subnet, first := part.Network.Subnet, r.targets.At(0).Network.Subnet
+	field := in.cluster.FieldOf(part, "network.subnet")
 	switch {
 	case !subnet.IsValid():
 		in.problems.Add(field, "is not set, so a balancer cannot be allowed to reach the nodes", "state the subnet that their addresses come from")
+	case network.holds(subnet) != network.holds(first):
+		in.problems.Add(field, fmt.Sprintf("only one of the subnets %s and %s of the pool %s is inside %s %v", first, subnet, r.Pool, in.vpc, network.CIDRs),
+			"put a balancer's targets all inside or all outside the VPC")
 	case network.holds(subnet):
 	case network.addresses().OverlapsPrefix(subnet):
 		// AWS wants a target outside the VPC to be registered differently from one inside.

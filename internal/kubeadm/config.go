@@ -30,9 +30,11 @@ var nodeTimeouts = timeouts{KubeletHealthCheck: metav1.Duration{Duration: time.M
 
 // Node is one machine, as kubeadm needs to know it.
 type Node struct {
-	Name       string
-	Pool       spec.Pool
-	Address    netip.Addr
+	Name    string
+	Pool    spec.Pool
+	Address netip.Addr
+	// IPv6 is the second address of a node in a dual-stack cluster.
+	IPv6       netip.Addr
 	ProviderID string
 	// GuestID is the VM's, such as ubuntu64Guest.
 	GuestID   string
@@ -49,7 +51,7 @@ func ClusterConfiguration(cluster spec.Cluster) ([]byte, error) {
 		ImageRepository:           cluster.ImageRepository,
 		ControlPlaneEndpoint:      cluster.Endpoint.HostPort(),
 		CertificateValidityPeriod: metav1.Duration{Duration: cluster.Certificates.Validity.Std()},
-		Networking:                networking{PodSubnet: cluster.PodSubnet.String(), ServiceSubnet: cluster.ServiceSubnet.String()},
+		Networking:                networking{PodSubnet: cluster.PodSubnets(), ServiceSubnet: cluster.ServiceSubnets()},
 		APIServer: apiServer{
 			CertSANs:  slices.Concat([]string{cluster.Endpoint.Host}, cluster.Endpoint.ExtraNames),
 			component: apiServerOf(cluster),
@@ -107,8 +109,12 @@ func (n Node) endpoint() apiEndpoint {
 // registration does a cloud controller's work, so that none is needed. The taints are there from the first
 // moment; labels follow through the API, since a kubelet may not give itself most of them.
 func (n Node) registration(cluster spec.Cluster) nodeRegistration {
+	addresses := n.Address.String()
+	if n.IPv6.IsValid() {
+		addresses += "," + n.IPv6.String()
+	}
 	args := []argument{
-		{"node-ip", n.Address.String()},
+		{"node-ip", addresses},
 		{"provider-id", n.ProviderID},
 		{"node-labels", labels.Set{corev1.LabelInstanceTypeStable: instanceType(n.Pool, n.GuestID), OwnerLabel: n.ClusterID}.String()},
 	}

@@ -19,10 +19,15 @@ const (
 	rolePrefix = "node-role.kubernetes.io/"
 )
 
-// Labels returns the labels of a pool's nodes.
+// Labels returns the labels of the nodes of a pool's part.
 func Labels(pool spec.Pool) map[string]string {
 	labels := map[string]string{PoolLabel: pool.Name}
 	maps.Copy(labels, pool.Labels)
+	for key, value := range map[string]string{corev1.LabelTopologyZone: pool.Domain.Name, corev1.LabelTopologyRegion: pool.Domain.Region} {
+		if value != "" {
+			labels[key] = value
+		}
+	}
 	for _, role := range pool.Roles {
 		labels[rolePrefix+role] = ""
 	}

@@ -3,7 +3,7 @@ package ledger
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
+	"math"
 	"net/netip"
 	"slices"
 
@@ -25,6 +25,9 @@ func newAddressBook(vms []machine.VM) *addressBook {
 	book := &addressBook{vms: vms, taken: map[netip.Addr]bool{}}
 	for _, vm := range vms {
 		book.taken[vm.Mark.Address] = true
+		for _, address := range vm.Mark.Others {
+			book.taken[address] = true
+		}
 	}
 	return book
 }
@@ -34,9 +37,9 @@ func newAddressBook(vms []machine.VM) *addressBook {
 func byScarcity(pools []spec.Pool) []spec.Pool {
 	size := map[string]uint64{}
 	for _, pool := range pools {
-		for _, r := range pool.Network.Usable().Ranges() {
-			from, to := r.From().As16(), r.To().As16()
-			size[pool.Name] += binary.BigEndian.Uint64(to[8:]) - binary.BigEndian.Uint64(from[8:]) + 1
+		size[pool.Name] = math.MaxUint64
+		for _, part := range pool.Parts() {
+			size[pool.Name] = min(size[pool.Name], sizeOf(part.Network.Usable()))
 		}
 		if pool.Balancer {
 			size[pool.Name] = max(size[pool.Name], size[spec.ControlPlanePool])
@@ -46,18 +49,22 @@ func byScarcity(pools []spec.Pool) []spec.Pool {
 	return pools
 }
 
-// source hands out one pool's addresses, lowest first, without ever listing them.
+func sizeOf(set *netipx.IPSet) (size uint64) {
+	for _, r := range set.Ranges() {
+		from, to := r.From().As16(), r.To().As16()
+		size += binary.BigEndian.Uint64(to[8:]) - binary.BigEndian.Uint64(from[8:]) + 1
+	}
+	return size
+}
+
+// source hands out a set of addresses, lowest first, without ever listing them.
 type source struct {
-	book   *addressBook
-	pool   spec.Pool
+	book *addressBook
+	// field is where the set is stated.
+	field  string
 	usable *netipx.IPSet
 	// rest holds the ranges that have not been searched yet.
 	rest []netipx.IPRange
-}
-
-func (b *addressBook) source(pool spec.Pool) *source {
-	usable := pool.Network.Usable()
-	return &source{book: b, pool: pool, usable: usable, rest: usable.Ranges()}
 }
 
 func (s *source) next() (netip.Addr, bool) {
@@ -74,16 +81,9 @@ func (s *source) next() (netip.Addr, bool) {
 	return netip.Addr{}, false
 }
 
-// reserveBlock narrows the source to the control plane's block, which changes only with the number of
-// replicas or with the pool, so that a load balancer can list it once.
-func (s *source) reserveBlock(last []netip.Addr, size int) []netip.Addr {
-	s.book.block = nil
-	var held, free []netip.Addr
-	for _, vm := range s.book.vms {
-		if vm.Name.IsControlPlane() && s.usable.Contains(vm.Mark.Address) {
-			held = append(held, vm.Mark.Address)
-		}
-	}
+// reserve narrows the source to its share of the control plane's block, given the addresses that VMs hold.
+func (s *source) reserve(held, last []netip.Addr, size int) []netip.Addr {
+	var free []netip.Addr
 	for _, address := range last {
 		if s.usable.Contains(address) && !s.book.taken[address] {
 			s.book.taken[address] = true
@@ -98,7 +98,7 @@ func (s *source) reserveBlock(last []netip.Addr, size int) []netip.Addr {
 		free = append(free, address)
 	}
 	slices.SortFunc(free, netip.Addr.Compare)
-	block := slices.SortedFunc(slices.Values(slices.Concat(held, free)), netip.Addr.Compare)
+	block := slices.Concat(held, free)
 
 	// From here on the source draws from a book of its own, in which only the block's free part is free.
 	s.book, s.rest = &addressBook{taken: map[netip.Addr]bool{}}, nil
@@ -106,18 +106,6 @@ func (s *source) reserveBlock(last []netip.Addr, size int) []netip.Addr {
 		s.rest = append(s.rest, netipx.IPRangeFrom(address, address))
 	}
 	return block
-}
-
-// trimBlock keeps the machines' addresses and one spare, so that a scale-in gives the rest back.
-func trimBlock(block []netip.Addr, entries []Entry) []netip.Addr {
-	spares := 0
-	return slices.DeleteFunc(block, func(address netip.Addr) bool {
-		if slices.ContainsFunc(entries, func(e Entry) bool { return e.Address == address }) {
-			return false
-		}
-		spares++
-		return spares > 1
-	})
 }
 
 // backends lists every address at which an API server may answer before the update ends.
@@ -130,48 +118,4 @@ func backends(block []netip.Addr, vms []machine.VM) []netip.Addr {
 	}
 	slices.SortFunc(all, netip.Addr.Compare)
 	return slices.Compact(all)
-}
-
-// assign gives each new machine an address.
-func (s *source) assign(lanes []lane) spec.Problems {
-	if s.pool.Network.DHCP {
-		return nil
-	}
-	missing := 0
-	for _, l := range lanes {
-		var spare []netip.Addr
-		release := func(vms []machine.VM) {
-			for _, vm := range vms {
-				if s.usable.Contains(vm.Mark.Address) {
-					spare = append(spare, vm.Mark.Address)
-				}
-			}
-		}
-		for _, slot := range l {
-			release(slot.cleared)
-			switch {
-			case slot.kept != nil:
-			case len(spare) > 0:
-				slot.entry.Address, spare = spare[len(spare)-1], spare[:len(spare)-1]
-			default:
-				var ok bool
-				if slot.entry.Address, ok = s.next(); !ok {
-					missing++
-				}
-			}
-			release(slot.old)
-		}
-	}
-	if missing == 0 {
-		return nil
-	}
-	remedy := "add addresses to network.addresses"
-	if !s.pool.IsControlPlane() && s.pool.MaxSurge > 0 {
-		remedy += ", or roll with maxSurge: 0, which needs no spare address"
-	}
-	return spec.Problems{{
-		Field:   s.pool.Field,
-		Message: fmt.Sprintf("this update needs %d more free address(es); a machine keeps its address until its VM is gone", missing),
-		Remedy:  remedy,
-	}}
 }

@@ -23,7 +23,7 @@ type Plan struct {
 	ControlPlaneBlock []netip.Addr `json:"controlPlaneBlock,omitempty"`
 	// Backends are those of a new balancer VM: the block, and the control planes that are leaving it.
 	Backends []netip.Addr `json:"backends,omitempty"`
-	// Shapes has, by pool, the mark of a new machine.
+	// Shapes has, by the key of a pool's part, the mark of a new machine.
 	Shapes map[string]machine.Shape `json:"shapes,omitempty"`
 	// Founding says that there is no cluster yet, or none any more, so the first control plane starts it.
 	Founding bool `json:"founding,omitempty"`
@@ -36,6 +36,8 @@ type Entry struct {
 	Name string `json:"name"`
 	// Address is zero under DHCP.
 	Address netip.Addr `json:"address,omitzero"`
+	// Others are its further static addresses, by the key of their spec.Supply.
+	Others map[string]netip.Addr `json:"others,omitempty"`
 	// New marks a machine whose VM does not exist yet.
 	New bool `json:"new,omitempty"`
 	// Reason says why the machine replaces another.
@@ -60,6 +62,12 @@ func (p Plan) SameMachines(other Plan) bool {
 // Adds tells whether the plan makes a VM in a pool.
 func (p Plan) Adds(pool string) bool {
 	return slices.ContainsFunc(p.Pools[pool], func(e Entry) bool { return e.New })
+}
+
+// AddsTo tells whether the plan makes a VM in one of a pool's parts.
+func (p Plan) AddsTo(part spec.Pool) bool {
+	entries := p.Pools[part.Name]
+	return slices.ContainsFunc(part.Slots(), func(slot int) bool { return slot < len(entries) && entries[slot].New })
 }
 
 // Input is what a plan is made from.
@@ -141,24 +149,30 @@ func Make(in Input) (Plan, error) {
 			s.name(in.Cluster.Name, plan.Generation)
 		}
 		var lanes []lane
-		source := book.source(pool)
+		firsts := book.firsts(in.Cluster, pool)
 		if pool.IsControlPlane() {
-			plan.ControlPlaneBlock = source.reserveBlock(in.Last.ControlPlaneBlock, *pool.Replicas+1)
+			plan.ControlPlaneBlock = firsts.reserveBlock(in.Last.ControlPlaneBlock)
 			lanes = in.orderControlPlane(slots)
 			problems = append(problems, in.checkEtcd(slots)...)
 			plan.WorkersWait = in.HasNodes() && in.changesControlPlane(slots)
 		} else {
 			lanes = in.orderWorkers(pool, slots)
 		}
-		problems = append(problems, source.assign(lanes)...)
+		problems = append(problems, firsts.assign(lanes)...)
+		for _, others := range book.others(in.Cluster, pool) {
+			problems = append(problems, others.assign(lanes)...)
+		}
 
 		entries := make([]Entry, len(slots))
 		for i, s := range slots {
 			entries[i] = s.finish()
 		}
-		plan.Pools[pool.Name], plan.Shapes[pool.Name] = entries, in.shape(pool)
+		plan.Pools[pool.Name] = entries
+		for _, part := range pool.Parts() {
+			plan.Shapes[part.Key()] = in.shape(part)
+		}
 		if pool.IsControlPlane() {
-			plan.ControlPlaneBlock = trimBlock(plan.ControlPlaneBlock, entries)
+			plan.ControlPlaneBlock = firsts.trimBlock(plan.ControlPlaneBlock, entries)
 			in.backends = backends(plan.ControlPlaneBlock, in.VMs)
 		} else if pool.Balancer {
 			plan.Backends = in.backends

@@ -28,7 +28,7 @@ func (s *slot) settled() bool {
 
 func (s *slot) name(cluster string, generation int) {
 	if s.kept != nil {
-		s.entry.Name, s.entry.Address = s.kept.Name.String(), s.kept.Mark.Address
+		s.entry.Name, s.entry.Address, s.entry.Others = s.kept.Name.String(), s.kept.Mark.Address, s.kept.Mark.Others
 		return
 	}
 	s.entry.Name, s.entry.New = machine.Name{Cluster: cluster, Slot: s.Slot, Generation: generation}.String(), true
@@ -65,7 +65,10 @@ func (in Input) slots(pool spec.Pool) []*slot {
 			slots[vm.Name.Index].old = append(slots[vm.Name.Index].old, vm)
 		}
 	}
-	judge := in.judge(pool)
+	var judges []func(machine.VM) string
+	for _, part := range pool.Parts() {
+		judges = append(judges, in.judge(part))
+	}
 	for _, s := range slots {
 		if len(s.old) == 0 {
 			if s.Index < len(in.Last.Pools[pool.Name]) {
@@ -76,7 +79,7 @@ func (in Input) slots(pool spec.Pool) []*slot {
 		slices.SortFunc(s.old, func(a, b machine.VM) int { return cmp.Compare(a.Name.Generation, b.Name.Generation) })
 		newest := s.old[len(s.old)-1]
 		s.interrupted = len(s.old) > 1 || newest.Status.Superseded || newest.Status.Phase != machine.Joined
-		if s.entry.Reason = judge(newest); s.entry.Reason == "" {
+		if s.entry.Reason = judges[s.Index%len(judges)](newest); s.entry.Reason == "" {
 			s.kept, s.old = &newest, s.old[:len(s.old)-1]
 			continue
 		}
@@ -94,12 +97,13 @@ func (in Input) spareOne(s *slot) {
 	}
 }
 
-// judge returns a function that says why a VM cannot stay, or "" if it can.
+// judge returns a function that says why a VM of a pool's part cannot stay, or "" if it can.
 func (in Input) judge(pool spec.Pool) func(machine.VM) string {
-	shape, usable := in.shape(pool), pool.Network.Usable()
+	shape, usable, supplies := in.shape(pool), pool.Network.Usable(), in.Cluster.Supplies(pool)
 	renewal := in.Now.Add(in.Cluster.Certificates.RenewBefore.Std())
 	return func(vm machine.VM) string {
 		status := vm.Status
+		withdrawn := slices.IndexFunc(supplies, func(s spec.Supply) bool { return !s.Usable.Contains(vm.Mark.Others[s.Key]) })
 		switch changes := shape.Changes(vm.Mark.Shape); {
 		case len(changes) > 0:
 			return strings.Join(changes, ", ") + " changed"
@@ -111,6 +115,8 @@ func (in Input) judge(pool spec.Pool) func(machine.VM) string {
 			return "it was powered off before it joined"
 		case !pool.Network.DHCP && !usable.Contains(vm.Mark.Address):
 			return "network.addresses no longer holds its address"
+		case withdrawn >= 0:
+			return supplies[withdrawn].Field + " no longer holds its address"
 		case pool.Balancer && slices.ContainsFunc(in.backends, func(a netip.Addr) bool { return !slices.Contains(vm.Mark.Backends, a) }):
 			return "the control plane has addresses that it does not forward to"
 		case slices.Contains(in.Cluster.Replace, vm.Name.String()):

@@ -7,6 +7,7 @@ import (
 	"github.com/slipway/slipway/internal/guest"
 	"github.com/slipway/slipway/internal/kubeadm"
 	"github.com/slipway/slipway/internal/payload"
+	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wait"
 )
 
@@ -31,7 +32,7 @@ func (b *boot) nodeArchive(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	request := payload.Request{Cluster: b.forNodes(), Identity: b.Identity, Found: b.found, Node: kubeadm.Node{
-		Name: b.name.String(), Pool: b.pool, Address: b.vm.Status.Address,
+		Name: b.name.String(), Pool: b.pool, Address: b.vm.Status.Address, IPv6: b.vm.Mark.Others[spec.IPv6Key],
 		ProviderID: b.vm.ProviderID(), GuestID: b.vm.GuestID, Token: token, ClusterID: b.Identity.ID,
 	}}
 	if b.snapshot != nil {

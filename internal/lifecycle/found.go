@@ -36,7 +36,8 @@ func (o *Operator) Found(ctx context.Context, name machine.Name, founded bool) e
 	}
 
 	b := &boot{Operator: o, name: name, found: true, vm: vm}
-	b.pool, _ = o.Cluster.Pool(spec.ControlPlanePool)
+	pool, _ := o.Cluster.Pool(spec.ControlPlanePool)
+	b.pool = pool.At(name.Index)
 	if restore := o.Cluster.Restore; restore != nil {
 		o.Progress(ctx, "reading the snapshot")
 		if b.snapshot, err = backup.Pack(restore.Snapshot, o.Identity); err != nil {

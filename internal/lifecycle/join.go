@@ -111,7 +111,7 @@ func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) 
 	if vm.Status.Claims++; vm.Status.Phase != machine.Joined {
 		vm.Status.Phase, vm.Status.Front = machine.Joining, o.unstatedFront()
 	}
-	return &boot{Operator: o, name: name, pool: pool, vm: vm, report: guest.Read(vm.Guestinfo)}, o.Fleet.Save(ctx, vm, nil)
+	return &boot{Operator: o, name: name, pool: pool.At(name.Index), vm: vm, report: guest.Read(vm.Guestinfo)}, o.Fleet.Save(ctx, vm, nil)
 }
 
 // checkServing fails until the node can take over from another.
@@ -153,7 +153,7 @@ func (o *Operator) Decorate(ctx context.Context, name machine.Name) error {
 	if pool.Balancer {
 		return nil
 	}
-	return o.API.Decorate(ctx, name.String(), kubeadm.Labels(pool), kubeadm.Taints(o.Cluster, pool))
+	return o.API.Decorate(ctx, name.String(), kubeadm.Labels(pool.At(name.Index)), kubeadm.Taints(o.Cluster, pool))
 }
 
 // predecessors also finds those of which only a Node is left.

@@ -21,7 +21,7 @@ const (
 	acceptedKey = "serviceAccounts.alsoAccept"
 )
 
-// ShapeOf returns the shape that a pool's machines should have. Settings that may be secret are hashed with
+// ShapeOf returns the shape that the machines of a pool's part should have. Settings that may be secret are hashed with
 // the key, so that nobody can test a guess against the mark.
 func ShapeOf(cluster spec.Cluster, pool spec.Pool, key []byte) Shape {
 	shape := Shape{
@@ -71,11 +71,8 @@ func (s Shape) addGuest(cluster spec.Cluster, pool spec.Pool, key []byte) {
 	if network.MTU != 0 {
 		s["network.mtu"] = strconv.Itoa(network.MTU)
 	}
-	var routes []string
-	for _, route := range network.Routes {
-		routes = append(routes, route.To.String()+" "+route.Via.String())
-	}
-	s["network.routes"], s["network.ntp"] = digest(routes), digest(network.NTP)
+	s.addAdapters(pool)
+	s["network.routes"], s["network.ntp"] = routesDigest(network.Routes), digest(network.NTP)
 	s["network.searchDomains"], s["trustedCAs"] = strings.Join(network.SearchDomains, ","), digest(cluster.TrustedCAs)
 	// A balancer has used the proxy only to install its packages.
 	if pool.Balancer {
@@ -88,6 +85,36 @@ func (s Shape) addGuest(cluster spec.Cluster, pool spec.Pool, key []byte) {
 	if len(cluster.Registries) > 0 {
 		s["registries"] = keyedDigest(key, jsonText(cluster.Registries))
 	}
+}
+
+// addAdapters leaves out the lists of addresses, which may change while they hold a machine's own.
+func (s Shape) addAdapters(pool spec.Pool) {
+	if v6 := pool.Network.IPv6; v6.Subnet.IsValid() {
+		s["network.ipv6.subnet"], s["network.ipv6.routes"] = v6.Subnet.String(), routesDigest(v6.Routes)
+		if v6.Gateway.IsValid() {
+			s["network.ipv6.gateway"] = v6.Gateway.String()
+		}
+	}
+	for i, extra := range pool.ExtraNetworks {
+		key := "extraNetworks[" + strconv.Itoa(i) + "]."
+		s[key+"name"], s[key+"routes"] = extra.Name, routesDigest(extra.Routes)
+		if extra.NoAddress {
+			s[key+"noAddress"] = "true"
+		} else if !extra.UsesDHCP() {
+			s[key+"subnet"] = extra.Subnet.String()
+		}
+		if extra.MTU != 0 {
+			s[key+"mtu"] = strconv.Itoa(extra.MTU)
+		}
+	}
+}
+
+func routesDigest(routes []spec.Route) string {
+	var texts []string
+	for _, route := range routes {
+		texts = append(texts, route.To.String()+" "+route.Via.String())
+	}
+	return digest(texts)
 }
 
 func (s Shape) addControlPlane(cluster spec.Cluster, key []byte) {

@@ -22,9 +22,11 @@ type Mark struct {
 	Cluster   string `json:"cluster"`
 	Name      string `json:"name"`
 	// Address is the static address. Under DHCP there is none.
-	Address netip.Addr   `json:"address,omitzero"`
-	Version spec.Version `json:"version,omitzero"`
-	Shape   Shape        `json:"shape"`
+	Address netip.Addr `json:"address,omitzero"`
+	// Others are its further static addresses, by the key of their spec.Supply.
+	Others  map[string]netip.Addr `json:"others,omitempty"`
+	Version spec.Version          `json:"version,omitzero"`
+	Shape   Shape                 `json:"shape"`
 	// Disks is how many disks the VM was made with.
 	Disks int `json:"disks"`
 	// RootDisk is the path of the first disk where that is a copy, which lies outside the VM's directory.

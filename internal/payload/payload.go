@@ -73,6 +73,9 @@ func (r Request) settings() ([]file, error) {
 	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.UsesLVS() {
 		files = append(files, secret("modules", vip.LVSModules))
 	}
+	if r.Node.IPv6.IsValid() {
+		files = append(files, secret("ipv6", r.Node.IPv6.String()))
+	}
 	if files = append(files, wayOut(r.Cluster)...); changesRuntime(r.Cluster) {
 		files = append(files, secret("runtime", r.Cluster.ImageRepository))
 	}

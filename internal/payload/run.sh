@@ -55,6 +55,16 @@ configure_runtime() {
 	systemctl restart containerd
 }
 
+# enable_ipv6 is needed because templates forward only IPv4, and kubeadm checks only the first family.
+enable_ipv6() {
+	echo "[ipv6] Turning on forwarding"
+	[ -n "$(ip -o -6 address show to "$(cat ipv6)" 2>/dev/null)" ] ||
+		fail "No interface has the address $(cat ipv6). Check that the template does not turn IPv6 off."
+	mkdir -p /etc/sysctl.d
+	echo "net.ipv6.conf.all.forwarding = 1" >/etc/sysctl.d/99-slipway-ipv6.conf
+	sysctl -q -p /etc/sysctl.d/99-slipway-ipv6.conf
+}
+
 # fetch_batch fails until batch $1 has been read whole: its parts need not arrive with its header.
 fetch_batch() {
 	printf '%s\n' "$(get batch)" >header
@@ -117,6 +127,7 @@ tar -xpf before.tar -C /
 trust_authorities
 [ ! -e runtime ] || configure_runtime
 run_commands pre
+[ ! -e ipv6 ] || enable_ipv6
 [ ! -e keepalived ] || need keepalived
 [ ! -e modules ] || xargs modprobe -a <modules || fail "The kernel lacks the modules that endpoint.kube-vip.lvs needs."
 systemctl enable --quiet kubelet

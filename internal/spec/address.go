@@ -20,24 +20,58 @@ type (
 // dashes are what word processors and wikis turn a hyphen into.
 var dashes = strings.NewReplacer("\u2010", "-", "\u2011", "-", "\u2013", "-", "\u2014", "-", "\u2212", "-")
 
-// ParseRange reads a range (10.0.0.20-10.0.0.29), a CIDR or a single address.
-func ParseRange(text string) (Range, error) {
+// family is a version of IP. Every setting takes IPv4, but for those under a key ipv6.
+type family struct {
+	name string
+	// The examples are for remedies.
+	address, subnet, span, private string
+}
+
+var (
+	ipv4 = family{"IPv4", "10.20.0.1", "10.20.0.0/24", "10.20.0.20-10.20.0.49", "10.0.0.0/8"}
+	ipv6 = family{"IPv6", "fd00:20::1", "fd00:20::/64", "fd00:20::100-fd00:20::1ff", "fd00::/8"}
+)
+
+// check refuses an address of another family. The text is what the user wrote.
+func (f family) check(addr Address, text string) error {
+	switch {
+	case f == ipv4 && !addr.Is4():
+		return mistake(quote(text)+" is IPv6, but this setting takes IPv4", "use IPv4; a cluster always has it, and ipv6 with network.ipv6 adds IPv6 for nodes, pods and services")
+	case f == ipv6 && addr.Unmap().Is4():
+		return mistake(quote(text)+" is IPv4, but this setting takes IPv6", "use IPv6, such as "+f.address)
+	case addr.Zone() != "":
+		return mistake(quote(text)+" names an interface", "write "+addr.WithZone("").String())
+	}
+	return nil
+}
+
+// ParseRange reads a range of IPv4 addresses (10.0.0.20-10.0.0.29), a CIDR or a single address.
+func ParseRange(text string) (Range, error) { return ipv4.parseRange(text) }
+
+// ParseIPv6Range is ParseRange for IPv6.
+func ParseIPv6Range(text string) (Range, error) { return ipv6.parseRange(text) }
+
+func parseAddress(text string) (Address, error) { return ipv4.parseAddress(text) }
+
+func checkPrefix(prefix Prefix) error { return ipv4.checkPrefix(prefix) }
+
+func (f family) parseRange(text string) (Range, error) {
 	text = strings.TrimSpace(dashes.Replace(text))
 	if strings.Contains(text, "/") {
-		prefix, err := parsePrefix(text)
+		prefix, err := f.parsePrefix(text)
 		return netipx.RangeOfPrefix(prefix), err
 	}
 	first, last, isRange := strings.Cut(text, "-")
 	if !isRange {
 		last = first
 	}
-	from, err := parseAddress(first)
+	from, err := f.parseAddress(first)
 	if err != nil {
 		return Range{}, err
 	}
-	to, err := parseAddress(last)
+	to, err := f.parseAddress(last)
 	if err != nil {
-		return Range{}, mistake(err.Error(), "write both ends in full, such as 10.20.0.20-10.20.0.49")
+		return Range{}, mistake(err.Error(), "write both ends in full, such as "+f.span)
 	}
 	if to.Less(from) {
 		return Range{}, mistake(fmt.Sprintf("the range %s-%s runs backwards", from, to), fmt.Sprintf("write %s-%s", to, from))
@@ -45,13 +79,14 @@ func ParseRange(text string) (Range, error) {
 	return netipx.IPRangeFrom(from, to), nil
 }
 
-func parseAddress(text string) (Address, error) {
+func (f family) parseAddress(text string) (Address, error) {
 	text = strings.TrimSpace(text)
 	addr, err := netip.ParseAddr(text)
 	switch {
-	case err == nil && !addr.Is4():
-		return Address{}, errIPv6(text)
 	case err == nil:
+		if err := f.check(addr, text); err != nil {
+			return Address{}, err
+		}
 		return addr, nil
 	case strings.Contains(err.Error(), "leading zero"):
 		return Address{}, mistake(quote(text)+" has a leading zero, which some programs read as octal", "remove the leading zeros")
@@ -59,57 +94,52 @@ func parseAddress(text string) (Address, error) {
 	if prefix, err := netip.ParsePrefix(text); err == nil {
 		return Address{}, mistake(quote(text)+" has a prefix length, but one address is expected", "write "+prefix.Addr().String())
 	}
-	return Address{}, mistake(quote(text)+" is not an IPv4 address", "write one address, such as 10.20.0.1")
+	return Address{}, mistake(quote(text)+" is not an "+f.name+" address", "write one address, such as "+f.address)
 }
 
-func parsePrefix(text string) (Prefix, error) {
+func (f family) parsePrefix(text string) (Prefix, error) {
 	address, bits, _ := strings.Cut(text, "/")
 	prefix, err := netip.ParsePrefix(strings.TrimSpace(address) + "/" + strings.TrimSpace(bits))
 	if err != nil {
-		return Prefix{}, mistake(quote(text)+" is not a subnet", "write an address and a prefix length, such as 10.20.0.0/24")
+		return Prefix{}, mistake(quote(text)+" is not a subnet", "write an address and a prefix length, such as "+f.subnet)
 	}
-	if err := checkPrefix(prefix); err != nil {
+	if err := f.checkPrefix(prefix); err != nil {
 		return Prefix{}, err
 	}
 	return prefix, nil
 }
 
-func checkPrefix(prefix Prefix) error {
-	switch {
-	case !prefix.IsValid():
-		return mistake("is not a subnet", "write an address and a prefix length, such as 10.20.0.0/24")
-	case !prefix.Addr().Is4():
-		return errIPv6(prefix.String())
-	case prefix != prefix.Masked():
+func (f family) checkPrefix(prefix Prefix) error {
+	if !prefix.IsValid() {
+		return mistake("is not a subnet", "write an address and a prefix length, such as "+f.subnet)
+	}
+	if err := f.check(prefix.Addr(), prefix.String()); err != nil {
+		return err
+	}
+	if prefix != prefix.Masked() {
 		return mistake(prefix.String()+" does not start at its subnet's first address", "write "+prefix.Masked().String())
 	}
 	return nil
 }
 
-func errIPv6(text string) error {
-	return mistake(quote(text)+" is IPv6, which Slipway does not support", "use IPv4")
-}
-
 // Usable is the pool of static addresses without those that no VM may take: the subnet's network and
 // broadcast addresses, the gateway and the DNS servers. It is empty for DHCP.
 func (n Network) Usable() *netipx.IPSet {
-	var b netipx.IPSetBuilder
-	for _, r := range n.Addresses {
-		b.AddRange(r)
-	}
+	kept := append([]Address{n.Gateway}, n.DNS...)
 	if n.Subnet.IsValid() {
-		b.Remove(n.Subnet.Masked().Addr())
-		b.Remove(netipx.PrefixLastIP(n.Subnet))
+		kept = append(kept, n.Subnet.Masked().Addr(), netipx.PrefixLastIP(n.Subnet))
 	}
-	b.Remove(n.Gateway)
-	for _, server := range n.DNS {
-		b.Remove(server)
-	}
-	return setOf(&b)
+	return without(n.Addresses, kept...)
 }
 
-// setOf ignores the builder's error, which only lists the unset values that it skipped.
-func setOf(b *netipx.IPSetBuilder) *netipx.IPSet {
-	set, _ := b.IPSet()
+func without(ranges []Range, addresses ...Address) *netipx.IPSet {
+	var b netipx.IPSetBuilder
+	for _, r := range ranges {
+		b.AddRange(r)
+	}
+	for _, address := range addresses {
+		b.Remove(address)
+	}
+	set, _ := b.IPSet() // The error only lists the unset values that were skipped.
 	return set
 }

@@ -30,7 +30,7 @@ func (p Pool) addressNeed() int {
 // only understate the need.
 func (k *checker) capacity(c Cluster, pools []Pool) {
 	nodes := 0
-	var static []Pool
+	var static, adapters []Pool
 	for _, p := range pools {
 		if !k.sound(p.Field + ".replicas") {
 			continue
@@ -38,8 +38,16 @@ func (k *checker) capacity(c Cluster, pools []Pool) {
 		if !p.Balancer {
 			nodes += *p.Replicas
 		}
-		if !p.Network.DHCP && k.sound(c.addressList(p), p.Field+".network") {
-			static = append(static, p)
+		for _, group := range p.byAddresses() {
+			if k.sound(c.addressList(group), p.Field+".network", p.Field+".failureDomains") && (len(p.parts) == 0 || k.sound("failureDomains")) {
+				static = append(static, group)
+			}
+		}
+		for i, extra := range p.ExtraNetworks[:min(len(p.ExtraNetworks), maxExtraNetworks)] {
+			if adapter := p; len(extra.Addresses) > 0 && k.sound(p.Field+".extraNetworks") {
+				adapter.Field, adapter.Network = k.entry(p.Field+".extraNetworks", i), extra.asFirst()
+				adapters = append(adapters, adapter)
+			}
 		}
 	}
 	if nodes > MaxNodes {
@@ -49,7 +57,16 @@ func (k *checker) capacity(c Cluster, pools []Pool) {
 	if room := c.nodesInPodSubnet(); nodes > room {
 		k.conflict("podSubnet", fmt.Sprintf("%s has a /24 for %s, but the cluster has %d", c.PodSubnet, count(room, "node", "nodes"), nodes), "use a larger podSubnet, such as a /16 for 256 nodes")
 	}
+	if c.IPv6 != nil && k.sound("ipv6.podSubnet") {
+		if room := 1 << (nodePodBits6 - c.IPv6.PodSubnet.Bits()); nodes > room {
+			k.conflict("ipv6.podSubnet", fmt.Sprintf("%s has a /64 for %s, but the cluster has %d", c.IPv6.PodSubnet, count(room, "node", "nodes"), nodes), "use a larger one, such as a /48")
+		}
+	}
+	k.enoughAddresses(static, c.addressList)
+	k.enoughAddresses(adapters, func(adapter Pool) string { return adapter.Field + ".addresses" })
+}
 
+func (k *checker) enoughAddresses(static []Pool, listOf func(Pool) string) {
 	for _, s := range shareOut(static).shortages() {
 		var needs []string
 		for _, p := range s.pools {
@@ -59,7 +76,7 @@ func (k *checker) capacity(c Cluster, pools []Pool) {
 				needs = append(needs, fmt.Sprintf("%d for %s", *p.Replicas, p.Field))
 			}
 		}
-		k.conflict(c.addressList(s.pools[0]), fmt.Sprintf("too few addresses: %d usable, %d needed (%s)", s.usable, s.needed, strings.Join(needs, ", ")),
+		k.conflict(listOf(s.pools[0]), fmt.Sprintf("too few addresses: %d usable, %d needed (%s)", s.usable, s.needed, strings.Join(needs, ", ")),
 			"add "+count(s.needed-s.usable, "address", "addresses")+", or lower the replicas")
 	}
 }

@@ -15,6 +15,7 @@ type decoder struct {
 	*checker
 	skipSecrets bool
 	secrets     []string
+	inIPv6      bool
 }
 
 // rootField names the cluster as a whole in messages.
@@ -71,7 +72,11 @@ func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) 
 		}
 		return
 	}
-	if handled, err := decodeScalar(raw, target.Addr().Interface()); handled {
+	addresses := ipv4
+	if d.inIPv6 {
+		addresses = ipv6
+	}
+	if handled, err := decodeScalar(raw, target.Addr().Interface(), addresses); handled {
 		if err != nil {
 			d.failWith(path, err)
 		}
@@ -87,6 +92,9 @@ func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) 
 	case *File:
 		d.file(path, raw, target)
 		return
+	case *IPv6, *DualStack:
+		d.inIPv6 = true
+		defer func() { d.inIPv6 = false }()
 	}
 	switch target.Kind() {
 	case reflect.Pointer:

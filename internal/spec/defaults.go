@@ -16,6 +16,9 @@ const (
 func (c Cluster) withDefaults() Cluster {
 	c.PodSubnet = cmp.Or(c.PodSubnet, netip.MustParsePrefix("10.244.0.0/16"))
 	c.ServiceSubnet = cmp.Or(c.ServiceSubnet, netip.MustParsePrefix("10.96.0.0/12"))
+	if c.IPv6 != nil {
+		c.IPv6 = new(c.IPv6.withDefaults())
+	}
 	if c.IsHosted() {
 		c.Endpoint.Type = cmp.Or(c.Endpoint.Type, EndpointDisabled)
 		c.ControlPlane.External = new(c.ControlPlane.External.withDefaults())

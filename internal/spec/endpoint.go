@@ -71,6 +71,8 @@ type HAProxy struct {
 	Placement Placement `json:"placement,omitzero"`
 	Image     Image     `json:"image,omitzero"`
 	Network   Network   `json:"network,omitzero"`
+	// FailureDomains names those of the cluster's that the pair uses. Left out, it uses the first two.
+	FailureDomains []string `json:"failureDomains,omitempty"`
 }
 
 // F5 says which BIG-IP serves the endpoint, through AS3.

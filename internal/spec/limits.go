@@ -6,6 +6,8 @@ const (
 	MaxBytes = 1 << 20
 	// MaxPools bounds the number of worker pools.
 	MaxPools = 100
+	// MaxDomains bounds the number of failure domains.
+	MaxDomains = 16
 	// MaxNodes is the largest cluster that Kubernetes supports.
 	MaxNodes = 5000
 	// MaxEntries bounds each list and mapping, apart from Helm values.

@@ -1,5 +1,7 @@
 package spec
 
+import "go4.org/netipx"
+
 // Network describes a VM's adapter and how it gets its address.
 type Network struct {
 	// Name is the port group or segment.
@@ -20,6 +22,8 @@ type Network struct {
 	SearchDomains []string `json:"searchDomains,omitempty"`
 	// NTP has the time servers' names or addresses.
 	NTP []string `json:"ntp,omitempty"`
+
+	IPv6 IPv6 `json:"ipv6,omitzero"`
 }
 
 // Route leads to a range through a router in the subnet.
@@ -28,8 +32,33 @@ type Route struct {
 	Via Address `json:"via"`
 }
 
-// ExtraNetwork is an adapter beside the first.
+func routersOf(routes []Route) (routers []Address) {
+	for _, route := range routes {
+		routers = append(routers, route.Via)
+	}
+	return routers
+}
+
+// ExtraNetwork is an adapter beside the first. It never has the default route.
 type ExtraNetwork struct {
 	// Name is the port group or segment.
-	Name string `json:"name"`
+	Name   string `json:"name"`
+	Subnet Prefix `json:"subnet,omitzero"`
+	// Addresses is the pool of static addresses. Left out, the adapter uses DHCP.
+	Addresses []Range `json:"addresses,omitempty"`
+	// NoAddress only brings the link up, for pods that attach to it.
+	NoAddress bool    `json:"noAddress,omitempty"`
+	MTU       int     `json:"mtu,omitempty"`
+	Routes    []Route `json:"routes,omitempty"`
+}
+
+// UsesDHCP tells whether the adapter asks for a lease.
+func (n ExtraNetwork) UsesDHCP() bool { return len(n.Addresses) == 0 && !n.NoAddress }
+
+// Usable is Addresses without the routers and the subnet's network and broadcast addresses.
+func (n ExtraNetwork) Usable() *netipx.IPSet { return n.asFirst().Usable() }
+
+// asFirst is a network with the same usable addresses.
+func (n ExtraNetwork) asFirst() Network {
+	return Network{Subnet: n.Subnet, Addresses: without(n.Addresses, routersOf(n.Routes)...).Ranges()}
 }

@@ -25,19 +25,14 @@ type Pool struct {
 	MaxUnavailable    int
 	// Balancer marks machines that are no nodes, and have no KubernetesVersion.
 	Balancer bool
+	// Domain is set in the Parts of a pool that is spread. Only they have their Placement and Network whole.
+	Domain Domain
+
+	parts []Pool
 }
 
 // IsControlPlane tells the control plane from the worker pools.
 func (p Pool) IsControlPlane() bool { return p.Name == ControlPlanePool }
-
-// At is the pool as one of its slots has it.
-func (p Pool) At(int) Pool { return p }
-
-// Parts lists the values of At, each once.
-func (p Pool) Parts() []Pool { return []Pool{p} }
-
-// Key names one of Parts in a plan.
-func (p Pool) Key() string { return p.Name }
 
 // Pools lists the control plane and the balancers, where the cluster has them, and then the worker pools.
 func (c Cluster) Pools() []Pool {
@@ -79,43 +74,50 @@ func (c Cluster) Pool(name string) (Pool, bool) {
 }
 
 func (c Cluster) controlPlanePool() Pool {
-	return Pool{
+	return c.spread(Pool{
 		Name:              ControlPlanePool,
 		Field:             "controlPlane",
-		Machines:          c.inherit(c.ControlPlane.withDefaults(defaultControlPlanes)),
+		Machines:          c.ControlPlane.withDefaults(defaultControlPlanes),
 		KubernetesVersion: c.KubernetesVersion,
 		MaxSurge:          1,
-	}
+	})
 }
 
 func (c Cluster) balancerPool() Pool {
-	machines := c.inherit(c.Endpoint.withDefaults(c.Name).HAProxy.machines())
-	machines.Extras = Extras{}
-	return Pool{Name: BalancerPool, Field: "endpoint.haproxy", Machines: machines, MaxSurge: 1, Balancer: true}
+	machines := c.Endpoint.withDefaults(c.Name).HAProxy.machines()
+	return c.spread(Pool{Name: BalancerPool, Field: "endpoint.haproxy", Machines: machines, MaxSurge: 1, Balancer: true})
 }
 
 func (h *HAProxy) machines() Machines {
-	return Machines{Replicas: new(2), CPUs: h.CPUs, Memory: h.Memory, Disk: h.Disk, Placement: h.Placement, Image: h.Image, Network: h.Network}
+	return Machines{
+		Replicas: new(2), CPUs: h.CPUs, Memory: h.Memory, Disk: h.Disk,
+		Placement: h.Placement, Image: h.Image, Network: h.Network, FailureDomains: h.FailureDomains,
+	}
 }
 
 func (c Cluster) workerPool(name string) Pool {
 	w := c.WorkerPools[name].withDefaults()
-	return Pool{
+	return c.spread(Pool{
 		Name:              name,
 		Field:             child("workerPools", name),
-		Machines:          c.inherit(w.Machines),
+		Machines:          w.Machines,
 		KubernetesVersion: cmp.Or(w.KubernetesVersion, c.KubernetesVersion),
 		MaxSurge:          *w.MaxSurge,
 		MaxUnavailable:    *w.MaxUnavailable,
-	}
+	})
 }
 
-func (c Cluster) inherit(m Machines) Machines {
-	m.Placement = m.Placement.over(c.Placement)
-	m.Image = m.Image.over(c.Image)
-	m.Network = m.Network.over(c.Network)
-	m.Extras = m.over(c.Extras)
-	return m
+func (c Cluster) inherit(p Pool) Pool {
+	p.Placement = p.Placement.over(p.Domain.Placement.over(c.Placement))
+	p.Image = p.Image.over(c.Image)
+	p.Network = p.Network.over(c.beneath(p))
+	if p.Balancer {
+		// The endpoint and the API servers have only IPv4.
+		p.Network.IPv6 = IPv6{}
+	} else {
+		p.Extras = p.over(c.Extras)
+	}
+	return p
 }
 
 // over fills in what n leaves out from base.
@@ -132,6 +134,7 @@ func (n Network) over(base Network) Network {
 	// These belong to the wire, so a pool on another network does without them.
 	if !n.isElsewhere(base) {
 		n.MTU, n.Routes = cmp.Or(n.MTU, base.MTU), orInherited(n.Routes, base.Routes)
+		n.IPv6 = n.IPv6.over(base.IPv6)
 	}
 	n.Name = cmp.Or(n.Name, base.Name)
 	n.LeasesReserved = n.LeasesReserved || base.LeasesReserved

@@ -29,9 +29,19 @@ func (p Proxy) HasCredentials() bool {
 // NoProxy lists all that is reached directly: the cluster's own ranges and names, and then the user's.
 func (c Cluster) NoProxy() []string {
 	direct := []string{"localhost", "127.0.0.1", ".svc", ".cluster.local", c.PodSubnet.String(), c.ServiceSubnet.String(), c.Endpoint.Host}
-	for _, pool := range c.Pools() {
-		if pool.Network.Subnet.IsValid() {
-			direct = append(direct, pool.Network.Subnet.String())
+	var subnets []Prefix
+	if c.IPv6 != nil {
+		direct, subnets = append(direct, "::1"), []Prefix{c.IPv6.PodSubnet, c.IPv6.ServiceSubnet}
+	}
+	for _, part := range c.Parts() {
+		subnets = append(subnets, part.Network.Subnet, part.Network.IPv6.Subnet)
+		for _, extra := range part.ExtraNetworks {
+			subnets = append(subnets, extra.Subnet)
+		}
+	}
+	for _, subnet := range subnets {
+		if subnet.IsValid() {
+			direct = append(direct, subnet.String())
 		}
 	}
 	var all []string

@@ -10,7 +10,7 @@ import (
 
 // decodeScalar reads a single value into the pointer, and reports false if it points to something else.
 // `pulumi config set --path` guesses types, so a number may arrive as a string and a string as a number.
-func decodeScalar(raw json.RawMessage, pointer any) (handled bool, err error) {
+func decodeScalar(raw json.RawMessage, pointer any, f family) (handled bool, err error) {
 	switch into := pointer.(type) {
 	case *string:
 		if err = unquotedDecimal(raw, "put it in quotes"); err == nil {
@@ -39,11 +39,11 @@ func decodeScalar(raw json.RawMessage, pointer any) (handled bool, err error) {
 			err = read(raw, into, nonZero(ParseVersion))
 		}
 	case *Address:
-		err = read(raw, into, parseAddress)
+		err = read(raw, into, f.parseAddress)
 	case *Prefix:
-		err = read(raw, into, parsePrefix)
+		err = read(raw, into, f.parsePrefix)
 	case *Range:
-		err = read(raw, into, ParseRange)
+		err = read(raw, into, f.parseRange)
 	case *EndpointType:
 		err = read(raw, into, choice(endpointTypes))
 	case *CNIType:

@@ -29,7 +29,7 @@ func (a appliance) parse(text string) (hostport string, err error) {
 		return "", mistake("holds a user name or password", "move them to "+a.credentials)
 	}
 	if addr, err := netip.ParseAddr(text); err == nil && addr.Is6() || strings.Contains(text, "[") {
-		return "", mistake("is IPv6, which Slipway does not support", remedy)
+		return "", mistake("is an IPv6 address, which this setting does not take", remedy)
 	}
 	if !strings.Contains(text, "://") {
 		text = "https://" + text

@@ -13,9 +13,12 @@ type Cluster struct {
 	Placement Placement `json:"placement"`
 	Image     Image     `json:"image"`
 	Network   Network   `json:"network"`
+	// FailureDomains are those over which each pool is spread.
+	FailureDomains []FailureDomain `json:"failureDomains,omitempty"`
 	// PodSubnet and ServiceSubnet cannot change.
-	PodSubnet     Prefix `json:"podSubnet,omitzero"`
-	ServiceSubnet Prefix `json:"serviceSubnet,omitzero"`
+	PodSubnet     Prefix     `json:"podSubnet,omitzero"`
+	ServiceSubnet Prefix     `json:"serviceSubnet,omitzero"`
+	IPv6          *DualStack `json:"ipv6,omitempty"`
 	// SSHAuthorizedKeys are for people. Slipway never logs in.
 	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys,omitempty"`
 	// Extras apply to every node, before its pool's own.
@@ -71,6 +74,8 @@ type Machines struct {
 	Placement Placement `json:"placement,omitzero"`
 	Image     Image     `json:"image,omitzero"`
 	Network   Network   `json:"network,omitzero"`
+	// FailureDomains names those of the cluster's that the pool uses. Left out, it uses all.
+	FailureDomains []string `json:"failureDomains,omitempty"`
 	// Labels, Roles and Taints change in place. A role becomes the label node-role.kubernetes.io/<role>.
 	Labels map[string]string `json:"labels,omitempty"`
 	Roles  []string          `json:"roles,omitempty"`

@@ -26,6 +26,7 @@ func (k *checker) validate(c Cluster) {
 	k.names(c)
 	k.version("kubernetesVersion", c.KubernetesVersion)
 	k.inheritable("", c.Placement, c.Image, c.Network)
+	k.domains(c)
 	k.clusterRanges(c)
 	k.sshKeys(c.SSHAuthorizedKeys)
 	k.extras("", c.Extras, c.Endpoint.Type)

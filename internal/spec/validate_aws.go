@@ -44,7 +44,9 @@ func (k *checker) aws(c Cluster, pools []Pool) {
 	}
 	k.tags(awsField+".tags", a.Tags)
 	for _, p := range pools {
-		k.awsSubnet(c, p)
+		for _, part := range k.knownParts(p) {
+			k.awsSubnet(c, part)
+		}
 	}
 }
 
@@ -132,18 +134,24 @@ var targetRanges = []Prefix{
 }
 
 func (k *checker) awsSubnet(c Cluster, p Pool) {
-	own, subnet := c.own(p).Network, p.Network.Subnet
+	subnet := p.Network.Subnet
 	if !k.networkSound(p, "subnet") {
 		return
 	}
 	if !subnet.IsValid() {
-		k.fail(p.source("network.subnet", own.isElsewhere(c.Network)), "is required with the endpoint type aws, whose security group rules are made from it",
+		block := ""
+		if c.own(p).Network.isElsewhere(c.beneath(p)) {
+			block = p.Field
+		} else if p.Domain.Network.Name != "" {
+			block = p.Domain.Field
+		}
+		k.fail(under(block, "network.subnet"), "is required with the endpoint type aws, whose security group rules are made from it",
 			"give the nodes' subnet, also under DHCP, such as 10.20.0.0/24")
 		return
 	}
 	isPrivate := slices.ContainsFunc(targetRanges, func(r Prefix) bool { return r.Contains(subnet.Addr()) && r.Bits() <= subnet.Bits() })
 	if !isPrivate && c.Endpoint.AWS.targets(p) {
-		k.conflict(p.source("network.subnet", own.Subnet.IsValid()), subnet.String()+" is not a range that a Network Load Balancer forwards to",
+		k.conflict(c.FieldOf(p, "network.subnet"), subnet.String()+" is not a range that a Network Load Balancer forwards to",
 			"use a subnet of 10.0.0.0/8, 100.64.0.0/10, 172.16.0.0/12 or 192.168.0.0/16")
 	}
 }

@@ -123,14 +123,17 @@ func (k *checker) endpointAddress(c Cluster, pools []Pool) {
 		holder, whose = c.balancerPool(), "the balancers'"
 	}
 	remedy := "use a free address in " + whose + " subnet"
-	if subnet := holder.Network.Subnet; subnet.IsValid() && k.networkSound(holder, "subnet") {
+	if len(k.knownParts(holder)) > 0 {
+		k.oneSegment(c, holder)
+	}
+	if subnet := holder.At(0).Network.Subnet; subnet.IsValid() && len(k.knownParts(holder)) > 0 && k.networkSound(holder.At(0), "subnet") {
 		if !subnet.Contains(host) {
 			k.fail(field, fmt.Sprintf("%s is outside %s subnet %s, where %s announces it", host, whose, subnet, c.Endpoint.Type), remedy)
 		} else if isEdge(subnet, host) {
 			k.fail(field, fmt.Sprintf("%s is the network or broadcast address of %s", host, subnet), remedy)
 		}
 	}
-	for _, p := range pools {
+	for _, p := range partsOf(pools) {
 		if host == p.Network.Gateway {
 			k.fail(field, host.String()+" is the gateway", remedy)
 		} else if slices.Contains(p.Network.DNS, host) {
@@ -140,16 +143,28 @@ func (k *checker) endpointAddress(c Cluster, pools []Pool) {
 }
 
 // addressPoolOf returns the path of the address list from which a VM could get addr, or "".
-func (c Cluster) addressPoolOf(addr Address) string {
-	for _, p := range c.Pools() {
-		if slices.ContainsFunc(p.Network.Addresses, func(r Range) bool { return r.Contains(addr) }) {
+func (c Cluster) addressPoolOf(addr Address) string { return c.listWith(addr, c.Parts()) }
+
+func (c Cluster) listWith(addr Address, parts []Pool) string {
+	holds := func(r Range) bool { return r.Contains(addr) }
+	for _, p := range parts {
+		if slices.ContainsFunc(p.Network.Addresses, holds) {
 			return c.addressList(p)
+		}
+		for i, extra := range p.ExtraNetworks {
+			if slices.ContainsFunc(extra.Addresses, holds) {
+				return item(p.Field+".extraNetworks", i) + ".addresses"
+			}
 		}
 	}
 	return ""
 }
 
-// addressList is the path of the addresses that a pool draws from.
+// addressList is the path of the addresses that a part draws from.
 func (c Cluster) addressList(p Pool) string {
+	// This is FieldOf without its reflection, since every pool asks.
+	if len(c.own(p).Network.Addresses) == 0 && len(p.Domain.Network.Addresses) > 0 {
+		return p.Domain.Field + ".network.addresses"
+	}
 	return p.source("network.addresses", len(c.own(p).Network.Addresses) > 0)
 }

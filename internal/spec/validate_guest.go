@@ -15,22 +15,7 @@ func (k *checker) guestNetwork(path string, n Network) {
 	if n.MTU != 0 {
 		k.between(path+".mtu", n.MTU, 1280, 9000)
 	}
-	for i, route := range n.Routes {
-		field := k.entry(path+".routes", i)
-		switch {
-		case !route.To.IsValid():
-			k.fail(field+".to", "is required", "give the range, such as 172.16.0.0/12")
-		case route.To.Bits() == 0:
-			k.fail(field+".to", "is the default route", "use "+path+".gateway")
-		default:
-			k.subnet(field+".to", route.To, 1, 32)
-		}
-		if route.Via.IsValid() {
-			k.hostAddress(field+".via", route.Via)
-		} else {
-			k.fail(field+".via", "is required", "give the router's address in the subnet")
-		}
-	}
+	k.routes(path, n.Routes, ipv4, "use "+path+".gateway")
 	if len(n.SearchDomains) > maxSearchDomains {
 		k.conflict(path+".searchDomains", "has more than a pod can take", fmt.Sprintf("list at most %d", maxSearchDomains))
 	}
@@ -46,14 +31,37 @@ func (k *checker) guestNetwork(path string, n Network) {
 	}
 }
 
-func (k *checker) routesFit(c Cluster, p Pool) {
-	list := p.source("network.routes", len(c.own(p).Network.Routes) > 0)
-	for i, route := range p.Network.Routes {
-		field, subnet := k.entry(list, i)+".via", p.Network.Subnet
-		if subnet.IsValid() && k.networkSound(p, "subnet") && k.sound(field) && !subnet.Contains(route.Via) {
-			k.fail(field, fmt.Sprintf("%s is outside the subnet %s", route.Via, subnet), "give a router that the machines reach directly")
+// routes takes the remedy for a default route.
+func (k *checker) routes(path string, routes []Route, f family, instead string) {
+	for i, route := range routes {
+		field := k.entry(path+".routes", i)
+		switch {
+		case !route.To.IsValid():
+			k.fail(field+".to", "is required", "give the range, such as "+f.private)
+		case route.To.Bits() == 0:
+			k.fail(field+".to", "is the default route", instead)
+		default:
+			k.subnetOf(f, field+".to", route.To, 1, route.To.Addr().BitLen())
 		}
-		if pool := c.addressPoolOf(route.Via); pool != "" && route.Via != p.Network.Gateway && k.sound(pool, field) {
+		if route.Via.IsValid() {
+			k.addressOf(f, field+".via", route.Via)
+		} else {
+			k.fail(field+".via", "is required", "give the router's address in the subnet")
+		}
+	}
+}
+
+func (k *checker) routesFit(c Cluster, p Pool) {
+	if len(p.Network.Routes) == 0 {
+		return
+	}
+	list, parts := c.FieldOf(p, "network.routes"), c.Parts()
+	if subnet := p.Network.Subnet; subnet.IsValid() && k.networkSound(p, "subnet") {
+		k.routersInside(list, p.Network.Routes, subnet)
+	}
+	for i, route := range p.Network.Routes {
+		field := k.entry(list, i) + ".via"
+		if pool := c.listWith(route.Via, parts); pool != "" && route.Via != p.Network.Gateway && k.sound(pool, field) {
 			k.fail(field, fmt.Sprintf("%s is inside %s, so a VM could be given it", route.Via, pool), "split the range around it")
 		}
 	}

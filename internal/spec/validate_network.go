@@ -18,33 +18,46 @@ func (k *checker) networkValues(path string, n Network) {
 	for i, server := range n.DNS {
 		k.hostAddress(k.entry(path+".dns", i), server)
 	}
-	for i, r := range n.Addresses {
-		if !r.IsValid() {
-			k.fail(k.entry(path+".addresses", i), "is not a range", "write its first and last address, such as 10.20.0.20-10.20.0.49")
-		} else if !r.From().Is4() {
-			k.failWith(k.entry(path+".addresses", i), errIPv6(r.String()))
-		}
-	}
+	k.rangesOf(ipv4, path+".addresses", n.Addresses)
+	k.ipv6Values(path+".ipv6", n.IPv6)
 	k.guestNetwork(path, n)
 	if n.DHCP && len(n.Addresses) > 0 {
 		k.fail(path+".dhcp", "is true, but "+path+".addresses is set too", "remove one of them")
 	}
 }
 
-func (k *checker) hostAddress(field string, addr Address) {
-	switch {
-	case addr.Is6():
-		k.failWith(field, errIPv6(addr.String()))
-	case !addr.IsGlobalUnicast() && !addr.IsLinkLocalUnicast():
+func (k *checker) rangesOf(f family, list string, ranges []Range) {
+	for i, r := range ranges {
+		if !r.IsValid() {
+			k.fail(k.entry(list, i), "is not a range", "write its first and last address, such as "+f.span)
+		} else if err := f.check(r.From(), r.String()); err != nil {
+			k.failWith(k.entry(list, i), err)
+		}
+	}
+}
+
+func (k *checker) hostAddress(field string, addr Address) { k.addressOf(ipv4, field, addr) }
+
+func (k *checker) addressOf(f family, field string, addr Address) {
+	if err := f.check(addr, addr.String()); err != nil {
+		k.failWith(field, err)
+	} else if !addr.IsGlobalUnicast() && !addr.IsLinkLocalUnicast() {
 		k.fail(field, addr.String()+" is not an address that a node can reach", "use a unicast address other than loopback")
 	}
 }
 
 // reserved are the ranges that Linux does not route as ordinary addresses.
-var reserved = []Prefix{netip.MustParsePrefix("0.0.0.0/8"), netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("224.0.0.0/4")}
+var reserved = []Prefix{
+	netip.MustParsePrefix("0.0.0.0/8"), netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("224.0.0.0/4"),
+	netip.MustParsePrefix("::/96"), netip.MustParsePrefix("fe80::/10"), netip.MustParsePrefix("ff00::/8"),
+}
 
 func (k *checker) subnet(field string, subnet Prefix, widest, narrowest int) {
-	if err := checkPrefix(subnet); err != nil {
+	k.subnetOf(ipv4, field, subnet, widest, narrowest)
+}
+
+func (k *checker) subnetOf(f family, field string, subnet Prefix, widest, narrowest int) {
+	if err := f.checkPrefix(subnet); err != nil {
 		k.failWith(field, err)
 		return
 	}
@@ -56,7 +69,7 @@ func (k *checker) subnet(field string, subnet Prefix, widest, narrowest int) {
 	}
 	for _, r := range reserved {
 		if r.Overlaps(subnet) {
-			k.fail(field, fmt.Sprintf("%s is in the reserved range %s", subnet, r), "use a private range, such as one in 10.0.0.0/8")
+			k.fail(field, fmt.Sprintf("%s is in the reserved range %s", subnet, r), "use a private range, such as one in "+f.private)
 		}
 	}
 }
@@ -65,19 +78,21 @@ func (k *checker) subnet(field string, subnet Prefix, widest, narrowest int) {
 func (k *checker) clusterRanges(c Cluster) {
 	k.subnet("podSubnet", c.PodSubnet, 8, nodePodBits)
 	k.subnet("serviceSubnet", c.ServiceSubnet, 12, 28)
+	k.dualStack(c)
 }
 
-// networkSound reports whether the settings are usable wherever the pool may get them from.
+// networkSound reports whether the settings are usable wherever the part may get them from.
 func (k *checker) networkSound(p Pool, settings ...string) bool {
 	for _, setting := range settings {
-		if !k.sound("network."+setting, p.Field+".network."+setting) {
+		setting = "network." + setting
+		if !k.sound(setting, under(p.Field, setting), under(p.Domain.Field, setting)) {
 			return false
 		}
 	}
 	return true
 }
 
-// poolNetwork checks that a pool's network holds together once inheritance is resolved.
+// poolNetwork checks that a part's network holds together once inheritance is resolved.
 func (k *checker) poolNetwork(c Cluster, p Pool) {
 	n, own, path := p.Network, c.own(p).Network, p.Field+".network"
 	if !k.networkSound(p, "addresses", "dhcp") && (n.DHCP || len(own.Addresses) == 0 && !k.sound(path)) {
@@ -85,67 +100,85 @@ func (k *checker) poolNetwork(c Cluster, p Pool) {
 	}
 	if n.DHCP {
 		if c.Endpoint.Type == EndpointHAProxy && (p.IsControlPlane() || p.Balancer) {
-			k.needsStatic(p, own)
+			k.needsStatic(c, p)
 		} else if p.IsControlPlane() && !n.LeasesReserved && k.networkSound(p, "leasesReserved") {
-			k.fail(p.source("network.leasesReserved", own.DHCP), "the control plane uses DHCP, and etcd breaks when a lease changes",
+			k.fail(c.beside(p, "network.leasesReserved", "network.dhcp"), "the control plane uses DHCP, and etcd breaks when a lease changes",
 				"give it static network.addresses, or reserve the leases and set this to true")
 		}
 		return
 	}
-	if !k.networkSound(p, "subnet") {
+	if !k.networkSound(p, "subnet") || !k.ownSubnet(path, "pool", own, c.beneath(p)) {
 		return
 	}
-	if own.isElsewhere(c.Network) && !own.Subnet.IsValid() {
-		k.fail(path+".subnet", fmt.Sprintf("is required, because the pool is on %s and would inherit the addressing of %s", quote(own.Name), quote(c.Network.Name)),
-			"give the pool its own subnet, gateway and addresses, or dhcp: true; repeat the cluster's subnet if both networks carry it")
-		return
-	}
-	static := len(own.Addresses) > 0
 	if !n.Gateway.IsValid() && k.networkSound(p, "gateway") {
-		k.fail(p.source("network.gateway", static), "is required with static addresses", "give the router's address in the subnet")
+		k.fail(c.beside(p, "network.gateway", "network.addresses"), "is required with static addresses", "give the router's address in the subnet")
 	}
 	if !n.Subnet.IsValid() {
-		k.fail(p.source("network.subnet", static), "is required with static addresses", "give the nodes' subnet, such as 10.20.0.0/24")
+		k.fail(c.beside(p, "network.subnet", "network.addresses"), "is required with static addresses", "give the nodes' subnet, such as 10.20.0.0/24")
 		return
 	}
-	k.gatewayFits(p, own)
-	k.addressesFit(p, own)
+	k.gatewayFits(c, p)
+	k.addressesFit(c, p)
 }
 
-func (k *checker) needsStatic(p Pool, own Network) {
+// ownSubnet keeps a pool or a domain with static addresses from taking another network's.
+func (k *checker) ownSubnet(path, owner string, own, base Network) bool {
+	if own.Subnet.IsValid() || !own.isElsewhere(base) {
+		return true
+	}
+	k.fail(path+".subnet", fmt.Sprintf("is required, because the %s is on %s and would inherit the addressing of %s", owner, quote(own.Name), quote(base.Name)),
+		"give the "+owner+" its own subnet, gateway and addresses, or dhcp: true; repeat the cluster's subnet if both networks carry it")
+	return false
+}
+
+func (k *checker) needsStatic(c Cluster, p Pool) {
 	const reason = "with the endpoint type haproxy, the control plane and the balancers need static addresses"
-	if own.DHCP {
-		k.fail(p.Field+".network.dhcp", "cannot be true: "+reason, "remove it, and give network.addresses")
+	if block := c.blockOf(p, "network.dhcp"); block != "" {
+		k.fail(block+".network.dhcp", "cannot be true: "+reason, "remove it, and give network.addresses")
 	} else {
-		k.fail("network.addresses", "is required: "+reason, "give a range, with network.subnet and network.gateway")
+		k.fail(c.beside(p, "network.addresses", "network.name"), "is required: "+reason, "give a range, with network.subnet and network.gateway")
 	}
 }
 
-func (k *checker) gatewayFits(p Pool, own Network) {
+// movesAwayFrom says who states a subnet and inherits a setting that goes with one: the pool, the domain or nobody.
+func (c Cluster) movesAwayFrom(p Pool, setting string) string {
+	switch c.blockOf(p, setting, "network.subnet") {
+	case c.blockOf(p, setting):
+		return ""
+	case p.Field:
+		return "pool"
+	}
+	return "domain"
+}
+
+func (k *checker) gatewayFits(c Cluster, p Pool) {
+	const setting = "network.gateway"
 	n := p.Network
-	field := p.source("network.gateway", own.Gateway.IsValid() || own.Subnet.IsValid())
-	switch {
-	case !n.Gateway.IsValid() || !k.sound(p.source("network.gateway", own.Gateway.IsValid())):
-	case !n.Subnet.Contains(n.Gateway) && own.Subnet.IsValid() && !own.Gateway.IsValid():
-		k.fail(field, fmt.Sprintf("the inherited gateway %s is outside the pool's subnet %s", n.Gateway, n.Subnet), "give the pool its own gateway")
-	case !n.Subnet.Contains(n.Gateway):
-		k.fail(field, fmt.Sprintf("%s is outside the subnet %s", n.Gateway, n.Subnet), "correct the gateway or the subnet")
-	case isEdge(n.Subnet, n.Gateway):
+	if !n.Gateway.IsValid() || n.Subnet.Contains(n.Gateway) && !isEdge(n.Subnet, n.Gateway) || !k.sound(c.FieldOf(p, setting)) {
+		return
+	}
+	switch field, owner := c.beside(p, setting, setting, "network.subnet"), c.movesAwayFrom(p, setting); {
+	case n.Subnet.Contains(n.Gateway):
 		k.fail(field, fmt.Sprintf("%s is the network or broadcast address of %s", n.Gateway, n.Subnet), "give the router's address")
+	case owner != "":
+		k.fail(field, fmt.Sprintf("the inherited gateway %s is outside the %s's subnet %s", n.Gateway, owner, n.Subnet), "give the "+owner+" its own gateway")
+	default:
+		k.fail(field, fmt.Sprintf("%s is outside the subnet %s", n.Gateway, n.Subnet), "correct the gateway or the subnet")
 	}
 }
 
-func (k *checker) addressesFit(p Pool, own Network) {
-	n := p.Network
-	list := p.source("network.addresses", len(own.Addresses) > 0)
+func (k *checker) addressesFit(c Cluster, p Pool) {
+	const setting = "network.addresses"
+	n, list := p.Network, c.addressList(p)
 	for i, r := range n.Addresses {
 		field := k.entry(list, i)
-		switch {
-		case n.Subnet.Contains(r.From()) && n.Subnet.Contains(r.To()) || !k.sound(field):
-		case own.Subnet.IsValid() && len(own.Addresses) == 0:
-			k.fail(p.Field+".network.addresses", fmt.Sprintf("the inherited addresses %s are outside the pool's subnet %s", r, n.Subnet),
-				"give the pool its own addresses, or dhcp: true")
-		default:
+		if n.Subnet.Contains(r.From()) && n.Subnet.Contains(r.To()) || !k.sound(field) {
+			continue
+		}
+		if owner := c.movesAwayFrom(p, setting); owner != "" {
+			k.fail(c.beside(p, setting, "network.subnet"), fmt.Sprintf("the inherited addresses %s are outside the %s's subnet %s", r, owner, n.Subnet),
+				"give the "+owner+" its own addresses, or dhcp: true")
+		} else {
 			k.fail(field, fmt.Sprintf("%s is not inside the subnet %s", r, n.Subnet), "correct the addresses or the subnet")
 		}
 	}
@@ -182,6 +215,9 @@ func (k *checker) overlaps(c Cluster, pools []Pool) {
 			continue
 		}
 		k.networkAvoids(r, "network", c.Network)
+		for _, d := range c.domainsOf(Machines{}) {
+			k.networkAvoids(r, d.Field+".network", d.Network)
+		}
 		for _, p := range pools {
 			k.networkAvoids(r, p.Field+".network", c.own(p).Network)
 		}

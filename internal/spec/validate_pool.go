@@ -18,10 +18,15 @@ const (
 func (k *checker) pool(c Cluster, p Pool) {
 	own := c.own(p)
 	k.inheritable(p.Field, own.Placement, own.Image, own.Network)
-	k.poolPlacement(p)
-	k.inherited(p, "network.name", p.Network.Name, "name the port group or segment")
-	k.poolNetwork(c, p)
-	k.routesFit(c, p)
+	k.poolDomains(c, p)
+	for _, part := range k.knownParts(p) {
+		k.poolPlacement(part)
+		k.inherited(part, "network.name", part.Network.Name, "name the port group or segment")
+		k.poolNetwork(c, part)
+		k.routesFit(c, part)
+		k.poolIPv6(c, part)
+	}
+	k.extraNetworks(c, p)
 	k.poolImage(c, p)
 	k.hardware(p)
 	if p.Balancer {
@@ -45,10 +50,18 @@ func (k *checker) pool(c Cluster, p Pool) {
 	}
 }
 
-// inherited requires a setting of the pool or the cluster. It blames the cluster, so all pools share one problem.
+// knownParts is empty if a mistake hides which failure domains the pool has.
+func (k *checker) knownParts(p Pool) []Pool {
+	if k.within("failureDomains") || !k.sound(p.Field+".failureDomains") {
+		return nil
+	}
+	return p.Parts()
+}
+
+// inherited requires a setting of a part. It blames the failure domain or the cluster, so all pools share one problem.
 func (k *checker) inherited(p Pool, setting, value, remedy string) {
-	if value == "" && k.sound(p.Field+"."+setting) {
-		k.fail(setting, "is required", remedy)
+	if value == "" && k.sound(p.Field+"."+setting, setting) {
+		k.fail(under(p.Domain.Field, setting), "is required", remedy)
 	}
 }
 

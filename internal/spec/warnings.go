@@ -47,6 +47,9 @@ func (c Cluster) Warnings() []string {
 				fmt.Sprintf("%s.%s.ingress: 0.0.0.0/0 opens the API to everybody who can reach the balancer; list the ranges that need it", awsField, side))
 		}
 	}
+	for _, p := range pools {
+		warnings = append(warnings, quorumWarning(p)...)
+	}
 	return append(warnings, surgeWarnings(pools)...)
 }
 
@@ -58,7 +61,10 @@ func (r IngressRule) admitsAll() bool {
 func (p Pool) surge() int { return min(p.MaxSurge, *p.Replicas) }
 
 func surgeWarnings(pools []Pool) []string {
-	static := slices.DeleteFunc(slices.Clone(pools), func(p Pool) bool { return p.Network.DHCP })
+	var static []Pool
+	for _, p := range pools {
+		static = append(static, p.byAddresses()...)
+	}
 	shared := shareOut(static)
 	var warnings []string
 	for i, p := range static {
@@ -66,8 +72,11 @@ func surgeWarnings(pools []Pool) []string {
 			continue
 		}
 		if spare := shared.spare(i, p.surge()); spare < p.surge() {
-			warnings = append(warnings, fmt.Sprintf("%s.maxSurge: a roll needs %s, and the pool has %d; add addresses, or set maxSurge to %d",
-				p.Field, count(p.surge(), "spare address", "spare addresses"), spare, spare))
+			need := count(p.surge(), "spare address", "spare addresses")
+			if p.Domain.Name != "" {
+				need += " in " + p.Domain.Name
+			}
+			warnings = append(warnings, fmt.Sprintf("%s.maxSurge: a roll needs %s, and the pool has %d; add addresses, or set maxSurge to %d", p.Field, need, spare, spare))
 		}
 	}
 	return warnings

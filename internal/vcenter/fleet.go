@@ -1,6 +1,7 @@
 package vcenter
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -225,13 +226,14 @@ func guestAddresses(info *types.GuestInfo) []netip.Addr {
 	if info == nil {
 		return nil
 	}
-	// Interfaces that the guest made itself belong to no virtual device.
-	i := slices.IndexFunc(info.Net, func(nic types.GuestNicInfo) bool { return nic.DeviceConfigId > 0 })
-	if i < 0 {
+	// Interfaces that the guest made itself belong to no virtual device, and Tools lists the rest in any order.
+	nics := slices.DeleteFunc(slices.Clone(info.Net), func(nic types.GuestNicInfo) bool { return nic.DeviceConfigId <= 0 })
+	if len(nics) == 0 {
 		return nil
 	}
+	first := slices.MinFunc(nics, func(a, b types.GuestNicInfo) int { return cmp.Compare(a.DeviceConfigId, b.DeviceConfigId) })
 	var addresses []netip.Addr
-	for _, text := range info.Net[i].IpAddress {
+	for _, text := range first.IpAddress {
 		if address, err := netip.ParseAddr(text); err == nil && address.Is4() && address.IsGlobalUnicast() {
 			addresses = append(addresses, address)
 		}
