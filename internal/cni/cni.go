@@ -19,33 +19,56 @@ type values = map[string]any
 
 // For returns the cluster's pod network, unless it has none.
 func For(cluster spec.Cluster) (Release, bool) {
-	subnet := cluster.PodSubnet.String()
 	switch cluster.CNI.Type {
 	case spec.CNICilium:
 		return adjust(cluster.CNI.Cilium, Release{"cilium", spec.Chart{
-			Name: "cilium", Repository: "https://helm.cilium.io", Version: "1.19.7", Namespace: "kube-system",
-			// Left alone, Cilium takes 10.0.0.0/8, which swallows most node networks.
-			Values: values{"ipam": values{"operator": values{"clusterPoolIPv4PodCIDRList": []any{subnet}}}},
+			Name: "cilium", Repository: "https://helm.cilium.io", Version: "1.19.7", Namespace: "kube-system", Values: cilium(cluster),
 		}}), true
 	case spec.CNICalico:
 		return adjust(cluster.CNI.Calico, Release{"calico", spec.Chart{
-			Name: "tigera-operator", Repository: "https://docs.tigera.io/calico/charts", Version: "v3.31.3", Namespace: "tigera-operator",
-			Values: values{"installation": values{"calicoNetwork": values{
-				"ipPools": []any{values{"cidr": subnet, "encapsulation": "VXLAN"}},
-				// Left alone, Calico takes the first address that it finds, which may be the virtual one.
-				"nodeAddressAutodetectionV4": values{"kubernetes": "NodeInternalIP"},
-			}}},
+			Name: "tigera-operator", Repository: "https://docs.tigera.io/calico/charts", Version: "v3.31.3", Namespace: "tigera-operator", Values: calico(cluster),
 		}}), true
 	case spec.CNIFlannel:
 		return adjust(cluster.CNI.Flannel, Release{"flannel", spec.Chart{
-			Name: "flannel", Repository: "https://flannel-io.github.io/flannel", Version: "v0.28.4", Namespace: "kube-flannel",
-			Values: values{"podCidr": subnet},
+			Name: "flannel", Repository: "https://flannel-io.github.io/flannel", Version: "v0.28.4", Namespace: "kube-flannel", Values: flannel(cluster),
 		}}), true
 	case spec.CNIChart:
 		return Release{"cni", *cluster.CNI.Chart}, true
 	default:
 		return Release{}, false
 	}
+}
+
+func cilium(cluster spec.Cluster) values {
+	// Left alone, Cilium takes 10.0.0.0/8, which swallows most node networks.
+	pools := values{"clusterPoolIPv4PodCIDRList": []any{cluster.PodSubnet.String()}}
+	all := values{"ipam": values{"operator": pools}}
+	if cluster.IPv6 != nil {
+		// Its own /120 for each node is too far from any prefix that kubeadm accepts.
+		pools["clusterPoolIPv6PodCIDRList"], pools["clusterPoolIPv6MaskSize"] = []any{cluster.IPv6.PodSubnet.String()}, 64
+		all["ipv6"] = values{"enabled": true}
+	}
+	return all
+}
+
+func calico(cluster spec.Cluster) values {
+	pools := []any{values{"cidr": cluster.PodSubnet.String(), "encapsulation": "VXLAN"}}
+	// Left alone, Calico takes the first address that it finds, which may be the virtual one.
+	network := values{"nodeAddressAutodetectionV4": values{"kubernetes": "NodeInternalIP"}}
+	if cluster.IPv6 != nil {
+		pools = append(pools, values{"cidr": cluster.IPv6.PodSubnet.String(), "encapsulation": "VXLAN", "natOutgoing": "Enabled"})
+		network["nodeAddressAutodetectionV6"] = values{"kubernetes": "NodeInternalIP"}
+	}
+	network["ipPools"] = pools
+	return values{"installation": values{"calicoNetwork": network}}
+}
+
+func flannel(cluster spec.Cluster) values {
+	all := values{"podCidr": cluster.PodSubnet.String()}
+	if cluster.IPv6 != nil {
+		all["podCidrv6"] = cluster.IPv6.PodSubnet.String()
+	}
+	return all
 }
 
 func adjust(preset *spec.Preset, release Release) Release {

@@ -15,8 +15,6 @@ import (
 const (
 	unitName = "slipway-agent.service"
 	unitFile = "/etc/systemd/system/" + unitName
-	// firstAdapter fits eth0 and ens192, and no CNI's interface. The MAC address is not known before the clone.
-	firstAdapter = "e[nt]*"
 )
 
 var (
@@ -31,8 +29,13 @@ var (
 type Machine struct {
 	Name string
 	// Address is zero under DHCP.
-	Address           netip.Addr
-	Network           spec.Network
+	Address       netip.Addr
+	Network       spec.Network
+	ExtraNetworks []spec.ExtraNetwork
+	// Others are the further static addresses, by the key of their spec.Supply.
+	Others map[string]netip.Addr
+	// MAC gives each adapter's address, the first being 0. It is needed only with ExtraNetworks.
+	MAC               func(adapter int) string
 	SSHAuthorizedKeys []string
 	Delivery          spec.Delivery
 	// Balancer marks a machine that needs no kubeadm.

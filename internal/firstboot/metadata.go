@@ -19,11 +19,14 @@ type network struct {
 
 type ethernet struct {
 	Match struct {
-		Name string `yaml:"name"`
+		Name string `yaml:"name,omitempty"`
+		MAC  string `yaml:"macaddress,omitempty"`
 	} `yaml:"match"`
 	DHCP           bool           `yaml:"dhcp4"`
 	DHCPIdentifier string         `yaml:"dhcp-identifier,omitempty"`
 	DHCPOverrides  *dhcpOverrides `yaml:"dhcp4-overrides,omitempty"`
+	AcceptRA       *bool          `yaml:"accept-ra,omitempty"`
+	Optional       bool           `yaml:"optional,omitempty"`
 	Addresses      []netip.Prefix `yaml:"addresses,omitempty"`
 	MTU            int            `yaml:"mtu,omitempty"`
 	Routes         []route        `yaml:"routes,omitempty"`
@@ -31,7 +34,9 @@ type ethernet struct {
 }
 
 type dhcpOverrides struct {
-	UseDNS bool `yaml:"use-dns"`
+	UseDNS    bool  `yaml:"use-dns"`
+	UseNTP    *bool `yaml:"use-ntp,omitempty"`
+	UseRoutes *bool `yaml:"use-routes,omitempty"`
 }
 
 type route struct {
@@ -44,29 +49,37 @@ type nameservers struct {
 	Search    []string     `yaml:"search,omitempty"`
 }
 
-// Metadata names the host and sets up its adapter.
+// Metadata names the host and sets up its adapters.
 func (m Machine) Metadata() ([]byte, error) {
-	adapter := ethernet{DHCP: m.Network.DHCP}
-	adapter.Match.Name, adapter.MTU = firstAdapter, m.Network.MTU
-	if len(m.Network.DNS)+len(m.Network.SearchDomains) > 0 {
-		adapter.Nameservers = &nameservers{m.Network.DNS, m.Network.SearchDomains}
+	ethernets := map[string]ethernet{}
+	for _, a := range m.adapters() {
+		ethernets[a.name] = a.ethernet()
 	}
-	if m.Network.DHCP {
+	return yaml.Marshal(metadata{InstanceID: m.Name, Hostname: m.Name, Network: network{Version: 2, Ethernets: ethernets}})
+}
+
+func (a adapter) ethernet() ethernet {
+	e := ethernet{DHCP: a.dhcp, AcceptRA: a.acceptRA, Optional: a.extra, Addresses: a.addresses, MTU: a.mtu}
+	if e.Match.MAC = a.mac; a.mac == "" {
+		e.Match.Name = firstAdapter
+	}
+	if len(a.dns)+len(a.search) > 0 {
+		e.Nameservers = &nameservers{a.dns, a.search}
+	}
+	if a.dhcp {
 		// The default identifier comes from the machine ID, which the clones of a careless template share.
-		adapter.DHCPIdentifier = "mac"
-		if len(m.Network.DNS) > 0 {
-			adapter.DHCPOverrides = &dhcpOverrides{UseDNS: false}
+		e.DHCPIdentifier = "mac"
+		if a.extra {
+			e.DHCPOverrides = &dhcpOverrides{UseDNS: false, UseNTP: new(false), UseRoutes: new(false)}
+		} else if len(a.dns) > 0 {
+			e.DHCPOverrides = &dhcpOverrides{UseDNS: false}
 		}
-	} else {
-		adapter.Addresses = []netip.Prefix{netip.PrefixFrom(m.Address, m.Network.Subnet.Bits())}
-		adapter.Routes = []route{{To: "0.0.0.0/0", Via: m.Network.Gateway}}
 	}
-	for _, extra := range m.Network.Routes {
-		adapter.Routes = append(adapter.Routes, route{To: extra.To.String(), Via: extra.Via})
+	for _, gateway := range a.gateways {
+		e.Routes = append(e.Routes, route{To: netip.PrefixFrom(gateway, 0).Masked().String(), Via: gateway})
 	}
-	return yaml.Marshal(metadata{
-		InstanceID: m.Name,
-		Hostname:   m.Name,
-		Network:    network{Version: 2, Ethernets: map[string]ethernet{"primary": adapter}},
-	})
+	for _, extra := range a.routes {
+		e.Routes = append(e.Routes, route{To: extra.To.String(), Via: extra.Via})
+	}
+	return e
 }

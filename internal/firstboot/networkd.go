@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/netip"
 	"strconv"
 	"strings"
 
@@ -12,39 +11,66 @@ import (
 )
 
 // networkFiles are what cloud-init makes of Metadata.
-func (m Machine) networkFiles() []File {
-	n := m.Network
-	link, network, dhcp := section("Link"), section("Network"), section("DHCPv4")
+func (m Machine) networkFiles() (files []File) {
+	for _, a := range m.adapters() {
+		name := "10-slipway"
+		if a.extra {
+			name += "-" + a.name
+		}
+		files = append(files, File{Path: "/etc/systemd/network/" + name + ".network", Content: a.networkd()})
+	}
+	if servers := m.Network.NTP; len(servers) > 0 {
+		files = append(files, File{Path: "/etc/systemd/timesyncd.conf.d/slipway.conf", Content: serialise(section("Time", "NTP", strings.Join(servers, " ")))})
+	}
+	return files
+}
+
+func (a adapter) networkd() []byte {
+	match, link, network, dhcp := section("Match", "Name", firstAdapter), section("Link"), section("Network"), section("DHCPv4")
 	add := func(to *unit.UnitSection, name, value string) {
 		to.Entries = append(to.Entries, &unit.UnitEntry{Name: name, Value: value})
 	}
-	if n.MTU != 0 {
-		add(link, "MTUBytes", strconv.Itoa(n.MTU))
+	if a.mac != "" {
+		// The type keeps out a bridge or a VLAN that takes the adapter's address.
+		match = section("Match", "MACAddress", a.mac, "Type", "ether")
 	}
-	if n.DHCP {
+	if a.mtu != 0 {
+		add(link, "MTUBytes", strconv.Itoa(a.mtu))
+	}
+	if a.extra {
+		add(link, "RequiredForOnline", "no")
+	}
+	if a.dhcp {
 		add(network, "DHCP", "ipv4")
 		add(dhcp, "ClientIdentifier", "mac")
 		add(dhcp, "UseHostname", "false")
-		add(dhcp, "UseDNS", strconv.FormatBool(len(n.DNS) == 0))
-	} else {
-		add(network, "Address", netip.PrefixFrom(m.Address, n.Subnet.Bits()).String())
-		add(network, "Gateway", n.Gateway.String())
+		add(dhcp, "UseDNS", strconv.FormatBool(len(a.dns) == 0 && !a.extra))
 	}
-	for _, server := range n.DNS {
+	if a.dhcp && a.extra {
+		add(dhcp, "UseNTP", "false")
+		add(dhcp, "UseRoutes", "false")
+		add(dhcp, "UseGateway", "false")
+	}
+	if a.acceptRA != nil {
+		add(network, "IPv6AcceptRA", strconv.FormatBool(*a.acceptRA))
+	}
+	for _, address := range a.addresses {
+		add(network, "Address", address.String())
+	}
+	for _, gateway := range a.gateways {
+		add(network, "Gateway", gateway.String())
+	}
+	for _, server := range a.dns {
 		add(network, "DNS", server.String())
 	}
-	for _, domain := range n.SearchDomains {
+	for _, domain := range a.search {
 		add(network, "Domains", domain)
 	}
-	sections := []*unit.UnitSection{section("Match", "Name", firstAdapter), link, network, dhcp}
-	for _, route := range n.Routes {
+	sections := []*unit.UnitSection{match, link, network, dhcp}
+	for _, route := range a.routes {
 		sections = append(sections, section("Route", "Destination", route.To.String(), "Gateway", route.Via.String()))
 	}
-	files := []File{{Path: "/etc/systemd/network/10-slipway.network", Content: serialise(sections...)}}
-	if len(n.NTP) > 0 {
-		files = append(files, File{Path: "/etc/systemd/timesyncd.conf.d/slipway.conf", Content: serialise(section("Time", "NTP", strings.Join(n.NTP, " ")))})
-	}
-	return files
+	return serialise(sections...)
 }
 
 // section takes names and values in turn.

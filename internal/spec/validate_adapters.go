@@ -1,6 +1,9 @@
 package spec
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // maxExtraNetworks leaves one of vSphere's ten adapters to the first network.
 const maxExtraNetworks = 9
@@ -8,6 +11,11 @@ const maxExtraNetworks = 9
 func (k *checker) extraNetworks(c Cluster, p Pool) {
 	list := p.Field + ".extraNetworks"
 	k.atMost(list, len(p.ExtraNetworks), maxExtraNetworks, "use fewer networks, or a trunk port group")
+	fetches := p.Image.Format == Ignition && p.Image.Extension != nil
+	if fetches && len(p.ExtraNetworks) > 0 && slices.ContainsFunc(p.inUse(), func(part Pool) bool { return !part.Network.DHCP }) {
+		k.conflict(list, "cannot go with image.extension and static addresses: Flatcar fetches the extension before it can tell its adapters apart",
+			"use a template that has Kubernetes in it, or DHCP on the first network")
+	}
 	extras := p.ExtraNetworks[:min(len(p.ExtraNetworks), maxExtraNetworks)]
 	for i, extra := range extras {
 		path := k.entry(list, i)
