@@ -8,7 +8,6 @@ import (
 
 	ignition "github.com/coreos/ignition/v2/config/v3_3"
 	"github.com/coreos/ignition/v2/config/v3_3/types"
-	"github.com/kballard/go-shellquote"
 )
 
 const (
@@ -35,7 +34,7 @@ func (m Machine) Ignition() ([]byte, error) {
 		script := "#!/bin/sh\nrm " + commandsFile + "\n"
 		for _, words := range m.Commands {
 			// The first word stays a program even if it looks like an assignment or a keyword.
-			script += "(exec " + shellquote.Join(words...) + ")\n"
+			script += "(exec " + quoteWords(words) + ")\n"
 		}
 		files = append(files, File{Path: commandsFile, Content: []byte(script)})
 		agent.Dropins = []types.Dropin{{Name: "first-boot.conf", Contents: new(commandsDropIn)}}
@@ -105,6 +104,15 @@ func (m Machine) addExtension(config *types.Config) {
 	for _, entry := range m.NoProxy {
 		proxy.NoProxy = append(proxy.NoProxy, types.NoProxyItem(entry))
 	}
+}
+
+// quoteWords quotes every word for sh, which leaves no character with a meaning, not even a leading #.
+func quoteWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
 }
 
 func inline(content []byte) types.Resource {
