@@ -66,7 +66,10 @@ func (h Hooks) firstBoot(cluster Spec) (map[string]FirstBoot, error) {
 		var data FirstBoot
 		err := h.AmendFirstBoot(pool.Name, &data)
 		if err == nil {
-			err = data.Check()
+			err = firstboot.Machine{
+				Additions: data, Image: pool.Image, KubernetesVersion: pool.KubernetesVersion,
+				SSHAuthorizedKeys: cluster.SSHAuthorizedKeys, TrustedCAs: cluster.TrustedCAs,
+			}.Check()
 		}
 		if err != nil {
 			return nil, fmt.Errorf("Hooks.AmendFirstBoot, for the pool %s: %w", pool.Name, err)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/slipway/slipway/internal/spec"
 )
@@ -37,24 +38,27 @@ func isOwn(name string) bool {
 	return name == "/" || name == unitFile || strings.HasPrefix(name+"/", "/etc/slipway/")
 }
 
-// Check finds what would fail only once a VM boots.
-func (a Additions) Check() error {
+// Check finds what would fail only once a VM boots. It needs no name and no address, so it can precede the plan.
+func (m Machine) Check() error {
 	var problems []error
-	for i, file := range a.Files {
+	for i, file := range m.Files {
 		if !path.IsAbs(file.Path) || path.Clean(file.Path) != file.Path || isOwn(file.Path) {
 			problems = append(problems, fmt.Errorf("the path of Files[%d], %q, must be absolute, clean, and neither in /etc/slipway nor the agent's unit", i, file.Path))
 		}
 	}
-	for i, command := range a.Commands {
+	for i, command := range m.Commands {
 		if len(command) == 0 || command[0] == "" {
 			problems = append(problems, fmt.Errorf("there is no program in Commands[%d]", i))
+		} else if text := strings.Join(command, " "); strings.ContainsRune(text, 0) || !utf8.ValidString(text) {
+			problems = append(problems, fmt.Errorf("there is a NUL character, or what is not UTF-8, in Commands[%d]", i))
 		}
 	}
-	keys, err := Machine{Network: spec.Network{DHCP: true}, Additions: a}.Guestinfo()
-	if size := len(keys["guestinfo.userdata"]); size > maxValue {
-		err = fmt.Errorf("it takes %d bytes, and guestinfo carries %d; put large files in the template", size, maxValue)
+	if len(problems) > 0 {
+		return errors.Join(problems...)
 	}
-	return errors.Join(append(problems, err)...)
+	m.Network = spec.Network{DHCP: true}
+	_, err := m.Guestinfo()
+	return err
 }
 
 // Digest goes into a machine's shape, so its spelling is a format. It is empty when nothing is added.

@@ -59,18 +59,19 @@ func TestCommandsStayListsOfTextAndRunBeforeTheAgent(t *testing.T) {
 }
 
 func TestCheckFindsEveryMistake(t *testing.T) {
-	must.Succeed(t, additions().Check())
-	must.Succeed(t, Additions{Files: []File{{Path: "/etc/slipway.conf"}}}.Check())
+	must.Succeed(t, Machine{Additions: additions()}.Check())
+	must.Succeed(t, Machine{Additions: Additions{Files: []File{{Path: "/etc/slipway.conf"}}}}.Check())
 	for _, path := range []string{"", "motd", "/", "/etc/", "/etc/../motd", "/etc/slipway", "/etc/slipway/agent", "/etc/systemd/system/slipway-agent.service"} {
 		t.Run(path, func(t *testing.T) {
-			must.Fail(t, Additions{Files: []File{{Path: "/etc/motd"}, {Path: path}}, Commands: [][]string{{"true"}, {}, {""}}}.Check(), "Files[1]", "Commands[1]", "Commands[2]")
+			wrong := Additions{Files: []File{{Path: "/etc/motd"}, {Path: path}}, Commands: [][]string{{"true"}, {}, {""}, {"echo", "\x00"}, {"echo", "\xff"}}}
+			must.Fail(t, Machine{Additions: wrong}.Check(), "Files[1]", "Commands[1]", "Commands[2]", "Commands[3]", "Commands[4]")
 		})
 	}
 }
 
 func TestCheckMeasuresWhatIsLeftAfterCompression(t *testing.T) {
 	content := make([]byte, maxValue)
-	large := Additions{Files: []File{{Path: "/opt/blob", Content: content}}}
+	large := Machine{Additions: Additions{Files: []File{{Path: "/opt/blob", Content: content}}}}
 	must.Succeed(t, large.Check())
 	_, err := rand.Read(content)
 	must.Succeed(t, err)

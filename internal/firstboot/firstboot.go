@@ -7,6 +7,7 @@ import (
 	"compress/gzip"
 	_ "embed"
 	"encoding/base64"
+	"fmt"
 	"net/netip"
 
 	"github.com/slipway/slipway/internal/spec"
@@ -74,6 +75,9 @@ func (m Machine) Guestinfo() (map[string]string, error) {
 			return nil, err
 		}
 		keys[key] = base64.StdEncoding.EncodeToString(packed.Bytes())
+		if size := len(keys[key]); size > maxValue {
+			return nil, fmt.Errorf("the first-boot data takes %d bytes, and guestinfo carries %d; put large files in the template", size, maxValue)
+		}
 		keys[key+".encoding"] = "gzip+base64"
 	}
 	return keys, nil
