@@ -19,9 +19,15 @@ func argumentsOf(program spec.Program) (arguments []argument) {
 	return arguments
 }
 
+// literal keeps the kubelet from expanding a container's argument, in which it would make one $ of two.
+func literal(value string) string { return strings.ReplaceAll(value, "$", "$$") }
+
 // componentOf puts the user's flags after Slipway's own.
 func componentOf(settings spec.Component, own ...argument) component {
 	c := component{ExtraArgs: append(own, argumentsOf(settings.Program)...)}
+	for i := range c.ExtraArgs {
+		c.ExtraArgs[i].Value = literal(c.ExtraArgs[i].Value)
+	}
 	for i, mount := range settings.Mounts {
 		c.ExtraVolumes = append(c.ExtraVolumes, volume{
 			Name: "extra-" + strconv.Itoa(i), HostPath: mount.Path, MountPath: mount.Path,
@@ -59,7 +65,7 @@ func IssuersPatch(cluster spec.Cluster) ([]byte, error) {
 	}
 	server := corev1.Container{Name: "kube-apiserver"}
 	for _, issuer := range cluster.ServiceAccounts.Issuers()[1:] {
-		server.Args = append(server.Args, "--service-account-issuer="+issuer)
+		server.Args = append(server.Args, "--service-account-issuer="+literal(issuer))
 	}
 	return yaml.Marshal(podPatch{Spec: corev1.PodSpec{Containers: []corev1.Container{server}}})
 }

@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -49,9 +50,17 @@ func TestConfigurationsWithArgumentsMountsAndIssuers(t *testing.T) {
 	golden.Check(t, "issuers-patch.yaml", patch)
 }
 
+// expanded is what a container gets from the kubelet, which has a variable of the name reboot.
+func expanded(c component) (arguments []argument) {
+	for _, a := range c.ExtraArgs {
+		arguments = append(arguments, argument{a.Name, strings.NewReplacer("$$", "$", "$(reboot)", "expanded").Replace(a.Value)})
+	}
+	return arguments
+}
+
 func TestAValueStaysText(t *testing.T) {
 	for _, value := range []string{
-		"", "true", "no", "0644", "1e3", "1.10", "null", "~", " padded ", `it's "quoted" \n`, "$(reboot) `reboot` ${HOME}", "a: b #c", "{{ x }}", "*a", "<a>&é",
+		"", "true", "no", "0644", "1e3", "1.10", "null", "~", " padded ", `it's "quoted" \n`, "$(reboot) `reboot` ${HOME}", "a: b #c", "{{ x }}", "pa$$word$", "*a", "<a>&é",
 		"one\ntwo\n", "x\n---\nkind: KubeletConfiguration\n",
 	} {
 		// Validation refuses some of these, and rendering must not depend on that.
@@ -60,7 +69,7 @@ func TestAValueStaysText(t *testing.T) {
 		cluster.Kubelet, cp.APIServer.Program, cp.ControllerManager.Program, cp.Scheduler.Program, cp.Etcd = program, program, program, program, program
 		own, shared := parseInit(t, cluster)
 		for _, got := range [][]argument{
-			own.NodeRegistration.KubeletExtraArgs, shared.APIServer.ExtraArgs, shared.ControllerManager.ExtraArgs, shared.Scheduler.ExtraArgs, shared.Etcd.Local.ExtraArgs,
+			own.NodeRegistration.KubeletExtraArgs, expanded(shared.APIServer.component), expanded(shared.ControllerManager), expanded(shared.Scheduler), expanded(shared.Etcd.Local),
 		} {
 			if !slices.Contains(got, argument{"flag", value}) {
 				t.Errorf("%q came back as %q", value, got)
