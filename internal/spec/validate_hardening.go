@@ -61,7 +61,11 @@ func (k *checker) oidc(o OIDC) {
 	if o.ClientID == "" {
 		k.fail(path+".clientId", "is required", "give the ID under which the identity provider knows the cluster")
 	}
-	if o.Prefix == "-" || strings.HasPrefix(o.Prefix, "system:") || strings.HasPrefix(o.Prefix, "kubeadm:") {
+	// A token could supply the rest of a prefix that is only the start of one of these.
+	reaches := func(reserved string) bool {
+		return strings.HasPrefix(o.Prefix, reserved) || strings.HasPrefix(reserved, o.Prefix)
+	}
+	if o.Prefix == "-" || reaches("system:") || reaches("kubeadm:") {
 		k.fail(path+".prefix", "would let a token claim one of Kubernetes' own groups", "use another, such as oidc:")
 	}
 	for _, setting := range [][2]string{{"clientId", o.ClientID}, {"usernameClaim", o.UsernameClaim}, {"groupsClaim", o.GroupsClaim}, {"prefix", o.Prefix}} {
