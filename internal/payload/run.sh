@@ -50,7 +50,10 @@ configure_runtime() {
 		$1 == "imports" { next }
 		registry && $1 == "config_path" && length($3) == 2 { $0 = "config_path = \"" ENVIRON["directory"] "\"" }
 		($1 == "sandbox_image" || $1 == "sandbox") && ENVIRON["pause"] != "" { $0 = $1 " = \"" ENVIRON["pause"] "\"" }
-		{ print }' runtime.toml >/etc/containerd/config.toml
+		{ print }' runtime.toml >changed.toml
+	[ ! -e mirrors ] || grep -q "config_path = .*$directory" changed.toml ||
+		fail "The template's containerd has a config_path without $directory, so it would ignore the setting registries. Remove one of them."
+	cat changed.toml >/etc/containerd/config.toml
 	systemctl daemon-reload
 	systemctl restart containerd
 }
