@@ -3,6 +3,7 @@ package firstboot
 import (
 	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"strings"
 
@@ -90,7 +91,7 @@ func (m Machine) addExtension(config *types.Config) {
 	config.Storage.Links = []types.Link{{
 		Node: types.Node{Path: "/etc/extensions/kubernetes.raw", Overwrite: new(true)}, LinkEmbedded1: types.LinkEmbedded1{Target: new(extensionFile)},
 	}}
-	for _, certificate := range unique(m.TrustedCAs) {
+	for _, certificate := range unique(certificatesIn(m.TrustedCAs)) {
 		config.Ignition.Security.TLS.CertificateAuthorities = append(config.Ignition.Security.TLS.CertificateAuthorities, inline([]byte(certificate)))
 	}
 	// Validation has seen to it that the extension needs no proxy whose URL is a secret.
@@ -113,6 +114,14 @@ func quoteWords(words []string) string {
 		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
 	return strings.Join(quoted, " ")
+}
+
+// certificatesIn takes bundles apart. Ignition stops the boot over anything after the last certificate, even a blank line.
+func certificatesIn(bundles []string) (certificates []string) {
+	for block, rest := pem.Decode([]byte(strings.Join(bundles, "\n"))); block != nil; block, rest = pem.Decode(rest) {
+		certificates = append(certificates, string(pem.EncodeToMemory(block)))
+	}
+	return certificates
 }
 
 func inline(content []byte) types.Resource {

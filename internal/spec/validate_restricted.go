@@ -2,11 +2,14 @@ package spec
 
 import (
 	"crypto/x509"
+	"encoding/pem"
 	"maps"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/http/httpproxy"
 )
@@ -14,7 +17,7 @@ import (
 var (
 	registryHost    = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?$`)
 	imageRepository = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?(/[a-z0-9]+([._-]+[a-z0-9]+)*)*$`)
-	noProxyEntry    = regexp.MustCompile(`^(\*?\.)?[a-zA-Z0-9_]([\w.-]*[a-zA-Z0-9])?(/\d{1,2}|:\d{1,5})?$`)
+	noProxyEntry    = regexp.MustCompile(`^(\*?\.)?[a-zA-Z0-9_]([\w.-]*[a-zA-Z0-9])?(:\d{1,5})?$`)
 )
 
 func (k *checker) restricted(c Cluster) {
@@ -35,7 +38,7 @@ func (k *checker) restricted(c Cluster) {
 // webURL never shows the text, which may hold a password.
 func (k *checker) webURL(field, text string) (*url.URL, bool) {
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || strings.ContainsFunc(text, unicode.IsControl) || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		k.fail(field, "is not an http or https URL", "write it on one line, like https://host.example.test:8443, with a password's special characters percent-encoded")
 		return nil, false
 	}
@@ -59,7 +62,7 @@ func (k *checker) proxy(p Proxy) {
 		}
 	}
 	for i, entry := range p.NoProxy {
-		if !noProxyEntry.MatchString(entry) {
+		if _, err := netip.ParsePrefix(entry); err != nil && !noProxyEntry.MatchString(entry) {
 			k.fail(k.entry("proxy.noProxy", i), quote(entry)+" is not a host, a domain or a CIDR", "write it like git.example.test, .example.test or 10.0.0.0/8")
 		}
 	}
@@ -81,7 +84,18 @@ func (k *checker) authority(field, certificate string) {
 		k.fail(field, "holds a private key", "give only the certificate, and replace the key if this file was shared")
 	case !x509.NewCertPool().AppendCertsFromPEM([]byte(certificate)):
 		k.fail(field, "is not a PEM certificate", "paste the text from -----BEGIN CERTIFICATE----- on, as an indented block after |")
+	case countCertificates(certificate) != strings.Count(certificate, "-----BEGIN"):
+		k.fail(field, "has a block that is damaged, or is no certificate", "paste each certificate whole, and nothing else")
 	}
+}
+
+func countCertificates(bundle string) (n int) {
+	for block, rest := pem.Decode([]byte(bundle)); block != nil; block, rest = pem.Decode(rest) {
+		if _, err := x509.ParseCertificate(block.Bytes); err == nil {
+			n++
+		}
+	}
+	return n
 }
 
 func (k *checker) registry(path, host string, r Registry) {
