@@ -24,7 +24,7 @@ func quoted(t testing.TB, text string) string {
 func exportedAnchor(t testing.TB, name string) string {
 	t.Helper()
 	identity := fmt.Sprintf(`{"id":"id-of-%s","kubernetes":{"key":%q}}`, name, caKey)
-	return fmt.Sprintf(`{"type":%q,"outputs":{"name":%q,"fixed":{"endpoint.host":"api.example.test","endpoint.port":"8443"},
+	return fmt.Sprintf(`{"type":%q,"outputs":{"name":%q,"server":"https://api.example.test:8443","fixed":{"endpoint.host":"api.example.test","endpoint.port":"8443"},
 		"identity":{"4dabf18193072939515e22adb298388d":"1b47061264138c4ac30d75fd1eb44270","plaintext":%s}}}`,
 		wire.AnchorType, name, quoted(t, quoted(t, identity)))
 }
