@@ -6,6 +6,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -45,6 +46,7 @@ type Lab struct {
 	dir     rundir.Dir
 	segment *network.Network
 	vcenter *vcenter.VCenter
+	esxi    *vcenter.VCenter
 	host    *guest.Host
 
 	mu       sync.Mutex
@@ -55,9 +57,9 @@ type Lab struct {
 }
 
 // Serve takes commands until the listener fails.
-func Serve(listener net.Listener, dir rundir.Dir, segment *network.Network, v *vcenter.VCenter, host *guest.Host) error {
+func Serve(listener net.Listener, dir rundir.Dir, segment *network.Network, v, esxi *vcenter.VCenter, host *guest.Host) error {
 	server := rpc.NewServer()
-	if err := server.Register(&Lab{dir: dir, segment: segment, vcenter: v, host: host}); err != nil {
+	if err := server.Register(&Lab{dir: dir, segment: segment, vcenter: v, esxi: esxi, host: host}); err != nil {
 		return err
 	}
 	for {
@@ -93,30 +95,45 @@ func (l *Lab) Versions(_ None, versions *[]string) error {
 
 // VMs lists the virtual machines.
 func (l *Lab) VMs(_ None, vms *[]vcenter.VM) error {
-	*vms = l.vcenter.VMs()
+	*vms = append(l.vcenter.VMs(), l.esxi.VMs()...)
 	return nil
 }
 
 // Guestinfo lists every guestinfo value ever written.
 func (l *Lab) Guestinfo(_ None, writes *[]vcenter.Write) error {
-	*writes = append([]vcenter.Write{}, l.vcenter.History()...)
+	*writes = append(append([]vcenter.Write{}, l.vcenter.History()...), l.esxi.History()...)
 	return nil
 }
 
-// Files lists the datastore.
-func (l *Lab) Files(_ None, files *[]string) (err error) {
-	*files, err = l.vcenter.Files()
-	return err
+// Files lists the datastores.
+func (l *Lab) Files(_ None, files *[]string) error {
+	managed, err := l.vcenter.Files()
+	standalone, hostErr := l.esxi.Files()
+	*files = append(managed, standalone...)
+	return errors.Join(err, hostErr)
+}
+
+func (l *Lab) serverOf(vm string) *vcenter.VCenter {
+	if l.esxi.Has(vm) {
+		return l.esxi
+	}
+	return l.vcenter
 }
 
 // PowerOn starts a VM.
-func (l *Lab) PowerOn(vm string, _ *None) error { return l.vcenter.PowerOn(context.Background(), vm) }
+func (l *Lab) PowerOn(vm string, _ *None) error {
+	return l.serverOf(vm).PowerOn(context.Background(), vm)
+}
 
 // PowerOff kills a VM.
-func (l *Lab) PowerOff(vm string, _ *None) error { return l.vcenter.PowerOff(context.Background(), vm) }
+func (l *Lab) PowerOff(vm string, _ *None) error {
+	return l.serverOf(vm).PowerOff(context.Background(), vm)
+}
 
 // Delete kills and destroys a VM.
-func (l *Lab) Delete(vm string, _ *None) error { return l.vcenter.Delete(context.Background(), vm) }
+func (l *Lab) Delete(vm string, _ *None) error {
+	return l.serverOf(vm).Delete(context.Background(), vm)
+}
 
 // Cut takes a VM's link down.
 func (l *Lab) Cut(vm string, _ *None) error { return l.withGuest(vm, (*guest.Guest).Cut) }
@@ -142,7 +159,7 @@ func (l *Lab) withGuest(vm string, f func(*guest.Guest) error) error {
 
 // AttachDisk attaches a foreign disk to a VM.
 func (l *Lab) AttachDisk(vm string, path *string) (err error) {
-	*path, err = l.vcenter.AttachDisk(context.Background(), vm)
+	*path, err = l.serverOf(vm).AttachDisk(context.Background(), vm)
 	return err
 }
 
@@ -151,7 +168,7 @@ func (l *Lab) Resize(size Size, _ *None) error {
 	if size.CPUs < 1 {
 		return fmt.Errorf("a VM cannot have %d CPUs", size.CPUs)
 	}
-	return l.vcenter.Resize(context.Background(), size.VM, size.CPUs)
+	return l.serverOf(size.VM).Resize(context.Background(), size.VM, size.CPUs)
 }
 
 // DropSessions logs every vCenter client out.

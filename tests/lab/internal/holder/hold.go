@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"github.com/slipway/slipway/tests/lab/internal/control"
@@ -65,8 +66,17 @@ func Serve(dir rundir.Dir) error {
 	host := guest.NewHost(dir, segment, h.Cgroup)
 	v, err := vcenter.Start(context.Background(), vcenter.Config{
 		Listen:       netip.AddrPortFrom(site.VCenter, 443).String(),
-		DatastoreDir: dir.Datastore(),
+		DatastoreDir: filepath.Join(dir.Datastore(), "vcenter"),
 		Hypervisor:   host,
+	})
+	if err != nil {
+		return err
+	}
+	esxi, err := vcenter.Start(context.Background(), vcenter.Config{
+		Listen:       netip.AddrPortFrom(site.VCenter, site.HostPort).String(),
+		DatastoreDir: filepath.Join(dir.Datastore(), "esxi"),
+		Hypervisor:   host,
+		Standalone:   true,
 	})
 	if err != nil {
 		return err
@@ -75,5 +85,5 @@ func Serve(dir rundir.Dir) error {
 	if err != nil {
 		return err
 	}
-	return control.Serve(listener, dir, segment, v, host)
+	return control.Serve(listener, dir, segment, v, esxi, host)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/property"
 	"github.com/vmware/govmomi/session"
+	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 )
@@ -71,11 +72,15 @@ func (v *VCenter) AttachDisk(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(filepath.Join(v.datastoreDir, foreignDiskDir), 0o700); err != nil {
+	datastore := v.registry.Any("Datastore").(*simulator.Datastore)
+	if v.client.IsVC() {
+		datastore = v.registry.Get(v.inventory.datastore).(*simulator.Datastore)
+	}
+	if err := os.MkdirAll(filepath.Join(v.datastoreDir, datastore.Name, foreignDiskDir), 0o700); err != nil {
 		return "", err
 	}
-	path := datastorePath(fmt.Sprintf("%s/volume-%d.vmdk", foreignDiskDir, v.serial.Add(1)))
-	disk := devices.CreateDisk(controller, v.inventory.datastore, path)
+	path := datastorePath(fmt.Sprintf("%s/%s/volume-%d.vmdk", datastore.Name, foreignDiskDir, serial.Add(1)))
+	disk := devices.CreateDisk(controller, datastore.Self, path)
 	disk.Key = 2000 + *disk.UnitNumber
 	disk.CapacityInKB = 1 << 20
 	return path, vm.AddDevice(ctx, disk)

@@ -1,12 +1,12 @@
 package vcenter
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/soap"
@@ -21,7 +21,7 @@ func (v *VCenter) SetCloneDelay(d time.Duration) { v.cloneDelay.Store(int64(d)) 
 func (o *overrides) CloneVMTask(ctx *simulator.Context, request *types.CloneVM_Task) soap.HasFault {
 	v := o.v
 	// A task holds its entity's lock while it runs. A made-up entity lets slow clones of one template overlap.
-	entity := types.ManagedObjectReference{Type: "VirtualMachine", Value: "clone-" + strconv.Itoa(int(v.serial.Add(1)))}
+	entity := types.ManagedObjectReference{Type: "VirtualMachine", Value: "clone-" + strconv.Itoa(int(serial.Add(1)))}
 	task := simulator.CreateTask(entity, "cloneVm", func(*simulator.Task) (types.AnyType, types.BaseMethodFault) {
 		time.Sleep(time.Duration(v.cloneDelay.Load()))
 		return v.clone(ctx, request)
@@ -54,13 +54,10 @@ func (v *VCenter) clone(ctx *simulator.Context, request *types.CloneVM_Task) (ty
 		}
 		bare := *request
 		bare.Spec.PowerOn, bare.Spec.Template = false, false
-		bare.Spec.Config = &types.VirtualMachineConfigSpec{
-			Uuid:         "42" + uuid.NewString()[2:],
-			InstanceUuid: "50" + uuid.NewString()[2:],
-			ExtraConfig:  mergeOptions(source.Config.ExtraConfig, asked.ExtraConfig),
-		}
+		bare.Spec.Config = &types.VirtualMachineConfigSpec{ExtraConfig: mergeOptions(source.Config.ExtraConfig, asked.ExtraConfig)}
+		bare.Spec.Config.Uuid, bare.Spec.Config.InstanceUuid = newUUIDs()
 		if bare.Spec.Location.Host == nil {
-			bare.Spec.Location.Host = v.emptiestHost(ctx)
+			bare.Spec.Location.Host = v.emptiestHost(ctx, bare.Spec.Location.Pool)
 		}
 		started = source.CloneVMTask(ctx, &bare)
 	})
@@ -84,7 +81,7 @@ func (v *VCenter) clone(ctx *simulator.Context, request *types.CloneVM_Task) (ty
 		}
 	}
 	ctx.WithLock(vm, func() {
-		v.renewMACs(vm)
+		renewMACs(vm)
 		switch {
 		case request.Spec.Template:
 			vm.MarkAsTemplate(&types.MarkAsTemplate{This: ref})
@@ -110,11 +107,11 @@ func (v *VCenter) reconfigure(ctx *simulator.Context, vm *simulator.VirtualMachi
 	return fault
 }
 
-func (v *VCenter) renewMACs(vm *simulator.VirtualMachine) {
+func renewMACs(vm *simulator.VirtualMachine) {
 	for _, device := range vm.Config.Hardware.Device {
 		if nic, ok := device.(types.BaseVirtualEthernetCard); ok {
 			if card := nic.GetVirtualEthernetCard(); card.AddressType != string(types.VirtualEthernetCardMacTypeManual) {
-				v.assignMAC(card)
+				assignMAC(card)
 			}
 		}
 	}
@@ -122,13 +119,14 @@ func (v *VCenter) renewMACs(vm *simulator.VirtualMachine) {
 }
 
 // emptiestHost stands in for DRS. The simulator would put every clone beside its template.
-func (v *VCenter) emptiestHost(ctx *simulator.Context) *types.ManagedObjectReference {
+func (v *VCenter) emptiestHost(ctx *simulator.Context, pool *types.ManagedObjectReference) *types.ManagedObjectReference {
+	owner := v.registry.Get(*cmp.Or(pool, new(v.inventory.pool.Reference()))).(*simulator.ResourcePool).Owner
 	load := func(ref types.ManagedObjectReference) (n int) {
 		host := v.registry.Get(ref).(*simulator.HostSystem)
 		ctx.WithLock(host, func() { n = len(host.Vm) })
 		return n
 	}
-	host := slices.MinFunc(v.inventory.hosts, func(a, b types.ManagedObjectReference) int { return load(a) - load(b) })
+	host := slices.MinFunc(v.registry.Get(owner).(*simulator.ClusterComputeResource).Host, func(a, b types.ManagedObjectReference) int { return load(a) - load(b) })
 	return &host
 }
 

@@ -16,7 +16,12 @@ type Hardware struct {
 	UUID     string
 	MAC      string
 	Template string
+	// Adapters are in order. The first has MAC.
+	Adapters []Adapter
 }
+
+// Adapter is a network card, and the name of the network that it is plugged into.
+type Adapter struct{ MAC, Network string }
 
 // Guest is one boot of a VM.
 type Guest interface {

@@ -74,10 +74,14 @@ func (v *VCenter) describe(vm *simulator.VirtualMachine) VM {
 	return out
 }
 
-// Files lists the datastore's files, without those of the templates.
+// Files lists the datastores' files, without those of the lab's own templates.
 func (v *VCenter) Files() ([]string, error) {
 	templates := map[string]bool{}
-	v.eachVM(func(vm *simulator.VirtualMachine) { templates[vm.Name] = templates[vm.Name] || vm.Config.Template })
+	v.eachVM(func(vm *simulator.VirtualMachine) {
+		if vm.Config.Template && options(vm.Config.ExtraConfig)[imageKey] == vm.Name {
+			templates[site.Datastore+"/"+vm.Name] = true
+		}
+	})
 	files := []string{}
 	err := fs.WalkDir(os.DirFS(v.datastoreDir), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -94,6 +98,8 @@ func (v *VCenter) Files() ([]string, error) {
 	return files, err
 }
 
-func datastorePath(path string) string {
-	return (&object.DatastorePath{Datastore: site.Datastore, Path: path}).String()
+// datastorePath takes a path from the directory of all datastores.
+func datastorePath(file string) string {
+	datastore, path, _ := strings.Cut(file, "/")
+	return (&object.DatastorePath{Datastore: datastore, Path: path}).String()
 }

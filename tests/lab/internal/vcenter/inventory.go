@@ -1,157 +1,109 @@
 package vcenter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/tests/lab/internal/site"
 )
 
-const (
-	datastoreBytes = 16 << 40
-	templateDiskKB = 20 << 20
+const datastoreBytes = 16 << 40
 
-	// imageKey tells which template a VM descends from. Clones inherit it as they inherit the disk.
-	imageKey = "lab.image"
-)
-
+// inventory has the first rack's objects, where the templates are.
 type inventory struct {
-	datacenter *object.Datacenter
-	templates  *object.Folder
-	pool       *object.ResourcePool
-	hosts      []types.ManagedObjectReference
-	datastore  types.ManagedObjectReference
-	network    *object.DistributedVirtualPortgroup
+	templates *object.Folder
+	pool      *object.ResourcePool
+	datastore types.ManagedObjectReference
+	network   *object.DistributedVirtualPortgroup
 }
 
-// createInventory gives the model's objects the site's names, and adds the datastore and the folder.
-func (v *VCenter) createInventory(ctx context.Context) error {
+// furnishVCenter gives the model's objects the site's names, and adds the datastores and the folder.
+func (v *VCenter) furnishVCenter(ctx context.Context) error {
 	datacenter := v.registry.Any("Datacenter").(*simulator.Datacenter)
 	datacenter.Name = site.Datacenter
-	cluster := v.registry.Any("ClusterComputeResource").(*simulator.ClusterComputeResource)
-	cluster.Name = site.Cluster
-	v.inventory = inventory{
-		datacenter: object.NewDatacenter(v.client, datacenter.Self),
-		templates:  object.NewFolder(v.client, datacenter.VmFolder),
-		pool:       object.NewResourcePool(v.client, *cluster.ResourcePool),
-		hosts:      cluster.Host,
-	}
-	for _, entity := range v.registry.All("DistributedVirtualPortgroup") {
-		if group := entity.(*simulator.DistributedVirtualPortgroup); group.Name == "DC0_DVPG0" {
-			group.Name, group.Config.Name = site.Network, site.Network
-			group.Entity().Name = site.Network
-			if group.Summary != nil {
-				group.Summary.GetNetworkSummary().Name = site.Network
+	v.inventory.templates = object.NewFolder(v.client, datacenter.VmFolder)
+
+	clusters := v.registry.All("ClusterComputeResource")
+	slices.SortFunc(clusters, func(a, b mo.Entity) int { return cmp.Compare(a.Entity().Name, b.Entity().Name) })
+	for i, rack := range site.Racks {
+		cluster := clusters[i].(*simulator.ClusterComputeResource)
+		cluster.Name = rack.Cluster
+		for _, name := range slices.Compact([]string{site.Datastore, rack.Datastore}) {
+			if err := v.mount(ctx, name, cluster.Host); err != nil {
+				return err
 			}
-			v.inventory.network = object.NewDistributedVirtualPortgroup(v.client, group.Self)
+		}
+		if i == 0 {
+			v.inventory.pool, v.inventory.datastore = object.NewResourcePool(v.client, *cluster.ResourcePool), cluster.Datastore[0]
+			v.installGPUs(cluster)
 		}
 	}
-	if err := v.createDatastore(ctx); err != nil {
-		return err
+	for i, name := range site.Networks {
+		group := v.registry.FindByName(fmt.Sprint("DC0_DVPG", i), v.registry.Get(datacenter.NetworkFolder).(*simulator.Folder).ChildEntity).(*simulator.DistributedVirtualPortgroup)
+		group.Name, group.Config.Name, group.Entity().Name = name, name, name
+		if group.Summary != nil {
+			group.Summary.GetNetworkSummary().Name = name
+		}
+		if i == 0 {
+			v.inventory.network = object.NewDistributedVirtualPortgroup(v.client, group.Self)
+		}
 	}
 	_, err := v.inventory.templates.CreateFolder(ctx, site.Folder)
 	return err
 }
 
-func (v *VCenter) createDatastore(ctx context.Context) error {
-	if err := os.MkdirAll(v.datastoreDir, 0o700); err != nil {
+func (v *VCenter) furnishHost(ctx context.Context) error {
+	network := v.registry.Any("Network").(*mo.Network)
+	network.Name, network.Entity().Name, network.Summary.GetNetworkSummary().Name = site.Network, site.Network, site.Network
+	return v.mount(ctx, site.HostDatastore, []types.ManagedObjectReference{v.registry.Any("HostSystem").Reference()})
+}
+
+// mount gives hosts a datastore, which it makes if it is new.
+func (v *VCenter) mount(ctx context.Context, name string, hosts []types.ManagedObjectReference) error {
+	dir := filepath.Join(v.datastoreDir, name)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	for _, host := range v.inventory.hosts {
+	for _, host := range hosts {
 		system, err := object.NewHostSystem(v.client, host).ConfigManager().DatastoreSystem(ctx)
 		if err != nil {
 			return err
 		}
-		if _, err := system.CreateLocalDatastore(ctx, site.Datastore, v.datastoreDir); err != nil {
+		if _, err := system.CreateLocalDatastore(ctx, name, dir); err != nil {
 			return err
 		}
 	}
-	datastore := v.registry.Any("Datastore").(*simulator.Datastore)
-	datastore.Summary.Capacity, datastore.Summary.FreeSpace = datastoreBytes, datastoreBytes
-	datastore.Info.GetDatastoreInfo().FreeSpace = datastoreBytes
-	v.inventory.datastore = datastore.Self
+	for _, entity := range v.registry.All("Datastore") {
+		datastore := entity.(*simulator.Datastore)
+		datastore.Summary.Capacity, datastore.Summary.FreeSpace = datastoreBytes, datastoreBytes
+		datastore.Info.GetDatastoreInfo().FreeSpace = datastoreBytes
+	}
 	return nil
 }
 
-// AddTemplate creates a template unless it exists. Its guest ID, firmware and controller are not the
-// plugin's defaults, so a program that fails to copy them is found out.
-func (v *VCenter) AddTemplate(ctx context.Context, name string) error {
-	if _, err := v.find(name); err == nil {
-		return nil
+// installGPUs gives each host one device that is ready for passthrough.
+func (v *VCenter) installGPUs(cluster *simulator.ClusterComputeResource) {
+	gpu := types.HostPciDevice{Id: "0000:3b:00.0", VendorId: 0x10de, DeviceId: 0x20b5}
+	for _, ref := range cluster.Host {
+		host := v.registry.Get(ref).(*simulator.HostSystem)
+		host.Hardware.PciDevice = append(slices.Clone(host.Hardware.PciDevice), gpu)
+		host.Config.PciPassthruInfo = append(host.Config.PciPassthruInfo,
+			&types.HostPciPassthruInfo{Id: gpu.Id, PassthruCapable: true, PassthruEnabled: true, PassthruActive: true})
 	}
-	devices, err := v.templateDevices(ctx)
-	if err != nil {
-		return err
-	}
-	changes, err := devices.ConfigSpec(types.VirtualDeviceConfigSpecOperationAdd)
-	if err != nil {
-		return err
-	}
-	spec := types.VirtualMachineConfigSpec{
-		Name:         name,
-		GuestId:      string(types.VirtualMachineGuestOsIdentifierUbuntu64Guest),
-		Firmware:     string(types.GuestOsDescriptorFirmwareTypeEfi),
-		NumCPUs:      2,
-		MemoryMB:     2048,
-		Files:        &types.VirtualMachineFileInfo{VmPathName: "[" + site.Datastore + "]"},
-		ExtraConfig:  []types.BaseOptionValue{&types.OptionValue{Key: imageKey, Value: name}},
-		DeviceChange: changes,
-	}
-	if err := v.finish(ctx)(v.inventory.templates.CreateVM(ctx, spec, v.inventory.pool, nil)); err != nil {
-		return fmt.Errorf("create template %s: %w", name, err)
-	}
-	vm, err := v.find(name)
-	if err != nil {
-		return err
-	}
-	return vm.MarkAsTemplate(ctx)
-}
-
-func (v *VCenter) templateDevices(ctx context.Context) (object.VirtualDeviceList, error) {
-	var devices object.VirtualDeviceList
-	controller, err := devices.CreateSCSIController("lsilogic")
-	if err != nil {
-		return nil, err
-	}
-	controller.GetVirtualDevice().Key = 1000
-	controller.GetVirtualDevice().ControllerKey = 100
-	devices = append(devices, controller)
-
-	disk := devices.CreateDisk(controller.(types.BaseVirtualController), v.inventory.datastore, "")
-	disk.Key = 2000
-	disk.CapacityInKB = templateDiskKB
-	disk.Backing.(*types.VirtualDiskFlatVer2BackingInfo).Sharing = string(types.VirtualDiskSharingSharingNone)
-	disk.StorageIOAllocation = &types.StorageIOAllocationInfo{
-		Limit:       types.NewInt64(-1),
-		Reservation: types.NewInt32(0),
-		Shares:      &types.SharesInfo{Shares: 1000, Level: types.SharesLevelNormal},
-	}
-	controller.(types.BaseVirtualController).GetVirtualController().Device = []int32{disk.Key}
-
-	backing, err := v.inventory.network.EthernetCardBackingInfo(ctx)
-	if err != nil {
-		return nil, err
-	}
-	card, err := devices.CreateEthernetCard("vmxnet3", backing)
-	if err != nil {
-		return nil, err
-	}
-	nic := card.(types.BaseVirtualEthernetCard).GetVirtualEthernetCard()
-	nic.Key, nic.ControllerKey, nic.UnitNumber = 4000, 100, types.NewInt32(7)
-	v.assignMAC(nic)
-	return append(devices, disk, card), nil
-}
-
-// assignMAC gives a card an address that no other has. The simulator's own choices collide.
-func (v *VCenter) assignMAC(card *types.VirtualEthernetCard) {
-	n := v.serial.Add(1)
-	card.AddressType = string(types.VirtualEthernetCardMacTypeAssigned)
-	card.MacAddress = fmt.Sprintf("00:50:56:80:%02x:%02x", byte(n>>8), byte(n))
+	// The official plugin takes the host's system ID from here.
+	browser := v.registry.Get(*cluster.EnvironmentBrowser).(*simulator.EnvironmentBrowser)
+	browser.QueryConfigTargetResponse.Returnval = &types.ConfigTarget{PciPassthrough: []types.BaseVirtualMachinePciPassthroughInfo{
+		&types.VirtualMachinePciPassthroughInfo{PciDevice: gpu, SystemId: "lab"},
+	}}
 }
 
 // find returns the one VM or template of that name.
@@ -169,6 +121,12 @@ func (v *VCenter) find(name string) (*object.VirtualMachine, error) {
 		return object.NewVirtualMachine(v.client, found[0]), nil
 	}
 	return nil, fmt.Errorf("%d VMs are called %q", len(found), name)
+}
+
+// Has tells whether a VM of that name is here.
+func (v *VCenter) Has(name string) bool {
+	_, err := v.find(name)
+	return err == nil
 }
 
 // eachVM calls f for every VM and template, locked.

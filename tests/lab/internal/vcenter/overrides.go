@@ -3,6 +3,7 @@ package vcenter
 import (
 	"slices"
 
+	"github.com/google/uuid"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -26,6 +27,7 @@ func (v *VCenter) installOverrides() {
 	o.Self = types.ManagedObjectReference{Type: "ExtensibleManagedObject", Value: "lab-overrides"}
 	v.registry.Put(o)
 	v.registry.Handler = func(ctx *simulator.Context, call *simulator.Method) (mo.Reference, types.BaseMethodFault) {
+		v.followImage(call)
 		if ctx.Session == nil || v.registry.Get(call.This) == nil {
 			return nil, nil // the simulator refuses these itself
 		}
@@ -36,6 +38,8 @@ func (v *VCenter) installOverrides() {
 			v.withVM(call.This, func(_ *simulator.Context, vm *simulator.VirtualMachine) {
 				v.correctReconfigure(vm, &request.Spec)
 			})
+		case *types.CreateVM_Task:
+			correctCreate(&request.Config)
 		case *types.CreateFilter:
 			o.holdFilter(ctx, request)
 		case *types.WaitForUpdatesEx:
@@ -45,6 +49,20 @@ func (v *VCenter) installOverrides() {
 		}
 		return nil, nil
 	}
+}
+
+// correctCreate gives a new VM what the simulator would derive from its name, and so give to its successor too.
+func correctCreate(spec *types.VirtualMachineConfigSpec) {
+	spec.Uuid, spec.InstanceUuid = newUUIDs()
+	for _, change := range spec.DeviceChange {
+		if card, ok := change.GetVirtualDeviceConfigSpec().Device.(types.BaseVirtualEthernetCard); ok && card.GetVirtualEthernetCard().MacAddress == "" {
+			assignMAC(card.GetVirtualEthernetCard())
+		}
+	}
+}
+
+func newUUIDs() (bios, instance string) {
+	return "42" + uuid.NewString()[2:], "50" + uuid.NewString()[2:]
 }
 
 // correctReconfigure does, or arranges, what the simulator's Reconfigure would get wrong.
@@ -76,7 +94,7 @@ func (v *VCenter) correctReconfigure(vm *simulator.VirtualMachine, spec *types.V
 		if old, ok := devices.FindByKey(card.Key).(types.BaseVirtualEthernetCard); ok {
 			card.MacAddress = old.GetVirtualEthernetCard().MacAddress
 		} else {
-			v.assignMAC(card)
+			assignMAC(card)
 		}
 	}
 }

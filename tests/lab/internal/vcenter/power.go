@@ -10,6 +10,8 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/slipway/slipway/tests/lab/internal/site"
 )
 
 // machine is what the lab knows of a VM beyond the simulator's record.
@@ -81,7 +83,7 @@ func (o observer) RemoveObject(_ *simulator.Context, ref types.ManagedObjectRefe
 
 // boot starts the guest of a locked VM. One that cannot start powers its VM off again.
 func (v *VCenter) boot(vm *mo.VirtualMachine) {
-	hardware := Hardware{Name: vm.Name, UUID: vm.Config.Uuid, Template: options(vm.Config.ExtraConfig)[imageKey]}
+	hardware := Hardware{Name: vm.Name, UUID: vm.Config.Uuid, Template: v.imageOf(vm), Adapters: v.adapters(vm)}
 	if card := firstCard(vm); card != nil {
 		hardware.MAC = card.MacAddress
 	}
@@ -182,4 +184,21 @@ func firstCard(vm *mo.VirtualMachine) *types.VirtualEthernetCard {
 		}
 	}
 	return nil
+}
+
+func (v *VCenter) adapters(vm *mo.VirtualMachine) (adapters []Adapter) {
+	for _, device := range vm.Config.Hardware.Device {
+		nic, ok := device.(types.BaseVirtualEthernetCard)
+		if !ok {
+			continue
+		}
+		// A standalone host has only this one.
+		adapter := Adapter{MAC: nic.GetVirtualEthernetCard().MacAddress, Network: site.Network}
+		if port, ok := device.GetVirtualDevice().Backing.(*types.VirtualEthernetCardDistributedVirtualPortBackingInfo); ok {
+			group := types.ManagedObjectReference{Type: "DistributedVirtualPortgroup", Value: port.Port.PortgroupKey}
+			adapter.Network = v.registry.Get(group).(*simulator.DistributedVirtualPortgroup).Name
+		}
+		adapters = append(adapters, adapter)
+	}
+	return adapters
 }

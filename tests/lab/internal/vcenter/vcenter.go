@@ -28,11 +28,16 @@ func init() {
 	esx.HardwareVersion = "vmx-19"
 }
 
+// serial numbers MAC addresses, foreign disks and the like. The simulators' guests share a network.
+var serial atomic.Uint32
+
 // Config says where a VCenter listens and keeps its files, and what runs its guests.
 type Config struct {
 	Listen       string
 	DatastoreDir string
 	Hypervisor   Hypervisor
+	// Standalone makes it an ESXi host.
+	Standalone bool
 }
 
 // VCenter is a running simulator.
@@ -47,7 +52,9 @@ type VCenter struct {
 
 	cloneDelay    atomic.Int64
 	hideGuestKeys atomic.Bool
-	serial        atomic.Uint32 // numbers MAC addresses, foreign disks and the like
+
+	// images has a template's name for each import by its name, and for each copy of a disk by its path.
+	images sync.Map
 
 	mu       sync.Mutex
 	machines map[types.ManagedObjectReference]*machine
@@ -57,8 +64,12 @@ type VCenter struct {
 
 // Start builds the inventory and serves the API.
 func Start(ctx context.Context, cfg Config) (*VCenter, error) {
-	model := simulator.VPX()
-	model.Host, model.Machine, model.Datastore = 0, 0, 0
+	model, furnish := simulator.VPX(), (*VCenter).furnishVCenter
+	model.Host, model.Cluster, model.Portgroup = 0, len(site.Racks), len(site.Networks)
+	if cfg.Standalone {
+		model, furnish = simulator.ESX(), (*VCenter).furnishHost
+	}
+	model.Machine, model.Datastore = 0, 0
 	if err := model.Create(); err != nil {
 		return nil, fmt.Errorf("create the simulator: %w", err)
 	}
@@ -76,7 +87,7 @@ func Start(ctx context.Context, cfg Config) (*VCenter, error) {
 		machines:     map[types.ManagedObjectReference]*machine{},
 		recorded:     map[Write]bool{},
 	}
-	if err := v.createInventory(ctx); err != nil {
+	if err := furnish(v, ctx); err != nil {
 		return nil, fmt.Errorf("create the inventory: %w", err)
 	}
 	v.installOverrides()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -157,7 +158,7 @@ func TestPower(t *testing.T) {
 	f.check(f.wait(vm.PowerOn(t.Context())))
 	second := <-f.started
 	f.check(f.wait(vm.PowerOff(t.Context())))
-	if !second.killed || second.hardware != first.hardware || f.VMs()[0].Boots != 2 || len(f.erased) > 0 {
+	if !second.killed || !reflect.DeepEqual(second.hardware, first.hardware) || f.VMs()[0].Boots != 2 || len(f.erased) > 0 {
 		t.Errorf("after a power cycle: killed = %t, hardware = %+v, VM = %+v", second.killed, second.hardware, f.VMs()[0])
 	}
 	f.check(f.wait(vm.Destroy(t.Context())))

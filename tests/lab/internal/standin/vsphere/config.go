@@ -8,10 +8,12 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/vmware/govmomi"
+	"github.com/vmware/govmomi/vapi/rest"
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
@@ -84,7 +86,7 @@ func (p *Provider) Configure(ctx context.Context, req *pulumirpc.ConfigureReques
 	if err != nil {
 		return nil, fmt.Errorf("logging in to %s: %w", server, err)
 	}
-	p.vcenter = vcenter{client.Client}
+	p.vcenter = vcenter{client.Client, sync.OnceValues(func() (*rest.Client, error) { return loginREST(client.Client, address.User) })}
 	return &pulumirpc.ConfigureResponse{SupportsPreview: true}, nil
 }
 

@@ -6,17 +6,22 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
 // checkTemplate makes the plan-time checks of a new VM. A template that is not known yet is taken on trust.
 func (v vcenter) checkTemplate(ctx context.Context, m machine) error {
-	if m.Clone.TemplateUUID == "" {
+	if orZero(m.Clone).TemplateUUID == "" || v.isLibraryItem(ctx, m.Clone.TemplateUUID) {
 		return nil
 	}
 	template, err := v.findVM(ctx, m.Clone.TemplateUUID)
 	if err != nil {
 		return fmt.Errorf("clone.templateUuid: %w", err)
+	}
+	if snapshots := orZero(template.props.Snapshot).RootSnapshotList; m.Clone.Linked && !template.props.Config.Template &&
+		(len(snapshots) != 1 || len(snapshots[0].ChildSnapshotList) > 0) {
+		return errors.New("clone.linkedClone: a source that is no template needs exactly one snapshot")
 	}
 	if want := template.props.Config.GuestId; m.GuestID != want {
 		return fmt.Errorf("guestId is %q, but the template's is %q", m.GuestID, want)
@@ -29,21 +34,34 @@ func (v vcenter) checkTemplate(ctx context.Context, m machine) error {
 		if m.Disks[i].Size < d.Size {
 			return fmt.Errorf("disk %q is smaller than the template's %d GiB", m.Disks[i].Label, d.Size)
 		}
+		if own := m.Disks[i]; m.Clone.Linked && (own.Size != d.Size || own.Thin != d.Thin || own.EagerlyScrub != d.EagerlyScrub) {
+			return fmt.Errorf("disk %q of a linked clone must have the template's size and provisioning", own.Label)
+		}
 	}
 	return checkTransport(template.vAppTransports(), m.CDROMs)
 }
 
 // create returns a machine with a UUID whenever it leaves a VM behind, even along with an error.
 func (v vcenter) create(ctx context.Context, m machine) (machine, error) {
-	vm, err := v.cloneBare(ctx, m)
-	if err != nil {
-		return machine{}, fmt.Errorf("cloning %s: %w", m.Name, err)
+	makeVM := v.cloneBare
+	if m.Clone == nil {
+		makeVM = v.assemble
+	} else if v.isLibraryItem(ctx, m.Clone.TemplateUUID) {
+		makeVM = v.deploy
 	}
-	m.UUID = vm.props.Config.Uuid
-	if m, err = v.configureClone(ctx, vm, m); err != nil {
-		return machine{}, errors.Join(fmt.Errorf("configuring %s: %w", m.Name, err), v.destroy(ctx, m))
+	vm, err := makeVM(ctx, m)
+	if err != nil {
+		return machine{}, fmt.Errorf("cloning or creating %s: %w", m.Name, err)
+	}
+	if m.UUID = vm.props.Config.Uuid; m.Clone != nil {
+		if m, err = v.configureClone(ctx, vm, m); err != nil {
+			return machine{}, errors.Join(fmt.Errorf("configuring %s: %w", m.Name, err), v.destroy(ctx, m))
+		}
 	}
 	failure := await(ctx)(vm.PowerOn(ctx))
+	if failure == nil {
+		failure = v.tag(ctx, vm, m.Tags)
+	}
 	created, err := v.read(ctx, m)
 	if err != nil {
 		return m, errors.Join(failure, err)
@@ -66,17 +84,50 @@ func (v vcenter) cloneBare(ctx context.Context, m machine) (liveVM, error) {
 	if _, err := v.datastoreName(ctx, *m.datastore()); err != nil {
 		return liveVM{}, err
 	}
-	task, err := template.Clone(ctx, folder, m.Name, types.VirtualMachineCloneSpec{
-		Location: types.VirtualMachineRelocateSpec{Pool: m.pool(), Datastore: m.datastore()},
-	})
+	place := types.VirtualMachineRelocateSpec{Pool: m.pool(), Datastore: m.datastore(), Host: m.host()}
+	if m.Clone.Linked {
+		place.DiskMoveType = string(types.VirtualMachineRelocateDiskMoveOptionsCreateNewChildDiskBacking)
+	}
+	return v.awaitVM(ctx)(template.Clone(ctx, folder, m.Name, types.VirtualMachineCloneSpec{Location: place}))
+}
+
+// assemble makes a VM from no template, in one step.
+func (v vcenter) assemble(ctx context.Context, m machine) (liveVM, error) {
+	if len(m.PCIDevices) > 0 {
+		return liveVM{}, errors.New("pciDeviceIds: the official plugin looks for the VM before it has made it")
+	}
+	folder, err := v.folder(ctx, m)
 	if err != nil {
 		return liveVM{}, err
 	}
-	info, err := task.WaitForResult(ctx)
+	datastore, err := v.datastoreName(ctx, *m.datastore())
 	if err != nil {
 		return liveVM{}, err
 	}
-	return v.loadVM(ctx, info.Result.(types.ManagedObjectReference))
+	e := new(edit)
+	if err := errors.Join(e.setControllers(m.SCSIControllerCount, m.SCSIType), v.setDevices(ctx, e, machine{}, m)); err != nil {
+		return liveVM{}, err
+	}
+	spec := m.configSpec(m.ExtraConfig, e)
+	spec.Files = &types.VirtualMachineFileInfo{VmPathName: "[" + datastore + "]"}
+	var host *object.HostSystem
+	if m.HostID != "" {
+		host = object.NewHostSystem(v.client, *m.host())
+	}
+	return v.awaitVM(ctx)(folder.CreateVM(ctx, spec, object.NewResourcePool(v.client, *m.pool()), host))
+}
+
+func (v vcenter) awaitVM(ctx context.Context) func(*object.Task, error) (liveVM, error) {
+	return func(task *object.Task, err error) (liveVM, error) {
+		if err != nil {
+			return liveVM{}, err
+		}
+		info, err := task.WaitForResult(ctx)
+		if err != nil {
+			return liveVM{}, err
+		}
+		return v.loadVM(ctx, info.Result.(types.ManagedObjectReference))
+	}
 }
 
 // configureClone returns m with the identities of the disks that it inherited.
@@ -107,6 +158,9 @@ func (v vcenter) configureClone(ctx context.Context, vm liveVM, m machine) (mach
 		e.remove(card)
 	}
 	if err := v.setDevices(ctx, e, machine{Disks: inherited, CDROMs: readCDROMs(e.devices)}, m); err != nil {
+		return m, err
+	}
+	if err := v.passThrough(ctx, e, m); err != nil {
 		return m, err
 	}
 	return m, vm.reconfigure(ctx, m.configSpec(m.ExtraConfig, e))

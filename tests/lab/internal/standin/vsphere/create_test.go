@@ -132,14 +132,14 @@ func TestESXiCannotClone(t *testing.T) {
 func TestCheckRefuses(t *testing.T) {
 	s := newSite(t, simulator.VPX())
 	for overrides, property := range map[string]string{
-		"tags: [a]": "tags",
-		"clone: {templateUuid: a, linkedClone: true}": "clone.linkedClone",
-		"clone: {templateUuid: a, timeout: 5}":        "clone.timeout",
-		"disks: [{size: 20}]":                         "disks[0].label",
-		"disks: [{label: orphaned_disk_0}]":           "disks[0].label",
-		"scsiType: mixed":                             "scsiType",
-		"memory: much":                                "memory",
-		"waitForGuestNetTimeout: null":                "waitForGuestNetTimeout",
+		"vbsEnabled: true":                        "vbsEnabled",
+		"clone: {templateUuid: a, customize: {}}": "clone.customize",
+		"clone: {templateUuid: a, timeout: 5}":    "clone.timeout",
+		"disks: [{size: 20}]":                     "disks[0].label",
+		"disks: [{label: orphaned_disk_0}]":       "disks[0].label",
+		"scsiType: mixed":                         "scsiType",
+		"memory: much":                            "memory",
+		"waitForGuestNetTimeout: null":            "waitForGuestNetTimeout",
 	} {
 		got := must(s.provider.Check(t.Context(), &pulumirpc.CheckRequest{Urn: urn, News: s.raw(overrides)})).Failures
 		if len(got) != 1 || got[0].Property != property {

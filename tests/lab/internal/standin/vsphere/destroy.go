@@ -17,7 +17,7 @@ func (v vcenter) destroy(ctx context.Context, m machine) error {
 	}
 	e := newEdit(vm)
 	for _, d := range m.Disks {
-		if d.KeepOnRemove {
+		if d.KeepOnRemove || d.Attach && d.UUID != "" {
 			if err := e.removeDisk(d); err != nil {
 				return err
 			}

@@ -58,7 +58,10 @@ func readDisks(devices object.VirtualDeviceList, m machine) []disk {
 			return !d.KeepOnRemove && (d.UUID == live.UUID || justAdded)
 		})
 		if i >= 0 {
-			live.Label = m.Disks[i].Label
+			live.Label, live.diskSource = m.Disks[i].Label, m.Disks[i].diskSource
+			if live.Attach {
+				live.Size, live.Thin, live.EagerlyScrub = 0, m.Disks[i].Thin, false
+			}
 		} else {
 			live.Label, live.KeepOnRemove = fmt.Sprint(orphanPrefix, orphans), true
 			orphans++
@@ -114,7 +117,7 @@ func (e *edit) removeDisk(d disk) error {
 		return err
 	}
 	spec := e.remove(device)
-	if !d.KeepOnRemove {
+	if !d.KeepOnRemove && !d.Attach {
 		spec.FileOperation = types.VirtualDeviceConfigSpecFileOperationDestroy
 	}
 	return nil
@@ -132,7 +135,12 @@ func (e *edit) addDisk(d disk, datastore string) error {
 	if err := e.seat(device, d); err != nil {
 		return err
 	}
-	e.add(device).FileOperation = types.VirtualDeviceConfigSpecFileOperationCreate
+	spec := e.add(device)
+	if spec.Profile = profile(d.StoragePolicyID); d.Attach {
+		backing.FileName += " " + d.Path
+	} else {
+		spec.FileOperation = types.VirtualDeviceConfigSpecFileOperationCreate
+	}
 	return nil
 }
 

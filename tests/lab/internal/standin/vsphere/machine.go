@@ -16,6 +16,13 @@ type machine struct {
 	DatastoreID    string `json:"datastoreId"`
 	Annotation     string `json:"annotation"`
 
+	HostID            string   `json:"hostSystemId"`
+	StoragePolicyID   string   `json:"storagePolicyId"`
+	Tags              []string `json:"tags"`
+	PCIDevices        []string `json:"pciDeviceIds"`
+	MemoryReservation int64    `json:"memoryReservation"`
+	MemoryLocked      bool     `json:"memoryReservationLockedToMax"`
+
 	NumCPUs             int32  `json:"numCpus"`
 	NumCoresPerSocket   int32  `json:"numCoresPerSocket"`
 	Memory              int32  `json:"memory"`
@@ -36,7 +43,7 @@ type machine struct {
 	WaitForGuestNetTimeout    int               `json:"waitForGuestNetTimeout"`
 	WaitForGuestIPTimeout     int               `json:"waitForGuestIpTimeout"`
 
-	Clone  clone   `json:"clone"`
+	Clone  *clone  `json:"clone,omitempty"`
 	Disks  []disk  `json:"disks"`
 	NICs   []nic   `json:"networkInterfaces"`
 	CDROMs []cdrom `json:"cdroms"`
@@ -49,6 +56,7 @@ type machine struct {
 type clone struct {
 	TemplateUUID string `json:"templateUuid"`
 	Timeout      int    `json:"timeout"`
+	Linked       bool   `json:"linkedClone"`
 }
 
 type disk struct {
@@ -57,16 +65,25 @@ type disk struct {
 	UnitNumber   int32  `json:"unitNumber"`
 	Thin         bool   `json:"thinProvisioned"`
 	EagerlyScrub bool   `json:"eagerlyScrub"`
+	diskSource
 
 	UUID         string `json:"uuid"`
 	KeepOnRemove bool   `json:"keepOnRemove"`
 }
 
+// diskSource is kept as it was given.
+type diskSource struct {
+	Attach          bool   `json:"attach"`
+	Path            string `json:"path"`
+	DatastoreID     string `json:"datastoreId"`
+	StoragePolicyID string `json:"storagePolicyId"`
+}
+
 type nic struct {
 	NetworkID   string `json:"networkId"`
 	AdapterType string `json:"adapterType"`
-
-	MACAddress string `json:"macAddress"`
+	StaticMAC   bool   `json:"useStaticMac"`
+	MACAddress  string `json:"macAddress"`
 }
 
 type cdrom struct {

@@ -23,7 +23,7 @@ func readNICs(devices object.VirtualDeviceList) []nic {
 	nics := []nic{}
 	for _, device := range cards(devices) {
 		card := device.(types.BaseVirtualEthernetCard).GetVirtualEthernetCard()
-		n := nic{AdapterType: "unknown", MACAddress: card.MacAddress}
+		n := nic{AdapterType: "unknown", MACAddress: card.MacAddress, StaticMAC: card.AddressType == string(types.VirtualEthernetCardMacTypeManual)}
 		switch device.(type) {
 		case *types.VirtualVmxnet3:
 			n.AdapterType = "vmxnet3"
@@ -74,6 +74,10 @@ func (v vcenter) setNICs(ctx context.Context, e *edit, from, to []nic) error {
 		card, err := e.devices.CreateEthernetCard(n.AdapterType, backing)
 		if err != nil {
 			return err
+		}
+		if n.StaticMAC {
+			settings := card.(types.BaseVirtualEthernetCard).GetVirtualEthernetCard()
+			settings.AddressType, settings.MacAddress = string(types.VirtualEthernetCardMacTypeManual), n.MACAddress
 		}
 		e.add(card)
 	}

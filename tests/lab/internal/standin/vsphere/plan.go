@@ -24,9 +24,6 @@ type change struct {
 
 func (p *Provider) planChange(olds, news *structpb.Struct, ignored []string) (change, error) {
 	c := change{changed: map[string]bool{}}
-	if !p.vcenter.client.IsVC() {
-		return c, errors.New("cloning needs vCenter, and this server is an ESXi host")
-	}
 	state, err := unmarshal(olds)
 	if err != nil {
 		return c, err
@@ -37,6 +34,11 @@ func (p *Provider) planChange(olds, news *structpb.Struct, ignored []string) (ch
 	}
 	normalise(inputs)
 	c.planned = machineSchema.merge(state, inputs)
+	if !inputs.HasValue("clone") {
+		delete(c.planned, "clone")
+	} else if !p.vcenter.client.IsVC() {
+		return c, errors.New("cloning needs vCenter, and this server is an ESXi host")
+	}
 	if c.from, err = decode(state); err != nil {
 		return c, err
 	}
@@ -151,7 +153,11 @@ func validate(from, to machine) error {
 			problem = fmt.Sprintf("unitNumber %d is used twice", d.UnitNumber)
 		case d.UnitNumber >= to.SCSIControllerCount*disksPerController:
 			problem = fmt.Sprintf("unitNumber %d needs a higher scsiControllerCount", d.UnitNumber)
-		case d.Size < 1:
+		case d.Attach && (d.DatastoreID == "" || d.Size > 0 || d.EagerlyScrub):
+			problem = "attach needs datastoreId, and excludes size and eagerlyScrub"
+		case !d.Attach && (d.Path != "" || d.DatastoreID != ""):
+			problem = "a place for a new disk " + notModelled
+		case !d.Attach && d.Size < 1:
 			problem = "size is required"
 		case d.Size < old.Size:
 			problem = fmt.Sprintf("cannot shrink from %d to %d GiB", old.Size, d.Size)

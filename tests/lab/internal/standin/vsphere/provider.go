@@ -1,4 +1,4 @@
-// Package vsphere stands in for Pulumi's vSphere plugin. It manages cloned virtual machines and nothing else.
+// Package vsphere stands in for Pulumi's vSphere plugin. It manages virtual machines and nothing else.
 //
 // It keeps the official plugin's dangerous habits on purpose: it reboots in place, detaches disks that it does not
 // know, destroys attached ones and never logs out. An input that it does not model is refused rather than ignored.
@@ -70,7 +70,7 @@ func (p *Provider) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumir
 	for name := range c.changed {
 		response.DetailedDiff[name] = &pulumirpc.PropertyDiff{Kind: pulumirpc.PropertyDiff_UPDATE}
 	}
-	if c.from.Clone.TemplateUUID != c.to.Clone.TemplateUUID {
+	if from, to := orZero(c.from.Clone), orZero(c.to.Clone); from.TemplateUUID != to.TemplateUUID || from.Linked != to.Linked {
 		response.DetailedDiff["clone"].Kind = pulumirpc.PropertyDiff_UPDATE_REPLACE
 		response.Replaces = []string{"clone"}
 		// Because the name is explicit, and whether or not it changes too.
@@ -79,7 +79,7 @@ func (p *Provider) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumir
 	return response, nil
 }
 
-// Create checks the inputs against the template, also in a preview, and clones it.
+// Create checks the inputs against the template, also in a preview, and makes the VM.
 func (p *Provider) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, operationTimeout)
 	defer cancel()

@@ -28,6 +28,7 @@ func (v vcenter) read(ctx context.Context, m machine) (machine, error) {
 
 	config := vm.props.Config
 	m.MOID = vm.Reference().Value
+	m.HostID = orZero(vm.props.Runtime.Host).Value
 	m.Name = config.Name
 	m.Annotation = config.Annotation
 	m.GuestID = config.GuestId

@@ -23,6 +23,8 @@ type field struct {
 	// computed inputs keep whatever vSphere has when they are left out.
 	computed bool
 	reboots  bool
+	// createOnly inputs are not modelled in an update.
+	createOnly bool
 	// problem says what is wrong with a known value of the right type, if anything.
 	problem func(resource.PropertyValue) string
 	// block describes an object, or each element of a list.
@@ -44,6 +46,13 @@ var machineSchema = schema{
 	"resourcePoolId": {absent: emptyText, required: true},
 	"datastoreId":    {absent: emptyText, required: true},
 	"annotation":     {absent: emptyText, computed: true},
+
+	"hostSystemId":                 {absent: emptyText, computed: true, createOnly: true},
+	"storagePolicyId":              {absent: emptyText, computed: true, createOnly: true},
+	"tags":                         {absent: emptyList, createOnly: true},
+	"pciDeviceIds":                 {absent: emptyList, createOnly: true},
+	"memoryReservation":            {absent: zero},
+	"memoryReservationLockedToMax": {absent: off},
 
 	"numCpus":              {absent: resource.NewProperty(1.0), recorded: true},
 	"numCoresPerSocket":    {absent: resource.NewProperty(1.0), recorded: true, reboots: true},
@@ -67,7 +76,8 @@ var machineSchema = schema{
 	"waitForGuestNetTimeout":    {absent: resource.NewProperty(5.0), recorded: true, problem: noWait},
 	"waitForGuestIpTimeout":     {absent: zero, problem: noWait},
 
-	"clone": {absent: emptyObject, required: true, block: schema{
+	"clone": {absent: emptyObject, block: schema{
+		"linkedClone":  {absent: off},
 		"templateUuid": {absent: emptyText, required: true},
 		"timeout":      {absent: resource.NewProperty(30.0), recorded: true, problem: atLeast(10)},
 	}},
@@ -77,9 +87,15 @@ var machineSchema = schema{
 		"unitNumber":      {absent: zero, problem: atLeast(0)},
 		"thinProvisioned": {absent: on, recorded: true},
 		"eagerlyScrub":    {absent: off},
+		"attach":          {absent: off},
+		"path":            {absent: emptyText, problem: diskFile},
+		"datastoreId":     {absent: emptyText},
+		"storagePolicyId": {absent: emptyText},
 	}},
 	"networkInterfaces": {absent: emptyList, block: schema{
-		"networkId": {absent: emptyText, required: true, problem: length(1, 80)},
+		"networkId":    {absent: emptyText, required: true, problem: length(1, 80)},
+		"useStaticMac": {absent: off},
+		"macAddress":   {absent: emptyText, computed: true},
 		"adapterType": {
 			absent: resource.NewProperty("vmxnet3"), recorded: true, problem: oneOf("vmxnet3", "e1000", "e1000e"),
 		},
@@ -168,4 +184,8 @@ func noWait(v resource.PropertyValue) string {
 
 func notOrphan(v resource.PropertyValue) string {
 	return unless(!strings.HasPrefix(v.StringValue(), orphanPrefix), "must not start with "+orphanPrefix)
+}
+
+func diskFile(v resource.PropertyValue) string {
+	return unless(v.StringValue() == "" || strings.HasSuffix(v.StringValue(), ".vmdk"), "must end in .vmdk")
 }

@@ -2,6 +2,7 @@ package vsphere
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -9,6 +10,11 @@ import (
 )
 
 func (v vcenter) update(ctx context.Context, c change) (machine, error) {
+	for name, f := range machineSchema {
+		if f.createOnly && c.changed[string(name)] {
+			return machine{}, fmt.Errorf("a change of %s %s", name, notModelled)
+		}
+	}
 	vm, err := v.findVM(ctx, c.from.UUID)
 	if err != nil {
 		return machine{}, err
@@ -102,9 +108,20 @@ func (m machine) configSpec(extraConfig map[string]string, devices *edit) types.
 		BootOptions:         &types.VirtualMachineBootOptions{EfiSecureBootEnabled: &m.SecureBoot},
 		Flags:               &types.VirtualMachineFlagInfo{DiskUuidEnabled: &m.EnableDiskUUID, EnableLogging: &m.EnableLogging},
 		DeviceChange:        devices.changes,
+		VmProfile:           profile(m.StoragePolicyID),
+
+		MemoryAllocation:             &types.ResourceAllocationInfo{Reservation: &m.MemoryReservation},
+		MemoryReservationLockedToMax: &m.MemoryLocked,
 	}
 	for _, key := range slices.Sorted(maps.Keys(extraConfig)) {
 		spec.ExtraConfig = append(spec.ExtraConfig, &types.OptionValue{Key: key, Value: extraConfig[key]})
 	}
 	return spec
+}
+
+func profile(id string) []types.BaseVirtualMachineProfileSpec {
+	if id == "" {
+		return nil
+	}
+	return []types.BaseVirtualMachineProfileSpec{&types.VirtualMachineDefinedProfileSpec{ProfileId: id}}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vapi/rest"
 	"github.com/vmware/govmomi/view"
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -24,7 +25,10 @@ const (
 
 var errNoMachine = errors.New("no such virtual machine")
 
-type vcenter struct{ client *vim25.Client }
+type vcenter struct {
+	client *vim25.Client
+	rest   func() (*rest.Client, error)
+}
 
 // liveVM is a VM with its properties as they were when it was loaded.
 type liveVM struct {
@@ -45,7 +49,7 @@ func (v vcenter) findVM(ctx context.Context, biosUUID string) (liveVM, error) {
 
 func (v vcenter) loadVM(ctx context.Context, ref types.ManagedObjectReference) (liveVM, error) {
 	vm := liveVM{VirtualMachine: object.NewVirtualMachine(v.client, ref)}
-	err := vm.Properties(ctx, ref, []string{"config", "runtime", "guest", "resourcePool", "datastore"}, &vm.props)
+	err := vm.Properties(ctx, ref, []string{"config", "runtime", "guest", "resourcePool", "datastore", "snapshot"}, &vm.props)
 	return vm, err
 }
 
@@ -103,6 +107,13 @@ func (m machine) pool() *types.ManagedObjectReference {
 
 func (m machine) datastore() *types.ManagedObjectReference {
 	return &types.ManagedObjectReference{Type: "Datastore", Value: m.DatastoreID}
+}
+
+func (m machine) host() *types.ManagedObjectReference {
+	if m.HostID == "" {
+		return nil
+	}
+	return &types.ManagedObjectReference{Type: "HostSystem", Value: m.HostID}
 }
 
 // folder finds the machine's folder, which is relative to the VM folder of its pool's datacenter.
