@@ -60,7 +60,7 @@ configure_runtime() {
 
 # enable_ipv6 is needed because templates forward only IPv4, and kubeadm checks only the first family.
 enable_ipv6() {
-	echo "[ipv6] Turning on forwarding"
+	echo "[forwarding] Turning it on for IPv6"
 	[ -n "$(ip -o -6 address show to "$(cat ipv6)" 2>/dev/null)" ] ||
 		fail "No interface has the address $(cat ipv6). Check that the template does not turn IPv6 off."
 	mkdir -p /etc/sysctl.d

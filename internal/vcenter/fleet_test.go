@@ -116,6 +116,7 @@ func TestAddressesComeFromTheVirtualAdapterAlone(t *testing.T) {
 	s := vcentertest.New(t)
 	s.AddMachine(first, ourID).Guest.Net = []types.GuestNicInfo{
 		{DeviceConfigId: -1, IpAddress: []string{"10.244.0.1"}},
+		{DeviceConfigId: 4001, IpAddress: []string{"10.29.0.21"}},
 		{DeviceConfigId: 4000, IpAddress: []string{"fe80::1", "169.254.3.4", "10.20.0.21"}},
 	}
 	want := []netip.Addr{netip.MustParseAddr("10.20.0.21")}

@@ -3,7 +3,11 @@ package spectest
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/netip"
 	"testing"
+
+	"go4.org/netipx"
 
 	"github.com/slipway/slipway/internal/spec"
 )
@@ -44,6 +48,36 @@ func Pool(name string, edit func(*spec.WorkerPool)) func(*spec.Cluster) {
 		edit(&pool)
 		c.WorkerPools[name] = pool
 	}
+}
+
+// Racks is an edit that adds the failure domains a, b and c of the region north, on 10.21, 10.22 and 10.23.0.20-49.
+// The endpoint becomes external, since no virtual address can move between them.
+func Racks(c *spec.Cluster) {
+	c.Endpoint.Type = spec.EndpointExternal
+	for i, name := range []string{"a", "b", "c"} {
+		host := func(n byte) netip.Addr { return netip.AddrFrom4([4]byte{10, byte(21 + i), 0, n}) }
+		c.FailureDomains = append(c.FailureDomains, spec.FailureDomain{
+			Name: name, Region: "north",
+			Placement: spec.Placement{Cluster: "rack-" + name, Datastore: fmt.Sprintf("ds%d", i+1)},
+			Network: spec.Network{
+				Name: "apps-" + name, Subnet: netip.PrefixFrom(host(0), 24), Gateway: host(1), Addresses: []spec.Range{netipx.IPRangeFrom(host(20), host(49))},
+			},
+		})
+	}
+}
+
+// DualStack is an edit that adds IPv6, with the nodes on fd00:20::100-1ff.
+func DualStack(c *spec.Cluster) {
+	c.IPv6 = &spec.DualStack{}
+	c.Network.IPv6 = spec.IPv6{
+		Subnet: netip.MustParsePrefix("fd00:20::/64"), Gateway: netip.MustParseAddr("fe80::1"),
+		Addresses: []spec.Range{netipx.MustParseIPRange("fd00:20::100-fd00:20::1ff")},
+	}
+}
+
+// Storage is a second network, with the addresses 10.29.0.20-49.
+func Storage() spec.ExtraNetwork {
+	return spec.ExtraNetwork{Name: "storage", Subnet: netip.MustParsePrefix("10.29.0.0/24"), Addresses: []spec.Range{netipx.MustParseIPRange("10.29.0.20-10.29.0.49")}}
 }
 
 func load(t testing.TB, data []byte) spec.Cluster {
