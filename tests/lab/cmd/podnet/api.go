@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"os"
 	"time"
+
+	"github.com/vishvananda/netlink"
 )
 
 const serviceAccount = "/var/run/secrets/kubernetes.io/serviceaccount/"
@@ -23,19 +25,26 @@ type api struct {
 
 type node struct {
 	Metadata struct{ Name string }
-	Spec     struct{ PodCIDR string }
+	Spec     struct{ PodCIDRs []string }
 	Status   struct {
 		Addresses []struct{ Type, Address string }
 	}
 }
 
-func (n node) address() net.IP {
+func (n node) address(family int) net.IP {
 	for _, a := range n.Status.Addresses {
-		if a.Type == "InternalIP" {
-			return net.ParseIP(a.Address)
+		if address := net.ParseIP(a.Address); a.Type == "InternalIP" && familyOf(address) == family {
+			return address
 		}
 	}
 	return nil
+}
+
+func familyOf(address net.IP) int {
+	if address.To4() != nil {
+		return netlink.FAMILY_V4
+	}
+	return netlink.FAMILY_V6
 }
 
 func newAPI() (*api, error) {

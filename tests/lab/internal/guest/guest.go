@@ -16,6 +16,7 @@ import (
 
 	"github.com/slipway/slipway/tests/lab/internal/cgroup"
 	"github.com/slipway/slipway/tests/lab/internal/network"
+	"github.com/slipway/slipway/tests/lab/internal/vcenter"
 	"github.com/slipway/slipway/tests/lab/internal/vmx"
 )
 
@@ -30,7 +31,7 @@ const (
 
 // Guest is one boot of a VM.
 type Guest struct {
-	*network.Cable
+	network.Cables
 	process   *os.Process
 	cgroup    cgroup.Group
 	console   *os.File
@@ -50,8 +51,8 @@ func (g *Guest) attachChannel(d disk, store vmx.Store) error {
 	return os.Chmod(d.socket(), 0o666) // in a VM, too, any user may read guestinfo
 }
 
-// launch starts Boot in new namespaces, and lets it go on once it has its group and its card.
-func (g *Guest) launch(spec bootSpec, segment *network.Network, mac string) error {
+// launch starts Boot in new namespaces, and lets it go on once it has its group and its cards.
+func (g *Guest) launch(spec bootSpec, segment *network.Network, cards []vcenter.Adapter) error {
 	cmd := exec.Command("/proc/self/exe", BootCommand)
 	cmd.Stdout, cmd.Stderr = g.console, g.console
 	cmd.SysProcAttr = &syscall.SysProcAttr{
@@ -71,8 +72,8 @@ func (g *Guest) launch(spec bootSpec, segment *network.Network, mac string) erro
 	if err = g.cgroup.Create(); err == nil {
 		err = g.cgroup.Add(g.PID())
 	}
-	if err == nil {
-		g.Cable, err = segment.Plug(g.PID(), mac)
+	for i := 0; i < len(cards) && err == nil; i++ {
+		err = segment.Plug(&g.Cables, g.PID(), cards[i].MAC, cards[i].Network)
 	}
 	if err == nil {
 		err = json.NewEncoder(stdin).Encode(spec)

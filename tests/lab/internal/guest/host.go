@@ -85,12 +85,14 @@ func (h *Host) start(g *Guest, hardware vcenter.Hardware, info vcenter.Guestinfo
 		return err
 	}
 	spec := bootSpec{Disk: d, Layers: layers, Console: console, UUID: hardware.UUID, Cgroup: h.cgroup}
-	return g.launch(spec, h.network, hardware.MAC)
+	return g.launch(spec, h.network, hardware.Adapters)
 }
 
 // Erase implements vcenter.Hypervisor.
 func (h *Host) Erase(hardware vcenter.Hardware) {
-	h.network.Release(hardware.MAC)
+	for _, card := range hardware.Adapters {
+		h.network.Release(card.MAC)
+	}
 	if err := os.RemoveAll(string(h.disk(hardware))); err != nil {
 		log.Printf("erase %s: %v", hardware.Name, err)
 	}

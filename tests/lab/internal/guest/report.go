@@ -17,7 +17,7 @@ import (
 	"github.com/slipway/slipway/tests/lab/internal/vmx"
 )
 
-// Report reads the guest's name and its card's addresses. It fails until systemd is up, as Tools would be absent.
+// Report reads the guest's name and its first card's addresses. It fails until systemd is up, as Tools would be absent.
 func (g *Guest) Report() (vcenter.Report, error) {
 	var report vcenter.Report
 	root := fmt.Sprintf("/proc/%d/root", g.PID())

@@ -69,6 +69,8 @@ func Prepare(ctx context.Context, w tools.Workshop, versions []string) (map[stri
 			return nil, err
 		}
 		templates[ignitionTemplate] = Template{Layers: []string{string(ignition), string(node), string(p.debian)}, Store: string(store)}
+		// With the node's layer on top, Kubernetes is back, as in a template from image-builder.
+		templates[ignitionTemplate+"-kube"] = Template{Layers: []string{string(node), string(ignition), string(p.debian)}, Store: string(store)}
 		for _, fault := range faults {
 			layer, err := buildFaultLayer(ctx, w.Cache, fault)
 			if err != nil {

@@ -7,25 +7,25 @@ import (
 	"os"
 
 	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
 
 	"github.com/slipway/slipway/tests/lab/internal/site"
 )
 
-const (
-	bridgeName = "lab0"
-	// GuestLink is the name of a guest's only card.
-	GuestLink = "eth0"
-)
-
-// Network is the segment that all guests share.
+// Network is the segments that all guests share.
 type Network struct {
 	Names Names
 
+	// segments are by the name of their port group.
+	segments map[string]segment
+}
+
+type segment struct {
 	bridge *netlink.Bridge
 	leases *leases
 }
 
-// Start builds the segment in the current network namespace, which must be new, and serves DNS and DHCP on it.
+// Start builds the segments in the current network namespace, which must be new, and serves DNS and DHCP on them.
 func Start() (*Network, error) {
 	links, err := netlink.LinkList()
 	if err != nil {
@@ -36,13 +36,29 @@ func Start() (*Network, error) {
 			return nil, fmt.Errorf("%s is up, so this is not a network namespace of the lab's own", link.Attrs().Name)
 		}
 	}
-	n := &Network{leases: newLeases(site.FirstLease, site.LastLease)}
-	if err := n.createBridge(); err != nil {
-		return nil, fmt.Errorf("create the bridge: %w", err)
+	loopback, err := netlink.LinkByName("lo")
+	if err != nil {
+		return nil, err
+	}
+	if err := netlink.LinkSetUp(loopback); err != nil {
+		return nil, err
+	}
+	n := &Network{segments: map[string]segment{}}
+	for i, plan := range site.Segments {
+		s := segment{leases: newLeases(plan.Leases())}
+		if s.bridge, err = createBridge(i, plan); err != nil {
+			return nil, fmt.Errorf("create the bridge of %s: %w", plan.Network, err)
+		}
+		if err := serveDHCP(s.bridge.Name, plan, s.leases); err != nil {
+			return nil, err
+		}
+		n.segments[plan.Network] = s
 	}
 	for name, value := range map[string]string{
-		"ipv4/ip_forward":                "1", // with no route, the gateway answers "unreachable" and nothing hangs
-		"bridge/bridge-nf-call-iptables": "0",
+		"ipv4/ip_forward":                 "1", // with no route, the gateway answers "unreachable" and nothing hangs
+		"bridge/bridge-nf-call-iptables":  "0",
+		"ipv6/conf/all/forwarding":        "1",
+		"bridge/bridge-nf-call-ip6tables": "0",
 	} {
 		if err := os.WriteFile("/proc/sys/net/"+name, []byte(value), 0); err != nil {
 			return nil, err
@@ -53,57 +69,35 @@ func Start() (*Network, error) {
 		return nil, err
 	}
 	go n.Names.serve(dns)
-	return n, serveDHCP(bridgeName, n.leases)
+	return n, nil
 }
 
-func (n *Network) createBridge() error {
+func createBridge(number int, plan site.Segment) (*netlink.Bridge, error) {
 	snooping := false // VRRP is multicast, and nothing here sends IGMP queries
-	n.bridge = &netlink.Bridge{LinkAttrs: netlink.NewLinkAttrs(), MulticastSnooping: &snooping}
-	n.bridge.Name = bridgeName
-	n.bridge.HardwareAddr = net.HardwareAddr{2, 0, 0, 0, 0, 1} // or it changes as guests come and go
-	if err := netlink.LinkAdd(n.bridge); err != nil {
-		return err
+	bridge := &netlink.Bridge{LinkAttrs: netlink.NewLinkAttrs(), MulticastSnooping: &snooping}
+	bridge.Name = fmt.Sprintf("lab%d", number)
+	bridge.HardwareAddr = net.HardwareAddr{2, 0, 0, 0, byte(number), 1} // or it changes as guests come and go
+	if err := netlink.LinkAdd(bridge); err != nil {
+		return nil, err
 	}
-	for _, address := range []netip.Addr{site.Gateway, site.DNS, site.Spare} {
-		prefix := ipNet(netip.PrefixFrom(address, site.Subnet.Bits()))
-		if err := netlink.AddrAdd(n.bridge, &netlink.Addr{IPNet: prefix}); err != nil {
-			return err
+	for _, address := range []netip.Addr{plan.Gateway(), site.DNS, site.Spare} {
+		if !plan.Subnet.Contains(address) {
+			continue
+		}
+		if err := netlink.AddrAdd(bridge, &netlink.Addr{IPNet: ipNet(netip.PrefixFrom(address, plan.Subnet.Bits()))}); err != nil {
+			return nil, err
 		}
 	}
-	loopback, err := netlink.LinkByName("lo")
-	if err != nil {
-		return err
+	gateway := netip.PrefixFrom(plan.IPv6.Addr().Next(), plan.IPv6.Bits())
+	if err := netlink.AddrAdd(bridge, &netlink.Addr{IPNet: ipNet(gateway), Flags: unix.IFA_F_NODAD}); err != nil {
+		return nil, err
 	}
-	if err := netlink.LinkSetUp(loopback); err != nil {
-		return err
-	}
-	return netlink.LinkSetUp(n.bridge)
+	return bridge, netlink.LinkSetUp(bridge)
 }
 
 // Release frees the lease of a card that is gone for good.
-func (n *Network) Release(mac string) { n.leases.release(mac) }
-
-// Cable joins one guest to the bridge.
-type Cable struct{ link netlink.Link }
-
-// Plug gives the network namespace of pid a card on the bridge.
-func (n *Network) Plug(pid int, mac string) (*Cable, error) {
-	address, err := net.ParseMAC(mac)
-	if err != nil {
-		return nil, fmt.Errorf("the VM has no usable network card: %w", err)
+func (n *Network) Release(mac string) {
+	for _, s := range n.segments {
+		s.leases.release(mac)
 	}
-	attrs := netlink.NewLinkAttrs()
-	attrs.Name, attrs.MasterIndex = fmt.Sprintf("port%d", pid), n.bridge.Index
-	pair := netlink.NewVeth(attrs)
-	pair.PeerName, pair.PeerHardwareAddr, pair.PeerNamespace = GuestLink, address, netlink.NsPid(pid)
-	if err := netlink.LinkAdd(pair); err != nil {
-		return nil, fmt.Errorf("create the guest's card: %w", err)
-	}
-	return &Cable{pair}, netlink.LinkSetUp(pair)
 }
-
-// Cut takes the link down. The guest sees its carrier go.
-func (c *Cable) Cut() error { return netlink.LinkSetDown(c.link) }
-
-// Mend brings the link back.
-func (c *Cable) Mend() error { return netlink.LinkSetUp(c.link) }

@@ -14,10 +14,10 @@ import (
 
 const leaseTime = 24 * time.Hour
 
-func serveDHCP(link string, pool *leases) error {
+func serveDHCP(link string, plan site.Segment, pool *leases) error {
 	server, err := server4.NewServer(link, &net.UDPAddr{Port: dhcpv4.ServerPort},
 		func(conn net.PacketConn, peer net.Addr, request *dhcpv4.DHCPv4) {
-			if err := answerDHCP(conn, peer, request, pool); err != nil {
+			if err := answerDHCP(conn, peer, request, plan, pool); err != nil {
 				log.Printf("DHCP for %s: %v", request.ClientHWAddr, err)
 			}
 		})
@@ -28,7 +28,7 @@ func serveDHCP(link string, pool *leases) error {
 	return nil
 }
 
-func answerDHCP(conn net.PacketConn, peer net.Addr, request *dhcpv4.DHCPv4, pool *leases) error {
+func answerDHCP(conn net.PacketConn, peer net.Addr, request *dhcpv4.DHCPv4, plan site.Segment, pool *leases) error {
 	var kind dhcpv4.MessageType
 	switch request.MessageType() {
 	case dhcpv4.MessageTypeDiscover:
@@ -40,16 +40,16 @@ func answerDHCP(conn net.PacketConn, peer net.Addr, request *dhcpv4.DHCPv4, pool
 	}
 	address, ok := pool.lease(request.ClientHWAddr.String())
 	if !ok {
-		return fmt.Errorf("every address from %s to %s is leased", site.FirstLease, site.LastLease)
+		return fmt.Errorf("every lease of %s is taken", plan.Network)
 	}
 	reply, err := dhcpv4.NewReplyFromRequest(request,
 		dhcpv4.WithMessageType(kind),
 		dhcpv4.WithYourIP(address.AsSlice()),
-		dhcpv4.WithNetmask(net.CIDRMask(site.Subnet.Bits(), 32)),
-		dhcpv4.WithRouter(site.Gateway.AsSlice()),
+		dhcpv4.WithNetmask(net.CIDRMask(plan.Subnet.Bits(), 32)),
+		dhcpv4.WithRouter(plan.Gateway().AsSlice()),
 		dhcpv4.WithDNS(site.DNS.AsSlice()),
 		dhcpv4.WithLeaseTime(uint32(leaseTime.Seconds())),
-		dhcpv4.WithOption(dhcpv4.OptServerIdentifier(site.Gateway.AsSlice())),
+		dhcpv4.WithOption(dhcpv4.OptServerIdentifier(plan.Gateway().AsSlice())),
 	)
 	if err != nil {
 		return err

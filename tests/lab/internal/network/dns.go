@@ -1,4 +1,4 @@
-// Package network is the lab's one segment: a bridge with a gateway that leads nowhere, DNS and DHCP.
+// Package network is the lab's segments: bridges with one gateway that leads nowhere else, DNS and DHCP.
 package network
 
 import (

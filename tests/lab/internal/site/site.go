@@ -26,13 +26,11 @@ const (
 	Kubernetes = "v1.34.3"
 )
 
-// The network. Addresses from .10 to .199 are left to the product.
+// The first of Segments.
 var (
-	Subnet     = netip.MustParsePrefix("10.20.0.0/24")
-	Gateway    = netip.MustParseAddr("10.20.0.1")
-	VCenter    = Gateway
-	DNS        = netip.MustParseAddr("10.20.0.2")
-	Spare      = netip.MustParseAddr("10.20.0.5") // for a test's own listener, such as a load balancer
-	FirstLease = netip.MustParseAddr("10.20.0.200")
-	LastLease  = netip.MustParseAddr("10.20.0.250")
+	Subnet  = netip.MustParsePrefix("10.20.0.0/24")
+	Gateway = netip.MustParseAddr("10.20.0.1")
+	VCenter = Gateway
+	DNS     = netip.MustParseAddr("10.20.0.2")
+	Spare   = netip.MustParseAddr("10.20.0.5") // for a test's own listener, such as a load balancer
 )
