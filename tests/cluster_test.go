@@ -70,7 +70,7 @@ func etcdMembers(t *testing.T, controlPlane string) (names []string) {
 	const dir = "/etc/kubernetes/pki/etcd/"
 	list := decode[struct{ Members []struct{ Name string } }](t, run(t, "lab", "vm", "exec", controlPlane, "--",
 		"curl", "-sS", "--max-time", "20", "--cacert", dir+"ca.crt", "--cert", dir+"healthcheck-client.crt", "--key", dir+"healthcheck-client.key",
-		"-d", "{}", "https://127.0.0.1:2379/v3/cluster/member/list"))
+		"-d", "{}", "https://localhost:2379/v3/cluster/member/list"))
 	for _, member := range list.Members {
 		names = append(names, member.Name)
 	}

@@ -8,14 +8,15 @@ get() { vmware-rpctool "info-get guestinfo.$1"; }
 # There is no DHCP at this stage, so a machine with no static settings here can fetch nothing.
 early_network() {
 	arguments=$(get afterburn.initrd.network-kargs) || return 0
-	printf '%s\n' "${arguments#ip=}" | {
-		IFS=: read -r address _ gateway mask _ interface method _
+	# A colon separates fields, except within the brackets of an IPv6 address.
+	printf '%s\n' "${arguments#ip=}" | sed -E -e :again -e 's/(^|\])([^]:[]*):/\1\2,/' -e 't again' -e 's/[][]//g' | {
+		IFS=, read -r address _ gateway mask _ interface method _
 		# shellcheck disable=SC2254 # It is a pattern.
 		case eth0 in $interface) ;; *) exit 1 ;; esac
 		[ "$method" = off ]
 		ip link set eth0 up
 		ip address add "$address/$mask" dev eth0
-		ip route add default via "$gateway"
+		ip route add default via "$gateway" dev eth0
 	}
 }
 

@@ -1,0 +1,46 @@
+package tests
+
+import (
+	"net/netip"
+	"testing"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// TestIPv6Only has no IPv4 address on any node. The worker boots by Ignition.
+func TestIPv6Only(t *testing.T) {
+	s := newStack(t, "six", 1, 1)
+	v6 := racks[0].domain().Network.IPv6
+	s.IPFamily, s.Endpoint = spec.FamilyIPv6, spec.Endpoint{Type: spec.EndpointKeepalived, Host: "fd00:20::10"}
+	s.PodSubnet, s.ServiceSubnet = netip.MustParsePrefix("fd00:10:244::/56"), spec.Prefix{}
+	s.Network = spec.Network{Name: s.Network.Name, Subnet: v6.Subnet, Gateway: v6.Gateway, Addresses: v6.Addresses}
+	s.CNI.Chart.Values["podSubnet"] = s.PodSubnets()
+	s.pool(func(p *spec.WorkerPool) {
+		p.Image = spec.Image{Template: "debian-ignition-kube", Format: spec.Ignition}
+	})
+
+	step(t, "create", func(t *testing.T) {
+		s.up(t)
+		s.mustBeWhole(t)
+		var addresses []string
+		for _, vm := range vms(t) {
+			addresses = append(addresses, vm.Addresses...)
+		}
+		mustEqual(t, "addresses", addresses, []string{"fd00:20::10", "fd00:20::100", "fd00:20::102"})
+	})
+	t.Run("a pod reaches a service on the other node", func(t *testing.T) {
+		client := s.client(t)
+		if answer := fetchFrom(t, client, "six-cp-0-g1", serveIPv6(t, client, "six-general-0-g1")); answer != "six\n" {
+			t.Errorf("got %q", answer)
+		}
+	})
+	if *soak {
+		step(t, "the control plane rolls", func(t *testing.T) {
+			s.Replace = []string{"six-cp-0-g1"}
+			s.up(t)
+			s.mustBeWhole(t)
+		})
+	}
+	step(t, "a second preview is empty", s.mustBeSettled)
+	step(t, "destroy", func(t *testing.T) { s.destroy(t) })
+}
