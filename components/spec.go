@@ -20,6 +20,7 @@ type (
 	Network          = spec.Network
 	ExtraNetwork     = spec.ExtraNetwork
 	IPv6             = spec.IPv6
+	IPFamily         = spec.IPFamily
 	DualStack        = spec.DualStack
 	FailureDomain    = spec.FailureDomain
 	Machines         = spec.Machines
@@ -84,6 +85,9 @@ const (
 
 	SideInternal = spec.SideInternal
 	SideExternal = spec.SideExternal
+
+	FamilyIPv4 = spec.FamilyIPv4
+	FamilyIPv6 = spec.FamilyIPv6
 
 	CloudInit = spec.CloudInit
 	Ignition  = spec.Ignition

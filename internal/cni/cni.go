@@ -39,34 +39,63 @@ func For(cluster spec.Cluster) (Release, bool) {
 	}
 }
 
+// podSubnets has one that is not valid for a family that the cluster lacks.
+func podSubnets(cluster spec.Cluster) (v4, v6 spec.Prefix) {
+	switch {
+	case cluster.IsIPv6Only():
+		return v4, cluster.PodSubnet
+	case cluster.IPv6 != nil:
+		return cluster.PodSubnet, cluster.IPv6.PodSubnet
+	}
+	return cluster.PodSubnet, v6
+}
+
 func cilium(cluster spec.Cluster) values {
-	// Left alone, Cilium takes 10.0.0.0/8, which swallows most node networks.
-	pools := values{"clusterPoolIPv4PodCIDRList": []any{cluster.PodSubnet.String()}}
+	v4, v6 := podSubnets(cluster)
+	pools := values{}
 	all := values{"ipam": values{"operator": pools}}
-	if cluster.IPv6 != nil {
+	if v4.IsValid() {
+		// Left alone, Cilium takes 10.0.0.0/8, which swallows most node networks.
+		pools["clusterPoolIPv4PodCIDRList"] = []any{v4.String()}
+	} else {
+		all["ipv4"], all["underlayProtocol"] = values{"enabled": false}, "ipv6"
+	}
+	if v6.IsValid() {
 		// Its own /120 for each node is too far from any prefix that kubeadm accepts.
-		pools["clusterPoolIPv6PodCIDRList"], pools["clusterPoolIPv6MaskSize"] = []any{cluster.IPv6.PodSubnet.String()}, 64
+		pools["clusterPoolIPv6PodCIDRList"], pools["clusterPoolIPv6MaskSize"] = []any{v6.String()}, 64
 		all["ipv6"] = values{"enabled": true}
 	}
 	return all
 }
 
 func calico(cluster spec.Cluster) values {
-	pools := []any{values{"cidr": cluster.PodSubnet.String(), "encapsulation": "VXLAN"}}
+	v4, v6 := podSubnets(cluster)
+	var pools []any
+	network := values{}
 	// Left alone, Calico takes the first address that it finds, which may be the virtual one.
-	network := values{"nodeAddressAutodetectionV4": values{"kubernetes": "NodeInternalIP"}}
-	if cluster.IPv6 != nil {
-		pools = append(pools, values{"cidr": cluster.IPv6.PodSubnet.String(), "encapsulation": "VXLAN", "natOutgoing": "Enabled"})
-		network["nodeAddressAutodetectionV6"] = values{"kubernetes": "NodeInternalIP"}
+	own := values{"kubernetes": "NodeInternalIP"}
+	if v4.IsValid() {
+		pools, network["nodeAddressAutodetectionV4"] = append(pools, values{"cidr": v4.String(), "encapsulation": "VXLAN"}), own
+	} else {
+		// VXLAN does without BGP, whose router IDs are IPv4 addresses.
+		network["bgp"] = "Disabled"
+	}
+	if v6.IsValid() {
+		pools, network["nodeAddressAutodetectionV6"] = append(pools, values{"cidr": v6.String(), "encapsulation": "VXLAN", "natOutgoing": "Enabled"}), own
 	}
 	network["ipPools"] = pools
 	return values{"installation": values{"calicoNetwork": network}}
 }
 
 func flannel(cluster spec.Cluster) values {
-	all := values{"podCidr": cluster.PodSubnet.String()}
-	if cluster.IPv6 != nil {
-		all["podCidrv6"] = cluster.IPv6.PodSubnet.String()
+	v4, v6 := podSubnets(cluster)
+	// The chart turns a family off if its range is empty.
+	all := values{"podCidr": ""}
+	if v4.IsValid() {
+		all["podCidr"] = v4.String()
+	}
+	if v6.IsValid() {
+		all["podCidrv6"] = v6.String()
 	}
 	return all
 }

@@ -51,6 +51,9 @@ func (m Machine) first() adapter {
 	if !n.DHCP {
 		a.addresses, a.gateways = []netip.Prefix{netip.PrefixFrom(m.Address, n.Subnet.Bits())}, []netip.Addr{n.Gateway}
 	}
+	if m.Address.Is6() {
+		a.acceptRA = new(false)
+	}
 	if address := m.Others[spec.IPv6Key]; address.IsValid() {
 		// A node forwards, and a host that does ignores router advertisements unless it is told otherwise.
 		a.addresses, a.acceptRA = append(a.addresses, netip.PrefixFrom(address, n.IPv6.Subnet.Bits())), new(!n.IPv6.Gateway.IsValid())

@@ -32,3 +32,11 @@ func TestAdaptersInBothFormats(t *testing.T) {
 		golden.Check(t, "networkd-"+name+".txt", units)
 	}
 }
+
+func TestAMachineWithoutIPv4(t *testing.T) {
+	m := Machine{Name: "prod-cp-0-g1", Address: netip.MustParseAddr("fd00:20::100"), Network: spectest.Cluster(t, spectest.IPv6Only).Network}
+	golden.Check(t, "metadata-ipv6.yaml", render(t, m.Metadata))
+	if got := m.earlyNetwork(); got != "ip=[fd00:20::100]::[fe80::1]:64:prod-cp-0-g1:e*:off:[fd00:20::2]" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"strconv"
 	"strings"
 
@@ -91,10 +92,14 @@ func serialise(sections ...*unit.UnitSection) []byte {
 // room for two DNS servers, and none for routes or the MTU.
 func (m Machine) earlyNetwork() string {
 	n := m.Network
+	field, mask := netip.Addr.String, net.IP(net.CIDRMask(n.Subnet.Bits(), 32)).String()
+	if m.Address.Is6() {
+		field, mask = func(address netip.Addr) string { return "[" + address.String() + "]" }, strconv.Itoa(n.Subnet.Bits())
+	}
 	// With no interface the address would go on every one, the loopback included.
-	argument := fmt.Sprintf("ip=%s::%s:%s:%s:e*:off", m.Address, n.Gateway, net.IP(net.CIDRMask(n.Subnet.Bits(), 32)), m.Name)
+	argument := fmt.Sprintf("ip=%s::%s:%s:%s:e*:off", field(m.Address), field(n.Gateway), mask, m.Name)
 	for _, server := range n.DNS[:min(2, len(n.DNS))] {
-		argument += ":" + server.String()
+		argument += ":" + field(server)
 	}
 	return argument
 }

@@ -56,7 +56,7 @@ func TestABalancerOfARunningClusterReachesTheAPIBeforeItMayHoldTheAddress(t *tes
 	if calls := n.Calls("curl"); len(calls) != 1 || !strings.HasSuffix(calls[0], "kubernetes:443:127.0.0.1 https://kubernetes:443/readyz") {
 		t.Errorf("it must ask through its own HAProxy, and asked %q", calls)
 	}
-	n.expectCalls([]string{"ip -o -4 address show to 10.20.0.24"})
+	n.expectCalls([]string{"ip -o address show to 10.20.0.24"})
 }
 
 func TestTheFirstBalancersWaitForNoAPI(t *testing.T) {

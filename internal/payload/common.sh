@@ -48,7 +48,7 @@ need() {
 
 # start_keepalived ADDRESS starts it on the interface that has this machine's address.
 start_keepalived() {
-	interface=$(ip -o -4 address show to "$1" | awk '{ print $2; exit }')
+	interface=$(ip -o address show to "$1" | awk '{ print $2; exit }')
 	[ -n "$interface" ] || fail "No interface has the address $1."
 	printf 'interface %s\n' "$interface" >/etc/keepalived/slipway-interface.conf
 	systemctl enable --quiet keepalived

@@ -2,6 +2,7 @@
 package payload
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"net/netip"
@@ -73,8 +74,8 @@ func (r Request) settings() ([]file, error) {
 	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.UsesLVS() {
 		files = append(files, secret("modules", vip.LVSModules))
 	}
-	if r.Node.IPv6.IsValid() {
-		files = append(files, secret("ipv6", r.Node.IPv6.String()))
+	if address := cmp.Or(r.Node.IPv6, r.Node.Address); address.Is6() {
+		files = append(files, secret("ipv6", address.String()))
 	}
 	if files = append(files, wayOut(r.Cluster)...); changesRuntime(r.Cluster) {
 		files = append(files, secret("runtime", r.Cluster.ImageRepository))

@@ -58,7 +58,7 @@ configure_runtime() {
 	systemctl restart containerd
 }
 
-# enable_ipv6 is needed because templates forward only IPv4, and kubeadm checks only the first family.
+# enable_ipv6 is needed because templates forward only IPv4.
 enable_ipv6() {
 	echo "[forwarding] Turning it on for IPv6"
 	[ -n "$(ip -o -6 address show to "$(cat ipv6)" 2>/dev/null)" ] ||
@@ -104,10 +104,14 @@ restore_snapshot() {
 	# Images of etcd 3.5 may lack etcdutl, and their etcdctl can still restore.
 	tool=image/usr/local/bin/etcdutl
 	[ -x "$tool" ] || tool=image/usr/local/bin/etcdctl
+	case $address in
+	*:*) peer="https://[$address]:2380" ;;
+	*) peer=https://$address:2380 ;;
+	esac
 	# The jump in revision makes the surviving kubelets and controllers drop what they have cached.
 	restored=0
 	"$tool" snapshot restore "$state/snapshot" --data-dir /var/lib/etcd --name "$name" \
-		--initial-cluster "$name=https://$address:2380" --initial-advertise-peer-urls "https://$address:2380" \
+		--initial-cluster "$name=$peer" --initial-advertise-peer-urls "$peer" \
 		--bump-revision 1000000000 --mark-compacted || restored=$?
 	ctr -n k8s.io images unmount --rm "$PWD/image" >/dev/null
 	rm -f "$state/snapshot"

@@ -20,42 +20,13 @@ type (
 // dashes are what word processors and wikis turn a hyphen into.
 var dashes = strings.NewReplacer("\u2010", "-", "\u2011", "-", "\u2013", "-", "\u2014", "-", "\u2212", "-")
 
-// family is a version of IP. Every setting takes IPv4, but for those under a key ipv6.
-type family struct {
-	name string
-	// The examples are for remedies.
-	address, subnet, span, private string
-}
-
-var (
-	ipv4 = family{"IPv4", "10.20.0.1", "10.20.0.0/24", "10.20.0.20-10.20.0.49", "10.0.0.0/8"}
-	ipv6 = family{"IPv6", "fd00:20::1", "fd00:20::/64", "fd00:20::100-fd00:20::1ff", "fd00::/8"}
-)
-
-// check refuses an address of another family. The text is what the user wrote.
-func (f family) check(addr Address, text string) error {
-	switch {
-	case f == ipv4 && !addr.Is4():
-		return mistake(quote(text)+" is IPv6, but this setting takes IPv4", "use IPv4; a cluster always has it, and ipv6 with network.ipv6 adds IPv6 for nodes, pods and services")
-	case f == ipv6 && addr.Unmap().Is4():
-		return mistake(quote(text)+" is IPv4, but this setting takes IPv6", "use IPv6, such as "+f.address)
-	case addr.Zone() != "":
-		return mistake(quote(text)+" names an interface", "write "+addr.WithZone("").String())
-	}
-	return nil
-}
-
 // ParseRange reads a range of IPv4 addresses (10.0.0.20-10.0.0.29), a CIDR or a single address.
 func ParseRange(text string) (Range, error) { return ipv4.parseRange(text) }
 
 // ParseIPv6Range is ParseRange for IPv6.
 func ParseIPv6Range(text string) (Range, error) { return ipv6.parseRange(text) }
 
-func parseAddress(text string) (Address, error) { return ipv4.parseAddress(text) }
-
-func checkPrefix(prefix Prefix) error { return ipv4.checkPrefix(prefix) }
-
-func (f family) parseRange(text string) (Range, error) {
+func (f *family) parseRange(text string) (Range, error) {
 	text = strings.TrimSpace(dashes.Replace(text))
 	if strings.Contains(text, "/") {
 		prefix, err := f.parsePrefix(text)
@@ -79,7 +50,7 @@ func (f family) parseRange(text string) (Range, error) {
 	return netipx.IPRangeFrom(from, to), nil
 }
 
-func (f family) parseAddress(text string) (Address, error) {
+func (f *family) parseAddress(text string) (Address, error) {
 	text = strings.TrimSpace(text)
 	addr, err := netip.ParseAddr(text)
 	switch {
@@ -97,7 +68,7 @@ func (f family) parseAddress(text string) (Address, error) {
 	return Address{}, mistake(quote(text)+" is not an "+f.name+" address", "write one address, such as "+f.address)
 }
 
-func (f family) parsePrefix(text string) (Prefix, error) {
+func (f *family) parsePrefix(text string) (Prefix, error) {
 	address, bits, _ := strings.Cut(text, "/")
 	prefix, err := netip.ParsePrefix(strings.TrimSpace(address) + "/" + strings.TrimSpace(bits))
 	if err != nil {
@@ -109,7 +80,7 @@ func (f family) parsePrefix(text string) (Prefix, error) {
 	return prefix, nil
 }
 
-func (f family) checkPrefix(prefix Prefix) error {
+func (f *family) checkPrefix(prefix Prefix) error {
 	if !prefix.IsValid() {
 		return mistake("is not a subnet", "write an address and a prefix length, such as "+f.subnet)
 	}

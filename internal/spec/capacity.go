@@ -5,17 +5,6 @@ import (
 	"strings"
 )
 
-// nodePodBits is the prefix length of the part of the pod subnet that each node gets.
-const nodePodBits = 24
-
-// nodesInPodSubnet is how many nodes the pod subnet has room for.
-func (c Cluster) nodesInPodSubnet() int {
-	if !c.PodSubnet.IsValid() || c.PodSubnet.Bits() > nodePodBits {
-		return 0
-	}
-	return 1 << (nodePodBits - c.PodSubnet.Bits())
-}
-
 // hasSpare tells whether the address for the pool's roll is reserved from the start.
 func (p Pool) hasSpare() bool { return p.IsControlPlane() || p.Balancer }
 
@@ -54,16 +43,19 @@ func (k *checker) capacity(c Cluster, pools []Pool) {
 		k.conflict("workerPools", fmt.Sprintf("the cluster has %d nodes, and the limit is %d", nodes, MaxNodes), "lower the replicas, or split the cluster")
 		return
 	}
-	if room := c.nodesInPodSubnet(); nodes > room {
-		k.conflict("podSubnet", fmt.Sprintf("%s has a /24 for %s, but the cluster has %d", c.PodSubnet, count(room, "node", "nodes"), nodes), "use a larger podSubnet, such as a /16 for 256 nodes")
-	}
-	if c.IPv6 != nil && k.sound("ipv6.podSubnet") {
-		if room := 1 << (nodePodBits6 - c.IPv6.PodSubnet.Bits()); nodes > room {
-			k.conflict("ipv6.podSubnet", fmt.Sprintf("%s has a /64 for %s, but the cluster has %d", c.IPv6.PodSubnet, count(room, "node", "nodes"), nodes), "use a larger one, such as a /48")
-		}
+	k.enoughPodRanges(k.family, "podSubnet", c.PodSubnet, nodes)
+	if c.IPv6 != nil {
+		k.enoughPodRanges(ipv6, "ipv6.podSubnet", c.IPv6.PodSubnet, nodes)
 	}
 	k.enoughAddresses(static, c.addressList)
 	k.enoughAddresses(adapters, func(adapter Pool) string { return adapter.Field + ".addresses" })
+}
+
+func (k *checker) enoughPodRanges(f *family, field string, pods Prefix, nodes int) {
+	if room := f.nodesIn(pods); nodes > room {
+		k.conflict(field, fmt.Sprintf("%s has a /%d for %s, but the cluster has %d", pods, f.pods.narrowest, count(room, "node", "nodes"), nodes),
+			"use a larger "+field+", such as a "+f.roomy+" for 256 nodes")
+	}
 }
 
 func (k *checker) enoughAddresses(static []Pool, listOf func(Pool) string) {

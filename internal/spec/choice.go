@@ -9,6 +9,7 @@ var (
 	endpointTypes = []EndpointType{
 		EndpointKubeVIP, EndpointKeepalived, EndpointHAProxy, EndpointAWS, EndpointF5, EndpointExternal, EndpointCustom, EndpointDisabled,
 	}
+	ipFamilies   = []IPFamily{FamilyIPv4, FamilyIPv6}
 	sides        = []Side{SideInternal, SideExternal}
 	cniTypes     = []CNIType{CNICilium, CNICalico, CNIFlannel, CNIChart, CNINone}
 	formats      = []Format{CloudInit, Ignition}

@@ -15,7 +15,6 @@ type decoder struct {
 	*checker
 	skipSecrets bool
 	secrets     []string
-	inIPv6      bool
 }
 
 // rootField names the cluster as a whole in messages.
@@ -43,6 +42,12 @@ func (d *decoder) cluster(data []byte) (c Cluster, ok bool) {
 	members, ok := d.members(rootField, raw)
 	if !ok {
 		return c, false
+	}
+	// The family decides how every address is read, wherever it stands among the keys.
+	for _, m := range members {
+		if text, _ := stringOf(m.value); m.key == "ipFamily" && canonical(text, ipFamilies) == FamilyIPv6 {
+			d.family = ipv6
+		}
 	}
 	d.fields("", members, reflect.ValueOf(&c).Elem())
 	// With the type disabled, validation asks for controlPlane.external.
@@ -72,11 +77,7 @@ func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) 
 		}
 		return
 	}
-	addresses := ipv4
-	if d.inIPv6 {
-		addresses = ipv6
-	}
-	if handled, err := decodeScalar(raw, target.Addr().Interface(), addresses); handled {
+	if handled, err := decodeScalar(raw, target.Addr().Interface(), d.family); handled {
 		if err != nil {
 			d.failWith(path, err)
 		}
@@ -93,8 +94,9 @@ func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) 
 		d.file(path, raw, target)
 		return
 	case *IPv6, *DualStack:
-		d.inIPv6 = true
-		defer func() { d.inIPv6 = false }()
+		defer d.using(ipv6)()
+	case *ExtraNetwork, *AWS:
+		defer d.using(ipv4)()
 	}
 	switch target.Kind() {
 	case reflect.Pointer:

@@ -3,7 +3,6 @@ package spec
 import (
 	"cmp"
 	"maps"
-	"net/netip"
 	"time"
 )
 
@@ -14,8 +13,8 @@ const (
 
 // withDefaults fills in what is left out. It copies whatever it changes, so the caller's value stays as it is.
 func (c Cluster) withDefaults() Cluster {
-	c.PodSubnet = cmp.Or(c.PodSubnet, netip.MustParsePrefix("10.244.0.0/16"))
-	c.ServiceSubnet = cmp.Or(c.ServiceSubnet, netip.MustParsePrefix("10.96.0.0/12"))
+	c.PodSubnet = cmp.Or(c.PodSubnet, c.family().podSubnet)
+	c.ServiceSubnet = cmp.Or(c.ServiceSubnet, c.family().serviceSubnet)
 	if c.IPv6 != nil {
 		c.IPv6 = new(c.IPv6.withDefaults())
 	}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"time"
 )
@@ -34,8 +35,8 @@ func orZero[T any](pointer *T) (value T) {
 
 func (k Keepalived) withDefaults(host string) Keepalived {
 	// VRRP has no router 0, which a host such as 10.20.1.0 in a /16 would give.
-	if vip, err := parseAddress(host); err == nil {
-		k.RouterID = cmp.Or(k.RouterID, int(vip.As4()[3]))
+	if vip, err := netip.ParseAddr(host); err == nil {
+		k.RouterID = cmp.Or(k.RouterID, int(vip.As16()[15]))
 	}
 	k.RouterID = cmp.Or(k.RouterID, 1)
 	return k

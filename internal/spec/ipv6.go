@@ -2,7 +2,6 @@ package spec
 
 import (
 	"cmp"
-	"net/netip"
 
 	"go4.org/netipx"
 )
@@ -22,12 +21,9 @@ type IPv6 struct {
 	Routes    []Route `json:"routes,omitempty"`
 }
 
-// nodePodBits6 is the prefix length of the part of the IPv6 pod subnet that each node gets.
-const nodePodBits6 = 64
-
 func (d DualStack) withDefaults() DualStack {
-	d.PodSubnet = cmp.Or(d.PodSubnet, netip.MustParsePrefix("fd00:10:244::/48"))
-	d.ServiceSubnet = cmp.Or(d.ServiceSubnet, netip.MustParsePrefix("fd00:10:96::/112"))
+	d.PodSubnet = cmp.Or(d.PodSubnet, ipv6.podSubnet)
+	d.ServiceSubnet = cmp.Or(d.ServiceSubnet, ipv6.serviceSubnet)
 	return d
 }
 

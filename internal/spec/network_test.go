@@ -89,3 +89,37 @@ func TestMistakesWithExtraNetworks(t *testing.T) {
 		},
 	})
 }
+
+func ipv6Only(patch string) string {
+	return overlay("ipFamily: IPv6, endpoint: {host: 'fd00:20::10'}, network: {subnet: 'fd00:20::/64', gateway: 'fe80::1', dns: ['fd00:20::2'], addresses: ['fd00:20::100/120']}", patch)
+}
+
+func TestAClusterCanDoWithoutIPv4(t *testing.T) {
+	c := mustLoad(t, ipv6Only("endpoint: {type: keepalived}, network: {ntp: ['fd00:20::3'], addresses: ['fd00:20:0:0:8000::/65']}, "+adapters("{name: s, subnet: 10.29.0.0/24}")))
+	if c.PodSubnets() != "fd00:10:244::/48" || c.ServiceSubnets() != "fd00:10:96::/112" || c.Endpoint.URL() != "https://[fd00:20::10]:6443" || c.Endpoint.RouterID() != 0x10 {
+		t.Errorf("got %s, %s and %+v", c.PodSubnets(), c.ServiceSubnets(), c.Endpoint)
+	}
+	if _, err := c.Prepare(); err != nil || len(c.Warnings()) > 0 {
+		t.Errorf("got %v and %q", err, c.Warnings())
+	}
+}
+
+func TestMistakesWithoutIPv4(t *testing.T) {
+	expectEach(t, []mistakeCase{
+		{"ipFamily: dual", "ipFamily", "not a choice"},
+		{ipv6Only("podSubnet: 10.244.0.0/16"), "podSubnet", "takes IPv6"},
+		{ipv6Only("podSubnet: 'fd00:1::/63'"), "podSubnet", "a /64 for 2 nodes"},
+		{ipv6Only("network: {dns: [10.20.0.2]}"), "network.dns[0]", "takes IPv6"},
+		{ipv6Only("network: {gateway: 'fd00:21::1'}"), "network.gateway", "outside"},
+		{ipv6Only("network: {addresses: ['fd00:20::fffe-fd00:20::1:1']}"), "network.addresses", "4 usable, 6 needed"},
+		{ipv6Only("network: {addresses: []}"), "network.addresses", "without IPv4 needs static"},
+		{ipv6Only("endpoint: {host: 10.20.0.10}"), "endpoint.host", "takes IPv6"},
+		{ipv6Only("endpoint: {host: '[fd00:20::10]'}"), "endpoint.host", "brackets"},
+		{ipv6Only("endpoint: {host: 'fd00:20::110'}"), "endpoint.host", "inside network.addresses"},
+		{ipv6Only("endpoint: {host: 'fd00:21::10'}"), "endpoint.host", "outside the control plane's subnet"},
+		{ipv6Only("endpoint: {type: haproxy}"), "endpoint.type", "only for IPv4"},
+		{ipv6Only("endpoint: {kube-vip: {lvs: true}}"), "endpoint.kube-vip.lvs", "only for IPv4"},
+		{ipv6Only("ipv6: {}"), "ipv6", "is for dual stack"},
+		{ipv6Only("network: {ipv6: {subnet: 'fd00:21::/64'}}"), "network.ipv6", "is for dual stack"},
+	})
+}

@@ -30,8 +30,8 @@ func (p Proxy) HasCredentials() bool {
 func (c Cluster) NoProxy() []string {
 	direct := []string{"localhost", "127.0.0.1", ".svc", ".cluster.local", c.PodSubnet.String(), c.ServiceSubnet.String(), c.Endpoint.Host}
 	var subnets []Prefix
-	if c.IPv6 != nil {
-		direct, subnets = append(direct, "::1"), []Prefix{c.IPv6.PodSubnet, c.IPv6.ServiceSubnet}
+	if c.IPv6 != nil || c.IsIPv6Only() {
+		direct, subnets = append(direct, "::1"), []Prefix{orZero(c.IPv6).PodSubnet, orZero(c.IPv6).ServiceSubnet}
 	}
 	for _, part := range c.Parts() {
 		subnets = append(subnets, part.Network.Subnet, part.Network.IPv6.Subnet)

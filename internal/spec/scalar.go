@@ -10,7 +10,7 @@ import (
 
 // decodeScalar reads a single value into the pointer, and reports false if it points to something else.
 // `pulumi config set --path` guesses types, so a number may arrive as a string and a string as a number.
-func decodeScalar(raw json.RawMessage, pointer any, f family) (handled bool, err error) {
+func decodeScalar(raw json.RawMessage, pointer any, f *family) (handled bool, err error) {
 	switch into := pointer.(type) {
 	case *string:
 		if err = unquotedDecimal(raw, "put it in quotes"); err == nil {
@@ -22,6 +22,8 @@ func decodeScalar(raw json.RawMessage, pointer any, f family) (handled bool, err
 		err = read(raw, into, choice(formats))
 	case *CloudMode:
 		err = read(raw, into, choice(cloudModes))
+	case *IPFamily:
+		err = read(raw, into, choice(ipFamilies))
 	case *Side:
 		err = read(raw, into, choice(sides))
 	case *bool:

@@ -46,7 +46,7 @@ func (a appliance) parse(text string) (hostport string, err error) {
 	}
 	host := normalHost(u.Hostname())
 	// Resolvers accept an underscore, although certificates for Kubernetes do not.
-	if checkHost(strings.ReplaceAll(host, "_", "x")) != nil {
+	if ipv4.checkHost(strings.ReplaceAll(host, "_", "x")) != nil {
 		return "", mistake("is not a host name, an address or a URL", remedy)
 	}
 	if u.Port() == "" {

@@ -3,9 +3,8 @@ package spec
 import (
 	"encoding/binary"
 	"maps"
+	"math/bits"
 	"slices"
-
-	"go4.org/netipx"
 )
 
 // sharing tells whether pools with overlapping ranges can all have their addresses. It is a maximum flow
@@ -38,10 +37,10 @@ func shareOut(pools []Pool) *sharing {
 
 // cut sweeps over the ends of all ranges to form the lots.
 func (s *sharing) cut() {
-	toggles := map[int64][]int{}
+	toggles := map[Address][]int{}
 	for i, p := range s.pools {
 		for _, r := range p.Network.Usable().Ranges() {
-			if from, end, ok := bounds(r); ok {
+			if from, end := r.From(), r.To().Next(); end.IsValid() {
 				toggles[from] = append(toggles[from], i)
 				toggles[end] = append(toggles[end], i)
 			}
@@ -49,7 +48,7 @@ func (s *sharing) cut() {
 	}
 	inside := make([]byte, len(s.pools))
 	lotOf := map[string]int{}
-	points := slices.Sorted(maps.Keys(toggles))
+	points := slices.SortedFunc(maps.Keys(toggles), Address.Compare)
 	for n := 0; n+1 < len(points); n++ {
 		for _, i := range toggles[points[n]] {
 			inside[i] ^= 1
@@ -65,18 +64,22 @@ func (s *sharing) cut() {
 				}
 			}
 		}
-		// The cap is above any need, and keeps the count within a 32-bit int.
-		s.lots[l].size = int(min(int64(s.lots[l].size)+points[n+1]-points[n], 1<<24))
+		s.lots[l].size = min(s.lots[l].size+distance(points[n], points[n+1]), plenty)
 		s.lots[l].free = s.lots[l].size
 	}
 }
 
-// bounds gives an IPv4 range as a half-open interval.
-func bounds(r netipx.IPRange) (from, end int64, ok bool) {
-	if !r.From().Is4() {
-		return 0, 0, false
+// plenty is above any need, and keeps a count within a 32-bit int.
+const plenty = 1 << 24
+
+// distance counts the addresses from one up to another, as far as plenty.
+func distance(from, end Address) int {
+	a, b, order := from.As16(), end.As16(), binary.BigEndian
+	low, borrow := bits.Sub64(order.Uint64(b[8:]), order.Uint64(a[8:]), 0)
+	if high, _ := bits.Sub64(order.Uint64(b[:8]), order.Uint64(a[:8]), borrow); high != 0 {
+		return plenty
 	}
-	return int64(binary.BigEndian.Uint32(r.From().AsSlice())), int64(binary.BigEndian.Uint32(r.To().AsSlice())) + 1, true
+	return int(min(low, plenty))
 }
 
 // take gives a pool up to want more addresses and returns how many it got.

@@ -15,7 +15,8 @@ type Cluster struct {
 	Network   Network   `json:"network"`
 	// FailureDomains are those over which each pool is spread.
 	FailureDomains []FailureDomain `json:"failureDomains,omitempty"`
-	// PodSubnet and ServiceSubnet cannot change.
+	// IPFamily, PodSubnet, ServiceSubnet and IPv6 cannot change.
+	IPFamily      IPFamily   `json:"ipFamily,omitempty"`
 	PodSubnet     Prefix     `json:"podSubnet,omitzero"`
 	ServiceSubnet Prefix     `json:"serviceSubnet,omitzero"`
 	IPv6          *DualStack `json:"ipv6,omitempty"`

@@ -22,7 +22,9 @@ func (k *checker) validate(c Cluster) {
 		k.fail("workerPools", fmt.Sprintf("has %d pools, and the limit is %d", len(c.WorkerPools), MaxPools), "merge pools, or split the cluster")
 		c.WorkerPools = nil
 	}
+	k.family = c.family()
 	c = k.hosting(c)
+	c = k.ipFamily(c)
 	k.names(c)
 	k.version("kubernetesVersion", c.KubernetesVersion)
 	k.inheritable("", c.Placement, c.Image, c.Network)

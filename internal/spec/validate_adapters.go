@@ -36,12 +36,13 @@ func (k *checker) extraNetworks(c Cluster, p Pool) {
 }
 
 func (k *checker) extraNetwork(c Cluster, path string, n ExtraNetwork) {
+	defer k.using(ipv4)()
 	if n.Name == "" {
 		k.fail(path+".name", "is required", "name the port group or segment")
 	}
 	k.inventoryName(path+".name", n.Name)
 	k.networkValues(path, Network{Subnet: n.Subnet, Addresses: n.Addresses, MTU: n.MTU})
-	k.routes(path, n.Routes, ipv4, "list the ranges behind this adapter; the default route is the first adapter's")
+	k.routes(path, n.Routes, "list the ranges behind this adapter; the default route is the first adapter's")
 	if n.NoAddress && (n.Subnet.IsValid() || len(n.Addresses)+len(n.Routes) > 0) {
 		k.fail(path+".noAddress", "is true, which excludes subnet, addresses and routes", "remove it, or them")
 		return
@@ -76,7 +77,7 @@ func (k *checker) routersInside(list string, routes []Route, subnet Prefix) {
 }
 
 func (k *checker) routerInside(field string, router Address, subnet Prefix) {
-	if isNear := subnet.Contains(router) || router.Is6() && router.IsLinkLocalUnicast(); router.IsValid() && !isNear {
+	if isNear := subnet.Contains(router) || isOnAnyLink(router); router.IsValid() && !isNear {
 		k.fail(field, fmt.Sprintf("%s is outside the subnet %s", router, subnet), "give a router that the machines reach directly")
 	}
 }

@@ -77,7 +77,7 @@ func (k *checker) ingress(list string, rules []IngressRule) {
 		}
 		for j, cidr := range rule.CIDRs {
 			field := k.entry(path+".cidrs", j)
-			if err := checkPrefix(cidr); err != nil {
+			if err := ipv4.checkPrefix(cidr); err != nil {
 				k.failWith(field, err)
 			}
 			k.unique(field, cidr.String(), seen)

@@ -31,7 +31,7 @@ func (k *checker) endpoint(c Cluster) {
 		k.fail("endpoint.port", fmt.Sprintf("must be %d, because %s moves an address and forwards no port", APIServerPort, e.Type), "remove it, or use a type that balances, such as haproxy or external")
 	}
 	for i, name := range e.ExtraNames {
-		if err := checkHost(strings.TrimPrefix(name, "*.")); err != nil {
+		if err := k.family.checkHost(strings.TrimPrefix(name, "*.")); err != nil {
 			k.failWith(k.entry("endpoint.extraNames", i), err)
 		}
 	}
@@ -76,31 +76,34 @@ func (k *checker) endpointHost(e Endpoint) {
 		}
 	} else if e.Type == EndpointAWS {
 		k.refuse(field, "does not apply, because AWS names the balancers", "remove it; for a name of your own, use endpoint.aws.dns, or your own record and endpoint.extraNames")
-	} else if err := checkHost(e.Host); err != nil {
+	} else if err := k.family.checkHost(e.Host); err != nil {
 		k.failWith(field, err)
-	} else if addr, err := parseAddress(e.Host); err == nil {
+	} else if addr, err := k.family.parseAddress(e.Host); err == nil {
 		k.hostAddress(field, addr)
 	} else if isKnown && !e.isUsersOwn() {
-		k.fail(field, fmt.Sprintf("%s is a name, but %s needs an IPv4 address", quote(e.Host), e.Type), "give the address here, and list the name in endpoint.extraNames")
+		k.fail(field, fmt.Sprintf("%s is a name, but %s needs an %s address", quote(e.Host), e.Type, k.family.name), "give the address here, and list the name in endpoint.extraNames")
 	}
 }
 
 var numericHost = regexp.MustCompile(`^[\d.]+(/\d+)?$`)
 
-// checkHost accepts an IPv4 address or a lower-case DNS name.
-func checkHost(host string) error {
+// checkHost accepts an address or a lower-case DNS name.
+func (f *family) checkHost(host string) error {
 	if strings.Contains(host, "://") || strings.Contains(host, "@") {
 		return mistake("is a URL, but only a host is expected", "keep just the address or DNS name")
+	}
+	if bare, ok := strings.CutSuffix(host, "]"); ok && strings.HasPrefix(bare, "[") {
+		return mistake(quote(host)+" has brackets", "write only "+quote(bare[1:]))
 	}
 	if name, port, err := net.SplitHostPort(host); err == nil && bareNumber.MatchString(port) {
 		return mistake(quote(host)+" includes a port", "write only "+quote(name)+"; the port is endpoint.port")
 	}
 	if numericHost.MatchString(host) || net.ParseIP(host) != nil {
-		_, err := parseAddress(host)
+		_, err := f.parseAddress(host)
 		return err
 	}
 	if len(validation.IsDNS1123Subdomain(host)) > 0 {
-		return mistake(quote(host)+" is neither an IPv4 address nor a DNS name", "use lower-case letters, digits, hyphens and dots")
+		return mistake(quote(host)+" is neither an "+f.name+" address nor a DNS name", "use lower-case letters, digits, hyphens and dots")
 	}
 	return nil
 }
@@ -108,7 +111,7 @@ func checkHost(host string) error {
 // endpointAddress checks that the endpoint's address belongs to nothing else, and that a VIP can be announced.
 func (k *checker) endpointAddress(c Cluster, pools []Pool) {
 	const field = "endpoint.host"
-	host, err := parseAddress(c.Endpoint.Host)
+	host, err := k.family.parseAddress(c.Endpoint.Host)
 	if err != nil || !k.sound(field) {
 		return
 	}

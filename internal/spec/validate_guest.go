@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -15,7 +14,7 @@ func (k *checker) guestNetwork(path string, n Network) {
 	if n.MTU != 0 {
 		k.between(path+".mtu", n.MTU, 1280, 9000)
 	}
-	k.routes(path, n.Routes, ipv4, "use "+path+".gateway")
+	k.routes(path, n.Routes, "use "+path+".gateway")
 	if len(n.SearchDomains) > maxSearchDomains {
 		k.conflict(path+".searchDomains", "has more than a pod can take", fmt.Sprintf("list at most %d", maxSearchDomains))
 	}
@@ -25,26 +24,26 @@ func (k *checker) guestNetwork(path string, n Network) {
 		}
 	}
 	for i, server := range n.NTP {
-		if strings.Contains(server, ":") || checkHost(normalHost(server)) != nil {
-			k.fail(k.entry(path+".ntp", i), quote(server)+" is neither an IPv4 address nor a DNS name", "give the server alone, with no port")
+		if k.family.checkHost(normalHost(server)) != nil {
+			k.fail(k.entry(path+".ntp", i), quote(server)+" is neither an "+k.family.name+" address nor a DNS name", "give the server alone, with no port")
 		}
 	}
 }
 
 // routes takes the remedy for a default route.
-func (k *checker) routes(path string, routes []Route, f family, instead string) {
+func (k *checker) routes(path string, routes []Route, instead string) {
 	for i, route := range routes {
 		field := k.entry(path+".routes", i)
 		switch {
 		case !route.To.IsValid():
-			k.fail(field+".to", "is required", "give the range, such as "+f.private)
+			k.fail(field+".to", "is required", "give the range, such as "+k.family.private)
 		case route.To.Bits() == 0:
 			k.fail(field+".to", "is the default route", instead)
 		default:
-			k.subnetOf(f, field+".to", route.To, 1, route.To.Addr().BitLen())
+			k.subnet(field+".to", route.To, lengths{1, route.To.Addr().BitLen()})
 		}
 		if route.Via.IsValid() {
-			k.addressOf(f, field+".via", route.Via)
+			k.hostAddress(field+".via", route.Via)
 		} else {
 			k.fail(field+".via", "is required", "give the router's address in the subnet")
 		}

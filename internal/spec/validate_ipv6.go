@@ -1,15 +1,41 @@
 package spec
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
-// dualStack applies kubeadm's bounds: at most 16 bits to number the nodes, and 20 for services.
+// ipFamily refuses what a cluster without IPv4 cannot have, and returns the cluster without it.
+func (k *checker) ipFamily(c Cluster) Cluster {
+	if c.IPFamily != "" {
+		checkChoice(k, "ipFamily", c.IPFamily, ipFamilies)
+	}
+	if !c.IsIPv6Only() {
+		return c
+	}
+	if c.IPv6 != nil {
+		k.refuse("ipv6", onlyForDualStack, "remove it, and give the ranges as podSubnet and serviceSubnet")
+		c.IPv6 = nil
+	}
+	if slices.Contains([]EndpointType{EndpointHAProxy, EndpointF5, EndpointAWS}, c.Endpoint.Type) {
+		k.fail("endpoint.type", string(c.Endpoint.Type)+" is set up only for IPv4, and ipFamily is ipv6", "use kube-vip, keepalived or your own balancer, or make the cluster dual stack")
+		k.giveUp("endpoint")
+	} else if c.Endpoint.UsesLVS() {
+		k.fail("endpoint.kube-vip.lvs", "is set up only for IPv4, and ipFamily is ipv6", "remove it, or make the cluster dual stack")
+	}
+	return c
+}
+
+const onlyForDualStack = "is for dual stack, and ipFamily is ipv6"
+
 func (k *checker) dualStack(c Cluster) {
 	if c.IPv6 == nil {
 		return
 	}
+	defer k.using(ipv6)()
 	pods, services := c.IPv6.PodSubnet, c.IPv6.ServiceSubnet
-	k.subnetOf(ipv6, "ipv6.podSubnet", pods, nodePodBits6-16, nodePodBits6)
-	k.subnetOf(ipv6, "ipv6.serviceSubnet", services, 108, 124)
+	k.subnet("ipv6.podSubnet", pods, ipv6.pods)
+	k.subnet("ipv6.serviceSubnet", services, ipv6.services)
 	if pods.Overlaps(services) && k.sound("ipv6") {
 		k.conflict("ipv6.serviceSubnet", fmt.Sprintf("%s overlaps ipv6.podSubnet %s", services, pods), "give pods and services separate ranges")
 	}
@@ -17,14 +43,19 @@ func (k *checker) dualStack(c Cluster) {
 
 // ipv6Values checks each value that a block states.
 func (k *checker) ipv6Values(path string, n IPv6) {
+	if k.family == ipv6 && n.isStated() {
+		k.refuse(path, onlyForDualStack, "move its settings up into the network")
+		return
+	}
+	defer k.using(ipv6)()
 	if n.Subnet != (Prefix{}) {
-		k.subnetOf(ipv6, path+".subnet", n.Subnet, 32, 126)
+		k.subnet(path+".subnet", n.Subnet, ipv6.nodes)
 	}
 	if n.Gateway.IsValid() {
-		k.addressOf(ipv6, path+".gateway", n.Gateway)
+		k.hostAddress(path+".gateway", n.Gateway)
 	}
-	k.rangesOf(ipv6, path+".addresses", n.Addresses)
-	k.routes(path, n.Routes, ipv6, "use "+path+".gateway")
+	k.ranges(path+".addresses", n.Addresses)
+	k.routes(path, n.Routes, "use "+path+".gateway")
 }
 
 // poolIPv6 checks that a part has IPv6 exactly if the cluster has, and that it holds together.

@@ -10,7 +10,7 @@ import (
 // networkValues checks each value that a network block states.
 func (k *checker) networkValues(path string, n Network) {
 	if n.Subnet != (Prefix{}) {
-		k.subnet(path+".subnet", n.Subnet, 8, 30)
+		k.subnet(path+".subnet", n.Subnet, k.family.nodes)
 	}
 	if n.Gateway.IsValid() {
 		k.hostAddress(path+".gateway", n.Gateway)
@@ -18,7 +18,7 @@ func (k *checker) networkValues(path string, n Network) {
 	for i, server := range n.DNS {
 		k.hostAddress(k.entry(path+".dns", i), server)
 	}
-	k.rangesOf(ipv4, path+".addresses", n.Addresses)
+	k.ranges(path+".addresses", n.Addresses)
 	k.ipv6Values(path+".ipv6", n.IPv6)
 	k.guestNetwork(path, n)
 	if n.DHCP && len(n.Addresses) > 0 {
@@ -26,20 +26,18 @@ func (k *checker) networkValues(path string, n Network) {
 	}
 }
 
-func (k *checker) rangesOf(f family, list string, ranges []Range) {
+func (k *checker) ranges(list string, ranges []Range) {
 	for i, r := range ranges {
 		if !r.IsValid() {
-			k.fail(k.entry(list, i), "is not a range", "write its first and last address, such as "+f.span)
-		} else if err := f.check(r.From(), r.String()); err != nil {
+			k.fail(k.entry(list, i), "is not a range", "write its first and last address, such as "+k.family.span)
+		} else if err := k.family.check(r.From(), r.String()); err != nil {
 			k.failWith(k.entry(list, i), err)
 		}
 	}
 }
 
-func (k *checker) hostAddress(field string, addr Address) { k.addressOf(ipv4, field, addr) }
-
-func (k *checker) addressOf(f family, field string, addr Address) {
-	if err := f.check(addr, addr.String()); err != nil {
+func (k *checker) hostAddress(field string, addr Address) {
+	if err := k.family.check(addr, addr.String()); err != nil {
 		k.failWith(field, err)
 	} else if !addr.IsGlobalUnicast() && !addr.IsLinkLocalUnicast() {
 		k.fail(field, addr.String()+" is not an address that a node can reach", "use a unicast address other than loopback")
@@ -52,32 +50,28 @@ var reserved = []Prefix{
 	netip.MustParsePrefix("::/96"), netip.MustParsePrefix("fe80::/10"), netip.MustParsePrefix("ff00::/8"),
 }
 
-func (k *checker) subnet(field string, subnet Prefix, widest, narrowest int) {
-	k.subnetOf(ipv4, field, subnet, widest, narrowest)
-}
-
-func (k *checker) subnetOf(f family, field string, subnet Prefix, widest, narrowest int) {
-	if err := f.checkPrefix(subnet); err != nil {
+func (k *checker) subnet(field string, subnet Prefix, allowed lengths) {
+	if err := k.family.checkPrefix(subnet); err != nil {
 		k.failWith(field, err)
 		return
 	}
-	remedy := fmt.Sprintf("use a prefix length from /%d to /%d", widest, narrowest)
-	if subnet.Bits() < widest {
+	remedy := fmt.Sprintf("use a prefix length from /%d to /%d", allowed.widest, allowed.narrowest)
+	if subnet.Bits() < allowed.widest {
 		k.fail(field, subnet.String()+" is too large", remedy)
-	} else if subnet.Bits() > narrowest {
+	} else if subnet.Bits() > allowed.narrowest {
 		k.fail(field, subnet.String()+" is too small", remedy)
 	}
 	for _, r := range reserved {
 		if r.Overlaps(subnet) {
-			k.fail(field, fmt.Sprintf("%s is in the reserved range %s", subnet, r), "use a private range, such as one in "+f.private)
+			k.fail(field, fmt.Sprintf("%s is in the reserved range %s", subnet, r), "use a private range, such as one in "+k.family.private)
 		}
 	}
 }
 
 // clusterRanges applies kubeadm's bounds.
 func (k *checker) clusterRanges(c Cluster) {
-	k.subnet("podSubnet", c.PodSubnet, 8, nodePodBits)
-	k.subnet("serviceSubnet", c.ServiceSubnet, 12, 28)
+	k.subnet("podSubnet", c.PodSubnet, k.family.pods)
+	k.subnet("serviceSubnet", c.ServiceSubnet, k.family.services)
 	k.dualStack(c)
 }
 
@@ -99,8 +93,10 @@ func (k *checker) poolNetwork(c Cluster, p Pool) {
 		return // It is not known whose addresses the pool has, if any.
 	}
 	if n.DHCP {
-		if c.Endpoint.Type == EndpointHAProxy && (p.IsControlPlane() || p.Balancer) {
-			k.needsStatic(c, p)
+		if c.IsIPv6Only() {
+			k.needsStatic(c, p, "a cluster without IPv4 needs static addresses")
+		} else if c.Endpoint.Type == EndpointHAProxy && (p.IsControlPlane() || p.Balancer) {
+			k.needsStatic(c, p, "with the endpoint type haproxy, the control plane and the balancers need static addresses")
 		} else if p.IsControlPlane() && !n.LeasesReserved && k.networkSound(p, "leasesReserved") {
 			k.fail(c.beside(p, "network.leasesReserved", "network.dhcp"), "the control plane uses DHCP, and etcd breaks when a lease changes",
 				"give it static network.addresses, or reserve the leases and set this to true")
@@ -114,7 +110,7 @@ func (k *checker) poolNetwork(c Cluster, p Pool) {
 		k.fail(c.beside(p, "network.gateway", "network.addresses"), "is required with static addresses", "give the router's address in the subnet")
 	}
 	if !n.Subnet.IsValid() {
-		k.fail(c.beside(p, "network.subnet", "network.addresses"), "is required with static addresses", "give the nodes' subnet, such as 10.20.0.0/24")
+		k.fail(c.beside(p, "network.subnet", "network.addresses"), "is required with static addresses", "give the nodes' subnet, such as "+k.family.subnet)
 		return
 	}
 	k.gatewayFits(c, p)
@@ -131,8 +127,7 @@ func (k *checker) ownSubnet(path, owner string, own, base Network) bool {
 	return false
 }
 
-func (k *checker) needsStatic(c Cluster, p Pool) {
-	const reason = "with the endpoint type haproxy, the control plane and the balancers need static addresses"
+func (k *checker) needsStatic(c Cluster, p Pool, reason string) {
 	if block := c.blockOf(p, "network.dhcp"); block != "" {
 		k.fail(block+".network.dhcp", "cannot be true: "+reason, "remove it, and give network.addresses")
 	} else {
@@ -154,7 +149,7 @@ func (c Cluster) movesAwayFrom(p Pool, setting string) string {
 func (k *checker) gatewayFits(c Cluster, p Pool) {
 	const setting = "network.gateway"
 	n := p.Network
-	if !n.Gateway.IsValid() || n.Subnet.Contains(n.Gateway) && !isEdge(n.Subnet, n.Gateway) || !k.sound(c.FieldOf(p, setting)) {
+	if !n.Gateway.IsValid() || isOnAnyLink(n.Gateway) || n.Subnet.Contains(n.Gateway) && !isEdge(n.Subnet, n.Gateway) || !k.sound(c.FieldOf(p, setting)) {
 		return
 	}
 	switch field, owner := c.beside(p, setting, setting, "network.subnet"), c.movesAwayFrom(p, setting); {
@@ -183,6 +178,9 @@ func (k *checker) addressesFit(c Cluster, p Pool) {
 		}
 	}
 }
+
+// isOnAnyLink reports an address by which IPv6 routers are reached whatever the subnet.
+func isOnAnyLink(router Address) bool { return router.Is6() && router.IsLinkLocalUnicast() }
 
 // isEdge reports a subnet's network or broadcast address.
 func isEdge(subnet Prefix, addr Address) bool {
@@ -221,7 +219,7 @@ func (k *checker) overlaps(c Cluster, pools []Pool) {
 		for _, p := range pools {
 			k.networkAvoids(r, p.Field+".network", c.own(p).Network)
 		}
-		if host, err := parseAddress(c.Endpoint.Host); err == nil && r.subnet.Contains(host) {
+		if host, err := k.family.parseAddress(c.Endpoint.Host); err == nil && r.subnet.Contains(host) {
 			k.conflict("endpoint.host", fmt.Sprintf("%s is inside %s", host, r), r.remedy())
 		}
 	}

@@ -36,7 +36,7 @@ func (c Cluster) CheckVCenter(server string) Problems {
 		return problems
 	}
 	host, _, _ := strings.Cut(hostport, ":")
-	addr, err := parseAddress(host)
+	addr, err := ipv4.parseAddress(host)
 	if err != nil {
 		return nil
 	}

@@ -37,8 +37,8 @@ func (c Cluster) Warnings() []string {
 	warn(c.Endpoint.Type == EndpointKeepalived && !c.IsHosted() && pools[0].Image.Format == Ignition,
 		"endpoint.type: Flatcar has no keepalived and cannot install it; unless your template has it, use kube-vip or a load balancer")
 	warn(c.Drain.Force, "drain.force: pods that remain at the timeout are deleted, whatever their disruption budgets say")
-	warn(nodes+surge > c.nodesInPodSubnet(),
-		fmt.Sprintf("podSubnet: %s has no /24 left for the extra nodes of a roll, and cannot change later; use a larger one", c.PodSubnet))
+	warn(nodes+surge > c.family().nodesIn(c.PodSubnet),
+		fmt.Sprintf("podSubnet: %s has no /%d left for the extra nodes of a roll, and cannot change later; use a larger one", c.PodSubnet, c.family().pods.narrowest))
 	warn(c.Endpoint.F5 != nil && c.Endpoint.F5.AllowUnverifiedSSL,
 		"endpoint.f5.allowUnverifiedSsl: the BIG-IP's certificate is not checked, so whoever is on the path can read the password; set endpoint.f5.ca instead")
 	if a := c.Endpoint.AWS; a != nil {

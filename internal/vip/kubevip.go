@@ -2,6 +2,7 @@ package vip
 
 import (
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,6 +51,10 @@ func KubeVIPManifest(endpoint spec.Endpoint, node, kubeconfig string) ([]byte, e
 }
 
 func kubeVIPPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
+	bits := "32"
+	if strings.Contains(endpoint.Host, ":") {
+		bits = "128"
+	}
 	return corev1.Pod{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{Name: "kube-vip", Namespace: metav1.NamespaceSystem},
@@ -66,7 +71,7 @@ func kubeVIPPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
 				Env: []corev1.EnvVar{
 					{Name: "address", Value: endpoint.Host},
 					{Name: "port", Value: strconv.Itoa(spec.APIServerPort)},
-					{Name: "vip_subnet", Value: "32"},
+					{Name: "vip_subnet", Value: bits},
 					{Name: "vip_arp", Value: "true"},
 					{Name: "vip_nodename", Value: node},
 					{Name: "cp_enable", Value: "true"},

@@ -75,6 +75,14 @@ func DualStack(c *spec.Cluster) {
 	}
 }
 
+// IPv6Only is an edit that takes IPv4 away, with the nodes on fd00:20::100-1ff and the endpoint at fd00:20::10.
+func IPv6Only(c *spec.Cluster) {
+	DualStack(c)
+	v6 := c.Network.IPv6
+	c.IPFamily, c.IPv6, c.PodSubnet, c.ServiceSubnet, c.Endpoint.Host = spec.FamilyIPv6, nil, spec.Prefix{}, spec.Prefix{}, "fd00:20::10"
+	c.Network = spec.Network{Name: c.Network.Name, Subnet: v6.Subnet, Gateway: v6.Gateway, Addresses: v6.Addresses, DNS: []spec.Address{netip.MustParseAddr("fd00:20::2")}}
+}
+
 // Storage is a second network, with the addresses 10.29.0.20-49.
 func Storage() spec.ExtraNetwork {
 	return spec.ExtraNetwork{Name: "storage", Subnet: netip.MustParsePrefix("10.29.0.0/24"), Addresses: []spec.Range{netipx.MustParseIPRange("10.29.0.20-10.29.0.49")}}
