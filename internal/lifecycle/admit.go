@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,6 +14,12 @@ import (
 // admit readies the cluster for one more node, and returns that node's token. It is minted only now, so it
 // cannot expire in a queue.
 func (b *boot) admit(ctx context.Context) (string, error) {
+	// A control plane that did not answer the plan could not say so then.
+	if taken, err := b.nameIsTaken(ctx, b.vm); err != nil {
+		return "", err
+	} else if taken {
+		return "", errors.New("somebody else's node has its name; run `pulumi up` again, which chooses another")
+	}
 	prepare := b.checkSkew
 	if b.name.IsControlPlane() {
 		prepare = b.prepareControlPlane
@@ -69,7 +76,7 @@ func (b *boot) undo(ctx context.Context) error {
 			return err
 		}
 	}
-	return b.API.DeleteNode(ctx, b.name.String())
+	return b.deleteNode(ctx, b.vm)
 }
 
 // forgetLost deletes the Nodes whose VMs are gone.

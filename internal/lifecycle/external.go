@@ -76,8 +76,15 @@ func (o *Operator) checkExternal(ctx context.Context) error {
 // Vacate takes all of the stack's nodes out of a control plane that lives on, and leaves their VMs powered off.
 func (o *Operator) Vacate(ctx context.Context) error {
 	vms, err := o.Fleet.List(ctx, Everything)
-	if vms = slices.DeleteFunc(vms, isOutside); err != nil || len(vms) == 0 {
+	if err != nil {
 		return err
+	}
+	// With no VM left, at most dead Nodes remain, which are no reason to wait for a control plane that may be gone.
+	if vms = slices.DeleteFunc(vms, isOutside); len(vms) == 0 {
+		if _, silent := o.API.Answering(ctx); silent != nil {
+			return ctx.Err()
+		}
+		return o.forgetLost(ctx, Everything)
 	}
 	nodes, err := wait.Value(ctx, healthTimeout, o.API.Nodes)
 	if err != nil {
@@ -90,9 +97,14 @@ func (o *Operator) Vacate(ctx context.Context) error {
 	}
 	// All are cordoned first, so that no pod moves twice, and none is stopped until all are empty.
 	for _, step := range []func(context.Context, machine.VM) error{
-		func(ctx context.Context, vm machine.VM) error { return o.API.Cordon(ctx, vm.Name.String()) },
 		func(ctx context.Context, vm machine.VM) error {
-			if !refuge {
+			if isStrangers(nodes[vm.Name.String()], vm) {
+				return nil
+			}
+			return o.API.Cordon(ctx, vm.Name.String())
+		},
+		func(ctx context.Context, vm machine.VM) error {
+			if !refuge || isStrangers(nodes[vm.Name.String()], vm) {
 				return nil
 			}
 			return o.API.Drain(ctx, vm.Name.String(), o.Cluster.Drain, func(blocker string) { o.Progress(ctx, "draining "+vm.Name.String()+": "+blocker) })

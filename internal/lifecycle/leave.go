@@ -92,20 +92,20 @@ func (o *Operator) Leave(ctx context.Context, name machine.Name) error {
 		}
 	}
 	if !exists {
-		return o.forget(ctx, name)
+		return o.forget(ctx, machine.VM{Name: name})
 	}
 	return o.markLeft(ctx, vm)
 }
 
 // forget removes what the cluster has of a machine that is off or gone.
-func (o *Operator) forget(ctx context.Context, name machine.Name) error {
-	return errors.Join(o.API.DeleteNode(ctx, name.String()), o.API.RevokeToken(ctx, name.String()))
+func (o *Operator) forget(ctx context.Context, vm machine.VM) error {
+	return errors.Join(o.deleteNode(ctx, vm), o.API.RevokeToken(ctx, vm.Name.String()))
 }
 
 // markLeft is the last step of leaving, for a VM that is off.
 func (o *Operator) markLeft(ctx context.Context, vm machine.VM) error {
 	if !o.Cluster.IsBalancer(vm.Name.Pool) {
-		if err := o.forget(ctx, vm.Name); err != nil {
+		if err := o.forget(ctx, vm); err != nil {
 			return err
 		}
 	}
@@ -118,17 +118,29 @@ func isOutside(vm machine.VM) bool {
 	return vm.Status.Phase == machine.Cloned || vm.Status.Phase == machine.Left
 }
 
+// going marks a machine so that no plan keeps it. One that never joined must not look as if it had.
+func going(vm machine.VM) machine.VM {
+	joined := vm.HasJoined()
+	if vm.Status.Phase = machine.Failed; joined {
+		vm.Status.Phase = machine.Leaving
+	}
+	return vm
+}
+
 // evacuate moves the pods and the endpoint away. If that fails, the node goes back into service.
 func (o *Operator) evacuate(ctx context.Context, vm machine.VM, heir quorum.Member) error {
-	// From here on no plan may keep the machine as it is.
-	name, going := vm.Name.String(), vm
-	if going.Status.Phase = machine.Failed; vm.HasJoined() {
-		going.Status.Phase = machine.Leaving
-	}
-	if err := o.Fleet.Save(ctx, going, nil); err != nil {
+	taken, err := o.nameIsTaken(ctx, vm)
+	if err != nil {
 		return err
 	}
-	err := o.API.Cordon(ctx, name)
+	name := vm.Name.String()
+	if err := o.Fleet.Save(ctx, going(vm), nil); err != nil {
+		return err
+	}
+	if taken {
+		return o.conceal(ctx, vm)
+	}
+	err = o.API.Cordon(ctx, name)
 	if err == nil {
 		// Before the drain, which ends the pods that a listener leads to.
 		err = o.conceal(ctx, vm)
