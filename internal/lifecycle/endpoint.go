@@ -88,8 +88,7 @@ func (o *Operator) conceal(ctx context.Context, vm machine.VM) error {
 
 // stopBalancer shuts the guest down, on which keepalived hands the address over without waiting to be missed.
 func (o *Operator) stopBalancer(ctx context.Context, vm machine.VM) error {
-	vm.Status.Phase = machine.Leaving
-	if err := o.Fleet.Save(ctx, vm, nil); err != nil {
+	if err := o.Fleet.Save(ctx, going(vm), nil); err != nil {
 		return err
 	}
 	o.Progress(ctx, "shutting down "+vm.Name.String())

@@ -113,8 +113,11 @@ func (w *world) CertificateExpiry(context.Context, string) (time.Time, error) {
 }
 
 func (w *world) FoundingToken(node string) (string, error) {
-	if !w.killed && w.kind == withHAProxy && slices.ContainsFunc(w.vms, func(vm *simVM) bool { return w.isBalancer(vm) && !vm.HasJoined() }) {
-		w.violate("%s is told to init before the balancers are there", node)
+	for index := range 2 {
+		fills := func(vm *simVM) bool { return w.isBalancer(vm) && vm.Name.Index == index && vm.HasJoined() }
+		if !w.killed && w.kind == withHAProxy && !slices.ContainsFunc(w.vms, fills) {
+			w.violate("%s is told to init before the balancers are there", node)
+		}
 	}
 	w.founders[node] = true
 	return "abcdef.0123456789abcdef", nil

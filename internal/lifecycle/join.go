@@ -82,6 +82,10 @@ func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, er
 		}
 	}
 	if b.pool.Balancer {
+		// It may have joined in an earlier update, and is about to take another's place.
+		if !b.vm.PoweredOn {
+			return b.vm, fmt.Errorf("%s is powered off; power it on, or add its name to replace", name)
+		}
 		return b.vm, nil
 	}
 	if err := o.Decorate(ctx, name); err != nil {
