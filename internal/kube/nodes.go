@@ -57,6 +57,7 @@ func (c *Client) summarise(node *corev1.Node) machine.Node {
 	// A version that does not parse stays zero, and callers leave such a node out.
 	summary.Version, _ = spec.ParseVersion(node.Status.NodeInfo.KubeletVersion)
 	summary.Shunned = slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady })
+	summary.Uninitialized = slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == spec.UninitializedTaint })
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
 			summary.Ready = condition.Status == corev1.ConditionTrue

@@ -142,7 +142,7 @@ func (w *world) RevokeToken(_ context.Context, node string) error {
 
 func (w *world) summary(name string) machine.Node {
 	node := w.nodes[name].Node
-	node.Ready = w.ready(name)
+	node.Ready, node.Uninitialized = w.ready(name), slices.Contains(w.uninitialized, name)
 	return node
 }
 

@@ -124,6 +124,11 @@ func (b *boot) checkServing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Such a node can be Ready, but takes none of the pods that its predecessor would lose.
+	if node.Uninitialized {
+		return fmt.Errorf("%w; look at its pod's log, and check cloudProvider.user and cloudProvider.password",
+			b.pending(ctx, "waiting for the cloud controller to initialise the node"))
+	}
 	if !node.Ready || node.Shunned {
 		// With no pod network of ours, nodes are not Ready until the user has brought one.
 		expected := b.Cluster.CNI.Type != spec.CNINone

@@ -89,3 +89,15 @@ func TestASnapshotIsRestoredAtItsOwnMinorVersionOrTheNext(t *testing.T) {
 		})
 	}
 }
+
+func TestANodeStaysUntilTheCloudControllerHasInitialisedItsSuccessor(t *testing.T) {
+	scenario(t, func(e *engine) {
+		e.cluster.Replace, e.uninitialized = []string{"m-a-0-g1"}, []string{"m-a-0-g2"}
+		e.mustRefuse(e.up(0), "waiting for the cloud controller")
+		if !e.ready("m-a-0-g1") || e.nodes["m-a-0-g1"].cordoned {
+			e.violate("the old node no longer serves")
+		}
+		e.uninitialized = nil
+		e.mustConverge()
+	})
+}

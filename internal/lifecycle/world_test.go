@@ -41,6 +41,8 @@ type world struct {
 	members []*simMember
 	leader  *simMember
 	tokens  map[string]bool
+	// uninitialized names the nodes that a cloud controller has not seen to.
+	uninitialized []string
 	// founders were handed a founding token, which is how a guest knows its payload to be an init.
 	founders map[string]bool
 	serial   uint64

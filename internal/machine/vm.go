@@ -117,6 +117,8 @@ type Node struct {
 	Reason string
 	// Shunned says that the node still has the taint of one that is not ready, which outlasts Ready by a moment.
 	Shunned bool
+	// Uninitialized says that no cloud controller has taken the kubelet's taint off yet.
+	Uninitialized bool
 	// Foreign marks a node that another stack or tool has joined, whatever its name suggests.
 	Foreign bool
 }

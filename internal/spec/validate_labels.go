@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	rolePrefix         = "node-role.kubernetes.io/"
-	uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+	rolePrefix = "node-role.kubernetes.io/"
+	// UninitializedTaint is on a node until a cloud controller has seen to it.
+	UninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 
 	labelForm = "at most 63 letters, digits and inner - _ or ."
 )
@@ -52,7 +53,7 @@ func (k *checker) taints(p Pool) {
 		k.qualifiedName(field+".key", taint.Key)
 		k.labelValue(field+".value", taint.Value)
 		checkChoice(k, field+".effect", taint.Effect, taintEffects)
-		if taint.Key == uninitializedTaint {
+		if taint.Key == UninitializedTaint {
 			k.fail(field+".key", "only a cloud controller removes the uninitialized taint, so the nodes would stay unusable", "remove the taint")
 		}
 		identity := Taint{Key: taint.Key, Effect: taint.Effect}

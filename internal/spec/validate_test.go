@@ -82,7 +82,7 @@ func TestOneMistakeIsOneProblem(t *testing.T) {
 		{pool("taints: [{key: a}]"), general + ".taints[0].effect", "is required", "NoSchedule, PreferNoSchedule, NoExecute"},
 		{pool("taints: [{key: a, effect: NoSchedul}]"), general + ".taints[0].effect", "not a choice", "did you mean NoSchedule?"},
 		{pool("taints: ['a=1:NoSchedule', 'a=2:NoSchedule']"), general + ".taints[1]", "repeats", "keep one"},
-		{pool("taints: ['" + uninitializedTaint + ":NoSchedule']"), general + ".taints[0].key", "uninitialized", "remove"},
+		{pool("taints: ['" + UninitializedTaint + ":NoSchedule']"), general + ".taints[0].key", "uninitialized", "remove"},
 
 		// Networks.
 		{"network: {subnet: null}", "network.subnet", "required with static addresses", "10.20.0.0/24"},
