@@ -1,5 +1,10 @@
 package spec
 
+import (
+	"cmp"
+	"slices"
+)
+
 // CloudMode says where the vSphere cloud controller runs.
 type CloudMode string
 
@@ -12,9 +17,21 @@ const (
 
 var cloudModes = []CloudMode{CloudNone, CloudInCluster, CloudExternal}
 
+// Account is a vCenter account for a program that runs in Kubernetes.
+type Account struct {
+	User     string `json:"user,omitempty"`
+	Password Text   `json:"password,omitempty"`
+}
+
 // CloudProvider is the vSphere cloud controller.
 type CloudProvider struct {
+	// Mode means none when it is left out.
 	Mode CloudMode `json:"mode,omitempty"`
+	Account
+	// Image replaces the release that goes with the cluster's Kubernetes.
+	Image string `json:"image,omitempty"`
+	// Management is the cluster that runs the controller in the mode external.
+	Management *Management `json:"management,omitempty"`
 }
 
 // HasController tells whether kubelets leave their initialisation to one.
@@ -22,9 +39,77 @@ func (p CloudProvider) HasController() bool {
 	return p.Mode == CloudInCluster || p.Mode == CloudExternal
 }
 
+// Management says how to reach the cluster that runs another's cloud controller.
+type Management struct {
+	Kubeconfig Text `json:"kubeconfig,omitempty"`
+	// Stack is another Pulumi stack, whose output named Output is the kubeconfig.
+	Stack  string `json:"stack,omitempty"`
+	Output string `json:"output,omitempty"`
+	// Namespace must exist. Slipway neither makes nor deletes it.
+	Namespace string `json:"namespace,omitempty"`
+}
+
 // CSI is the vSphere storage driver.
-type CSI struct{}
+type CSI struct {
+	Account
+	StorageClass StorageClass `json:"storageClass,omitzero"`
+	// TopologyCategories are the vSphere tag categories that tell which nodes can reach which datastores.
+	TopologyCategories []string  `json:"topologyCategories,omitempty"`
+	Images             CSIImages `json:"images,omitzero"`
+}
 
-func (c Cluster) withCloudDefaults() Cluster { return c }
+// StorageClass is the class that comes with the driver.
+type StorageClass struct {
+	Name string `json:"name,omitempty"`
+	// Default, unless false, makes it the class of claims that name none.
+	Default *bool `json:"default,omitempty"`
+	// StoragePolicy is a policy's name. With neither it nor DatastoreURL, any datastore that the nodes share is used.
+	StoragePolicy string `json:"storagePolicy,omitempty"`
+	DatastoreURL  string `json:"datastoreUrl,omitempty"`
+}
 
-func (k *checker) cloud(Cluster) {}
+// CSIImages replace the pinned images of the driver and its sidecars.
+type CSIImages struct {
+	Driver        string `json:"driver,omitempty"`
+	Syncer        string `json:"syncer,omitempty"`
+	Provisioner   string `json:"provisioner,omitempty"`
+	Attacher      string `json:"attacher,omitempty"`
+	Resizer       string `json:"resizer,omitempty"`
+	Snapshotter   string `json:"snapshotter,omitempty"`
+	Registrar     string `json:"registrar,omitempty"`
+	LivenessProbe string `json:"livenessProbe,omitempty"`
+}
+
+func (c Cluster) withCloudDefaults() Cluster {
+	if c.CloudProvider.Management != nil && c.CloudProvider.Mode == CloudExternal {
+		m := *c.CloudProvider.Management
+		if m.Stack != "" {
+			m.Output = cmp.Or(m.Output, "kubeconfig")
+		}
+		m.Namespace = cmp.Or(m.Namespace, "kube-system")
+		c.CloudProvider.Management = &m
+	}
+	if c.CSI != nil {
+		c.CSI = new(*c.CSI)
+		c.CSI.StorageClass.Name = cmp.Or(c.CSI.StorageClass.Name, "vsphere")
+		c.CSI.StorageClass.Default = cmp.Or(c.CSI.StorageClass.Default, new(true))
+	}
+	return c
+}
+
+// NodeParts lists the parts of every pool whose machines are nodes.
+func (c Cluster) NodeParts() []Pool {
+	return slices.DeleteFunc(c.Parts(), func(p Pool) bool { return p.Balancer })
+}
+
+// Datacenters lists those that hold nodes. It is empty if a pool names none, and so could be in any.
+func (c Cluster) Datacenters() (names []string) {
+	for _, part := range c.NodeParts() {
+		if part.Placement.Datacenter == "" {
+			return nil
+		}
+		names = append(names, part.Placement.Datacenter)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

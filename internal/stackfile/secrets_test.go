@@ -16,6 +16,7 @@ func hosted(kubeconfig string) string {
 }
 
 func TestCredentialAndAWSWarnings(t *testing.T) {
+	const managed = "mode: external, user: a, password: {secure: a}, management: "
 	for text, want := range map[string]string{
 		onF5("password: hunter2"):              "endpoint.f5.password: is not encrypted",
 		onF5("password: {secure: a}"):          "",
@@ -23,6 +24,12 @@ func TestCredentialAndAWSWarnings(t *testing.T) {
 		hosted("hunter2"):                      "controlPlane.external.kubeconfig: is not encrypted",
 		hosted("{secure: a}"):                  "",
 		edit("{host:", "{type: custom, host:"): "endpoint.type: custom works only",
+
+		sample + "    csi: {user: a@b, password: hunter2}\n":                          "csi.password: is not encrypted",
+		sample + "    csi: {user: a@b, password: {secure: a}}\n":                      "",
+		sample + "    cloudProvider: {mode: inCluster, user: a, password: hunter2}\n": "cloudProvider.password: is not encrypted",
+		sample + "    cloudProvider: {" + managed + "{kubeconfig: hunter2}}\n":        "cloudProvider.management.kubeconfig: is not encrypted",
+		sample + "    cloudProvider: {" + managed + "{kubeconfig: {secure: a}}}\n":    "",
 
 		sample + "    files: [{path: /a, mode: '0644', content: {secure: a}}]\n": "files[0].content: is encrypted",
 		sample + "    preKubeadmCommands: [{secure: a}]\n":                       "preKubeadmCommands[0]: is encrypted",
