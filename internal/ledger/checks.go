@@ -91,13 +91,18 @@ func (in Input) checkSight(plan Plan) spec.Problems {
 	return problems
 }
 
-// established leaves out the members of joins that are under way or are to be undone. They may vote although
-// they cannot be reached yet, or ever.
+// established leaves out the members of joins that are under way or are to be undone, and those with no slot any
+// more. They may vote although they cannot be reached yet, or ever.
 func (in Input) established(slots []*slot) quorum.Members {
 	var passing []machine.VM
 	for _, s := range slots {
 		if passing = append(passing, s.cleared...); s.kept != nil && !s.settled() {
 			passing = append(passing, *s.kept)
+		}
+	}
+	for _, vm := range in.VMs {
+		if vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) {
+			passing = append(passing, vm)
 		}
 	}
 	members := in.Health.Members

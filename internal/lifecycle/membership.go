@@ -13,7 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/wait"
 )
 
-// The callers of everything here hold the control plane's turn.
+// The callers of everything here but turnToLeave and dismissSilent hold the control plane's turn.
 
 // members sorts the newest machines last, where an heir is looked for.
 func (o *Operator) members(ctx context.Context) (quorum.Members, error) {
@@ -95,7 +95,7 @@ func (o *Operator) makeRoom(ctx context.Context) error {
 // the turn up between looks, because a dead member may be waiting to be removed first.
 func (o *Operator) turnToLeave(ctx context.Context, name machine.Name, address netip.Addr) (release func(), heir quorum.Member, err error) {
 	const looks = 24
-	for range looks {
+	for look := range looks {
 		if release, err = o.turn(ctx, name.Pool); err != nil {
 			return nil, heir, err
 		}
@@ -103,11 +103,34 @@ func (o *Operator) turnToLeave(ctx context.Context, name machine.Name, address n
 			return release, heir, nil
 		}
 		release()
+		// The first pause has let any deletion of its own go first.
+		if look == 1 {
+			if err := o.dismissSilent(ctx, name); err != nil {
+				return nil, heir, err
+			}
+		}
 		if errors.Is(err, quorum.ErrLastMember) || wait.Pause(ctx, settleTimeout/looks) != nil {
 			break
 		}
 	}
 	return nil, heir, fmt.Errorf("%s stays: %w", name, err)
+}
+
+// dismissSilent takes out, ahead of a healthy machine, those that have no slot and do not answer. One whose
+// join never ended has no Node resource, so the engine would get to it only after the others.
+func (o *Operator) dismissSilent(ctx context.Context, healthy machine.Name) error {
+	members, err := o.members(ctx)
+	if err != nil || !slices.ContainsFunc(members, func(m quorum.Member) bool { return m.Name == healthy.String() && m.Serves() }) {
+		return err
+	}
+	for _, member := range members {
+		if name, ours := machine.ParseName(o.Cluster.Name, member.Name); ours && !member.Serves() && !name.WantedBy(o.Cluster) {
+			if err := o.Leave(ctx, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // checkLeaving also starts removing a lost member that stands in the way.

@@ -278,7 +278,9 @@ func (e *engine) mend(snapshot string) {
 	}
 	e.pass(10 * time.Second)
 
-	if e.born && !e.quorate() {
+	// A balancer with an API leads only to those that have served.
+	served := slices.ContainsFunc(e.vms, func(vm *simVM) bool { return vm.Name.IsControlPlane() && (vm.HasJoined() || vm.Status.Founder) })
+	if e.born && (!e.quorate() || e.kind == withBalancerAPI && !served) {
 		e.logf("the quorum is lost: restore")
 		for _, vm := range slices.Clone(e.vms) {
 			if vm.Name.IsControlPlane() {

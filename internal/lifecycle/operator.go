@@ -122,7 +122,22 @@ func settle(vm machine.VM) machine.VM {
 	return vm
 }
 
+// observe is for a selection that has every control plane. If none of those has joined, one whose agent has
+// finished counts: it holds the cluster's data, although a killed update did not record that.
 func (o *Operator) observe(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error) {
+	vms, err := o.settled(ctx, want)
+	if slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && vm.HasJoined() }) {
+		return vms, err
+	}
+	for i, vm := range vms {
+		if vm.Name.IsControlPlane() && vm.Status.Phase == machine.Joining && guest.Read(vm.Guestinfo).State == guest.Done {
+			vms[i].Status.Phase = machine.Joined
+		}
+	}
+	return vms, err
+}
+
+func (o *Operator) settled(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error) {
 	vms, err := o.Fleet.List(ctx, want)
 	for i, vm := range vms {
 		vms[i] = settle(vm)
@@ -140,7 +155,7 @@ func (o *Operator) live(ctx context.Context) (bool, error) {
 }
 
 func (o *Operator) inSlot(ctx context.Context, slot machine.Slot) ([]machine.VM, error) {
-	return o.observe(ctx, func(name machine.Name) bool { return name.Slot == slot })
+	return o.settled(ctx, func(name machine.Name) bool { return name.Slot == slot })
 }
 
 // get is for a VM that must exist.

@@ -1,0 +1,35 @@
+package lifecycle_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/internal/machine"
+)
+
+func TestAScaleInGetsRidOfAMemberThatVotesUnseen(t *testing.T) {
+	for _, replicas := range []int{1, 3} {
+		scenario(t, func(e *engine) {
+			e.cluster.ControlPlane.Replicas = &replicas
+			e.mustConverge()
+			e.cluster.ControlPlane.Replicas, e.cluster.ControlPlane.Image.Template = new(replicas+2), deafTemplate
+			e.notePeaks()
+			e.mustRefuse(e.up(0), "waiting for its etcd member")
+			e.cluster.ControlPlane.Replicas, e.cluster.ControlPlane.Image.Template = new(1), ""
+			e.mustConverge()
+		})
+	}
+}
+
+// A restore, which a lost cluster is sent to, would throw their data away.
+func TestControlPlanesThatJoinedUnrecordedKeepTheClusterAlive(t *testing.T) {
+	scenario(t, func(e *engine) {
+		for _, name := range []string{"m-cp-1-g1", "m-cp-2-g1"} {
+			vm := e.vm(name)
+			vm.Status.Phase, e.slots[vm.Name.Slot].node = machine.Joining, machine.Name{}
+		}
+		e.remove(e.vm("m-cp-0-g1"))
+		e.pass(time.Second)
+		e.mustConverge()
+	})
+}
