@@ -49,6 +49,8 @@ func (s Setup) controllerConfig() ([]byte, error) {
 	v, families := s.vCenter(), []string{"ipv4"}
 	if s.Cluster.IPv6 != nil {
 		families = append(families, "ipv6")
+	} else if s.Cluster.IsIPv6Only() {
+		families = []string{"ipv6"}
 	}
 	config := controllerConfig{Nodes: nodes, VCenter: map[string]controllerVCenter{v.host: {
 		Server: v.host, Port: v.port, Datacenters: s.Cluster.Datacenters(), Families: families,

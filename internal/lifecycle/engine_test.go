@@ -277,7 +277,8 @@ func (e *engine) clone(pool spec.Pool, name machine.Name, entry ledger.Entry) er
 	e.act("clone "+entry.Name, func() {
 		vm.PoweredOn = true
 		vm.Mark = machine.Mark{
-			ClusterID: identity.ID, Name: entry.Name, Address: entry.Address, Version: pool.KubernetesVersion, Shape: e.plan.Shapes[pool.Name],
+			ClusterID: identity.ID, Name: entry.Name, Address: entry.Address, Others: entry.Others,
+			Version: pool.KubernetesVersion, Shape: e.plan.Shapes[pool.At(name.Index).Key()],
 		}
 		if pool.Balancer {
 			vm.Mark.Backends = e.plan.Backends

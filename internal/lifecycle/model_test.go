@@ -318,7 +318,7 @@ func (e *engine) checkConverged() {
 		if node := e.nodes[vm.name]; node != nil && node.cordoned {
 			e.violate("%s is left cordoned", vm.name)
 		}
-		if pool, _ := e.cluster.Pool(vm.Name.Pool); len(machine.ShapeOf(e.cluster, pool, nil).Changes(vm.Mark.Shape)) > 0 {
+		if pool, _ := e.cluster.Pool(vm.Name.Pool); len(machine.ShapeOf(e.cluster, pool.At(vm.Name.Index), nil).Changes(vm.Mark.Shape)) > 0 {
 			e.violate("%s is not as the spec says", vm.name)
 		}
 	}
