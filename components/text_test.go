@@ -35,7 +35,7 @@ func eachText(value reflect.Value, path string, visit func(path, text string)) {
 }
 
 func programWith(text components.Text) components.Program {
-	return components.Program{Args: map[string]components.Text{"flag-" + strings.ReplaceAll(string(text), " ", "-"): text + " flag"}}
+	return components.Program{Args: map[string]components.Text{"flag-" + string(text): text + "=value"}}
 }
 
 func extrasOf(owner components.Text) components.Extras {
@@ -43,7 +43,7 @@ func extrasOf(owner components.Text) components.Extras {
 		Files:               []components.File{{Path: "/etc/" + string(owner), Content: owner + " file"}},
 		PreKubeadmCommands:  []components.Text{owner + " before"},
 		PostKubeadmCommands: []components.Text{owner + " after"},
-		Kubelet:             programWith(owner + " kubelet"),
+		Kubelet:             programWith(owner + "-kubelet"),
 	}
 }
 
@@ -56,6 +56,11 @@ func TestEveryTextReachesResourcesOnlyAsASecret(t *testing.T) {
 			c.Extras, cp.Extras, c.Endpoint.F5.CA = extrasOf("all"), extrasOf("control"), components.Text(id.Etcd.Certificate)
 			cp.APIServer.Program, cp.ControllerManager.Program = programWith("server"), programWith("manager")
 			cp.Scheduler.Program, cp.Etcd = programWith("scheduler"), programWith("etcd")
+			c.Proxy = &components.Proxy{HTTP: "http://ada:plain@proxy.example.test", HTTPS: "http://ada:secure@proxy.example.test"}
+			c.Registries = map[string]components.Registry{"images.example.test": {Username: "ada", Password: "the registry's"}}
+			c.VCenter.CA = components.Text(id.FrontProxy.Certificate)
+			// Ignition is given a proxy that has no password.
+			c.ControlPlane.Image = components.Image{Format: components.Ignition, Extension: &components.Extension{URL: "http://10.20.0.5/k.raw", SHA256: strings.Repeat("ab", 32)}}
 		})
 	var tried []string
 	for _, test := range []struct {
@@ -64,6 +69,8 @@ func TestEveryTextReachesResourcesOnlyAsASecret(t *testing.T) {
 	}{
 		{own, []string{wire.ProviderType, wire.LedgerType}},
 		{spectest.Cluster(t, hosted), []string{kubernetesType, wire.ProviderType}},
+		// Only its objects are declared, which the add-ons' own tests follow.
+		{spectest.Cluster(t, withAddons), nil},
 	} {
 		e := new(engine).up(t, test.cluster)
 		documents := guestinfo(t, e)

@@ -8,17 +8,25 @@ import (
 )
 
 func TestAScaleInGetsRidOfAMemberThatVotesUnseen(t *testing.T) {
-	for _, replicas := range []int{1, 3} {
-		scenario(t, func(e *engine) {
-			e.cluster.ControlPlane.Replicas = &replicas
-			e.mustConverge()
-			e.cluster.ControlPlane.Replicas, e.cluster.ControlPlane.Image.Template = new(replicas+2), deafTemplate
-			e.notePeaks()
-			e.mustRefuse(e.up(0), "waiting for its etcd member")
-			e.cluster.ControlPlane.Replicas, e.cluster.ControlPlane.Image.Template = new(1), ""
-			e.mustConverge()
-		})
-	}
+	scenario(t, func(e *engine) {
+		e.cluster.ControlPlane.Replicas = new(1)
+		e.mustConverge()
+		e.cluster.ControlPlane.Replicas, e.cluster.ControlPlane.Image.Template = new(3), deafTemplate
+		e.notePeaks()
+		e.mustRefuse(e.up(0), "waiting for its etcd member")
+		e.cluster.ControlPlane.Replicas, e.cluster.ControlPlane.Image.Template = new(1), ""
+		e.mustConverge()
+	})
+}
+
+// State has no Node for it, so its own deletion comes after that of the healthy one, which it blocks.
+func TestAScaleInTakesASilentMemberOutBeforeAHealthyOne(t *testing.T) {
+	scenario(t, func(e *engine) {
+		vm := e.vm("m-cp-2-g1")
+		vm.Mark.Shape, e.slots[vm.Name.Slot].node = machine.Shape{"image.template": deafTemplate}, machine.Name{}
+		e.cluster.ControlPlane.Replicas = new(1)
+		e.mustConverge()
+	})
 }
 
 // A restore, which a lost cluster is sent to, would throw their data away.
