@@ -65,6 +65,12 @@ func holdsOthers(object unstructured.Unstructured) bool {
 	return object.GetKind() == "Namespace" || object.GetKind() == "CustomResourceDefinition"
 }
 
+// typeOf is the Kubernetes plugin's token for an object.
+func typeOf(object unstructured.Unstructured) string {
+	kind := object.GroupVersionKind()
+	return fmt.Sprintf("kubernetes:%s/%s:%s", cmp.Or(kind.Group, "core"), kind.Version, kind.Kind)
+}
+
 // apply declares a manifest's objects under names of their own, so that one may move to another add-on.
 func (c *ControlPlane) apply(ctx *pulumi.Context, name string, addon Addon, opts ...pulumi.ResourceOption) (declared []pulumi.Resource, err error) {
 	objects, err := addon.Objects()
@@ -77,11 +83,10 @@ func (c *ControlPlane) apply(ctx *pulumi.Context, name string, addon Addon, opts
 			if holdsOthers(object) != first {
 				continue
 			}
-			kind, resource := object.GroupVersionKind(), &bareResource{}
-			token := fmt.Sprintf("kubernetes:%s/%s:%s", cmp.Or(kind.Group, "core"), kind.Version, kind.Kind)
+			resource := &bareResource{}
 			// Deleting a Namespace or a definition takes all that is in it. And a new apiVersion is a new resource, whose
 			// predecessor's deletion would take the object itself.
-			err := ctx.RegisterResource(token, name+"."+spec.Identify(object), c.objectInputs(object), resource,
+			err := ctx.RegisterResource(typeOf(object), name+"."+spec.Identify(object), c.objectInputs(object), resource,
 				append(slices.Clip(opts), earlier, pulumi.Provider(c.Provider), pulumi.RetainOnDelete(true))...)
 			if err != nil {
 				return nil, err

@@ -134,16 +134,22 @@ func once(answering, kubeconfig pulumi.StringOutput) pulumi.StringOutput {
 	return pulumix.Apply2(kubeconfig, answering, func(kubeconfig, _ string) string { return kubeconfig }).Untyped().(pulumi.StringOutput)
 }
 
-// connect declares the cluster's provider, and then the pod network, without which no node becomes Ready.
+// connect declares the cluster's provider, and then what no node can serve without: the cloud controller and the pod network.
 func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulumi.StringOutput) (err error) {
 	c.Provider, err = kubernetes.NewProvider(ctx, name, &kubernetes.ProviderArgs{
 		Kubeconfig: kubeconfig,
 		// Otherwise a renewed kubeconfig could count as another cluster, and everything in it be replaced.
 		ClusterIdentifier: c.foundation.anchor.ClusterID,
 	}, pulumi.Parent(c), pulumi.DependsOn(c.endpoint.ready))
-	network, hasNetwork := cni.For(c.foundation.Spec)
-	if err != nil || !hasNetwork {
+	if err != nil {
 		return err
+	}
+	if err := c.declareCloud(ctx, name); err != nil {
+		return err
+	}
+	network, hasNetwork := cni.For(c.foundation.Spec)
+	if !hasNetwork {
+		return nil
 	}
 	args := c.releaseArgs(network.Name, network.Chart)
 	// Its pods may need more nodes, and those wait for it. Each node waits to be Ready instead.

@@ -1,6 +1,7 @@
 package components_test
 
 import (
+	"encoding/base64"
 	"errors"
 	"os"
 	"strings"
@@ -30,9 +31,10 @@ const (
 	clusterID  = "cluster-id"
 	identity   = "the cluster's private keys"
 	adminToken = "the-administrators-token"
-	kubeconfig = "clusters:\n- cluster:\n    server: https://stated\nusers:\n- user:\n    token: " + adminToken + "\n"
-	hostedURL  = "https://hosted.example.test:443"
-	password   = "it's-Blue7"
+	kubeconfig = "clusters:\n- cluster:\n    server: https://stated\n  name: c\ncontexts:\n- context:\n    cluster: c\n  name: c\ncurrent-context: c\n" +
+		"users:\n- user:\n    token: " + adminToken + "\n"
+	hostedURL = "https://hosted.example.test:443"
+	password  = "it's-Blue7"
 )
 
 // keys are real, since an issuer publishes one of them.
@@ -185,6 +187,10 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 			prepared = prepared.Add(-time.Minute)
 		}
 		outputs["prepared"] = resource.NewProperty(prepared.Format(time.RFC3339Nano))
+	case secretType:
+		if !outputs.HasValue("data") && outputs.HasValue("type") {
+			outputs["data"] = resource.NewProperty(resource.PropertyMap{"token": resource.NewProperty(base64.StdEncoding.EncodeToString([]byte(controllerToken)))})
+		}
 	case wire.FounderType:
 		outputs["server"] = resource.NewProperty("https://endpoint")
 	case vmType:

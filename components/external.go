@@ -29,34 +29,37 @@ func (f *Foundation) externalKubeconfig(ctx *pulumi.Context, name string, given 
 	external := f.Spec.ControlPlane.External
 	switch {
 	case external.Stack != "":
-		if given, err = f.readStack(ctx, name, external); err != nil {
+		text, err := f.readStack(ctx, name, externalField, external.Stack, external.Output)
+		if err != nil {
 			return kubeconfig, err
 		}
+		given = pulumi.String(text)
 	case given == nil:
 		given = pulumi.String(external.Kubeconfig)
 	}
 	return pulumi.ToSecret(given.ToStringOutput()).(pulumi.StringOutput), nil
 }
 
-func (f *Foundation) readStack(ctx *pulumi.Context, name string, external *External) (pulumi.StringInput, error) {
-	other, err := pulumi.NewStackReference(ctx, name, &pulumi.StackReferenceArgs{Name: pulumi.String(external.Stack)}, pulumi.Parent(f))
+// readStack returns another stack's output. field is the block that names the two.
+func (f *Foundation) readStack(ctx *pulumi.Context, name, field, stack, key string) (string, error) {
+	other, err := pulumi.NewStackReference(ctx, name, &pulumi.StackReferenceArgs{Name: pulumi.String(stack)}, pulumi.Parent(f))
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	output, err := other.GetOutputDetails(external.Output)
+	output, err := other.GetOutputDetails(key)
 	if err != nil {
-		return nil, spec.Problems{{Field: externalField + ".stack", Message: "cannot be read: " + err.Error(), Remedy: "name it as <organization>/<project>/<stack>"}}
+		return "", spec.Problems{{Field: field + ".stack", Message: "cannot be read: " + err.Error(), Remedy: "name it as <organization>/<project>/<stack>"}}
 	}
 	text, _ := output.SecretValue.(string)
 	if plain, ok := output.Value.(string); ok {
 		text = plain
 	}
 	if text == "" {
-		return nil, spec.Problems{{
-			Field:   externalField + ".output",
-			Message: fmt.Sprintf("the stack %s has no text by the name %s", external.Stack, external.Output),
+		return "", spec.Problems{{
+			Field:   field + ".output",
+			Message: fmt.Sprintf("the stack %s has no text by the name %s", stack, key),
 			Remedy:  "bring that stack up first, and check that this one can decrypt its secrets",
 		}}
 	}
-	return pulumi.String(text), nil
+	return text, nil
 }

@@ -49,6 +49,7 @@ type Foundation struct {
 	firstBoot map[string]FirstBoot
 	// kubeconfig is an external control plane's.
 	kubeconfig pulumi.StringOutput
+	cloud      cloudAccess
 	// ready is what must be there before anything is made in vCenter or AWS.
 	ready []pulumi.Resource
 
@@ -104,7 +105,13 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 			return nil, err
 		}
 	}
+	if err := f.prepareCloud(ctx, name, vcenter); err != nil {
+		return nil, err
+	}
 	if err := f.declare(ctx, name, vcenter, access); err != nil {
+		return nil, err
+	}
+	if err := f.connectManagement(ctx, name); err != nil {
 		return nil, err
 	}
 	return f, ctx.RegisterResourceOutputs(f, pulumi.Map{})

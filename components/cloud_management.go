@@ -1,0 +1,80 @@
+package components
+
+import (
+	"encoding/base64"
+
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// management is the cluster that runs the cloud controller in the mode external.
+type management struct {
+	kubeconfig string
+	provider   *kubernetes.Provider
+	lodging    pulumi.Resource
+}
+
+type tokenResource struct {
+	pulumi.CustomResourceState
+	Data pulumi.StringMapOutput `pulumi:"data"`
+}
+
+func (f *Foundation) readManagement(ctx *pulumi.Context, name string) (err error) {
+	source, m := f.Spec.CloudProvider.Management, &f.cloud.management
+	if source == nil {
+		return nil
+	}
+	if m.kubeconfig = string(source.Kubeconfig); source.Stack != "" {
+		if m.kubeconfig, err = f.readStack(ctx, name+"-management", spec.ManagementField, source.Stack, source.Output); err != nil {
+			return err
+		}
+	}
+	return cloud.CheckManagement(m.kubeconfig)
+}
+
+// connectManagement makes one object there before any VM, so that a management cluster that is away, lacks the
+// namespace or refuses the kubeconfig stops the update early.
+func (f *Foundation) connectManagement(ctx *pulumi.Context, name string) (err error) {
+	m := &f.cloud.management
+	if f.Spec.CloudProvider.Management == nil {
+		return nil
+	}
+	name += "-management"
+	m.provider, err = kubernetes.NewProvider(ctx, name, &kubernetes.ProviderArgs{Kubeconfig: pulumi.ToSecret(pulumi.String(m.kubeconfig)).(pulumi.StringOutput)},
+		pulumi.Parent(f), pulumi.DependsOn(f.ready))
+	if err != nil {
+		return err
+	}
+	lodging := &bareResource{}
+	there := target{name: name, opts: []pulumi.ResourceOption{pulumi.Parent(f), pulumi.Provider(m.provider)}}
+	if err := there.declareFixed(ctx, cloud.Lodging(f.Spec), lodging); err != nil {
+		return err
+	}
+	m.lodging, f.ready = lodging, append(f.ready, lodging)
+	return nil
+}
+
+// declareManaged gets a token from the cluster, and runs the controller with it in the management cluster. What
+// it makes there outlives this cluster unless it is deleted, so it is not DeletedWith the anchor.
+func (c *ControlPlane) declareManaged(ctx *pulumi.Context, inside target) ([]pulumi.Resource, error) {
+	token := &tokenResource{}
+	if err := inside.declareFixed(ctx, cloud.Token(), token, pulumi.AdditionalSecretOutputs([]string{"data"})); err != nil {
+		return nil, err
+	}
+	m, there := c.foundation.cloud.management, inside
+	there.name += "-management"
+	there.opts = []pulumi.ResourceOption{pulumi.Parent(c), pulumi.Provider(m.provider)}
+	there.late = pulumix.Apply3Err(inside.late, c.Kubeconfig, token.Data, func(setup cloud.Setup, kubeconfig string, data map[string]string) (cloud.Setup, error) {
+		bearer, err := base64.StdEncoding.DecodeString(data[corev1.ServiceAccountTokenKey])
+		if err == nil {
+			setup.Kubeconfig, err = cloud.Kubeconfig(kubeconfig, string(bearer))
+		}
+		return setup, err
+	})
+	return there.after(m.lodging).declare(ctx, cloud.Controller)
+}
