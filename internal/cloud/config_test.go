@@ -14,6 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/spec/spectest"
 )
 
 var (
@@ -215,19 +216,26 @@ func TestTheControllerChoosesTheNodesOwnAddress(t *testing.T) {
 }
 
 func TestDualStack(t *testing.T) {
-	addresses, err := spec.ParseIPv6Range("fd00:20::20-fd00:20::49")
-	must.Succeed(t, err)
-	s := setup(t, func(c *spec.Cluster) {
-		c.IPv6, c.Network.IPv6 = &spec.DualStack{}, spec.IPv6{Subnet: netip.MustParsePrefix("fd00:20::/64"), Addresses: []spec.Range{addresses}}
-	})
+	s := setup(t, spectest.DualStack)
 	config := controllerConfig(t, s)
 	if got := config.VCenter[server].Families; !slices.Equal(got, []string{"ipv4", "ipv6"}) {
 		t.Errorf("the families are %q", got)
 	}
-	if got := chosen(config, "fd00:20::250:56ff:fe00:1", "fd00:20::21"); got != "fd00:20::21" {
+	if got := chosen(config, "fd00:20::250:56ff:fe00:1", "fd00:20::121"); got != "fd00:20::121" {
 		t.Errorf("it chooses %s", got)
 	}
 	if variable(podOf(t, controller(t, s)).Containers[0], "ENABLE_ALPHA_DUAL_STACK").Name == "" {
 		t.Error("the controller would refuse two families")
+	}
+}
+
+func TestIPv6Alone(t *testing.T) {
+	const virtual = "fd00:20::10"
+	config := controllerConfig(t, setup(t, spectest.IPv6Only))
+	if got := config.VCenter[server].Families; !slices.Equal(got, []string{"ipv6"}) {
+		t.Errorf("the families are %q", got)
+	}
+	if chosen(config, virtual, "fd00:20::121") != "fd00:20::121" || config.Nodes.NotExternal != virtual+"/128" {
+		t.Errorf("got %+v", config.Nodes)
 	}
 }

@@ -47,7 +47,9 @@ func (s Setup) controllerConfig() ([]byte, error) {
 		return nil, err
 	}
 	v, families := s.vCenter(), []string{"ipv4"}
-	if s.Cluster.IPv6 != nil {
+	if s.Cluster.IsIPv6Only() {
+		families = []string{"ipv6"}
+	} else if s.Cluster.IPv6 != nil {
 		families = append(families, "ipv6")
 	} else if s.Cluster.IsIPv6Only() {
 		families = []string{"ipv6"}

@@ -140,11 +140,7 @@ func (k *checker) csi(c CSI) {
 func (k *checker) listableDatacenters(c Cluster) {
 	for _, part := range c.NodeParts() {
 		if name := part.Placement.Datacenter; strings.ContainsAny(name, `,*?[\%`) || name != strings.TrimSpace(name) {
-			field := part.source("placement.datacenter", c.own(part).Placement.Datacenter != "")
-			if name == part.Domain.Placement.Datacenter {
-				field = part.Domain.Field + ".placement.datacenter"
-			}
-			k.fail(field, quote(name)+" has a character that the cloud controller and the CSI driver would misread", "write the datacenter's ID instead, such as datacenter-21")
+			k.fail(c.FieldOf(part, "placement.datacenter"), quote(name)+" has a character that the cloud controller and the CSI driver would misread", "write the datacenter's ID instead, such as datacenter-21")
 		}
 	}
 }
