@@ -12,7 +12,6 @@ import (
 const (
 	namespaceType  = "kubernetes:core/v1:Namespace"
 	definitionType = "kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinition"
-	secretType     = "kubernetes:core/v1:Secret"
 	thingType      = "kubernetes:example.test/v1:Thing"
 
 	// The objects that hold others come last, which must not matter.

@@ -69,8 +69,8 @@ func TestEveryTextReachesResourcesOnlyAsASecret(t *testing.T) {
 	}{
 		{own, []string{wire.ProviderType, wire.LedgerType}},
 		{spectest.Cluster(t, hosted), []string{kubernetesType, wire.ProviderType}},
-		// Only its objects are declared, which the add-ons' own tests follow.
-		{spectest.Cluster(t, withAddons), nil},
+		// A manifest is taken apart and a password is encoded, so their own tests follow them further.
+		{spectest.Cluster(t, withAddons, withDriver, managedFrom(components.Management{Kubeconfig: managementKubeconfig})), nil},
 	} {
 		e := new(engine).up(t, test.cluster)
 		documents := guestinfo(t, e)
@@ -79,7 +79,11 @@ func TestEveryTextReachesResourcesOnlyAsASecret(t *testing.T) {
 				return
 			}
 			tried = append(tried, path)
-			e.wantSecretIn(t, text, test.holders...)
+			holders := test.holders
+			if text == managementKubeconfig {
+				holders = []string{kubernetesType}
+			}
+			e.wantSecretIn(t, text, holders...)
 			for key, document := range documents {
 				if strings.Contains(document, text) {
 					t.Errorf("%s holds %s", key, path)
