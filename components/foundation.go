@@ -95,7 +95,7 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 	if err := ctx.RegisterComponentResource("slipway:index:Foundation", name, f, opts...); err != nil {
 		return nil, err
 	}
-	for _, warning := range cluster.Warnings() {
+	for _, warning := range append(cluster.Warnings(), vcenter.warnings()...) {
 		if err := ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: f}); err != nil {
 			return nil, err
 		}

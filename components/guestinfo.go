@@ -1,6 +1,8 @@
 package components
 
 import (
+	"maps"
+
 	"github.com/slipway/slipway/internal/firstboot"
 	"github.com/slipway/slipway/internal/machine"
 )
@@ -17,9 +19,10 @@ func (m *machines) extraConfig(p planned, clusterID string) (map[string]string, 
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(keys, deviceSettings(p))
 	keys[machine.MarkKey], err = machine.Mark{
 		ClusterID: clusterID, Cluster: m.Spec.Name, Name: p.Name, Address: p.Address, Others: p.Others,
-		Version: p.pool.KubernetesVersion, Shape: p.shape, Disks: len(p.site.Template.Disks) + len(p.pool.ExtraDisks), RootDisk: p.rootDisk(clusterID), Backends: p.backends,
+		Version: p.pool.KubernetesVersion, Shape: p.shape, Disks: len(p.site.Template.Disks) + len(p.pool.ExtraDisks), RootDisk: p.site.RootDisk(m.Spec.Name, clusterID, p.Name), Backends: p.backends,
 	}.Encode()
 	return keys, err
 }

@@ -100,7 +100,7 @@ func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi
 	for slot := range *m.pool.Replicas {
 		plan := m.plan(slot)
 		owner := &machineResource{}
-		err := m.ctx.RegisterResource(wire.MachineType, m.logicalName(slot), pulumi.Map{
+		inputs := pulumi.Map{
 			"name":   m.machineName(slot),
 			"clear":  derive[pulumi.StringArrayOutput](plan, func(p planned) []string { return append([]string{}, p.Clear...) }),
 			"reason": derive[pulumi.StringOutput](plan, func(p planned) string { return p.Reason }),
@@ -109,7 +109,11 @@ func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi
 				text, _ := p.Address.MarshalText()
 				return string(text)
 			}),
-		}, owner, pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(m.ready), m.after(slot, func(p planned) (_ []int, others []pulumi.Resource) {
+		}
+		if m.pool.Image.OVA != "" || m.pool.Image.VMDK != "" {
+			inputs["supply"] = pulumix.ApplyErr(plan, func(p planned) (map[string]any, error) { return wire.Convert[map[string]any](p.site.Supply) })
+		}
+		err := m.ctx.RegisterResource(wire.MachineType, m.logicalName(slot), inputs, owner, pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(m.ready), m.after(slot, func(p planned) (_ []int, others []pulumi.Resource) {
 			if len(p.Clear) > 0 {
 				others = endpoint
 			}
@@ -138,9 +142,12 @@ func (m *machines) declareNodes(joinable ...pulumi.Resource) error {
 		for _, taint := range kubeadm.Taints(m.Spec, m.pool) {
 			taints = append(taints, pulumi.String(taint.ToString()))
 		}
+		inputs := pulumi.Map{"name": m.machineName(slot), "vm": vm.Uuid, "labels": labels, "taints": taints}
+		if tags := m.tags(slot); tags != nil {
+			inputs["tags"] = tags
+		}
 		node := &nodeResource{}
-		err := m.ctx.RegisterResource(wire.NodeType, m.logicalName(slot),
-			pulumi.Map{"name": m.machineName(slot), "vm": vm.Uuid, "labels": labels, "taints": taints}, node,
+		err := m.ctx.RegisterResource(wire.NodeType, m.logicalName(slot), inputs, node,
 			pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(joinable),
 			m.after(slot, func(p planned) ([]int, []pulumi.Resource) { return p.JoinAfter, nil }),
 			// When the whole cluster goes there is nothing to drain to, and it may be dead.
@@ -150,7 +157,19 @@ func (m *machines) declareNodes(joinable ...pulumi.Resource) error {
 		}
 		m.nodes = append(m.nodes, node)
 	}
-	return nil
+	return m.declareRule()
+}
+
+func (m *machines) declareRule() error {
+	if !m.Spec.KeepsApart(m.pool) {
+		return nil
+	}
+	var names pulumi.StringArray
+	for _, node := range m.nodes {
+		names = append(names, node.Name)
+	}
+	return m.ctx.RegisterResource(wire.RuleType, m.name, pulumi.Map{"pool": pulumi.String(m.pool.Name), "machines": names}, &bareResource{},
+		pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DeletedWith(m.anchor))
 }
 
 func (m *machines) nodeResources() []pulumi.Resource {

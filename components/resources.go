@@ -29,6 +29,7 @@ type ledgerResource struct {
 type machineResource struct {
 	pulumi.CustomResourceState
 	Prepared pulumi.StringOutput `pulumi:"prepared"`
+	Template pulumi.StringOutput `pulumi:"template"`
 }
 
 type frontendResource struct {

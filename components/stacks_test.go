@@ -83,7 +83,7 @@ func TestTheStacksOutputs(t *testing.T) {
 }
 
 func TestEachStackFileDeclaresItsCluster(t *testing.T) {
-	for stack, vms := range map[string]int{"local": 5, "dev": 3, "prod": 10} {
+	for stack, vms := range map[string]int{"local": 5, "dev": 3, "prod": 10, "flatcar": 6, "esxi": 3} {
 		t.Run(stack, func(t *testing.T) {
 			report, err := stackfile.CheckFile("../stacks/Pulumi." + stack + ".yaml")
 			must.Succeed(t, err)

@@ -20,6 +20,10 @@ type VCenter struct {
 	Password pulumi.StringInput
 	// AllowUnverifiedSSL skips the check of vCenter's certificate.
 	AllowUnverifiedSSL *bool
+
+	trust Trust
+	// pluginTrustsAll is set where only Slipway's own connections can check the certificate.
+	pluginTrustsAll bool
 }
 
 // complete fills in the rest, except the environment's credentials, which each plugin reads for itself.
@@ -49,8 +53,10 @@ func (v VCenter) complete(ctx *pulumi.Context, cluster Spec) (VCenter, Problems)
 	} else if os.Getenv(spec.PasswordVariable) == "" {
 		missing("password", spec.PasswordVariable, "--secret ")
 	}
-	if v.AllowUnverifiedSSL == nil {
-		unverified, err := strconv.ParseBool(cmp.Or(keys.Get("allowUnverifiedSsl"), os.Getenv(spec.InsecureVariable), "false"))
+	if v.trust = cluster.VCenter; v.AllowUnverifiedSSL == nil {
+		stated := cmp.Or(keys.Get("allowUnverifiedSsl"), os.Getenv(spec.InsecureVariable))
+		v.pluginTrustsAll = stated == "" && v.trust != Trust{}
+		unverified, err := strconv.ParseBool(cmp.Or(stated, "false"))
 		if err != nil {
 			problems.Add("vsphere:allowUnverifiedSsl", "is not true or false", "correct it, or "+spec.InsecureVariable)
 		}
@@ -59,18 +65,29 @@ func (v VCenter) complete(ctx *pulumi.Context, cluster Spec) (VCenter, Problems)
 	return v, problems
 }
 
+func (v VCenter) warnings() []string {
+	if !v.pluginTrustsAll {
+		return nil
+	}
+	return []string{"vcenter: the vSphere plugin takes no CA and no thumbprint, so its connections are not checked, though they follow Slipway's, which are. " +
+		"To have it check, name the CA's file in SSL_CERT_FILE and set vsphere:allowUnverifiedSsl to false; to accept this, set that to true"}
+}
+
 // forSlipway is a wire.VCenter.
 func (v VCenter) forSlipway() pulumi.Map {
 	settings := pulumi.Map{"server": pulumi.String(v.Server), "user": pulumi.String(v.User), "insecure": pulumi.Bool(*v.AllowUnverifiedSSL)}
 	if v.Password != nil {
 		settings["password"] = v.Password
 	}
+	if v.trust != (Trust{}) {
+		settings["trust"] = pulumi.Map{"ca": pulumi.ToSecret(string(v.trust.CA)), "thumbprint": pulumi.String(v.trust.Thumbprint)}
+	}
 	return settings
 }
 
 // forPlugin configures a provider of our own, since the default one would get the server as it was typed.
 func (v VCenter) forPlugin(ctx *pulumi.Context) *vsphere.ProviderArgs {
-	args := &vsphere.ProviderArgs{VsphereServer: pulumi.String(v.Server), AllowUnverifiedSsl: pulumi.Bool(*v.AllowUnverifiedSSL)}
+	args := &vsphere.ProviderArgs{VsphereServer: pulumi.String(v.Server), AllowUnverifiedSsl: pulumi.Bool(*v.AllowUnverifiedSSL || v.pluginTrustsAll)}
 	if v.User != "" {
 		args.User = pulumi.String(v.User)
 	}

@@ -1,7 +1,6 @@
 package components
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
@@ -36,28 +35,34 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 	text := func(pick func(machine.Site) string) pulumi.StringOutput {
 		return derive[pulumi.StringOutput](site, pick)
 	}
+	// A VM that exists ignores its source, and is given none. So a --replace, or a state that has lost the VM,
+	// cannot boot a twin at the same address. vCenter would object only within one folder.
+	isNew := pulumix.Apply(owner.Prepared, func(text string) bool {
+		prepared, err := time.Parse(time.RFC3339, text)
+		return err == nil && !prepared.Before(m.started)
+	})
 
-	return vsphere.NewVirtualMachine(m.ctx, m.logicalName(slot), &vsphere.VirtualMachineArgs{
-		Name:           name,
-		Annotation:     pulumi.String("A machine of the Kubernetes cluster " + m.Spec.Name + ", managed by Slipway."),
-		Folder:         text(func(s machine.Site) string { return s.Folder }),
-		ResourcePoolId: text(func(s machine.Site) string { return s.ResourcePoolID }),
-		DatastoreId:    text(func(s machine.Site) string { return s.DatastoreID }),
-		NumCpus:        pulumi.Int(m.pool.CPUs),
-		Memory:         pulumi.Int(m.pool.Memory.MiB()),
+	args := &vsphere.VirtualMachineArgs{
+		Name:            name,
+		Annotation:      pulumi.String("A machine of the Kubernetes cluster " + m.Spec.Name + ", managed by Slipway."),
+		Folder:          text(func(s machine.Site) string { return s.Folder }),
+		ResourcePoolId:  text(func(s machine.Site) string { return s.ResourcePoolID }),
+		DatastoreId:     text(func(s machine.Site) string { return s.DatastoreID }),
+		HostSystemId:    derive[pulumi.StringPtrOutput](plan, func(p planned) *string { return unlessEmpty(p.site.Seats[p.Name].HostID) }),
+		StoragePolicyId: derive[pulumi.StringPtrOutput](site, func(s machine.Site) *string { return unlessEmpty(s.StoragePolicyID) }),
+		Tags:            m.tags(slot),
+		NumCpus:         pulumi.Int(m.pool.CPUs),
+		Memory:          pulumi.Int(m.pool.Memory.MiB()),
 
-		Clone:                vsphere.VirtualMachineCloneArgs{TemplateUuid: m.templateFor(site, owner)},
+		Clone:                m.clone(site, isNew, owner),
 		GuestId:              text(func(s machine.Site) string { return s.Template.GuestID }),
 		Firmware:             text(func(s machine.Site) string { return s.Template.Firmware }),
 		EfiSecureBootEnabled: derive[pulumi.BoolOutput](site, func(s machine.Site) bool { return s.Template.SecureBoot }),
 		ScsiType:             text(func(s machine.Site) string { return s.Template.SCSIType }),
 		ScsiControllerCount:  derive[pulumi.IntOutput](site, func(s machine.Site) int { return s.Template.SCSIControllers }),
-		Disks:                derive[vsphere.VirtualMachineDiskArrayOutput](site, m.disks),
+		Disks:                pulumix.Apply3(plan, m.anchor.ClusterID, isNew, m.disks).Untyped().(vsphere.VirtualMachineDiskArrayOutput),
 		Cdroms:               derive[vsphere.VirtualMachineCdromArrayOutput](site, cdroms),
-		NetworkInterfaces: vsphere.VirtualMachineNetworkInterfaceArray{vsphere.VirtualMachineNetworkInterfaceArgs{
-			NetworkId:   text(func(s machine.Site) string { return s.NetworkID }),
-			AdapterType: text(func(s machine.Site) string { return s.Template.AdapterType }),
-		}},
+		NetworkInterfaces:    m.adapters(plan),
 		// A CSI driver needs it, and setting it later would replace every machine.
 		EnableDiskUuid: pulumi.Bool(true),
 
@@ -66,7 +71,13 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 		// An address says nothing of kubeadm. The node does the waiting, and can say why it failed.
 		WaitForGuestNetTimeout: pulumi.Int(0),
 		WaitForGuestIpTimeout:  pulumi.Int(0),
-	},
+	}
+	if len(m.pool.PCIDevices) > 0 {
+		args.PciDeviceIds = derive[pulumi.StringArrayOutput](plan, func(p planned) []string { return append([]string{}, p.site.Seats[p.Name].Devices...) })
+		// A device writes to the guest's memory, so none of that may be swapped.
+		args.MemoryReservation, args.MemoryReservationLockedToMax = pulumi.Int(m.pool.Memory.MiB()), pulumi.Bool(true)
+	}
+	return vsphere.NewVirtualMachine(m.ctx, m.logicalName(slot), args,
 		pulumi.Parent(m.parent), pulumi.Provider(m.vsphere), pulumi.DependsOn([]pulumi.Resource{owner}),
 		pulumi.IgnoreChanges(everyInput), pulumi.ReplacementTrigger(name),
 		// The plugin asks to delete first because the VM has a name.
@@ -75,38 +86,17 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 		pulumi.RetainOnDelete(true))
 }
 
-// noTemplate is quoted in the plugin's error.
-const noTemplate = "none: this VM exists; to renew its node, name it in the setting replace"
-
-// templateFor withholds the template from a VM that exists, which ignores it. So a --replace, or a state that
-// has lost the VM, cannot boot a twin at the same address. vCenter would object only within one folder.
-func (m *machines) templateFor(site pulumix.Output[machine.Site], owner *machineResource) pulumi.StringOutput {
-	return pulumix.Apply2(site, owner.Prepared, func(site machine.Site, text string) string {
-		if prepared, err := time.Parse(time.RFC3339, text); err != nil || prepared.Before(m.started) {
-			return noTemplate
-		}
-		return site.Template.UUID
-	}).Untyped().(pulumi.StringOutput)
-}
-
-func (m *machines) disks(site machine.Site) []vsphere.VirtualMachineDisk {
-	disks := make([]vsphere.VirtualMachineDisk, len(site.Template.Disks))
-	for i, disk := range site.Template.Disks {
-		if i == 0 {
-			disk.GiB = m.pool.Disk.GiB()
-		}
-		disks[i] = vsphere.VirtualMachineDisk{
-			Label: fmt.Sprintf("disk%d", i), UnitNumber: &i, Size: &disk.GiB, ThinProvisioned: &disk.Thin, EagerlyScrub: &disk.Eager,
-		}
+// tags is nil for a slot that has none.
+func (m *machines) tags(slot int) pulumi.StringArrayInput {
+	if len(m.pool.At(slot).Placement.Tags) == 0 {
+		return nil
 	}
-	return disks
+	return derive[pulumi.StringArrayOutput](m.plan(slot), func(p planned) []string { return p.site.TagIDs })
 }
 
-func cdroms(site machine.Site) []vsphere.VirtualMachineCdrom {
-	if site.Template.NeedsCDROM {
-		return []vsphere.VirtualMachineCdrom{{ClientDevice: new(true)}}
+func unlessEmpty(text string) *string {
+	if text == "" {
+		return nil
 	}
-	return []vsphere.VirtualMachineCdrom{}
+	return &text
 }
-
-func (planned) rootDisk(string) string { return "" }

@@ -49,6 +49,7 @@ func highlyAvailableCluster(t *testing.T, s *stack, more ...func(*testing.T)) {
 		}
 		s.mustBeWhole(t)
 	})
+	step(t, "the control planes are kept on distinct hosts", mustBeApart)
 	step(t, "nodes know themselves without a cloud controller", s.checkNodes)
 	step(t, "a pod reaches a Service on another worker by name", func(t *testing.T) {
 		client, workers := s.client(t), inPool(vmNames(t), "general")
@@ -79,6 +80,7 @@ func highlyAvailableCluster(t *testing.T, s *stack, more ...func(*testing.T)) {
 	step(t, "destroy leaves nothing of a dead cluster", func(t *testing.T) {
 		lab(t, "vm", "delete", holderOf(t, s.Endpoint.Host))
 		s.destroy(t)
+		mustBeApart(t)
 	})
 }
 

@@ -60,9 +60,10 @@ type vm struct {
 	CPUs, MemoryMB, Boots  int
 }
 
+// vms leaves templates out. On a standalone host an imported OVA stays a VM, which never boots.
 func vms(t *testing.T) []vm {
 	t.Helper()
-	return decode[[]vm](t, run(t, "lab", "vms", "--json"))
+	return slices.DeleteFunc(decode[[]vm](t, run(t, "lab", "vms", "--json")), func(vm vm) bool { return vm.Boots == 0 && strings.Contains(vm.Name, "-image-") })
 }
 
 func vmNames(t *testing.T) (names []string) {

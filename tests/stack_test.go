@@ -89,7 +89,8 @@ func (s *stack) pool(edit func(*spec.WorkerPool)) {
 
 var saltLine = regexp.MustCompile(`(?m)^encryptionsalt: .*\n`)
 
-func (s *stack) command(t *testing.T, args ...string) *exec.Cmd {
+// save writes the stack's file.
+func (s *stack) save(t *testing.T) {
 	t.Helper()
 	if s.file != localFile {
 		local, err := os.ReadFile(filepath.Join(root, localFile))
@@ -101,6 +102,11 @@ func (s *stack) command(t *testing.T, args ...string) *exec.Cmd {
 			run(t, "pulumi", "config", "set", "--stack", s.name, "--config-file", s.file, "--secret", "--path", "--", "cluster."+path, string(value))
 		}
 	}
+}
+
+func (s *stack) command(t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
+	s.save(t)
 	cmd := command(t, "pulumi", append(args, "--stack", s.name, "--config-file", s.file, "--non-interactive")...)
 	if !s.UsesAWS() {
 		cmd.Env = withoutAWS(t)

@@ -61,6 +61,7 @@ func TestUpgrade(t *testing.T) {
 		s.mustBeWhole(t)
 		s.mustBeConfiguredFor(t, "v1.34.3")
 		s.mustRun(t, "v1.34.3", "v1.12.1")
+		mustBeApart(t)
 		s.mustBeSettled(t)
 	})
 	step(t, "a broken template stops at the first machine", func(t *testing.T) {

@@ -18,7 +18,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newValidateCommand(), newBackupCommand(), newVersionCommand())
+	root.AddCommand(newValidateCommand(), newDoctorCommand(), newBackupCommand(), newVersionCommand())
 	return root
 }
 

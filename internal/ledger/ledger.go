@@ -59,17 +59,6 @@ func (p Plan) SameMachines(other Plan) bool {
 		})
 }
 
-// Adds tells whether the plan makes a VM in a pool.
-func (p Plan) Adds(pool string) bool {
-	return slices.ContainsFunc(p.Pools[pool], func(e Entry) bool { return e.New })
-}
-
-// AddsTo tells whether the plan makes a VM in one of a pool's parts.
-func (p Plan) AddsTo(part spec.Pool) bool {
-	entries := p.Pools[part.Name]
-	return slices.ContainsFunc(part.Slots(), func(slot int) bool { return slot < len(entries) && entries[slot].New })
-}
-
 // Input is what a plan is made from.
 type Input struct {
 	Cluster spec.Cluster

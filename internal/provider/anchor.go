@@ -12,6 +12,7 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 
 	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
@@ -153,5 +154,14 @@ func (a anchor) delete(ctx context.Context, old wire.AnchorState) error {
 				"is gone, or you accept that the pods die and the Node objects stay, destroy with %s=true", err, abandonVariable)
 		}
 	}
-	return lifecycle.Teardown(ctx, fleet, p.GetLogger(ctx).InfoStatus)
+	if err := lifecycle.Teardown(ctx, fleet, p.GetLogger(ctx).InfoStatus); err != nil {
+		return err
+	}
+	// An update that was killed may have made a rule that is not in state.
+	for _, pool := range []string{spec.ControlPlanePool, spec.BalancerPool} {
+		if _, err := fleet.KeepApart(ctx, pool, nil, false); err != nil {
+			return err
+		}
+	}
+	return fleet.Sweep(ctx, nil, func(machine.Name) bool { return false })
 }

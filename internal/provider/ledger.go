@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -12,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/vcenter"
 	"github.com/slipway/slipway/internal/wire"
 )
 
@@ -31,7 +33,7 @@ func (l *ledgerResource) create(ctx context.Context, in wire.LedgerInputs, _ boo
 
 func (l *ledgerResource) diff(ctx context.Context, in wire.LedgerInputs, old wire.LedgerState) (changes, error) {
 	state, err := l.plan(ctx, in, old)
-	if err != nil || state.Plan.SameMachines(old.Plan) {
+	if err != nil || state.Plan.SameMachines(old.Plan) && maps.EqualFunc(state.Sites, old.Sites, sameTags) {
 		return nil, err
 	}
 	l.plannedMu.Lock()
@@ -39,6 +41,8 @@ func (l *ledgerResource) diff(ctx context.Context, in wire.LedgerInputs, old wir
 	l.planned = &state
 	return changes{"cluster": p.Update}, nil
 }
+
+func sameTags(a, b machine.Site) bool { return slices.Equal(a.TagIDs, b.TagIDs) }
 
 func (l *ledgerResource) update(ctx context.Context, in wire.LedgerInputs, old wire.LedgerState, _ bool) (wire.LedgerState, error) {
 	l.plannedMu.Lock()
@@ -53,48 +57,53 @@ func (*ledgerResource) delete(context.Context, wire.LedgerState) error { return 
 
 // plan reports the plan's problems and the inventory's together.
 func (l *ledgerResource) plan(ctx context.Context, in wire.LedgerInputs, old wire.LedgerState) (state wire.LedgerState, err error) {
-	state.Plan, err = l.planMachines(ctx, in, old.Plan)
+	sightings, err := l.vcenter.Fleet(in.Cluster.Name, "").Survey(ctx)
+	if err != nil {
+		return state, err
+	}
+	request := vcenter.Request{Cluster: in.Cluster, Sightings: sightings, Known: old.Sites}
+	// In the first preview there is no identity, and so no VM. An external control plane can already be asked.
+	identity := pki.Identity{ID: "not made yet"}
+	if in.Identity != "" {
+		if identity, err = pki.DecodeIdentity(in.Identity); err != nil {
+			return state, err
+		}
+	}
+	state.Plan, err = l.planMachines(ctx, in, identity, old.Plan, sightings)
 	problems, refused := errors.AsType[spec.Problems](err)
 	if err != nil && !refused {
 		return state, err
 	}
 
-	// Machines that exist need no template, so one may be deleted after use.
-	var cloning []spec.Pool
-	state.Sites = map[string]machine.Site{}
-	for _, pool := range in.Cluster.Pools() {
-		site, known := old.Sites[pool.Name]
-		if known {
-			state.Sites[pool.Name] = site
-		}
-		if state.Plan.Adds(pool.Name) || !known && *pool.Replicas > 0 {
-			cloning = append(cloning, pool)
-		}
-	}
-	sites, unfit, err := l.vcenter.Resolve(ctx, in.Cluster, cloning)
+	request.ID, request.Arrivals = identity.ID, arrivals(in.Cluster, state.Plan)
+	report, err := l.vcenter.Preflight(ctx, request)
 	if err != nil {
 		return state, err
 	}
-	maps.Copy(state.Sites, sites)
-	return state, append(problems, unfit...).Err()
+	for _, warning := range report.Warnings {
+		p.GetLogger(ctx).Warning(warning)
+	}
+	state.Sites = report.Sites
+	return state, append(problems, report.Problems...).Err()
 }
 
-func (l *ledgerResource) planMachines(ctx context.Context, in wire.LedgerInputs, last ledger.Plan) (ledger.Plan, error) {
-	sightings, err := l.vcenter.Fleet(in.Cluster.Name, "").Survey(ctx)
-	if err != nil {
-		return ledger.Plan{}, err
+func arrivals(cluster spec.Cluster, plan ledger.Plan) (list []vcenter.Arrival) {
+	for _, pool := range cluster.Pools() {
+		for _, entry := range plan.Pools[pool.Name] {
+			if name, _ := machine.ParseName(cluster.Name, entry.Name); entry.New {
+				list = append(list, vcenter.Arrival{Name: name, Clear: entry.Clear, After: entry.After})
+			}
+		}
 	}
+	return list
+}
+
+func (l *ledgerResource) planMachines(ctx context.Context, in wire.LedgerInputs, identity pki.Identity, last ledger.Plan, sightings []vcenter.Sighting) (ledger.Plan, error) {
 	input := ledger.Input{Cluster: in.Cluster, Last: last, FirstBoot: in.FirstBoot}
 	for _, sighting := range sightings {
 		input.Taken = append(input.Taken, sighting.Name)
 	}
-	// In the first preview there is no identity, and so no VM. An external control plane can already be asked.
-	identity := pki.Identity{ID: "not made yet"}
-	if in.Identity != "" {
-		if identity, err = pki.DecodeIdentity(in.Identity); err != nil {
-			return ledger.Plan{}, err
-		}
-	} else if !in.Cluster.IsHosted() {
+	if in.Identity == "" && !in.Cluster.IsHosted() {
 		plan, err := ledger.Make(input)
 		return plan, checkTenant(ctx, in.Cluster.Endpoint, "", err)
 	}

@@ -35,6 +35,13 @@ func (m machineResource) create(ctx context.Context, in wire.MachineInputs, prev
 			return state, err
 		}
 	}
+	// Before anything is retired, since an image may turn out to be damaged.
+	if in.Supply != nil {
+		p.GetLogger(ctx).InfoStatus("preparing its image")
+		if state.Template, err = c.fleet.Supply(ctx, c.Cluster, name, *in.Supply); err != nil {
+			return state, err
+		}
+	}
 	c.fleet.Expect(name)
 	return state, c.Prepare(ctx, name, in.Address, first)
 }
@@ -62,5 +69,14 @@ func (m machineResource) delete(ctx context.Context, old wire.MachineState) erro
 	if !m.anyDeclared.Load() {
 		return c.Discard(ctx, name)
 	}
-	return c.DropMachine(ctx, name)
+	if err := c.DropMachine(ctx, name); err != nil {
+		return err
+	}
+	// Deletes come after all that an update makes, so one look is enough.
+	m.swept.Do(func() {
+		if err := c.fleet.Sweep(ctx, c.Cluster.Pools(), func(name machine.Name) bool { return m.isDeclared(wire.MachineType, name.String()) }); err != nil {
+			p.GetLogger(ctx).Warningf("An image that is no longer used may be left: %v", err)
+		}
+	})
+	return nil
 }

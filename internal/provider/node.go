@@ -25,6 +25,11 @@ func (n node) create(ctx context.Context, in wire.NodeInputs, preview bool) (wir
 	vm, err := c.Join(ctx, name)
 	state.Address, state.ProviderID, state.CertificateExpiry = vm.Status.Address, vm.ProviderID(), vm.Status.CertificateExpiry
 	state.Claim = vm.Status.Claims
+	// Its predecessor is gone by now, so a rule never has more VMs than the pool. The rule's own resource comes
+	// only after the whole roll, and reports what fails.
+	if pool, _ := c.Cluster.Pool(name.Pool); err == nil && c.Cluster.KeepsApart(pool) {
+		_, _ = rule(n).apply(ctx, name.Pool, false)
+	}
 	return state, err
 }
 
@@ -41,16 +46,29 @@ func (node) diff(_ context.Context, in wire.NodeInputs, old wire.NodeState) (cha
 	if !slices.Equal(in.Taints, old.Taints) {
 		found["taints"] = p.Update
 	}
+	if !slices.Equal(in.Tags, old.Tags) {
+		found["tags"] = p.Update
+	}
 	return found, nil
 }
 
 func (n node) update(ctx context.Context, in wire.NodeInputs, state wire.NodeState, preview bool) (wire.NodeState, error) {
+	former := state.Tags
 	if state.NodeInputs = in; preview {
 		return state, nil
 	}
 	c, name, err := n.machine(ctx, in.Name)
 	if err != nil {
 		return state, err
+	}
+	if !slices.Equal(former, in.Tags) {
+		vm, exists, err := c.fleet.Get(ctx, name)
+		if exists {
+			err = c.fleet.Retag(ctx, vm, former, in.Tags)
+		}
+		if err != nil {
+			return state, err
+		}
 	}
 	return state, c.Decorate(ctx, name)
 }

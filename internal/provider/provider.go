@@ -26,6 +26,7 @@ func New() p.Provider {
 		wire.MachineType:  adapt(machineResource{s}),
 		wire.FounderType:  adapt(founder{s}),
 		wire.NodeType:     adapt(node{s}),
+		wire.RuleType:     adapt(rule{s}),
 		wire.AddonsType:   adapt(addons{s}),
 		wire.FrontendType: adapt(frontend{s}),
 		wire.TenantType:   adapt(tenant{s}),

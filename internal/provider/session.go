@@ -33,6 +33,7 @@ type session struct {
 	// declared holds the resources that the program still wants, by type and name.
 	declared    sync.Map
 	anyDeclared atomic.Bool
+	swept       sync.Once
 
 	interrupted context.Context
 	interrupt   context.CancelFunc

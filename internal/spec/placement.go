@@ -38,3 +38,8 @@ func (p Placement) over(base Placement) Placement {
 
 // WantsRule tells whether DRS is to keep the control plane's machines apart.
 func (c ControlPlane) WantsRule() bool { return c.AntiAffinity == nil || *c.AntiAffinity }
+
+// KeepsApart tells whether a pool's machines stand in for each other, and are to have a rule that parts them.
+func (c Cluster) KeepsApart(p Pool) bool {
+	return (p.IsControlPlane() || p.Balancer) && *p.Replicas > 1 && c.ControlPlane.WantsRule()
+}

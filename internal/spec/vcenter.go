@@ -13,6 +13,8 @@ type VCenter struct {
 	Server, User, Password string
 	// Insecure skips the check of vCenter's certificate.
 	Insecure bool
+	// Trust, if set, is used whatever Insecure says.
+	Trust Trust
 }
 
 // String leaves the password out.

@@ -225,7 +225,7 @@ func TestPasswordsAreNeverShown(t *testing.T) {
 }
 
 func TestShippedStacks(t *testing.T) {
-	for name, warnings := range map[string]int{"local": 0, "dev": 1, "prod": 0, "vmc": 0, "hosted": 0} {
+	for name, warnings := range map[string]int{"local": 0, "dev": 1, "prod": 0, "vmc": 0, "hosted": 0, "flatcar": 0, "esxi": 1} {
 		r, err := CheckFile("../../stacks/Pulumi." + name + ".yaml")
 		if err != nil || len(r.Problems) > 0 || len(r.Warnings) != warnings {
 			t.Errorf("%s: %v %v %q", name, err, r.Problems, r.Warnings)

@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/auto"
-
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
@@ -28,19 +26,9 @@ type Cluster struct {
 // Load finds a cluster in a stack of the project in dir. An empty stack is the selected one, and an empty
 // name is the stack's only cluster.
 func Load(ctx context.Context, dir, stack, name string) (Cluster, error) {
-	workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(dir))
+	workspace, stack, err := open(ctx, dir, stack)
 	if err != nil {
 		return Cluster{}, err
-	}
-	if stack == "" {
-		selected, err := workspace.Stack(ctx)
-		if err != nil {
-			return Cluster{}, err
-		}
-		if selected == nil {
-			return Cluster{}, errors.New("no stack is selected; name one with --stack")
-		}
-		stack = selected.Name
 	}
 	exported, err := workspace.ExportStack(ctx, stack)
 	if err != nil {

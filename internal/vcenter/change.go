@@ -78,7 +78,10 @@ func (f *Fleet) Destroy(ctx context.Context, vm machine.VM) error {
 				detach = append(detach, &types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationRemove, Device: disk})
 			}
 			if len(detach) == 0 {
-				return finish(ctx, target.Destroy)
+				if err := finish(ctx, target.Destroy); err != nil || vm.Mark.RootDisk == "" {
+					return err
+				}
+				return deleteDisk(ctx, target.Client(), vm.Mark.RootDisk)
 			}
 			if err := reconfigure(ctx, target, types.VirtualMachineConfigSpec{DeviceChange: detach}); err != nil {
 				return fmt.Errorf("detaching a disk that is not Slipway's: %w", err)
@@ -89,7 +92,7 @@ func (f *Fleet) Destroy(ctx context.Context, vm machine.VM) error {
 
 func (f *Fleet) change(ctx context.Context, vm machine.VM, doing string, change func(context.Context, *object.VirtualMachine) error) error {
 	err := f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
-		return change(ctx, object.NewVirtualMachine(client, types.ManagedObjectReference{Type: "VirtualMachine", Value: vm.Ref}))
+		return change(ctx, object.NewVirtualMachine(client, reference("VirtualMachine", vm.Ref)))
 	})
 	if err != nil {
 		return fmt.Errorf("%s the VM %s: %w", doing, vm.Name, err)

@@ -3,19 +3,19 @@ package vcenter
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"sync"
 	"time"
 
 	"github.com/vmware/govmomi/fault"
 	"github.com/vmware/govmomi/session"
+	"github.com/vmware/govmomi/vapi/rest"
 	"github.com/vmware/govmomi/vim25"
-	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/internal/spec"
@@ -25,6 +25,8 @@ import (
 const (
 	// patience is how long one operation may take, an absence of vCenter included.
 	patience = 10 * time.Minute
+	// transferPatience is the same for one that moves a disk.
+	transferPatience = time.Hour
 	// requestTimeout ends a request on a connection that has gone silent.
 	requestTimeout = 2 * time.Minute
 	connectTimeout = 20 * time.Second
@@ -36,6 +38,8 @@ type Client struct {
 
 	mu      sync.Mutex
 	session *vim25.Client
+	// rest is the session for libraries and tags, which most clusters never open.
+	rest *rest.Client
 	// known says that the server has answered before, so that silence is an outage and not a typing mistake.
 	known bool
 	// refusal keeps a wrong password from being tried twice, which could lock the account.
@@ -48,22 +52,28 @@ func New(settings spec.VCenter, known bool) *Client {
 }
 
 // Close logs out. vCenter has few sessions and is slow to expire them.
-func (c *Client) Close(ctx context.Context) error {
+func (c *Client) Close(ctx context.Context) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.session == nil {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	manager := session.NewManager(c.session)
-	c.session = nil
-	return manager.Logout(ctx)
+	if c.rest != nil {
+		err = c.rest.Logout(ctx)
+	}
+	if c.session != nil {
+		err = errors.Join(err, session.NewManager(c.session).Logout(ctx))
+	}
+	c.session, c.rest = nil, nil
+	return err
 }
 
 // do repeats a whole operation through lost sessions and outages, so the operation must be idempotent.
 func (c *Client) do(ctx context.Context, operation func(context.Context, *vim25.Client) error) error {
-	return wait.For(ctx, patience, func(ctx context.Context) error {
+	return c.doWithin(ctx, patience, operation)
+}
+
+func (c *Client) doWithin(ctx context.Context, limit time.Duration, operation func(context.Context, *vim25.Client) error) error {
+	return wait.For(ctx, limit, func(ctx context.Context) error {
 		client, err := c.connect(ctx)
 		if err != nil {
 			return err
@@ -74,6 +84,8 @@ func (c *Client) do(ctx context.Context, operation func(context.Context, *vim25.
 			return nil
 		case fault.Is(err, &types.NotAuthenticated{}):
 			c.forget(client)
+		case rest.IsStatusError(err, http.StatusUnauthorized):
+			c.forgetREST()
 		case !transient(err):
 			return wait.Final(err)
 		}
@@ -89,6 +101,31 @@ func (c *Client) forget(client *vim25.Client) {
 	}
 }
 
+func (c *Client) forgetREST() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.rest = nil
+}
+
+// connectREST is for an operation, so the password has just been accepted.
+func (c *Client) connectREST(ctx context.Context, client *vim25.Client) (*rest.Client, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.rest != nil {
+		return c.rest, nil
+	}
+	api := rest.NewClient(client)
+	api.Timeout = requestTimeout
+	if err := api.Login(ctx, url.UserPassword(c.settings.User, c.settings.Password)); rest.IsStatusError(err, http.StatusUnauthorized) {
+		// Without the cause, so that it is not tried again.
+		return nil, errors.New("vCenter's REST API refused the login of " + c.settings.String())
+	} else if err != nil {
+		return nil, err
+	}
+	c.rest = api
+	return api, nil
+}
+
 func (c *Client) connect(ctx context.Context) (*vim25.Client, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -96,7 +133,7 @@ func (c *Client) connect(ctx context.Context) (*vim25.Client, error) {
 		return c.session, wait.Final(c.refusal)
 	}
 	client, err := c.login(ctx)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	problem, untrusted := distrust(err)
 	switch {
 	case err == nil:
 		c.session, c.known = client, true
@@ -106,8 +143,7 @@ func (c *Client) connect(ctx context.Context) (*vim25.Client, error) {
 			Remedy: "correct vsphere:user and vsphere:password, or VSPHERE_USER and VSPHERE_PASSWORD"}
 		return nil, wait.Final(c.refusal)
 	case untrusted:
-		return nil, wait.Final(spec.Problem{Field: spec.ServerField, Message: err.Error(),
-			Remedy: "add vCenter's CA to this machine's trust store, or set vsphere:allowUnverifiedSsl"})
+		return nil, wait.Final(problem)
 	case c.known && transient(err):
 		return nil, fmt.Errorf("vCenter: %w", err)
 	}
@@ -118,7 +154,7 @@ func (c *Client) connect(ctx context.Context) (*vim25.Client, error) {
 func (c *Client) login(ctx context.Context) (*vim25.Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	transport := soap.NewClient(&url.URL{Scheme: "https", Host: c.settings.Server, Path: vim25.Path}, c.settings.Insecure)
+	transport := newTransport(c.settings)
 	transport.UserAgent, transport.Timeout = "slipway", requestTimeout
 	client, err := vim25.NewClient(ctx, transport)
 	if err != nil {

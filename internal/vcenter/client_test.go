@@ -82,7 +82,7 @@ func TestAnUntrustedServerIsSentNoPassword(t *testing.T) {
 	settings := s.Settings
 	settings.Insecure = false
 	_, err := vcenter.New(settings, true).Fleet("prod", ourID).Survey(deadline(t))
-	must.Fail(t, err, "certificate", "vsphere:allowUnverifiedSsl")
+	must.Fail(t, err, "certificate", "vcenter.ca", "vcenter.thumbprint")
 	if len(s.Calls("Login")) > 0 {
 		t.Error("it logged in")
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/slipway/slipway/internal/machine"
 )
 
+const disksPerController = 15
+
 // checkSnapshots fails if one holds a foreign disk. It keeps hold of a disk that was detached long ago, and
 // would take it along.
 func checkSnapshots(ctx context.Context, vm *object.VirtualMachine, mark machine.Mark) error {
@@ -34,13 +36,16 @@ func checkSnapshots(ctx context.Context, vm *object.VirtualMachine, mark machine
 }
 
 // foreignDisks errs towards foreign, which at worst leaves a file behind. A VM's own disks lie in its
-// directory, are no volumes, and fill the first places of the first controller.
+// directory or are its marked root disk, are no volumes, and fill the first places of the first controller.
 func foreignDisks(config *types.VirtualMachineConfigInfo, mark machine.Mark) []*types.VirtualDisk {
 	var foreign []*types.VirtualDisk
 	for _, disk := range disksOf(config.Hardware.Device) {
 		backing, flat := disk.Backing.(types.BaseVirtualDeviceFileBackingInfo)
-		own := flat && disk.VDiskId == nil &&
-			directoryOf(backing.GetVirtualDeviceFileBackingInfo().FileName) == directoryOf(config.Files.VmPathName)
+		own := flat && disk.VDiskId == nil
+		if own {
+			file := backing.GetVirtualDeviceFileBackingInfo().FileName
+			own = file == mark.RootDisk || directoryOf(file) == directoryOf(config.Files.VmPathName)
+		}
 		// A clone with no mark has never run, and its disks are still where the template had them.
 		if place, scsi := placeOf(config.Hardware.Device, disk); !own || mark.ClusterID != "" && (!scsi || place >= mark.Disks) {
 			foreign = append(foreign, disk)
@@ -69,7 +74,7 @@ func placeOf(devices object.VirtualDeviceList, disk *types.VirtualDisk) (place i
 	if unit > 7 {
 		unit--
 	}
-	return int(bus.BusNumber*15 + unit), true
+	return int(bus.BusNumber*disksPerController + unit), true
 }
 
 func directoryOf(file string) object.DatastorePath {

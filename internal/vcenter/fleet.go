@@ -34,6 +34,8 @@ type Fleet struct {
 	// refs spares a search of the inventory each time a guest is polled.
 	refs     sync.Map
 	expected sync.Map
+
+	importing, ruling sync.Mutex
 }
 
 // Fleet returns the VMs of the cluster with this name and ID.

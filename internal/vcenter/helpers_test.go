@@ -2,12 +2,16 @@ package vcenter_test
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/spec/spectest"
 	"github.com/slipway/slipway/internal/vcenter"
 	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
@@ -59,4 +63,50 @@ func wantListed(t *testing.T, fleet *vcenter.Fleet, refs ...string) {
 	if !slices.Equal(got, refs) {
 		t.Errorf("listed %v, want %v", got, refs)
 	}
+}
+
+// founding is the request of an update that makes every machine.
+func founding(t *testing.T, edits ...func(*spec.Cluster)) vcenter.Request {
+	t.Helper()
+	request := vcenter.Request{Cluster: spectest.Cluster(t, edits...), ID: ourID}
+	for _, pool := range request.Cluster.Pools() {
+		for index := range *pool.Replicas {
+			request.Arrivals = append(request.Arrivals, vcenter.Arrival{Name: named(pool.Name, index, 1)})
+		}
+	}
+	return request
+}
+
+func named(pool string, index, generation int) machine.Name {
+	return machine.Name{Cluster: "prod", Slot: machine.Slot{Pool: pool, Index: index}, Generation: generation}
+}
+
+// preflight fails the test if it changes anything, or leaves its session open.
+func preflight(t *testing.T, s *vcentertest.Server, request vcenter.Request) vcenter.Report {
+	t.Helper()
+	changes, logouts, client := s.Changes(), len(s.Calls("Logout")), vcenter.New(s.Settings, false)
+	var err error
+	request.Sightings, err = client.Fleet("prod", ourID).Survey(deadline(t))
+	must.Succeed(t, err)
+	report, err := client.Preflight(deadline(t), request)
+	must.Succeed(t, errors.Join(err, client.Close(deadline(t))))
+	if after := s.Changes(); !slices.Equal(after, changes) || len(s.Calls("Logout")) == logouts {
+		t.Errorf("the preflight called %v, or did not log out", after[len(changes):])
+	}
+	return report
+}
+
+func wantWarning(t *testing.T, report vcenter.Report, parts ...string) {
+	t.Helper()
+	must.Succeed(t, report.Problems.Err())
+	must.Fail(t, errors.New(strings.Join(report.Warnings, "\n")), parts...)
+}
+
+func general(edit func(*spec.WorkerPool)) func(*spec.Cluster) { return spectest.Pool("general", edit) }
+
+func from(image spec.Image) func(*spec.Cluster) { return func(c *spec.Cluster) { c.Image = image } }
+
+// onHost is from for a standalone host.
+func onHost(image spec.Image) func(*spec.Cluster) {
+	return func(c *spec.Cluster) { c.Image, c.Placement = image, spec.Placement{Datastore: "ds1"} }
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vmware/govmomi/vim25"
@@ -26,6 +27,7 @@ var (
 	datastores    = kind{"datastore", []string{"Datastore"}}
 	folders       = kind{"VM folder", []string{"Folder"}}
 	networks      = kind{"network", []string{"Network", "DistributedVirtualPortgroup", "OpaqueNetwork"}}
+	hostSystems   = kind{"host", []string{"HostSystem"}}
 	templates     = kind{"template", []string{"VirtualMachine"}}
 )
 
@@ -38,6 +40,13 @@ type entity struct {
 	ref        types.ManagedObjectReference
 	name, path string
 	parent     *entity
+}
+
+func (e *entity) id() string {
+	if e == nil {
+		return ""
+	}
+	return e.ref.Value
 }
 
 func (e *entity) within(ancestor *entity) bool {
@@ -108,21 +117,51 @@ func (inv inventory) find(k kind, under *entity, name string) (*entity, error) {
 }
 
 func notFound(k kind, under *entity, name string, candidates inventory) error {
-	problem := spec.Problem{
-		Message: fmt.Sprintf("there is no %s %q", k.word, name),
-		Remedy:  "create it, or give this account the right to see it",
-	}
-	if under != nil {
-		problem.Message += " in " + under.path
-	}
 	var names []string
 	for _, e := range candidates {
 		names = append(names, e.name)
 	}
+	problem := noSuch(k.word, name, names)
+	if under != nil {
+		problem.Message += " in " + under.path
+	}
+	return problem
+}
+
+// noSuch offers the nearest of the names that there are.
+func noSuch(word, name string, names []string) spec.Problem {
+	problem := spec.Problem{
+		Message: fmt.Sprintf("there is no %s %q", word, name),
+		Remedy:  "create it, or give this account the right to see it",
+	}
 	if near := spec.Nearest(path.Base(name), names); len(near) > 0 {
-		problem.Remedy = fmt.Sprintf("did you mean %q?", near[0])
+		for i := range near {
+			near[i] = strconv.Quote(near[i])
+		}
+		problem.Remedy = "did you mean " + strings.Join(near[:min(len(near), 3)], " or ") + "?"
 	} else if len(names) > 0 && len(names) <= 10 {
 		problem.Remedy = "use one of: " + strings.Join(names, ", ")
 	}
 	return problem
+}
+
+// pick resolves a name or an ID among things that are not in the inventory, such as tags.
+func pick[T any](word, wanted string, candidates []T, identify func(T) (id, name string)) (found T, err error) {
+	var names, matches []string
+	for _, candidate := range candidates {
+		id, name := identify(candidate)
+		if names = append(names, name); wanted == id || wanted == name {
+			found, matches = candidate, append(matches, id)
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return found, noSuch(word, wanted, names)
+	case 1:
+		return found, nil
+	}
+	return found, spec.Problem{
+		Message: fmt.Sprintf("%d objects fit the %s %q: %s", len(matches), word, wanted, strings.Join(matches, ", ")),
+		Remedy:  "write the ID of the one you mean",
+	}
 }

@@ -62,29 +62,34 @@ func valueOf[T any](object types.ObjectContent, name string) T {
 	return zero
 }
 
-// finish waits for a task. It polls, because waiters on a session's collector take each other's updates.
 func finish(ctx context.Context, start func(context.Context) (*object.Task, error)) error {
+	_, err := resultOf(ctx, start)
+	return err
+}
+
+// resultOf waits for a task. It polls, because waiters on a session's collector take each other's updates.
+func resultOf(ctx context.Context, start func(context.Context) (*object.Task, error)) (types.AnyType, error) {
 	started, err := start(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for {
 		var state mo.Task
 		if err := property.DefaultCollector(started.Client()).RetrieveOne(ctx, started.Reference(), []string{"info"}, &state); err != nil {
 			if isGone(err) {
 				// The task is gone, which says nothing of the VM.
-				return errors.New("vCenter lost track of the task " + started.Reference().Value)
+				return nil, errors.New("vCenter lost track of the task " + started.Reference().Value)
 			}
-			return err
+			return nil, err
 		}
 		switch state.Info.State {
 		case types.TaskInfoStateSuccess:
-			return nil
+			return state.Info.Result, nil
 		case types.TaskInfoStateError:
-			return task.Error{LocalizedMethodFault: state.Info.Error}
+			return nil, task.Error{LocalizedMethodFault: state.Info.Error}
 		}
 		if err := wait.Pause(ctx, taskInterval); err != nil {
-			return err
+			return nil, err
 		}
 	}
 }

@@ -2,136 +2,79 @@ package vcenter
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/vmware/govmomi/property"
-	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/mo"
-
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
 )
 
-// Resolve finds each pool's site, and reports all that is missing, ambiguous or unfit.
-func (c *Client) Resolve(ctx context.Context, cluster spec.Cluster, pools []spec.Pool) (sites map[string]machine.Site, problems spec.Problems, err error) {
-	if len(pools) == 0 {
-		return nil, nil, nil
-	}
-	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) error {
-		sites, problems = map[string]machine.Site{}, nil
-		if !client.IsVC() {
-			problems.Add(spec.ServerField, "this is an ESXi host, which cannot clone a template", "name the vCenter that manages it")
-			return nil
-		}
-		inv, err := readInventory(ctx, client)
-		if err != nil {
-			return err
-		}
-		for _, pool := range pools {
-			r := resolver{client: client, inventory: inv, cluster: cluster, pool: pool, problems: &problems}
-			if sites[pool.Name], err = r.site(ctx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return sites, problems, err
-}
-
-type resolver struct {
-	client    *vim25.Client
-	inventory inventory
-	cluster   spec.Cluster
-	pool      spec.Pool
-	problems  *spec.Problems
-}
-
-// field names the pool's own setting only where it has one, so that a shared mistake is reported once.
-func (r resolver) field(name, value, inherited string) string {
-	if value == inherited {
-		return name
-	}
-	return r.pool.Field + "." + name
-}
-
 // find returns nil, and records why, when there is no single match.
-func (r resolver) find(k kind, under *entity, field, value, inherited string) *entity {
-	found, err := r.inventory.find(k, under, value)
+func (p *part) find(k kind, under *entity, setting, name string) *entity {
+	return p.findFor(k, under, p.field(setting), name)
+}
+
+func (p *part) findFor(k kind, under *entity, field, name string) *entity {
+	found, err := p.inventory.find(k, under, name)
 	if err != nil {
-		r.problems.AddError(r.field(field, value, inherited), err)
+		p.problems(p.strict).AddError(field, err)
 	}
 	return found
 }
 
-func (r resolver) site(ctx context.Context) (site machine.Site, err error) {
-	own, shared := r.pool.Placement, r.cluster.Placement
-	datacenter := r.find(datacenters, nil, "placement.datacenter", own.Datacenter, shared.Datacenter)
-	if datacenter == nil {
-		return site, nil
+// locate finds the objects that the part names.
+func (p *part) locate(ctx context.Context) error {
+	place := p.pool.Placement
+	if p.datacenter = p.find(datacenters, nil, "placement.datacenter", place.Datacenter); p.datacenter == nil {
+		return nil
 	}
-	if pool := r.resourcePool(datacenter); pool != nil {
-		site.ResourcePoolID = pool.ref.Value
+	p.resourcePool = p.findResourcePool()
+	p.datastore = p.find(datastores, p.datacenter, "placement.datastore", place.Datastore)
+	p.networks = []*entity{p.find(networks, p.datacenter, "network.name", p.pool.Network.Name)}
+	for i, extra := range p.pool.ExtraNetworks {
+		network := p.findFor(networks, p.datacenter, p.networkField(i+1), extra.Name)
+		p.networks, p.site.ExtraNetworkIDs = append(p.networks, network), append(p.site.ExtraNetworkIDs, network.id())
 	}
-	if datastore := r.find(datastores, datacenter, "placement.datastore", own.Datastore, shared.Datastore); datastore != nil {
-		site.DatastoreID = datastore.ref.Value
-	}
-	if network := r.find(networks, datacenter, "network.name", r.pool.Network.Name, r.cluster.Network.Name); network != nil {
-		site.NetworkID = network.ref.Value
-	}
-	if site.Folder, err = r.folder(ctx, datacenter); err != nil {
-		return site, err
-	}
-
-	// Only a full path reaches into another datacenter.
-	name, scope := r.pool.Image.Template, datacenter
-	if strings.HasPrefix(name, "/") {
-		scope = nil
-	}
-	if template := r.find(templates, scope, "image.template", name, r.cluster.Image.Template); template != nil {
-		site.Template, err = r.template(ctx, template)
-	}
-	return site, err
+	p.site.ResourcePoolID, p.site.DatastoreID, p.site.NetworkID = p.resourcePool.id(), p.datastore.id(), p.networks[0].id()
+	return p.findFolder(ctx)
 }
 
-func (r resolver) resourcePool(datacenter *entity) *entity {
-	own, shared := r.pool.Placement, r.cluster.Placement
-	scope := datacenter
-	if own.Cluster != "" || own.ResourcePool == "" {
-		if scope = r.find(computes, datacenter, "placement.cluster", own.Cluster, shared.Cluster); scope == nil {
+func (p *part) networkField(adapter int) string {
+	if adapter == 0 {
+		return p.field("network.name")
+	}
+	return fmt.Sprintf("%s.extraNetworks[%d].name", p.pool.Field, adapter-1)
+}
+
+func (p *part) findResourcePool() *entity {
+	place, scope := p.pool.Placement, p.datacenter
+	if place.Cluster != "" || place.ResourcePool == "" {
+		if scope = p.find(computes, p.datacenter, "placement.cluster", place.Cluster); scope == nil {
 			return nil
 		}
 	}
-	name := own.ResourcePool
+	name := place.ResourcePool
 	if name == "" {
 		name = scope.path + "/Resources"
 	}
-	found, err := r.inventory.find(resourcePools, scope, name)
-	if err != nil {
-		r.problems.AddError(r.field("placement.resourcePool", own.ResourcePool, shared.ResourcePool), err)
-	}
-	return found
+	return p.find(resourcePools, scope, "placement.resourcePool", name)
 }
 
-func (r resolver) folder(ctx context.Context, datacenter *entity) (string, error) {
-	if r.pool.Placement.Folder == "" {
-		return "", nil
-	}
+func (p *part) findFolder(ctx context.Context) error {
 	var found mo.Datacenter
-	if err := property.DefaultCollector(r.client).RetrieveOne(ctx, datacenter.ref, []string{"vmFolder"}, &found); err != nil {
-		return "", err
+	if err := property.DefaultCollector(p.client).RetrieveOne(ctx, p.datacenter.ref, []string{"vmFolder"}, &found); err != nil {
+		return err
 	}
-	top, err := r.inventory.find(folders, datacenter, found.VmFolder.String())
-	if err != nil {
-		return "", err
+	top := p.find(folders, p.datacenter, "placement.folder", found.VmFolder.String())
+	if p.folder = top; top == nil || p.pool.Placement.Folder == "" {
+		return nil
 	}
-	folder := r.find(folders, top, "placement.folder", r.pool.Placement.Folder, r.cluster.Placement.Folder)
-	if folder == nil {
-		return "", nil
-	}
+	p.folder = p.find(folders, top, "placement.folder", p.pool.Placement.Folder)
 	// The plugin takes names as the API spells them.
 	var names []string
-	for ; folder != top; folder = folder.parent {
+	for folder := p.folder; folder != nil && folder != top; folder = folder.parent {
 		names = append([]string{escape.Replace(folder.name)}, names...)
 	}
-	return strings.Join(names, "/"), nil
+	p.site.Folder = strings.Join(names, "/")
+	return nil
 }

@@ -14,17 +14,14 @@ import (
 	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/vcenter"
 	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
 
 // resolve returns the control plane's site and every pool's problems.
 func resolve(t *testing.T, s *vcentertest.Server, edits ...func(*spec.Cluster)) (machine.Site, spec.Problems) {
 	t.Helper()
-	cluster := spectest.Cluster(t, edits...)
-	sites, problems, err := vcenter.New(s.Settings, false).Resolve(deadline(t), cluster, cluster.Pools())
-	must.Succeed(t, err)
-	return sites[spec.ControlPlanePool], problems
+	report := preflight(t, s, founding(t, edits...))
+	return report.Sites[spec.ControlPlanePool], report.Problems
 }
 
 func wantFields(t *testing.T, problems spec.Problems, want ...string) {
@@ -94,6 +91,7 @@ func TestTwoNetworksAtOnePathAreRefusedUntilAnIDChooses(t *testing.T) {
 	twin.Name, twin.Entity().Name, twin.Parent = "apps", "apps", &folder.Self
 	s.Registry.Put(twin)
 	folder.ChildEntity = append(folder.ChildEntity, twin.Self)
+	s.Hosts[0].Network = append(s.Hosts[0].Network, twin.Self)
 
 	_, problems := resolve(t, s, func(c *spec.Cluster) { c.Network.Name = "/dc1/network/apps" })
 	wantFields(t, problems, "network.name")
@@ -114,14 +112,6 @@ func TestAllMistakesAreReportedOnceEachWithWhatWasMeant(t *testing.T) {
 	must.Fail(t, problems, `mean "rack1"`, `mean "kubernetes"`, `mean "apps"`, `mean "ubuntu"`, "one of: ds1")
 }
 
-func TestAStandaloneHostIsRefused(t *testing.T) {
-	model := simulator.ESX()
-	model.Machine = 0
-	_, problems := resolve(t, vcentertest.Start(t, model))
-	wantFields(t, problems, spec.ServerField)
-	must.Fail(t, problems, "ESXi")
-}
-
 func TestTheTemplateIsDescribedAsThePluginMustRepeatIt(t *testing.T) {
 	s := vcentertest.New(t)
 	second := s.AddDisk(s.Template, 1, vcentertest.Beside(s.Template, "var.vmdk"))
@@ -131,6 +121,7 @@ func TestTheTemplateIsDescribedAsThePluginMustRepeatIt(t *testing.T) {
 	// vCenter lists devices in no particular order.
 	config.Hardware.Device = append(config.Hardware.Device, &types.VirtualE1000e{})
 	slices.Reverse(config.Hardware.Device)
+	config.Version = "vmx-13"
 	config.BootOptions = &types.VirtualMachineBootOptions{EfiSecureBootEnabled: new(true)}
 	config.VAppConfig = &types.VmConfigInfo{OvfEnvironmentTransport: []string{"iso"}}
 
@@ -138,7 +129,7 @@ func TestTheTemplateIsDescribedAsThePluginMustRepeatIt(t *testing.T) {
 	must.Succeed(t, problems.Err())
 	want := machine.Template{
 		UUID: config.Uuid, GuestID: "ubuntu64Guest", Firmware: "efi", SecureBoot: true, NeedsCDROM: true,
-		SCSIType: "lsilogic-sas", SCSIControllers: 1, AdapterType: "e1000e",
+		SCSIType: "lsilogic-sas", SCSIControllers: 1, AdapterType: "e1000e", Hardware: 13,
 		Disks: []machine.Disk{{GiB: vcentertest.DiskGiB, Thin: true}, {GiB: 4, Eager: true}},
 	}
 	if !reflect.DeepEqual(site.Template, want) {

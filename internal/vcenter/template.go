@@ -1,14 +1,16 @@
 package vcenter
 
 import (
+	"bytes"
 	"cmp"
-	"context"
-	"fmt"
+	"errors"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/vmware/govmomi/object"
-	"github.com/vmware/govmomi/property"
-	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/ovf"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/internal/machine"
@@ -18,44 +20,80 @@ import (
 // versionProperty is the vApp property in which the Kubernetes image builder records what it installed.
 const versionProperty = "KUBERNETES_SEMVER"
 
-func (r resolver) template(ctx context.Context, source *entity) (machine.Template, error) {
-	var found mo.VirtualMachine
-	if err := property.DefaultCollector(r.client).RetrieveOne(ctx, source.ref, []string{"config"}, &found); err != nil {
-		return machine.Template{}, err
+// genericGuest is for an image that does not say what it holds.
+const genericGuest = "other4xLinux64Guest"
+
+var hardwareVersion = regexp.MustCompile(`vmx-(\d+)`)
+
+func hardwareOf(text string) (version int) {
+	if match := hardwareVersion.FindStringSubmatch(text); match != nil {
+		version, _ = strconv.Atoi(match[1]) // Too many digits are no version.
 	}
-	field := r.field("image.template", r.pool.Image.Template, r.cluster.Image.Template)
-	config := found.Config
-	if config == nil {
-		r.problems.Add(field, "vCenter cannot read the template "+source.path, "check its datastore and its host")
-		return machine.Template{}, nil
-	}
+	return version
+}
+
+func describe(config *types.VirtualMachineConfigInfo) (machine.Template, error) {
 	template := machine.Template{
 		UUID:       config.Uuid,
 		GuestID:    config.GuestId,
 		Firmware:   cmp.Or(config.Firmware, string(types.GuestOsDescriptorFirmwareTypeBios)),
 		SecureBoot: config.BootOptions != nil && isSet(config.BootOptions.EfiSecureBootEnabled),
+		Hardware:   hardwareOf(config.Version),
 	}
 	describeControllers(&template, config.Hardware.Device)
-
 	var fit bool
 	if template.Disks, fit = describeDisks(config.Hardware.Device); !fit {
-		r.problems.Add(field, "the template "+source.path+" must have disks, all on SCSI controllers", "move them to a PVSCSI controller")
-	} else if have := template.Disks[0].GiB; r.pool.Disk.GiB() < have {
-		r.problems.Add(r.pool.Field+".disk", fmt.Sprintf("%s is less than the template's first disk, which cannot shrink", r.pool.Disk),
-			fmt.Sprintf("use %dGi or more", have))
+		return template, spec.Problem{Message: "must have disks, all on SCSI controllers", Remedy: "move them to a PVSCSI controller"}
 	}
-
 	if config.VAppConfig != nil {
 		vApp := config.VAppConfig.GetVmConfigInfo()
 		template.NeedsCDROM = slices.Equal(vApp.OvfEnvironmentTransport, []string{"iso"})
 		for _, p := range vApp.Property {
-			if stated, err := spec.ParseVersion(cmp.Or(p.Value, p.DefaultValue)); p.Id == versionProperty && err == nil && stated != r.pool.KubernetesVersion {
-				r.problems.Add(field, fmt.Sprintf("the template %s holds Kubernetes %s, not %s", source.path, stated, r.pool.KubernetesVersion),
-					"change kubernetesVersion and image.template together")
+			if stated, err := spec.ParseVersion(cmp.Or(p.Value, p.DefaultValue)); p.Id == versionProperty && err == nil {
+				template.Kubernetes = stated
 			}
 		}
 	}
 	return template, nil
+}
+
+// describeOVF foresees the VM that a descriptor becomes when its disks are made thin.
+func describeOVF(descriptor []byte) (machine.Template, error) {
+	var made types.VirtualMachineConfigSpec
+	envelope, err := ovf.Unmarshal(bytes.NewReader(descriptor))
+	if err == nil && envelope.VirtualSystem == nil {
+		err = errors.New("it does not describe one VM")
+	}
+	if err == nil {
+		made, err = envelope.ToConfigSpec()
+	}
+	if err != nil {
+		return machine.Template{}, spec.Problem{Message: "has an OVF descriptor that cannot be used: " + err.Error(), Remedy: "deploy it by hand, and name it in image.template"}
+	}
+	vApp := &types.VmConfigInfo{}
+	for _, section := range envelope.VirtualSystem.VirtualHardware {
+		if section.Transport != nil {
+			vApp.OvfEnvironmentTransport = strings.Fields(*section.Transport)
+		}
+	}
+	for _, product := range envelope.VirtualSystem.Product {
+		for _, p := range product.Property {
+			if p.Default != nil {
+				vApp.Property = append(vApp.Property, types.VAppPropertyInfo{Id: p.Key, Value: *p.Default})
+			}
+		}
+	}
+	config := &types.VirtualMachineConfigInfo{
+		GuestId: cmp.Or(made.GuestId, genericGuest), Firmware: made.Firmware, BootOptions: made.BootOptions, Version: made.Version, VAppConfig: vApp,
+	}
+	for _, change := range made.DeviceChange {
+		config.Hardware.Device = append(config.Hardware.Device, change.GetVirtualDeviceConfigSpec().Device)
+	}
+	template, err := describe(config)
+	for i, disk := range template.Disks {
+		template.Disks[i] = machine.Disk{GiB: disk.GiB, Thin: true}
+	}
+	return template, err
 }
 
 // describeControllers takes the types from the first of each sort, in the vSphere plugin's words.

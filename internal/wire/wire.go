@@ -25,6 +25,7 @@ const (
 	MachineType  = Package + ":index:Machine"
 	FounderType  = Package + ":index:Founder"
 	NodeType     = Package + ":index:Node"
+	RuleType     = Package + ":index:Rule"
 	AddonsType   = Package + ":index:Addons"
 	FrontendType = Package + ":index:Frontend"
 	TenantType   = Package + ":index:F5Tenant"
@@ -49,10 +50,11 @@ type External struct {
 
 // VCenter lacks what the program took from the environment, which the provider reads for itself.
 type VCenter struct {
-	Server   string `json:"server"`
-	User     string `json:"user,omitempty"`
-	Password string `json:"password,omitempty"`
-	Insecure bool   `json:"insecure,omitempty"`
+	Server   string     `json:"server"`
+	User     string     `json:"user,omitempty"`
+	Password string     `json:"password,omitempty"`
+	Insecure bool       `json:"insecure,omitempty"`
+	Trust    spec.Trust `json:"trust,omitzero"`
 }
 
 // ModeField, among an anchor's fixed settings, says who runs the control plane.
@@ -105,6 +107,8 @@ type MachineInputs struct {
 	Name    string     `json:"name"`
 	Address netip.Addr `json:"address,omitzero"`
 	Clear   []string   `json:"clear,omitempty"`
+	// Supply is set if the machine is made from an OVA or a VMDK.
+	Supply *machine.Supply `json:"supply,omitempty"`
 	// Reason is there for the preview to show.
 	Reason string `json:"reason,omitempty"`
 }
@@ -115,6 +119,8 @@ type MachineState struct {
 	// Prepared is when the machine was found to have no VM yet, and zero if it had one. A VM is cloned only
 	// in the run that has just found so.
 	Prepared time.Time `json:"prepared"`
+	// Template is the UUID of an imported OVA. A preview leaves it out.
+	Template string `json:"template,omitempty"`
 }
 
 // FounderInputs name the machine that would start the cluster.
@@ -144,6 +150,8 @@ type NodeInputs struct {
 	VM     string            `json:"vm"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []string          `json:"taints,omitempty"`
+	// Tags are the IDs of the VM's.
+	Tags []string `json:"tags,omitempty"`
 }
 
 // NodeState is a serving node.
@@ -175,6 +183,13 @@ type FrontendState struct {
 // Tenant is the inputs and the state of an AS3 tenant. Its settings are in the provider's spec.
 type Tenant struct {
 	Name string `json:"name"`
+}
+
+// Rule is the inputs and the state of the DRS rules that keep a pool's machines apart.
+type Rule struct {
+	Pool string `json:"pool"`
+	// Machines are there so that a roll is a change.
+	Machines []string `json:"machines"`
 }
 
 // Addons are the inputs and the state of kube-proxy and CoreDNS.

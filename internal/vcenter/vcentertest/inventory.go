@@ -15,10 +15,17 @@ import (
 // DiskGiB is the size of every disk.
 const DiskGiB = 20
 
+// VMDK is the image on a standalone host.
+const VMDK = "[ds1] node.vmdk"
+
 // Inventory has one object of each kind.
 type Inventory struct {
 	Datacenter, Cluster, Pool, Datastore, Network, Folder types.ManagedObjectReference
 	Template                                              *simulator.VirtualMachine
+	// Hosts are three in vCenter.
+	Hosts []*simulator.HostSystem
+	// Directory holds the datastore's files.
+	Directory string
 }
 
 func (s *Server) furnish() {
@@ -31,16 +38,34 @@ func (s *Server) furnish() {
 	s.Rename(s.Cluster, "rack1")
 	s.Rename(s.Network, "apps")
 
-	storage, err := object.NewHostSystem(s.Admin, cluster.Host[0]).ConfigManager().DatastoreSystem(ctx)
-	s.check(err)
-	datastore, err := storage.CreateLocalDatastore(ctx, "ds1", s.t.TempDir())
-	s.check(err)
+	s.mount(cluster.Host)
 	folder, err := object.NewFolder(s.Admin, datacenter.VmFolder).CreateFolder(ctx, "kubernetes")
 	s.check(err)
-	s.Datastore, s.Folder = datastore.Reference(), folder.Reference()
+	s.Folder = folder.Reference()
 
 	s.Template = s.AddVM("ubuntu", nil)
-	s.Template.Config.Template = true
+	s.Template.Config.Template, s.Template.Config.Tools = true, &types.ToolsConfigInfo{ToolsVersion: 12389}
+}
+
+func (s *Server) furnishHost() {
+	s.Network, s.Folder = s.Registry.Any("Network").Reference(), s.Registry.Any("Datacenter").(*simulator.Datacenter).VmFolder
+	s.Pool = s.Registry.Any("ResourcePool").Reference()
+	s.Registry.Get(s.Network).(*mo.Network).Name = "apps"
+	s.Rename(s.Network, "apps")
+	s.mount([]types.ManagedObjectReference{s.Registry.Any("HostSystem").Reference()})
+	s.finish(object.NewVirtualDiskManager(s.Admin).CreateVirtualDisk(s.t.Context(), VMDK, nil, &types.FileBackedVirtualDiskSpec{CapacityKb: DiskGiB << 20}))
+}
+
+func (s *Server) mount(hosts []types.ManagedObjectReference) {
+	s.Directory = s.t.TempDir()
+	for _, host := range hosts {
+		storage, err := object.NewHostSystem(s.Admin, host).ConfigManager().DatastoreSystem(s.t.Context())
+		s.check(err)
+		_, err = storage.CreateLocalDatastore(s.t.Context(), "ds1", s.Directory)
+		s.check(err)
+		s.Hosts = append(s.Hosts, s.Registry.Get(host).(*simulator.HostSystem))
+	}
+	s.Datastore = s.Registry.Any("Datastore").Reference()
 }
 
 // Rename takes a name as the API spells it, with slashes and percent signs escaped.
@@ -101,7 +126,7 @@ func (s *Server) PowerOn(vm *simulator.VirtualMachine) {
 func (s *Server) VMs() []string {
 	var names []string
 	for _, vm := range s.Registry.All("VirtualMachine") {
-		if vm.Reference() != s.Template.Self {
+		if s.Template == nil || vm.Reference() != s.Template.Self {
 			names = append(names, vm.Entity().Name)
 		}
 	}

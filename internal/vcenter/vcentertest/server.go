@@ -2,16 +2,21 @@
 package vcentertest
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"regexp"
 	"slices"
 	"sync"
 	"testing"
 
+	_ "github.com/vmware/govmomi/pbm/simulator" // storage policies
 	"github.com/vmware/govmomi/simulator"
+	_ "github.com/vmware/govmomi/vapi/simulator" // libraries and tags
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/soap"
@@ -30,15 +35,18 @@ type Server struct {
 	Registry *simulator.Registry
 	// Admin needs no session, so no fault of the connection touches it.
 	Admin *vim25.Client
+	// Mux takes handlers for what the simulator does not answer.
+	Mux         *http.ServeMux
+	Certificate *x509.Certificate
 	Inventory
 
-	t   testing.TB
-	sdk http.Handler
+	t testing.TB
 
 	mu      sync.Mutex
 	calls   []simulator.Method
 	hook    Hook
 	deleted []string
+	denied  map[types.ManagedObjectReference][]string
 	// away counts the requests still to be refused, and untilDrop those until a session is lost.
 	away, untilDrop int
 	dropped         []string
@@ -48,14 +56,23 @@ type Server struct {
 func New(t testing.TB) *Server {
 	t.Helper()
 	model := simulator.VPX()
-	model.Host, model.ClusterHost, model.Machine, model.Datastore = 0, 1, 0, 0
-	s := Start(t, model)
+	model.Host, model.Machine, model.Datastore = 0, 0, 0
+	s := start(t, model)
 	s.furnish()
 	return s
 }
 
-// Start serves any model as it is.
-func Start(t testing.TB, model *simulator.Model) *Server {
+// NewHost starts a standalone host that has the same datastore and network, and the disk VMDK.
+func NewHost(t testing.TB) *Server {
+	t.Helper()
+	model := simulator.ESX()
+	model.Machine, model.Datastore = 0, 0
+	s := start(t, model)
+	s.furnishHost()
+	return s
+}
+
+func start(t testing.TB, model *simulator.Model) *Server {
 	t.Helper()
 	s := &Server{t: t, Settings: spec.VCenter{User: `CORP\svc-kube`, Password: "it's-<Blue7>&", Insecure: true}}
 	t.Cleanup(model.Remove)
@@ -63,14 +80,17 @@ func Start(t testing.TB, model *simulator.Model) *Server {
 	s.Registry = model.Map()
 	s.Registry.Handler = s.observe
 	model.Service.Listen = &url.URL{Host: "127.0.0.1:0", User: url.UserPassword(s.Settings.User, s.Settings.Password)}
+	model.Service.RegisterEndpoints, model.Service.TLS = true, new(tls.Config)
 	t.Cleanup(model.Service.NewServer().Close)
-	s.sdk = model.Service.ServeMux
+	s.Mux = http.NewServeMux()
+	s.Mux.Handle("/", model.Service.ServeMux)
+	s.Registry.Put(&authority{AuthorizationManager: s.Registry.Get(*model.ServiceContent.AuthorizationManager).(*simulator.AuthorizationManager), server: s})
 
 	front := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	front.Config.ErrorLog = log.New(io.Discard, "", 0)
 	front.StartTLS()
 	t.Cleanup(front.Close)
-	s.Settings.Server = front.Listener.Addr().String()
+	s.Settings.Server, s.Certificate = front.Listener.Addr().String(), front.Certificate()
 
 	var err error
 	s.Admin, err = vim25.NewClient(t.Context(), model.Service)
@@ -103,7 +123,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "restarting", http.StatusServiceUnavailable)
 		return
 	}
-	s.sdk.ServeHTTP(w, r)
+	s.Mux.ServeHTTP(w, r)
 }
 
 func (s *Server) observe(_ *simulator.Context, call *simulator.Method) (mo.Reference, types.BaseMethodFault) {
@@ -155,3 +175,17 @@ func (s *Server) Calls(method string) []simulator.Method {
 	defer s.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(s.calls), func(call simulator.Method) bool { return call.Name != method })
 }
+
+// Changes lists the calls so far that could have changed something.
+func (s *Server) Changes() (names []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, call := range s.calls {
+		if writes.MatchString(call.Name) && call.Name != "SearchDatastore_Task" {
+			names = append(names, call.Name)
+		}
+	}
+	return names
+}
+
+var writes = regexp.MustCompile(`_Task$|^(Import|Make|Mark)`)

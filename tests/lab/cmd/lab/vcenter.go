@@ -27,6 +27,9 @@ func (l *lab) vcenterCommand() *cobra.Command {
 		command("drop-sessions", "Log every client out", 0, func([]string) error {
 			return control.Tell(l.dir, "DropSessions", control.None{})
 		}),
+		command("renew-certificate", "Serve a new self-signed certificate", 0, func([]string) error {
+			return control.Tell(l.dir, "RenewCertificate", control.None{})
+		}),
 		command("hide-guest-keys on|off", "Keep what guests write from now on out of the API", 1, func(args []string) error {
 			if args[0] != "on" && args[0] != "off" {
 				return fmt.Errorf("%q is neither on nor off", args[0])

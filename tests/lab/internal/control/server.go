@@ -174,6 +174,9 @@ func (l *Lab) Resize(size Size, _ *None) error {
 // DropSessions logs every vCenter client out.
 func (l *Lab) DropSessions(None, *None) error { return l.vcenter.DropSessions(context.Background()) }
 
+// RenewCertificate gives vCenter another.
+func (l *Lab) RenewCertificate(None, *None) error { return l.vcenter.RenewCertificate() }
+
 // Away takes vCenter off the network for a while.
 func (l *Lab) Away(d time.Duration, _ *None) error { return l.vcenter.Away(d) }
 

@@ -8,14 +8,15 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // listener serves the API and can be away for a while.
 type listener struct {
-	address string
-	handler http.Handler
-	tls     *tls.Config
+	address     string
+	handler     http.Handler
+	certificate atomic.Pointer[tls.Certificate]
 
 	mu     sync.Mutex
 	socket io.Closer
@@ -29,7 +30,9 @@ func (l *listener) open() error {
 	if l.server != nil {
 		return nil
 	}
-	socket, err := tls.Listen("tcp", l.address, l.tls)
+	socket, err := tls.Listen("tcp", l.address, &tls.Config{
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return l.certificate.Load(), nil },
+	})
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ package vcenter
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net/url"
 	"sync"
@@ -93,14 +94,14 @@ func Start(ctx context.Context, cfg Config) (*VCenter, error) {
 	v.installOverrides()
 	v.registry.AddHandler(observer{v})
 
-	// The simulator's own server registers the routes and makes a certificate, but cannot stop and come back.
+	// The simulator's own server registers the routes, but cannot stop and come back.
 	service.Listen = &url.URL{Host: cfg.Listen, User: url.UserPassword(site.User, site.Password)}
 	service.TLS = new(tls.Config)
 	service.RegisterEndpoints = true
 	server := service.NewServer()
 	server.Close()
-	v.listener = &listener{address: server.URL.Host, handler: service.ServeMux, tls: server.TLS}
-	return v, v.listener.open()
+	v.listener = &listener{address: server.URL.Host, handler: service.ServeMux}
+	return v, errors.Join(v.RenewCertificate(), v.listener.open())
 }
 
 // Address is the host and port of the API.

@@ -1,0 +1,75 @@
+// Package doctor runs the preflight without an update.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stackfile"
+	"github.com/slipway/slipway/internal/vcenter"
+)
+
+// Examine checks a stack's decrypted configuration against vSphere as if any pool were about to make a VM.
+// It counts room and devices for the machines that do not exist yet. The error is for what stops it early.
+func Examine(ctx context.Context, config map[string]string) (vcenter.Report, error) {
+	cluster, err := spec.Load([]byte(config[stackfile.ClusterKey]))
+	problems, _ := errors.AsType[spec.Problems](err)
+	settings, missing := connection(config, cluster)
+	if err := slices.Concat(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems, missing).Err(); err != nil {
+		return vcenter.Report{}, err
+	}
+
+	client := vcenter.New(settings, false)
+	// A session that cannot be ended expires by itself.
+	defer func() { _ = client.Close(context.WithoutCancel(ctx)) }()
+	request := vcenter.Request{Cluster: cluster}
+	if request.Sightings, err = client.Fleet(cluster.Name, "").Survey(ctx); err != nil {
+		return vcenter.Report{}, err
+	}
+	filled := map[machine.Slot]bool{}
+	for _, sighting := range request.Sightings {
+		filled[sighting.Name.Slot], request.ID = true, cmp.Or(request.ID, sighting.Mark.ClusterID)
+	}
+	for _, pool := range cluster.Pools() {
+		for index := range *pool.Replicas {
+			if slot := (machine.Slot{Pool: pool.Name, Index: index}); !filled[slot] {
+				request.Arrivals = append(request.Arrivals, vcenter.Arrival{Name: machine.Name{Cluster: cluster.Name, Slot: slot, Generation: 1}})
+			}
+		}
+	}
+	report, err := client.Preflight(ctx, request)
+	report.Warnings = append(cluster.Warnings(), report.Warnings...)
+	return report, err
+}
+
+// connection takes each setting from the stack, or else from the environment, as the program does.
+func connection(config map[string]string, cluster spec.Cluster) (settings spec.VCenter, problems spec.Problems) {
+	required := func(key, variable string) string {
+		value := cmp.Or(config[key], os.Getenv(variable))
+		if value == "" {
+			problems.Add(key, "is not set", "set it with `pulumi config set`, or set "+variable)
+		}
+		return value
+	}
+	settings = spec.VCenter{
+		User: required("vsphere:user", spec.UserVariable), Password: required("vsphere:password", spec.PasswordVariable), Trust: cluster.VCenter,
+	}
+	var err error
+	if server := required(spec.ServerField, spec.ServerVariable); server != "" {
+		if settings.Server, err = spec.ParseServer(server); err != nil {
+			problems.AddError(spec.ServerField, err)
+		}
+	}
+	const insecureKey = "vsphere:allowUnverifiedSsl"
+	if settings.Insecure, err = strconv.ParseBool(cmp.Or(config[insecureKey], os.Getenv(spec.InsecureVariable), "false")); err != nil {
+		problems.Add(insecureKey, "is not true or false", "correct it, or "+spec.InsecureVariable)
+	}
+	return settings, problems
+}

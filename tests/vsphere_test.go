@@ -1,0 +1,88 @@
+package tests
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"net"
+	"os"
+	"testing"
+
+	"github.com/vmware/govmomi/find"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/soap"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/vcenter/vcentertest/admin"
+)
+
+// administrator works in the vCenter or on the host that the environment names.
+type administrator struct {
+	admin.Session
+	finder *find.Finder
+}
+
+func administer(t *testing.T) administrator {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs the lab")
+	}
+	session := admin.Login(t, spec.VCenter{Server: os.Getenv(spec.ServerVariable), User: os.Getenv(spec.UserVariable), Password: os.Getenv(spec.PasswordVariable)})
+	finder := find.NewFinder(session.Client)
+	datacenter, err := finder.DefaultDatacenter(t.Context())
+	must.Succeed(t, err)
+	return administrator{session, finder.SetDatacenter(datacenter)}
+}
+
+func (a administrator) vm(t *testing.T, name string) (found mo.VirtualMachine) {
+	t.Helper()
+	vm, err := a.finder.VirtualMachine(t.Context(), name)
+	must.Succeed(t, err)
+	must.Succeed(t, vm.Properties(t.Context(), vm.Reference(), []string{"config", "runtime"}, &found))
+	return found
+}
+
+func (a administrator) certificate(t *testing.T) *x509.Certificate {
+	t.Helper()
+	dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}
+	conn, err := dialer.DialContext(t.Context(), "tcp", net.JoinHostPort(a.URL().Hostname(), "443"))
+	must.Succeed(t, err)
+	defer func() { must.Succeed(t, conn.Close()) }()
+	return conn.(*tls.Conn).ConnectionState().PeerCertificates[0]
+}
+
+func (a administrator) thumbprint(t *testing.T) string {
+	return soap.ThumbprintSHA256(a.certificate(t))
+}
+
+func (a administrator) authority(t *testing.T) spec.Text {
+	return spec.Text(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.certificate(t).Raw}))
+}
+
+// mustBeApart wants each control plane on a host of its own, and one rule that holds just them. With no control
+// plane it wants no rule.
+func mustBeApart(t *testing.T) {
+	t.Helper()
+	vc := administer(t)
+	var want, have []string
+	hosts := map[string]bool{}
+	for _, name := range inPool(vmNames(t), spec.ControlPlanePool) {
+		vm := vc.vm(t, name)
+		want, hosts[vm.Runtime.Host.Value] = append(want, vm.Self.Value), true
+	}
+	cluster, err := vc.finder.ClusterComputeResource(t.Context(), "Rack A")
+	must.Succeed(t, err)
+	config, err := cluster.Configuration(t.Context())
+	must.Succeed(t, err)
+	for _, rule := range config.Rule {
+		for _, ref := range rule.(*types.ClusterAntiAffinityRuleSpec).Vm {
+			have = append(have, ref.Value)
+		}
+	}
+	mustEqual(t, "the VMs in anti-affinity rules", have, want)
+	if len(hosts) != len(want) || len(config.Rule) > 1 {
+		t.Errorf("%d control planes are on %d hosts, under %d rules", len(want), len(hosts), len(config.Rule))
+	}
+}
