@@ -61,6 +61,8 @@ type engine struct {
 	secretKeys []string
 	// before is the cluster that already runs, if any.
 	before *spec.Cluster
+	// resolve amends what the preflight finds.
+	resolve func(*machine.Site)
 	// account answers the lookups in AWS. Without it any lookup is an error.
 	account *account
 	// stacks has the outputs of other stacks, by name.
@@ -186,6 +188,7 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 		if e.before != nil && strings.HasSuffix(outputs["name"].StringValue(), "-g1") {
 			prepared = prepared.Add(-time.Minute)
 		}
+		outputs["template"] = resource.NewProperty("imported-uuid")
 		outputs["prepared"] = resource.NewProperty(prepared.Format(time.RFC3339Nano))
 	case secretType:
 		if !outputs.HasValue("data") && outputs.HasValue("type") {
@@ -238,8 +241,15 @@ func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error)
 	if state.Plan, err = ledger.Make(in); err != nil {
 		return nil, err
 	}
-	for _, pool := range cluster.Pools() {
-		state.Sites[pool.Name] = site
+	for _, part := range cluster.Parts() {
+		resolved := site
+		for _, extra := range part.ExtraNetworks {
+			resolved.ExtraNetworkIDs = append(resolved.ExtraNetworkIDs, "id-of-"+extra.Name)
+		}
+		if e.resolve != nil {
+			e.resolve(&resolved)
+		}
+		state.Sites[part.Key()] = resolved
 	}
 	plain, err := wire.Convert[map[string]any](state)
 	return resource.NewPropertyMapFromMap(plain), err

@@ -112,8 +112,8 @@ func TestWhatConfigSetPathWrites(t *testing.T) {
 		t.Fatal(err, r.Problems)
 	}
 	c, p := r.Cluster, r.Cluster.WorkerPools["1"]
-	got := fmt.Sprint([]any{c.Name, c.Image, c.Placement, c.Network.Name, c.Network.DNS, *c.ControlPlane.Replicas, c.ControlPlane.Memory, *p.Replicas, p.Labels, p.Roles})
-	if want := "[42 {1.30} {true 007  2024-01-05 } 100 [10.20.0.2] 3 8Gi 0 map[example.test/n:5] [a b]]"; got != want {
+	got := fmt.Sprint([]any{c.Name, c.Image.Template, c.Placement.Datacenter, c.Placement.Cluster, c.Placement.Datastore, c.Network.Name, c.Network.DNS, *c.ControlPlane.Replicas, c.ControlPlane.Memory, *p.Replicas, p.Labels, p.Roles})
+	if want := "[42 1.30 true 007 2024-01-05 100 [10.20.0.2] 3 8Gi 0 map[example.test/n:5] [a b]]"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -1,0 +1,84 @@
+package components_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec/spectest"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+const firstWorker = "prod-general-0-g1"
+
+func TestAVMGetsItsSeatAndItsExtraHardware(t *testing.T) {
+	e := (&engine{resolve: func(site *machine.Site) {
+		site.StoragePolicyID, site.TagIDs = "gold-id", []string{"tag-id"}
+		site.Seats = map[string]machine.Seat{firstWorker: {HostID: "host-7", Devices: []string{"a", "b", "c"}}}
+	}}).up(t, spectest.Cluster(t, spectest.Pool("general", func(p *components.WorkerPoolSpec) {
+		p.Memory, p.PCIDevices, p.Image.LinkedClone = 8*components.GiB, []string{"10de:20b5", "10de:20b5", "10de:20b5"}, new(true)
+		p.ExtraDisks, p.ExtraNetworks = []components.ExtraDisk{{Size: 90 * components.GiB}}, []components.ExtraNetwork{{Name: "storage"}}
+		p.Placement.Tags = map[string]string{"owner": "platform"}
+	})))
+	wantInputs(t, e.named(t, vmType, "c.general-0"), map[string]string{
+		"hostSystemId": "host-7", "pciDeviceIds[2]": "c", "memoryReservation": "8192", `extraConfig["pciPassthru.64bitMMIOSizeGB"]`: "1024",
+		"tags[0]": "tag-id", "storagePolicyId": "gold-id", "clone.linkedClone": "true",
+		"disks[2].size": "90", "disks[2].unitNumber": "2", "disks[2].thinProvisioned": "true", "disks[2].storagePolicyId": "gold-id",
+		"networkInterfaces[0].macAddress": machine.MAC(clusterID, firstWorker, 0), "networkInterfaces[0].useStaticMac": "true",
+		"networkInterfaces[1].macAddress": machine.MAC(clusterID, firstWorker, 1), "networkInterfaces[1].networkId": "id-of-storage",
+	})
+	wantInputs(t, e.named(t, wire.NodeType, "c.general-0"), map[string]string{"tags[0]": "tag-id"})
+	wantInputs(t, e.named(t, vmType, "c.cp-0"), map[string]string{"hostSystemId": "<nil>", "memoryReservation": "<nil>", "networkInterfaces[0].useStaticMac": "<nil>"})
+}
+
+func TestAnOVAIsClonedOnVCenterAndAttachedOnAHost(t *testing.T) {
+	cluster := spectest.Cluster(t, func(c *components.Spec) { c.Image = components.Image{OVA: "node.ova"} })
+	up := func(standalone bool, before *components.Spec) *engine {
+		return (&engine{before: before, resolve: func(site *machine.Site) { site.Supply = &machine.Supply{Standalone: standalone, Datastore: "ds1"} }}).up(t, cluster)
+	}
+	e := up(false, nil)
+	wantInputs(t, e.named(t, wire.MachineType, "c.general-0"), map[string]string{"supply.datastore": "ds1"})
+	wantInputs(t, e.named(t, vmType, "c.general-0"), map[string]string{"clone.templateUuid": "imported-uuid", "disks[0].attach": "<nil>"})
+
+	vm, disk := up(true, nil).named(t, vmType, "c.general-0"), machine.RootDisk("prod", clusterID, firstWorker)
+	wantInputs(t, vm, map[string]string{"clone": "<nil>", "disks[0].attach": "true", "disks[0].path": disk, "disks[0].size": "<nil>"})
+	var mark machine.Mark
+	must.Succeed(t, json.Unmarshal([]byte(inputAt(t, vm, `extraConfig["`+machine.MarkKey+`"]`).StringValue()), &mark))
+	if mark.RootDisk != "[ds1] "+disk {
+		t.Errorf("the mark names the disk %q", mark.RootDisk)
+	}
+	if path := inputAt(t, up(true, &cluster).named(t, vmType, "c.general-0"), "disks[0].path").StringValue(); !strings.HasPrefix(path, "none") {
+		t.Errorf("a --replace would attach %q", path)
+	}
+}
+
+func TestOnlyMachinesThatStandInForEachOtherGetARule(t *testing.T) {
+	for want, edit := range map[int]func(*components.Spec){
+		0: func(c *components.Spec) { c.ControlPlane.AntiAffinity = new(false) },
+		1: func(*components.Spec) {},
+		2: func(c *components.Spec) {
+			c.Endpoint = components.EndpointSpec{Type: components.EndpointHAProxy, Host: c.Endpoint.Host}
+		},
+	} {
+		if rules := new(engine).up(t, spectest.Cluster(t, edit)).names(wire.RuleType); len(rules) != want {
+			t.Errorf("got %v, want %d", rules, want)
+		}
+	}
+}
+
+// The plugin can be given no thumbprint.
+func TestThePluginChecksTheCertificateUnlessItCannot(t *testing.T) {
+	pinned := spectest.Cluster(t, func(c *components.Spec) { c.VCenter.Thumbprint = strings.Repeat("ab", 32) })
+	for stated, unverified := range map[string]string{"": "true", "false": "false"} {
+		e := &engine{config: vCenterConfig()}
+		e.config["vsphere:allowUnverifiedSsl"] = stated
+		wantInputs(t, e.up(t, pinned).named(t, vsphereType, "c"), map[string]string{"allowUnverifiedSsl": unverified})
+		for _, provider := range e.some(t, wire.ProviderType) {
+			wantInputs(t, provider, map[string]string{"vcenter.trust.thumbprint": pinned.VCenter.Thumbprint, "vcenter.insecure": "false"})
+		}
+	}
+	wantInputs(t, new(engine).up(t, spectest.Cluster(t)).named(t, vsphereType, "c"), map[string]string{"allowUnverifiedSsl": "false"})
+}
