@@ -22,7 +22,7 @@ func (m *machines) extraConfig(p planned, clusterID string) (map[string]string, 
 	maps.Copy(keys, deviceSettings(p))
 	keys[machine.MarkKey], err = machine.Mark{
 		ClusterID: clusterID, Cluster: m.Spec.Name, Name: p.Name, Address: p.Address, Others: p.Others,
-		Version: p.pool.KubernetesVersion, Shape: p.shape, Disks: len(p.site.Template.Disks) + len(p.pool.ExtraDisks), RootDisk: p.site.RootDisk(m.Spec.Name, clusterID, p.Name), Backends: p.backends,
+		Version: p.pool.KubernetesVersion, Shape: p.shape, Disks: len(p.site.Template.Disks) + len(p.pool.ExtraDisks), RootDisk: p.site.RootDisk(p.Name), Backends: p.backends,
 	}.Encode()
 	return keys, err
 }

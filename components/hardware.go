@@ -35,7 +35,7 @@ func (m *machines) clone(site pulumix.Output[machine.Site], isNew pulumix.Output
 	}).Untyped().(vsphere.VirtualMachineClonePtrOutput)
 }
 
-func (m *machines) disks(p planned, clusterID string, isNew bool) (disks []vsphere.VirtualMachineDisk) {
+func disksOf(p planned, isNew bool) (disks []vsphere.VirtualMachineDisk) {
 	for i, disk := range p.site.Template.DisksFor(p.pool) {
 		disks = append(disks, vsphere.VirtualMachineDisk{
 			Label: fmt.Sprintf("disk%d", i), UnitNumber: &i, Size: &disk.GiB, ThinProvisioned: &disk.Thin, EagerlyScrub: &disk.Eager,
@@ -45,7 +45,7 @@ func (m *machines) disks(p planned, clusterID string, isNew bool) (disks []vsphe
 	if p.site.IsStandalone() {
 		path := noSource + ".vmdk"
 		if isNew {
-			path = machine.RootDisk(m.Spec.Name, clusterID, p.Name)
+			path = p.site.Supply.DiskPath(p.Name)
 		}
 		disks[0] = vsphere.VirtualMachineDisk{Label: disks[0].Label, UnitNumber: new(0), Attach: new(true), DatastoreId: &p.site.DatastoreID, Path: &path}
 	}

@@ -37,13 +37,15 @@ func TestAVMGetsItsSeatAndItsExtraHardware(t *testing.T) {
 func TestAnOVAIsClonedOnVCenterAndAttachedOnAHost(t *testing.T) {
 	cluster := spectest.Cluster(t, func(c *components.Spec) { c.Image = components.Image{OVA: "node.ova"} })
 	up := func(standalone bool, before *components.Spec) *engine {
-		return (&engine{before: before, resolve: func(site *machine.Site) { site.Supply = &machine.Supply{Standalone: standalone, Datastore: "ds1"} }}).up(t, cluster)
+		return (&engine{before: before, resolve: func(site *machine.Site) {
+			site.Supply = &machine.Supply{Standalone: standalone, Datastore: "ds1", Directory: "disks"}
+		}}).up(t, cluster)
 	}
 	e := up(false, nil)
 	wantInputs(t, e.named(t, wire.MachineType, "c.general-0"), map[string]string{"supply.datastore": "ds1"})
 	wantInputs(t, e.named(t, vmType, "c.general-0"), map[string]string{"clone.templateUuid": "imported-uuid", "disks[0].attach": "<nil>"})
 
-	vm, disk := up(true, nil).named(t, vmType, "c.general-0"), machine.RootDisk("prod", clusterID, firstWorker)
+	vm, disk := up(true, nil).named(t, vmType, "c.general-0"), "disks/"+firstWorker+".vmdk"
 	wantInputs(t, vm, map[string]string{"clone": "<nil>", "disks[0].attach": "true", "disks[0].path": disk, "disks[0].size": "<nil>"})
 	var mark machine.Mark
 	must.Succeed(t, json.Unmarshal([]byte(inputAt(t, vm, `extraConfig["`+machine.MarkKey+`"]`).StringValue()), &mark))

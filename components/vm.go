@@ -60,7 +60,7 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 		EfiSecureBootEnabled: derive[pulumi.BoolOutput](site, func(s machine.Site) bool { return s.Template.SecureBoot }),
 		ScsiType:             text(func(s machine.Site) string { return s.Template.SCSIType }),
 		ScsiControllerCount:  derive[pulumi.IntOutput](site, func(s machine.Site) int { return s.Template.SCSIControllers }),
-		Disks:                pulumix.Apply3(plan, m.anchor.ClusterID, isNew, m.disks).Untyped().(vsphere.VirtualMachineDiskArrayOutput),
+		Disks:                pulumix.Apply2(plan, isNew, disksOf).Untyped().(vsphere.VirtualMachineDiskArrayOutput),
 		Cdroms:               derive[vsphere.VirtualMachineCdromArrayOutput](site, cdroms),
 		NetworkInterfaces:    m.adapters(plan),
 		// A CSI driver needs it, and setting it later would replace every machine.

@@ -36,6 +36,8 @@ type Supply struct {
 	HostID         string `json:"hostId,omitempty"`
 	DatastoreID    string `json:"datastoreId"`
 	Datastore      string `json:"datastore"`
+	// Directory is DiskDirectory, which the program cannot work out in a first preview.
+	Directory string `json:"directory"`
 	// Network has a type too.
 	Network string `json:"network"`
 }
@@ -82,17 +84,15 @@ func DiskDirectory(cluster, clusterID string) string {
 	return cluster + "-disks-" + digest([]string{clusterID})
 }
 
-// RootDisk is the path of a machine's, from the top of the datastore.
-func RootDisk(cluster, clusterID, name string) string {
-	return fmt.Sprintf("%s/%s.vmdk", DiskDirectory(cluster, clusterID), name)
-}
+// DiskPath is that of a machine's root disk, from the top of the datastore.
+func (s Supply) DiskPath(name string) string { return s.Directory + "/" + name + ".vmdk" }
 
 // RootDisk is the same with its datastore. It is empty for a clone, whose disks lie in the VM's own directory.
-func (s Site) RootDisk(cluster, clusterID, name string) string {
+func (s Site) RootDisk(name string) string {
 	if !s.IsStandalone() {
 		return ""
 	}
-	return fmt.Sprintf("[%s] %s", s.Supply.Datastore, RootDisk(cluster, clusterID, name))
+	return fmt.Sprintf("[%s] %s", s.Supply.Datastore, s.Supply.DiskPath(name))
 }
 
 // DisksFor lists those of a pool's VM. The first has the pool's size, and the extra ones are provisioned like it.

@@ -108,6 +108,7 @@ func (p *part) planSupply() {
 	p.site.Supply = &machine.Supply{
 		Standalone: !p.client.IsVC(), ResourcePoolID: p.resourcePool.id(), FolderID: p.folder.id(),
 		DatastoreID: p.datastore.id(), Datastore: p.datastore.name, Network: p.networks[0].ref.String(),
+		Directory: machine.DiskDirectory(p.Cluster.Name, p.ID),
 	}
 	if len(p.hosts) > 0 {
 		p.site.Supply.HostID = p.hosts[0].Self.Value

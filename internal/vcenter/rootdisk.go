@@ -90,25 +90,24 @@ func list(ctx context.Context, datastore *object.Datastore, directory string) (n
 }
 
 // copyRootDisk starts afresh, since a copy that is there may be a part. The machine must have no VM.
-func (f *Fleet) copyRootDisk(ctx context.Context, client *vim25.Client, source, datastore string, name machine.Name, sourceGiB int, size spec.Size) error {
-	target := object.DatastorePath{Datastore: datastore, Path: machine.RootDisk(f.cluster, f.id, name.String())}
-	directory := directoryOf(target.String())
+func copyRootDisk(ctx context.Context, client *vim25.Client, source, target string, sourceGiB int, size spec.Size) error {
+	directory := directoryOf(target)
 	if err := object.NewFileManager(client).MakeDirectory(ctx, directory.String(), nil, true); err != nil && !fault.Is(err, &types.FileAlreadyExists{}) {
 		return err
 	}
-	if err := deleteDisk(ctx, client, target.String()); err != nil {
+	if err := deleteDisk(ctx, client, target); err != nil {
 		return err
 	}
 	manager := object.NewVirtualDiskManager(client)
 	err := finish(ctx, func(ctx context.Context) (*object.Task, error) {
 		thin := &types.VirtualDiskSpec{DiskType: string(types.VirtualDiskTypeThin), AdapterType: string(types.VirtualDiskAdapterTypeLsiLogic)}
-		return manager.CopyVirtualDisk(ctx, source, nil, target.String(), nil, thin, false)
+		return manager.CopyVirtualDisk(ctx, source, nil, target, nil, thin, false)
 	})
 	if err != nil || size.GiB() <= sourceGiB {
 		return err
 	}
 	return finish(ctx, func(ctx context.Context) (*object.Task, error) {
-		return manager.ExtendVirtualDisk(ctx, target.String(), nil, int64(size)>>10, new(false))
+		return manager.ExtendVirtualDisk(ctx, target, nil, int64(size)>>10, new(false))
 	})
 }
 

@@ -30,7 +30,7 @@ func (f *Fleet) Supply(ctx context.Context, cluster spec.Cluster, name machine.N
 		if uuid = template.UUID; err != nil || !supply.Standalone {
 			return err
 		}
-		return f.copyRootDisk(ctx, client, disk, supply.Datastore, name, template.Disks[0].GiB, pool.Disk)
+		return copyRootDisk(ctx, client, disk, machine.Site{Supply: &supply}.RootDisk(name.String()), template.Disks[0].GiB, pool.Disk)
 	})
 	if field := cluster.FieldOf(pool, pool.Image.Setting()); err != nil {
 		if problem, ok := errors.AsType[spec.Problem](err); ok && problem.Field == "" {

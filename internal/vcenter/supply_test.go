@@ -132,7 +132,7 @@ func TestAStandaloneHostGetsAGrownCopyOfTheDisk(t *testing.T) {
 			request := founding(t, onHost(image))
 			supply := supplier(t, s, request)
 			disk := func(index int) string {
-				return filepath.Join(s.Directory, machine.RootDisk("prod", ourID, named("cp", index, 1).String()))
+				return filepath.Join(s.Directory, machine.DiskDirectory("prod", ourID), named("cp", index, 1).String()+".vmdk")
 			}
 			// The first is made twice, as after a killed update.
 			for _, index := range []int{0, 0, 1, 2} {
