@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"strconv"
+	"time"
 
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -15,27 +16,44 @@ import (
 // noSource is quoted in the plugin's error.
 const noSource = "none: this VM exists; to renew its node, name it in the setting replace"
 
-// clone is nil on a standalone host.
-func (m *machines) clone(site pulumix.Output[machine.Site], isNew pulumix.Output[bool], owner *machineResource) vsphere.VirtualMachineClonePtrOutput {
-	// Only an import's UUID is not known in a preview.
-	uuid := pulumix.Flatten[string](pulumix.Apply2(site, isNew, func(site machine.Site, isNew bool) pulumix.Output[string] {
-		switch {
-		case !isNew:
-			return pulumix.Val(noSource)
-		case site.Supply != nil && !site.IsStandalone():
-			return owner.Template.ToOutput(m.ctx.Context())
+// withheld gives a VM that exists no source. It ignores its inputs, and so a --replace, or a state that has lost
+// it, cannot boot a twin at the same address. vCenter would object only within one folder.
+func (m *machines) withheld(owner *machineResource, source pulumix.Input[string]) pulumi.StringOutput {
+	return pulumix.Apply2(owner.Prepared, source, func(text, source string) string {
+		if prepared, err := time.Parse(time.RFC3339, text); err != nil || prepared.Before(m.started) {
+			return noSource
 		}
-		return pulumix.Val(site.Template.UUID)
-	}))
-	return pulumix.Apply2(site, uuid, func(site machine.Site, uuid string) *vsphere.VirtualMachineClone {
-		if site.IsStandalone() {
-			return nil
-		}
-		return &vsphere.VirtualMachineClone{TemplateUuid: uuid, LinkedClone: new(m.pool.Image.IsLinked())}
-	}).Untyped().(vsphere.VirtualMachineClonePtrOutput)
+		return source
+	}).Untyped().(pulumi.StringOutput)
 }
 
-func disksOf(p planned, isNew bool) (disks []vsphere.VirtualMachineDisk) {
+// resourcePool is what is withheld on a standalone host. The plugin plans no VM whose disks are not known, and
+// in a first preview nothing of a Machine is.
+func (m *machines) resourcePool(site pulumix.Output[machine.Site], owner *machineResource) pulumi.StringOutput {
+	return pulumix.Flatten[string](pulumix.Apply(site, func(site machine.Site) pulumix.Output[string] {
+		if site.IsStandalone() {
+			return m.withheld(owner, pulumix.Val(site.ResourcePoolID)).ToOutput(m.ctx.Context())
+		}
+		return pulumix.Val(site.ResourcePoolID)
+	})).Untyped().(pulumi.StringOutput)
+}
+
+// clone is nil on a standalone host.
+func (m *machines) clone(site pulumix.Output[machine.Site], owner *machineResource) vsphere.VirtualMachineClonePtrInput {
+	if m.pool.Image.OVA == "" && m.pool.Image.VMDK == "" {
+		uuid := pulumix.Apply(site, func(site machine.Site) string { return site.Template.UUID })
+		return vsphere.VirtualMachineCloneArgs{TemplateUuid: m.withheld(owner, uuid), LinkedClone: pulumi.Bool(m.pool.Image.IsLinked())}
+	}
+	type block = *vsphere.VirtualMachineClone
+	return pulumix.Flatten[block](pulumix.Apply(site, func(site machine.Site) pulumix.Output[block] {
+		if site.IsStandalone() {
+			return pulumix.Val[block](nil)
+		}
+		return pulumix.Apply(m.withheld(owner, owner.Template), func(uuid string) block { return &vsphere.VirtualMachineClone{TemplateUuid: uuid} })
+	})).Untyped().(vsphere.VirtualMachineClonePtrOutput)
+}
+
+func disksOf(p planned) (disks []vsphere.VirtualMachineDisk) {
 	for i, disk := range p.site.Template.DisksFor(p.pool) {
 		disks = append(disks, vsphere.VirtualMachineDisk{
 			Label: fmt.Sprintf("disk%d", i), UnitNumber: &i, Size: &disk.GiB, ThinProvisioned: &disk.Thin, EagerlyScrub: &disk.Eager,
@@ -43,11 +61,7 @@ func disksOf(p planned, isNew bool) (disks []vsphere.VirtualMachineDisk) {
 		})
 	}
 	if p.site.IsStandalone() {
-		path := noSource + ".vmdk"
-		if isNew {
-			path = p.site.Supply.DiskPath(p.Name)
-		}
-		disks[0] = vsphere.VirtualMachineDisk{Label: disks[0].Label, UnitNumber: new(0), Attach: new(true), DatastoreId: &p.site.DatastoreID, Path: &path}
+		disks[0] = vsphere.VirtualMachineDisk{Label: disks[0].Label, UnitNumber: new(0), Attach: new(true), DatastoreId: &p.site.DatastoreID, Path: new(p.site.Supply.DiskPath(p.Name))}
 	}
 	return disks
 }

@@ -52,8 +52,8 @@ func TestAnOVAIsClonedOnVCenterAndAttachedOnAHost(t *testing.T) {
 	if mark.RootDisk != "[ds1] "+disk {
 		t.Errorf("the mark names the disk %q", mark.RootDisk)
 	}
-	if path := inputAt(t, up(true, &cluster).named(t, vmType, "c.general-0"), "disks[0].path").StringValue(); !strings.HasPrefix(path, "none") {
-		t.Errorf("a --replace would attach %q", path)
+	if pool := inputAt(t, up(true, &cluster).named(t, vmType, "c.general-0"), "resourcePoolId").StringValue(); !strings.HasPrefix(pool, "none") {
+		t.Errorf("a --replace would make a twin in %q", pool)
 	}
 }
 

@@ -1,8 +1,6 @@
 package components
 
 import (
-	"time"
-
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
@@ -35,18 +33,12 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 	text := func(pick func(machine.Site) string) pulumi.StringOutput {
 		return derive[pulumi.StringOutput](site, pick)
 	}
-	// A VM that exists ignores its source, and is given none. So a --replace, or a state that has lost the VM,
-	// cannot boot a twin at the same address. vCenter would object only within one folder.
-	isNew := pulumix.Apply(owner.Prepared, func(text string) bool {
-		prepared, err := time.Parse(time.RFC3339, text)
-		return err == nil && !prepared.Before(m.started)
-	})
 
 	args := &vsphere.VirtualMachineArgs{
 		Name:            name,
 		Annotation:      pulumi.String("A machine of the Kubernetes cluster " + m.Spec.Name + ", managed by Slipway."),
 		Folder:          text(func(s machine.Site) string { return s.Folder }),
-		ResourcePoolId:  text(func(s machine.Site) string { return s.ResourcePoolID }),
+		ResourcePoolId:  m.resourcePool(site, owner),
 		DatastoreId:     text(func(s machine.Site) string { return s.DatastoreID }),
 		HostSystemId:    derive[pulumi.StringPtrOutput](plan, func(p planned) *string { return unlessEmpty(p.site.Seats[p.Name].HostID) }),
 		StoragePolicyId: derive[pulumi.StringPtrOutput](site, func(s machine.Site) *string { return unlessEmpty(s.StoragePolicyID) }),
@@ -54,13 +46,13 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 		NumCpus:         pulumi.Int(m.pool.CPUs),
 		Memory:          pulumi.Int(m.pool.Memory.MiB()),
 
-		Clone:                m.clone(site, isNew, owner),
+		Clone:                m.clone(site, owner),
 		GuestId:              text(func(s machine.Site) string { return s.Template.GuestID }),
 		Firmware:             text(func(s machine.Site) string { return s.Template.Firmware }),
 		EfiSecureBootEnabled: derive[pulumi.BoolOutput](site, func(s machine.Site) bool { return s.Template.SecureBoot }),
 		ScsiType:             text(func(s machine.Site) string { return s.Template.SCSIType }),
 		ScsiControllerCount:  derive[pulumi.IntOutput](site, func(s machine.Site) int { return s.Template.SCSIControllers }),
-		Disks:                pulumix.Apply2(plan, isNew, disksOf).Untyped().(vsphere.VirtualMachineDiskArrayOutput),
+		Disks:                derive[vsphere.VirtualMachineDiskArrayOutput](plan, disksOf),
 		Cdroms:               derive[vsphere.VirtualMachineCdromArrayOutput](site, cdroms),
 		NetworkInterfaces:    m.adapters(plan),
 		// A CSI driver needs it, and setting it later would replace every machine.
