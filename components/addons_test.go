@@ -71,7 +71,7 @@ func TestAddonsArriveAsStatedAndOutliveADestroy(t *testing.T) {
 	if !thing.RegisterRPC.GetRetainOnDelete() || release.RegisterRPC.GetDeletedWith() != urnOf(e.some(t, wire.AnchorType)[0]) {
 		t.Error("a destroy would need the cluster to answer")
 	}
-	e.wantSecretIn(t, "hunter2", secretType)
+	e.wantSecretIn(t, "hunter2", secretType, wire.FoundationType)
 }
 
 func TestWithAnEncryptedSettingAllOfAnAddonButItsIdentityIsSecret(t *testing.T) {

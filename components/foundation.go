@@ -92,7 +92,11 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 	if f.firstBoot, err = f.hooks.firstBoot(cluster); err != nil {
 		return nil, err
 	}
-	if err := ctx.RegisterComponentResource("slipway:index:Foundation", name, f, opts...); err != nil {
+	disclosed, err := f.disclose()
+	if err != nil {
+		return nil, err
+	}
+	if err := ctx.RegisterComponentResourceV2(wire.FoundationType, name, disclosed, f, opts...); err != nil {
 		return nil, err
 	}
 	for _, warning := range append(cluster.Warnings(), vcenter.warnings()...) {
