@@ -7,6 +7,8 @@
 config:
   vsphere:vsphereServer: vc.example.test
   vsphere:user: svc-kube@vsphere.local
+  # Makes the rules of docs/policies.md mandatory, whatever the stack is called.
+  policy:production: true
   slipway:cluster:
     # Starts every VM's name, and cannot change.
     name: prod

@@ -10,11 +10,15 @@ config:
   vsphere:user: cloudadmin@vmc.local
   # The region of the SDDC and its connected VPC. It cannot change.
   aws:region: us-west-2
+  # Makes the rules of docs/policies.md mandatory.
+  policy:production: true
   slipway:cluster:
     # Starts every VM's name, and cannot change.
     name: vmc
     # Must be the version of the kubeadm in the template.
     kubernetesVersion: v1.34.3
+    # `pulumi destroy` fails until an update has turned this off.
+    deletionProtection: true
     # What VMware Cloud calls the parts of the inventory that workloads may use.
     placement:
       datacenter: SDDC-Datacenter

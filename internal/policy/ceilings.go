@@ -1,0 +1,85 @@
+package policy
+
+import (
+	"fmt"
+
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// hardware is what machines take, or may take. As a ceiling, zero is none.
+type hardware struct {
+	CPUs   int       `json:"maxCpus"`
+	Memory spec.Size `json:"maxMemory"`
+	// Disk is all disks together.
+	Disk spec.Size `json:"maxDisk"`
+}
+
+func hardwareOf(pool spec.Pool) hardware {
+	h := hardware{CPUs: pool.CPUs, Memory: pool.Memory, Disk: pool.Disk}
+	for _, disk := range pool.ExtraDisks {
+		h.Disk += disk.Size
+	}
+	return h
+}
+
+func (ceiling hardware) check(field, verb string, used hardware, found *spec.Problems) {
+	checkCeiling(field, verb+" %v CPUs", used.CPUs, ceiling.CPUs, "maxCpus", found)
+	checkCeiling(field, verb+" %v of memory", used.Memory, ceiling.Memory, "maxMemory", found)
+	checkCeiling(field, verb+" %v of disk", used.Disk, ceiling.Disk, "maxDisk", found)
+}
+
+func checkCeiling[T int | spec.Size](field, format string, used, ceiling T, option string, found *spec.Problems) {
+	if ceiling > 0 && used > ceiling {
+		found.Add(field, fmt.Sprintf(format, used), fmt.Sprintf("use at most %v, or raise this rule's %s", ceiling, option))
+	}
+}
+
+var machineSize = rule[hardware]{
+	name:        "machine-size",
+	description: "No machine is larger than the ceiling.",
+	defaults:    hardware{CPUs: 64, Memory: 512 * spec.GiB, Disk: 4 * spec.TiB},
+	cluster: func(ceiling hardware, c spec.Cluster, found *spec.Problems) {
+		for _, part := range occupied(c.Parts()) {
+			ceiling.check(part.Field, "each machine has", hardwareOf(part), found)
+		}
+	},
+	resource: func(ceiling hardware, r subject, found *spec.Problems) error {
+		// A pool's VM shows the inputs that it was made with, also in the update that replaces it with a smaller one.
+		if r.Type != vmType || r.isSlipways() {
+			return nil
+		}
+		vm, err := inputsOf[struct {
+			NumCPUs, Memory int
+			Disks           []struct{ Size int }
+		}](r)
+		used := hardware{CPUs: vm.NumCPUs, Memory: spec.Size(vm.Memory) * spec.MiB}
+		for _, disk := range vm.Disks {
+			used.Disk += spec.Size(disk.Size) * spec.GiB
+		}
+		ceiling.check(r.Name, "has", used, found)
+		return err
+	},
+}
+
+type allowance struct {
+	Machines int `json:"maxMachines"`
+	hardware
+}
+
+var quota = rule[allowance]{
+	name:        "quota",
+	description: "The cluster stays within its quota, also while every pool rolls.",
+	cluster: func(ceiling allowance, c spec.Cluster, found *spec.Problems) {
+		var peak allowance
+		for _, pool := range c.Pools() {
+			n, each := *pool.Replicas+min(pool.MaxSurge, *pool.Replicas), hardwareOf(pool)
+			peak.Machines += n
+			peak.CPUs += n * each.CPUs
+			peak.Memory += spec.Size(n) * each.Memory
+			peak.Disk += spec.Size(n) * each.Disk
+		}
+		const field, verb = "controlPlane and workerPools", "with a roll's extra machines they take"
+		checkCeiling(field, verb+" %v VMs", peak.Machines, ceiling.Machines, "maxMachines", found)
+		ceiling.check(field, verb, peak.hardware, found)
+	},
+}

@@ -1,0 +1,53 @@
+package policy
+
+import (
+	"os"
+	"strconv"
+
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+const insecureKey = "vsphere:allowUnverifiedSsl"
+
+type trust struct {
+	// AllowUncheckedPlugin accepts that only Slipway's own connections check vcenter.ca or vcenter.thumbprint.
+	AllowUncheckedPlugin bool `json:"allowUncheckedPlugin"`
+}
+
+var vCenterVerified = rule[trust]{
+	name:        "vcenter-certificate-verified",
+	description: "vCenter's certificate is verified.",
+	resource: func(o trust, r subject, found *spec.Problems) error {
+		const remedy = "set it to false, and name the file of vCenter's CA in SSL_CERT_FILE unless the system trusts it"
+		switch r.Type {
+		case wire.ProviderType:
+			config, err := inputsOf[struct{ VCenter wire.VCenter }](r)
+			if v := config.VCenter; v.Insecure && (v.Trust == spec.Trust{} || !o.AllowUncheckedPlugin) {
+				found.Add(insecureKey, "is true, here or in "+spec.InsecureVariable, remedy)
+			}
+			return err
+		case vsphereProviderType:
+			// Slipway's own provider, which has been judged above, connects before its plugin does.
+			if pluginSkipsCheck(r) && (!o.AllowUncheckedPlugin || !r.isSlipways()) {
+				found.Add(insecureKey, "is not false, so the vSphere plugin does not check the certificate", remedy)
+			}
+		}
+		return nil
+	},
+}
+
+// pluginSkipsCheck allows for a provider's inputs being text.
+func pluginSkipsCheck(r subject) bool {
+	var text string
+	switch stated := r.Properties.Get("allowUnverifiedSsl"); {
+	case stated.IsBool():
+		return stated.AsBool()
+	case stated.IsString():
+		text = stated.AsString()
+	case stated.IsNull():
+		text = os.Getenv(spec.InsecureVariable)
+	}
+	skips, _ := strconv.ParseBool(text)
+	return skips
+}

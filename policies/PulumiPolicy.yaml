@@ -1,0 +1,2 @@
+runtime: go
+description: Rules for Kubernetes clusters on vSphere, mandatory in production and advisory elsewhere
