@@ -1,0 +1,189 @@
+package tests
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/cloud/cloudtest"
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wait"
+)
+
+const driverUser = `CORP\svc-kube`
+
+// TestCloud has a cluster with a controller and the CSI driver of its own, which then runs another's controller.
+func TestCloud(t *testing.T) {
+	manager := newStack(t, "manager", 1, 0)
+	// The pods are scheduled, and ask this for their images in vain.
+	mirror := listen(t, http.NotFoundHandler())
+	mirror.Start()
+	manager.Registries = map[string]spec.Registry{spec.DefaultImageRepository: {Mirror: mirror.URL}}
+	manager.ControlPlane.Schedulable = true
+	manager.VCenter = spec.Trust{Thumbprint: administer(t).thumbprint(t)}
+	// The simulator has only this account.
+	manager.CloudProvider = spec.CloudProvider{Mode: spec.CloudInCluster, Account: spec.Account{User: os.Getenv(spec.UserVariable)}}
+	manager.CSI = &spec.CSI{Account: spec.Account{User: driverUser}}
+	password := spec.Text(os.Getenv(spec.PasswordVariable))
+	manager.secrets = map[string]spec.Text{"cloudProvider.password": password, "csi.password": awkwardPassword}
+
+	tenant := manager.tenantStack(t)
+	tenant.secrets = map[string]spec.Text{"cloudProvider.password": password}
+	inside, outside := controller{manager, manager, cloud.ControllerName}, controller{tenant, manager, "tenant-vsphere-cloud"}
+
+	step(t, "a node waits for its controller, which can run on it", func(t *testing.T) {
+		inside.up(t)
+		manager.mustBeWhole(t)
+		manager.mustHaveDriver(t, awkwardPassword)
+	})
+	step(t, "a management namespace that is missing is found before any VM", func(t *testing.T) {
+		if !*soak {
+			t.Skip("the Kubernetes plugin waits over a minute for the namespace; run `make soak`")
+		}
+		tenant.refuses(t, func() { tenant.CloudProvider.Management.Namespace = "absent" }, upArgs(), `"absent" not found`)
+	})
+	step(t, "an external controller leaves no account in its cluster", func(t *testing.T) {
+		outside.up(t)
+		secrets, err := tenant.client(t).CoreV1().Secrets("").List(t.Context(), metav1.ListOptions{})
+		must.Succeed(t, err)
+		for _, secret := range secrets.Items {
+			if strings.Contains(fmt.Sprintf("%s", secret.Data), string(password)) {
+				t.Errorf("%s has the password", secret.Name)
+			}
+		}
+	})
+	step(t, "a new password and certificate restart the pods and no VM", func(t *testing.T) {
+		const rotated = `Red0g` + confidential + `\`
+		client, before := manager.client(t), vms(t)
+		old := map[string]*corev1.Pod{}
+		for _, name := range []string{inside.name, outside.name, cloud.CSIController} {
+			old[name] = scheduledPod(t, client, name, nil)
+		}
+		manager.secrets["csi.password"], manager.CSI.StorageClass.StoragePolicy = rotated, "Gold"
+		lab(t, "vcenter", "renew-certificate")
+		manager.VCenter, tenant.VCenter = spec.Trust{Thumbprint: administer(t).thumbprint(t)}, spec.Trust{CA: administer(t).authority(t)}
+		for _, s := range []*stack{manager, tenant} {
+			s.up(t)
+			s.mustBeSettled(t)
+			s.mustNotLeakToOperator(t)
+		}
+		mustBeUntouched(t, before)
+		for name, pod := range old {
+			scheduledPod(t, client, name, pod)
+		}
+		manager.mustHaveDriver(t, rotated)
+	})
+	t.Run(officialController+" initialises nodes", func(t *testing.T) {
+		program := findOfficialController(t)
+		t.Run("external", func(t *testing.T) { outside.runOfficial(t, program) })
+		t.Run("inCluster", func(t *testing.T) { inside.runOfficial(t, program) })
+	})
+	step(t, "destroy takes the controller out of the management cluster", func(t *testing.T) {
+		tenant.must(t, "destroy", "--yes", "--skip-preview")
+		client := manager.client(t)
+		_, err := client.CoreV1().Secrets(metav1.NamespaceSystem).Get(t.Context(), outside.name, metav1.GetOptions{})
+		must.Fail(t, err, "not found")
+		_, err = client.AppsV1().Deployments(metav1.NamespaceSystem).Get(t.Context(), outside.name, metav1.GetOptions{})
+		must.Fail(t, err, "not found")
+		manager.destroy(t)
+	})
+}
+
+// tenantStack is one control plane, whose cloud controller runs in this stack's cluster.
+func (s *stack) tenantStack(t *testing.T) *stack {
+	addresses, err := spec.ParseRange("10.20.0.60-10.20.0.69")
+	must.Succeed(t, err)
+	tenant := &stack{name: "tenant", file: filepath.Join(t.TempDir(), "Pulumi.tenant.yaml"), Cluster: s.Cluster}
+	tenant.Name, tenant.CSI, tenant.Network.Addresses = tenant.name, nil, []spec.Range{addresses}
+	tenant.Endpoint = spec.Endpoint{Type: spec.EndpointKeepalived, Host: "10.20.0.11"}
+	tenant.CloudProvider.Mode, tenant.CloudProvider.Management = spec.CloudExternal, &spec.Management{Stack: "organization/slipway/" + s.name}
+	tenant.initialise(t)
+	return tenant
+}
+
+// up plays the controller, but only once the update says that it waits for one.
+func (c controller) up(t *testing.T) {
+	out, err := c.serves.watch(t, "waiting for the cloud controller", func(*os.Process) { c.standIn(t) })
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+}
+
+// nodesConfig is an administrator's that is there before the stack has outputs.
+func (s *stack) nodesConfig(t *testing.T) *rest.Config {
+	t.Helper()
+	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(lab(t, "vm", "exec", s.Name+"-cp-0-g1", "--", "cat", "/etc/kubernetes/admin.conf")))
+	must.Succeed(t, err)
+	return config
+}
+
+func clientFor(t *testing.T, config *rest.Config) *kubernetes.Clientset {
+	t.Helper()
+	config.Timeout = 20 * time.Second
+	client, err := kubernetes.NewForConfig(config)
+	must.Succeed(t, err)
+	return client
+}
+
+// scheduledPod waits for a program's pod to have a node, other than the pod that it had before.
+func scheduledPod(t *testing.T, client *kubernetes.Clientset, name string, before *corev1.Pod) *corev1.Pod {
+	t.Helper()
+	pod, err := wait.Value(t.Context(), 2*time.Minute, func(ctx context.Context) (*corev1.Pod, error) {
+		pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=" + name})
+		if err != nil {
+			return nil, err
+		}
+		for _, pod := range pods.Items {
+			if pod.Status.HostIP != "" && pod.DeletionTimestamp == nil && (before == nil || pod.UID != before.UID) {
+				return &pod, nil
+			}
+		}
+		return nil, errors.New("no node has taken a new pod of " + name)
+	})
+	must.Succeed(t, err)
+	return pod
+}
+
+func (s *stack) mustHaveDriver(t *testing.T, password string) {
+	t.Helper()
+	client := s.client(t)
+	scheduledPod(t, client, cloud.CSINode, nil)
+	config := cloudtest.ReadCSI(t, mountedFiles(t, client, scheduledPod(t, client, cloud.CSIController, nil))["/etc/cloud/csi-vsphere.conf"])
+	want := cloudtest.CSIVCenter{User: driverUser, Password: password, Port: "443", Datacenters: "North Lab"}
+	if got := config.VirtualCenter[os.Getenv(spec.ServerVariable)]; got == nil || *got != want {
+		t.Errorf("the driver reads %+v", got)
+	}
+	if config.Global.Thumbprint != s.VCenter.Thumbprint || config.Global.ClusterID == "" {
+		t.Errorf("the driver reads %+v", config.Global)
+	}
+
+	claim, err := client.CoreV1().PersistentVolumeClaims(namespace).Create(t.Context(), &corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "data-"},
+		Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+		},
+	}, metav1.CreateOptions{})
+	if must.Succeed(t, err); claim.Spec.StorageClassName == nil {
+		t.Fatal("a claim gets no class")
+	}
+	class, err := client.StorageV1().StorageClasses().Get(t.Context(), *claim.Spec.StorageClassName, metav1.GetOptions{})
+	if must.Succeed(t, err); class.Provisioner != cloud.CSIDriver || class.Parameters["storagepolicyname"] != s.CSI.StorageClass.StoragePolicy {
+		t.Errorf("the default class is %+v", class)
+	}
+}
