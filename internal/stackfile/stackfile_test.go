@@ -230,7 +230,7 @@ func TestShippedStacks(t *testing.T) {
 		if err != nil || len(r.Problems) > 0 || len(r.Warnings) != warnings {
 			t.Errorf("%s: %v %v %q", name, err, r.Problems, r.Warnings)
 		}
-		if r.Cluster.Name != name || r.Cluster.DeletionProtection != (name == "prod") {
+		if r.Cluster.Name != name || r.Cluster.DeletionProtection != (name == "prod" || name == "vmc") {
 			t.Errorf("%s: got %+v", name, r.Cluster)
 		}
 	}
