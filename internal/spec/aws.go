@@ -14,12 +14,14 @@ type AWS struct {
 	// DeployFrom says which balancer Slipway itself uses.
 	DeployFrom Side `json:"deployFrom,omitempty"`
 
+	// CrossZone, unless false, balances across zones.
 	CrossZone   *bool       `json:"crossZone,omitempty"`
 	HealthCheck HealthCheck `json:"healthCheck,omitzero"`
 	// DeregistrationDelay is how long a node keeps serving after it was taken out of a balancer.
-	DeregistrationDelay Duration          `json:"deregistrationDelay,omitzero"`
-	DNS                 *DNS              `json:"dns,omitempty"`
-	Tags                map[string]string `json:"tags,omitempty"`
+	DeregistrationDelay Duration `json:"deregistrationDelay,omitzero"`
+	DNS                 *DNS     `json:"dns,omitempty"`
+	// Tags go on the balancers and all that belongs to them.
+	Tags map[string]string `json:"tags,omitempty"`
 }
 
 // Side tells the two balancers apart.
@@ -48,13 +50,17 @@ type LoadBalancer struct {
 
 // IngressRule admits either address ranges or the members of security groups.
 type IngressRule struct {
-	Description    string   `json:"description,omitempty"`
-	CIDRs          []Prefix `json:"cidrs,omitempty"`
+	// Description is shown in AWS.
+	Description string `json:"description,omitempty"`
+	// CIDRs are IPv4 ranges.
+	CIDRs []Prefix `json:"cidrs,omitempty"`
+	// SecurityGroups are IDs. A rule has these or ranges.
 	SecurityGroups []string `json:"securityGroups,omitempty"`
 }
 
 // Listener forwards one more TCP port to the nodes of a pool.
 type Listener struct {
+	// Port is the balancer's.
 	Port int `json:"port"`
 	// Pool is a worker pool's name. It defaults to the control plane.
 	Pool string `json:"pool,omitempty"`
@@ -63,19 +69,23 @@ type Listener struct {
 	// Ingress says who may connect. Left out, it is those who may reach the API on this balancer.
 	Ingress []IngressRule `json:"ingress,omitempty"`
 	// HealthPath makes the check an HTTP request, where it would only connect. HealthPort defaults to TargetPort.
-	HealthPath       string `json:"healthPath,omitempty"`
-	HealthPort       int    `json:"healthPort,omitempty"`
-	PreserveClientIP bool   `json:"preserveClientIP,omitempty"`
+	HealthPath string `json:"healthPath,omitempty"`
+	HealthPort int    `json:"healthPort,omitempty"`
+	// PreserveClientIP shows the targets each client's own address.
+	PreserveClientIP bool `json:"preserveClientIP,omitempty"`
 	// ProxyProtocol sends the client's address in a version 2 header, which works outside the VPC too.
 	ProxyProtocol bool `json:"proxyProtocol,omitempty"`
 }
 
 // HealthCheck paces the checks of every target.
 type HealthCheck struct {
-	Interval           Duration `json:"interval,omitzero"`
-	Timeout            Duration `json:"timeout,omitzero"`
-	HealthyThreshold   int      `json:"healthyThreshold,omitempty"`
-	UnhealthyThreshold int      `json:"unhealthyThreshold,omitempty"`
+	// Interval is the time between two checks.
+	Interval Duration `json:"interval,omitzero"`
+	// Timeout is how long one check may take.
+	Timeout Duration `json:"timeout,omitzero"`
+	// HealthyThreshold and UnhealthyThreshold are how many checks in a row change a target's state.
+	HealthyThreshold   int `json:"healthyThreshold,omitempty"`
+	UnhealthyThreshold int `json:"unhealthyThreshold,omitempty"`
 }
 
 // DNS asks for Route 53 records, in hosted zones given by ID. The names cannot change.
@@ -125,7 +135,8 @@ type IAM struct {
 	// Bucket is made by Slipway, and holds two public documents. Its name is part of the issuer's.
 	Bucket string             `json:"bucket"`
 	Roles  map[string]IAMRole `json:"roles,omitempty"`
-	Tags   map[string]string  `json:"tags,omitempty"`
+	// Tags go on the bucket, the OIDC provider and the roles.
+	Tags map[string]string `json:"tags,omitempty"`
 }
 
 // IAMRole is named <cluster>-<key> in AWS.

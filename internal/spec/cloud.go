@@ -19,6 +19,7 @@ var cloudModes = []CloudMode{CloudNone, CloudInCluster, CloudExternal}
 
 // Account is a vCenter account for a program that runs in Kubernetes.
 type Account struct {
+	// User and Password are the program's own, and not those that Slipway logs in with.
 	User     string `json:"user,omitempty"`
 	Password Text   `json:"password,omitempty"`
 }
@@ -41,6 +42,7 @@ func (p CloudProvider) HasController() bool {
 
 // Management says how to reach the cluster that runs another's cloud controller.
 type Management struct {
+	// Kubeconfig is the text of that cluster's kubeconfig.
 	Kubeconfig Text `json:"kubeconfig,omitempty"`
 	// Stack is another Pulumi stack, whose output named Output is the kubeconfig.
 	Stack  string `json:"stack,omitempty"`
@@ -60,6 +62,7 @@ type CSI struct {
 
 // StorageClass is the class that comes with the driver.
 type StorageClass struct {
+	// Name defaults to vsphere.
 	Name string `json:"name,omitempty"`
 	// Default, unless false, makes it the class of claims that name none.
 	Default *bool `json:"default,omitempty"`
@@ -70,12 +73,15 @@ type StorageClass struct {
 
 // CSIImages replace the pinned images of the driver and its sidecars.
 type CSIImages struct {
-	Driver        string `json:"driver,omitempty"`
-	Syncer        string `json:"syncer,omitempty"`
-	Provisioner   string `json:"provisioner,omitempty"`
-	Attacher      string `json:"attacher,omitempty"`
-	Resizer       string `json:"resizer,omitempty"`
-	Snapshotter   string `json:"snapshotter,omitempty"`
+	// Driver and Syncer are whole image names, for the driver's own programs.
+	Driver string `json:"driver,omitempty"`
+	Syncer string `json:"syncer,omitempty"`
+	// Provisioner, Attacher, Resizer and Snapshotter are for the controller's sidecars.
+	Provisioner string `json:"provisioner,omitempty"`
+	Attacher    string `json:"attacher,omitempty"`
+	Resizer     string `json:"resizer,omitempty"`
+	Snapshotter string `json:"snapshotter,omitempty"`
+	// Registrar and LivenessProbe are for the sidecars on each node.
 	Registrar     string `json:"registrar,omitempty"`
 	LivenessProbe string `json:"livenessProbe,omitempty"`
 }

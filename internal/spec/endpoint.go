@@ -48,7 +48,7 @@ type Endpoint struct {
 
 // KubeVIP holds the settings of the endpoint type kube-vip.
 type KubeVIP struct {
-	// Image stays empty by default, so that a newer default in Slipway replaces no machine.
+	// Image replaces kube-vip's. It stays empty by default, so that a newer default in Slipway replaces no machine.
 	Image string `json:"image,omitempty"`
 	// LVS makes the holder of the address spread connections over all API servers, with IPVS.
 	LVS bool `json:"lvs,omitempty"`
@@ -64,6 +64,7 @@ type Keepalived struct {
 // HAProxy describes the pair of balancer VMs.
 type HAProxy struct {
 	Keepalived
+	// CPUs, Memory and Disk are each balancer's.
 	CPUs   int  `json:"cpus,omitempty"`
 	Memory Size `json:"memory,omitzero"`
 	Disk   Size `json:"disk,omitzero"`
@@ -85,7 +86,8 @@ type F5 struct {
 	// LoginProvider names the authentication source. It defaults to tmos.
 	LoginProvider string `json:"loginProvider,omitempty"`
 	// CA is the PEM certificate that the management certificate is checked against, in place of the system's.
-	CA                 Text `json:"ca,omitempty"`
+	CA Text `json:"ca,omitempty"`
+	// AllowUnverifiedSSL skips the check of the management certificate.
 	AllowUnverifiedSSL bool `json:"allowUnverifiedSsl,omitempty"`
 	// Tenant is the cluster's alone. It defaults to slipway-<name>, and cannot change.
 	Tenant string `json:"tenant,omitempty"`

@@ -21,8 +21,10 @@ type Extras struct {
 
 // File is written as root's before any command runs.
 type File struct {
-	Path    string `json:"path"`
-	Content Text   `json:"content,omitempty"`
+	// Path is absolute.
+	Path string `json:"path"`
+	// Content is UTF-8 text, and may be a secret.
+	Content Text `json:"content,omitempty"`
 	// Mode is octal, such as "0644". It defaults to "0600".
 	Mode string `json:"mode,omitempty"`
 }
@@ -35,6 +37,7 @@ func (f File) Permissions() int64 {
 
 // Program holds flags by name, without their dashes.
 type Program struct {
+	// Args are flags by name, without their dashes.
 	Args map[string]Text `json:"args,omitempty"`
 }
 
@@ -46,8 +49,10 @@ type Component struct {
 
 // Mount shows a directory of the node to a component, at the same path.
 type Mount struct {
-	Path     string `json:"path"`
-	Writable bool   `json:"writable,omitempty"`
+	// Path is absolute.
+	Path string `json:"path"`
+	// Writable lets the component write there.
+	Writable bool `json:"writable,omitempty"`
 }
 
 // over puts a pool's extras after the cluster's. Its file or flag of the same name wins.

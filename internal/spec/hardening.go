@@ -6,14 +6,18 @@ type Audit struct {
 	// Policy is an audit policy's rules and omitStages. The default records who did what, and no content.
 	Policy Values `json:"policy,omitempty"`
 	// MaxAge is in days.
-	MaxAge     int  `json:"maxAge,omitempty"`
-	MaxBackups int  `json:"maxBackups,omitempty"`
-	MaxSize    Size `json:"maxSize,omitzero"`
+	MaxAge int `json:"maxAge,omitempty"`
+	// MaxBackups is how many rotated logs are kept.
+	MaxBackups int `json:"maxBackups,omitempty"`
+	// MaxSize is the size at which a log is rotated.
+	MaxSize Size `json:"maxSize,omitzero"`
 }
 
 // OIDC lets people sign in with an identity provider's ID tokens.
 type OIDC struct {
-	Issuer   string `json:"issuer"`
+	// Issuer is the identity provider's https URL.
+	Issuer string `json:"issuer"`
+	// ClientID is the audience that a token must have.
 	ClientID string `json:"clientId"`
 	// UsernameClaim defaults to sub. Without GroupsClaim a user is in no group.
 	UsernameClaim string `json:"usernameClaim,omitempty"`

@@ -9,6 +9,7 @@ import (
 // Image says what VMs are made from: one of Template, Library, OVA and VMDK. It has VMware Tools, OpenSSL 3
 // and containerd, and unless Extension brings them, kubelet and kubeadm.
 type Image struct {
+	// Template is the VM template to clone.
 	Template string `json:"template,omitempty"`
 	// LinkedClone makes VMs share the template's disks.
 	LinkedClone *bool `json:"linkedClone,omitempty"`
@@ -39,7 +40,8 @@ const (
 // Extension is a systemd system extension.
 type Extension struct {
 	// URL defaults to Flatcar's build for the pool's version of Kubernetes.
-	URL    string `json:"url,omitempty"`
+	URL string `json:"url,omitempty"`
+	// SHA256 is the file's digest, which each machine checks.
 	SHA256 string `json:"sha256"`
 }
 

@@ -8,15 +8,18 @@ import (
 
 // DualStack gives pods and services IPv6 beside IPv4, which stays the first family. It cannot change.
 type DualStack struct {
+	// PodSubnet and ServiceSubnet are the IPv6 ranges of pods and services.
 	PodSubnet     Prefix `json:"podSubnet,omitzero"`
 	ServiceSubnet Prefix `json:"serviceSubnet,omitzero"`
 }
 
 // IPv6 is the second family of a node's first adapter.
 type IPv6 struct {
+	// Subnet is the adapter's.
 	Subnet Prefix `json:"subnet,omitzero"`
 	// Gateway may be link-local. Left out, the default route comes from router advertisements.
-	Gateway   Address `json:"gateway,omitzero"`
+	Gateway Address `json:"gateway,omitzero"`
+	// Addresses is the pool of static addresses.
 	Addresses []Range `json:"addresses,omitempty"`
 	Routes    []Route `json:"routes,omitempty"`
 }

@@ -5,10 +5,12 @@ import "go4.org/netipx"
 // Network describes a VM's adapter and how it gets its address.
 type Network struct {
 	// Name is the port group or segment.
-	Name    string    `json:"name,omitempty"`
-	Subnet  Prefix    `json:"subnet,omitzero"`
-	Gateway Address   `json:"gateway,omitzero"`
-	DNS     []Address `json:"dns,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Subnet and Gateway are required with Addresses.
+	Subnet  Prefix  `json:"subnet,omitzero"`
+	Gateway Address `json:"gateway,omitzero"`
+	// DNS has the name servers' addresses.
+	DNS []Address `json:"dns,omitempty"`
 	// Addresses is the pool of static addresses. Left out, VMs use DHCP.
 	Addresses []Range `json:"addresses,omitempty"`
 	// DHCP lets a pool use DHCP although the cluster has static addresses.
@@ -16,9 +18,11 @@ type Network struct {
 	// LeasesReserved states that a VM keeps its DHCP address for life, which etcd needs.
 	LeasesReserved bool `json:"leasesReserved,omitempty"`
 
+	// MTU is the largest packet, in bytes.
 	MTU int `json:"mtu,omitempty"`
 	// Routes are in addition to the default one.
-	Routes        []Route  `json:"routes,omitempty"`
+	Routes []Route `json:"routes,omitempty"`
+	// SearchDomains complete short names.
 	SearchDomains []string `json:"searchDomains,omitempty"`
 	// NTP has the time servers' names or addresses.
 	NTP []string `json:"ntp,omitempty"`
@@ -28,6 +32,7 @@ type Network struct {
 
 // Route leads to a range through a router in the subnet.
 type Route struct {
+	// To is the range, and Via the router.
 	To  Prefix  `json:"to"`
 	Via Address `json:"via"`
 }
@@ -42,14 +47,16 @@ func routersOf(routes []Route) (routers []Address) {
 // ExtraNetwork is an adapter beside the first. It never has the default route.
 type ExtraNetwork struct {
 	// Name is the port group or segment.
-	Name   string `json:"name"`
+	Name string `json:"name"`
+	// Subnet is required with Addresses.
 	Subnet Prefix `json:"subnet,omitzero"`
 	// Addresses is the pool of static addresses. Left out, the adapter uses DHCP.
 	Addresses []Range `json:"addresses,omitempty"`
 	// NoAddress only brings the link up, for pods that attach to it.
-	NoAddress bool    `json:"noAddress,omitempty"`
-	MTU       int     `json:"mtu,omitempty"`
-	Routes    []Route `json:"routes,omitempty"`
+	NoAddress bool `json:"noAddress,omitempty"`
+	// MTU is the largest packet, in bytes.
+	MTU    int     `json:"mtu,omitempty"`
+	Routes []Route `json:"routes,omitempty"`
 }
 
 // UsesDHCP tells whether the adapter asks for a lease.

@@ -7,13 +7,16 @@ import (
 
 // Placement says where VMs go. Each value is an inventory name, a path or a managed object ID.
 type Placement struct {
+	// Datacenter and Cluster, the compute cluster, default to the only one with an OVA or a VMDK.
 	Datacenter string `json:"datacenter,omitempty"`
 	Cluster    string `json:"cluster,omitempty"`
 	// ResourcePool defaults to the root pool of Cluster.
 	ResourcePool string `json:"resourcePool,omitempty"`
-	Datastore    string `json:"datastore,omitempty"`
+	// Datastore holds the VMs' files and disks.
+	Datastore string `json:"datastore,omitempty"`
 	// Folder must exist. It defaults to the datacenter's top VM folder.
-	Folder        string `json:"folder,omitempty"`
+	Folder string `json:"folder,omitempty"`
+	// StoragePolicy is for the VMs and their disks. It defaults to the datastore's.
 	StoragePolicy string `json:"storagePolicy,omitempty"`
 	// Tags has a vSphere tag for each category. Both must exist. They change in place.
 	Tags map[string]string `json:"tags,omitempty"`
@@ -21,6 +24,7 @@ type Placement struct {
 
 // ExtraDisk is a disk beside the image's own.
 type ExtraDisk struct {
+	// Size is in whole Gi.
 	Size Size `json:"size"`
 }
 

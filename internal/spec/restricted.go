@@ -8,8 +8,9 @@ import (
 
 // Proxy is the way out for image pulls, packages and the user's commands. Its URLs may hold a password.
 type Proxy struct {
+	// HTTP is the proxy's URL.
 	HTTP Text `json:"http,omitempty"`
-	// HTTPS defaults to HTTP.
+	// HTTPS is the proxy for https URLs. It defaults to the other.
 	HTTPS Text `json:"https,omitempty"`
 	// NoProxy adds hosts, domains and CIDRs to the cluster's own.
 	NoProxy []string `json:"noProxy,omitempty"`

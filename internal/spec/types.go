@@ -15,11 +15,13 @@ type Cluster struct {
 	Network   Network   `json:"network"`
 	// FailureDomains are those over which each pool is spread.
 	FailureDomains []FailureDomain `json:"failureDomains,omitempty"`
-	// IPFamily, PodSubnet, ServiceSubnet and IPv6 cannot change.
-	IPFamily      IPFamily   `json:"ipFamily,omitempty"`
-	PodSubnet     Prefix     `json:"podSubnet,omitzero"`
-	ServiceSubnet Prefix     `json:"serviceSubnet,omitzero"`
-	IPv6          *DualStack `json:"ipv6,omitempty"`
+	// IPFamily is the version of IP that the cluster has first. It cannot change.
+	IPFamily IPFamily `json:"ipFamily,omitempty"`
+	// PodSubnet and ServiceSubnet are the ranges of pods and services. They cannot change.
+	PodSubnet     Prefix `json:"podSubnet,omitzero"`
+	ServiceSubnet Prefix `json:"serviceSubnet,omitzero"`
+	// IPv6 makes the cluster dual stack. It cannot change.
+	IPv6 *DualStack `json:"ipv6,omitempty"`
 	// SSHAuthorizedKeys are for people. Slipway never logs in.
 	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys,omitempty"`
 	// Extras apply to every node, before its pool's own.
@@ -61,9 +63,11 @@ type Cluster struct {
 
 // Machines holds what the control plane and the worker pools have in common.
 type Machines struct {
+	// Replicas is the number of machines.
 	Replicas *int `json:"replicas,omitempty"`
-	CPUs     int  `json:"cpus,omitempty"`
-	Memory   Size `json:"memory,omitzero"`
+	// CPUs and Memory are each machine's.
+	CPUs   int  `json:"cpus,omitempty"`
+	Memory Size `json:"memory,omitzero"`
 	// Disk is the size of the first disk. It cannot be less than the template's.
 	Disk Size `json:"disk,omitzero"`
 	// ExtraDisks are attached blank, and deleted with the VM.
@@ -128,8 +132,10 @@ type WorkerPool struct {
 
 // Taint is a Kubernetes node taint.
 type Taint struct {
-	Key    string `json:"key"`
-	Value  string `json:"value,omitempty"`
+	// Key and Value are what a toleration matches.
+	Key   string `json:"key"`
+	Value string `json:"value,omitempty"`
+	// Effect is NoSchedule, PreferNoSchedule or NoExecute.
 	Effect string `json:"effect"`
 }
 
@@ -167,11 +173,15 @@ type Preset struct {
 // Chart is a Helm chart.
 type Chart struct {
 	// Name is a chart in Repository, an oci:// reference, or a path from the project's root.
-	Name       string `json:"name"`
+	Name string `json:"name"`
+	// Repository is an http or https URL.
 	Repository string `json:"repository,omitempty"`
-	Version    string `json:"version,omitempty"`
-	Namespace  string `json:"namespace,omitempty"`
-	Values     Values `json:"values,omitempty"`
+	// Version defaults to the newest.
+	Version string `json:"version,omitempty"`
+	// Namespace defaults to kube-system for the pod network, and to an add-on's name.
+	Namespace string `json:"namespace,omitempty"`
+	// Values are given to Helm.
+	Values Values `json:"values,omitempty"`
 }
 
 // Values are Helm values, whose shape only the chart knows.
@@ -195,6 +205,7 @@ type Bootstrap struct {
 
 // Drain governs how a node is emptied before it is removed.
 type Drain struct {
+	// Timeout is how long one node's drain may take.
 	Timeout Duration `json:"timeout,omitzero"`
 	// Force deletes the pods that remain at the timeout, whatever their disruption budgets say.
 	Force bool `json:"force,omitempty"`
@@ -202,6 +213,7 @@ type Drain struct {
 
 // Certificates governs the kubeconfig's and the control plane's certificates.
 type Certificates struct {
+	// Validity is how long they last.
 	Validity Duration `json:"validity,omitzero"`
 	// RenewBefore is how long before expiry an update renews them.
 	RenewBefore Duration `json:"renewBefore,omitzero"`
