@@ -24,6 +24,14 @@ var (
 	}, connectionNames...)
 )
 
+// VSphereKeys lists the stack keys of the vSphere plugin.
+func VSphereKeys() (keys []string) {
+	for _, name := range vsphereNames {
+		keys = append(keys, "vsphere:"+name)
+	}
+	return keys
+}
+
 // CheckKeys finds the stack keys that look meant for Slipway or vSphere but that nothing would read.
 func CheckKeys(keys []string) spec.Problems {
 	var problems spec.Problems
