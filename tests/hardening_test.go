@@ -52,7 +52,7 @@ func (s *stack) useOIDC(t *testing.T) func(*testing.T) {
 		})
 		_, err = client.CoreV1().Secrets(namespace).List(t.Context(), metav1.ListOptions{})
 		must.Fail(t, err, `User "oidc:reader" cannot list`)
-		mustShow(t, holderOf(t, s.Endpoint.Host), "grep oidc:reader /var/log/kubernetes/audit/audit.log", `"resource":"secrets"`, `"decision":"forbid"`)
+		mustShow(t, holderOf(t, s.Endpoint.Host), "grep oidc:reader /var/log/kubernetes/audit/audit.log", `"resource":"secrets"`, `"authorization.k8s.io/decision":"forbid"`)
 	}
 }
 

@@ -31,7 +31,9 @@ func (v *VCenter) followImage(call *simulator.Method) {
 			correctCreate(&spec.ConfigSpec)
 		}
 	case *types.CopyVirtualDisk_Task:
-		image := strings.TrimSuffix(path.Base(request.SourceName), ".vmdk")
+		var source object.DatastorePath
+		source.FromString(request.SourceName)
+		image := strings.TrimSuffix(path.Base(source.Path), ".vmdk")
 		v.eachVM(func(vm *simulator.VirtualMachine) {
 			if firstDisk(&vm.VirtualMachine) == request.SourceName {
 				image = v.imageOf(&vm.VirtualMachine)
