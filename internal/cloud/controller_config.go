@@ -51,8 +51,6 @@ func (s Setup) controllerConfig() ([]byte, error) {
 		families = []string{"ipv6"}
 	} else if s.Cluster.IPv6 != nil {
 		families = append(families, "ipv6")
-	} else if s.Cluster.IsIPv6Only() {
-		families = []string{"ipv6"}
 	}
 	config := controllerConfig{Nodes: nodes, VCenter: map[string]controllerVCenter{v.host: {
 		Server: v.host, Port: v.port, Datacenters: s.Cluster.Datacenters(), Families: families,
