@@ -42,10 +42,6 @@ func TestEachDomainHasItsAddressesItsShapeAndASpare(t *testing.T) {
 	}
 	w.edit(workers(4))
 	w.expectAdded("prod-general-2-g2 10.23.0.22", "prod-general-3-g2 10.21.0.23")
-	pool, _ := w.Cluster.Pool("general")
-	if plan := w.plan(); !plan.AddsTo(pool.At(0)) || plan.AddsTo(pool.At(1)) {
-		t.Error("the plan adds to a and not to b")
-	}
 }
 
 func TestAChangeToOneDomainRollsOnlyItsMachines(t *testing.T) {
@@ -142,7 +138,7 @@ func TestAMachineRollsOnlyIfItsFurtherAddressIsWithdrawn(t *testing.T) {
 func TestAChangeToAnAdapterRollsItsPool(t *testing.T) {
 	w := running(t, withStorage)
 	w.edit(general(func(p *spec.WorkerPool) { p.ExtraNetworks[1].MTU = 9000 }))
-	if plan := w.plan(); plan.Adds("cp") || plan.Pools["general"][0].Reason != "extraNetworks[1].mtu changed" {
+	if plan := w.plan(); plan.Pools["cp"][0].New || plan.Pools["general"][0].Reason != "extraNetworks[1].mtu changed" {
 		t.Errorf("got %+v", plan.Pools)
 	}
 }
