@@ -1,0 +1,59 @@
+package tests
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// TestPolicy boots no node. The stack is production by its name.
+func TestPolicy(t *testing.T) {
+	s := newStack(t, "policy-prod", 3, 1)
+	s.DeletionProtection = true
+	pack := []string{"--policy-pack", "policies"}
+	// Pulumi splits this path at commas, which a step's directory may have.
+	config := filepath.Join(t.TempDir(), "policy.json")
+	must.Succeed(t, os.WriteFile(config, []byte(`{"sealed-delivery": "advisory", "quota": {"maxMemory": "1Gi"}}`), 0o600))
+
+	step(t, "an unverified vCenter stops the update", func(t *testing.T) {
+		s.refuses(t, func() {}, upArgs(pack...), "[mandatory]", "vcenter-certificate-verified", "SSL_CERT_FILE")
+	})
+
+	authority := filepath.Join(t.TempDir(), "vcenter.pem")
+	must.Succeed(t, os.WriteFile(authority, []byte(administer(t).authority(t)), 0o600))
+	t.Setenv("SSL_CERT_FILE", authority)
+	t.Setenv(spec.InsecureVariable, "false")
+
+	step(t, "a sound cluster breaks no rule", func(t *testing.T) {
+		out := s.must(t, append([]string{"preview"}, pack...)...)
+		if !strings.Contains(out, "slipway@v1") || strings.Contains(out, "[advisory]") {
+			t.Fatalf("the pack did not run, or objects:\n%s", out)
+		}
+	})
+	step(t, "an add-on's Secret stops the update", func(t *testing.T) {
+		const manifest = `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "storage", "namespace": "default"},
+			"stringData": {"csi.conf": "[VirtualCenter \"vc\"]\npassword = \"not-to-be-shown\""}}`
+		s.refuses(t, func() { s.Addons = map[string]spec.Addon{"storage": {Manifest: manifest}} }, upArgs(pack...),
+			"no-vcenter-credentials-in-cluster", "addons.storage.manifest")
+		if strings.Contains(s.log.String(), "not-to-be-shown") {
+			t.Fatal("the password was printed")
+		}
+	})
+	step(t, "the settings stop the update, each at its configured level", func(t *testing.T) {
+		edit := func() { s.ControlPlane.Replicas, s.Bootstrap.Delivery = new(1), spec.DeliveryPlain }
+		s.refuses(t, edit, upArgs(append(pack, "--policy-pack-config", config)...),
+			"[mandatory]  control-plane-replicas", "controlPlane.replicas: is 1", "[advisory]  sealed-delivery", "use at most 1Gi")
+	})
+	step(t, "the protection is not lifted", func(t *testing.T) {
+		s.refuses(t, func() { s.DeletionProtection = false }, upArgs(pack...), "[mandatory]  deletion-protection")
+		s.fails(t, []string{"destroy", "--yes"}, "protect")
+	})
+	if writes := guestinfoHistory(t, s.Name); len(writes) > 0 {
+		t.Errorf("%s existed for a while", writes[0].VM)
+	}
+	mustEqual(t, "VMs", vmNames(t), nil)
+}
