@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -83,27 +85,37 @@ func (c *ControlPlane) apply(ctx *pulumi.Context, name string, addon Addon, opts
 			if holdsOthers(object) != first {
 				continue
 			}
-			resource := &bareResource{}
+			added := &bareResource{}
 			// Deleting a Namespace or a definition takes all that is in it. And a new apiVersion is a new resource, whose
 			// predecessor's deletion would take the object itself.
-			err := ctx.RegisterResource(typeOf(object), name+"."+spec.Identify(object), c.objectInputs(object), resource,
+			err := ctx.RegisterResource(typeOf(object), name+"."+spec.Identify(object), c.objectInputs(object), added,
 				append(slices.Clip(opts), earlier, pulumi.Provider(c.Provider), pulumi.RetainOnDelete(true))...)
 			if err != nil {
 				return nil, err
 			}
-			declared = append(declared, resource)
+			declared = append(declared, added)
 		}
 	}
 	return declared, nil
 }
 
 func (c *ControlPlane) objectInputs(object unstructured.Unstructured) pulumi.Map {
-	inputs := pulumi.ToMap(object.Object)
-	for key, value := range object.Object {
+	fields := resource.NewPropertyMapFromMapRepl(object.Object, asPluginKey, nil).Mappable()
+	inputs := pulumi.ToMap(fields)
+	for key, value := range fields {
 		identifies := key == "apiVersion" || key == "kind" || key == "metadata"
 		if !identifies && (c.foundation.secretValues || object.GetKind() == "Secret") {
 			inputs[key] = pulumi.ToSecret(value)
 		}
 	}
 	return inputs
+}
+
+// renamedExtensions are the keys of a definition's schema that the Kubernetes plugin reads back with underscores.
+var renamedExtensions = []string{"embedded-resource", "int-or-string", "list-map-keys", "list-type", "map-type", "preserve-unknown-fields", "validations"}
+
+// asPluginKey spells them so too, or each refresh would find a change.
+func asPluginKey(key string) (resource.PropertyKey, bool) {
+	extension, isOne := strings.CutPrefix(key, "x-kubernetes-")
+	return resource.PropertyKey(strings.ReplaceAll(key, "-", "_")), isOne && slices.Contains(renamedExtensions, extension)
 }

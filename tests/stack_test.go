@@ -50,7 +50,9 @@ func localStack(t *testing.T) *stack {
 	t.Cleanup(func() {
 		for _, name := range vmNames(t) {
 			if t.Failed() {
-				journal := strings.Split(lab(t, "vm", "log", name), "\n")
+				// One that never booted has none.
+				out, _ := command(t, "lab", "vm", "log", name).CombinedOutput()
+				journal := strings.Split(string(out), "\n")
 				t.Logf("the end of the journal of %s:\n%s", name, strings.Join(journal[max(0, len(journal)-15):], "\n"))
 			}
 			lab(t, "vm", "delete", name)

@@ -1,6 +1,7 @@
 package vcenter
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/google/uuid"
@@ -40,6 +41,10 @@ func (v *VCenter) installOverrides() {
 			})
 		case *types.CreateVM_Task:
 			correctCreate(&request.Config)
+		case *types.RetrievePropertiesEx:
+			v.acceptBaseType(request.SpecSet)
+		case *types.RetrieveProperties:
+			v.acceptBaseType(request.SpecSet)
 		case *types.CreateFilter:
 			o.holdFilter(ctx, request)
 		case *types.WaitForUpdatesEx:
@@ -51,9 +56,27 @@ func (v *VCenter) installOverrides() {
 	}
 }
 
-// correctCreate gives a new VM what the simulator would derive from its name, and so give to its successor too.
+// acceptBaseType finds a cluster that is asked for as a ComputeResource, as the official plugin does for a device.
+func (v *VCenter) acceptBaseType(filters []types.PropertyFilterSpec) {
+	for _, filter := range filters {
+		for i, object := range filter.ObjectSet {
+			cluster := types.ManagedObjectReference{Type: "ClusterComputeResource", Value: object.Obj.Value}
+			if object.Obj.Type == "ComputeResource" && v.registry.Get(cluster) != nil {
+				filter.ObjectSet[i].Obj = cluster
+			}
+		}
+	}
+}
+
+// correctCreate gives a new VM identities of its own. The simulator would derive them from its name.
 func correctCreate(spec *types.VirtualMachineConfigSpec) {
 	spec.Uuid, spec.InstanceUuid = newUUIDs()
+	if spec.VAppConfig != nil {
+		// vCenter always says whether a property can be set, and the official plugin counts on that.
+		for _, property := range spec.VAppConfig.GetVmConfigSpec().Property {
+			property.Info.UserConfigurable = cmp.Or(property.Info.UserConfigurable, new(false))
+		}
+	}
 	for _, change := range spec.DeviceChange {
 		if card, ok := change.GetVirtualDeviceConfigSpec().Device.(types.BaseVirtualEthernetCard); ok && card.GetVirtualEthernetCard().MacAddress == "" {
 			assignMAC(card.GetVirtualEthernetCard())
