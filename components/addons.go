@@ -100,9 +100,12 @@ func (c *ControlPlane) apply(ctx *pulumi.Context, name string, addon Addon, opts
 }
 
 func (c *ControlPlane) objectInputs(object unstructured.Unstructured) pulumi.Map {
-	fields := resource.NewPropertyMapFromMapRepl(object.Object, asPluginKey, nil).Mappable()
-	inputs := pulumi.ToMap(fields)
-	for key, value := range fields {
+	// A definition is only a schema, and the plugin cannot rename keys inside a secret.
+	if object.GetKind() == "CustomResourceDefinition" {
+		return pulumi.ToMap(resource.NewPropertyMapFromMapRepl(object.Object, asPluginKey, nil).Mappable())
+	}
+	inputs := pulumi.ToMap(object.Object)
+	for key, value := range object.Object {
 		identifies := key == "apiVersion" || key == "kind" || key == "metadata"
 		if !identifies && (c.foundation.secretValues || object.GetKind() == "Secret") {
 			inputs[key] = pulumi.ToSecret(value)

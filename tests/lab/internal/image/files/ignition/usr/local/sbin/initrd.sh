@@ -11,7 +11,7 @@ early_network() {
 	# A colon separates fields, except within the brackets of an IPv6 address.
 	printf '%s\n' "${arguments#ip=}" | sed -E -e :again -e 's/(^|\])([^]:[]*):/\1\2,/' -e 't again' -e 's/[][]//g' | {
 		IFS=, read -r address _ gateway mask _ interface method _
-		# shellcheck disable=SC2254 # It is a pattern.
+		# shellcheck disable=SC2254,SC2194 # The variable is the pattern.
 		case eth0 in $interface) ;; *) exit 1 ;; esac
 		[ "$method" = off ]
 		ip link set eth0 up
