@@ -1,6 +1,7 @@
 package vcenter
 
 import (
+	"cmp"
 	"context"
 	"log"
 
@@ -83,6 +84,8 @@ func (o observer) RemoveObject(_ *simulator.Context, ref types.ManagedObjectRefe
 
 // boot starts the guest of a locked VM. One that cannot start powers its VM off again.
 func (v *VCenter) boot(vm *mo.VirtualMachine) {
+	// The simulator drops this when it creates a VM, and vSphere never leaves it empty.
+	vm.Config.SwapPlacement = cmp.Or(vm.Config.SwapPlacement, string(types.VirtualMachineConfigInfoSwapPlacementTypeInherit))
 	hardware := Hardware{Name: vm.Name, UUID: vm.Config.Uuid, Template: v.imageOf(vm), Adapters: v.adapters(vm)}
 	if card := firstCard(vm); card != nil {
 		hardware.MAC = card.MacAddress
