@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/slipway/slipway/internal/forecast"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/quorum"
 	"github.com/slipway/slipway/internal/spec"
@@ -29,6 +30,8 @@ type Plan struct {
 	Founding bool `json:"founding,omitempty"`
 	// WorkersWait holds new workers back until the control plane and its add-ons are done.
 	WorkersWait bool `json:"workersWait,omitempty"`
+	// Forecast is not kept.
+	Forecast forecast.Forecast `json:"-"`
 }
 
 // Entry is the machine that fills a slot.
@@ -132,6 +135,7 @@ func Make(in Input) (Plan, error) {
 	book := newAddressBook(in.VMs)
 	book.block = in.Last.ControlPlaneBlock
 
+	var pools []work
 	for _, pool := range byScarcity(in.Cluster.Pools()) {
 		slots := in.slots(pool)
 		for _, s := range slots {
@@ -156,7 +160,7 @@ func Make(in Input) (Plan, error) {
 		for i, s := range slots {
 			entries[i] = s.finish()
 		}
-		plan.Pools[pool.Name] = entries
+		plan.Pools[pool.Name], pools = entries, append(pools, work{pool, slots, lanes})
 		for _, part := range pool.Parts() {
 			plan.Shapes[part.Key()] = in.shape(part)
 		}
@@ -167,6 +171,7 @@ func Make(in Input) (Plan, error) {
 			plan.Backends = in.backends
 		}
 	}
+	plan.Forecast = in.foresee(plan, pools)
 	return plan, append(problems, in.checkSight(plan)...).Err()
 }
 

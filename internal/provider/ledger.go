@@ -84,7 +84,10 @@ func (l *ledgerResource) plan(ctx context.Context, in wire.LedgerInputs, old wir
 		p.GetLogger(ctx).Warning(warning)
 	}
 	state.Sites = report.Sites
-	return state, append(problems, report.Problems...).Err()
+	if err := append(problems, report.Problems...).Err(); err != nil {
+		return state, err
+	}
+	return state, state.Plan.Forecast.Publish()
 }
 
 func arrivals(cluster spec.Cluster, plan ledger.Plan) (list []vcenter.Arrival) {

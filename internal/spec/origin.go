@@ -43,3 +43,16 @@ func states(block reflect.Value, path string) bool {
 	}
 	return !block.IsZero() && (block.Kind() != reflect.Slice || block.Len() > 0)
 }
+
+// FieldOfShape is FieldOf for a key of a machine's shape, some of which only a pool or the control plane can state.
+func (c Cluster) FieldOfShape(p Pool, key string) string {
+	block, _, _ := strings.Cut(key, ".")
+	isIn := func(settings []setting) bool {
+		return slices.ContainsFunc(settings, func(s setting) bool { return s.key == block })
+	}
+	ownVersion := key == "kubernetesVersion" && !c.WorkerPools[p.Name].KubernetesVersion.IsZero()
+	if ownVersion || isIn(settingsOf(reflect.ValueOf(c.ControlPlane))) && !isIn(settingsOf(reflect.ValueOf(c))) {
+		return p.Field + "." + key
+	}
+	return c.FieldOf(p, key)
+}
