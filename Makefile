@@ -10,11 +10,27 @@ SUITE_LAB := SLIPWAY_LAB_DIR=/var/lib/slipway-lab/suite-$(shell pwd | cksum | cu
 # Arguments for the end-to-end suites, such as -run TestUpgrade.
 ARGS :=
 
-.PHONY: build up down test lint unit e2e soak
+# What `make dist` builds, and where.
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+VERSION = $(shell git describe --tags --always --dirty)
+DIST := dist
+
+.PHONY: build dist up down test lint unit e2e soak
 
 build:
 	go build $(LDFLAGS) -o bin/ ./cmd/slipway
 	cd tests/lab && go build $(LDFLAGS) -o ../../bin/ ./cmd/lab
+
+dist:
+	mkdir -p '$(DIST)'
+	set -e; for platform in $(PLATFORMS); do \
+		work=$$(mktemp -d); \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '-w -s -X main.release=$(VERSION)' -o "$$work/" ./cmd/slipway; \
+		cp LICENSE "$$work"; \
+		tar -czf '$(DIST)'"/slipway_$(VERSION)_$${platform%/*}_$${platform#*/}.tar.gz" -C "$$work" $$(ls "$$work"); \
+		rm -r "$$work"; \
+	done
+	cd '$(DIST)' && $$(command -v sha256sum || echo shasum -a 256) slipway_$(VERSION)_*.tar.gz >checksums.txt
 
 up:
 	cd tests/lab && go build $(LDFLAGS) -o ../../bin/ ./cmd/lab
@@ -37,6 +53,7 @@ lint:
 	for module in $(MODULES); do (cd $$module && go vet ./...) || exit 1; done
 	for module in $(MODULES); do (cd $$module && $(CURDIR)/tests/linter.sh golangci-lint run ./...) || exit 1; done
 	tests/linter.sh shellcheck $(SCRIPTS)
+	tests/linter.sh actionlint examples/ci/github-actions.yml
 
 unit:
 	go test $(LDFLAGS) $$(go list ./... | grep -v '/tests$$')

@@ -140,6 +140,9 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 		return err
 	}
 
+	// Only the ledger reads replace. So naming a node for one update leaves no diff for the next.
+	cluster = maps.Clone(cluster)
+	delete(cluster, "replace")
 	config["cluster"], config["identity"] = cluster, f.anchor.Identity
 	if access.Credentials != (AWSCredentials{}) {
 		credentials, err := propertiesOf(access.Credentials)

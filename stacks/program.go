@@ -19,9 +19,19 @@ import (
 const logicalName = "cluster"
 
 // Run declares the stack's cluster and exports its outputs.
-func Run(ctx *pulumi.Context) error {
-	_, err := RunWith(ctx, components.ClusterArgs{})
-	return err
+func Run(ctx *pulumi.Context) error { return Amended(func(*components.Spec) {})(ctx) }
+
+// Amended is Run with a change to the stack's settings that lasts for one update.
+func Amended(amend func(*components.Spec)) pulumi.RunFunc {
+	return func(ctx *pulumi.Context) error {
+		settings, err := load(ctx)
+		if err != nil {
+			return err
+		}
+		amend(&settings)
+		_, err = declare(ctx, components.ClusterArgs{Spec: settings})
+		return err
+	}
 }
 
 // RunWith is Run for a program that reads the same stack files, and adds a driver or hooks. It fills in args.Spec.
@@ -29,6 +39,10 @@ func RunWith(ctx *pulumi.Context, args components.ClusterArgs) (_ *components.Cl
 	if args.Spec, err = load(ctx); err != nil {
 		return nil, err
 	}
+	return declare(ctx, args)
+}
+
+func declare(ctx *pulumi.Context, args components.ClusterArgs) (*components.Cluster, error) {
 	args.SecretValues = ctx.IsConfigSecret(stackfile.ClusterKey)
 	cluster, err := components.NewCluster(ctx, logicalName, &args)
 	if err != nil {

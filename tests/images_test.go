@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -58,7 +59,7 @@ func TestImages(t *testing.T) {
 	})
 	step(t, "doctor prints the role", func(t *testing.T) {
 		s.save(t)
-		role := string(run(t, "slipway", "doctor", "--stack", s.name, "--config-file", s.file))
+		role := string(run(t, "slipway", "doctor", "--stack", s.name, "--stack-dir", filepath.Dir(s.file)))
 		for _, want := range []string{"VM folder /North Lab/vm/Kube Nodes\n", "  VApp.Import\n", "  ContentLibrary.ReadStorage\n"} {
 			if !strings.Contains(role, want) {
 				t.Errorf("the role lacks %q:\n%s", want, role)

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs a linter from PATH, or else from the user's cache, where it is installed on first use.
 #
-# Usage: linter.sh golangci-lint|shellcheck ARGUMENT...
+# Usage: linter.sh golangci-lint|shellcheck|actionlint ARGUMENT...
 set -eu
 
 linter=$1
@@ -12,13 +12,15 @@ PATH=$PATH:$prefix/bin
 if ! command -v "$linter" >/dev/null; then
 	echo "Installing $linter" >&2
 	package=$linter
-	[ "$linter" = shellcheck ] || package=$linter=$golangci_version
+	[ "$linter" != golangci-lint ] || package=$linter=$golangci_version
 	if command -v micromamba >/dev/null; then
 		rm -rf "$prefix"
 		micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge --override-channels "$package" >&2
 	elif [ "$linter" = shellcheck ]; then
 		apt-get update >&2
 		apt-get install --yes --no-install-recommends shellcheck >&2
+	elif [ "$linter" = actionlint ]; then
+		GOBIN=$prefix/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 	else
 		GOBIN=$prefix/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
 	fi

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"encoding/json"
 	"io"
 	"io/fs"
 	"os"
@@ -52,7 +53,7 @@ func findSecret(data []byte, known []string) string {
 
 func (s *stack) knownSecrets(t *testing.T) []string {
 	t.Helper()
-	cluster, err := state.Load(t.Context(), root, s.name, "")
+	cluster, err := state.Find(decode[struct{ Deployment json.RawMessage }](t, s.export(t, "--show-secrets")).Deployment, "")
 	must.Succeed(t, err)
 	id := cluster.Identity
 	secrets := []string{confidential, os.Getenv("VSPHERE_PASSWORD"), string(id.SecretsKey), base64.StdEncoding.EncodeToString(id.SecretsKey)}

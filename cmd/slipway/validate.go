@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -19,13 +18,8 @@ func newValidateCommand() *cobra.Command {
 
 Problems and warnings go to standard error. The exit code is 1 if there is a problem, and otherwise 0.`,
 		Example: "  slipway validate stacks/Pulumi.prod.yaml --print",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("validate takes one stack file, such as stacks/Pulumi.dev.yaml")
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, args []string) error { return validate(cmd, args[0], printSpec) },
+		Args:    takes(1, "validate takes one stack file, such as stacks/Pulumi.dev.yaml"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return validate(cmd, args[0], printSpec) },
 	}
 	cmd.Flags().BoolVar(&printSpec, "print", false, "write the cluster, with its defaults, to standard output as JSON")
 	return cmd

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 
@@ -9,18 +10,23 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
+// release is set by `make dist`. Otherwise the version is that of the module.
+var release string
+
 func newVersionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version, and the Kubernetes releases it supports",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			version := "(devel)"
-			if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-				version = info.Main.Version
-			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "slipway %s, for Kubernetes 1.%d to 1.%d\n", version, spec.OldestMinor, spec.NewestMinor)
-			return err
-		},
+	cmd := &cobra.Command{Use: "version", Short: "Print the version, and the Kubernetes releases it supports", Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		version := release
+		if info, ok := debug.ReadBuildInfo(); ok {
+			version = cmp.Or(version, info.Main.Version)
+		}
+		about := struct {
+			Version string `json:"version"`
+			Oldest  string `json:"oldestKubernetes"`
+			Newest  string `json:"newestKubernetes"`
+		}{cmp.Or(version, "(devel)"), fmt.Sprint("1.", spec.OldestMinor), fmt.Sprint("1.", spec.NewestMinor)}
+		return result(cmd, *asJSON, about, fmt.Sprintf("slipway %s, for Kubernetes %s to %s\n", about.Version, about.Oldest, about.Newest))
 	}
+	return cmd
 }

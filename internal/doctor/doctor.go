@@ -1,4 +1,4 @@
-// Package doctor runs the preflight without an update.
+// Package doctor looks at vSphere for a stack, without an update.
 package doctor
 
 import (
@@ -19,16 +19,11 @@ import (
 // Examine checks a stack's decrypted configuration against vSphere as if any pool were about to make a VM.
 // It counts room and devices for the machines that do not exist yet. The error is for what stops it early.
 func Examine(ctx context.Context, config map[string]string) (vcenter.Report, error) {
-	cluster, err := spec.Load([]byte(config[stackfile.ClusterKey]))
-	problems, _ := errors.AsType[spec.Problems](err)
-	settings, missing := connection(config, cluster)
-	if err := slices.Concat(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems, missing).Err(); err != nil {
+	cluster, client, err := connect(config)
+	if err != nil {
 		return vcenter.Report{}, err
 	}
-
-	client := vcenter.New(settings, false)
-	// A session that cannot be ended expires by itself.
-	defer func() { _ = client.Close(context.WithoutCancel(ctx)) }()
+	defer logOut(ctx, client)
 	request := vcenter.Request{Cluster: cluster}
 	if request.Sightings, err = client.Fleet(cluster.Name, "").Survey(ctx); err != nil {
 		return vcenter.Report{}, err
@@ -49,8 +44,30 @@ func Examine(ctx context.Context, config map[string]string) (vcenter.Report, err
 	return report, err
 }
 
-// connection takes each setting from the stack, or else from the environment, as the program does.
-func connection(config map[string]string, cluster spec.Cluster) (settings spec.VCenter, problems spec.Problems) {
+// Look returns the machines of the cluster that the configuration names.
+func Look(ctx context.Context, config map[string]string) ([]vcenter.Look, error) {
+	cluster, client, err := connect(config)
+	if err != nil {
+		return nil, err
+	}
+	defer logOut(ctx, client)
+	return client.Look(ctx, cluster.Name)
+}
+
+func connect(config map[string]string) (spec.Cluster, *vcenter.Client, error) {
+	cluster, err := spec.Load([]byte(config[stackfile.ClusterKey]))
+	problems, _ := errors.AsType[spec.Problems](err)
+	settings, missing := Connection(config, cluster.VCenter)
+	return cluster, vcenter.New(settings, false), slices.Concat(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems, missing).Err()
+}
+
+// logOut cannot fail: a session that is not ended expires by itself.
+func logOut(ctx context.Context, client *vcenter.Client) {
+	_ = client.Close(context.WithoutCancel(ctx))
+}
+
+// Connection takes each setting from the stack, or else from the environment, as the program does.
+func Connection(config map[string]string, trust spec.Trust) (settings spec.VCenter, problems spec.Problems) {
 	required := func(key, variable string) string {
 		value := cmp.Or(config[key], os.Getenv(variable))
 		if value == "" {
@@ -59,7 +76,7 @@ func connection(config map[string]string, cluster spec.Cluster) (settings spec.V
 		return value
 	}
 	settings = spec.VCenter{
-		User: required("vsphere:user", spec.UserVariable), Password: required("vsphere:password", spec.PasswordVariable), Trust: cluster.VCenter,
+		User: required("vsphere:user", spec.UserVariable), Password: required("vsphere:password", spec.PasswordVariable), Trust: trust,
 	}
 	var err error
 	if server := required(spec.ServerField, spec.ServerVariable); server != "" {

@@ -11,10 +11,10 @@ import (
 // Problem is one mistake in the configuration.
 type Problem struct {
 	// Field is the path of the setting, in the notation of `pulumi config set --path`.
-	Field   string
-	Message string
+	Field   string `json:"field"`
+	Message string `json:"message"`
 	// Remedy says what to do about it.
-	Remedy string
+	Remedy string `json:"remedy"`
 }
 
 func (p Problem) Error() string {

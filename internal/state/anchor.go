@@ -3,7 +3,6 @@ package state
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,25 +15,14 @@ import (
 	"github.com/slipway/slipway/internal/wire"
 )
 
+// ErrExternal says that the cluster's keys are not in the stack.
+var ErrExternal = errors.New("is external, and so are its etcd and its keys; back it up where it runs, and get access there")
+
 // Cluster is what it takes to reach a cluster.
 type Cluster struct {
 	Name     string
 	Endpoint spec.Endpoint
 	Identity pki.Identity
-}
-
-// Load finds a cluster in a stack of the project in dir. An empty stack is the selected one, and an empty
-// name is the stack's only cluster.
-func Load(ctx context.Context, dir, stack, name string) (Cluster, error) {
-	workspace, stack, err := open(ctx, dir, stack)
-	if err != nil {
-		return Cluster{}, err
-	}
-	exported, err := workspace.ExportStack(ctx, stack)
-	if err != nil {
-		return Cluster{}, err
-	}
-	return find(exported.Deployment, name)
 }
 
 type deployment struct {
@@ -52,7 +40,8 @@ type anchor struct {
 	} `json:"identity"`
 }
 
-func find(exported []byte, name string) (Cluster, error) {
+// Find returns a cluster of an export that shows its secrets. An empty name is the only one.
+func Find(exported []byte, name string) (Cluster, error) {
 	var state deployment
 	if err := json.Unmarshal(exported, &state); err != nil {
 		return Cluster{}, fmt.Errorf("reading the stack's state: %w", err)
@@ -90,7 +79,7 @@ func find(exported []byte, name string) (Cluster, error) {
 
 func (a anchor) cluster(server string) (Cluster, error) {
 	if a.Fixed[wire.ModeField] == wire.ExternalMode {
-		return Cluster{}, errors.New("the control plane of " + a.Name + " is external, and so is its etcd; back it up where it runs")
+		return Cluster{}, fmt.Errorf("the control plane of %s %w", a.Name, ErrExternal)
 	}
 	address, err := url.Parse(server)
 	if err != nil || server == "" {

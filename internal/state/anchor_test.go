@@ -37,7 +37,7 @@ func export(resources ...string) []byte {
 func TestFind(t *testing.T) {
 	prod, dev := exportedAnchor(t, "prod"), exportedAnchor(t, "dev")
 	for name, exported := range map[string][]byte{"": export(prod), "prod": export(dev, prod)} {
-		got, err := find(exported, name)
+		got, err := Find(exported, name)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -66,7 +66,7 @@ func refusals(t testing.TB) map[string]refusal {
 
 func TestFindRefusesWithoutQuotingAKey(t *testing.T) {
 	for name, test := range refusals(t) {
-		if _, err := find(test.exported, test.cluster); err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), caKey) {
+		if _, err := Find(test.exported, test.cluster); err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), caKey) {
 			t.Errorf("%s: got %v, want %q", name, err, test.want)
 		}
 	}
@@ -78,7 +78,7 @@ func FuzzFind(f *testing.F) {
 		f.Add(seed.exported, seed.cluster)
 	}
 	f.Fuzz(func(t *testing.T, exported []byte, name string) {
-		if got, err := find(exported, name); err == nil && (got.Identity.ID == "" || name != "" && got.Name != name) {
+		if got, err := Find(exported, name); err == nil && (got.Identity.ID == "" || name != "" && got.Name != name) {
 			t.Fatalf("asked for %q, got %+v", name, got)
 		}
 	})

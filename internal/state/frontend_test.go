@@ -21,16 +21,16 @@ func unstated(t *testing.T, name string) string {
 
 func TestAClusterIsReachedAtItsOwnFrontendsServer(t *testing.T) {
 	const server = "https://inside.example.test:443"
-	got, err := find(export(exportedFrontend("prod", server), unstated(t, "prod"), unstated(t, "dev"), exportedFrontend("dev", "https://dev.example.test:443")), "prod")
+	got, err := Find(export(exportedFrontend("prod", server), unstated(t, "prod"), unstated(t, "dev"), exportedFrontend("dev", "https://dev.example.test:443")), "prod")
 	if err != nil || got.Endpoint.URL() != server {
 		t.Errorf("got %s, %v", got.Endpoint.URL(), err)
 	}
 }
 
 func TestNeitherAnExternalControlPlaneNorOneWithNoBalancerYetIsFound(t *testing.T) {
-	_, err := find(export(unstated(t, "prod")), "")
+	_, err := Find(export(unstated(t, "prod")), "")
 	must.Fail(t, err, "no endpoint yet")
 	hosted := strings.Replace(unstated(t, "prod"), `"fixed":{`, fmt.Sprintf(`"fixed":{%q:%q,`, wire.ModeField, wire.ExternalMode), 1)
-	_, err = find(export(hosted, exportedFrontend("prod", "https://theirs.example.test:443")), "")
+	_, err = Find(export(hosted, exportedFrontend("prod", "https://theirs.example.test:443")), "")
 	must.Fail(t, err, "is external")
 }

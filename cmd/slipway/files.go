@@ -1,0 +1,108 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/pipeline"
+)
+
+// These commands each write one new file, which only its owner can read.
+
+func writeNew(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists; remove it, or choose another name", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
+type written struct {
+	File    string    `json:"file"`
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+func newBackupCommand() *cobra.Command {
+	t := &target{}
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Write a verified snapshot of a cluster's etcd",
+		Long: "Write a verified snapshot of a cluster's etcd, fetched through its API.\n\n" +
+			"A restore also needs the stack's state, which holds the cluster's keys. Back that up too.",
+		Args: takes(1, "name the file to write, as in `slipway backup prod.db`"),
+	}
+	t.addFlags(cmd)
+	cluster := cmd.Flags().String("cluster", "", "the cluster's name, if the stack holds several")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return t.each(cmd, func(stack *pipeline.Stack, _ *display) error {
+			s, err := stack.Backup(cmd.Context(), *cluster, args[0])
+			if err != nil {
+				return err
+			}
+			return result(cmd, t.asJSON, s, fmt.Sprintf("Wrote %s: cluster %s at revision %d, %d bytes, verified.\n", s.File, s.Cluster, s.Revision, s.Bytes))
+		})
+	}
+	return cmd
+}
+
+func newKubeconfigCommand() *cobra.Command {
+	t, access := &target{}, pipeline.Access{}
+	cmd := &cobra.Command{
+		Use:     "kubeconfig FILE",
+		Short:   "Write a short-lived kubeconfig for a user and a group",
+		Example: "  slipway kubeconfig prod.kubeconfig --user on-call --group kubeadm:cluster-admins --life 1h",
+		Args:    takes(1, "name the file to write, as in `slipway kubeconfig prod.kubeconfig --user NAME --group GROUP`"),
+		PreRunE: func(*cobra.Command, []string) error { return access.Check() },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return t.each(cmd, func(stack *pipeline.Stack, _ *display) error {
+				done := written{args[0], time.Now().Add(access.Life).Truncate(time.Second)}
+				kubeconfig, err := stack.Kubeconfig(cmd.Context(), access)
+				if err == nil {
+					err = writeNew(done.File, kubeconfig)
+				}
+				if err != nil {
+					return err
+				}
+				return result(cmd, t.asJSON, done, fmt.Sprintf("Wrote %s, valid until %s.\n", done.File, done.Expires.Format(time.RFC3339)))
+			})
+		},
+	}
+	t.addFlags(cmd)
+	cmd.Flags().StringVar(&access.User, "user", "", "the user's name")
+	cmd.Flags().StringVar(&access.Group, "group", "", "the user's group, from which role bindings give rights")
+	cmd.Flags().DurationVar(&access.Life, "life", 8*time.Hour, "how long it is valid; it cannot be revoked")
+	return cmd
+}
+
+func newBundleCommand() *cobra.Command {
+	t := &target{}
+	cmd := &cobra.Command{
+		Use:   "bundle FILE",
+		Short: "Write an archive for whoever helps you, with no secret in it",
+		Args:  takes(1, "name the file to write, as in `slipway bundle prod.tar.gz`"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return t.each(cmd, func(stack *pipeline.Stack, _ *display) error {
+				var archive bytes.Buffer
+				err := stack.Bundle(cmd.Context(), &archive)
+				if err == nil {
+					err = writeNew(args[0], archive.Bytes())
+				}
+				if err != nil {
+					return err
+				}
+				return result(cmd, t.asJSON, written{File: args[0]}, "Wrote "+args[0]+". It has names and addresses, so read it before you share it.\n")
+			})
+		},
+	}
+	t.addFlags(cmd)
+	return cmd
+}

@@ -1,0 +1,204 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/slipway/slipway/internal/doctor"
+	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stackfile"
+	"github.com/slipway/slipway/internal/vcenter"
+)
+
+// questions are init's flags. Each that is left out is asked for on a terminal, unless there is only one answer.
+var questions = [][2]string{
+	{"stack", "the stack's name"}, {"server", "vCenter's or the host's name"}, {"user", "the account"},
+	{"datacenter", "the datacenter"}, {"cluster", "the compute cluster"}, {"datastore", "the datastore"}, {"network", "the port group"},
+	{"template", "the template"}, {"ova", "the OVA's path or URL"}, {"kubernetes-version", "the image's version of Kubernetes, such as v1.34.3"},
+	{"subnet", "the nodes' subnet, such as 10.20.0.0/24"}, {"gateway", "the gateway"}, {"dns", "the DNS servers, with commas between them"},
+	{"addresses", "the range for the nodes, such as 10.20.0.20-10.20.0.49"}, {"endpoint", "a free address for the API, outside that range"},
+}
+
+// draft is a cluster as its file has it: in the words that were given, and without defaults.
+type draft struct {
+	Name              string            `json:"name"`
+	KubernetesVersion string            `json:"kubernetesVersion"`
+	VCenter           spec.Trust        `json:"vcenter,omitzero"`
+	Placement         spec.Placement    `json:"placement"`
+	Image             spec.Image        `json:"image"`
+	Network           draftNetwork      `json:"network"`
+	Endpoint          map[string]string `json:"endpoint"`
+	ControlPlane      count             `json:"controlPlane"`
+	WorkerPools       map[string]count  `json:"workerPools"`
+}
+
+type draftNetwork struct {
+	Name      string   `json:"name"`
+	Subnet    string   `json:"subnet"`
+	Gateway   string   `json:"gateway"`
+	DNS       []string `json:"dns"`
+	Addresses []string `json:"addresses"`
+}
+
+type count struct {
+	Replicas int `json:"replicas"`
+}
+
+// interview keeps its first error, and asks nothing after it.
+type interview struct {
+	*prompt
+	err error
+}
+
+func (i *interview) answer(flag, fallback string, choices ...string) string {
+	given := i.cmd.Flag(flag)
+	if answer := cmp.Or(given.Value.String(), fallback); answer != "" || i.err != nil {
+		return answer
+	} else if len(choices) == 1 {
+		return choices[0]
+	}
+	if !i.isPossible() {
+		if i.err = fmt.Errorf("give %s with --%s", given.Usage, flag); len(choices) > 0 {
+			i.err = fmt.Errorf("%w, one of: %s", i.err, strings.Join(choices, ", "))
+		}
+		return ""
+	}
+	for n, choice := range choices {
+		i.cmd.PrintErrf("%3d  %s\n", n+1, choice)
+	}
+	var answer string
+	answer, i.err = i.ask("Give " + given.Usage)
+	if n, err := strconv.Atoi(answer); err == nil && n >= 1 && n <= len(choices) && !slices.Contains(choices, answer) {
+		return choices[n-1]
+	}
+	return answer
+}
+
+func newInitCommand() *cobra.Command {
+	var d draft
+	var dir string
+	var workers int
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a stack file from what vSphere holds",
+		Long: `Write a stack file from what vSphere holds. On a terminal it asks for whatever no flag gives. The file is written
+only if it passes the preflight. The password comes from VSPHERE_PASSWORD, or is asked for and stored as a secret.`,
+		Args: takesNone,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			d.WorkerPools = map[string]count{"general": {workers}}
+			project, err := engine.FindProject(dir)
+			if err != nil {
+				return err
+			}
+			return (&interview{prompt: &prompt{cmd: cmd}}).write(cmd.Context(), project, d)
+		},
+	}
+	for _, question := range questions {
+		cmd.Flags().StringP(question[0], map[string]string{"stack": "s"}[question[0]], "", question[1])
+	}
+	cmd.Flags().StringVar(&dir, "stack-dir", "", "the directory of the stack files")
+	cmd.Flags().StringVar(&d.VCenter.Thumbprint, "thumbprint", "", "that of vCenter's certificate, if this machine does not trust it")
+	cmd.Flags().StringVar(&d.Placement.Folder, "folder", "", "the VM folder")
+	cmd.Flags().IntVar(&d.ControlPlane.Replicas, "control-planes", 3, "how many control planes")
+	cmd.Flags().IntVar(&workers, "workers", 2, "how many workers")
+	cmd.MarkFlagsMutuallyExclusive("template", "ova")
+	return cmd
+}
+
+const passwordKey = "vsphere:password"
+
+func (i *interview) write(ctx context.Context, project engine.Project, d draft) error {
+	d.Name = i.answer("stack", "")
+	path := project.File(d.Name)
+	if _, err := os.Stat(path); err == nil {
+		return fmt.Errorf("%s exists; edit it, or choose another name", path)
+	}
+	config := map[string]string{spec.ServerField: i.answer("server", os.Getenv(spec.ServerVariable)), "vsphere:user": i.answer("user", os.Getenv(spec.UserVariable))}
+	if i.err == nil && os.Getenv(spec.PasswordVariable) == "" && i.isPossible() {
+		config[passwordKey], i.err = i.askSecret("Give the password")
+	}
+	if i.err != nil {
+		return i.err
+	}
+	if err := i.fill(ctx, config, &d); err != nil {
+		return err
+	}
+	cluster, err := json.Marshal(d)
+	if err != nil {
+		return err
+	}
+	config[stackfile.ClusterKey] = string(cluster)
+	report, err := doctor.Examine(ctx, config)
+	if err := errors.Join(err, report.Problems.Err()); err != nil {
+		return err
+	}
+
+	var file struct {
+		Config struct {
+			Server  string `json:"vsphere:vsphereServer"`
+			User    string `json:"vsphere:user"`
+			Cluster draft  `json:"slipway:cluster"`
+		} `json:"config"`
+	}
+	file.Config.Server, file.Config.User, file.Config.Cluster = config[spec.ServerField], config["vsphere:user"], d
+	text, err := yaml.Marshal(file)
+	if err := errors.Join(err, os.MkdirAll(project.StackDir, 0o755)); err != nil {
+		return err
+	}
+	if err := writeNew(path, text); err != nil {
+		return err
+	}
+	if password := config[passwordKey]; password != "" {
+		stack, err := engine.Open(ctx, project, d.Name, true)
+		if err == nil {
+			err = stack.SetSecret(ctx, passwordKey, password)
+		}
+		if err != nil {
+			i.cmd.PrintErrf("warning: the password is not stored, so set %s: %v\n", spec.PasswordVariable, err)
+		}
+	}
+	i.cmd.PrintErrf("Wrote %s. Next: slipway up --stack %s\n", path, d.Name)
+	return nil
+}
+
+// fill asks about the inventory and the network.
+func (i *interview) fill(ctx context.Context, config map[string]string, d *draft) error {
+	settings, problems := doctor.Connection(config, d.VCenter)
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	client := vcenter.New(settings, false)
+	// A session that cannot be ended expires by itself.
+	defer func() { _ = client.Close(context.WithoutCancel(ctx)) }()
+	choices, err := client.Choices(ctx, "")
+	if err == nil && !choices.Standalone {
+		d.Placement.Datacenter = i.answer("datacenter", "", choices.Datacenters...)
+		choices, err = client.Choices(ctx, d.Placement.Datacenter)
+		d.Placement.Cluster = i.answer("cluster", "", choices.Clusters...)
+	}
+	if err != nil {
+		return err
+	}
+	d.Placement.Datastore, d.Network.Name = i.answer("datastore", "", choices.Datastores...), i.answer("network", "", choices.Networks...)
+	if i.cmd.Flags().Changed("ova") || len(choices.Templates) == 0 && !i.cmd.Flags().Changed("template") {
+		d.Image.OVA = i.answer("ova", "")
+	} else {
+		d.Image.Template = i.answer("template", "", choices.Templates...)
+	}
+	list := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+	d.KubernetesVersion, d.Network.Subnet, d.Network.Gateway = i.answer("kubernetes-version", ""), i.answer("subnet", ""), i.answer("gateway", "")
+	d.Network.DNS, d.Network.Addresses = list(i.answer("dns", "")), list(i.answer("addresses", ""))
+	d.Endpoint = map[string]string{"host": i.answer("endpoint", "")}
+	return i.err
+}

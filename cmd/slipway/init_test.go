@@ -1,0 +1,43 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/vmware/govmomi/vim25/soap"
+
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stackfile"
+	"github.com/slipway/slipway/internal/vcenter/vcentertest"
+)
+
+func TestInitAsksForWhatIsNotGivenAndWritesOnlyASoundFile(t *testing.T) {
+	s := vcentertest.New(t)
+	t.Chdir(t.TempDir())
+	t.Setenv(spec.PasswordVariable, s.Settings.Password)
+	initialise := func(answers ...string) (int, string) {
+		var out strings.Builder
+		args := []string{"init", "-s", "shop", "--server", s.Settings.Server, "--user", s.Settings.User, "--thumbprint", soap.ThumbprintSHA256(s.Certificate), "--kubernetes-version", "v1.34.3"}
+		return run(t.Context(), args, strings.NewReader(strings.Join(answers, "\n")+"\n"), &out, &out), out.String()
+	}
+	addressing := []string{"10.20.0.0/24", "10.20.0.1", "10.20.0.2, 10.20.0.3", "10.20.0.20-10.20.0.49", "10.20.0.10"}
+	if code, out := initialise(append([]string{"aps"}, addressing...)...); code != 1 || !strings.Contains(out, `did you mean "apps"`) {
+		t.Fatalf("exit %d:\n%s", code, out)
+	}
+	if code, out := initialise(append([]string{"apps"}, addressing...)...); code != 0 || !strings.Contains(out, "  apps\n") {
+		t.Fatalf("exit %d:\n%s", code, out)
+	}
+	report, err := stackfile.CheckFile("Pulumi.shop.yaml")
+	must.Succeed(t, err)
+	must.Succeed(t, report.Problems.Err())
+	text, err := os.ReadFile("Pulumi.shop.yaml")
+	must.Succeed(t, err)
+	if c := report.Cluster; c.Image.Template != "ubuntu" || c.Placement.Cluster != "rack1" || len(c.Network.DNS) != 2 || strings.Contains(string(text), "Blue7") {
+		t.Errorf("it wrote:\n%s", text)
+	}
+	if code, out := initialise(); code != 1 || !strings.Contains(out, "exists") {
+		t.Errorf("exit %d:\n%s", code, out)
+	}
+}

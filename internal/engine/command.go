@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+)
+
+// stopTimeout is how long an interrupted update gets to end its steps and save its state. The Automation
+// API's own command would kill it after ten seconds, in the middle of a clone.
+const stopTimeout = 10 * time.Minute
+
+// command runs the Pulumi CLI. It has its version from the one that it wraps.
+type command struct{ auto.PulumiCommand }
+
+// failure is what a command that failed has printed as its errors.
+type failure string
+
+func (f failure) Error() string { return string(f) }
+
+func (command) Run(ctx context.Context, dir string, stdin io.Reader, outs, errs []io.Writer, env []string, args ...string) (string, string, int, error) {
+	cmd := exec.CommandContext(ctx, "pulumi", append([]string{"--non-interactive"}, args...)...)
+	var stdout, stderr bytes.Buffer
+	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), env...), "PULUMI_AUTOMATION_API=true")
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, io.MultiWriter(append(outs, &stdout)...), io.MultiWriter(append(errs, &stderr)...)
+	// Apart from the terminal, so that it gets one interrupt and not two, the second of which would kill it.
+	detach(cmd)
+	cmd.Cancel, cmd.WaitDelay = func() error { return interrupt(cmd.Process) }, stopTimeout
+	err := cmd.Run()
+	if err != nil && stderr.Len() > 0 {
+		err = fmt.Errorf("%w: %w", err, failure(strings.TrimPrefix(strings.TrimSpace(stderr.String()), "error: ")))
+	}
+	return stdout.String(), stderr.String(), cmd.ProcessState.ExitCode(), err
+}
+
+// plain drops the Automation API's transcript from an error.
+func plain(err error) error {
+	if text, ok := errors.AsType[failure](err); ok {
+		return text
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return fmt.Errorf("pulumi ended with %w", exit)
+	}
+	return err
+}

@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/events"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optdestroy"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway/slipway/internal/forecast"
+	"github.com/slipway/slipway/internal/stackfile"
+)
+
+// Run is how a program is run.
+type Run struct {
+	Program pulumi.RunFunc
+	Refresh bool
+	// NoPolicies leaves the policy pack out. PolicyConfig is the path of its settings.
+	NoPolicies   bool
+	PolicyConfig string
+	Parallel     int
+}
+
+func (s *Stack) policies(run Run) (packs, configs []string, err error) {
+	if run.NoPolicies {
+		return nil, nil, nil
+	}
+	if run.PolicyConfig != "" {
+		configs = []string{""}
+		configs[0], err = filepath.Abs(run.PolicyConfig)
+	}
+	return []string{program(s.dir, PolicyName)}, configs, err
+}
+
+// with runs an operation of the program, and gives the ledger a file by a variable.
+func (s *Stack) with(ctx context.Context, run Run, variable string, operation func(file string) error) error {
+	if s.Project.Name != ProjectName {
+		return fmt.Errorf("the project %s has a program of its own, which slipway cannot run; use `pulumi up`", s.Project.Name)
+	}
+	// An inline program cannot see what keys there are.
+	config, err := s.Config(ctx)
+	if err == nil {
+		err = stackfile.CheckKeys(slices.Sorted(maps.Keys(config))).Err()
+	}
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "slipway-")
+	if err != nil {
+		return err
+	}
+	workspace, file := s.auto.Workspace(), filepath.Join(dir, "forecast.json")
+	workspace.SetProgram(run.Program)
+	workspace.SetEnvVar(variable, file)
+	defer workspace.UnsetEnvVar(variable)
+	return errors.Join(plain(operation(file)), os.RemoveAll(dir))
+}
+
+// Preview returns what an update would do.
+func (s *Stack) Preview(ctx context.Context, run Run) (f forecast.Forecast, steps []Step, err error) {
+	packs, configs, err := s.policies(run)
+	if err != nil {
+		return f, nil, err
+	}
+	err = s.with(ctx, run, forecast.OutputVariable, func(file string) (err error) {
+		steps, err = record(ctx, s.Report, func(stream chan<- events.EngineEvent) error {
+			options := []optpreview.Option{optpreview.EventStreams(stream), optpreview.PolicyPacks(packs...), optpreview.PolicyPackConfigs(configs...), optpreview.Parallel(run.Parallel)}
+			if run.Refresh {
+				options = append(options, optpreview.Refresh())
+			}
+			_, err := s.auto.Preview(ctx, options...)
+			return err
+		})
+		if err == nil {
+			f, err = forecast.Read(file)
+		}
+		if errors.Is(err, os.ErrNotExist) {
+			return errors.New("the machines cannot be planned, because a value that they depend on is not known yet; use `pulumi up`")
+		}
+		return err
+	})
+	return f, steps, err
+}
+
+// Up runs an update, which may retire only the machines that the forecast does.
+func (s *Stack) Up(ctx context.Context, run Run, approved forecast.Forecast) error {
+	packs, configs, err := s.policies(run)
+	if err != nil {
+		return err
+	}
+	return s.with(ctx, run, forecast.ApprovedVariable, func(file string) error {
+		if err := approved.Write(file); err != nil {
+			return err
+		}
+		return s.change(ctx, func(stream chan<- events.EngineEvent) error {
+			options := []optup.Option{optup.EventStreams(stream), optup.PolicyPacks(packs...), optup.PolicyPackConfigs(configs...), optup.Parallel(run.Parallel)}
+			if run.Refresh {
+				options = append(options, optup.Refresh())
+			}
+			_, err := s.auto.Up(ctx, options...)
+			return err
+		})
+	})
+}
+
+// PreviewDestroy returns what Destroy would do.
+func (s *Stack) PreviewDestroy(ctx context.Context) ([]Step, error) {
+	s.auto.Workspace().SetProgram(nil)
+	steps, err := record(ctx, s.Report, func(stream chan<- events.EngineEvent) error {
+		_, err := s.auto.PreviewDestroy(ctx, optdestroy.EventStreams(stream))
+		return err
+	})
+	return steps, plain(err)
+}
+
+// Destroy runs no program, so the stack file may be in any state.
+func (s *Stack) Destroy(ctx context.Context) error {
+	s.auto.Workspace().SetProgram(nil)
+	return plain(s.change(ctx, func(stream chan<- events.EngineEvent) error {
+		_, err := s.auto.Destroy(ctx, optdestroy.EventStreams(stream))
+		return err
+	}))
+}
+
+func (s *Stack) change(ctx context.Context, operation func(chan<- events.EngineEvent) error) error {
+	return s.unlocked(ctx, func() error {
+		_, err := record(ctx, s.Report, operation)
+		return err
+	})
+}

@@ -1,0 +1,97 @@
+package pipeline
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/slipway/slipway/internal/guest"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/stackfile"
+)
+
+// Bundle writes a gzipped tar archive for whoever helps. It is made of chosen fields, and never of whole properties
+// or guestinfo, so it holds no secret. A part that cannot be had holds the reason.
+func (s *Stack) Bundle(ctx context.Context, to io.Writer) error {
+	zipped := gzip.NewWriter(to)
+	archive := tar.NewWriter(zipped)
+	return errors.Join(
+		addPart(ctx, archive, "cluster", s.settings), addPart(ctx, archive, "resources", s.resources), addPart(ctx, archive, "machines", s.machines),
+		addPart(ctx, archive, "status", s.Status), addPart(ctx, archive, "preflight", s.Doctor), ctx.Err(), archive.Close(), zipped.Close())
+}
+
+func addPart[T any](ctx context.Context, archive *tar.Writer, name string, gather func(context.Context) (T, error)) error {
+	var data []byte
+	value, err := gather(ctx)
+	if err == nil {
+		data, err = json.MarshalIndent(value, "", "  ")
+	}
+	suffix := ".json"
+	if err != nil {
+		data, suffix = []byte(err.Error()), ".error.txt"
+	}
+	if err := archive.WriteHeader(&tar.Header{Name: name + suffix, Mode: 0o600, Size: int64(len(data) + 1), ModTime: time.Now()}); err != nil {
+		return err
+	}
+	_, err = archive.Write(append(data, '\n'))
+	return err
+}
+
+// settings come from the file as it is, so nothing that is encrypted there is ever decrypted.
+func (s *Stack) settings(context.Context) (spec.Cluster, error) {
+	report, err := stackfile.CheckFile(s.engine.Project.File(s.Name()))
+	if err := errors.Join(err, report.Problems.Err()); err != nil {
+		return spec.Cluster{}, err
+	}
+	return report.Cluster.Redacted()
+}
+
+type resourceNote struct {
+	URN      string    `json:"urn"`
+	Delete   bool      `json:"delete,omitempty"`
+	Protect  bool      `json:"protect,omitempty"`
+	Modified time.Time `json:"modified,omitzero"`
+}
+
+type stateNote struct {
+	Manifest struct {
+		Version string `json:"version"`
+	} `json:"manifest"`
+	Resources []resourceNote `json:"resources"`
+	Pending   []struct {
+		Resource resourceNote `json:"resource"`
+		Type     string       `json:"type"`
+	} `json:"pending_operations,omitempty"`
+}
+
+func (s *Stack) resources(ctx context.Context) (note stateNote, err error) {
+	exported, err := s.engine.Export(ctx)
+	if err == nil && json.Unmarshal(exported, &note) != nil {
+		err = errors.New("the stack has no state that can be read")
+	}
+	return note, err
+}
+
+type machineNote struct {
+	Mark       machine.Mark   `json:"mark"`
+	Status     machine.Status `json:"status"`
+	Deviations []string       `json:"deviations,omitempty"`
+	// Log is the agent's, from which it has removed tokens and keys.
+	State guest.State `json:"agentState"`
+	Stage string      `json:"agentStage"`
+	Log   string      `json:"agentLog,omitempty"`
+}
+
+func (s *Stack) machines(ctx context.Context) (notes []machineNote, err error) {
+	looks, err := s.look(ctx)
+	for _, look := range looks {
+		report := guest.Read(look.Guestinfo)
+		notes = append(notes, machineNote{look.Mark, look.Status, look.Deviations, report.State, report.Stage, report.Log})
+	}
+	return notes, err
+}

@@ -1,0 +1,97 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/doctor"
+	"github.com/slipway/slipway/internal/vcenter"
+)
+
+// Grant is what the account needs on one object.
+type Grant = vcenter.Grant
+
+// Diagnosis is what the preflight finds.
+type Diagnosis struct {
+	Role     []Grant             `json:"role"`
+	Problems components.Problems `json:"problems"`
+	Warnings []string            `json:"warnings"`
+}
+
+// Doctor runs the preflight alone, as if every pool were about to make a VM.
+func (s *Stack) Doctor(ctx context.Context) (Diagnosis, error) {
+	config, err := s.engine.Config(ctx)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	report, err := doctor.Examine(ctx, config)
+	return Diagnosis{Role: report.Role, Problems: append(components.Problems{}, report.Problems...), Warnings: append([]string{}, report.Warnings...)}, err
+}
+
+// Text is the role.
+func (d Diagnosis) Text() string {
+	var text strings.Builder
+	text.WriteString("The least role, beside Read-only on these objects, on the hosts, and on all above them:\n")
+	for _, grant := range d.Role {
+		optional := ""
+		if grant.Optional {
+			optional = " (optional)"
+		}
+		fmt.Fprintf(&text, "\n%s %s%s\n  %s\n", grant.Kind, grant.Path, optional, strings.Join(grant.Privileges, "\n  "))
+	}
+	return text.String()
+}
+
+// Drift is how the world differs from the stack file.
+type Drift struct {
+	// Plan is what an update with a refresh would mend.
+	Plan Plan `json:"plan"`
+	// Deviations are changes to VMs by hand, which stay until the machine is replaced.
+	Deviations []Deviation `json:"deviations"`
+}
+
+// Deviation is one machine's.
+type Deviation struct {
+	Machine string `json:"machine"`
+	Text    string `json:"text"`
+}
+
+// IsEmpty tells whether there is none.
+func (d Drift) IsEmpty() bool { return d.Plan.IsEmpty() && len(d.Deviations) == 0 }
+
+// Drift changes nothing, not even the state.
+func (s *Stack) Drift(ctx context.Context) (drift Drift, err error) {
+	if drift.Plan, err = s.Plan(ctx, Request{Refresh: true, NoPolicies: true}); err != nil {
+		return drift, err
+	}
+	looks, err := s.look(ctx)
+	drift.Deviations = []Deviation{}
+	for _, look := range looks {
+		for _, text := range look.Deviations {
+			drift.Deviations = append(drift.Deviations, Deviation{look.Name.String(), text})
+		}
+	}
+	return drift, err
+}
+
+func (s *Stack) look(ctx context.Context) ([]vcenter.Look, error) {
+	config, err := s.engine.Config(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return doctor.Look(ctx, config)
+}
+
+// Text is the drift for a terminal or a log.
+func (d Drift) Text() string {
+	if len(d.Deviations) == 0 {
+		return d.Plan.Text()
+	}
+	var rows [][]string
+	for _, deviation := range d.Deviations {
+		rows = append(rows, []string{deviation.Machine, deviation.Text})
+	}
+	return d.Plan.Text() + "\nChanged by hand; `slipway replace` renews a machine:\n" + table(rows)
+}

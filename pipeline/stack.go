@@ -1,0 +1,69 @@
+// Package pipeline has the operations of the slipway command, for programs that run them themselves. They work on the
+// same stacks and state as plain Pulumi, whose CLI must be on PATH. The project's root is the working directory.
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/policy"
+	"github.com/slipway/slipway/internal/provider"
+)
+
+// Event is news of an operation.
+type Event = engine.Event
+
+// ServePlugin must be the first call in main. Pulumi starts the same executable again as Slipway's provider and as
+// its policy pack. In such a process it serves, and never returns.
+func ServePlugin() {
+	serve, isPlugin := map[string]func(context.Context) error{
+		engine.ProviderName: provider.Serve, engine.PolicyName: policy.Serve,
+	}[strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")]
+	if !isPlugin {
+		return
+	}
+	if err := serve(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// Options say where a stack is, and who hears of it.
+type Options struct {
+	// StackDir holds the stack files. It defaults to what Pulumi.yaml says, then to stacks, then to the working directory.
+	StackDir string
+	// Create makes the stack in the backend if it is not there. It must have a file.
+	Create bool
+	// Progress gets each event, one at a time.
+	Progress func(Event)
+}
+
+// Stack is one environment. It runs one operation at a time. An operation whose context ends stops cleanly.
+type Stack struct{ engine *engine.Stack }
+
+// Open finds a stack. An empty name is the selected one, or else the only one that has a file.
+func Open(ctx context.Context, name string, options Options) (*Stack, error) {
+	project, err := engine.FindProject(options.StackDir)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := engine.Open(ctx, project, name, options.Create)
+	if err != nil {
+		return nil, err
+	}
+	if options.Progress != nil {
+		opened.Report = options.Progress
+	}
+	return &Stack{opened}, nil
+}
+
+// Name is the stack's.
+func (s *Stack) Name() string { return s.engine.Name }
+
+// Unlock releases the stack's lock, whoever holds it. Two updates at once can lose state, so be sure that its run has ended.
+func (s *Stack) Unlock(ctx context.Context) error { return s.engine.Unlock(ctx) }

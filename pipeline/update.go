@@ -1,0 +1,157 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+
+	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/forecast"
+	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/stacks"
+)
+
+// The parts of a Plan.
+type (
+	Forecast = forecast.Forecast
+	Change   = forecast.Change
+	Action   = forecast.Action
+	Serving  = forecast.Serving
+	Usage    = forecast.Usage
+	Pool     = forecast.Pool
+)
+
+// The actions.
+const (
+	Add     = forecast.Add
+	Replace = forecast.Replace
+	Remove  = forecast.Remove
+	Resume  = forecast.Resume
+)
+
+// Plan is what an update would do.
+type Plan struct {
+	Stack string `json:"stack"`
+	Forecast
+	// Others are the changes that make or retire no machine.
+	Others []Other `json:"others"`
+}
+
+// Other is a change to one resource.
+type Other struct {
+	// Action is create, update, replace or delete.
+	Action   string `json:"action"`
+	Resource string `json:"resource"`
+	// Keys are its inputs that differ.
+	Keys []string `json:"keys,omitempty"`
+}
+
+// IsEmpty tells whether the update would change nothing.
+func (p Plan) IsEmpty() bool { return len(p.Changes)+len(p.Others) == 0 }
+
+// Request is an update, beyond what the stack file says.
+type Request struct {
+	// Replace names nodes to replace, and Restore a snapshot to rebuild a lost control plane from.
+	Replace []string
+	Restore string
+	// Refresh first reads each resource as it is now.
+	Refresh bool
+	// NoPolicies leaves the policy pack out. PolicyConfig is the path of its settings.
+	NoPolicies   bool
+	PolicyConfig string
+	// Parallel is how many resources are worked on at once. Zero leaves that to Pulumi.
+	Parallel int
+}
+
+func (r Request) run() engine.Run {
+	return engine.Run{Refresh: r.Refresh, NoPolicies: r.NoPolicies, PolicyConfig: r.PolicyConfig, Parallel: r.Parallel, Program: stacks.Amended(func(s *components.Spec) {
+		for _, name := range r.Replace {
+			if !slices.Contains(s.Replace, name) {
+				s.Replace = append(s.Replace, name)
+			}
+		}
+		if r.Restore != "" {
+			s.Restore = &components.Restore{Snapshot: r.Restore}
+		}
+	})}
+}
+
+// Plan previews an update.
+func (s *Stack) Plan(ctx context.Context, request Request) (Plan, error) {
+	foreseen, steps, err := s.engine.Preview(ctx, request.run())
+	if err != nil {
+		return Plan{}, err
+	}
+	for _, name := range request.Replace {
+		if !slices.Contains(foreseen.Retired(), name) {
+			return Plan{}, fmt.Errorf("the cluster %s has no machine %q; `slipway status` lists its nodes", foreseen.Cluster, name)
+		}
+	}
+	if request.Restore != "" && !foreseen.Founding {
+		return Plan{}, errors.New("a control plane's VM still exists, so nothing is restored; mend the cluster, or delete those VMs in vCenter first")
+	}
+	return Plan{Stack: s.Name(), Forecast: foreseen, Others: others(steps, len(foreseen.Changes) > 0)}, nil
+}
+
+// others leaves out what follows from the changes to machines, if there are any.
+func others(steps []engine.Step, machinesChange bool) []Other {
+	list := []Other{}
+	for _, step := range steps {
+		bookkeeping := strings.HasPrefix(step.Type, "pulumi:providers:") ||
+			slices.Contains([]string{wire.AnchorType, wire.LedgerType, wire.FounderType, wire.RuleType}, step.Type)
+		if machinesChange && (step.IsOfAMachine() || bookkeeping) || step.Op == apitype.OpDeleteReplaced {
+			continue
+		}
+		action := string(step.Op)
+		if step.Op == apitype.OpCreateReplacement {
+			action = "replace"
+		}
+		list = append(list, Other{Action: action, Resource: step.Subject, Keys: step.Keys})
+	}
+	return list
+}
+
+// Up carries out the plan that the same request gave. If the cluster has changed since, so that a machine would go
+// that the plan keeps, it fails before it changes anything. It takes over the lock of a run on this host that was killed.
+func (s *Stack) Up(ctx context.Context, request Request, plan Plan) error {
+	if plan.Stack != s.Name() {
+		return fmt.Errorf("the plan is of the stack %q, not of %s", plan.Stack, s.Name())
+	}
+	if err := s.engine.Up(ctx, request.run(), plan.Forecast); err != nil || request.Restore == "" {
+		return err
+	}
+	// The snapshot's name is in state now, and must not lie in wait there.
+	request.Restore, request.Replace, request.Refresh = "", nil, false
+	return s.engine.Up(ctx, request.run(), Forecast{})
+}
+
+// Doomed is what a destroy would remove.
+type Doomed struct {
+	Stack    string   `json:"stack"`
+	Machines []string `json:"machines"`
+	Others   []string `json:"others"`
+}
+
+// PlanDestroy previews a destroy. It fails for a cluster that is protected.
+func (s *Stack) PlanDestroy(ctx context.Context) (Doomed, error) {
+	steps, err := s.engine.PreviewDestroy(ctx)
+	doomed := Doomed{Stack: s.Name(), Machines: []string{}, Others: []string{}}
+	for _, step := range steps {
+		if step.Type == wire.MachineType {
+			doomed.Machines = append(doomed.Machines, step.Subject)
+		} else if !step.IsOfAMachine() {
+			doomed.Others = append(doomed.Others, step.Subject)
+		}
+	}
+	slices.Sort(doomed.Machines)
+	slices.Sort(doomed.Others)
+	return doomed, err
+}
+
+// Destroy removes the cluster, with its etcd, and all else in the stack.
+func (s *Stack) Destroy(ctx context.Context) error { return s.engine.Destroy(ctx) }
