@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
@@ -21,6 +22,19 @@ func TestOnlyTheLockOfAnEndedLocalProcessIsBroken(t *testing.T) {
 	if hasEnded(os.Getpid()) {
 		t.Error("this process has not ended")
 	}
+}
+
+func TestOneRunAtATimeTakesOver(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "turn")
+	release, free := awaitTurn(t.Context(), file, time.Minute)
+	if _, alsoFree := awaitTurn(t.Context(), file, 50*time.Millisecond); !free || alsoFree {
+		t.Fatalf("the first got %t, and the second %t", free, alsoFree)
+	}
+	release()
+	if release, free = awaitTurn(t.Context(), file, time.Minute); !free {
+		t.Fatal("one that gave up has kept the turn")
+	}
+	release()
 }
 
 func TestTheProjectLeadsToTheUsersFiles(t *testing.T) {
