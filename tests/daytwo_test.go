@@ -108,7 +108,7 @@ func (s *stack) checkRefusals(t *testing.T) {
 		addresses, err := spec.ParseRange("10.20.0.20-10.20.0.22")
 		must.Succeed(t, err)
 		s.Network.Addresses = []spec.Range{addresses}
-		s.pool(func(p *spec.WorkerPool) { p.CPUs, p.Placement.Datastore = 4, "vsan-2" })
+		s.pool(func(p *spec.WorkerPool) { p.CPUs, p.Placement.Datastore = 4, "vsan1" })
 	}, upArgs(), "workerPools.general: this update needs 1 more free address", `did you mean "vsan-1"?`)
 
 	s.DeletionProtection = true
