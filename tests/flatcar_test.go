@@ -14,7 +14,7 @@ import (
 // TestFlatcar has control planes that boot by Ignition and a pool that boots by cloud-init, on a site with
 // no way out but its own servers.
 func TestFlatcar(t *testing.T) {
-	s := newStack(t, "flatcar", balancedControlPlanes(), 1)
+	s := newStack(t, "sysext", balancedControlPlanes(), 1)
 	extension := run(t, "lab", "extension")
 	files := serveTLS(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(extension) }))
 	s.TrustedCAs = []string{files.authority}

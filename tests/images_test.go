@@ -110,7 +110,7 @@ func TestESXi(t *testing.T) {
 	must.Succeed(t, err)
 	must.Succeed(t, task.Wait(t.Context()))
 
-	s := newStack(t, "esxi", 1, 1)
+	s := newStack(t, "onehost", 1, 1)
 	s.Placement, s.Image = spec.Placement{Datastore: "datastore1"}, spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t, asNode...))}
 	s.pool(func(p *spec.WorkerPool) {
 		p.Image, p.ExtraDisks = spec.Image{VMDK: disk}, []spec.ExtraDisk{{Size: spec.GiB}}

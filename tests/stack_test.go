@@ -76,9 +76,13 @@ func newStack(t *testing.T, name string, controlPlanes, workers int) *stack {
 func (s *stack) initialise(t *testing.T) {
 	t.Helper()
 	name := s.name
+	file := filepath.Join(root, "stacks", "Pulumi."+name+".yaml")
+	if _, err := os.Stat(file); err == nil {
+		t.Fatalf("the test would delete %s; give its stack another name", file)
+	}
 	run(t, "pulumi", "stack", "init", name, "--no-select", "--non-interactive")
 	// The salt of local stands in for the one that init has just made.
-	must.Succeed(t, os.Remove(filepath.Join(root, "stacks", "Pulumi."+name+".yaml")))
+	must.Succeed(t, os.Remove(file))
 	t.Cleanup(func() { run(t, "pulumi", "stack", "rm", name, "--yes", "--force", "--non-interactive") })
 }
 
