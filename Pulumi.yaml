@@ -10,4 +10,4 @@ stackConfigDir: stacks
 plugins:
   providers:
     - name: slipway
-      path: cmd/pulumi-resource-slipway
+      path: internal/launcher
