@@ -55,6 +55,7 @@ type Foundation struct {
 
 	secretValues bool
 	started      time.Time
+	clones       chan struct{}
 	anchor       *anchorResource
 	ledger       pulumix.Output[wire.LedgerState]
 	// lifecycle is the provider of the machines and nodes, and vsphere that of the VMs.
@@ -83,6 +84,7 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 	}
 
 	f := &Foundation{Spec: cluster, driver: driver, hooks: args.Hooks, secretValues: args.SecretValues, started: time.Now()}
+	f.clones = make(chan struct{}, cluster.Bootstrap.ConcurrentClones)
 	f.IAMRoles = pulumi.StringMap{}.ToStringMapOutput()
 	if cluster.IAM != nil {
 		f.ServiceAccountIssuer = awsinfra.Issuer(cluster.IAM.Bucket, access.Region)

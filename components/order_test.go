@@ -15,7 +15,7 @@ func change(t *testing.T, edit func(*components.Spec)) *engine {
 	return (&engine{before: new(spectest.Cluster(t))}).up(t, spectest.Cluster(t, edit))
 }
 
-func TestAFirstCreationClonesAtOnceAndJoinsInTurn(t *testing.T) {
+func TestAFirstCreationClonesAtOnceAndWaitsOnlyForTheFounder(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t))
 	for _, vm := range e.some(t, vmType) {
 		e.wantWaits(t, vm, vmType)
@@ -23,7 +23,7 @@ func TestAFirstCreationClonesAtOnceAndJoinsInTurn(t *testing.T) {
 		e.wantWaits(t, vm, wire.LedgerType, "c")
 	}
 	e.wantWaits(t, e.named(t, wire.FounderType, "c.cp"), vmType, "c.cp-0")
-	e.wantWaits(t, e.named(t, wire.NodeType, "c.cp-2"), wire.NodeType, "c.cp-0", "c.cp-1")
+	e.wantWaits(t, e.named(t, wire.NodeType, "c.cp-2"), wire.NodeType)
 	e.wantWaits(t, e.named(t, wire.NodeType, "c.general-1"), wire.NodeType)
 }
 

@@ -15,6 +15,7 @@ var secretKeys = []string{"files", "preKubeadmCommands", "postKubeadmCommands", 
 func (f *Foundation) forProvider() (pulumi.Map, error) {
 	shared := f.Spec
 	shared.CNI, shared.IAM, shared.Addons = CNI{Type: shared.CNI.Type}, nil, nil
+	shared.Bootstrap.ConcurrentClones = 0
 	shared.CloudProvider = CloudProvider{Mode: shared.CloudProvider.Mode}
 	if shared.CSI != nil {
 		shared.CSI = &CSI{}

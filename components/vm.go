@@ -69,13 +69,18 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 		// A device writes to the guest's memory, so none of that may be swapped.
 		args.MemoryReservation, args.MemoryReservationLockedToMax = pulumi.Int(m.pool.Memory.MiB()), pulumi.Bool(true)
 	}
-	return vsphere.NewVirtualMachine(m.ctx, m.logicalName(slot), args,
-		pulumi.Parent(m.parent), pulumi.Provider(m.vsphere), pulumi.DependsOn([]pulumi.Resource{owner}),
+	turn, made := m.cloneTurn(owner)
+	vm, err := vsphere.NewVirtualMachine(m.ctx, m.logicalName(slot), args,
+		pulumi.Parent(m.parent), pulumi.Provider(m.vsphere), pulumi.DependsOn([]pulumi.Resource{owner}), turn,
 		pulumi.IgnoreChanges(everyInput), pulumi.ReplacementTrigger(name),
 		// The plugin asks to delete first because the VM has a name.
 		pulumi.DeleteBeforeReplace(false),
 		// The plugin's delete destroys attached volumes, and --replace could aim it past every guard.
 		pulumi.RetainOnDelete(true))
+	if err == nil {
+		go made(vm)
+	}
+	return vm, err
 }
 
 // tags is nil for a slot that has none.

@@ -37,6 +37,9 @@ const (
 	BatchSize = maxParts*maxValue/4*3 - 4<<10
 )
 
+// NewsKeys are those whose change is worth a look. The log is not: a new status follows each line that matters.
+var NewsKeys = []string{publicKeyKey, kubeadmKey, statusKey, receivedKey}
+
 // State is what the agent is doing with a payload.
 type State string
 

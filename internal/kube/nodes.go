@@ -25,9 +25,16 @@ type managed struct {
 }
 
 // Nodes returns every node by name.
-func (c *Client) Nodes(ctx context.Context) (nodes map[string]machine.Node, err error) {
+func (c *Client) Nodes(ctx context.Context) (map[string]machine.Node, error) { return c.nodes(ctx, "") }
+
+// ControlPlanes returns the nodes that have that role.
+func (c *Client) ControlPlanes(ctx context.Context) (map[string]machine.Node, error) {
+	return c.nodes(ctx, kubeadm.ControlPlaneRole)
+}
+
+func (c *Client) nodes(ctx context.Context, selector string) (nodes map[string]machine.Node, err error) {
 	err = retry(ctx, "listing nodes", func(ctx context.Context) error {
-		list, err := c.api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+		list, err := c.api.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: selector})
 		if err != nil {
 			return err
 		}

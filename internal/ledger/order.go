@@ -19,8 +19,8 @@ func (l lane) then(s *slot) lane {
 	return append(l, s)
 }
 
-// orderControlPlane lets one member join at a time. Only replacements also wait to be cloned, so a first
-// creation boots all its VMs at once.
+// orderControlPlane has each member of a live cluster serve before the next joins. Only replacements also wait to
+// be cloned. A first creation has no order: the provider lets one join at a time, without waiting for it to be Ready.
 func (in Input) orderControlPlane(slots []*slot) []lane {
 	work := slices.DeleteFunc(slices.Clone(slots), (*slot).settled)
 	if in.Live() {
@@ -39,7 +39,7 @@ func (in Input) orderControlPlane(slots []*slot) []lane {
 	// The block has one spare address, so after a failed roll a new slot may need one that is being cleared.
 	clearing := slices.ContainsFunc(work, func(s *slot) bool { return len(s.cleared) > 0 })
 	for i, s := range work {
-		if i > 0 {
+		if i > 0 && in.Live() {
 			s.entry.JoinAfter = []int{work[i-1].Index}
 		}
 		if in.Live() && (clearing || len(s.old) > 0) {

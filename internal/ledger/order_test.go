@@ -36,9 +36,9 @@ func TestOrder(t *testing.T) {
 		pool   string
 		want   []string
 	}{
-		"a first creation clones at once and joins in turn": {
+		"a first creation has no order": {
 			nil, func(w *world) { w.Input = Input{Cluster: w.Cluster} },
-			"cp", []string{"g1 .20", "g1 .21 joins after [0]", "g1 .22 joins after [1]"},
+			"cp", []string{"g1 .20", "g1 .21", "g1 .22"},
 		},
 		"control planes roll one at a time through one spare address": {
 			nil, func(w *world) { w.edit(newTemplate) },

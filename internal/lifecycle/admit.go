@@ -49,9 +49,9 @@ func (b *boot) checkSkew(ctx context.Context) error {
 	if b.Cluster.IsHosted() {
 		return wait.For(ctx, settleTimeout, b.checkExternal)
 	}
-	nodes, err := b.API.Nodes(ctx)
+	nodes, err := b.API.ControlPlanes(ctx)
 	for _, node := range nodes {
-		if node.ControlPlane && node.Ready && !node.Version.IsZero() && node.Version.Minor < b.pool.KubernetesVersion.Minor {
+		if node.Ready && !node.Version.IsZero() && node.Version.Minor < b.pool.KubernetesVersion.Minor {
 			return fmt.Errorf("its kubelet would be newer than the API server on %s (%s); upgrade the whole control plane first", node.Name, node.Version)
 		}
 	}

@@ -21,6 +21,8 @@ const (
 	joinAttempts = 2
 	// redeliverAfter is how long vCenter's copy of guestinfo may lag before a write counts as lost.
 	redeliverAfter = 20 * time.Second
+	// rereadAfter is how long a guest goes unread when vCenter tells of no change.
+	rereadAfter = 5 * time.Second
 	// batchAllowance is added to the timeout for each batch of a snapshot.
 	batchAllowance = 10 * time.Second
 )
@@ -48,7 +50,7 @@ type boot struct {
 // run leaves the VM joined, or failed with nothing of it in etcd. Either way its payload and token are gone.
 func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 	b.failed = map[string]bool{}
-	err := wait.For(ctx, timeout+time.Duration(b.batches())*batchAllowance, b.step)
+	err := wait.Paced(ctx, timeout+time.Duration(b.batches())*batchAllowance, b.pause, b.step)
 	if err == nil {
 		if err := b.revokeToken(ctx); err != nil {
 			return err
@@ -100,6 +102,14 @@ func (b *boot) pending(ctx context.Context, stage string) error {
 		b.Progress(ctx, stage)
 	}
 	return errors.New(stage)
+}
+
+// pause lasts until the guest has news, unless it is the cluster that is waited for.
+func (b *boot) pause(ctx context.Context) error {
+	if !b.sealed() || b.report.State == guest.Done {
+		return wait.Pause(ctx, time.Second)
+	}
+	return b.Fleet.AwaitNews(ctx, b.vm, rereadAfter)
 }
 
 func (b *boot) step(ctx context.Context) error {

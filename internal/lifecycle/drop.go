@@ -4,9 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/slipway/slipway/internal/machine"
 )
+
+// wholeFor is how long one reading of every VM serves the deletions of a scale-in. A drain takes longer.
+const wholeFor = 10 * time.Second
 
 // DropNode deletes a Node resource. It acts only on its own claim: after a --replace, a later resource has
 // the same node.
@@ -69,6 +73,10 @@ func (o *Operator) checkExpendable(ctx context.Context, name machine.Name) error
 
 // checkRestServes keeps a renamed pool's old nodes while the new ones have not joined.
 func (o *Operator) checkRestServes(ctx context.Context, name machine.Name) error {
+	began := time.Now()
+	if seen := o.seenWhole.Load(); seen != nil && began.Sub(*seen) < wholeFor {
+		return nil
+	}
 	vms, err := o.observe(ctx, Everything)
 	if err != nil || !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name == name && vm.Status.Phase == machine.Joined }) {
 		return err
@@ -84,5 +92,6 @@ func (o *Operator) checkRestServes(ctx context.Context, name machine.Name) error
 			}
 		}
 	}
+	o.seenWhole.Store(&began)
 	return nil
 }

@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"net/netip"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/quorum"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wait"
 )
 
 // The world is the lifecycle's Fleet, API and Etcd.
@@ -44,6 +47,21 @@ func (w *world) Get(_ context.Context, name machine.Name) (machine.VM, bool, err
 		}
 	}
 	return machine.VM{}, false, nil
+}
+
+func (w *world) Holders(ctx context.Context, address netip.Addr) (names []machine.Name, err error) {
+	vms, err := w.List(ctx, lifecycle.Everything)
+	for _, vm := range vms {
+		if address.IsValid() && vm.Mark.Address == address {
+			names = append(names, vm.Name)
+		}
+	}
+	return names, err
+}
+
+// AwaitNews wakes early or late, as it may in vCenter.
+func (w *world) AwaitNews(ctx context.Context, _ machine.VM, limit time.Duration) error {
+	return wait.Pause(ctx, []time.Duration{time.Second, time.Second, limit}[w.random.IntN(3)])
 }
 
 func (w *world) Save(_ context.Context, saved machine.VM, guestinfo map[string]string) error {
@@ -154,6 +172,12 @@ func (w *world) Nodes(context.Context) (map[string]machine.Node, error) {
 			nodes[name] = w.summary(name)
 		}
 	})
+}
+
+func (w *world) ControlPlanes(ctx context.Context) (map[string]machine.Node, error) {
+	nodes, err := w.Nodes(ctx)
+	maps.DeleteFunc(nodes, func(_ string, node machine.Node) bool { return !node.ControlPlane })
+	return nodes, err
 }
 
 func (w *world) Node(_ context.Context, name string) (machine.Node, bool, error) {

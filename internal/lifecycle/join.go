@@ -23,18 +23,22 @@ func (o *Operator) Prepare(ctx context.Context, name machine.Name, address netip
 			return err
 		}
 	}
-	vms, err := o.Fleet.List(ctx, Everything)
+	holders, err := o.Fleet.Holders(ctx, address)
 	if err != nil {
 		return err
 	}
-	for _, vm := range vms {
-		if vm.Name != name && address.IsValid() && vm.Mark.Address == address {
-			return fmt.Errorf("%s still has the address %s; run `pulumi up` with no --target", vm.Name, address)
+	for _, holder := range holders {
+		if holder != name {
+			return fmt.Errorf("%s still has the address %s; run `pulumi up` with no --target", holder, address)
 		}
 	}
+	earlier, err := o.Fleet.List(ctx, name.Succeeds)
+	if err != nil {
+		return err
+	}
 	// This comes last: until then, taking the change back leaves the old machine as it was.
-	for _, vm := range vms {
-		if vm.Name.Slot == name.Slot && vm.Name.Generation < name.Generation && !vm.Status.Superseded {
+	for _, vm := range earlier {
+		if !vm.Status.Superseded {
 			vm.Status.Superseded = true
 			if err := o.Fleet.Save(ctx, vm, nil); err != nil {
 				return err
@@ -63,23 +67,30 @@ func (o *Operator) Join(ctx context.Context, name machine.Name) (machine.VM, err
 	return vm, nil
 }
 
-func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, error) {
+// enter has a machine run kubeadm unless it has joined, and says by when it must serve. The next control plane may
+// follow as soon as this one votes, since etcd's health is checked before each.
+func (o *Operator) enter(ctx context.Context, name machine.Name) (b *boot, deadline time.Time, err error) {
 	if name.IsControlPlane() {
 		release, err := o.turn(ctx, name.Pool)
 		if err != nil {
-			return machine.VM{}, err
+			return nil, deadline, err
 		}
 		defer release()
 	}
-	b, err := o.claim(ctx, name)
+	if b, err = o.claim(ctx, name); err != nil {
+		return nil, deadline, err
+	}
+	deadline = time.Now().Add(o.Cluster.Bootstrap.Timeout.Std())
+	if b.vm.Status.Phase != machine.Joined {
+		err = b.run(ctx, time.Until(deadline))
+	}
+	return b, deadline, err
+}
+
+func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, error) {
+	b, deadline, err := o.enter(ctx, name)
 	if err != nil {
 		return machine.VM{}, err
-	}
-	deadline := time.Now().Add(o.Cluster.Bootstrap.Timeout.Std())
-	if b.vm.Status.Phase != machine.Joined {
-		if err := b.run(ctx, time.Until(deadline)); err != nil {
-			return b.vm, err
-		}
 	}
 	if b.pool.Balancer {
 		// It may have joined in an earlier update, and is about to take another's place.
@@ -91,7 +102,7 @@ func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, er
 	if err := o.Decorate(ctx, name); err != nil {
 		return b.vm, err
 	}
-	if err := wait.For(ctx, time.Until(deadline), b.checkServing); err != nil {
+	if err := wait.Eagerly(ctx, time.Until(deadline), b.checkServing); err != nil {
 		return b.vm, b.explain(err)
 	}
 	if err := o.expose(ctx, b.vm); err != nil || !name.IsControlPlane() {
@@ -167,26 +178,39 @@ func (o *Operator) Decorate(ctx context.Context, name machine.Name) error {
 
 // predecessors also finds those of which only a Node is left.
 func (o *Operator) predecessors(ctx context.Context, name machine.Name) ([]machine.Name, error) {
-	vms, err := o.inSlot(ctx, name.Slot)
+	vms, err := o.Fleet.List(ctx, name.Succeeds)
 	if err != nil {
 		return nil, err
 	}
-	var nodes map[string]machine.Node
+	var names []machine.Name
 	if !o.Cluster.IsBalancer(name.Pool) {
-		if nodes, err = o.API.Nodes(ctx); err != nil {
+		if names, err = o.nodeNames(ctx); err != nil {
 			return nil, err
 		}
 	}
-	var names []machine.Name
+	names = slices.DeleteFunc(names, func(other machine.Name) bool { return !name.Succeeds(other) })
 	for _, vm := range vms {
 		names = append(names, vm.Name)
 	}
-	for text, node := range nodes {
-		if other, ours := machine.ParseName(o.Cluster.Name, text); ours && !node.Foreign {
-			names = append(names, other)
-		}
-	}
-	names = slices.DeleteFunc(names, func(n machine.Name) bool { return n.Slot != name.Slot || n.Generation >= name.Generation })
 	slices.SortFunc(names, func(a, b machine.Name) int { return a.Generation - b.Generation })
 	return slices.Compact(names), nil
+}
+
+// nodeNames lists our Nodes once in an update. A predecessor that registers later has a VM.
+func (o *Operator) nodeNames(ctx context.Context) ([]machine.Name, error) {
+	if known := o.earlierNodes.Load(); known != nil {
+		return slices.Clone(*known), nil
+	}
+	nodes, err := o.API.Nodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var names []machine.Name
+	for text, node := range nodes {
+		if name, ours := machine.ParseName(o.Cluster.Name, text); ours && !node.Foreign {
+			names = append(names, name)
+		}
+	}
+	o.earlierNodes.Store(&names)
+	return slices.Clone(names), nil
 }

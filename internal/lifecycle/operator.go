@@ -5,8 +5,10 @@ package lifecycle
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -27,6 +29,8 @@ const settleTimeout = 2 * time.Minute
 type Fleet interface {
 	List(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error)
 	Get(ctx context.Context, name machine.Name) (machine.VM, bool, error)
+	Holders(ctx context.Context, address netip.Addr) ([]machine.Name, error)
+	AwaitNews(ctx context.Context, vm machine.VM, limit time.Duration) error
 	Save(ctx context.Context, vm machine.VM, guestinfo map[string]string) error
 	PowerOff(ctx context.Context, vm machine.VM) error
 	ShutDown(ctx context.Context, vm machine.VM) error
@@ -48,6 +52,7 @@ type API interface {
 	RevokeToken(ctx context.Context, node string) error
 
 	Nodes(ctx context.Context) (map[string]machine.Node, error)
+	ControlPlanes(ctx context.Context) (map[string]machine.Node, error)
 	Node(ctx context.Context, name string) (machine.Node, bool, error)
 	Decorate(ctx context.Context, name string, labels map[string]string, taints []corev1.Taint) error
 	Cordon(ctx context.Context, name string) error
@@ -82,6 +87,10 @@ type Operator struct {
 
 	mu    sync.Mutex
 	turns map[string]*semaphore.Weighted
+
+	// These keep the work for one node from growing with the cluster.
+	earlierNodes atomic.Pointer[[]machine.Name]
+	seenWhole    atomic.Pointer[time.Time]
 }
 
 // turn bounds the changes under way in a pool: one for the control plane. Graph edges cannot, since the

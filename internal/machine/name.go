@@ -37,6 +37,11 @@ func (n Name) String() string {
 	return fmt.Sprintf("%s-%s-%d-g%d", n.Cluster, n.Pool, n.Index, n.Generation)
 }
 
+// Succeeds tells whether another machine came before this one in its slot.
+func (n Name) Succeeds(other Name) bool {
+	return n.Slot == other.Slot && n.Generation > other.Generation
+}
+
 var namePattern = regexp.MustCompile(`^(.+)-(0|[1-9][0-9]{0,5})-g([1-9][0-9]{0,8})$`)
 
 // ParseName recognises the names that a cluster gives out.

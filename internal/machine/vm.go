@@ -96,6 +96,8 @@ type VM struct {
 	GuestAddresses []netip.Addr
 	// Guestinfo holds the guestinfo.* keys.
 	Guestinfo map[string]string
+	// Revision lets a wait tell what has happened since this was read.
+	Revision uint64
 }
 
 // HasJoined tells whether the VM is, or until a moment ago was, part of the cluster.

@@ -56,6 +56,7 @@ func (c Cluster) withDefaults() Cluster {
 	}
 	c = c.withCloudDefaults()
 	c.Bootstrap.Delivery = cmp.Or(c.Bootstrap.Delivery, DeliverySealed)
+	c.Bootstrap.ConcurrentClones = cmp.Or(c.Bootstrap.ConcurrentClones, 16)
 	c.Bootstrap.Timeout = cmp.Or(c.Bootstrap.Timeout, Duration(15*time.Minute))
 	c.Drain.Timeout = cmp.Or(c.Drain.Timeout, Duration(10*time.Minute))
 	c.Certificates.Validity = cmp.Or(c.Certificates.Validity, Duration(365*day))

@@ -54,7 +54,7 @@ func TestDefaults(t *testing.T) {
 		`"controlPlane":{"replicas":3,"cpus":2,"memory":"4Gi","disk":"40Gi"},` +
 		`"workerPools":{"general":{"replicas":1,"cpus":2,"memory":"4Gi","disk":"40Gi","maxSurge":1,"maxUnavailable":0}},` +
 		`"cni":{"type":"chart","chart":{"name":"./a","namespace":"kube-system"}},` +
-		`"bootstrap":{"delivery":"sealed","timeout":"15m"},"drain":{"timeout":"10m"},` +
+		`"bootstrap":{"delivery":"sealed","timeout":"15m","concurrentClones":16},"drain":{"timeout":"10m"},` +
 		`"certificates":{"validity":"365d","renewBefore":"90d"},"remediation":{"notReadyFor":"1m30s","maxUnhealthy":1}}`
 	if !strings.HasSuffix(string(got), want) {
 		t.Errorf("got  %s\nwant ...%s", got, want)

@@ -201,6 +201,8 @@ type Bootstrap struct {
 	Delivery Delivery `json:"delivery,omitempty"`
 	// Timeout is how long one node may take to boot, join and become Ready.
 	Timeout Duration `json:"timeout,omitzero"`
+	// ConcurrentClones is how many workers' VMs are made at a time.
+	ConcurrentClones int `json:"concurrentClones,omitempty"`
 }
 
 // Drain governs how a node is emptied before it is removed.

@@ -135,6 +135,7 @@ func (k *checker) sshKeys(keys []string) {
 func (k *checker) operations(c Cluster) {
 	checkChoice(k, "bootstrap.delivery", c.Bootstrap.Delivery, deliveries)
 	k.duration("bootstrap.timeout", c.Bootstrap.Timeout, time.Second, day)
+	k.between("bootstrap.concurrentClones", c.Bootstrap.ConcurrentClones, 1, 1000)
 	k.duration("drain.timeout", c.Drain.Timeout, time.Second, 7*day)
 
 	validity, renewBefore := c.Certificates.Validity, c.Certificates.RenewBefore

@@ -145,6 +145,7 @@ func TestOneMistakeIsOneProblem(t *testing.T) {
 		{"cni: {type: chart, chart: {name: a, repository: charts.example.test}}", "cni.chart.repository", "not an http", "URL"},
 		{"cni: {type: chart, chart: {name: ./a, repository: 'https://example.test'}}", "cni.chart.repository", "does not apply", "remove"},
 		{"bootstrap: {delivery: clear}", "bootstrap.delivery", "not a choice", "sealed, plain"},
+		{"bootstrap: {concurrentClones: -1}", "bootstrap.concurrentClones", "-1", "1000"},
 		{"bootstrap: {timeout: 15}", "bootstrap.timeout", "no unit", "15m"},
 		{"drain: {timeout: 0s}", "drain.timeout", "cannot be zero", "above zero"},
 		{"certificates: {validity: 12M}", "certificates.validity", "minutes or months", "d for days"},

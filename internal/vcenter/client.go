@@ -35,6 +35,7 @@ const (
 // Client is safe for concurrent use. It logs in when first needed.
 type Client struct {
 	settings spec.VCenter
+	watch    *watch
 
 	mu      sync.Mutex
 	session *vim25.Client
@@ -48,7 +49,7 @@ type Client struct {
 
 // New returns a client. With known set, it waits for a server that does not answer even the first time.
 func New(settings spec.VCenter, known bool) *Client {
-	return &Client{settings: settings, known: known}
+	return &Client{settings: settings, watch: newWatch(), known: known}
 }
 
 // Close logs out. vCenter has few sessions and is slow to expire them.

@@ -18,9 +18,9 @@ import (
 	"github.com/slipway/slipway/internal/vcenter/vcentertest"
 )
 
-// A listing makes a view, reads it, destroys it and reads the VMs.
+// A listing makes a view, a collector and a filter, asks the collector and reads the VMs.
 func TestASessionLostAtAnyRequestOfAListingIsMended(t *testing.T) {
-	for request := 1; request <= 4; request++ {
+	for request := 1; request <= 5; request++ {
 		t.Run(fmt.Sprint(request), func(t *testing.T) {
 			t.Parallel()
 			s := vcentertest.New(t)
@@ -39,8 +39,10 @@ func TestAStrangersVMVanishingDuringAListingIsNoFailure(t *testing.T) {
 	t.Parallel()
 	s := vcentertest.New(t)
 	vm := s.AddMachine(first, ourID)
-	s.FailOnce("RetrievePropertiesEx", &types.ManagedObjectNotFound{Obj: types.ManagedObjectReference{Type: "VirtualMachine", Value: "vm-999"}})
-	wantListed(t, fleetOf(s), vm.Self.Value)
+	for _, method := range []string{"WaitForUpdatesEx", "RetrievePropertiesEx"} {
+		s.FailOnce(method, &types.ManagedObjectNotFound{Obj: types.ManagedObjectReference{Type: "VirtualMachine", Value: "vm-999"}})
+		wantListed(t, fleetOf(s), vm.Self.Value)
+	}
 }
 
 // cannedCollector answers every retrieval with one object.
@@ -58,7 +60,7 @@ func (c *cannedCollector) RetrievePropertiesEx(*types.RetrievePropertiesEx) soap
 func TestAMarkThatVCenterFailsToReadIsNotAnAbsentOne(t *testing.T) {
 	t.Parallel()
 	s := vcentertest.New(t)
-	vm := s.AddMachine(first, ourID)
+	vm := s.AddVM(first, nil)
 	s.Intercept(func(call *simulator.Method) (mo.Reference, types.BaseMethodFault) {
 		if call.Name != "RetrievePropertiesEx" {
 			return nil, nil
@@ -75,9 +77,8 @@ func TestAMarkThatVCenterFailsToReadIsNotAnAbsentOne(t *testing.T) {
 	})
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 	defer cancel()
-	if vms, err := fleetOf(s).List(ctx, everything); err == nil {
-		t.Errorf("listed %v, want an error", vms)
-	}
+	_, err := fleetOf(s).List(ctx, everything)
+	must.Fail(t, err, "fails to read")
 }
 
 // A snapshot keeps hold of a disk that has been detached since, and destroying the VM deletes it too.

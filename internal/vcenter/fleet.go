@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/vmware/govmomi/property"
 	"github.com/vmware/govmomi/vim25"
@@ -16,10 +17,10 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/wait"
 )
 
-// markProperty fetches one key, where the whole extraConfig of every VM in vCenter would be megabytes.
-var markProperty = fmt.Sprintf("config.extraConfig[%q]", machine.MarkKey)
+const newsInterval = 200 * time.Millisecond
 
 var vmProperties = []string{
 	"name", "config.uuid", "config.instanceUuid", "config.guestId", "config.template", "config.extraConfig",
@@ -31,9 +32,10 @@ var vmProperties = []string{
 type Fleet struct {
 	client      *Client
 	cluster, id string
-	// refs spares a search of the inventory each time a guest is polled.
+	// refs spares a survey each time a guest is read.
 	refs     sync.Map
 	expected sync.Map
+	marks    sync.Map
 
 	importing, ruling sync.Mutex
 }
@@ -44,65 +46,9 @@ func (c *Client) Fleet(cluster, id string) *Fleet { return &Fleet{client: c, clu
 // Expect announces a clone, which vCenter lists before it can say anything about it.
 func (f *Fleet) Expect(name machine.Name) { f.expected.Store(name, true) }
 
-// Sighting is any VM that is named like one of a cluster's machines or carries a mark of a cluster by its name.
-type Sighting struct {
-	Name machine.Name
-	// Mark is zero on a VM that Slipway has not configured.
-	Mark machine.Mark
-	ref  types.ManagedObjectReference
-}
-
-// Survey lists all VMs that could be taken for the cluster's, whoever owns them.
-func (f *Fleet) Survey(ctx context.Context) (sightings []Sighting, err error) {
-	err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
-		sightings, err = f.survey(ctx, client)
-		return err
-	})
-	return sightings, err
-}
-
-func (f *Fleet) survey(ctx context.Context, client *vim25.Client) ([]Sighting, error) {
-	objects, err := retrieveAll(ctx, client, []string{"VirtualMachine"}, []string{"name", markProperty, "runtime.connectionState"})
-	if err != nil {
-		return nil, err
-	}
-	var sightings []Sighting
-	for _, found := range objects {
-		sighting := Sighting{ref: found.Obj}
-		name := valueOf[string](found, "name")
-		text, _ := valueOf[types.OptionValue](found, markProperty).Value.(string)
-		if json.Unmarshal([]byte(text), &sighting.Mark) == nil && sighting.Mark.Cluster == f.cluster {
-			name = sighting.Mark.Name
-		}
-		var ok bool
-		if sighting.Name, ok = machine.ParseName(f.cluster, name); !ok {
-			continue
-		}
-		if _, cloning := f.expected.Load(sighting.Name); !cloning {
-			if err := checkReadable(found, text != ""); err != nil {
-				return nil, fmt.Errorf("cannot tell whose the VM %s is, because %w", name, err)
-			}
-		}
-		sightings = append(sightings, sighting)
-	}
-	return sightings, nil
-}
-
-// checkReadable fails for a VM whose mark may be there unseen, as on lost storage. That is not the same as gone.
-func checkReadable(vm types.ObjectContent, marked bool) error {
-	if len(vm.MissingSet) > 0 {
-		return fmt.Errorf("vCenter fails to read its %s", vm.MissingSet[0].Path)
-	}
-	state := valueOf[types.VirtualMachineConnectionState](vm, "runtime.connectionState")
-	if !marked && state != "" && state != types.VirtualMachineConnectionStateConnected {
-		return fmt.Errorf("it is %s; wait if it is being cloned, or else mend it or remove it from the inventory", state)
-	}
-	return nil
-}
-
 // List returns the cluster's configured VMs whose names pass a test.
 func (f *Fleet) List(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error) {
-	return f.find(ctx, func(s Sighting) bool { return s.Mark.ClusterID == f.id && want(s.Name) })
+	return f.find(ctx, want, func(mark machine.Mark) bool { return mark.ClusterID == f.id })
 }
 
 // Get returns the VM of one machine, which may be a clone that was interrupted before it got its mark.
@@ -120,26 +66,39 @@ func (f *Fleet) Get(ctx context.Context, name machine.Name) (machine.VM, bool, e
 			return vms[0], true, nil
 		}
 	}
-	vms, err := f.find(ctx, func(s Sighting) bool { return s.Name == name && (s.Mark.ClusterID == f.id || s.Mark.ClusterID == "") })
+	vms, err := f.find(ctx, func(other machine.Name) bool { return other == name }, func(mark machine.Mark) bool { return mark.ClusterID == f.id || mark.ClusterID == "" })
 	if err != nil || len(vms) == 0 {
 		return machine.VM{}, false, err
 	}
 	return vms[0], true, nil
 }
 
-func (f *Fleet) find(ctx context.Context, want func(Sighting) bool) (vms []machine.VM, err error) {
+func (f *Fleet) find(ctx context.Context, named func(machine.Name) bool, marked func(machine.Mark) bool) (vms []machine.VM, err error) {
 	err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
-		sightings, err := f.survey(ctx, client)
+		sightings, err := f.survey(ctx, client, named)
 		if err != nil {
 			return err
 		}
-		// One VM deleted between the two requests fails the second for all.
-		if vms, err = f.read(ctx, client, slices.DeleteFunc(sightings, func(s Sighting) bool { return !want(s) })); isGone(err) {
-			return errUnsettled
-		}
-		return err
+		vms, err = f.read(ctx, client, slices.DeleteFunc(sightings, func(s Sighting) bool { return !marked(s.Mark) }))
+		return f.unsettled(ctx, err)
 	})
 	return vms, err
+}
+
+// AwaitNews returns once a guest has written something since its VM was read, or at the limit. All who wait share
+// their requests. A site that sends no such news is only slower.
+func (f *Fleet) AwaitNews(ctx context.Context, vm machine.VM, limit time.Duration) error {
+	watch, ref := f.client.watch, reference("VirtualMachine", vm.Ref)
+	for deadline := time.Now().Add(limit); time.Now().Before(deadline) && watch.revision(ref) == vm.Revision; {
+		if err := wait.Pause(ctx, newsInterval); err != nil {
+			return err
+		}
+		// The read that follows says what is wrong.
+		_ = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
+			return watch.catchUp(ctx, client, time.Now().Add(-newsInterval))
+		})
+	}
+	return ctx.Err()
 }
 
 // read fetches the sighted VMs and keeps those that are the cluster's own.
@@ -149,6 +108,8 @@ func (f *Fleet) read(ctx context.Context, client *vim25.Client, sightings []Sigh
 	}
 	byRef, refs := map[string]Sighting{}, make([]types.ManagedObjectReference, len(sightings))
 	for i, s := range sightings {
+		// Before the read, so that no news falls between the two.
+		s.revision = f.client.watch.revision(s.ref)
 		byRef[s.ref.Value], refs[i] = s, s.ref
 	}
 	var objects []mo.VirtualMachine
@@ -193,7 +154,7 @@ func convert(found mo.VirtualMachine, sighting Sighting) (vm machine.VM, ours bo
 		return vm, false, fmt.Errorf("vCenter has no configuration for the VM %s; if it is still being cloned, try again", found.Name)
 	}
 	vm = machine.VM{
-		Name: sighting.Name, Ref: found.Self.Value, Mark: sighting.Mark,
+		Name: sighting.Name, Ref: found.Self.Value, Mark: sighting.Mark, Revision: sighting.revision,
 		UUID: strings.ToLower(found.Config.Uuid), GuestID: found.Config.GuestId,
 		PoweredOn:      found.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn,
 		Disconnected:   found.Runtime.ConnectionState != types.VirtualMachineConnectionStateConnected,

@@ -22,7 +22,7 @@ type Look struct {
 
 // Look returns the VMs that carry the mark of a cluster by this name.
 func (c *Client) Look(ctx context.Context, cluster string) (looks []Look, err error) {
-	vms, err := c.Fleet(cluster, "").find(ctx, func(s Sighting) bool { return s.Mark.Cluster == cluster })
+	vms, err := c.Fleet(cluster, "").find(ctx, anyName, func(mark machine.Mark) bool { return mark.Cluster == cluster })
 	if err != nil {
 		return nil, err
 	}

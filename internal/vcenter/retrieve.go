@@ -40,15 +40,23 @@ func retrieveAll(ctx context.Context, client *vim25.Client, kinds, properties []
 	} else if err != nil {
 		return nil, err
 	}
-	// vCenter answers a lost session with a fault on each property, which must not pass for an empty one.
 	for _, found := range objects {
-		for _, missing := range found.MissingSet {
-			if _, lost := missing.Fault.Fault.(*types.NotAuthenticated); lost {
-				return nil, task.Error{LocalizedMethodFault: &missing.Fault}
-			}
+		if err := checkSession(found.MissingSet); err != nil {
+			return nil, err
 		}
 	}
 	return objects, nil
+}
+
+// checkSession is needed because vCenter answers a lost session with a fault on each property, which must not pass
+// for an empty one.
+func checkSession(missing []types.MissingProperty) error {
+	for _, property := range missing {
+		if _, lost := property.Fault.Fault.(*types.NotAuthenticated); lost {
+			return task.Error{LocalizedMethodFault: &property.Fault}
+		}
+	}
+	return nil
 }
 
 // valueOf returns one property of an object, or the zero value.

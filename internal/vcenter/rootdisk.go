@@ -126,7 +126,7 @@ func ignoreMissing(err error) error {
 
 // sweepDisks spares the disk of a VM whose directory is there: somebody may only have unregistered it.
 func (f *Fleet) sweepDisks(ctx context.Context, client *vim25.Client, wanted func(machine.Name) bool) error {
-	sightings, err := f.survey(ctx, client)
+	sightings, err := f.survey(ctx, client, anyName)
 	all, listErr := hostDatastores(ctx, client)
 	if err := errors.Join(err, listErr); err != nil {
 		return err

@@ -28,6 +28,20 @@ func Final(err error) error {
 // For calls attempt until it returns nil or a Final error. At the deadline it reports why the last
 // attempt failed, which says more than the deadline does.
 func For(ctx context.Context, timeout time.Duration, attempt func(context.Context) error) error {
+	return Paced(ctx, timeout, func(ctx context.Context) error { return Pause(ctx, interval) }, attempt)
+}
+
+// Eagerly is For with short pauses at first, for what usually takes a moment.
+func Eagerly(ctx context.Context, timeout time.Duration, attempt func(context.Context) error) error {
+	pause := interval / 16
+	return Paced(ctx, timeout, func(ctx context.Context) error {
+		pause = min(2*pause, interval)
+		return Pause(ctx, pause)
+	}, attempt)
+}
+
+// Paced is For with the caller's own pause, which fails only with the context's error.
+func Paced(ctx context.Context, timeout time.Duration, pause, attempt func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var last error
@@ -43,7 +57,7 @@ func For(ctx context.Context, timeout time.Duration, attempt func(context.Contex
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}
-		if err := Pause(ctx, interval); errors.Is(err, context.Canceled) {
+		if err := pause(ctx); errors.Is(err, context.Canceled) {
 			return fmt.Errorf("%w: %w", err, last)
 		} else if err != nil {
 			return fmt.Errorf("%w: %w", ErrTimeout, last)

@@ -1,0 +1,69 @@
+package components_test
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/spec/spectest"
+)
+
+// slowClones counts the workers' VMs that are being made.
+type slowClones struct {
+	engine
+	failure error
+
+	counting        sync.Mutex
+	now, most, seen int
+}
+
+func (s *slowClones) count(n int) {
+	s.counting.Lock()
+	defer s.counting.Unlock()
+	s.now += n
+	s.most, s.seen = max(s.most, s.now), s.seen+max(n, 0)
+}
+
+func (s *slowClones) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+	if args.TypeToken == vmType && !strings.HasPrefix(args.Name, "c.cp-") {
+		s.count(1)
+		time.Sleep(300 * time.Millisecond)
+		if s.count(-1); s.failure != nil {
+			return "", nil, s.failure
+		}
+	}
+	return s.engine.NewResource(args)
+}
+
+func (s *slowClones) build(t *testing.T) error {
+	settings := spectest.Cluster(t, func(c *components.Spec) {
+		c.Bootstrap.ConcurrentClones = 2
+		c.WorkerPools = map[string]spec.WorkerPool{"a": {Machines: spec.Machines{Replicas: new(3)}}, "b": {Machines: spec.Machines{Replicas: new(3)}}}
+	})
+	return pulumi.RunErr(func(ctx *pulumi.Context) error {
+		_, err := components.NewCluster(ctx, "c", &components.ClusterArgs{Spec: settings})
+		return err
+	}, pulumi.WithMocks("slipway", "test", s), func(info *pulumi.RunInfo) { info.Config = vCenterConfig() })
+}
+
+func TestAllPoolsShareOneBoundOnClones(t *testing.T) {
+	s := new(slowClones)
+	if must.Succeed(t, s.build(t)); s.most != 2 || s.seen != 6 {
+		t.Errorf("%d VMs were made, %d at once; want 6 and 2", s.seen, s.most)
+	}
+}
+
+func TestAFailedClonePassesItsTurnOn(t *testing.T) {
+	s := &slowClones{failure: errors.New("the datastore is full")}
+	if must.Fail(t, s.build(t), "the datastore is full"); s.seen != 6 {
+		t.Errorf("%d VMs were tried, want 6", s.seen)
+	}
+}

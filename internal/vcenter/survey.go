@@ -1,0 +1,154 @@
+package vcenter
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vmware/govmomi/property"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/slipway/slipway/internal/machine"
+)
+
+// keyProperty names one key, where the whole extraConfig of every VM in vCenter would be megabytes.
+func keyProperty(key string) string { return fmt.Sprintf("config.extraConfig[%q]", key) }
+
+var (
+	markProperty    = keyProperty(machine.MarkKey)
+	sightProperties = []string{"name", markProperty, "runtime.connectionState"}
+)
+
+// Sighting is any VM that is named like one of a cluster's machines or carries a mark of a cluster by its name.
+type Sighting struct {
+	Name machine.Name
+	// Mark is zero on a VM that Slipway has not configured.
+	Mark     machine.Mark
+	ref      types.ManagedObjectReference
+	revision uint64
+}
+
+func anyName(machine.Name) bool { return true }
+
+// Survey lists all VMs that could be taken for the cluster's, whoever owns them.
+func (f *Fleet) Survey(ctx context.Context) (sightings []Sighting, err error) {
+	err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
+		sightings, err = f.survey(ctx, client, anyName)
+		return err
+	})
+	return sightings, err
+}
+
+// Holders names the cluster's machines whose VMs were made with an address.
+func (f *Fleet) Holders(ctx context.Context, address netip.Addr) (names []machine.Name, err error) {
+	if !address.IsValid() {
+		return nil, nil
+	}
+	vms, err := f.find(ctx, anyName, func(mark machine.Mark) bool { return mark.ClusterID == f.id && mark.Address == address })
+	for _, vm := range vms {
+		names = append(names, vm.Name)
+	}
+	return names, err
+}
+
+// survey sights the VMs whose names pass a test.
+func (f *Fleet) survey(ctx context.Context, client *vim25.Client, want func(machine.Name) bool) (sightings []Sighting, err error) {
+	if err := f.client.watch.catchUp(ctx, client, time.Now()); err != nil {
+		return nil, err
+	}
+	var doubtful []types.ManagedObjectReference
+	for ref, vm := range f.client.watch.all() {
+		sighting, alike := f.sight(vm.ObjectContent)
+		switch {
+		case !alike || !want(sighting.Name):
+		case sighting.Mark.ClusterID == "" || len(vm.MissingSet) > 0:
+			doubtful = append(doubtful, ref)
+		default:
+			sightings = append(sightings, sighting)
+		}
+	}
+	more, err := f.resight(ctx, client, doubtful)
+	sightings = append(sightings, more...)
+	slices.SortFunc(sightings, func(a, b Sighting) int { return strings.Compare(a.ref.Value, b.ref.Value) })
+	return sightings, err
+}
+
+// resight asks the VMs themselves. A mark never changes, but that a VM has none must not be old news.
+func (f *Fleet) resight(ctx context.Context, client *vim25.Client, refs []types.ManagedObjectReference) (sightings []Sighting, err error) {
+	if len(refs) == 0 {
+		return nil, nil
+	}
+	var objects []types.ObjectContent
+	if err := property.DefaultCollector(client).Retrieve(ctx, refs, sightProperties, &objects); err != nil {
+		return nil, f.unsettled(ctx, err)
+	}
+	for _, found := range objects {
+		if err := checkSession(found.MissingSet); err != nil {
+			return nil, err
+		}
+		sighting, alike := f.sight(found)
+		if !alike {
+			continue
+		}
+		if _, cloning := f.expected.Load(sighting.Name); !cloning {
+			if err := checkReadable(found); err != nil {
+				return nil, fmt.Errorf("cannot tell whose the VM %s is, because %w", sighting.Name, err)
+			}
+		}
+		sightings = append(sightings, sighting)
+	}
+	return sightings, nil
+}
+
+// unsettled asks for another attempt if a VM was deleted since it was sighted, which fails a request for all.
+func (f *Fleet) unsettled(ctx context.Context, err error) error {
+	if !isGone(err) {
+		return err
+	}
+	f.client.watch.distrust(ctx)
+	return errUnsettled
+}
+
+func markOf(vm types.ObjectContent) string {
+	text, _ := valueOf[types.OptionValue](vm, markProperty).Value.(string)
+	return text
+}
+
+func (f *Fleet) sight(vm types.ObjectContent) (sighting Sighting, alike bool) {
+	name := valueOf[string](vm, "name")
+	if sighting.Mark = f.decodeMark(markOf(vm)); sighting.Mark.Cluster == f.cluster {
+		name = sighting.Mark.Name
+	}
+	sighting.ref = vm.Obj
+	sighting.Name, alike = machine.ParseName(f.cluster, name)
+	return sighting, alike
+}
+
+// decodeMark remembers, since each of a large cluster's surveys meets every mark again. A damaged one is none.
+func (f *Fleet) decodeMark(text string) (mark machine.Mark) {
+	if known, ok := f.marks.Load(text); ok {
+		return known.(machine.Mark)
+	}
+	if json.Unmarshal([]byte(text), &mark) != nil {
+		mark = machine.Mark{}
+	}
+	f.marks.Store(text, mark)
+	return mark
+}
+
+// checkReadable fails for a VM whose mark may be there unseen, as on lost storage. That is not the same as gone.
+func checkReadable(vm types.ObjectContent) error {
+	if len(vm.MissingSet) > 0 {
+		return fmt.Errorf("vCenter fails to read its %s", vm.MissingSet[0].Path)
+	}
+	state := valueOf[types.VirtualMachineConnectionState](vm, "runtime.connectionState")
+	if markOf(vm) == "" && state != "" && state != types.VirtualMachineConnectionStateConnected {
+		return fmt.Errorf("it is %s; wait if it is being cloned, or else mend it or remove it from the inventory", state)
+	}
+	return nil
+}
