@@ -4,11 +4,14 @@ package main
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/tests/lab/internal/control"
+	"github.com/slipway/slipway/tests/lab/internal/vcenter"
 )
 
 func (l *lab) vcenterCommand() *cobra.Command {
@@ -21,7 +24,14 @@ func (l *lab) vcenterCommand() *cobra.Command {
 			return control.Tell(l.dir, method, d)
 		})
 	}
-	return group("vcenter", "Make vCenter misbehave",
+	return group("vcenter", "Make vCenter misbehave, or measure it",
+		report(l, "load", "Print the requests and the most concurrent clones since the last time", "TakeLoad", func(load vcenter.Load) []string {
+			rows := []string{fmt.Sprint("clones at once\t", load.Clones)}
+			for _, agent := range slices.Sorted(maps.Keys(load.Calls)) {
+				rows = append(rows, fmt.Sprint("calls by ", agent, "\t", load.Calls[agent]))
+			}
+			return rows
+		}),
 		timed("away", "Refuse connections from now on for a while; 0 ends it", "Away"),
 		timed("clone-delay", "Make every later clone take this long", "CloneDelay"),
 		command("drop-sessions", "Log every client out", 0, func([]string) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/slipway/slipway/tests/lab/internal/cloud"
 	"github.com/slipway/slipway/tests/lab/internal/guest"
 	"github.com/slipway/slipway/tests/lab/internal/image"
+	"github.com/slipway/slipway/tests/lab/internal/light"
 	"github.com/slipway/slipway/tests/lab/internal/network"
 	"github.com/slipway/slipway/tests/lab/internal/rundir"
 	"github.com/slipway/slipway/tests/lab/internal/vcenter"
@@ -76,7 +77,7 @@ func (l *Lab) Stock(catalog Catalog, _ *None) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.host.SetTemplates(catalog.Templates)
-	for _, name := range slices.Sorted(maps.Keys(catalog.Templates)) {
+	for _, name := range append(slices.Sorted(maps.Keys(catalog.Templates)), light.Template) {
 		if err := l.vcenter.AddTemplate(context.Background(), name); err != nil {
 			return err
 		}
@@ -189,5 +190,11 @@ func (l *Lab) CloneDelay(d time.Duration, _ *None) error {
 // HideGuestKeys keeps what guests write from the API.
 func (l *Lab) HideGuestKeys(hide bool, _ *None) error {
 	l.vcenter.HideGuestKeys(hide)
+	return nil
+}
+
+// TakeLoad returns what has been asked of vCenter since the last call.
+func (l *Lab) TakeLoad(_ None, load *vcenter.Load) error {
+	*load = l.vcenter.TakeLoad()
 	return nil
 }

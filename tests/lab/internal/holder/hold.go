@@ -14,6 +14,7 @@ import (
 
 	"github.com/slipway/slipway/tests/lab/internal/control"
 	"github.com/slipway/slipway/tests/lab/internal/guest"
+	"github.com/slipway/slipway/tests/lab/internal/light"
 	"github.com/slipway/slipway/tests/lab/internal/network"
 	"github.com/slipway/slipway/tests/lab/internal/rundir"
 	"github.com/slipway/slipway/tests/lab/internal/site"
@@ -67,7 +68,7 @@ func Serve(dir rundir.Dir) error {
 	v, err := vcenter.Start(context.Background(), vcenter.Config{
 		Listen:       netip.AddrPortFrom(site.VCenter, 443).String(),
 		DatastoreDir: filepath.Join(dir.Datastore(), "vcenter"),
-		Hypervisor:   host,
+		Hypervisor:   light.Host{Hypervisor: host},
 	})
 	if err != nil {
 		return err

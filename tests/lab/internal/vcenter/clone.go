@@ -23,6 +23,8 @@ func (o *overrides) CloneVMTask(ctx *simulator.Context, request *types.CloneVM_T
 	// A task holds its entity's lock while it runs. A made-up entity lets slow clones of one template overlap.
 	entity := types.ManagedObjectReference{Type: "VirtualMachine", Value: "clone-" + strconv.Itoa(int(serial.Add(1)))}
 	task := simulator.CreateTask(entity, "cloneVm", func(*simulator.Task) (types.AnyType, types.BaseMethodFault) {
+		v.meter.addClones(1)
+		defer v.meter.addClones(-1)
 		time.Sleep(time.Duration(v.cloneDelay.Load()))
 		return v.clone(ctx, request)
 	})

@@ -65,7 +65,10 @@ func (o *overrides) holdFilter(ctx *simulator.Context, request *types.CreateFilt
 }
 
 // WaitForUpdatesEx answers a wait that has seen nothing yet with every watched task, whoever else has been told.
-func (o *overrides) WaitForUpdatesEx(ctx *simulator.Context, _ *types.WaitForUpdatesEx) soap.HasFault {
+func (o *overrides) WaitForUpdatesEx(ctx *simulator.Context, request *types.WaitForUpdatesEx) soap.HasFault {
+	if request.This != o.v.client.ServiceContent.PropertyCollector {
+		return o.v.answerFeed(ctx, request)
+	}
 	set := &types.UpdateSet{Version: "-"}
 	for _, ref := range o.watched.of(ctx) {
 		task, ok := o.v.registry.Get(ref).(*simulator.Task)

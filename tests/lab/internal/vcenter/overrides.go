@@ -29,6 +29,10 @@ func (v *VCenter) installOverrides() {
 	v.registry.Put(o)
 	v.registry.Handler = func(ctx *simulator.Context, call *simulator.Method) (mo.Reference, types.BaseMethodFault) {
 		v.followImage(call)
+		if ctx.Session != nil && v.routeFeed(ctx, call) {
+			call.This = o.Self
+			return nil, nil
+		}
 		if ctx.Session == nil || v.registry.Get(call.This) == nil {
 			return nil, nil // the simulator refuses these itself
 		}

@@ -50,13 +50,16 @@ func (observer) Reference() types.ManagedObjectReference {
 	return types.ManagedObjectReference{Type: "Observer", Value: "lab"}
 }
 
-func (observer) PutObject(*simulator.Context, mo.Reference) {}
+func (o observer) PutObject(_ *simulator.Context, added mo.Reference) {
+	o.v.feeds.touch(added.Reference())
+}
 
 func (o observer) UpdateObject(ctx *simulator.Context, changed mo.Reference, changes []types.PropertyChange) {
 	vm, ok := changed.(*mo.VirtualMachine)
 	if !ok {
 		return
 	}
+	o.v.feeds.touch(vm.Self)
 	for _, change := range changes {
 		if option, ok := change.Val.(*types.OptionValue); ok && option != nil {
 			o.v.record(Write{VM: vm.Name, Key: option.Key, Value: text(option)})
@@ -73,6 +76,7 @@ func (o observer) UpdateObject(ctx *simulator.Context, changed mo.Reference, cha
 
 func (o observer) RemoveObject(_ *simulator.Context, ref types.ManagedObjectReference) {
 	v := o.v
+	v.feeds.touch(ref)
 	v.mu.Lock()
 	m := v.machines[ref]
 	delete(v.machines, ref)

@@ -51,6 +51,9 @@ type VCenter struct {
 	datastoreDir string
 	inventory    inventory
 
+	feeds feeds
+	meter meter
+
 	cloneDelay    atomic.Int64
 	hideGuestKeys atomic.Bool
 
@@ -87,6 +90,8 @@ func Start(ctx context.Context, cfg Config) (*VCenter, error) {
 		datastoreDir: cfg.DatastoreDir,
 		machines:     map[types.ManagedObjectReference]*machine{},
 		recorded:     map[Write]bool{},
+		feeds:        feeds{open: map[types.ManagedObjectReference]*feed{}},
+		meter:        meter{load: Load{Calls: map[string]int{}}},
 	}
 	if err := furnish(v, ctx); err != nil {
 		return nil, fmt.Errorf("create the inventory: %w", err)
@@ -100,7 +105,7 @@ func Start(ctx context.Context, cfg Config) (*VCenter, error) {
 	service.RegisterEndpoints = true
 	server := service.NewServer()
 	server.Close()
-	v.listener = &listener{address: server.URL.Host, handler: service.ServeMux}
+	v.listener = &listener{address: server.URL.Host, handler: v.meter.count(service.ServeMux)}
 	return v, errors.Join(v.RenewCertificate(), v.listener.open())
 }
 
