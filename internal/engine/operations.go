@@ -64,12 +64,21 @@ func (s *Stack) with(ctx context.Context, run Run, variable string, operation fu
 	return errors.Join(plain(operation(file)), os.RemoveAll(dir))
 }
 
+// skipCheckpoints is for previews alone. With a file or a bucket for its backend, the engine would serialise the whole
+// state at each step and throw it away, which takes minutes for a large cluster.
+func (s *Stack) skipCheckpoints() (restore func()) {
+	const variable = "PULUMI_SKIP_CHECKPOINTS"
+	s.auto.Workspace().SetEnvVar(variable, "true")
+	return func() { s.auto.Workspace().UnsetEnvVar(variable) }
+}
+
 // Preview returns what an update would do.
 func (s *Stack) Preview(ctx context.Context, run Run) (f forecast.Forecast, steps []Step, err error) {
 	packs, configs, err := s.policies(run)
 	if err != nil {
 		return f, nil, err
 	}
+	defer s.skipCheckpoints()()
 	err = s.with(ctx, run, forecast.OutputVariable, func(file string) (err error) {
 		steps, err = record(ctx, s.Report, func(stream chan<- events.EngineEvent) error {
 			options := []optpreview.Option{optpreview.EventStreams(stream), optpreview.PolicyPacks(packs...), optpreview.PolicyPackConfigs(configs...), optpreview.Parallel(run.Parallel)}
@@ -114,6 +123,7 @@ func (s *Stack) Up(ctx context.Context, run Run, approved forecast.Forecast) err
 // PreviewDestroy returns what Destroy would do.
 func (s *Stack) PreviewDestroy(ctx context.Context) ([]Step, error) {
 	s.auto.Workspace().SetProgram(nil)
+	defer s.skipCheckpoints()()
 	steps, err := record(ctx, s.Report, func(stream chan<- events.EngineEvent) error {
 		_, err := s.auto.PreviewDestroy(ctx, optdestroy.EventStreams(stream))
 		return err
