@@ -28,7 +28,7 @@ const (
 
 // Gateway is the way to the members.
 type Gateway interface {
-	Nodes(ctx context.Context) (map[string]machine.Node, error)
+	ControlPlanes(ctx context.Context) (map[string]machine.Node, error)
 	DialPod(ctx context.Context, pod string, port int) (net.Conn, error)
 }
 

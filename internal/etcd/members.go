@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 
@@ -27,17 +29,12 @@ type view struct {
 
 // Members asks every member. One is healthy if it answers a linearizable read and has no alarm.
 func (c *Client) Members(ctx context.Context) (quorum.Members, error) {
-	nodes, err := c.gateway.Nodes(ctx)
+	nodes, err := c.gateway.ControlPlanes(ctx)
 	if err != nil {
 		return nil, err
 	}
 	views := map[string]*view{}
-	var names []string
-	for name, node := range nodes {
-		if node.ControlPlane {
-			names = append(names, name)
-		}
-	}
+	names := slices.Collect(maps.Keys(nodes))
 	c.ask(ctx, names, views)
 
 	var failures []error

@@ -38,7 +38,7 @@ const (
 )
 
 // NewsKeys are those whose change is worth a look. The log is not: a new status follows each line that matters.
-var NewsKeys = []string{publicKeyKey, kubeadmKey, statusKey, receivedKey}
+var NewsKeys = []string{publicKeyKey, kubeadmKey, statusKey}
 
 // State is what the agent is doing with a payload.
 type State string

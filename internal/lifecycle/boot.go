@@ -104,9 +104,10 @@ func (b *boot) pending(ctx context.Context, stage string) error {
 	return errors.New(stage)
 }
 
-// pause lasts until the guest has news, unless it is the cluster that is waited for.
+// pause lasts until the guest has news, unless it is the cluster that is waited for. A snapshot's many batches
+// must not depend on news either.
 func (b *boot) pause(ctx context.Context) error {
-	if !b.sealed() || b.report.State == guest.Done {
+	if !b.sealed() || b.report.State == guest.Done || b.snapshot != nil {
 		return wait.Pause(ctx, time.Second)
 	}
 	return b.Fleet.AwaitNews(ctx, b.vm, rereadAfter)

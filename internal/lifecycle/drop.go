@@ -73,6 +73,9 @@ func (o *Operator) checkExpendable(ctx context.Context, name machine.Name) error
 
 // checkRestServes keeps a renamed pool's old nodes while the new ones have not joined.
 func (o *Operator) checkRestServes(ctx context.Context, name machine.Name) error {
+	if vm, exists, err := o.Fleet.Get(ctx, name); err != nil || !exists || isOutside(vm) {
+		return err
+	}
 	began := time.Now()
 	if seen := o.seenWhole.Load(); seen != nil && began.Sub(*seen) < wholeFor {
 		return nil

@@ -83,12 +83,13 @@ const (
 // Standing fails for a cluster that is lost and has no snapshot to be restored from.
 func (o *Operator) Standing(ctx context.Context) (Standing, error) {
 	vms, err := o.Fleet.List(ctx, machine.Name.IsControlPlane)
-	switch {
+	switch joined := slices.ContainsFunc(vms, machine.VM.HasJoined); {
 	case err != nil:
 		return Running, err
-	case slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.HasJoined() && vm.Status.Claims > 0 }):
+	// The first to be claimed need not be the founder.
+	case joined && slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Status.Claims > 0 }):
 		return Running, nil
-	case slices.ContainsFunc(vms, machine.VM.HasJoined):
+	case joined:
 		return Unclaimed, nil
 	case o.Cluster.Restore != nil:
 		return Lost, nil

@@ -68,7 +68,7 @@ func (o *Operator) Join(ctx context.Context, name machine.Name) (machine.VM, err
 }
 
 // enter has a machine run kubeadm unless it has joined, and says by when it must serve. The next control plane may
-// follow as soon as this one votes, since etcd's health is checked before each.
+// follow as soon as this one's etcd member serves.
 func (o *Operator) enter(ctx context.Context, name machine.Name) (b *boot, deadline time.Time, err error) {
 	if name.IsControlPlane() {
 		release, err := o.turn(ctx, name.Pool)
@@ -81,10 +81,16 @@ func (o *Operator) enter(ctx context.Context, name machine.Name) (b *boot, deadl
 		return nil, deadline, err
 	}
 	deadline = time.Now().Add(o.Cluster.Bootstrap.Timeout.Std())
-	if b.vm.Status.Phase != machine.Joined {
-		err = b.run(ctx, time.Until(deadline))
+	if b.vm.Status.Phase == machine.Joined {
+		return b, deadline, nil
 	}
-	return b, deadline, err
+	if err := b.run(ctx, time.Until(deadline)); err != nil || !name.IsControlPlane() {
+		return b, deadline, err
+	}
+	if err := wait.For(ctx, time.Until(deadline), b.checkMember); err != nil {
+		return b, deadline, b.explain(err)
+	}
+	return b, deadline, nil
 }
 
 func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, error) {
@@ -157,12 +163,19 @@ func (b *boot) checkServing(ctx context.Context) error {
 	if !b.name.IsControlPlane() {
 		return nil
 	}
-	members, err := b.Etcd.Members(ctx)
-	if member, found := members.Find(b.name.String(), b.vm.Status.Address); !found || !member.Serves() {
-		return errors.Join(b.pending(ctx, "waiting for its etcd member"), err)
+	if err := b.checkMember(ctx); err != nil {
+		return err
 	}
 	if err := b.API.CheckEndpoint(ctx, b.name.String()); err != nil {
 		return fmt.Errorf("%w: %w", b.pending(ctx, "waiting until it can hold the endpoint"), err)
+	}
+	return nil
+}
+
+func (b *boot) checkMember(ctx context.Context) error {
+	members, err := b.Etcd.Members(ctx)
+	if member, found := members.Find(b.name.String(), b.vm.Status.Address); !found || !member.Serves() {
+		return errors.Join(b.pending(ctx, "waiting for its etcd member"), err)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/machine"
 )
 
@@ -39,5 +40,16 @@ func TestControlPlanesThatJoinedUnrecordedKeepTheClusterAlive(t *testing.T) {
 		e.remove(e.vm("m-cp-0-g1"))
 		e.pass(time.Second)
 		e.mustConverge()
+	})
+}
+
+// An unclaimed cluster loses Helm's record of the pod network, which by now is in state.
+func TestAnyControlPlanesClaimShowsThatThePodNetworkIsInstalled(t *testing.T) {
+	scenario(t, func(e *engine) {
+		e.remove(e.vm("m-cp-2-g1"))
+		e.vm("m-cp-0-g1").Status.Claims, e.vm("m-cp-1-g1").Status.Phase = 0, machine.Joining
+		if standing, err := e.operator().Standing(t.Context()); err != nil || standing != lifecycle.Running {
+			t.Errorf("the standing is %d: %v", standing, err)
+		}
 	})
 }

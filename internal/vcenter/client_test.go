@@ -98,7 +98,7 @@ func TestOneSessionServesAllCallsAndCloseEndsIt(t *testing.T) {
 	for range 2 {
 		must.Succeed(t, client.Close(deadline(t)))
 	}
-	for method, want := range map[string]int{"Login": 1, "Logout": 1, "CreateContainerView": 1, "CreatePropertyCollector": 1} {
+	for method, want := range map[string]int{"Login": 1, "Logout": 1, "CreateContainerView": 1} {
 		if got := len(s.Calls(method)); got != want {
 			t.Errorf("%d calls of %s, want %d", got, method, want)
 		}

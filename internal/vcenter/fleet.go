@@ -93,10 +93,13 @@ func (f *Fleet) AwaitNews(ctx context.Context, vm machine.VM, limit time.Duratio
 		if err := wait.Pause(ctx, newsInterval); err != nil {
 			return err
 		}
-		// The read that follows says what is wrong.
-		_ = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
+		err := f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 			return watch.catchUp(ctx, client, time.Now().Add(-newsInterval))
 		})
+		if err != nil {
+			// The read that follows says what is wrong.
+			return wait.Pause(ctx, time.Until(deadline))
+		}
 	}
 	return ctx.Err()
 }

@@ -65,7 +65,11 @@ func (f *Fleet) survey(ctx context.Context, client *vim25.Client, want func(mach
 	for ref, vm := range f.client.watch.all() {
 		sighting, alike := f.sight(vm.ObjectContent)
 		switch {
-		case !alike || !want(sighting.Name):
+		case !alike:
+		// A clone starts with no mark, or with that of its template.
+		case sighting.Mark.ClusterID != "" && sighting.Mark.Name != valueOf[string](vm.ObjectContent, "name"):
+			doubtful = append(doubtful, ref)
+		case !want(sighting.Name):
 		case sighting.Mark.ClusterID == "" || len(vm.MissingSet) > 0:
 			doubtful = append(doubtful, ref)
 		default:
@@ -73,12 +77,12 @@ func (f *Fleet) survey(ctx context.Context, client *vim25.Client, want func(mach
 		}
 	}
 	more, err := f.resight(ctx, client, doubtful)
-	sightings = append(sightings, more...)
+	sightings = append(sightings, slices.DeleteFunc(more, func(s Sighting) bool { return !want(s.Name) })...)
 	slices.SortFunc(sightings, func(a, b Sighting) int { return strings.Compare(a.ref.Value, b.ref.Value) })
 	return sightings, err
 }
 
-// resight asks the VMs themselves. A mark never changes, but that a VM has none must not be old news.
+// resight asks the VMs themselves. A machine's own mark never changes, but that a VM lacks it must not be old news.
 func (f *Fleet) resight(ctx context.Context, client *vim25.Client, refs []types.ManagedObjectReference) (sightings []Sighting, err error) {
 	if len(refs) == 0 {
 		return nil, nil

@@ -126,15 +126,23 @@ func (w *watch) restart(ctx context.Context, client *vim25.Client) error {
 
 // ask does not wait for news: that would keep others from learning that there is none.
 func (w *watch) ask(ctx context.Context, known map[types.ManagedObjectReference]watched) error {
-	for {
+	for first := true; ; first = false {
 		response, err := methods.WaitForUpdatesEx(ctx, w.client, &types.WaitForUpdatesEx{
 			This: w.collector.Reference(), Version: w.version, Options: &types.WaitOptions{MaxWaitSeconds: new(int32(0))},
 		})
-		if err != nil || response.Returnval == nil {
+		switch {
+		case err != nil:
 			return err
+		case response.Returnval == nil && first:
+			return nil
+		case response.Returnval == nil:
+			return fmt.Errorf("%w: a list of changes broke off", errUnsettled)
 		}
 		w.version = response.Returnval.Version
 		for _, filter := range response.Returnval.FilterSet {
+			if len(filter.MissingSet) > 0 {
+				return fmt.Errorf("%w: %s is missing", errUnsettled, filter.MissingSet[0].Obj)
+			}
 			for _, update := range filter.ObjectSet {
 				if err := checkSession(update.MissingSet); err != nil {
 					return err

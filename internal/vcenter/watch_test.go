@@ -113,3 +113,19 @@ func TestWaitersShareTheirRequests(t *testing.T) {
 		t.Errorf("50 waits of a second made %d requests", requests)
 	}
 }
+
+func TestAMarkFromTheTemplateHidesNoClone(t *testing.T) {
+	t.Parallel()
+	s := vcentertest.New(t)
+	mark := func(name string) string {
+		text, err := machine.Mark{ClusterID: ourID, Cluster: "prod", Name: name}.Encode()
+		must.Succeed(t, err)
+		return text
+	}
+	clone, fleet := s.AddVM(second, map[string]string{machine.MarkKey: mark(first)}), fleetOf(s)
+	wantListed(t, fleet)
+	clone.Config.ExtraConfig = []types.BaseOptionValue{&types.OptionValue{Key: machine.MarkKey, Value: mark(second)}}
+	if _, found := get(t, fleet, first); found || mustGet(t, fleet, second).Ref != clone.Self.Value {
+		t.Errorf("the clone is taken for %s", first)
+	}
+}
