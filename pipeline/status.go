@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slipway/slipway/internal/etcd"
 	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/quorum"
@@ -58,36 +56,6 @@ func (m Member) role() string {
 		return "leader"
 	}
 	return "member"
-}
-
-// outputs are the stack's.
-type outputs struct {
-	Endpoint, Kubeconfig string
-	Nodes                []NodeStatus
-	CertificateExpiry    map[string]time.Time
-}
-
-func (s *Stack) outputs(ctx context.Context) (read outputs, err error) {
-	data, err := s.engine.Outputs(ctx)
-	if err == nil && (json.Unmarshal(data, &read) != nil || read.Endpoint == "") {
-		err = fmt.Errorf("no update of the stack %s has finished; run `slipway up`", s.Name())
-	}
-	return read, err
-}
-
-// own returns the way into a control plane that is Slipway's. An empty name is the stack's only cluster.
-func (s *Stack) own(ctx context.Context, name string) (cluster state.Cluster, api *kube.Client, members *etcd.Client, err error) {
-	exported, err := s.engine.Export(ctx)
-	if err == nil {
-		cluster, err = state.Find(exported, name)
-	}
-	if err == nil {
-		api, err = kube.New(cluster.Endpoint, cluster.Identity)
-	}
-	if err == nil {
-		members, err = etcd.New(api, cluster.Identity.Etcd)
-	}
-	return cluster, api, members, err
 }
 
 // Status asks the cluster. One that does not answer is a problem in the status, not an error.

@@ -3,7 +3,6 @@ package vcenter
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/vmware/govmomi/property"
@@ -54,49 +53,4 @@ func deviations(vm machine.VM, found mo.VirtualMachine) (list []string) {
 	note(cpus != vm.Mark.Shape["cpus"], fmt.Sprintf("it has %s CPUs, and was made with %s", cpus, vm.Mark.Shape["cpus"]))
 	note(memory != vm.Mark.Shape["memory"], fmt.Sprintf("it has %s MiB of memory, and was made with %s", memory, vm.Mark.Shape["memory"]))
 	return list
-}
-
-// Choices are the names that a stack file can give.
-type Choices struct {
-	Standalone bool
-	// The others are those of the datacenter that was asked about.
-	Datacenters, Clusters, Datastores, Networks, Templates []string
-}
-
-// Choices lists what there is. An object whose name is ambiguous is given by its ID. An empty datacenter is the only one.
-func (c *Client) Choices(ctx context.Context, datacenter string) (choices Choices, err error) {
-	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) error {
-		inv, err := readInventory(ctx, client)
-		if err != nil {
-			return err
-		}
-		names := func(k kind, under *entity, keep func(*entity) bool) (list []string) {
-			for _, e := range inv.list(k, under) {
-				name := e.name
-				if _, err := inv.find(k, under, name); err != nil {
-					name = e.id()
-				}
-				if keep == nil || keep(e) {
-					list = append(list, name)
-				}
-			}
-			return list
-		}
-		choices = Choices{Standalone: !client.IsVC(), Datacenters: names(datacenters, nil, nil)}
-		scope, unclear := inv.find(datacenters, nil, datacenter)
-		if unclear != nil {
-			return nil
-		}
-		vms, err := retrieveAll(ctx, client, templates.types, []string{"config.template"})
-		var marked []string
-		for _, vm := range vms {
-			if valueOf[bool](vm, "config.template") {
-				marked = append(marked, vm.Obj.Value)
-			}
-		}
-		choices.Clusters, choices.Datastores, choices.Networks = names(computes, scope, nil), names(datastores, scope, nil), names(networks, scope, nil)
-		choices.Templates = names(templates, scope, func(e *entity) bool { return slices.Contains(marked, e.id()) })
-		return err
-	})
-	return choices, err
 }
