@@ -2,6 +2,7 @@ package tests
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -21,6 +22,11 @@ func TestPolicy(t *testing.T) {
 
 	step(t, "an unverified vCenter stops the update", func(t *testing.T) {
 		s.refuses(t, func() {}, upArgs(pack...), "[mandatory]", "vcenter-certificate-verified", "SSL_CERT_FILE")
+	})
+	step(t, "so it does in the command, which needs no flag for it", func(t *testing.T) {
+		program, err := exec.LookPath("slipway")
+		must.Succeed(t, err)
+		installed{s, program}.exits(t, 1, "up --yes", "vcenter-certificate-verified")
 	})
 
 	authority := filepath.Join(t.TempDir(), "vcenter.pem")

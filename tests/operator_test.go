@@ -1,0 +1,93 @@
+package tests
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+var question = regexp.MustCompile(`(password|to go on): $`)
+
+// typist answers when it is asked.
+type typist struct {
+	screen   []byte
+	keyboard io.Writer
+	answer   string
+}
+
+func (t *typist) Write(text []byte) (int, error) {
+	if t.screen = append(t.screen, text...); question.Match(t.screen) {
+		_, err := io.WriteString(t.keyboard, t.answer+"\n")
+		return len(text), err
+	}
+	return len(text), nil
+}
+
+// onTerminal runs a command that asks one question.
+func (i installed) onTerminal(t *testing.T, args, answer string) (string, error) {
+	plain := i.command(t)
+	cmd := command(t, "script", "--quiet", "--return", "--command", `timeout --foreground 4m "$SLIPWAY" `+args+" --stack "+i.name, os.DevNull)
+	keyboard, err := cmd.StdinPipe()
+	must.Succeed(t, err)
+	user := &typist{keyboard: keyboard, answer: answer}
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = plain.Dir, append(plain.Env, "SLIPWAY="+i.program, "TERM=screen"), user, user
+	err = cmd.Run()
+	return string(user.screen), err
+}
+
+// TestSoakOperator has the parts of the command that need a terminal, or a long wait.
+func TestSoakOperator(t *testing.T) {
+	s := soakStack(t, "operator", 1, 1)
+	chart, err := filepath.Abs(filepath.Join(root, s.CNI.Chart.Name))
+	must.Succeed(t, err)
+	s.CNI.Chart.Name = chart
+	cli := install(t, s)
+
+	step(t, "init asks for the password, and stores it", func(t *testing.T) {
+		password := os.Getenv(spec.PasswordVariable)
+		t.Setenv(spec.PasswordVariable, "")
+		dir := t.TempDir()
+		out, err := cli.onTerminal(t, "init --stack-dir '"+dir+`' --cluster "Rack A" --datastore vsan-1 --network apps-seg --template `+goodTemplate+
+			" --kubernetes-version v1.34.3 --subnet 10.20.0.0/24 --gateway 10.20.0.1 --dns 10.20.0.2 --addresses 10.20.0.20-10.20.0.49 --endpoint 10.20.0.10", password)
+		text, readErr := os.ReadFile(filepath.Join(dir, "Pulumi.operator.yaml"))
+		if err != nil || readErr != nil || !strings.Contains(string(text), "secure:") || strings.Contains(string(text), password) {
+			t.Fatalf("%v, %v:\n%s\n%s", err, readErr, out, text)
+		}
+		cli.exits(t, 0, "doctor --stack-dir "+dir)
+	})
+	step(t, "a terminal is asked, and sees each node's line rewritten", func(t *testing.T) {
+		if out, err := cli.onTerminal(t, "up", "no"); err == nil || !strings.Contains(out, "Carry this out?") || len(vmNames(t)) > 0 {
+			t.Fatalf("after a no: %v, %v\n%s", err, vmNames(t), out)
+		}
+		if out, err := cli.onTerminal(t, "up", "yes"); err != nil || !strings.Contains(out, "\x1b[1F\x1b[J") || !strings.Contains(out, "running kubeadm") {
+			t.Fatalf("after a yes: %v\n%q", err, out)
+		}
+		s.mustBeWhole(t)
+	})
+	step(t, "several stacks stop at the first that is not healthy", func(t *testing.T) {
+		later := &stack{name: "later", Cluster: s.Cluster, file: filepath.Join(filepath.Dir(s.file), "Pulumi.later.yaml")}
+		later.Name = later.name
+		later.initialise(t)
+		later.save(t)
+		before := vmNames(t)
+		worker := inPool(before, "general")[0]
+		lab(t, "vm", "off", worker)
+		awaitReadiness(t, s.client(t), worker, false)
+		installed{later, cli.program}.exits(t, 1, "up --yes --stack operator", worker, "Stopped at operator, before later")
+		mustEqual(t, "VMs", vmNames(t), before)
+	})
+	step(t, "a destroy wants the stack's name", func(t *testing.T) {
+		if out, err := cli.onTerminal(t, "destroy", "yes"); err == nil || len(vmNames(t)) == 0 {
+			t.Fatalf("a yes was enough:\n%s", out)
+		}
+		if out, err := cli.onTerminal(t, "destroy", "operator"); err != nil || len(vmNames(t)) > 0 {
+			t.Fatalf("%v, and %v are left:\n%s", err, vmNames(t), out)
+		}
+	})
+}
