@@ -29,6 +29,8 @@ type stack struct {
 	// secrets are then set with `pulumi config set --secret`, by path.
 	secrets map[string]spec.Text
 	file    string
+	// kept says that the file is tracked, and so is never written.
+	kept bool
 	// log has all that Pulumi has printed.
 	log bytes.Buffer
 	// filesBefore were on the datastore before the stack was made.
@@ -46,7 +48,7 @@ func localStack(t *testing.T) *stack {
 	}
 	report, err := stackfile.CheckFile(filepath.Join(root, localFile))
 	must.Succeed(t, errors.Join(err, report.Problems.Err()))
-	s := &stack{name: "local", Cluster: report.Cluster, file: localFile, filesBefore: datastoreFiles(t)}
+	s := &stack{name: "local", Cluster: report.Cluster, file: localFile, kept: true, filesBefore: datastoreFiles(t)}
 	t.Cleanup(func() {
 		for _, name := range vmNames(t) {
 			if t.Failed() {
@@ -66,7 +68,7 @@ func newStack(t *testing.T, name string, controlPlanes, workers int) *stack {
 	t.Helper()
 	s := localStack(t)
 	s.name, s.Name, s.file = name, name, filepath.Join(t.TempDir(), "Pulumi."+name+".yaml")
-	s.Bootstrap.Timeout = spec.Duration(6 * time.Minute)
+	s.kept, s.Bootstrap.Timeout = false, spec.Duration(6*time.Minute)
 	s.ControlPlane.Replicas = &controlPlanes
 	s.pool(func(p *spec.WorkerPool) { p.Replicas = &workers })
 	s.initialise(t)
@@ -98,7 +100,7 @@ var saltLine = regexp.MustCompile(`(?m)^encryptionsalt: .*\n`)
 // save writes the stack's file.
 func (s *stack) save(t *testing.T) {
 	t.Helper()
-	if s.file != localFile {
+	if !s.kept {
 		local, err := os.ReadFile(filepath.Join(root, localFile))
 		must.Succeed(t, err)
 		config, err := json.Marshal(map[string]spec.Cluster{stackfile.ClusterKey: s.Cluster})

@@ -1,14 +1,17 @@
 package tests
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"net"
 	"os"
 	"testing"
 
 	"github.com/vmware/govmomi/find"
+	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
@@ -44,6 +47,35 @@ func (a administrator) vm(t *testing.T, name string) (found mo.VirtualMachine) {
 	return found
 }
 
+// rack is the compute cluster of the stack local.
+func (a administrator) rack(t *testing.T) *object.ClusterComputeResource {
+	t.Helper()
+	cluster, err := a.finder.ClusterComputeResource(t.Context(), "Rack A")
+	must.Succeed(t, err)
+	return cluster
+}
+
+// clone makes a VM from the good template. It may run concurrently.
+func (a administrator) clone(ctx context.Context, name string, how types.VirtualMachineCloneSpec) (ref types.ManagedObjectReference, err error) {
+	finder := find.NewFinder(a.Client)
+	template, err := finder.VirtualMachine(ctx, "/North Lab/vm/"+goodTemplate)
+	folder, folderErr := finder.Folder(ctx, "/North Lab/vm/Kube Nodes")
+	pool, poolErr := finder.ResourcePool(ctx, "/North Lab/host/Rack A/Resources")
+	if err := errors.Join(err, folderErr, poolErr); err != nil {
+		return ref, err
+	}
+	how.Location.Pool = new(pool.Reference())
+	task, err := template.Clone(ctx, folder, name, how)
+	if err != nil {
+		return ref, err
+	}
+	info, err := task.WaitForResult(ctx)
+	if err != nil {
+		return ref, err
+	}
+	return info.Result.(types.ManagedObjectReference), nil
+}
+
 func (a administrator) certificate(t *testing.T) *x509.Certificate {
 	t.Helper()
 	dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}
@@ -72,9 +104,7 @@ func mustBeApart(t *testing.T) {
 		vm := vc.vm(t, name)
 		want, hosts[vm.Runtime.Host.Value] = append(want, vm.Self.Value), true
 	}
-	cluster, err := vc.finder.ClusterComputeResource(t.Context(), "Rack A")
-	must.Succeed(t, err)
-	config, err := cluster.Configuration(t.Context())
+	config, err := vc.rack(t).Configuration(t.Context())
 	must.Succeed(t, err)
 	for _, rule := range config.Rule {
 		for _, ref := range rule.(*types.ClusterAntiAffinityRuleSpec).Vm {

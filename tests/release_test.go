@@ -1,0 +1,124 @@
+package tests
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+var record = flag.Bool("record", false, "build the stack local, and keep it as that of the current format")
+
+// releases has a directory for each format, with the stack local as a release left it.
+const releases = "testdata/releases"
+
+// recorded is vCenter's share of that, since every plan starts from the VMs' marks.
+type recorded struct {
+	VMs []recordedVM `json:"vms"`
+	// Rule keeps the control planes apart.
+	Rule string `json:"rule"`
+}
+
+type recordedVM struct {
+	Name         string            `json:"name"`
+	UUID         string            `json:"uuid"`
+	InstanceUUID string            `json:"instanceUuid"`
+	Marks        map[string]string `json:"marks"`
+}
+
+// TestReleases runs today's code over what each release left. The VMs are made again from their marks and stay off, so
+// any step that it wanted to take would show.
+func TestReleases(t *testing.T) {
+	if *record {
+		step(t, "record", recordRelease)
+	}
+	for format := 1; format <= wire.Format; format++ {
+		step(t, "format "+strconv.Itoa(format), func(t *testing.T) {
+			s, dir := releasedStack(t, format)
+			restore(t, dir)
+			s.must(t, "preview", "--expect-no-changes", "--diff")
+			s.destroy(t)
+		})
+	}
+}
+
+// vSpherePlugin says which is in use. Each writes a VM's state in its own way.
+func vSpherePlugin(t *testing.T) string {
+	link, err := exec.LookPath("pulumi-resource-vsphere")
+	must.Succeed(t, err)
+	program, err := filepath.EvalSymlinks(link)
+	if must.Succeed(t, err); filepath.Base(filepath.Dir(program)) == "lab.d" {
+		return "stand-in"
+	}
+	return "official"
+}
+
+func releasedStack(t *testing.T, format int) (s *stack, dir string) {
+	dir, err := filepath.Abs(filepath.Join(releases, strconv.Itoa(format), vSpherePlugin(t)))
+	must.Succeed(t, err)
+	s = localStack(t)
+	s.file, s.kept = filepath.Join(dir, "Pulumi.local.yaml"), true
+	return s, dir
+}
+
+func restore(t *testing.T, dir string) {
+	data, err := os.ReadFile(filepath.Join(dir, "vcenter.json"))
+	must.Succeed(t, err)
+	site, vc := decode[recorded](t, data), administer(t)
+	rule := &types.ClusterAntiAffinityRuleSpec{ClusterRuleInfo: types.ClusterRuleInfo{Name: site.Rule, Enabled: new(true)}}
+	for _, vm := range site.VMs {
+		ref, err := vc.clone(t.Context(), vm.Name, types.VirtualMachineCloneSpec{Config: &types.VirtualMachineConfigSpec{
+			Uuid: vm.UUID, InstanceUuid: vm.InstanceUUID, ExtraConfig: object.OptionValueListFromMap(vm.Marks),
+		}})
+		if must.Succeed(t, err); poolOf("local", vm.Name) == spec.ControlPlanePool {
+			rule.Vm = append(rule.Vm, ref)
+		}
+	}
+	task, err := vc.rack(t).Reconfigure(t.Context(), &types.ClusterConfigSpecEx{
+		RulesSpec: []types.ClusterRuleSpec{{ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationAdd}, Info: rule}},
+	}, true)
+	must.Succeed(t, err)
+	must.Succeed(t, task.Wait(t.Context()))
+	run(t, "pulumi", "stack", "import", "--stack", "local", "--file", filepath.Join(dir, "state.json"))
+}
+
+func recordRelease(t *testing.T) {
+	s, dir := releasedStack(t, wire.Format)
+	if _, err := os.Stat(filepath.Join(dir, "state.json")); err == nil {
+		t.Fatalf("%s is a release's, and stays as it is", dir)
+	}
+	local, err := os.ReadFile(filepath.Join(root, localFile))
+	must.Succeed(t, errors.Join(err, os.MkdirAll(dir, 0o755)))
+	const lasting = "    # Or their renewal would be a change.\n    certificates:\n      validity: 3600d\n"
+	must.Succeed(t, os.WriteFile(s.file, append(local, lasting...), 0o644))
+	s.up(t)
+	s.mustBeWhole(t)
+
+	vc := administer(t)
+	config, err := vc.rack(t).Configuration(t.Context())
+	must.Succeed(t, err)
+	site := recorded{Rule: config.Rule[0].GetClusterRuleInfo().Name}
+	for _, name := range vmNames(t) {
+		vm, marks := vc.vm(t, name).Config, map[string]string{}
+		for key, value := range object.OptionValueList(vm.ExtraConfig).StringMap() {
+			if strings.HasPrefix(key, "slipway.") {
+				marks[key] = value
+			}
+		}
+		site.VMs = append(site.VMs, recordedVM{name, vm.Uuid, vm.InstanceUuid, marks})
+	}
+	writeJSON(t, filepath.Join(dir, "vcenter.json"), site)
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "state.json"), s.export(t), 0o644))
+	s.destroy(t)
+}
