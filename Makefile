@@ -15,7 +15,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 VERSION = $(shell git describe --tags --always --dirty)
 DIST := dist
 
-.PHONY: build dist up down test lint unit e2e soak
+.PHONY: build dist up down test lint unit e2e soak bench
 
 build:
 	go build $(LDFLAGS) -o bin/ ./cmd/slipway
@@ -37,7 +37,7 @@ up:
 	bin/lab up
 	@echo 'Building the program and its provider. The first time takes some minutes.'
 	go build $(LDFLAGS) -o bin/slipway-program .
-	go build $(LDFLAGS) -o bin/ ./cmd/slipway
+	go build $(LDFLAGS) -o bin/ ./cmd/...
 	bin/lab exec -- pulumi up --yes --skip-preview --stack local
 	bin/lab exec -- kubectl get nodes -o wide
 
@@ -62,11 +62,17 @@ unit:
 # Compiling comes first, so that it takes no CPU from a cluster that is being timed.
 e2e: build
 	go build $(LDFLAGS) -o bin/slipway-program .
-	go build $(LDFLAGS) -o /dev/null ./cmd/pulumi-resource-slipway
+	go build $(LDFLAGS) -o bin/ ./cmd/pulumi-resource-slipway
 	$(SUITE_LAB) bin/lab down
 	$(SUITE_LAB) bin/lab up --kubernetes v1.33.4 --aws
 	$(SUITE_LAB) bin/lab exec -- go test $(LDFLAGS) -count 1 -timeout 3h -v ./tests $(ARGS); \
 		status=$$?; $(SUITE_LAB) bin/lab down && exit $$status
 
 soak:
-	$(MAKE) e2e ARGS='-soak $(ARGS)'
+	$(MAKE) e2e ARGS="-soak $(ARGS)"
+
+# The log goes to standard error, and the figures to standard output.
+bench:
+	@mkdir -p bin && : >bin/figures.txt
+	@$(MAKE) e2e ARGS="-run TestBench -figures $(CURDIR)/bin/figures.txt $(ARGS)" >&2
+	@cat bin/figures.txt

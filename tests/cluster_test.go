@@ -53,6 +53,18 @@ func isReady(node corev1.Node) bool {
 	})
 }
 
+// checkReady wants so many nodes, and each of them Ready.
+func checkReady(ctx context.Context, client *kubernetes.Clientset, nodes int) error {
+	list, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	if all, ready := len(list.Items), len(slices.DeleteFunc(list.Items, func(n corev1.Node) bool { return !isReady(n) })); all != nodes || ready != nodes {
+		return fmt.Errorf("%d of %d nodes are Ready, want %d", ready, all, nodes)
+	}
+	return nil
+}
+
 func awaitReadiness(t *testing.T, client *kubernetes.Clientset, name string, ready bool) {
 	t.Helper()
 	eventually(t, 3*time.Minute, func(ctx context.Context) error {

@@ -21,7 +21,11 @@ const (
 
 // command runs in the checkout. It outlives the test's context, so that cleaning up can use it.
 func command(t *testing.T, name string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
+	timeout := commandTimeout
+	if *figures != "" {
+		timeout = time.Hour
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, name, args...)
 	// A killed Pulumi's children may hold its output open.

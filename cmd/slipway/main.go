@@ -1,4 +1,4 @@
-// Command slipway is the command line beside `pulumi`. It adds convenience; every safeguard is in the program.
+// Command slipway is the command line beside `pulumi`. No invariant depends on it.
 package main
 
 import (
