@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway/slipway/internal/balancer"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/quorum"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -66,6 +67,19 @@ func (o *Operator) expose(ctx context.Context, vm machine.VM) error {
 		return nil
 	}
 	return o.Balancer.Admit(ctx, vm.Name.Pool, vm.Status.Address)
+}
+
+// exposeHeir covers a control plane whose update was killed after it had joined etcd. It may be the only one that stays.
+func (o *Operator) exposeHeir(ctx context.Context, heir quorum.Member) error {
+	name, ours := machine.ParseName(o.Cluster.Name, heir.Name)
+	if o.Balancer == nil || !ours {
+		return nil
+	}
+	vm, exists, err := o.Fleet.Get(ctx, name)
+	if err != nil || !exists || vm.Status.Phase != machine.Joining {
+		return err
+	}
+	return o.expose(ctx, vm)
 }
 
 // conceal returns once a balancer with an API sends a machine no new connection.

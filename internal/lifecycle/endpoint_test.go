@@ -135,3 +135,15 @@ func TestABalancerThatIsOffDoesNotTakeAWorkingOnesPlace(t *testing.T) {
 		t.Error("no kill fell between the successor's start and the retirement")
 	}
 }
+
+func TestAControlPlaneThatJoinedUnrecordedTakesTheEndpointOver(t *testing.T) {
+	scenarioOf(t, withBalancerAPI, func(e *engine) {
+		vm := e.vm("m-cp-1-g1")
+		vm.Status.Phase, e.slots[vm.Name.Slot].node = machine.Joining, machine.Name{}
+		delete(e.targets, vm.target())
+		e.remove(e.vm("m-cp-0-g1"))
+		e.cluster.ControlPlane.Replicas = new(1)
+		e.pass(time.Second)
+		e.mustConverge()
+	})
+}

@@ -140,7 +140,9 @@ func (o *Operator) evacuate(ctx context.Context, vm machine.VM, heir quorum.Memb
 	if taken {
 		return o.conceal(ctx, vm)
 	}
-	err = o.API.Cordon(ctx, name)
+	if err = o.exposeHeir(ctx, heir); err == nil {
+		err = o.API.Cordon(ctx, name)
+	}
 	if err == nil {
 		// Before the drain, which ends the pods that a listener leads to.
 		err = o.conceal(ctx, vm)
