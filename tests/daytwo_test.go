@@ -109,7 +109,7 @@ func (s *stack) checkRefusals(t *testing.T) {
 		must.Succeed(t, err)
 		s.Network.Addresses = []spec.Range{addresses}
 		s.pool(func(p *spec.WorkerPool) { p.CPUs, p.Placement.Datastore = 4, "vsan1" })
-	}, upArgs(), "workerPools.general: this update needs 1 more free address", `did you mean "vsan-1"?`)
+	}, upArgs(), "workerPools.general: this update needs 1 more free address", `did you mean "vsan-1" or "vsan-2" or "vsan-3"?`)
 
 	s.DeletionProtection = true
 	s.up(t)
