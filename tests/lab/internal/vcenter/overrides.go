@@ -8,6 +8,7 @@ import (
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
@@ -39,6 +40,10 @@ func (v *VCenter) installOverrides() {
 		switch request := call.Body.(type) {
 		case *types.CloneVM_Task, *types.ShutdownGuest, *types.RebootGuest:
 			call.This = o.Self
+		case *types.ImportVApp:
+			if call.This.Type == "ResourcePool" {
+				call.This = o.Self
+			}
 		case *types.ReconfigVM_Task:
 			v.withVM(call.This, func(_ *simulator.Context, vm *simulator.VirtualMachine) {
 				v.correctReconfigure(vm, &request.Spec)
@@ -58,6 +63,19 @@ func (v *VCenter) installOverrides() {
 		}
 		return nil, nil
 	}
+}
+
+// ImportVApp locks the folder before the pool, as a clone does. The simulator's takes them the other way round, and the
+// two can then wait for each other for ever.
+func (o *overrides) ImportVApp(ctx *simulator.Context, request *types.ImportVApp) (response soap.HasFault) {
+	pool := o.v.registry.Get(request.This).(*simulator.ResourcePool)
+	folder := cmp.Or(request.Folder, &o.v.registry.Any("Datacenter").(*simulator.Datacenter).VmFolder)
+	ctx.WithLock(*folder, func() {
+		response = pool.ImportVApp(ctx, request)
+		// The import's task holds the pool until its VM exists.
+		o.v.context().WithLock(pool, func() {})
+	})
+	return response
 }
 
 // acceptBaseType finds a cluster that is asked for as a ComputeResource, as the official plugin does for a device.
