@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
@@ -18,7 +17,6 @@ import (
 
 // slowClones counts the workers' VMs that are being made.
 type slowClones struct {
-	engine
 	failure error
 
 	counting        sync.Mutex
@@ -32,15 +30,14 @@ func (s *slowClones) count(n int) {
 	s.most, s.seen = max(s.most, s.now), s.seen+max(n, 0)
 }
 
-func (s *slowClones) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
-	if args.TypeToken == vmType && !strings.HasPrefix(args.Name, "c.cp-") {
-		s.count(1)
-		time.Sleep(300 * time.Millisecond)
-		if s.count(-1); s.failure != nil {
-			return "", nil, s.failure
-		}
+func (s *slowClones) making(args pulumi.MockResourceArgs) error {
+	if args.TypeToken != vmType || strings.HasPrefix(args.Name, "c.cp-") {
+		return nil
 	}
-	return s.engine.NewResource(args)
+	s.count(1)
+	defer s.count(-1)
+	time.Sleep(300 * time.Millisecond)
+	return s.failure
 }
 
 func (s *slowClones) build(t *testing.T) error {
@@ -48,10 +45,8 @@ func (s *slowClones) build(t *testing.T) error {
 		c.Bootstrap.ConcurrentClones = 2
 		c.WorkerPools = map[string]spec.WorkerPool{"a": {Machines: spec.Machines{Replicas: new(3)}}, "b": {Machines: spec.Machines{Replicas: new(3)}}}
 	})
-	return pulumi.RunErr(func(ctx *pulumi.Context) error {
-		_, err := components.NewCluster(ctx, "c", &components.ClusterArgs{Spec: settings})
-		return err
-	}, pulumi.WithMocks("slipway", "test", s), func(info *pulumi.RunInfo) { info.Config = vCenterConfig() })
+	_, err := (&engine{making: s.making}).tryCluster(t, &components.ClusterArgs{Spec: settings})
+	return err
 }
 
 func TestAllPoolsShareOneBoundOnClones(t *testing.T) {

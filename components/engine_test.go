@@ -65,6 +65,8 @@ type engine struct {
 	resolve func(*machine.Site)
 	// account answers the lookups in AWS. Without it any lookup is an error.
 	account *account
+	// making sees each resource first, concurrently, and may fail it.
+	making func(pulumi.MockResourceArgs) error
 	// stacks has the outputs of other stacks, by name.
 	stacks map[string]resource.PropertyMap
 
@@ -154,6 +156,11 @@ func revealed(value resource.PropertyValue) any {
 func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
 	if args.ReadRPC != nil {
 		return e.readStack(args.ID)
+	}
+	if e.making != nil {
+		if err := e.making(args); err != nil {
+			return "", nil, err
+		}
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -107,8 +107,8 @@ func (i installed) during(t *testing.T, text string, act func(*os.Process)) stri
 }
 
 // childrenOf lists the processes that one has started.
-func childrenOf(t *testing.T, parent *os.Process) (pids []int) {
-	lists, err := filepath.Glob("/proc/" + strconv.Itoa(parent.Pid) + "/task/*/children")
+func childrenOf(t *testing.T, parent int) (pids []int) {
+	lists, err := filepath.Glob("/proc/" + strconv.Itoa(parent) + "/task/*/children")
 	must.Succeed(t, err)
 	for _, list := range lists {
 		// A thread may have ended.
@@ -157,7 +157,7 @@ func TestCommand(t *testing.T) {
 		}
 		workers(3)
 		cli.during(t, "making its VM", func(p *os.Process) {
-			engines := childrenOf(t, p)
+			engines := childrenOf(t, p.Pid)
 			signal := func(signal syscall.Signal) {
 				for _, pid := range engines {
 					must.Succeed(t, syscall.Kill(pid, signal))

@@ -31,7 +31,7 @@ func runWatched(t *testing.T, cmd *exec.Cmd) float64 {
 			return peak
 		case <-time.After(250 * time.Millisecond):
 			now := map[string]float64{}
-			if total := addResident(strconv.Itoa(cmd.Process.Pid), now); total > peak {
+			if total := addResident(t, cmd.Process.Pid, now); total > peak {
 				peak, parts = total, now
 			}
 		}
@@ -39,8 +39,8 @@ func runWatched(t *testing.T, cmd *exec.Cmd) float64 {
 }
 
 // addResident adds a process and its descendants, by name. One that has just ended counts for nothing.
-func addResident(pid string, byName map[string]float64) (total float64) {
-	dir := filepath.Join("/proc", pid)
+func addResident(t *testing.T, pid int, byName map[string]float64) (total float64) {
+	dir := filepath.Join("/proc", strconv.Itoa(pid))
 	sizes, _ := os.ReadFile(filepath.Join(dir, "statm"))
 	if fields := strings.Fields(string(sizes)); len(fields) > 1 {
 		pages, _ := strconv.Atoi(fields[1])
@@ -48,12 +48,8 @@ func addResident(pid string, byName map[string]float64) (total float64) {
 		total = float64(pages*os.Getpagesize()) / (1 << 20)
 		byName[filepath.Base(program)] += total
 	}
-	lists, _ := filepath.Glob(filepath.Join(dir, "task", "*", "children"))
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			total += addResident(child, byName)
-		}
+	for _, child := range childrenOf(t, pid) {
+		total += addResident(t, child, byName)
 	}
 	return total
 }

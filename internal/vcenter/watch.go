@@ -14,6 +14,7 @@ import (
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/types"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/slipway/slipway/internal/guest"
 )
@@ -22,7 +23,7 @@ import (
 // the last. It says which VMs there are and when one has news. A VM's status is always read from the VM.
 type watch struct {
 	// turn is held while asking, since a collector answers one request at a time.
-	turn chan struct{}
+	turn *semaphore.Weighted
 	// The session's objects. client is nil while there are none.
 	client    *vim25.Client
 	collector *property.Collector
@@ -42,7 +43,7 @@ type watched struct {
 	revision uint64
 }
 
-func newWatch() *watch { return &watch{turn: make(chan struct{}, 1)} }
+func newWatch() *watch { return &watch{turn: semaphore.NewWeighted(1)} }
 
 func watchedProperties() []string {
 	properties := append(slices.Clone(sightProperties), "runtime.powerState", "guest.ipAddress")
@@ -52,22 +53,13 @@ func watchedProperties() []string {
 	return properties
 }
 
-func (w *watch) take(ctx context.Context) (release func(), err error) {
-	select {
-	case w.turn <- struct{}{}:
-		return func() { <-w.turn }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
 // catchUp learns all that happened before a moment. Callers that queue up share one request.
 func (w *watch) catchUp(ctx context.Context, client *vim25.Client, moment time.Time) error {
-	release, err := w.take(ctx)
+	err := w.turn.Acquire(ctx, 1)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer w.turn.Release(1)
 	if w.client == client && w.asked.After(moment) {
 		return nil
 	}
@@ -93,9 +85,9 @@ func (w *watch) catchUp(ctx context.Context, client *vim25.Client, moment time.T
 
 // distrust makes the next look a full one.
 func (w *watch) distrust(ctx context.Context) {
-	if release, err := w.take(ctx); err == nil {
+	if w.turn.Acquire(ctx, 1) == nil {
 		w.asked = time.Time{}
-		release()
+		w.turn.Release(1)
 	}
 }
 
