@@ -65,9 +65,9 @@ func vSpherePlugin(t *testing.T) string {
 }
 
 func releasedStack(t *testing.T, format int) (s *stack, dir string) {
+	s = localStack(t)
 	dir, err := filepath.Abs(filepath.Join(releases, strconv.Itoa(format), vSpherePlugin(t)))
 	must.Succeed(t, err)
-	s = localStack(t)
 	s.file, s.kept = filepath.Join(dir, "Pulumi.local.yaml"), true
 	return s, dir
 }
