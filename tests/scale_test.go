@@ -66,7 +66,7 @@ const skipCheckpoints = "PULUMI_SKIP_CHECKPOINTS"
 
 func TestBenchScale(t *testing.T) {
 	benchmark(t)
-	small, large := grow(t, 50, ""), grow(t, 500, "", compareWithBare)
+	small, large := grow(t, 50, "", compareWithBare), grow(t, 500, "", compareWithBare)
 	figure(t, "growth_500_over_50", large.seconds/small.seconds)
 	figure(t, "vcenter_calls_growth", large.calls/small.calls)
 }
@@ -113,9 +113,10 @@ func compareWithBare(t *testing.T, s *stack) {
 	bare := newBaseline(t, "bare")
 	bare.adopt(t, s.export(t))
 	times := medians(func() { s.must(t, "preview", "--expect-no-changes") }, func() { bare.pulumi(t, "preview", "--expect-no-changes") })
-	figure(t, "noop_500_s", times[0])
-	figure(t, "noop_bare_500_s", times[1])
-	figure(t, "noop_vs_bare_500", times[0]/times[1])
+	size := strconv.Itoa(*s.WorkerPools["general"].Replicas)
+	figure(t, "noop_"+size+"_s", times[0])
+	figure(t, "noop_bare_"+size+"_s", times[1])
+	figure(t, "noop_vs_bare_"+size, times[0]/times[1])
 }
 
 type exported struct {
