@@ -72,9 +72,12 @@ func highlyAvailableCluster(t *testing.T, s *stack, more ...func(*testing.T)) {
 	// A slow failover fails the test, but need not keep the destroy from being tried.
 	t.Run("the API outlives the holder of its address", func(t *testing.T) {
 		holder, writer := holderOf(t, s.Endpoint.Host), startWriter(t, s.client(t), "failover")
+		// The writer's one connection learns of the move only at its next retransmission, whose interval doubles.
+		knocker := startKnocker(t, s)
 		time.Sleep(2 * time.Second)
 		lab(t, "vm", "off", holder)
-		time.Sleep(12 * time.Second)
+		time.Sleep(16 * time.Second)
+		knocker.finish(t, "new connections", 5*time.Second)
 		writer.finish(t, "API writes", 5*time.Second)
 	})
 	step(t, "destroy leaves nothing of a dead cluster", func(t *testing.T) {
