@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/slipway/slipway/internal/backup/backuptest"
 	"github.com/slipway/slipway/internal/spec"
@@ -47,6 +48,19 @@ func TestARenamedPoolKeepsItsNodesWhileTheNewOnesFail(t *testing.T) {
 		if !e.ready("m-a-0-g1") || !e.ready("m-a-1-g1") {
 			e.violate("an old node is gone")
 		}
+	})
+}
+
+func TestAScaleInNoticesAMachineThatIsLostOnTheWay(t *testing.T) {
+	scenario(t, func(e *engine) {
+		*e.cluster.WorkerPools["a"].Replicas = 0
+		o := e.operator()
+		if err := o.DropMachine(e.t.Context(), e.parse("m-a-1-g1")); err != nil {
+			e.violate("the first machine stays: %v", err)
+		}
+		e.remove(e.vm("m-cp-2-g1"))
+		e.pass(10 * time.Second)
+		e.mustRefuse(o.DropMachine(e.t.Context(), e.parse("m-a-0-g1")), "stays until controlPlane has all its nodes")
 	})
 }
 
