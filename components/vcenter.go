@@ -3,7 +3,6 @@ package components
 import (
 	"cmp"
 	"os"
-	"strconv"
 
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -30,19 +29,16 @@ type VCenter struct {
 func (v VCenter) complete(ctx *pulumi.Context, cluster Spec) (VCenter, Problems) {
 	keys := config.New(ctx, "vsphere")
 	var problems Problems
-	missing := func(key, variable, flag string) {
-		problems.Add("vsphere:"+key, "is not set", "run `pulumi config set "+flag+"vsphere:"+key+"`, or set "+variable)
-	}
 
 	if v.Server = cmp.Or(v.Server, keys.Get("vsphereServer"), os.Getenv(spec.ServerVariable)); v.Server == "" {
-		missing("vsphereServer", spec.ServerVariable, "")
+		problems = append(problems, spec.Unset(spec.ServerField, spec.ServerVariable))
 	} else {
 		problems = append(problems, cluster.CheckVCenter(v.Server)...)
 		// CheckVCenter has reported a failure to parse.
 		v.Server, _ = spec.ParseServer(v.Server)
 	}
 	if v.User = cmp.Or(v.User, keys.Get("user")); v.User == "" && os.Getenv(spec.UserVariable) == "" {
-		missing("user", spec.UserVariable, "")
+		problems = append(problems, spec.Unset(spec.UserField, spec.UserVariable))
 	}
 	if password := keys.Get("password"); v.Password == nil && password != "" {
 		v.Password = pulumi.String(password)
@@ -51,16 +47,13 @@ func (v VCenter) complete(ctx *pulumi.Context, cluster Spec) (VCenter, Problems)
 		// The vSphere plugin's schema does not make it a secret.
 		v.Password = pulumi.ToSecret(v.Password).(pulumi.StringOutput)
 	} else if os.Getenv(spec.PasswordVariable) == "" {
-		missing("password", spec.PasswordVariable, "--secret ")
+		problems = append(problems, spec.Unset(spec.PasswordField, spec.PasswordVariable))
 	}
 	if v.trust = cluster.VCenter; v.AllowUnverifiedSSL == nil {
 		stated := cmp.Or(keys.Get("allowUnverifiedSsl"), os.Getenv(spec.InsecureVariable))
 		v.pluginTrustsAll = stated == "" && v.trust != Trust{}
-		unverified, err := strconv.ParseBool(cmp.Or(stated, "false"))
-		if err != nil {
-			problems.Add("vsphere:allowUnverifiedSsl", "is not true or false", "correct it, or "+spec.InsecureVariable)
-		}
-		v.AllowUnverifiedSSL = &unverified
+		unverified, unreadable := spec.ParseInsecure(stated)
+		v.AllowUnverifiedSSL, problems = &unverified, append(problems, unreadable...)
 	}
 	return v, problems
 }

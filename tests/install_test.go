@@ -30,8 +30,7 @@ func publish(t *testing.T) string {
 // TestSoakInstall uses Slipway as somebody does who has no checkout.
 func TestSoakInstall(t *testing.T) {
 	s, bin := soakStack(t, "installed", 1, 1), publish(t)
-	chart, err := filepath.Abs(filepath.Join(root, s.CNI.Chart.Name))
-	must.Succeed(t, err)
+	s.useChartFromAnywhere(t)
 	in := func(t *testing.T, dir, script string) string {
 		t.Helper()
 		return string(run(t, "sh", "-ec", `cd "$0"; `+script, dir))
@@ -43,7 +42,6 @@ func TestSoakInstall(t *testing.T) {
 			t.Errorf("it is %s", version)
 		}
 		cli := installed{s, filepath.Join(bin, "slipway")}
-		s.CNI.Chart.Name = chart
 		cli.exits(t, 0, "up --yes")
 		s.mustBeWhole(t)
 		cli.exits(t, 0, "destroy --yes")
@@ -53,7 +51,7 @@ func TestSoakInstall(t *testing.T) {
 		must.Succeed(t, os.CopyFS(project, os.DirFS("testdata/consumer")))
 		must.Succeed(t, os.WriteFile(filepath.Join(project, "Pulumi.yaml"), []byte("{name: consumer, runtime: go}\n"), 0o600))
 		t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-		t.Setenv("CHART", chart)
+		t.Setenv("CHART", s.CNI.Chart.Name)
 		in(t, project, "go mod init example.test/consumer; go get "+module+"/components@v0.1.0 "+module+"/cmd/pulumi-resource-slipway@v0.1.0; go install "+module+"/cmd/pulumi-resource-slipway")
 		in(t, project, "pulumi stack init demo --non-interactive; pulumi up --yes --non-interactive >&2")
 		nodes := in(t, project, "pulumi stack output kubeconfig --show-secrets >access; kubectl --kubeconfig access get nodes")

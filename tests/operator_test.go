@@ -44,9 +44,7 @@ func (i installed) onTerminal(t *testing.T, args, answer string) (string, error)
 // TestSoakOperator has the parts of the command that need a terminal, or a long wait.
 func TestSoakOperator(t *testing.T) {
 	s := soakStack(t, "operator", 1, 1)
-	chart, err := filepath.Abs(filepath.Join(root, s.CNI.Chart.Name))
-	must.Succeed(t, err)
-	s.CNI.Chart.Name = chart
+	s.useChartFromAnywhere(t)
 	cli := install(t, s)
 
 	step(t, "init asks for the password, and stores it", func(t *testing.T) {

@@ -116,17 +116,15 @@ only if it passes the preflight. The password comes from VSPHERE_PASSWORD, or is
 	return cmd
 }
 
-const passwordKey = "vsphere:password"
-
 func (i *interview) write(ctx context.Context, project engine.Project, d draft) error {
 	d.Name = i.answer("stack", "")
 	path := project.File(d.Name)
 	if _, err := os.Stat(path); err == nil {
 		return fmt.Errorf("%s exists; edit it, or choose another name", path)
 	}
-	config := map[string]string{spec.ServerField: i.answer("server", os.Getenv(spec.ServerVariable)), "vsphere:user": i.answer("user", os.Getenv(spec.UserVariable))}
+	config := map[string]string{spec.ServerField: i.answer("server", os.Getenv(spec.ServerVariable)), spec.UserField: i.answer("user", os.Getenv(spec.UserVariable))}
 	if i.err == nil && os.Getenv(spec.PasswordVariable) == "" && i.isPossible() {
-		config[passwordKey], i.err = i.askSecret("Give the password")
+		config[spec.PasswordField], i.err = i.askSecret("Give the password")
 	}
 	if i.err != nil {
 		return i.err
@@ -151,7 +149,7 @@ func (i *interview) write(ctx context.Context, project engine.Project, d draft) 
 			Cluster draft  `json:"slipway:cluster"`
 		} `json:"config"`
 	}
-	file.Config.Server, file.Config.User, file.Config.Cluster = config[spec.ServerField], config["vsphere:user"], d
+	file.Config.Server, file.Config.User, file.Config.Cluster = config[spec.ServerField], config[spec.UserField], d
 	text, err := yaml.Marshal(file)
 	if err := errors.Join(err, os.MkdirAll(project.StackDir, 0o755)); err != nil {
 		return err
@@ -159,10 +157,10 @@ func (i *interview) write(ctx context.Context, project engine.Project, d draft) 
 	if err := writeNew(path, text); err != nil {
 		return err
 	}
-	if password := config[passwordKey]; password != "" {
+	if password := config[spec.PasswordField]; password != "" {
 		stack, err := engine.Open(ctx, project, d.Name, true)
 		if err == nil {
-			err = stack.SetSecret(ctx, passwordKey, password)
+			err = stack.SetSecret(ctx, spec.PasswordField, password)
 		}
 		if err != nil {
 			i.cmd.PrintErrf("warning: the password is not stored, so set %s: %v\n", spec.PasswordVariable, err)

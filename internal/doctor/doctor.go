@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/spec"
@@ -71,22 +70,20 @@ func Connection(config map[string]string, trust spec.Trust) (settings spec.VCent
 	required := func(key, variable string) string {
 		value := cmp.Or(config[key], os.Getenv(variable))
 		if value == "" {
-			problems.Add(key, "is not set", "set it with `pulumi config set`, or set "+variable)
+			problems = append(problems, spec.Unset(key, variable))
 		}
 		return value
 	}
 	settings = spec.VCenter{
-		User: required("vsphere:user", spec.UserVariable), Password: required("vsphere:password", spec.PasswordVariable), Trust: trust,
+		User: required(spec.UserField, spec.UserVariable), Password: required(spec.PasswordField, spec.PasswordVariable), Trust: trust,
 	}
-	var err error
 	if server := required(spec.ServerField, spec.ServerVariable); server != "" {
+		var err error
 		if settings.Server, err = spec.ParseServer(server); err != nil {
 			problems.AddError(spec.ServerField, err)
 		}
 	}
-	const insecureKey = "vsphere:allowUnverifiedSsl"
-	if settings.Insecure, err = strconv.ParseBool(cmp.Or(config[insecureKey], os.Getenv(spec.InsecureVariable), "false")); err != nil {
-		problems.Add(insecureKey, "is not true or false", "correct it, or "+spec.InsecureVariable)
-	}
-	return settings, problems
+	var unreadable spec.Problems
+	settings.Insecure, unreadable = spec.ParseInsecure(cmp.Or(config[spec.InsecureField], os.Getenv(spec.InsecureVariable)))
+	return settings, append(problems, unreadable...)
 }

@@ -24,36 +24,46 @@ var coreDNSVersions = map[int]string{31: "v1.11.3", 32: "v1.11.3", 33: "v1.12.0"
 // UpgradeAddons brings kube-proxy and CoreDNS up to a version of Kubernetes, which joining does not do.
 // One that has been removed stays removed.
 func (c *Client) UpgradeAddons(ctx context.Context, version spec.Version) error {
-	err := retry(ctx, "upgrading kube-proxy", func(ctx context.Context) error {
-		sets := c.api.AppsV1().DaemonSets(metav1.NamespaceSystem)
-		set, err := sets.Get(ctx, kubeProxy, metav1.GetOptions{})
-		if err != nil {
-			return ignoreNotFound(err)
-		}
-		if _, older := retag(&set.Spec.Template.Spec, kubeProxy, version); older {
-			_, err = sets.Update(ctx, set, metav1.UpdateOptions{})
-		}
-		return err
+	err := c.editKubeProxy(ctx, "upgrading kube-proxy", func(pod *corev1.PodSpec) bool {
+		_, older := retag(pod, kubeProxy, version)
+		return older
 	})
 	if err != nil {
 		return err
 	}
 	target := spec.MustVersion(coreDNSVersions[version.Minor])
-	return retry(ctx, "upgrading CoreDNS", func(ctx context.Context) error {
+	return c.editCoreDNS(ctx, "upgrading CoreDNS", func(ctx context.Context, pod *corev1.PodSpec) (bool, error) {
+		from, older := retag(pod, coreDNS, target)
+		if !older {
+			return false, nil
+		}
+		return true, c.migrateCorefile(ctx, from, target)
+	})
+}
+
+func (c *Client) editKubeProxy(ctx context.Context, what string, edit func(*corev1.PodSpec) (changed bool)) error {
+	return retry(ctx, what, func(ctx context.Context) error {
+		sets := c.api.AppsV1().DaemonSets(metav1.NamespaceSystem)
+		set, err := sets.Get(ctx, kubeProxy, metav1.GetOptions{})
+		if err == nil && edit(&set.Spec.Template.Spec) {
+			_, err = sets.Update(ctx, set, metav1.UpdateOptions{})
+		}
+		return ignoreNotFound(err)
+	})
+}
+
+func (c *Client) editCoreDNS(ctx context.Context, what string, edit func(context.Context, *corev1.PodSpec) (changed bool, err error)) error {
+	return retry(ctx, what, func(ctx context.Context) error {
 		deployments := c.api.AppsV1().Deployments(metav1.NamespaceSystem)
 		deployment, err := deployments.Get(ctx, coreDNS, metav1.GetOptions{})
 		if err != nil {
 			return ignoreNotFound(err)
 		}
-		from, older := retag(&deployment.Spec.Template.Spec, coreDNS, target)
-		if !older {
-			return nil
-		}
-		if err := c.migrateCorefile(ctx, from, target); err != nil {
+		if changed, err := edit(ctx, &deployment.Spec.Template.Spec); err != nil || !changed {
 			return err
 		}
 		_, err = deployments.Update(ctx, deployment, metav1.UpdateOptions{})
-		return err
+		return ignoreNotFound(err)
 	})
 }
 

@@ -6,27 +6,20 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway/slipway/internal/spec"
 )
 
 // MoveAddons points kube-proxy and CoreDNS at another image repository. An empty one is kubeadm's own.
 func (c *Client) MoveAddons(ctx context.Context, from, to string) error {
-	return retry(ctx, "moving kube-proxy and CoreDNS to another repository", func(ctx context.Context) error {
-		sets, deployments := c.api.AppsV1().DaemonSets(metav1.NamespaceSystem), c.api.AppsV1().Deployments(metav1.NamespaceSystem)
-		set, err := sets.Get(ctx, kubeProxy, metav1.GetOptions{})
-		if err == nil && rehome(&set.Spec.Template.Spec, kubeProxy, from, to) {
-			_, err = sets.Update(ctx, set, metav1.UpdateOptions{})
-		}
-		if ignoreNotFound(err) != nil {
-			return err
-		}
-		deployment, err := deployments.Get(ctx, coreDNS, metav1.GetOptions{})
-		if err == nil && rehome(&deployment.Spec.Template.Spec, coreDNS, from, to) {
-			_, err = deployments.Update(ctx, deployment, metav1.UpdateOptions{})
-		}
-		return ignoreNotFound(err)
+	err := c.editKubeProxy(ctx, "moving kube-proxy to another repository", func(pod *corev1.PodSpec) bool {
+		return rehome(pod, kubeProxy, from, to)
+	})
+	if err != nil {
+		return err
+	}
+	return c.editCoreDNS(ctx, "moving CoreDNS to another repository", func(_ context.Context, pod *corev1.PodSpec) (bool, error) {
+		return rehome(pod, coreDNS, from, to), nil
 	})
 }
 

@@ -59,13 +59,13 @@ func (in Input) Unseen() []string {
 	}
 	var unseen []string
 	for text, node := range in.Health.Nodes {
-		name, ours := machine.ParseName(in.Cluster.Name, text)
+		name, ours := node.Machine(in.Cluster.Name)
 		alive := node.Ready
 		if name.IsControlPlane() {
 			member, found := in.Health.Members.Find(text, netip.Addr{})
 			alive = found && member.Serves()
 		}
-		if ours && !node.Foreign && alive && !seen[text] {
+		if ours && alive && !seen[text] {
 			unseen = append(unseen, text)
 		}
 	}

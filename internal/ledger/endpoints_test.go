@@ -122,7 +122,7 @@ func TestSkewAgainstAnExternalControlPlane(t *testing.T) {
 
 func TestAnotherStacksNodesAreNeitherOursNorRenamedOver(t *testing.T) {
 	w := hostedAt(t, "v1.34.0")
-	w.Health.Nodes["prod-general-5-g7"] = machine.Node{Ready: true, Foreign: true}
+	w.Health.Nodes["prod-general-5-g7"] = machine.Node{Name: "prod-general-5-g7", Ready: true, Foreign: true}
 	w.edit(remediate)
 	w.kill(time.Hour, "prod-general-0-g1")
 	if got := w.plan().Pools["general"][0].Name; got != "prod-general-0-g8" {

@@ -57,7 +57,7 @@ func (w *world) apply(plan Plan) {
 				vm.Mark = old[i].Mark
 			}
 			w.VMs = append(w.VMs, vm)
-			w.Health.Nodes[entry.Name] = machine.Node{Ready: true}
+			w.Health.Nodes[entry.Name] = machine.Node{Name: entry.Name, Ready: true}
 			if pool.IsControlPlane() {
 				w.Health.Members = append(w.Health.Members, quorum.Member{ID: uint64(len(w.VMs)), Name: entry.Name, Address: entry.Address})
 			}
@@ -111,7 +111,7 @@ func (w *world) vm(name string) *machine.VM {
 // kill makes machines stop answering, as of some time ago.
 func (w *world) kill(ago time.Duration, names ...string) {
 	for _, name := range names {
-		w.Health.Nodes[name] = machine.Node{Since: w.Now.Add(-ago)}
+		w.Health.Nodes[name] = machine.Node{Name: name, Since: w.Now.Add(-ago)}
 	}
 	for i, member := range w.Health.Members {
 		if slices.Contains(names, member.Name) {

@@ -91,8 +91,8 @@ func (o *Operator) forgetLost(ctx context.Context, want func(machine.Name) bool)
 		return err
 	}
 	for _, node := range nodes {
-		name, ours := machine.ParseName(o.Cluster.Name, node.Name)
-		if ours && !node.Foreign && want(name) && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name == name }) {
+		name, ours := node.Machine(o.Cluster.Name)
+		if ours && want(name) && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name == name }) {
 			if err := o.API.DeleteNode(ctx, node.Name); err != nil {
 				return err
 			}

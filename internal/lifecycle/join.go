@@ -219,8 +219,8 @@ func (o *Operator) nodeNames(ctx context.Context) ([]machine.Name, error) {
 		return nil, err
 	}
 	var names []machine.Name
-	for text, node := range nodes {
-		if name, ours := machine.ParseName(o.Cluster.Name, text); ours && !node.Foreign {
+	for _, node := range nodes {
+		if name, ours := node.Machine(o.Cluster.Name); ours {
 			names = append(names, name)
 		}
 	}

@@ -124,3 +124,9 @@ type Node struct {
 	// Foreign marks a node that another stack or tool has joined, whatever its name suggests.
 	Foreign bool
 }
+
+// Machine returns the cluster's machine that a node is, if it is one.
+func (n Node) Machine(cluster string) (name Name, ours bool) {
+	name, alike := ParseName(cluster, n.Name)
+	return name, alike && !n.Foreign
+}

@@ -8,8 +8,6 @@ import (
 	"github.com/slipway/slipway/internal/wire"
 )
 
-const insecureKey = "vsphere:allowUnverifiedSsl"
-
 type trust struct {
 	// AllowUncheckedPlugin accepts that only Slipway's own connections check vcenter.ca or vcenter.thumbprint.
 	AllowUncheckedPlugin bool `json:"allowUncheckedPlugin"`
@@ -24,13 +22,13 @@ var vCenterVerified = rule[trust]{
 		case wire.ProviderType:
 			config, err := inputsOf[struct{ VCenter wire.VCenter }](r)
 			if v := config.VCenter; v.Insecure && (v.Trust == spec.Trust{} || !o.AllowUncheckedPlugin) {
-				found.Add(insecureKey, "is true, here or in "+spec.InsecureVariable, remedy)
+				found.Add(spec.InsecureField, "is true, here or in "+spec.InsecureVariable, remedy)
 			}
 			return err
 		case vsphereProviderType:
 			// Slipway's own provider, which has been judged above, connects before its plugin does.
 			if pluginSkipsCheck(r) && (!o.AllowUncheckedPlugin || !r.isSlipways()) {
-				found.Add(insecureKey, "is not false, so the vSphere plugin does not check the certificate", remedy)
+				found.Add(spec.InsecureField, "is not false, so the vSphere plugin does not check the certificate", remedy)
 			}
 		}
 		return nil

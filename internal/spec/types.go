@@ -88,7 +88,7 @@ type Machines struct {
 	Extras
 }
 
-// ControlPlane describes the machines that run the API server and etcd.
+// ControlPlane describes the machines that run the API server and etcd. Every cluster needs the block.
 type ControlPlane struct {
 	Machines
 	// Schedulable lets ordinary pods run on the control plane.

@@ -5,9 +5,6 @@ import (
 	"strings"
 )
 
-// ServerField is the stack key that names vCenter.
-const ServerField = "vsphere:vsphereServer"
-
 // VCenter says how to reach vCenter.
 type VCenter struct {
 	Server, User, Password string

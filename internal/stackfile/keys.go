@@ -8,12 +8,8 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-const (
-	passwordKey = "vsphere:password"
-	insecureKey = "vsphere:allowUnverifiedSsl"
-	// oldServerKey is the vSphere plugin's deprecated name for spec.ServerField.
-	oldServerKey = "vsphere:vcenterServer"
-)
+// oldServerKey is the vSphere plugin's deprecated name for spec.ServerField.
+const oldServerKey = "vsphere:vcenterServer"
 
 var (
 	connectionNames = []string{"vsphereServer", "user", "password", "allowUnverifiedSsl"}
@@ -55,7 +51,7 @@ func remedyForKey(key string) string {
 		if near := spec.Nearest(name, vsphereNames); len(near) > 0 {
 			return "did you mean vsphere:" + near[0] + "?"
 		}
-		return "remove it; the usual keys are " + spec.ServerField + ", vsphere:user, " + passwordKey + " and " + insecureKey
+		return "remove it; the usual keys are " + spec.ServerField + ", " + spec.UserField + ", " + spec.PasswordField + " and " + spec.InsecureField
 	case namespace == project && strings.HasPrefix(name, "cluster."):
 		return "remove it, and set it with `pulumi config set --path`, which nests it under " + ClusterKey
 	case (namespace == project || resembles(namespace, "vsphere")) && slices.Contains(connectionNames, name):

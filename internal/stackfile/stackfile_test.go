@@ -175,7 +175,7 @@ func TestProblems(t *testing.T) {
 		{"vsphere key", edit("vsphereServer", "server"), "vsphere:server", "not a known key", "did you mean vsphere:vsphereServer?"},
 		{"no namespace", sample + "  password: a\n", "slipway:password", "not a known key", "did you mean vsphere:password?"},
 		{"three colons", sample + "  a:b:c: d\n", "", "a:b:c", "<namespace>:<name>"},
-		{"insecure", sample + "  vsphere:allowUnverifiedSsl: yes\n", insecureKey, "neither", "true or false"},
+		{"insecure", sample + "  vsphere:allowUnverifiedSsl: yes\n", spec.InsecureField, "neither", "true or false"},
 		{"vCenter hidden", edit("vc.example.test", "10.96.0.9"), spec.ServerField, "inside serviceSubnet", "set serviceSubnet"},
 		{"1.30", edit("v1.34.3", "1.30"), "kubernetesVersion", "ambiguous", "three numbers"},
 		{"date", edit("Kube Nodes", "2024-01-05"), "placement.folder", "unquoted date", "quotes"},

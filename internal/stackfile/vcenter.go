@@ -13,13 +13,13 @@ func (r *Report) checkVCenter(settings map[string]setting) {
 	} else if server.text != "" {
 		r.checkServer(server.text)
 	}
-	r.checkEncrypted(settings, passwordKey)
-	if insecure := settings[insecureKey]; insecure.text != "" && !insecure.encrypted {
+	r.checkEncrypted(settings, spec.PasswordField)
+	if insecure := settings[spec.InsecureField]; insecure.text != "" && !insecure.encrypted {
 		// The vSphere plugin reads this key too, and knows no yes or no.
 		if skip, err := strconv.ParseBool(insecure.text); err != nil {
-			r.Problems.Add(insecureKey, "is neither true nor false", "write true or false")
+			r.Problems.Add(spec.InsecureField, "is neither true nor false", "write true or false")
 		} else if skip {
-			r.warn(insecureKey, "vCenter's certificate is not checked, so whoever is on the path can read the password")
+			r.warn(spec.InsecureField, "vCenter's certificate is not checked, so whoever is on the path can read the password")
 		}
 	}
 }

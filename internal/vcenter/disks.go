@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -18,21 +19,33 @@ const disksPerController = 15
 // would take it along.
 func checkSnapshots(ctx context.Context, vm *object.VirtualMachine, mark machine.Mark) error {
 	var found mo.VirtualMachine
-	if err := vm.Properties(ctx, vm.Reference(), []string{"snapshot"}, &found); err != nil || found.Snapshot == nil {
+	if err := vm.Properties(ctx, vm.Reference(), []string{"snapshot"}, &found); err != nil {
 		return err
 	}
-	for queue := found.Snapshot.RootSnapshotList; len(queue) > 0; queue = append(queue[1:], queue[0].ChildSnapshotList...) {
+	for _, taken := range snapshotsOf(found) {
 		var snapshot mo.VirtualMachineSnapshot
-		if err := vm.Properties(ctx, queue[0].Snapshot, []string{"config"}, &snapshot); isGone(err) {
+		if err := vm.Properties(ctx, taken.Snapshot, []string{"config"}, &snapshot); isGone(err) {
 			return errUnsettled
 		} else if err != nil {
 			return err
 		}
 		if len(foreignDisks(&snapshot.Config, mark)) > 0 {
-			return fmt.Errorf("its snapshot %q holds a disk that is not Slipway's; delete the snapshot in vCenter", queue[0].Name)
+			return fmt.Errorf("its snapshot %q holds a disk that is not Slipway's; delete the snapshot in vCenter", taken.Name)
 		}
 	}
 	return nil
+}
+
+// snapshotsOf flattens a VM's tree of snapshots.
+func snapshotsOf(vm mo.VirtualMachine) []types.VirtualMachineSnapshotTree {
+	if vm.Snapshot == nil {
+		return nil
+	}
+	all := slices.Clone(vm.Snapshot.RootSnapshotList)
+	for i := 0; i < len(all); i++ {
+		all = append(all, all[i].ChildSnapshotList...)
+	}
+	return all
 }
 
 // foreignDisks errs towards foreign, which at worst leaves a file behind. A VM's own disks lie in its

@@ -95,11 +95,7 @@ func (p *part) readTemplate(ctx context.Context, vm *entity) (image, error) {
 	if found.Summary.Storage != nil {
 		read.used = spec.Size(found.Summary.Storage.Committed)
 	}
-	if found.Snapshot != nil {
-		for queue := found.Snapshot.RootSnapshotList; len(queue) > 0; queue = append(queue[1:], queue[0].ChildSnapshotList...) {
-			read.snapshots++
-		}
-	}
+	read.snapshots = len(snapshotsOf(found))
 	var err error
 	read.Template, err = describe(config)
 	return read, err

@@ -11,6 +11,8 @@ import (
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // Grant is what the account needs on one object.
@@ -118,7 +120,7 @@ func (p *preflight) checkPrivileges(ctx context.Context) error {
 	asked := slices.DeleteFunc(slices.Clone(p.Role), func(g Grant) bool { return g.ref.Value == "" })
 	lacks, err := lacking(ctx, p.client, asked)
 	for _, g := range lacks {
-		p.problems(g.strict).Add("vsphere:user", fmt.Sprintf("lacks %s on the %s %s", strings.Join(g.Privileges, ", "), g.Kind, g.Path),
+		p.problems(g.strict).Add(spec.UserField, fmt.Sprintf("lacks %s on the %s %s", strings.Join(g.Privileges, ", "), g.Kind, g.Path),
 			"add that to its role there; `slipway doctor` prints the least role")
 	}
 	return err

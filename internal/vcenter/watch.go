@@ -63,7 +63,7 @@ func (w *watch) catchUp(ctx context.Context, client *vim25.Client, moment time.T
 	if w.client == client && w.asked.After(moment) {
 		return nil
 	}
-	began, known := time.Now(), w.all()
+	began, known := time.Now(), maps.Clone(w.all())
 	if w.client != client || w.asked.IsZero() {
 		known, err = map[types.ManagedObjectReference]watched{}, w.restart(ctx, client)
 	}
@@ -169,10 +169,11 @@ func updated(old types.ObjectContent, update types.ObjectUpdate) types.ObjectCon
 	return now
 }
 
+// all must not be changed. A later look replaces the map, so it needs no copy.
 func (w *watch) all() map[types.ManagedObjectReference]watched {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return maps.Clone(w.vms)
+	return w.vms
 }
 
 // revision changes whenever a look finds news of a VM.
