@@ -89,6 +89,7 @@ func newInitCommand() *cobra.Command {
 	var d draft
 	var dir string
 	var workers int
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a stack file from what vSphere holds",
@@ -101,7 +102,10 @@ only if it passes the preflight. The password comes from VSPHERE_PASSWORD, or is
 			if err != nil {
 				return err
 			}
-			return (&interview{prompt: &prompt{cmd: cmd}}).write(cmd.Context(), project, d)
+			if err := (&interview{prompt: &prompt{cmd: cmd}}).write(cmd.Context(), project, &d); err != nil {
+				return err
+			}
+			return result(cmd, asJSON, written{File: project.File(d.Name)}, "")
 		},
 	}
 	for _, question := range questions {
@@ -112,11 +116,12 @@ only if it passes the preflight. The password comes from VSPHERE_PASSWORD, or is
 	cmd.Flags().StringVar(&d.Placement.Folder, "folder", "", "the VM folder")
 	cmd.Flags().IntVar(&d.ControlPlane.Replicas, "control-planes", 3, "how many control planes")
 	cmd.Flags().IntVar(&workers, "workers", 2, "how many workers")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	cmd.MarkFlagsMutuallyExclusive("template", "ova")
 	return cmd
 }
 
-func (i *interview) write(ctx context.Context, project engine.Project, d draft) error {
+func (i *interview) write(ctx context.Context, project engine.Project, d *draft) error {
 	d.Name = i.answer("stack", "")
 	path := project.File(d.Name)
 	if _, err := os.Stat(path); err == nil {
@@ -129,7 +134,7 @@ func (i *interview) write(ctx context.Context, project engine.Project, d draft) 
 	if i.err != nil {
 		return i.err
 	}
-	if err := i.fill(ctx, config, &d); err != nil {
+	if err := i.fill(ctx, config, d); err != nil {
 		return err
 	}
 	cluster, err := json.Marshal(d)
@@ -149,7 +154,7 @@ func (i *interview) write(ctx context.Context, project engine.Project, d draft) 
 			Cluster draft  `json:"slipway:cluster"`
 		} `json:"config"`
 	}
-	file.Config.Server, file.Config.User, file.Config.Cluster = config[spec.ServerField], config[spec.UserField], d
+	file.Config.Server, file.Config.User, file.Config.Cluster = config[spec.ServerField], config[spec.UserField], *d
 	text, err := yaml.Marshal(file)
 	if err := errors.Join(err, os.MkdirAll(project.StackDir, 0o755)); err != nil {
 		return err

@@ -19,14 +19,14 @@ func TestInitAsksForWhatIsNotGivenAndWritesOnlyASoundFile(t *testing.T) {
 	t.Setenv(spec.PasswordVariable, s.Settings.Password)
 	initialise := func(answers ...string) (int, string) {
 		var out strings.Builder
-		args := []string{"init", "-s", "shop", "--server", s.Settings.Server, "--user", s.Settings.User, "--thumbprint", soap.ThumbprintSHA256(s.Certificate), "--kubernetes-version", "v1.34.3"}
+		args := []string{"init", "--json", "-s", "shop", "--server", s.Settings.Server, "--user", s.Settings.User, "--thumbprint", soap.ThumbprintSHA256(s.Certificate), "--kubernetes-version", "v1.34.3"}
 		return run(t.Context(), args, strings.NewReader(strings.Join(answers, "\n")+"\n"), &out, &out), out.String()
 	}
 	addressing := []string{"10.20.0.0/24", "10.20.0.1", "10.20.0.2, 10.20.0.3", "10.20.0.20-10.20.0.49", "10.20.0.10"}
 	if code, out := initialise(append([]string{"aps"}, addressing...)...); code != 1 || !strings.Contains(out, `did you mean "apps"`) {
 		t.Fatalf("exit %d:\n%s", code, out)
 	}
-	if code, out := initialise(append([]string{"apps"}, addressing...)...); code != 0 || !strings.Contains(out, "  apps\n") {
+	if code, out := initialise(append([]string{"apps"}, addressing...)...); code != 0 || !strings.Contains(out, "  apps\n") || !strings.HasSuffix(out, `Pulumi.shop.yaml"}`+"\n") {
 		t.Fatalf("exit %d:\n%s", code, out)
 	}
 	report, err := stackfile.CheckFile("Pulumi.shop.yaml")

@@ -2,15 +2,17 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/stackfile"
 )
 
 func newValidateCommand() *cobra.Command {
-	var printSpec bool
+	var printSpec, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "validate FILE",
 		Short: "Check a stack file offline",
@@ -19,13 +21,21 @@ func newValidateCommand() *cobra.Command {
 Problems and warnings go to standard error. The exit code is 1 if there is a problem, and otherwise 0.`,
 		Example: "  slipway validate stacks/Pulumi.prod.yaml --print",
 		Args:    takes(1, "validate takes one stack file, such as stacks/Pulumi.dev.yaml"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return validate(cmd, args[0], printSpec) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return validate(cmd, args[0], printSpec, asJSON) },
 	}
 	cmd.Flags().BoolVar(&printSpec, "print", false, "write the cluster, with its defaults, to standard output as JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the problems and warnings as JSON")
+	cmd.MarkFlagsMutuallyExclusive("print", "json")
 	return cmd
 }
 
-func validate(cmd *cobra.Command, path string, printSpec bool) error {
+type verdict struct {
+	File     string        `json:"file"`
+	Problems spec.Problems `json:"problems"`
+	Warnings []string      `json:"warnings"`
+}
+
+func validate(cmd *cobra.Command, path string, printSpec, asJSON bool) error {
 	report, err := stackfile.CheckFile(path)
 	if err != nil {
 		return err
@@ -33,7 +43,8 @@ func validate(cmd *cobra.Command, path string, printSpec bool) error {
 	for _, warning := range report.Warnings {
 		cmd.PrintErrln("warning:", warning)
 	}
-	if err := report.Problems.Err(); err != nil {
+	found := verdict{path, append(spec.Problems{}, report.Problems...), append([]string{}, report.Warnings...)}
+	if err := errors.Join(result(cmd, asJSON, found, ""), report.Problems.Err()); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	if !printSpec {
