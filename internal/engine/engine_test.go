@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway/slipway/internal/must"
@@ -21,6 +22,18 @@ func TestOnlyTheLockOfAnEndedLocalProcessIsBroken(t *testing.T) {
 	}
 	if hasEnded(os.Getpid()) {
 		t.Error("this process has not ended")
+	}
+}
+
+func TestAViolationDoesNotReadAsGoodNews(t *testing.T) {
+	var got []Event
+	r := &recorder{report: func(event Event) { got = append(got, event) }, said: map[Event]bool{}}
+	for _, level := range []string{"advisory", "mandatory"} {
+		r.take(apitype.EngineEvent{PolicyEvent: &apitype.PolicyEvent{PolicyName: "safe", Message: "It is safe.\nkey: is unsafe\n", EnforcementLevel: level}})
+	}
+	const want = "not met: It is safe.\n  key: is unsafe"
+	if !slices.Equal(got, []Event{{Subject: "policy safe", Message: want, Warning: true}}) || !slices.Equal(r.errors, []string{"policy safe: " + want}) {
+		t.Errorf("got %+v and %q", got, r.errors)
 	}
 }
 

@@ -83,8 +83,14 @@ func (r *recorder) take(event apitype.EngineEvent) {
 	case event.DiagnosticEvent != nil:
 		r.diagnose(*event.DiagnosticEvent)
 	case event.PolicyEvent != nil:
-		r.note("policy "+event.PolicyEvent.PolicyName, event.PolicyEvent.Message, event.PolicyEvent.EnforcementLevel == "mandatory")
+		r.violate(*event.PolicyEvent)
 	}
+}
+
+// violate marks the message's first line, the rule's description, which alone would read as good news.
+func (r *recorder) violate(policy apitype.PolicyEvent) {
+	text := strings.ReplaceAll(strings.TrimSpace(colors.Never.Colorize(policy.Message)), "\n", "\n  ")
+	r.note("policy "+policy.PolicyName, "not met: "+text, policy.EnforcementLevel == "mandatory")
 }
 
 // isWork leaves out components, and the step that only announces the two halves of a replacement.
