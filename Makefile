@@ -9,6 +9,7 @@ SCRIPTS = $(shell git ls-files '*.sh' .ci/run)
 SUITE_LAB := SLIPWAY_LAB_DIR=/var/lib/slipway-lab/suite-$(shell pwd | cksum | cut -d' ' -f1)
 # Arguments for the end-to-end suites, such as -run TestUpgrade.
 ARGS :=
+LAB_ARGS :=
 
 # What `make dist` builds, and where.
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
@@ -64,12 +65,12 @@ e2e: build
 	go build $(LDFLAGS) -o bin/slipway-program .
 	go build $(LDFLAGS) -o bin/ ./cmd/pulumi-resource-slipway
 	$(SUITE_LAB) bin/lab down
-	$(SUITE_LAB) bin/lab up --kubernetes v1.33.4 --aws
+	$(SUITE_LAB) bin/lab up --kubernetes v1.33.4 $(LAB_ARGS)
 	$(SUITE_LAB) bin/lab exec -- go test $(LDFLAGS) -count 1 -timeout 3h -v ./tests $(ARGS); \
 		status=$$?; $(SUITE_LAB) bin/lab down && exit $$status
 
 soak:
-	$(MAKE) e2e ARGS="-soak $(ARGS)"
+	$(MAKE) e2e LAB_ARGS=--aws ARGS="-soak $(ARGS)"
 
 # The log goes to standard error, and the figures to standard output.
 bench:

@@ -53,8 +53,8 @@ func (s *stack) useAWS(t *testing.T) awsSite {
 	return site
 }
 
-func TestAWS(t *testing.T) {
-	s := newStack(t, "cloud", balancedControlPlanes(), 1)
+func TestSoakAWS(t *testing.T) {
+	s := soakStack(t, "cloud", 3, 1)
 	site := s.useAWS(t)
 	s.Endpoint.AWS.External = &spec.LoadBalancer{
 		Subnets: site.PublicSubnets, Ingress: deployer, SecurityGroups: []string{site.SecurityGroup},
@@ -89,19 +89,17 @@ func TestAWS(t *testing.T) {
 		s.rollWithoutAFailure(t)
 		s.mustBeTheTargets(t)
 	})
-	if *soak {
-		step(t, "a change that would rename a balancer is refused", func(t *testing.T) {
-			s.refuses(t, func() { s.Endpoint.AWS.Internal.Subnets = site.PrivateSubnets[:1] }, upArgs(), "endpoint.aws.internal.subnets: cannot lose")
-		})
-		step(t, "workers roll behind their listener", func(t *testing.T) {
-			s.pool(func(p *spec.WorkerPool) { p.CPUs = 3 })
-			fetcher := startProbe(t, knockPace, getter("http://"+s.Endpoint.AWS.DNS.APIName(), nil))
-			s.up(t)
-			fetcher.finishFlawless(t, "the app")
-			s.mustBeTheTargets(t)
-		})
-		step(t, "a backup finds its way", func(t *testing.T) { s.backup(t) })
-	}
+	step(t, "a change that would rename a balancer is refused", func(t *testing.T) {
+		s.refuses(t, func() { s.Endpoint.AWS.Internal.Subnets = site.PrivateSubnets[:1] }, upArgs(), "endpoint.aws.internal.subnets: cannot lose")
+	})
+	step(t, "workers roll behind their listener", func(t *testing.T) {
+		s.pool(func(p *spec.WorkerPool) { p.CPUs = 3 })
+		fetcher := startProbe(t, knockPace, getter("http://"+s.Endpoint.AWS.DNS.APIName(), nil))
+		s.up(t)
+		fetcher.finishFlawless(t, "the app")
+		s.mustBeTheTargets(t)
+	})
+	step(t, "a backup finds its way", func(t *testing.T) { s.backup(t) })
 	step(t, "destroy leaves nothing in either simulator", s.destroyInAWS)
 	step(t, "the documented policy allows every call", mustBeWithinThePolicy)
 }

@@ -27,9 +27,9 @@ import (
 
 const driverUser = `CORP\svc-kube`
 
-// TestCloud has a cluster with a controller and the CSI driver of its own, which then runs another's controller.
-func TestCloud(t *testing.T) {
-	manager := newStack(t, "manager", 1, 0)
+// TestSoakCloud has a cluster with a controller and the CSI driver of its own, which then runs another's controller.
+func TestSoakCloud(t *testing.T) {
+	manager := soakStack(t, "manager", 1, 0)
 	// The pods are scheduled, and ask this for their images in vain.
 	mirror := listen(t, http.NotFoundHandler())
 	mirror.Start()
@@ -52,9 +52,6 @@ func TestCloud(t *testing.T) {
 		manager.mustHaveDriver(t, awkwardPassword)
 	})
 	step(t, "a management namespace that is missing is found before any VM", func(t *testing.T) {
-		if !*soak {
-			t.Skip("the Kubernetes plugin waits over a minute for the namespace; run `make soak`")
-		}
 		tenant.refuses(t, func() { tenant.CloudProvider.Management.Namespace = "absent" }, upArgs(), `"absent" not found`)
 	})
 	step(t, "an external controller leaves no account in its cluster", func(t *testing.T) {

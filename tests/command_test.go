@@ -151,7 +151,7 @@ func TestCommand(t *testing.T) {
 		cli.exits(t, 1, "up --yes --max-replacements 0", "--max-replacements is 0")
 		cli.keepsItsWord(t, "workerPools.general.cpus")
 	})
-	step(t, "an upgrade", func(t *testing.T) {
+	soakStep(t, "an upgrade", func(t *testing.T) {
 		s.KubernetesVersion, s.Image.Template = spec.MustVersion("v1.34.3"), goodTemplate
 		cli.keepsItsWord(t, "kubernetesVersion")
 	})
@@ -190,16 +190,14 @@ func TestCommand(t *testing.T) {
 		cli.exits(t, 0, "replace --yes "+worker)
 		cli.exits(t, 0, "drift --detailed-exitcode")
 	})
-	step(t, "status, access and a bundle", cli.checkReports)
-	if *soak {
-		step(t, "restore", func(t *testing.T) {
-			cli.exits(t, 0, "backup etcd.db")
-			cli.exits(t, 1, "restore etcd.db --yes", "nothing is restored")
-			lab(t, "vm", "delete", inPool(vmNames(t), spec.ControlPlanePool)[0])
-			cli.exits(t, 0, "restore etcd.db --yes")
-			s.mustBeSettled(t)
-		})
-	}
+	step(t, "status, access and a bundle", func(t *testing.T) { cli.checkReports(t, s.KubernetesVersion) })
+	soakStep(t, "restore", func(t *testing.T) {
+		cli.exits(t, 0, "backup etcd.db")
+		cli.exits(t, 1, "restore etcd.db --yes", "nothing is restored")
+		lab(t, "vm", "delete", inPool(vmNames(t), spec.ControlPlanePool)[0])
+		cli.exits(t, 0, "restore etcd.db --yes")
+		s.mustBeSettled(t)
+	})
 	step(t, "destroy", func(t *testing.T) {
 		s.mustNotLeakToOperator(t)
 		cli.exits(t, 0, "destroy --yes")
@@ -207,9 +205,9 @@ func TestCommand(t *testing.T) {
 	})
 }
 
-func (i installed) checkReports(t *testing.T) {
+func (i installed) checkReports(t *testing.T, version spec.Version) {
 	status := string(i.exits(t, 0, "status"))
-	for _, want := range append(vmNames(t), "v1.34.3", "leader", "authority") {
+	for _, want := range append(vmNames(t), version.String(), "leader", "authority") {
 		if !strings.Contains(status, want) {
 			t.Errorf("the status lacks %s:\n%s", want, status)
 		}

@@ -40,10 +40,10 @@ func (r rack) domain() spec.FailureDomain {
 	}
 }
 
-// TestDomains has a node in each of three racks, each with both IP families and a second adapter. The control
+// TestSoakDomains has a node in each of three racks, each with both IP families and a second adapter. The control
 // plane boots by Ignition, and the workers by cloud-init.
-func TestDomains(t *testing.T) {
-	s := newStack(t, "racks", 1, 2)
+func TestSoakDomains(t *testing.T) {
+	s := soakStack(t, "racks", 1, 2)
 	for _, r := range racks {
 		s.FailureDomains = append(s.FailureDomains, r.domain())
 	}

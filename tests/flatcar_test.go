@@ -51,15 +51,13 @@ func TestFlatcar(t *testing.T) {
 		s.mustNotLeakToOperator(t)
 	})
 	step(t, "a second preview is empty", s.mustBeSettled)
-	if *soak {
-		step(t, "a node comes back from a reboot", func(t *testing.T) {
-			name, client := inPool(vmNames(t), spec.ControlPlanePool)[0], s.client(t)
-			lab(t, "vm", "off", name)
-			awaitReadiness(t, client, name, false)
-			lab(t, "vm", "on", name)
-			awaitReadiness(t, client, name, true)
-		})
-	}
+	soakStep(t, "a node comes back from a reboot", func(t *testing.T) {
+		name, client := inPool(vmNames(t), spec.ControlPlanePool)[0], s.client(t)
+		lab(t, "vm", "off", name)
+		awaitReadiness(t, client, name, false)
+		lab(t, "vm", "on", name)
+		awaitReadiness(t, client, name, true)
+	})
 	step(t, "destroy", func(t *testing.T) { s.destroy(t) })
 }
 

@@ -36,17 +36,15 @@ func TestHAProxy(t *testing.T) {
 			}
 		}
 	})
-	step(t, "another stack's workers come and go", s.hostWorkers)
-	if *soak {
-		step(t, "the balancers roll", s.rollBalancers)
-		step(t, "lost balancers and a lost worker are replaced by one update", func(t *testing.T) {
-			for _, name := range slices.Concat(inPool(vmNames(t), spec.BalancerPool), inPool(vmNames(t), "general")) {
-				lab(t, "vm", "delete", name)
-			}
-			s.up(t)
-			s.mustBeWhole(t)
-		})
-	}
+	soakStep(t, "another stack's workers come and go", s.hostWorkers)
+	soakStep(t, "the balancers roll", s.rollBalancers)
+	soakStep(t, "lost balancers and a lost worker are replaced by one update", func(t *testing.T) {
+		for _, name := range slices.Concat(inPool(vmNames(t), spec.BalancerPool), inPool(vmNames(t), "general")) {
+			lab(t, "vm", "delete", name)
+		}
+		s.up(t)
+		s.mustBeWhole(t)
+	})
 	step(t, "the API outlives the balancer that holds its address", func(t *testing.T) {
 		holder, writer := holderOf(t, s.Endpoint.Host), startWriter(t, s.client(t), "failover")
 		time.Sleep(time.Second)

@@ -102,8 +102,9 @@ func TestImages(t *testing.T) {
 	step(t, "destroy", func(t *testing.T) { s.destroy(t) })
 }
 
-// TestESXi has a control plane from an OVA and a worker from a VMDK, on a host that cannot clone.
-func TestESXi(t *testing.T) {
+// TestSoakESXi has a control plane from an OVA and a worker from a VMDK, on a host that cannot clone.
+func TestSoakESXi(t *testing.T) {
+	onlyInSoak(t)
 	t.Setenv(spec.ServerVariable, "10.20.0.1:8443")
 	const disk = "[datastore1] " + goodTemplate + ".vmdk"
 	task, err := object.NewVirtualDiskManager(administer(t).Client).CreateVirtualDisk(t.Context(), disk, nil, &types.FileBackedVirtualDiskSpec{CapacityKb: 20 << 20})

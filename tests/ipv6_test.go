@@ -7,9 +7,9 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// TestIPv6Only has no IPv4 address on any node. The worker boots by Ignition.
-func TestIPv6Only(t *testing.T) {
-	s := newStack(t, "six", 1, 1)
+// TestSoakIPv6Only has no IPv4 address on any node. The worker boots by Ignition.
+func TestSoakIPv6Only(t *testing.T) {
+	s := soakStack(t, "six", 1, 1)
 	v6 := racks[0].domain().Network.IPv6
 	s.IPFamily, s.Endpoint = spec.FamilyIPv6, spec.Endpoint{Type: spec.EndpointKeepalived, Host: "fd00:20::10"}
 	s.PodSubnet, s.ServiceSubnet = netip.MustParsePrefix("fd00:10:244::/56"), spec.Prefix{}
@@ -34,13 +34,11 @@ func TestIPv6Only(t *testing.T) {
 			t.Errorf("got %q", answer)
 		}
 	})
-	if *soak {
-		step(t, "the control plane rolls", func(t *testing.T) {
-			s.Replace = []string{"six-cp-0-g1"}
-			s.up(t)
-			s.mustBeWhole(t)
-		})
-	}
+	step(t, "the control plane rolls", func(t *testing.T) {
+		s.Replace = []string{"six-cp-0-g1"}
+		s.up(t)
+		s.mustBeWhole(t)
+	})
 	step(t, "a second preview is empty", s.mustBeSettled)
 	step(t, "destroy", func(t *testing.T) { s.destroy(t) })
 }

@@ -22,10 +22,27 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// onlyInSoak keeps `make test` within 25 minutes on two cores.
+func onlyInSoak(t *testing.T) {
+	t.Helper()
+	if !*soak {
+		t.Skip("runs in `make soak`")
+	}
+}
+
 // step runs one part of a scenario. Each builds on the last, so a failure ends the scenario.
 func step(t *testing.T, name string, run func(t *testing.T)) {
 	t.Helper()
 	if !t.Run(name, run) {
 		t.FailNow()
 	}
+}
+
+// soakStep is a step that the later ones can do without.
+func soakStep(t *testing.T, name string, run func(t *testing.T)) {
+	t.Helper()
+	step(t, name, func(t *testing.T) {
+		onlyInSoak(t)
+		run(t)
+	})
 }

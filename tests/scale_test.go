@@ -38,7 +38,8 @@ type load struct {
 // takeLoad returns what vCenter has been asked since the last call.
 func takeLoad(t *testing.T) load { return decode[load](t, run(t, "lab", "vcenter", "load", "--json")) }
 
-func TestManyWorkers(t *testing.T) {
+func TestSoakManyWorkers(t *testing.T) {
+	onlyInSoak(t)
 	const workers, bound = 12, 3
 	s := lightStack(t, 0)
 	s.up(t)

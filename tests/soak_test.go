@@ -15,9 +15,7 @@ import (
 
 func soakStack(t *testing.T, name string, controlPlanes, workers int) *stack {
 	t.Helper()
-	if !*soak {
-		t.Skip("runs in `make soak`")
-	}
+	onlyInSoak(t)
 	return newStack(t, name, controlPlanes, workers)
 }
 

@@ -64,7 +64,7 @@ func TestUpgrade(t *testing.T) {
 		mustBeApart(t)
 		s.mustBeSettled(t)
 	})
-	step(t, "a broken template stops at the first machine", func(t *testing.T) {
+	soakStep(t, "a broken template stops at the first machine", func(t *testing.T) {
 		s.rollToFaultAndBack(t, goodTemplate+"-broken", s.Bootstrap.Timeout, "this template is broken on purpose")
 	})
 	step(t, "destroy", func(t *testing.T) { s.destroy(t) })
