@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -106,20 +105,6 @@ func (i installed) during(t *testing.T, text string, act func(*os.Process)) stri
 	return out.String()
 }
 
-// childrenOf lists the processes that one has started.
-func childrenOf(t *testing.T, parent int) (pids []int) {
-	lists, err := filepath.Glob("/proc/" + strconv.Itoa(parent) + "/task/*/children")
-	must.Succeed(t, err)
-	for _, list := range lists {
-		// A thread may have ended.
-		text, _ := os.ReadFile(list)
-		for field := range strings.FieldsSeq(string(text)) {
-			pids = append(pids, decode[int](t, []byte(field)))
-		}
-	}
-	return pids
-}
-
 // useChartFromAnywhere is for a command that runs outside the checkout.
 func (s *stack) useChartFromAnywhere(t *testing.T) {
 	t.Helper()
@@ -162,6 +147,7 @@ func TestCommand(t *testing.T) {
 			t.Errorf("it did not stop cleanly:\n%s", out)
 		}
 		workers(3)
+		var plugins []int
 		cli.during(t, "making its VM", func(p *os.Process) {
 			engines := childrenOf(t, p.Pid)
 			signal := func(signal syscall.Signal) {
@@ -171,10 +157,14 @@ func TestCommand(t *testing.T) {
 			}
 			signal(syscall.SIGSTOP)
 			cli.exits(t, 1, "destroy --yes", "Its run is alive")
+			for _, pid := range engines {
+				plugins = append(plugins, childrenOf(t, pid)...)
+			}
 			signal(syscall.SIGKILL)
 		})
 		cli.exits(t, 0, "up --yes", "taking over from a run that was killed")
 		s.mustBeWhole(t)
+		mustEnd(t, plugins)
 	})
 	step(t, "a scale", func(t *testing.T) {
 		workers(1)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/slipway/slipway/internal/doctor"
 	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/policy"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/stackfile"
 	"github.com/slipway/slipway/internal/vcenter"
@@ -34,6 +35,7 @@ var questions = [][2]string{
 type draft struct {
 	Name              string            `json:"name"`
 	KubernetesVersion string            `json:"kubernetesVersion"`
+	Protected         bool              `json:"deletionProtection,omitempty"`
 	VCenter           spec.Trust        `json:"vcenter,omitzero"`
 	Placement         spec.Placement    `json:"placement"`
 	Image             spec.Image        `json:"image"`
@@ -123,6 +125,7 @@ only if it passes the preflight. The password comes from VSPHERE_PASSWORD, or is
 
 func (i *interview) write(ctx context.Context, project engine.Project, d *draft) error {
 	d.Name = i.answer("stack", "")
+	d.Protected = policy.IsProductionName(d.Name)
 	path := project.File(d.Name)
 	if _, err := os.Stat(path); err == nil {
 		return fmt.Errorf("%s exists; edit it, or choose another name", path)

@@ -17,9 +17,10 @@ func TestInitAsksForWhatIsNotGivenAndWritesOnlyASoundFile(t *testing.T) {
 	s := vcentertest.New(t)
 	t.Chdir(t.TempDir())
 	t.Setenv(spec.PasswordVariable, s.Settings.Password)
+	stack := "shop"
 	initialise := func(answers ...string) (int, string) {
 		var out strings.Builder
-		args := []string{"init", "--json", "-s", "shop", "--server", s.Settings.Server, "--user", s.Settings.User, "--thumbprint", soap.ThumbprintSHA256(s.Certificate), "--kubernetes-version", "v1.34.3"}
+		args := []string{"init", "--json", "-s", stack, "--server", s.Settings.Server, "--user", s.Settings.User, "--thumbprint", soap.ThumbprintSHA256(s.Certificate), "--kubernetes-version", "v1.34.3"}
 		return run(t.Context(), args, strings.NewReader(strings.Join(answers, "\n")+"\n"), &out, &out), out.String()
 	}
 	addressing := []string{"10.20.0.0/24", "10.20.0.1", "10.20.0.2, 10.20.0.3", "10.20.0.20-10.20.0.49", "10.20.0.10"}
@@ -34,10 +35,17 @@ func TestInitAsksForWhatIsNotGivenAndWritesOnlyASoundFile(t *testing.T) {
 	must.Succeed(t, report.Problems.Err())
 	text, err := os.ReadFile("Pulumi.shop.yaml")
 	must.Succeed(t, err)
-	if c := report.Cluster; c.Image.Template != "ubuntu" || c.Placement.Cluster != "rack1" || len(c.Network.DNS) != 2 || strings.Contains(string(text), "Blue7") {
+	if c := report.Cluster; c.Image.Template != "ubuntu" || c.Placement.Cluster != "rack1" || len(c.Network.DNS) != 2 || c.DeletionProtection || strings.Contains(string(text), "Blue7") {
 		t.Errorf("it wrote:\n%s", text)
 	}
 	if code, out := initialise(); code != 1 || !strings.Contains(out, "exists") {
 		t.Errorf("exit %d:\n%s", code, out)
+	}
+
+	stack = "shop-prod"
+	_, out := initialise(append([]string{"apps"}, addressing...)...)
+	report, err = stackfile.CheckFile("Pulumi.shop-prod.yaml")
+	if must.Succeed(t, err); !report.Cluster.DeletionProtection {
+		t.Errorf("production is not protected:\n%s", out)
 	}
 }

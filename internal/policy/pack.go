@@ -12,6 +12,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/blang/semver"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -25,14 +26,19 @@ const ProductionKey = "policy:production"
 
 // Serve prints its port and answers the engine until ctx ends. The process must exit when it returns.
 func Serve(ctx context.Context) error {
-	ended := make(chan error, 1)
+	ended, engine := make(chan error, 1), os.Getppid()
 	go func() { ended <- policyx.Main(New) }()
-	select {
-	case err := <-ended:
-		return err
-	case <-ctx.Done():
-		return nil
+	// Unlike a provider, a pack is not told of an engine that was killed, and would keep the stack's secrets for ever.
+	for os.Getppid() == engine {
+		select {
+		case err := <-ended:
+			return err
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		}
 	}
+	return nil
 }
 
 // stack is what the rules know besides a resource.
@@ -70,11 +76,16 @@ func New(ctx *pulumi.Context) (policyx.PolicyPack, error) {
 
 var productionName = regexp.MustCompile(`(?i)(?:^|[-_.])((?:non|not|pre)[-_.])?prod(?:uction)?\d*(?:$|[-_.])`)
 
+// IsProductionName says whether a stack of that name is production unless ProductionKey says otherwise.
+func IsProductionName(name string) bool {
+	match := productionName.FindStringSubmatch(name)
+	return match != nil && match[1] == ""
+}
+
 // isProduction goes by the stack's name unless ProductionKey is stated.
 func isProduction(name, stated string) (bool, error) {
 	if stated == "" {
-		match := productionName.FindStringSubmatch(name)
-		return match != nil && match[1] == "", nil
+		return IsProductionName(name), nil
 	}
 	production, err := strconv.ParseBool(stated)
 	if err != nil {
