@@ -158,7 +158,7 @@ func TestCommand(t *testing.T) {
 			signal(syscall.SIGSTOP)
 			cli.exits(t, 1, "destroy --yes", "Its run is alive")
 			for _, pid := range engines {
-				plugins = append(plugins, childrenOf(t, pid)...)
+				plugins = append(plugins, ownPluginsOf(t, pid)...)
 			}
 			signal(syscall.SIGKILL)
 		})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,6 +28,18 @@ func childrenOf(t *testing.T, parent int) (pids []int) {
 	return pids
 }
 
+// commandOf is empty for a process that has ended, whether or not it has been reaped.
+func commandOf(pid int) string {
+	line, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	program, _, _ := strings.Cut(string(line), "\x00")
+	return program
+}
+
+// ownPluginsOf leaves out Pulumi's own, which notice within five minutes that their engine is gone.
+func ownPluginsOf(t *testing.T, engine int) []int {
+	return slices.DeleteFunc(childrenOf(t, engine), func(pid int) bool { return !strings.HasSuffix(commandOf(pid), "-slipway") })
+}
+
 func mustEnd(t *testing.T, pids []int) {
 	t.Helper()
 	if len(pids) == 0 {
@@ -34,9 +47,8 @@ func mustEnd(t *testing.T, pids []int) {
 	}
 	eventually(t, time.Minute, func(context.Context) error {
 		for _, pid := range pids {
-			// One that has ended has no command line, whether or not it has been reaped.
-			if line, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline"); len(line) > 0 {
-				return fmt.Errorf("%q still runs", line)
+			if program := commandOf(pid); program != "" {
+				return fmt.Errorf("%s still runs", program)
 			}
 		}
 		return nil

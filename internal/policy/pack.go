@@ -12,13 +12,13 @@ import (
 	"os"
 	"regexp"
 	"strconv"
-	"time"
 
 	"github.com/blang/semver"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/policyx"
 
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wait"
 )
 
 // ProductionKey is the stack key that says whether the rules are mandatory.
@@ -26,19 +26,16 @@ const ProductionKey = "policy:production"
 
 // Serve prints its port and answers the engine until ctx ends. The process must exit when it returns.
 func Serve(ctx context.Context) error {
-	ended, engine := make(chan error, 1), os.Getppid()
+	ctx, stop := wait.WhileParentLives(ctx)
+	defer stop()
+	ended := make(chan error, 1)
 	go func() { ended <- policyx.Main(New) }()
-	// Unlike a provider, a pack is not told of an engine that was killed, and would keep the stack's secrets for ever.
-	for os.Getppid() == engine {
-		select {
-		case err := <-ended:
-			return err
-		case <-ctx.Done():
-			return nil
-		case <-time.After(time.Second):
-		}
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+		return nil
 	}
-	return nil
 }
 
 // stack is what the rules know besides a resource.

@@ -3,19 +3,28 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/slipway/slipway/internal/wait"
 	"github.com/slipway/slipway/internal/wire"
 )
 
 const version = "0.1.0"
 
 // Serve runs the provider until the engine ends it.
-func Serve(ctx context.Context) error { return p.RunProvider(ctx, wire.Package, version, New()) }
+func Serve(ctx context.Context) error {
+	serving, stop := wait.WhileParentLives(ctx)
+	defer stop()
+	instance := New()
+	err := p.RunProvider(serving, wire.Package, version, instance)
+	// An engine that was killed has not had it log out.
+	return errors.Join(err, instance.Cancel(ctx))
+}
 
 // New returns one instance of the provider.
 func New() p.Provider {
