@@ -162,6 +162,8 @@ func TestCommand(t *testing.T) {
 			}
 			signal(syscall.SIGKILL)
 		})
+		// A kill does this to the backend now and then.
+		must.Succeed(t, os.WriteFile(s.sidecar(), nil, 0o644))
 		cli.exits(t, 0, "up --yes", "taking over from a run that was killed")
 		s.mustBeWhole(t)
 		mustEnd(t, plugins)

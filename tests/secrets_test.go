@@ -93,7 +93,7 @@ func (s *stack) mustNotLeakToOperator(t *testing.T) {
 	if found := findSecret(s.log.Bytes(), known); found != "" {
 		t.Errorf("Pulumi printed %q", found)
 	}
-	backend, files := os.DirFS(strings.TrimPrefix(os.Getenv("PULUMI_BACKEND_URL"), "file://")), 0
+	backend, files := os.DirFS(backendDir()), 0
 	must.Succeed(t, fs.WalkDir(backend, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || !strings.Contains(path, s.name) {
 			return err

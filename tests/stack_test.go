@@ -249,7 +249,19 @@ func (s *stack) killAfter(t *testing.T, pattern string, delay time.Duration) {
 		t.Fatalf("the update ended before it was killed at %q:\n%s", pattern, out)
 	}
 	t.Logf("killed at %q", pattern)
+	// The manual's steps after a kill.
+	if info, err := os.Stat(s.sidecar()); err == nil && info.Size() == 0 {
+		t.Log("the kill has left the backend's attributes empty")
+		must.Succeed(t, os.Remove(s.sidecar()))
+	}
 	run(t, "pulumi", "cancel", "--yes", "--stack", s.name, "--non-interactive")
+}
+
+func backendDir() string { return strings.TrimPrefix(os.Getenv("PULUMI_BACKEND_URL"), "file://") }
+
+// sidecar is the file of attributes that the backend keeps beside the state.
+func (s *stack) sidecar() string {
+	return filepath.Join(backendDir(), ".pulumi", "stacks", "slipway", s.name+".json.attrs")
 }
 
 func (s *stack) mustBeSettled(t *testing.T) {

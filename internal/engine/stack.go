@@ -47,7 +47,7 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 	if err != nil {
 		return nil, plain(err)
 	}
-	s.auto, err = auto.SelectStack(ctx, s.Name, workspace)
+	s.auto, err = selectStack(ctx, s.Name, workspace)
 	if missing := auto.IsSelectStack404Error(err); missing && create {
 		s.auto, err = auto.NewStack(ctx, s.Name, workspace)
 	} else if missing {
