@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/slipway/slipway/internal/guest"
 	"github.com/slipway/slipway/internal/kubeadm"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/quorum"
 	"github.com/slipway/slipway/internal/wait"
 )
 
@@ -30,7 +33,32 @@ func (b *boot) admit(ctx context.Context) (string, error) {
 	return b.API.MintToken(ctx, b.name.String(), b.Cluster.Bootstrap.Timeout.Std())
 }
 
+// learnerGrace is how long another machine's learner gets to become a member.
+const learnerGrace = time.Minute
+
+// awaitOtherJoin lets a guest finish that has gone on since its update was killed, and whose Node comes later in
+// this one. Were its learner taken for that of a failed join, its kubeadm would wait for ever.
+func (b *boot) awaitOtherJoin(ctx context.Context) {
+	// Whatever is still wrong after the grace, makeRoom mends or reports.
+	_ = wait.For(ctx, learnerGrace, func(ctx context.Context) error {
+		members, err := b.Etcd.Members(ctx)
+		i := slices.IndexFunc(members, func(m quorum.Member) bool { return m.Learner })
+		if err != nil || i < 0 {
+			return err
+		}
+		vms, err := b.Fleet.List(ctx, machine.Name.IsControlPlane)
+		for _, vm := range vms {
+			if vm.Name != b.name && vm.Status.Address == members[i].Address && vm.PoweredOn &&
+				vm.Status.Phase == machine.Joining && guest.Read(vm.Guestinfo).State != guest.Failed {
+				return b.pending(ctx, "waiting for "+vm.Name.String()+" to join etcd")
+			}
+		}
+		return err
+	})
+}
+
 func (b *boot) prepareControlPlane(ctx context.Context) error {
+	b.awaitOtherJoin(ctx)
 	if err := b.makeRoom(ctx); err != nil {
 		return err
 	}

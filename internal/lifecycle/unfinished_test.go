@@ -1,11 +1,15 @@
 package lifecycle_test
 
 import (
+	"context"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/guest"
 	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
 )
 
 func TestAScaleInGetsRidOfAMemberThatVotesUnseen(t *testing.T) {
@@ -50,6 +54,30 @@ func TestAnyControlPlanesClaimShowsThatThePodNetworkIsInstalled(t *testing.T) {
 		e.vm("m-cp-0-g1").Status.Claims, e.vm("m-cp-1-g1").Status.Phase = 0, machine.Joining
 		if standing, err := e.operator().Standing(t.Context()); err != nil || standing != lifecycle.Running {
 			t.Errorf("the standing is %d: %v", standing, err)
+		}
+	})
+}
+
+// After a kill, the engine may give the turn to another control plane than the one whose guest is still joining.
+func TestALearnerThatIsStillJoiningIsLeftAlone(t *testing.T) {
+	scenario(t, func(e *engine) {
+		joining, next := e.vm("m-cp-1-g1"), e.vm("m-cp-2-g1")
+		learner := e.memberOf(joining)
+		learner.Name, learner.Learner = "", true
+		joining.Status.Phase, joining.done, joining.due = machine.Joining, false, time.Now().Add(20*time.Second)
+		joining.steps = []func() bool{func() bool { return e.promote(joining) }}
+		joining.report(guest.Running)
+
+		e.members = slices.DeleteFunc(e.members, func(m *simMember) bool { return m.vm == next })
+		delete(e.nodes, next.name)
+		next.Status.Phase, next.done, next.payload, next.Guestinfo = machine.Cloned, false, "", map[string]string{}
+
+		must.Succeed(t, e.run("join", 0, func(ctx context.Context, o *lifecycle.Operator) error {
+			_, err := o.Join(ctx, next.Name)
+			return err
+		}))
+		if e.memberOf(joining) != learner || learner.Learner {
+			t.Errorf("%s has lost its etcd member", joining.name)
 		}
 	})
 }
