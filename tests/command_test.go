@@ -182,7 +182,7 @@ func TestCommand(t *testing.T) {
 		cli.exits(t, 0, "replace --yes "+worker)
 		cli.exits(t, 0, "drift --detailed-exitcode")
 	})
-	step(t, "status, access and a bundle", func(t *testing.T) { cli.checkReports(t, s.KubernetesVersion) })
+	step(t, "status, access and a bundle", cli.checkReports)
 	soakStep(t, "restore", func(t *testing.T) {
 		cli.exits(t, 0, "backup etcd.db")
 		cli.exits(t, 1, "restore etcd.db --yes", "nothing is restored")
@@ -197,9 +197,9 @@ func TestCommand(t *testing.T) {
 	})
 }
 
-func (i installed) checkReports(t *testing.T, version spec.Version) {
+func (i installed) checkReports(t *testing.T) {
 	status := string(i.exits(t, 0, "status"))
-	for _, want := range append(vmNames(t), version.String(), "leader", "authority") {
+	for _, want := range append(vmNames(t), i.KubernetesVersion.String(), "leader", "authority") {
 		if !strings.Contains(status, want) {
 			t.Errorf("the status lacks %s:\n%s", want, status)
 		}
