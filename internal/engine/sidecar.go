@@ -29,7 +29,7 @@ func selectStack(ctx context.Context, name string, workspace auto.Workspace) (au
 		return stack, err
 	}
 	if dropErr := dropEmptySidecars(dir, name); dropErr != nil {
-		return stack, fmt.Errorf("%w; delete the empty .attrs file beside the stack's state: %w", plain(err), dropErr)
+		return stack, failure(fmt.Sprintf("%v; delete the empty .attrs file beside the stack's state: %v", plain(err), dropErr))
 	}
 	return auto.SelectStack(ctx, name, workspace)
 }
