@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,29 +37,44 @@ func (b *boot) admit(ctx context.Context) (string, error) {
 // learnerGrace is how long another machine's learner gets to become a member.
 const learnerGrace = time.Minute
 
-// awaitOtherJoin lets a guest finish that has gone on since its update was killed, and whose Node comes later in
-// this one. Were its learner taken for that of a failed join, its kubeadm would wait for ever.
-func (b *boot) awaitOtherJoin(ctx context.Context) {
-	// Whatever is still wrong after the grace, makeRoom mends or reports.
-	_ = wait.For(ctx, learnerGrace, func(ctx context.Context) error {
-		members, err := b.Etcd.Members(ctx)
-		i := slices.IndexFunc(members, func(m quorum.Member) bool { return m.Learner })
-		if err != nil || i < 0 {
+// makeRoom clears the learners of failed joins and the members of lost VMs, until etcd can take a new one.
+func (b *boot) makeRoom(ctx context.Context) error {
+	graceEnds := time.Now().Add(learnerGrace)
+	return wait.For(ctx, settleTimeout, func(ctx context.Context) error {
+		members, err := b.members(ctx)
+		if err != nil {
 			return err
 		}
-		vms, err := b.Fleet.List(ctx, machine.Name.IsControlPlane)
-		for _, vm := range vms {
-			if vm.Name != b.name && vm.Status.Address == members[i].Address && vm.PoweredOn &&
-				vm.Status.Phase == machine.Joining && guest.Read(vm.Guestinfo).State != guest.Failed {
-				return b.pending(ctx, "waiting for "+vm.Name.String()+" to join etcd")
+		if i := slices.IndexFunc(members, func(m quorum.Member) bool { return m.Learner }); i >= 0 {
+			if time.Now().Before(graceEnds) {
+				if err := b.checkAbandoned(ctx, members[i]); err != nil {
+					return err
+				}
 			}
+			return b.expel(ctx, members, members[i])
 		}
-		return err
+		ghost, found, err := b.lost(ctx, members)
+		if found {
+			return b.expel(ctx, members, ghost)
+		}
+		return cmp.Or(wait.Final(err), members.CheckAddition())
 	})
 }
 
+// checkAbandoned fails for the learner of a guest that has gone on since its update was killed, and whose Node comes
+// later in this one. Without its learner, that guest's kubeadm would wait for ever.
+func (b *boot) checkAbandoned(ctx context.Context, learner quorum.Member) error {
+	vms, err := b.Fleet.List(ctx, machine.Name.IsControlPlane)
+	for _, vm := range vms {
+		if vm.Name != b.name && vm.Status.Address == learner.Address && vm.PoweredOn &&
+			vm.Status.Phase == machine.Joining && guest.Read(vm.Guestinfo).State != guest.Failed {
+			return b.pending(ctx, "waiting for "+vm.Name.String()+" to join etcd")
+		}
+	}
+	return err
+}
+
 func (b *boot) prepareControlPlane(ctx context.Context) error {
-	b.awaitOtherJoin(ctx)
 	if err := b.makeRoom(ctx); err != nil {
 		return err
 	}

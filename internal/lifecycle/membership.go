@@ -73,24 +73,6 @@ func (o *Operator) lost(ctx context.Context, members quorum.Members) (quorum.Mem
 	return quorum.Member{}, false, nil
 }
 
-// makeRoom clears the learners of failed joins and the members of lost VMs, until etcd can take a new one.
-func (o *Operator) makeRoom(ctx context.Context) error {
-	return wait.For(ctx, settleTimeout, func(ctx context.Context) error {
-		members, err := o.members(ctx)
-		if err != nil {
-			return err
-		}
-		if i := slices.IndexFunc(members, func(m quorum.Member) bool { return m.Learner }); i >= 0 {
-			return o.expel(ctx, members, members[i])
-		}
-		ghost, found, err := o.lost(ctx, members)
-		if found {
-			return o.expel(ctx, members, ghost)
-		}
-		return cmp.Or(wait.Final(err), members.CheckAddition())
-	})
-}
-
 // turnToLeave returns the control plane's turn once etcd can do without a machine, and who stays. It gives
 // the turn up between looks, because a dead member may be waiting to be removed first.
 func (o *Operator) turnToLeave(ctx context.Context, name machine.Name, address netip.Addr) (release func(), heir quorum.Member, err error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 func TestAScaleInGetsRidOfAMemberThatVotesUnseen(t *testing.T) {
@@ -59,25 +60,28 @@ func TestAnyControlPlanesClaimShowsThatThePodNetworkIsInstalled(t *testing.T) {
 }
 
 // After a kill, the engine may give the turn to another control plane than the one whose guest is still joining.
-func TestALearnerThatIsStillJoiningIsLeftAlone(t *testing.T) {
-	scenario(t, func(e *engine) {
-		joining, next := e.vm("m-cp-1-g1"), e.vm("m-cp-2-g1")
-		learner := e.memberOf(joining)
-		learner.Name, learner.Learner = "", true
-		joining.Status.Phase, joining.done, joining.due = machine.Joining, false, time.Now().Add(20*time.Second)
-		joining.steps = []func() bool{func() bool { return e.promote(joining) }}
-		joining.report(guest.Running)
+func TestALearnerThatIsStillJoiningGetsAMinute(t *testing.T) {
+	for needs, stays := range map[time.Duration]bool{20 * time.Second: true, time.Hour: false} {
+		scenario(t, func(e *engine) {
+			e.cluster.Bootstrap.Timeout = spec.Duration(5 * time.Minute)
+			joining, next := e.vm("m-cp-1-g1"), e.vm("m-cp-2-g1")
+			learner := e.memberOf(joining)
+			learner.Name, learner.Learner = "", true
+			joining.Status.Phase, joining.done, joining.due = machine.Joining, false, time.Now().Add(needs)
+			joining.steps = []func() bool{func() bool { return e.promote(joining) }}
+			joining.report(guest.Running)
 
-		e.members = slices.DeleteFunc(e.members, func(m *simMember) bool { return m.vm == next })
-		delete(e.nodes, next.name)
-		next.Status.Phase, next.done, next.payload, next.Guestinfo = machine.Cloned, false, "", map[string]string{}
+			e.members = slices.DeleteFunc(e.members, func(m *simMember) bool { return m.vm == next })
+			delete(e.nodes, next.name)
+			next.Status.Phase, next.done, next.payload, next.Guestinfo = machine.Cloned, false, "", map[string]string{}
 
-		must.Succeed(t, e.run("join", 0, func(ctx context.Context, o *lifecycle.Operator) error {
-			_, err := o.Join(ctx, next.Name)
-			return err
-		}))
-		if e.memberOf(joining) != learner || learner.Learner {
-			t.Errorf("%s has lost its etcd member", joining.name)
-		}
-	})
+			must.Succeed(t, e.run("join", 0, func(ctx context.Context, o *lifecycle.Operator) error {
+				_, err := o.Join(ctx, next.Name)
+				return err
+			}))
+			if now := e.memberOf(joining); stays && (now != learner || learner.Learner) || !stays && now != nil {
+				t.Errorf("a join that needs %s has the member %+v", needs, now)
+			}
+		})
+	}
 }
