@@ -114,15 +114,6 @@ func (p Project) prepare(stack string) (dir string, err error) {
 	return dir, errors.Join(replaceFile(filepath.Join(dir, "Pulumi.yaml"), data), link(executable, program(dir, ProviderName)), link(executable, program(dir, PolicyName)))
 }
 
-// anchored keeps a relative file backend where it is, although Pulumi runs elsewhere.
-func anchored(backend string) string {
-	place, isFile := strings.CutPrefix(backend, "file://")
-	if absolute, err := filepath.Abs(place); isFile && err == nil && !strings.HasPrefix(place, "~") && !strings.HasPrefix(place, "/") {
-		return "file://" + filepath.ToSlash(absolute)
-	}
-	return backend
-}
-
 func program(dir, name string) string {
 	if runtime.GOOS == "windows" {
 		name += ".exe"

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/user"
 	"path"
 	"path/filepath"
 	"strings"
@@ -32,23 +31,6 @@ func selectStack(ctx context.Context, name string, workspace auto.Workspace) (au
 		return stack, failure(fmt.Sprintf("%v; delete the empty .attrs file beside the stack's state: %v", plain(err), dropErr))
 	}
 	return auto.SelectStack(ctx, name, workspace)
-}
-
-// backendDir reads a URL as Pulumi does.
-func backendDir(url string) (string, bool) {
-	dir, isFile := strings.CutPrefix(url, "file://")
-	dir, _, _ = strings.Cut(dir, "?")
-	if rest, atHome := strings.CutPrefix(dir, "~"); atHome {
-		me, err := user.Current()
-		if err != nil {
-			return "", false
-		}
-		return filepath.Join(me.HomeDir, rest), isFile
-	}
-	if drive := strings.TrimPrefix(dir, "/"); filepath.VolumeName(drive) != "" {
-		dir = drive
-	}
-	return dir, isFile
 }
 
 func dropEmptySidecars(backend, stack string) error {

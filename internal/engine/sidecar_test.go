@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"context"
 	"os"
-	"os/user"
 	"path/filepath"
 	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 
 	"github.com/slipway/slipway/internal/must"
 )
@@ -31,17 +33,19 @@ func TestOnlyTheStacksEmptySidecarsAreDropped(t *testing.T) {
 	}
 }
 
-func TestABackendsDirectoryIsFound(t *testing.T) {
-	me, err := user.Current()
-	must.Succeed(t, err)
-	for url, want := range map[string]string{
-		"file://~": me.HomeDir, "file://~/state": filepath.Join(me.HomeDir, "state"), "file:///srv/state?no_tmp_dir=true": "/srv/state",
-	} {
-		if dir, isFile := backendDir(url); !isFile || dir != want {
-			t.Errorf("%s: got %q, %t", url, dir, isFile)
-		}
-	}
-	if _, isFile := backendDir("s3://state"); isFile {
-		t.Error("a bucket is no directory")
-	}
+// damaged is a workspace whose stacks all have an empty sidecar.
+type damaged struct {
+	auto.Workspace
+	url string
+}
+
+func (damaged) SelectStack(context.Context, string) error { return failure(emptySidecar) }
+
+func (d damaged) WhoAmIDetails(context.Context) (auto.WhoAmIResult, error) {
+	return auto.WhoAmIResult{URL: d.url}, nil
+}
+
+func TestASidecarThatCannotBeDroppedGetsItsRemedy(t *testing.T) {
+	_, err := selectStack(t.Context(), "dev", damaged{url: "file://" + filepath.Join(t.TempDir(), "absent")})
+	must.Fail(t, plain(err), emptySidecar+"; delete the empty .attrs file")
 }
