@@ -70,8 +70,9 @@ func (m *Model) visit(t reflect.Type) error {
 			b.embedded = append(b.embedded, m.block(field.Type))
 			continue
 		}
-		// A block may be left out where the pools state all of it.
-		k := key{name: name, meaning: m.meaning(t, field), of: field.Type, required: options == "" && m.block(field.Type) == nil}
+		// A block may be left out where the pools state all of it, which they cannot do for the control plane.
+		inheritable := m.block(field.Type) != nil && field.Type != reflect.TypeFor[spec.ControlPlane]()
+		k := key{name: name, meaning: m.meaning(t, field), of: field.Type, required: options == "" && !inheritable}
 		if k.meaning == "" {
 			problems = append(problems, fmt.Errorf("spec.%s.%s has no comment; add one", t.Name(), field.Name))
 		}

@@ -117,6 +117,7 @@ func TestTheSchemaAgreesWithTheProgram(t *testing.T) {
 		{"slipway:cluster", "slipway:clustre", "slipway:clustre"},
 		{"config:", "confg:", "'confg' not allowed"},
 		{"    name: prod\n", "", "missing properties: 'name'"},
+		{"    controlPlane:\n      replicas: 3\n      cpus: 4\n      memory: 8Gi\n      disk: 60Gi\n", "", "missing properties: 'controlPlane'"},
 		{"type: kube-vip", "type: metallb", "/endpoint/type"},
 		{"memory: 32Gi", "memory: 32", "/general/memory"},
 		{"replicas: 5", "replicas: 2.5", "/general/replicas"},
