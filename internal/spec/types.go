@@ -139,54 +139,6 @@ type Taint struct {
 	Effect string `json:"effect"`
 }
 
-// CNIType says which pod network is installed.
-type CNIType string
-
-// The pod networks.
-const (
-	CNICilium  CNIType = "cilium"
-	CNICalico  CNIType = "calico"
-	CNIFlannel CNIType = "flannel"
-	CNIChart   CNIType = "chart"
-	CNINone    CNIType = "none"
-)
-
-// CNI is the pod network: a preset, any Helm chart, or none.
-type CNI struct {
-	Type    CNIType `json:"type,omitempty"`
-	Cilium  *Preset `json:"cilium,omitempty"`
-	Calico  *Preset `json:"calico,omitempty"`
-	Flannel *Preset `json:"flannel,omitempty"`
-	Chart   *Chart  `json:"chart,omitempty"`
-}
-
-// Preset adjusts a built-in chart.
-type Preset struct {
-	// Repository replaces the chart's own. It is an http, https or oci URL.
-	Repository string `json:"repository,omitempty"`
-	// Version replaces the pinned chart version.
-	Version string `json:"version,omitempty"`
-	// Values are merged over the preset's.
-	Values Values `json:"values,omitempty"`
-}
-
-// Chart is a Helm chart.
-type Chart struct {
-	// Name is a chart in Repository, an oci:// reference, or a path from the project's root.
-	Name string `json:"name"`
-	// Repository is an http or https URL.
-	Repository string `json:"repository,omitempty"`
-	// Version defaults to the newest.
-	Version string `json:"version,omitempty"`
-	// Namespace defaults to kube-system for the pod network, and to an add-on's name.
-	Namespace string `json:"namespace,omitempty"`
-	// Values are given to Helm.
-	Values Values `json:"values,omitempty"`
-}
-
-// Values are Helm values, whose shape only the chart knows.
-type Values map[string]any
-
 // Delivery says how a node's secrets travel through guestinfo.
 type Delivery string
 
