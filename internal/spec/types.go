@@ -100,6 +100,8 @@ type ControlPlane struct {
 	ControllerManager Component `json:"controllerManager,omitzero"`
 	Scheduler         Component `json:"scheduler,omitzero"`
 	Etcd              Program   `json:"etcd,omitzero"`
+	// EtcdImageTag replaces the tag of etcd's image that kubeadm would choose, such as 3.6.11-0.
+	EtcdImageTag string `json:"etcdImageTag,omitempty"`
 
 	Audit *Audit `json:"audit,omitempty"`
 	OIDC  *OIDC  `json:"oidc,omitempty"`
@@ -155,6 +157,8 @@ type Bootstrap struct {
 	Timeout Duration `json:"timeout,omitzero"`
 	// ConcurrentClones is how many workers' VMs are made at a time.
 	ConcurrentClones int `json:"concurrentClones,omitempty"`
+	// SkipNetworkCheck takes a Ready node's pod network on trust, for a cluster whose policies forbid the pod that tries it.
+	SkipNetworkCheck bool `json:"skipNetworkCheck,omitempty"`
 }
 
 // Drain governs how a node is emptied before it is removed.
