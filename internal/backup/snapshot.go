@@ -29,7 +29,7 @@ type Summary struct {
 	Version spec.Version
 }
 
-var versionPattern = regexp.MustCompile(`(?s)/registry/configmaps/kube-system/kubeadm-config.*\nkubernetesVersion: (v[0-9.]+)`)
+var versionPattern = regexp.MustCompile(`(?s)/registry/configmaps/kube-system/kubeadm-config.*\nkubernetesVersion: (v[0-9A-Za-z.+-]+)`)
 
 // Verify checks a snapshot's checksum, its database, and that it is this cluster's. Another's Secrets could
 // not be decrypted, and none of its certificates would be trusted.

@@ -28,7 +28,7 @@ var forms = map[reflect.Type]form{
 
 	reflect.TypeFor[spec.Size]():     {"size", onlyText, `^(\d+(\.\d+)? *[MGTmgt][Ii]?[Bb]?)?$`, "8Gi"},
 	reflect.TypeFor[spec.Duration](): {"time", onlyText, `^(\d+(\.\d+)? *[dhms][a-z]* *)*$`, "15m"},
-	reflect.TypeFor[spec.Version]():  {"version", onlyText, `^([Vv]?\d+\.\d+\.\d+)?$`, "v1.34.3"},
+	reflect.TypeFor[spec.Version]():  {"version", onlyText, `^([Vv]?\d+\.\d+\.\d+(\+[0-9A-Za-z.-]+)?)?$`, "v1.36.8"},
 	reflect.TypeFor[spec.Address]():  {"address", onlyText, `^[0-9A-Fa-f.:]*$`, "10.20.0.1"},
 	reflect.TypeFor[spec.Prefix]():   {"CIDR", onlyText, `^([0-9A-Fa-f.:]+/\d+)?$`, "10.20.0.0/24"},
 	reflect.TypeFor[spec.Range]():    {"range", onlyText, `^([0-9A-Fa-f.:]+(/\d+| *- *[0-9A-Fa-f.:]+)?)?$`, "10.20.0.20-10.20.0.49"},

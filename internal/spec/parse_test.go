@@ -53,6 +53,8 @@ func FuzzParseDuration(f *testing.F) {
 func FuzzParseVersion(f *testing.F) {
 	checkParser(f, ParseVersion, forms{
 		"1.34.3": "v1.34.3", " v1.31.10\n": "v1.31.10", "1.34": "!no patch", "v1.34.3-rc.1": "!not a Kubernetes release", "": "!not a",
+		"1.36.8+vmware.1": "v1.36.8+vmware.1", "v1.36.8+vmware.1-fips.1": "v1.36.8+vmware.1-fips.1", "v1.36+vmware.1": "!no patch",
+		"v1.36.8_vmware.1": "!v1.36.8+vmware.1", "v1.36.8+": "!not a", "v1.36.8+a..b": "!not a", "v1.36.8+a b": "!not a", "v1.36.8+a+b": "!not a",
 	})
 }
 

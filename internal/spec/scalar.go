@@ -37,7 +37,7 @@ func decodeScalar(raw json.RawMessage, pointer any, f *family) (handled bool, er
 	case *Duration:
 		err = read(raw, into, nonZero(ParseDuration))
 	case *Version:
-		if err = unquotedDecimal(raw, "write all three numbers, such as v1.34.3"); err == nil {
+		if err = unquotedDecimal(raw, "write all three numbers, such as v1.36.8"); err == nil {
 			err = read(raw, into, nonZero(ParseVersion))
 		}
 	case *Address:
