@@ -45,7 +45,7 @@ func (m Machine) first() adapter {
 	n := m.Network
 	a := adapter{name: "primary", dhcp: n.DHCP, mtu: n.MTU, dns: n.DNS, search: n.SearchDomains}
 	a.routes = append(append(a.routes, n.Routes...), n.IPv6.Routes...)
-	if len(m.ExtraNetworks) > 0 {
+	if len(m.ExtraNetworks) > 0 || m.HasDevices {
 		a.mac = m.MAC(0)
 	}
 	if !n.DHCP {

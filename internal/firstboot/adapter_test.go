@@ -3,6 +3,7 @@ package firstboot
 import (
 	"fmt"
 	"net/netip"
+	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/internal/golden"
@@ -38,5 +39,16 @@ func TestAMachineWithoutIPv4(t *testing.T) {
 	golden.Check(t, "metadata-ipv6.yaml", render(t, m.Metadata))
 	if got := m.earlyNetwork(); got != "ip=[fd00:20::100]::[fe80::1]:64:prod-cp-0-g1:e*:off:[fd00:20::2]" {
 		t.Errorf("got %s", got)
+	}
+}
+
+// A card that is passed through has a name like any other's.
+func TestAMachineWithDevicesFindsItsAdapterByAddress(t *testing.T) {
+	m := static(t)
+	m.HasDevices, m.MAC = true, func(int) string { return "02:00:00:00:00:07" }
+	for _, document := range []string{string(render(t, m.Metadata)), string(m.networkFiles()[0].Content)} {
+		if !strings.Contains(document, m.MAC(0)) || strings.Contains(document, firstAdapter) {
+			t.Errorf("got\n%s", document)
+		}
 	}
 }

@@ -35,7 +35,9 @@ type Machine struct {
 	ExtraNetworks []spec.ExtraNetwork
 	// Others are the further static addresses, by the key of their spec.Supply.
 	Others map[string]netip.Addr
-	// MAC gives each adapter's address, the first being 0. It is needed only with ExtraNetworks.
+	// HasDevices marks a machine with PCI devices, any of which may be a network card.
+	HasDevices bool
+	// MAC gives each adapter's address, the first being 0. It is needed only with ExtraNetworks or HasDevices.
 	MAC               func(adapter int) string
 	SSHAuthorizedKeys []string
 	Delivery          spec.Delivery
