@@ -41,7 +41,7 @@ func (f *Fleet) PowerOff(ctx context.Context, vm machine.VM) error {
 // ShutDown lets the guest stop its services first. One that cannot or does not is powered off.
 func (f *Fleet) ShutDown(ctx context.Context, vm machine.VM) error {
 	return ignoreGone(f.change(ctx, vm, "shutting down", func(ctx context.Context, target *object.VirtualMachine) error {
-		if target.ShutdownGuest(ctx) == nil {
+		if askToShutDown(ctx, target) == nil {
 			// The outcome is looked at again below.
 			_ = wait.For(ctx, shutdownTimeout, func(ctx context.Context) error {
 				if state, err := target.PowerState(ctx); err != nil || state != types.VirtualMachinePowerStatePoweredOff {
@@ -52,6 +52,17 @@ func (f *Fleet) ShutDown(ctx context.Context, vm machine.VM) error {
 		}
 		return powerOff(ctx, target)
 	}))
+}
+
+// askToShutDown waits for a busy VM, which would otherwise lose its power the moment that it is free.
+func askToShutDown(ctx context.Context, vm *object.VirtualMachine) error {
+	return wait.For(ctx, shutdownTimeout, func(ctx context.Context) error {
+		err := vm.ShutdownGuest(ctx)
+		if (isBusy(err) || transient(err)) && !fault.Is(err, &types.InvalidPowerState{}) {
+			return err
+		}
+		return wait.Final(err)
+	})
 }
 
 // Destroy powers a VM off, lets go of every disk that it was not made with, and deletes it.

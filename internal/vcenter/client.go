@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"sync"
@@ -27,6 +25,8 @@ const (
 	patience = 10 * time.Minute
 	// transferPatience is the same for one that moves a disk.
 	transferPatience = time.Hour
+	// busyPatience is how long vCenter may go on saying that a VM is in no state for a change.
+	busyPatience = 3 * time.Minute
 	// requestTimeout ends a request on a connection that has gone silent.
 	requestTimeout = 2 * time.Minute
 	connectTimeout = 20 * time.Second
@@ -34,8 +34,9 @@ const (
 
 // Client is safe for concurrent use. It logs in when first needed.
 type Client struct {
-	settings spec.VCenter
-	watch    *watch
+	settings     spec.VCenter
+	watch        *watch
+	busyPatience time.Duration
 
 	mu      sync.Mutex
 	session *vim25.Client
@@ -49,7 +50,7 @@ type Client struct {
 
 // New returns a client. With known set, it waits for a server that does not answer even the first time.
 func New(settings spec.VCenter, known bool) *Client {
-	return &Client{settings: settings, watch: newWatch(), known: known}
+	return &Client{settings: settings, watch: newWatch(), busyPatience: busyPatience, known: known}
 }
 
 // Close logs out. vCenter has few sessions and is slow to expire them.
@@ -68,12 +69,13 @@ func (c *Client) Close(ctx context.Context) (err error) {
 	return err
 }
 
-// do repeats a whole operation through lost sessions and outages, so the operation must be idempotent.
+// do repeats a whole operation through lost sessions, outages and busy VMs, so the operation must be idempotent.
 func (c *Client) do(ctx context.Context, operation func(context.Context, *vim25.Client) error) error {
 	return c.doWithin(ctx, patience, operation)
 }
 
 func (c *Client) doWithin(ctx context.Context, limit time.Duration, operation func(context.Context, *vim25.Client) error) error {
+	var busySince time.Time
 	return wait.For(ctx, limit, func(ctx context.Context) error {
 		client, err := c.connect(ctx)
 		if err != nil {
@@ -87,6 +89,12 @@ func (c *Client) doWithin(ctx context.Context, limit time.Duration, operation fu
 			c.forget(client)
 		case rest.IsStatusError(err, http.StatusUnauthorized):
 			c.forgetREST()
+		case isBusy(err) && busySince.IsZero():
+			busySince = time.Now()
+		case isBusy(err):
+			if time.Since(busySince) > c.busyPatience {
+				return wait.Final(fmt.Errorf("%w (still so after %s; see the VM's and its host's tasks in vCenter)", err, c.busyPatience))
+			}
 		case !transient(err):
 			return wait.Final(err)
 		}
@@ -162,12 +170,4 @@ func (c *Client) login(ctx context.Context) (*vim25.Client, error) {
 		return nil, err
 	}
 	return client, session.NewManager(client).Login(ctx, url.UserPassword(c.settings.User, c.settings.Password))
-}
-
-// transient picks out failures of the connection, and a VM that another task holds.
-func transient(err error) bool {
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, errUnsettled) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		fault.Is(err, &types.TaskInProgress{}) || fault.Is(err, &types.ConcurrentAccess{}) ||
-		fault.Is(err, &types.HostCommunication{})
 }

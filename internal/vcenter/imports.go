@@ -117,7 +117,12 @@ func (f *Fleet) importOVA(ctx context.Context, client *vim25.Client, cluster spe
 			return one, err
 		}
 		one.Template = &template
-		if err := reconfigure(ctx, one.vm, types.VirtualMachineConfigSpec{ExtraConfig: one.option()}); err != nil {
+		// With attempts of its own, so that a busy moment does not cost the upload.
+		err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
+			one.vm = object.NewVirtualMachine(client, one.vm.Reference())
+			return reconfigure(ctx, one.vm, types.VirtualMachineConfigSpec{ExtraConfig: one.option()})
+		})
+		if err != nil {
 			return one, err
 		}
 	}

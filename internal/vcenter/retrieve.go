@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/vmware/govmomi/fault"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/property"
 	"github.com/vmware/govmomi/task"
@@ -101,5 +100,3 @@ func resultOf(ctx context.Context, start func(context.Context) (*object.Task, er
 		}
 	}
 }
-
-func isGone(err error) bool { return fault.Is(err, &types.ManagedObjectNotFound{}) }

@@ -1,0 +1,6 @@
+package vcenter
+
+import "time"
+
+// SetBusyPatience spares a test the minutes.
+func (c *Client) SetBusyPatience(limit time.Duration) { c.busyPatience = limit }
