@@ -1,6 +1,7 @@
 package vcenter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -30,6 +31,9 @@ var (
 	hostSystems   = kind{"host", []string{"HostSystem"}}
 	templates     = kind{"template", []string{"VirtualMachine"}}
 )
+
+// askAdministrator is the remedy for what an account cannot see, and so cannot name in the role.
+const askAdministrator = "run `slipway doctor` as an administrator, and grant the role that it prints"
 
 // unescape undoes vCenter's escaping of names, so that people write them as the client shows them.
 var unescape = strings.NewReplacer("%2f", "/", "%2F", "/", "%5c", `\`, "%5C", `\`, "%25", "%")
@@ -77,8 +81,18 @@ func readInventory(ctx context.Context, client *vim25.Client) (inventory, error)
 			e.path = "/" + at.name + e.path
 		}
 	}
-	slices.SortFunc(all, func(a, b *entity) int { return strings.Compare(a.path+a.ref.Value, b.path+b.ref.Value) })
+	slices.SortFunc(all, func(a, b *entity) int {
+		return cmp.Or(strings.Compare(a.path, b.path), strings.Compare(a.id(), b.id()))
+	})
 	return all, nil
+}
+
+// byID is nil for an object that is gone, or that the account cannot see.
+func (inv inventory) byID(id string) *entity {
+	if i := slices.IndexFunc(inv, func(e *entity) bool { return e.id() == id }); i >= 0 {
+		return inv[i]
+	}
+	return nil
 }
 
 // list returns the objects of a kind under one, or under none for all.

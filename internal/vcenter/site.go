@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vmware/govmomi/property"
+	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/mo"
 )
 
@@ -60,12 +61,23 @@ func (p *part) findResourcePool() *entity {
 	return p.find(resourcePools, scope, "placement.resourcePool", name)
 }
 
-func (p *part) findFolder(ctx context.Context) error {
+// topFolder is a datacenter's VM folder, or nil if the account cannot see it.
+func (inv inventory) topFolder(ctx context.Context, client *vim25.Client, datacenter *entity) (*entity, error) {
 	var found mo.Datacenter
-	if err := property.DefaultCollector(p.client).RetrieveOne(ctx, p.datacenter.ref, []string{"vmFolder"}, &found); err != nil {
+	if err := property.DefaultCollector(client).RetrieveOne(ctx, datacenter.ref, []string{"vmFolder"}, &found); err != nil && !isDenied(err) {
+		return nil, err
+	}
+	return inv.byID(found.VmFolder.Value), nil
+}
+
+func (p *part) findFolder(ctx context.Context) error {
+	top, err := p.inventory.topFolder(ctx, p.client, p.datacenter)
+	if err != nil {
 		return err
 	}
-	top := p.find(folders, p.datacenter, "placement.folder", found.VmFolder.String())
+	if top == nil {
+		p.fail("placement.folder", "this account cannot see the VM folders of "+p.datacenter.path, askAdministrator)
+	}
 	if p.folder = top; top == nil || p.pool.Placement.Folder == "" {
 		return nil
 	}

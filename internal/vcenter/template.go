@@ -48,13 +48,19 @@ func describe(config *types.VirtualMachineConfigInfo) (machine.Template, error) 
 	if config.VAppConfig != nil {
 		vApp := config.VAppConfig.GetVmConfigInfo()
 		template.NeedsCDROM = slices.Equal(vApp.OvfEnvironmentTransport, []string{"iso"})
-		for _, p := range vApp.Property {
-			if stated, err := spec.ParseVersion(cmp.Or(p.Value, p.DefaultValue)); p.Id == versionProperty && err == nil {
-				template.Kubernetes = stated
-			}
-		}
+		template.Kubernetes = statedVersion(vApp.Property)
 	}
 	return template, nil
+}
+
+// statedVersion is zero for an image that does not say which Kubernetes it holds.
+func statedVersion(properties []types.VAppPropertyInfo) spec.Version {
+	for _, p := range properties {
+		if stated, err := spec.ParseVersion(cmp.Or(p.Value, p.DefaultValue)); p.Id == versionProperty && err == nil {
+			return stated
+		}
+	}
+	return spec.Version{}
 }
 
 // describeOVF foresees the VM that a descriptor becomes when its disks are made thin.

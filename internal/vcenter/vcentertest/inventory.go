@@ -22,6 +22,8 @@ const VMDK = "[ds1] node.vmdk"
 type Inventory struct {
 	Datacenter, Cluster, Pool, Datastore, Network, Folder types.ManagedObjectReference
 	Template                                              *simulator.VirtualMachine
+	// Switch has the port groups Network and Uplinks.
+	Switch, Uplinks types.ManagedObjectReference
 	// Hosts are three in vCenter.
 	Hosts []*simulator.HostSystem
 	// Directory holds the datastore's files.
@@ -37,6 +39,14 @@ func (s *Server) furnish() {
 	s.Rename(s.Datacenter, "dc1")
 	s.Rename(s.Cluster, "rack1")
 	s.Rename(s.Network, "apps")
+
+	for _, found := range s.Registry.All("DistributedVirtualPortgroup") {
+		// The simulator does not mark its own.
+		if group := found.(*simulator.DistributedVirtualPortgroup); group.Self != s.Network {
+			s.Uplinks, group.Config.Uplink = group.Self, new(true)
+		}
+	}
+	s.Switch = *s.Registry.Get(s.Network).(*simulator.DistributedVirtualPortgroup).Config.DistributedVirtualSwitch
 
 	s.mount(cluster.Host)
 	folder, err := object.NewFolder(s.Admin, datacenter.VmFolder).CreateFolder(ctx, "kubernetes")

@@ -1,0 +1,6 @@
+package vcenter
+
+const (
+	portGroupType  = "DistributedVirtualPortgroup"
+	uplinkProperty = "config.uplink"
+)
