@@ -11,7 +11,7 @@ config:
     # Starts every VM's name, and cannot change.
     name: dev
     # Must be the version of the kubeadm in the template.
-    kubernetesVersion: v1.34.3
+    kubernetesVersion: v1.36.8
     placement:
       datacenter: North Lab
       cluster: Rack A
@@ -19,7 +19,7 @@ config:
       # The folder must exist. Left out, VMs go in the datacenter's top folder.
       folder: Kube Nodes
     image:
-      template: ubuntu-2404-kube-v1.34.3
+      template: ubuntu-2404-kube-v1.36.8
     network:
       name: dev-seg
       subnet: 10.30.0.0/24

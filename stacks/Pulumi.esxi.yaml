@@ -10,7 +10,7 @@ config:
   vsphere:user: root
   slipway:cluster:
     name: esxi
-    kubernetesVersion: v1.34.3
+    kubernetesVersion: v1.36.8
     # A host's certificate is usually its own. `slipway doctor` shows the thumbprint; compare it with the host's console.
     # vcenter:
     #   thumbprint: "AB:CD:..."
@@ -18,8 +18,8 @@ config:
       datastore: datastore1
     image:
       # The host cannot clone a template. A disk that is already on it works too:
-      #   vmdk: "[datastore1] images/ubuntu-2404-kube-v1.34.3.vmdk"
-      ova: images/ubuntu-2404-kube-v1.34.3.ova
+      #   vmdk: "[datastore1] images/ubuntu-2404-kube-v1.36.8.vmdk"
+      ova: images/ubuntu-2404-kube-v1.36.8.ova
     network:
       name: VM Network
       subnet: 192.168.40.0/24

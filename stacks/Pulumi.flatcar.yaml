@@ -10,7 +10,7 @@ config:
   vsphere:user: svc-kube@vsphere.local
   slipway:cluster:
     name: flatcar
-    kubernetesVersion: v1.34.3
+    kubernetesVersion: v1.36.8
     placement:
       datacenter: North Lab
       cluster: Rack A
@@ -48,5 +48,5 @@ config:
       ubuntu:
         replicas: 1
         image:
-          template: ubuntu-2404-kube-v1.34.3
+          template: ubuntu-2404-kube-v1.36.8
           format: cloud-init

@@ -12,14 +12,14 @@ config:
     # Starts every VM's name, and cannot change.
     name: hosted
     # Must be the version of the kubeadm in the template, and no newer than the control plane.
-    kubernetesVersion: v1.34.3
+    kubernetesVersion: v1.36.8
     placement:
       datacenter: North Lab
       cluster: Rack A
       datastore: vsan-1
       folder: Kube Nodes
     image:
-      template: ubuntu-2404-kube-v1.34.3
+      template: ubuntu-2404-kube-v1.36.8
     network:
       name: apps-seg
       subnet: 10.20.0.0/24

@@ -13,7 +13,7 @@ config:
     # Starts every VM's name, and cannot change.
     name: prod
     # Must be the version of the kubeadm in the template.
-    kubernetesVersion: v1.34.3
+    kubernetesVersion: v1.36.8
     # `pulumi destroy` fails until an update has turned this off.
     deletionProtection: true
     # The control plane and each pool inherit placement, image and network, and can override any part.
@@ -23,7 +23,7 @@ config:
       datastore: vsan-1
       folder: Kube Nodes
     image:
-      template: ubuntu-2404-kube-v1.34.3
+      template: ubuntu-2404-kube-v1.36.8
     network:
       name: apps-seg
       subnet: 10.20.0.0/24

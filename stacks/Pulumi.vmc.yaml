@@ -16,7 +16,7 @@ config:
     # Starts every VM's name, and cannot change.
     name: vmc
     # Must be the version of the kubeadm in the template.
-    kubernetesVersion: v1.34.3
+    kubernetesVersion: v1.36.8
     # `pulumi destroy` fails until an update has turned this off.
     deletionProtection: true
     # What VMware Cloud calls the parts of the inventory that workloads may use.
@@ -27,7 +27,7 @@ config:
       datastore: WorkloadDatastore
       folder: Workloads
     image:
-      template: ubuntu-2404-kube-v1.34.3
+      template: ubuntu-2404-kube-v1.36.8
     # A routed segment. The balancers forward only to private addresses.
     network:
       name: kube-seg

@@ -27,6 +27,8 @@ type Summary struct {
 	Revision int64
 	// Version is the one in kubeadm's configuration, if the snapshot has that.
 	Version spec.Version
+	// Etcd is the minor release that the members had agreed on, if the snapshot has that.
+	Etcd spec.EtcdVersion
 }
 
 var versionPattern = regexp.MustCompile(`(?s)/registry/configmaps/kube-system/kubeadm-config.*\nkubernetesVersion: (v[0-9A-Za-z.+-]+)`)
@@ -47,6 +49,9 @@ func Verify(path string, identity pki.Identity) (Summary, error) {
 		keys := tx.Bucket([]byte("key"))
 		if keys == nil {
 			return errors.New("it holds no keys")
+		}
+		if cluster := tx.Bucket([]byte("cluster")); cluster != nil {
+			summary.Etcd, _ = spec.ParseEtcdVersion(string(cluster.Get([]byte("clusterVersion"))))
 		}
 		// Every namespace has a ConfigMap with the cluster's CA.
 		authority := []byte(identity.Kubernetes.Certificate)

@@ -18,9 +18,6 @@ const ControllerName = "vsphere-cloud-controller"
 
 const kubeconfigKey = "kubeconfig"
 
-// controllerReleases are by the minor release of Kubernetes that each is built for.
-var controllerReleases = map[int]string{31: "v1.31.1", 32: "v1.32.3", 33: "v1.33.1", 34: "v1.34.0", 35: "v1.35.1"}
-
 // ControllerIdentity is who the controller is in the cluster that it serves, wherever it runs. It can read no
 // Secret and delete no Node: a Node must outlast its VM until Slipway has taken it out of etcd and the endpoint.
 func ControllerIdentity() []Object {
@@ -70,7 +67,7 @@ func (s Setup) controllerContainer() corev1.Container {
 	}
 	return corev1.Container{
 		Name:  "controller",
-		Image: s.image(s.Cluster.CloudProvider.Image, "cloud-pv-vsphere/cloud-provider-vsphere:"+controllerReleases[s.Cluster.KubernetesVersion.Minor]),
+		Image: s.image(s.Cluster.CloudProvider.Image, "cloud-pv-vsphere/cloud-provider-vsphere:"+controllerRelease(s.Cluster.KubernetesVersion)),
 		Args: []string{
 			"--cloud-provider=vsphere", "--cloud-config=" + configDir + "/" + controllerConfigKey,
 			// The others need NSX-T.

@@ -28,7 +28,7 @@ func CSI(s Setup) []Object {
 	// The node's part mounts disks.
 	namespace.Labels["pod-security.kubernetes.io/enforce"] = "privileged"
 	configs := s.configFiles(csiConfigKey, s.csiConfig())
-	return slices.Concat(csiIdentities(), []Object{
+	return slices.Concat(csiIdentities(csiReleaseFor(s.Cluster.KubernetesVersion)), []Object{
 		namespace,
 		&storagev1.CSIDriver{
 			TypeMeta: kind("storage.k8s.io/v1", "CSIDriver"), ObjectMeta: named("", CSIDriver),
@@ -62,7 +62,7 @@ func storageClass(class spec.StorageClass) *storagev1.StorageClass {
 	}
 }
 
-func csiIdentities() []Object {
+func csiIdentities(release csiRelease) []Object {
 	const (
 		read     = "get list watch"
 		storage  = "storage.k8s.io"
@@ -86,6 +86,7 @@ func csiIdentities() []Object {
 		allow(cns, "cnsvolumeinfoes cnsvolumeoperationrequests cnsvspherevolumemigrations triggercsifullsyncs", read+" create update delete"),
 		allow(cns, "csinodetopologies", read+" update"),
 	}
+	controller = append(controller, release.resizerRules...)
 	return slices.Concat(
 		identity(CSINamespace, CSIController, controller,
 			[]rbacv1.PolicyRule{allow("", "configmaps", "create"), allow("coordination.k8s.io", "leases", read+" create update delete")}),

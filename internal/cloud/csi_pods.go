@@ -11,26 +11,24 @@ import (
 )
 
 const (
-	csiRelease = "v3.7.3"
-	socketDir  = "/csi"
-	socket     = socketDir + "/csi.sock"
+	socketDir = "/csi"
+	socket    = socketDir + "/csi.sock"
 	// healthPort is where the liveness sidecar answers for the driver.
 	healthPort = 9808
 	kubeletDir = "/var/lib/kubelet"
 )
 
-// csiImages has the sidecars that csiRelease is released with.
 func (s Setup) csiImages() spec.CSIImages {
-	own := s.Cluster.CSI.Images
+	own, release := s.Cluster.CSI.Images, csiReleaseFor(s.Cluster.KubernetesVersion)
 	return spec.CSIImages{
-		Driver:        s.image(own.Driver, "csi-vsphere/driver:"+csiRelease),
-		Syncer:        s.image(own.Syncer, "csi-vsphere/syncer:"+csiRelease),
-		Provisioner:   s.image(own.Provisioner, "sig-storage/csi-provisioner:v4.0.1"),
-		Attacher:      s.image(own.Attacher, "sig-storage/csi-attacher:v4.9.0"),
-		Resizer:       s.image(own.Resizer, "sig-storage/csi-resizer:v1.12.0"),
-		Snapshotter:   s.image(own.Snapshotter, "sig-storage/csi-snapshotter:v8.2.0"),
-		Registrar:     s.image(own.Registrar, "sig-storage/csi-node-driver-registrar:v2.13.0"),
-		LivenessProbe: s.image(own.LivenessProbe, "sig-storage/livenessprobe:v2.15.0"),
+		Driver:        s.image(own.Driver, "csi-vsphere/driver:"+release.driver),
+		Syncer:        s.image(own.Syncer, "csi-vsphere/syncer:"+release.driver),
+		Provisioner:   s.image(own.Provisioner, "sig-storage/csi-provisioner:"+release.provisioner),
+		Attacher:      s.image(own.Attacher, "sig-storage/csi-attacher:"+release.attacher),
+		Resizer:       s.image(own.Resizer, "sig-storage/csi-resizer:"+release.resizer),
+		Snapshotter:   s.image(own.Snapshotter, "sig-storage/csi-snapshotter:"+release.snapshotter),
+		Registrar:     s.image(own.Registrar, "sig-storage/csi-node-driver-registrar:"+release.registrar),
+		LivenessProbe: s.image(own.LivenessProbe, "sig-storage/livenessprobe:"+release.livenessProbe),
 	}
 }
 
@@ -88,6 +86,7 @@ func (s Setup) csiController(configs files) *appsv1.Deployment {
 	if len(s.Cluster.CSI.TopologyCategories) > 0 {
 		provisioning = append(provisioning, "--feature-gates=Topology=true", "--strict-topology")
 	}
+	resizing := append([]string{"--handle-volume-inuse-error=false"}, csiReleaseFor(s.Cluster.KubernetesVersion).resizerArgs...)
 	server, syncer := withAccount(driver(CSIController, images.Driver, "controller", 540)), withAccount(program("vsphere-syncer", images.Syncer))
 	server.Env = append(server.Env, corev1.EnvVar{Name: "X_CSI_SERIAL_VOL_ACCESS_TIMEOUT", Value: "3m"})
 	syncer.Args = append(syncer.Args, elected...)
@@ -98,7 +97,7 @@ func (s Setup) csiController(configs files) *appsv1.Deployment {
 			server, syncer,
 			worker("csi-provisioner", images.Provisioner, provisioning...),
 			worker("csi-attacher", images.Attacher),
-			worker("csi-resizer", images.Resizer, "--handle-volume-inuse-error=false"),
+			worker("csi-resizer", images.Resizer, resizing...),
 			worker("csi-snapshotter", images.Snapshotter, "--extra-create-metadata"),
 			sidecar("liveness-probe", images.LivenessProbe),
 		},

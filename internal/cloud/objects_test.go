@@ -139,11 +139,41 @@ func TestEveryImageCanComeFromInside(t *testing.T) {
 	}
 }
 
-func TestEachKubernetesHasItsOwnController(t *testing.T) {
-	for minor := spec.OldestMinor; minor <= spec.NewestMinor; minor++ {
-		_, tag, _ := strings.Cut(podOf(t, controller(t, setup(t, func(c *spec.Cluster) { c.KubernetesVersion.Minor = minor }))).Containers[0].Image, ":")
-		if release, err := spec.ParseVersion(tag); err != nil || release.Minor != minor {
+func at(minor int) func(*spec.Cluster) {
+	return func(c *spec.Cluster) { c.KubernetesVersion.Minor = minor }
+}
+
+func TestAControllerThatLagsTooFarGetsAWarning(t *testing.T) {
+	for minor := spec.OldestMinor; minor <= spec.NewestMinor+2; minor++ {
+		s := setup(t, at(minor))
+		_, tag, _ := strings.Cut(podOf(t, controller(t, s)).Containers[0].Image, ":")
+		release, err := spec.ParseVersion(tag)
+		if err != nil || release.Minor != min(minor, 37) {
 			t.Errorf("1.%d has %q", minor, tag)
+		}
+		warned := slices.ContainsFunc(cloud.Warnings(s, ""), func(w string) bool { return strings.HasPrefix(w, "cloudProvider.image:") })
+		if warned != (minor > release.Minor+1) {
+			t.Errorf("1.%d with %s: warned is %t", minor, tag, warned)
+		}
+	}
+}
+
+// Up to 1.35 the driver must stay as it is, or the clusters of an earlier Slipway would get a change.
+func TestTheDriverFollowsKubernetes(t *testing.T) {
+	for minor, want := range map[int]string{31: "v3.7.3", 35: "v3.7.3", 36: "v3.8.0", spec.NewestMinor + 1: "v3.8.0"} {
+		objects := cloud.CSI(setup(t, at(minor)))
+		containers := podOf(t, objects).Containers
+		if !strings.HasSuffix(containers[0].Image, "/driver:"+want) {
+			t.Errorf("1.%d has %s", minor, containers[0].Image)
+		}
+		gated := slices.ContainsFunc(containers, func(c corev1.Container) bool {
+			return c.Name == "csi-resizer" && slices.Contains(c.Args, "--feature-gates=RecoverVolumeExpansionFailure=false")
+		})
+		allowed := slices.ContainsFunc(all[*rbacv1.ClusterRole](objects), func(role *rbacv1.ClusterRole) bool {
+			return slices.ContainsFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "volumeattributesclasses") })
+		})
+		if needed := want == "v3.8.0"; gated != needed || allowed != needed {
+			t.Errorf("1.%d: the resizer's gate is %t, and its right %t", minor, gated, allowed)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/slipway/slipway/internal/spec"
@@ -18,6 +19,11 @@ func Warnings(s Setup, deployer string) (warnings []string) {
 	}
 	if s.Cluster.CloudProvider.HasController() {
 		check("cloudProvider", s.Cluster.CloudProvider.Account)
+		// Kubernetes lets a cloud controller lag by one minor release.
+		if version := s.Cluster.KubernetesVersion; version.Minor > newestController+1 && s.Cluster.CloudProvider.Image == "" {
+			warnings = append(warnings, fmt.Sprintf("cloudProvider.image: the newest controller that this Slipway knows, %s, is not made for Kubernetes 1.%d; name the image of one that is",
+				controllerRelease(version), version.Minor))
+		}
 	}
 	if s.Cluster.CSI != nil {
 		check("csi", s.Cluster.CSI.Account)

@@ -15,6 +15,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/slipway/slipway/internal/quorum"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // view is what one member says.
@@ -25,6 +26,7 @@ type view struct {
 	self    uint64
 	leader  uint64
 	alarms  []string
+	version spec.EtcdVersion
 }
 
 // Members asks every member. One is healthy if it answers a linearizable read and has no alarm.
@@ -67,6 +69,9 @@ func (v *view) fill(ctx context.Context, client *clientv3.Client) error {
 	if err != nil {
 		return err
 	}
+	// A version that does not parse counts as unknown. A vendor's has a plus sign, which a tag has not.
+	release, _, _ := strings.Cut(status.Version, "+")
+	v.version, _ = spec.ParseEtcdVersion(release)
 	list, err := client.MemberList(ctx)
 	if err != nil {
 		return err
@@ -96,7 +101,7 @@ func (c *Client) judge(ctx context.Context, list []*etcdserverpb.Member, views m
 		case v.self != m.ID:
 			members[i].Problem = "another member answers in its place"
 		default:
-			members[i].Leader = v.leader == m.ID
+			members[i].Leader, members[i].Version = v.leader == m.ID, v.version
 			members[i].Problem, members[i].Alarmed = strings.Join(v.alarms, ", "), len(v.alarms) > 0
 		}
 	}

@@ -2,12 +2,14 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/coredns/corefile-migration/migration"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wait"
@@ -18,27 +20,61 @@ const (
 	coreDNS   = "coredns"
 )
 
-// coreDNSVersions has what kubeadm installs, by minor version of Kubernetes.
-var coreDNSVersions = map[int]string{31: "v1.11.3", 32: "v1.11.3", 33: "v1.12.0", 34: "v1.12.1", 35: "v1.13.1"}
-
 // UpgradeAddons brings kube-proxy and CoreDNS up to a version of Kubernetes, which joining does not do.
 // One that has been removed stays removed.
 func (c *Client) UpgradeAddons(ctx context.Context, version spec.Version) error {
+	if err := retry(ctx, "stating kube-proxy's mode", c.pinProxyMode); err != nil {
+		return err
+	}
 	err := c.editKubeProxy(ctx, "upgrading kube-proxy", func(pod *corev1.PodSpec) bool {
-		_, older := retag(pod, kubeProxy, version)
-		return older
+		container, from := taggedContainer(pod, kubeProxy)
+		// A newer one is the user's choice. Another build of the same release is not.
+		if container == nil || from == version || from.Compare(version) > 0 {
+			return false
+		}
+		retag(container, from, version)
+		return true
 	})
 	if err != nil {
 		return err
 	}
-	target := spec.MustVersion(coreDNSVersions[version.Minor])
+	target := spec.MinorOf(version).CoreDNS
 	return c.editCoreDNS(ctx, "upgrading CoreDNS", func(ctx context.Context, pod *corev1.PodSpec) (bool, error) {
-		from, older := retag(pod, coreDNS, target)
-		if !older {
+		container, from := taggedContainer(pod, coreDNS)
+		// A vendor numbers its builds of CoreDNS apart from those of Kubernetes, so the next tag cannot be told.
+		if container == nil || from.Build != "" || from.Compare(target) >= 0 {
 			return false, nil
 		}
+		retag(container, from, target)
 		return true, c.migrateCorefile(ctx, from, target)
 	})
+}
+
+// pinProxyMode writes down the mode that an empty one has meant so far. Kubernetes plans to change that default, and
+// a cluster's nodes should not follow it one by one, unasked.
+func (c *Client) pinProxyMode(ctx context.Context) error {
+	const key = "config.conf"
+	configMaps := c.api.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+	stored, err := configMaps.Get(ctx, kubeProxy, metav1.GetOptions{})
+	if err != nil {
+		return ignoreNotFound(err)
+	}
+	var config map[string]json.RawMessage
+	// What is not kubeadm's file any more is the user's.
+	if readable := yaml.Unmarshal([]byte(stored.Data[key]), &config) == nil && config != nil; !readable {
+		return nil
+	}
+	if mode := string(config["mode"]); mode != "" && mode != `""` && mode != "null" {
+		return nil
+	}
+	config["mode"] = json.RawMessage(`"iptables"`)
+	pinned, err := yaml.Marshal(config)
+	if err != nil {
+		return wait.Final(err)
+	}
+	stored.Data[key] = string(pinned)
+	_, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
+	return err
 }
 
 func (c *Client) editKubeProxy(ctx context.Context, what string, edit func(*corev1.PodSpec) (changed bool)) error {
@@ -67,16 +103,20 @@ func (c *Client) editCoreDNS(ctx context.Context, what string, edit func(context
 	})
 }
 
-// retag raises a container's tag. An image that is newer, or pinned in some other way, is the user's choice.
-func retag(pod *corev1.PodSpec, container string, to spec.Version) (from spec.Version, changed bool) {
-	for i, c := range pod.Containers {
-		colon := strings.LastIndex(c.Image, ":")
-		if from, err := spec.ParseVersion(c.Image[colon+1:]); c.Name == container && err == nil && from.Compare(to) < 0 {
-			pod.Containers[i].Image = strings.TrimSuffix(c.Image, from.String()[1:]) + to.String()[1:]
-			return from, true
+// taggedContainer finds a container whose tag is a version. An image that is pinned in some other way is the user's choice.
+func taggedContainer(pod *corev1.PodSpec, name string) (*corev1.Container, spec.Version) {
+	for i, container := range pod.Containers {
+		tag := container.Image[strings.LastIndex(container.Image, ":")+1:]
+		if version, err := spec.ParseVersion(strings.Replace(tag, "_", "+", 1)); container.Name == name && err == nil {
+			return &pod.Containers[i], version
 		}
 	}
-	return spec.Version{}, false
+	return nil, spec.Version{}
+}
+
+// retag keeps a tag's v, or its lack of one.
+func retag(container *corev1.Container, from, to spec.Version) {
+	container.Image = strings.TrimSuffix(container.Image, from.ImageTag()[1:]) + to.ImageTag()[1:]
 }
 
 func (c *Client) migrateCorefile(ctx context.Context, from, to spec.Version) error {

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,5 +14,5 @@ func TestDrainDoesNotWaitForADaemonSetsEphemeralVolume(t *testing.T) {
 
 // CoreDNS's own images have no v in their tags, so one with it could not be pulled.
 func TestATagKeepsItsSpelling(t *testing.T) {
-	addons{dns: "coredns/coredns:1.12.0"}.wantUpgrade(t, 34, addons{dns: "coredns/coredns:" + strings.TrimPrefix(coreDNSVersions[34], "v")})
+	addons{dns: "coredns/coredns:1.12.0"}.wantUpgrade(t, 34, addons{dns: "coredns/coredns:1.12.1"})
 }

@@ -146,7 +146,7 @@ func Make(in Input) (Plan, error) {
 		if pool.IsControlPlane() {
 			plan.ControlPlaneBlock = firsts.reserveBlock(in.Last.ControlPlaneBlock)
 			lanes = in.orderControlPlane(slots)
-			problems = append(problems, in.checkEtcd(slots)...)
+			problems = slices.Concat(problems, in.checkEtcd(slots), in.checkEtcdVersion(slots))
 			plan.WorkersWait = in.HasNodes() && in.changesControlPlane(slots)
 		} else {
 			lanes = in.orderWorkers(pool, slots)

@@ -121,11 +121,15 @@ func (s Shape) addControlPlane(cluster spec.Cluster, key []byte) {
 	s["endpoint.extraNames"] = digest(cluster.Endpoint.ExtraNames)
 	if settings := cluster.Endpoint.KubeVIP; settings != nil {
 		s["endpoint.kube-vip.image"] = settings.Image
+		if settings.Lease != 0 {
+			s["endpoint.kube-vip.lease"] = settings.Lease.String()
+		}
 	}
 	if cluster.Endpoint.UsesLVS() {
 		s["endpoint.kube-vip.lvs"] = "true"
 	}
 	own := cluster.ControlPlane
+	s["etcdImageTag"] = own.EtcdImageTag
 	for name, component := range map[string]spec.Component{
 		"apiServer": own.APIServer, "controllerManager": own.ControllerManager, "scheduler": own.Scheduler, "etcd": {Program: own.Etcd},
 	} {

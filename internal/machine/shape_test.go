@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/spec/spectest"
@@ -55,6 +56,9 @@ func TestWhichChangesNeedANewMachine(t *testing.T) {
 		"a setting unset":  {func(c *spec.Cluster) { c.SSHAuthorizedKeys = nil }, "sshAuthorizedKeys", "sshAuthorizedKeys"},
 		"the API's names":  {func(c *spec.Cluster) { c.Endpoint.ExtraNames[0] = "k8s.example.test" }, "endpoint.extraNames", ""},
 		"kube-vip's image": {func(c *spec.Cluster) { c.Endpoint.KubeVIP = nil }, "endpoint.kube-vip.image", ""},
+		"kube-vip's lease": {func(c *spec.Cluster) { c.Endpoint.KubeVIP.Lease = spec.Duration(15 * time.Second) }, "endpoint.kube-vip.lease", ""},
+		"etcd's tag":       {func(c *spec.Cluster) { c.ControlPlane.EtcdImageTag = "3.6.11-0" }, "etcdImageTag", ""},
+		"a vendor's build": {func(c *spec.Cluster) { c.KubernetesVersion.Build = "vmware.1" }, "kubernetesVersion", "kubernetesVersion"},
 		"the order of lists": {func(c *spec.Cluster) {
 			for _, list := range [][]string{c.SSHAuthorizedKeys, c.Endpoint.ExtraNames} {
 				list[0], list[1] = list[1], list[0]

@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // Member is an etcd member.
@@ -17,6 +19,8 @@ type Member struct {
 	Address netip.Addr
 	Learner bool
 	Leader  bool
+	// Version is zero for a member that does not answer.
+	Version spec.EtcdVersion
 	// Problem says why the member is unhealthy. It is empty for a healthy one.
 	Problem string
 	// Alarmed says that the problem is an alarm, such as a full database. The member can still be read.

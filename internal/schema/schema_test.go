@@ -122,7 +122,7 @@ func TestTheSchemaAgreesWithTheProgram(t *testing.T) {
 		{"memory: 32Gi", "memory: 32", "/general/memory"},
 		{"replicas: 5", "replicas: 2.5", "/general/replicas"},
 		{"timeout: 20m", `timeout: "20"`, "/drain/timeout"},
-		{"kubernetesVersion: v1.34.3", "kubernetesVersion: v1.34", "/kubernetesVersion"},
+		{"kubernetesVersion: v1.36.8", "kubernetesVersion: v1.36", "/kubernetesVersion"},
 		{"subnet: 10.20.0.0/24", "subnet: 10.20.0.0", "/network/subnet"},
 	} {
 		t.Run(c.new, func(t *testing.T) {

@@ -50,6 +50,9 @@ type Endpoint struct {
 type KubeVIP struct {
 	// Image replaces kube-vip's. It stays empty by default, so that a newer default in Slipway replaces no machine.
 	Image string `json:"image,omitempty"`
+	// Lease is how long the address waits for a holder that has gone silent. The holder gives it up if etcd stalls for
+	// two thirds of that. Left out, it is 15s on a new control plane, and a newer default in Slipway replaces no machine.
+	Lease Duration `json:"lease,omitzero"`
 	// LVS makes the holder of the address spread connections over all API servers, with IPVS.
 	LVS bool `json:"lvs,omitempty"`
 }

@@ -58,6 +58,13 @@ func FuzzParseVersion(f *testing.F) {
 	})
 }
 
+func FuzzParseEtcdVersion(f *testing.F) {
+	checkParser(f, ParseEtcdVersion, forms{
+		"3.6.11": "3.6.11", "3.6.11-0": "3.6.11", "v3.5.32_vmware.1": "3.5.32", "3.7.0-rc.0-0": "3.7.0",
+		"3.6": "!version of etcd", "latest": "!version of etcd", "etcd:3.6.11-0": "!only the tag", "3.6.11+a": "!not a tag", "3.6.11-0\n": "!not a tag",
+	})
+}
+
 func FuzzParseRange(f *testing.F) {
 	checkParser(f, ParseRange, forms{
 		"10.0.0.1 - 10.0.0.9": "10.0.0.1-10.0.0.9", "10.0.0.1": "10.0.0.1-10.0.0.1", "10.0.0.0/8": "10.0.0.0-10.255.255.255",

@@ -44,6 +44,9 @@ func (k *checker) endpoint(c Cluster) {
 	if e.KubeVIP != nil && e.KubeVIP.Image != "" && (!imageReference.MatchString(e.KubeVIP.Image) || strings.Contains(e.KubeVIP.Image, "://")) {
 		k.fail("endpoint.kube-vip.image", "is not an image reference", "write it like registry.example.test/kube-vip:v1.0.0")
 	}
+	if e.KubeVIP != nil && e.KubeVIP.Lease != 0 {
+		k.lease(e.KubeVIP.Lease)
+	}
 	switch e.Type {
 	case EndpointKeepalived:
 		k.between("endpoint.keepalived.routerId", e.Keepalived.RouterID, 1, 255)
@@ -55,6 +58,15 @@ func (k *checker) endpoint(c Cluster) {
 	case EndpointF5:
 		k.f5(*e.F5, c.Name)
 	}
+}
+
+// healthCheckWarning is for the balancers whose own TLS client decides whether an API server is healthy.
+func (c Cluster) healthCheckWarning() []string {
+	checksOverTLS := c.Endpoint.Type == EndpointAWS || c.Endpoint.Type == EndpointF5
+	if checksOverTLS && c.ControlPlane.APIServer.Args["tls-min-version"] == "VersionTLS13" {
+		return []string{"controlPlane.apiServer.args.tls-min-version: the balancer's HTTPS check may not speak TLS 1.3, and would then find no API server healthy; use VersionTLS12 unless you have seen it pass"}
+	}
+	return nil
 }
 
 // hostRemedies says what to give as the host, for each type that requires one.

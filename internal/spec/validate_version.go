@@ -1,18 +1,81 @@
 package spec
 
-import "fmt"
-
-// The supported minor releases of Kubernetes 1.
-const (
-	OldestMinor = 31
-	NewestMinor = 35
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
 )
 
 func (k *checker) version(field string, v Version) {
 	switch {
 	case v.IsZero():
 		k.fail(field, "is required", "state the version of the template's kubeadm, such as v1.36.8")
-	case v.Major != 1 || v.Minor < OldestMinor || v.Minor > NewestMinor || v.Patch < 0:
+	case v.Major != 1 || v.Minor < OldestMinor || v.Patch < 0:
 		k.fail(field, v.String()+" is not supported", fmt.Sprintf("use Kubernetes 1.%d to 1.%d", OldestMinor, NewestMinor))
+	default:
+		// A Go program's Build has not been through the parser, and a mark with it could not be read back.
+		if _, err := ParseVersion(v.String()); err != nil {
+			k.failWith(field, err)
+		}
+	}
+}
+
+// droppedFlags has, by a program's minor release, patterns of the flags with which it stopped starting.
+type droppedFlags map[int][]string
+
+var (
+	droppedByEtcd = droppedFlags{
+		6: {"enable-v2", "experimental-enable-v2v3", "proxy", "proxy-*"},
+		7: {"experimental-*"},
+	}
+	droppedByControllerManager = droppedFlags{37: {"concurrent-service-syncs"}}
+	droppedByKubelet           = droppedFlags{
+		35: {"pod-infra-container-image"},
+		37: {
+			"application-metrics-count-limit", "boot-id-file", "container-hints", "containerd", "containerd-namespace", "enable-load-reader",
+			"event-storage-*", "global-housekeeping-interval", "log-cadvisor-usage", "machine-id-file", "storage-driver-*",
+		},
+	}
+)
+
+// since returns the minor release that dropped a flag, if it is no later than the given one.
+func (d droppedFlags) since(flag string, minor int) (int, bool) {
+	for _, release := range slices.Sorted(maps.Keys(d)) {
+		for _, pattern := range d[release] {
+			if matched, _ := path.Match(pattern, flag); matched && release <= minor {
+				return release, true
+			}
+		}
+	}
+	return 0, false
+}
+
+// fitsVersions refuses the settings that the stated versions of Kubernetes and etcd cannot start with.
+func (k *checker) fitsVersions(c Cluster, pools []Pool) {
+	k.etcdTag(c)
+	if !k.sound("kubernetesVersion") {
+		return
+	}
+	if etcd, _ := c.EtcdMinor(); k.sound(EtcdTagField) {
+		k.noDroppedFlag("controlPlane.etcd", c.ControlPlane.Etcd, droppedByEtcd, "etcd 3", etcd,
+			"remove it; etcd's upgrade guide names the flag or feature gate that took its place, if any did")
+	}
+	k.noDroppedFlag("controlPlane.controllerManager", c.ControlPlane.ControllerManager.Program, droppedByControllerManager, "Kubernetes 1", c.KubernetesVersion.Minor, "remove it")
+	k.noDroppedFlag("kubelet", c.Kubelet, droppedByKubelet, "Kubernetes 1", c.KubernetesVersion.Minor, "remove it")
+	for _, p := range pools {
+		own := c.WorkerPools[p.Name].Kubelet
+		if p.IsControlPlane() {
+			own = c.ControlPlane.Kubelet
+		}
+		k.noDroppedFlag(p.Field+".kubelet", own, droppedByKubelet, "Kubernetes 1", p.KubernetesVersion.Minor, "remove it")
+	}
+}
+
+func (k *checker) noDroppedFlag(parent string, p Program, dropped droppedFlags, major string, minor int, remedy string) {
+	for _, flag := range slices.Sorted(maps.Keys(p.Args)) {
+		if release, gone := dropped.since(flag, minor); gone {
+			k.refuse(child(parent+".args", flag), fmt.Sprintf("is a flag that %s.%d dropped, so the program would not start", major, release), remedy)
+		}
 	}
 }

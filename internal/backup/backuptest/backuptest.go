@@ -17,7 +17,7 @@ import (
 // Revision is that of every snapshot made here.
 const Revision = 42
 
-// Snapshot writes the least that passes for a snapshot of the cluster, with any more values, and returns its path.
+// Snapshot writes the least that passes for the cluster's snapshot from etcd 3.6, with any more values, and returns its path.
 func Snapshot(t testing.TB, identity pki.Identity, more ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "snapshot.db")
@@ -26,6 +26,13 @@ func Snapshot(t testing.TB, identity pki.Identity, more ...string) string {
 		t.Fatal(err)
 	}
 	err = db.Update(func(tx *bbolt.Tx) error {
+		cluster, err := tx.CreateBucket([]byte("cluster"))
+		if err != nil {
+			return err
+		}
+		if err := cluster.Put([]byte("clusterVersion"), []byte("3.6.0")); err != nil {
+			return err
+		}
 		keys, err := tx.CreateBucket([]byte("key"))
 		if err != nil {
 			return err
