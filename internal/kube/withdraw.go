@@ -134,15 +134,3 @@ func (c *Client) checkAvoids(ctx context.Context, name string, connections int) 
 	}
 	return nil
 }
-
-// passLease makes the holder fail its next renewal, and the heir find itself elected.
-func (c *Client) passLease(ctx context.Context, from, to string) error {
-	leases := c.api.CoordinationV1().Leases(metav1.NamespaceSystem)
-	lease, err := leases.Get(ctx, vip.KubeVIPLease, metav1.GetOptions{})
-	if err != nil || lease.Spec.HolderIdentity == nil || *lease.Spec.HolderIdentity != from {
-		return err
-	}
-	lease.Spec.HolderIdentity, lease.Spec.RenewTime = &to, new(metav1.NowMicro())
-	_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
-	return err
-}

@@ -3,6 +3,7 @@ package vip
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,6 +56,7 @@ func kubeVIPPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
 	if strings.Contains(endpoint.Host, ":") {
 		bits = "128"
 	}
+	lease := endpoint.Lease()
 	return corev1.Pod{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{Name: "kube-vip", Namespace: metav1.NamespaceSystem},
@@ -78,10 +80,9 @@ func kubeVIPPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
 					{Name: "cp_namespace", Value: metav1.NamespaceSystem},
 					{Name: "vip_leaderelection", Value: "true"},
 					{Name: "vip_leasename", Value: KubeVIPLease},
-					// The shortest whole seconds that leader election accepts: they bound the outage.
-					{Name: "vip_leaseduration", Value: "3"},
-					{Name: "vip_renewdeadline", Value: "2"},
-					{Name: "vip_retryperiod", Value: "1"},
+					{Name: "vip_leaseduration", Value: seconds(lease.Duration)},
+					{Name: "vip_renewdeadline", Value: seconds(lease.RenewDeadline)},
+					{Name: "vip_retryperiod", Value: seconds(lease.RetryPeriod)},
 				},
 				SecurityContext: &corev1.SecurityContext{Capabilities: &corev1.Capabilities{
 					Add:  []corev1.Capability{"NET_ADMIN", "NET_RAW"},
@@ -95,3 +96,5 @@ func kubeVIPPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
 		},
 	}
 }
+
+func seconds(d time.Duration) string { return strconv.Itoa(int(d / time.Second)) }

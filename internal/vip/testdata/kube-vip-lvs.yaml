@@ -27,9 +27,9 @@ spec:
     - name: vip_leasename
       value: plndr-cp-lock
     - name: vip_leaseduration
-      value: "3"
+      value: "15"
     - name: vip_renewdeadline
-      value: "2"
+      value: "10"
     - name: vip_retryperiod
       value: "1"
     - name: lb_enable
