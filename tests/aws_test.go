@@ -124,6 +124,24 @@ func TestSoakAWSPrivate(t *testing.T) {
 	s.destroyInAWS(t)
 }
 
+// TestSoakAWSSlow has a balancer that takes as long over a new target as a real one may, and longer than kubeadm waits by default.
+func TestSoakAWSSlow(t *testing.T) {
+	s := soakStack(t, "slow", 1, 0)
+	s.useAWS(t)
+	s.Endpoint.AWS.Private, s.Endpoint.AWS.Internal.Ingress = true, deployer
+	s.Bootstrap.Timeout = 0
+	lab(t, "aws", "lag", "150s")
+	t.Cleanup(func() { lab(t, "aws", "lag", "5s") })
+
+	out := s.must(t, "up", "--yes")
+	if waited, ran := strings.LastIndex(out, "to take its target in"), strings.Index(out, "running kubeadm"); waited < 0 || waited > ran {
+		t.Errorf("kubeadm should start only after the wait for the balancer:\n%s", out)
+	}
+	s.mustBeWhole(t)
+	s.mustBeTheTargets(t)
+	s.destroyInAWS(t)
+}
+
 func (s *stack) destroyInAWS(t *testing.T) {
 	s.destroy(t)
 	if left := awsResources(t); len(left) > 0 {

@@ -27,6 +27,12 @@ type Balancer interface {
 	Sync(ctx context.Context, members Members) error
 }
 
+// Slow is a Balancer that may take minutes to use an address that it has admitted.
+type Slow interface {
+	// AwaitAdmitted returns once the balancer would send connections to the address if it had no healthy member.
+	AwaitAdmitted(ctx context.Context, pool string, address netip.Addr, progress func(string)) error
+}
+
 // TargetGroup is one of AWS's, with IP targets.
 type TargetGroup struct {
 	ARN string `json:"arn"`

@@ -36,7 +36,7 @@ var _ balancer.Balancer = (*Client)(nil)
 type limits struct {
 	request time.Duration // for one answer
 	change  time.Duration // for outlasting throttling and faults
-	relief  time.Duration // for the other targets to take over
+	relief  time.Duration // for a new target to come into use
 	drain   time.Duration // AWS's longest deregistration delay, and a margin
 	pace    time.Duration // added between the looks of a long wait, since the account shares one rate limit
 }

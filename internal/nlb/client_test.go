@@ -42,7 +42,10 @@ func TestCredentialsAndRegions(t *testing.T) {
 	}
 	must.Succeed(t, c.Admit(t.Context(), "cp", one))
 	must.Succeed(t, connect(t, chain, apiGroup).Admit(t.Context(), "cp", one))
-	want := []string{"AssumeRole ext OWNKEY eu-west-1", "RegisterTargets api ROLEKEY eu-west-1", "RegisterTargets web ROLEKEY us-east-2", "RegisterTargets api ENVKEY eu-west-1"}
+	want := []string{"AssumeRole ext OWNKEY eu-west-1"}
+	for _, scope := range []string{"api ROLEKEY eu-west-1", "web ROLEKEY us-east-2", "api ENVKEY eu-west-1"} {
+		want = append(want, "RegisterTargets "+scope, "DescribeTargetHealth "+scope)
+	}
 	if !slices.Equal(f.calls, want) {
 		t.Errorf("got %q, want %q", f.calls, want)
 	}
@@ -176,4 +179,49 @@ func TestSync(t *testing.T) {
 	gone := connect(t, chain, webGroup)
 	drifted(gone, true)
 	must.Fail(t, gone.Sync(t.Context(), members), "no longer exists")
+}
+
+// Otherwise the only worker of a pool could leave before AWS has heard of its successor.
+func TestAdmitReturnsOnceTheTargetIsListed(t *testing.T) {
+	f := serve(t, groups{"web": nil})
+	f.staleLooks = 1
+	must.Succeed(t, connect(t, chain, webGroup).Admit(t.Context(), "cp", one))
+	if f.count("RegisterTargets") != 1 || f.count("DescribeTargetHealth") != 2 {
+		t.Errorf("got %q", f.calls)
+	}
+}
+
+func TestAFounderWaitsToLeaveInitialButNotToBeHealthy(t *testing.T) {
+	founder := at("10.0.0.1", "initial")
+	f := serve(t, groups{"api": {founder}, "web": {at("10.0.0.1", "initial")}})
+	c := connect(t, chain, apiGroup, webGroup)
+	var reports []string
+	must.Succeed(t, c.AwaitAdmitted(t.Context(), "cp", one, func(report string) {
+		f.Lock()
+		defer f.Unlock()
+		reports, founder.state = append(reports, report), "unhealthy"
+	}))
+	if len(reports) != 1 || !strings.Contains(reports[0], "10.0.0.1 is initial") {
+		t.Errorf("got the reports %q", reports)
+	}
+	c.limits.relief = 900 * time.Millisecond
+	must.Fail(t, c.AwaitAdmitted(t.Context(), "cp", two, nil), "timed out", "target group api to list 10.0.0.2")
+}
+
+func TestALargePoolIsSyncedInBatches(t *testing.T) {
+	f := serve(t, groups{"web": nil})
+	c := connect(t, chain, webGroup)
+	var addresses []netip.Addr
+	for address := one; len(addresses) < 250; address = address.Next() {
+		addresses = append(addresses, address)
+	}
+	for _, members := range []balancer.Members{{Serving: map[string][]netip.Addr{"cp": addresses}}, {}} {
+		must.Succeed(t, c.Sync(t.Context(), members))
+		if drifted, err := c.Drifted(t.Context(), members); drifted || err != nil {
+			t.Errorf("got %t and %v", drifted, err)
+		}
+	}
+	if f.count("RegisterTargets") != 3 || f.count("DeregisterTargets") != 3 {
+		t.Errorf("got %q", f.calls)
+	}
 }

@@ -24,6 +24,8 @@ type fake struct {
 	groups map[string][]*fakeTarget
 	// faults are the error codes of the next requests.
 	faults []string
+	// staleLooks is how many of the next descriptions list no target.
+	staleLooks int
 	// calls has each request's action, group and credential scope.
 	calls []string
 }
@@ -110,6 +112,10 @@ func (f *fake) perform(action, name string, r *http.Request) (result, code strin
 	}
 	if _, ok := f.groups[name]; !ok {
 		return "", "TargetGroupNotFound"
+	}
+	if action == "DescribeTargetHealth" && f.staleLooks > 0 {
+		f.staleLooks--
+		return "<TargetHealthDescriptions/>", ""
 	}
 	if action == "DescribeTargetHealth" {
 		return f.describe(name), ""

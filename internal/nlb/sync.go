@@ -3,7 +3,6 @@ package nlb
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/netip"
 	"slices"
 
@@ -11,16 +10,8 @@ import (
 	"github.com/slipway/slipway/internal/wait"
 )
 
-// Admit registers the address in every group of the pool, which also brings back one that is draining.
-func (c *Client) Admit(ctx context.Context, pool string, address netip.Addr) error {
-	for _, g := range c.groupsOf(pool) {
-		err := wait.For(ctx, c.limits.change, func(ctx context.Context) error { return c.register(ctx, g, address) })
-		if err != nil {
-			return fmt.Errorf("registering %s: %w", address, err)
-		}
-	}
-	return nil
-}
+// batchSize keeps a large pool within what AWS takes in one request.
+const batchSize = 100
 
 // Drifted counts a group that is gone as drift, so that it does not stop the update that makes it again.
 func (c *Client) Drifted(ctx context.Context, members balancer.Members) (bool, error) {
@@ -47,10 +38,17 @@ func (c *Client) Sync(ctx context.Context, members balancer.Members) error {
 				return err
 			}
 			missing, stray := compare(targets, g.Pool, members)
-			if err := c.register(ctx, g, missing...); err != nil {
-				return err
+			for batch := range slices.Chunk(missing, batchSize) {
+				if err := c.register(ctx, g, batch...); err != nil {
+					return err
+				}
 			}
-			return c.deregister(ctx, g, stray)
+			for batch := range slices.Chunk(stray, batchSize) {
+				if err := c.deregister(ctx, g, batch); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 		if err != nil {
 			return err

@@ -64,9 +64,6 @@ func (c *Client) describe(ctx context.Context, g group) ([]target, error) {
 
 // register leaves the port out, which stands for the group's own.
 func (c *Client) register(ctx context.Context, g group, addresses ...netip.Addr) error {
-	if len(addresses) == 0 {
-		return nil
-	}
 	input := &elb.RegisterTargetsInput{TargetGroupArn: &g.ARN}
 	for _, address := range addresses {
 		description := types.TargetDescription{Id: new(address.String())}
