@@ -11,12 +11,28 @@ import (
 	"strings"
 	"time"
 
+	"github.com/blang/semver"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 )
 
 // stopTimeout is how long an interrupted update gets to end its steps and save its state. The Automation
 // API's own command would kill it after ten seconds, in the middle of a clone.
 const stopTimeout = 10 * time.Minute
+
+// oldestCLI is the first that takes an executable as a policy pack, which the command is.
+var oldestCLI = semver.Version{Major: 3, Minor: 255}
+
+func findCLI() (auto.PulumiCommand, error) {
+	cli, err := auto.NewPulumiCommand(nil)
+	if err != nil {
+		return nil, fmt.Errorf("cannot run Pulumi; install its CLI, %s or later, and put it on PATH: %w", oldestCLI, err)
+	}
+	// The version is zero if Pulumi's own variable has turned its check off, as for a CLI that was built from source.
+	if have := cli.Version(); have.Major > 0 && have.LT(oldestCLI) {
+		return nil, fmt.Errorf("the Pulumi CLI on PATH is %s, and Slipway needs %s or later; upgrade it", have, oldestCLI)
+	}
+	return cli, nil
+}
 
 // command runs the Pulumi CLI. It has its version from the one that it wraps.
 type command struct{ auto.PulumiCommand }

@@ -27,9 +27,9 @@ type Stack struct {
 // Open finds a stack in the backend, and with create makes it there if it has a file. An empty name is the one that is
 // selected in the project, or else the only one that has a file.
 func Open(ctx context.Context, project Project, name string, create bool) (*Stack, error) {
-	cli, err := auto.NewPulumiCommand(nil)
+	cli, err := findCLI()
 	if err != nil {
-		return nil, fmt.Errorf("cannot run Pulumi; install its CLI and put it on PATH: %w", err)
+		return nil, err
 	}
 	s := &Stack{Project: project, Name: name, Report: func(Event) {}}
 	if s.Name == "" {
