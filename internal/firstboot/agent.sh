@@ -1,6 +1,6 @@
 #!/bin/sh
 # Slipway's boot agent. It publishes a public key, runs the payload that it is then sent, and reports
-# through guestinfo. After one success its unit never starts again.
+# through guestinfo. After one success it runs nothing again.
 #
 # Usage: agent sealed|plain [balancer]
 set -u
@@ -44,6 +44,18 @@ kubeadm_version() {
 # Lines such as "[kubelet-start] ..." name kubeadm's phase.
 stage() { sed -n 's/^\[\([a-z-]*\)\].*/\1/p' "$state/log" | tail -n 1; }
 
+# whole_payload prints nothing until the rest of a long one is there too. Both values start with the ID.
+whole_payload() {
+	first=$(get payload)
+	case $first in
+	*" +")
+		rest=$(get payload-rest)
+		[ "${rest%% *}" != "${first%% *}" ] || printf %s "${first% +}${rest#* }"
+		;;
+	*) printf %s "$first" ;;
+	esac
+}
+
 unpack() {
 	rm -rf "$work/payload" && mkdir "$work/payload" || return
 	if [ "$delivery" = sealed ]; then
@@ -71,7 +83,20 @@ run() {
 	return "$result"
 }
 
+# finish also runs at each later boot, since vSphere forgets what a guest has set when the VM is powered off.
+finish() {
+	touch "$state/done"
+	sync "$state/done" "$state"
+	rm -f "$state/key"
+	report "$last" "done"
+	exit
+}
+
 touch "$state/log"
+last=boot outcome=waiting
+[ ! -s "$state/status" ] || read -r last outcome _ <"$state/status"
+[ ! -e "$state/done" ] || finish
+
 [ -s "$state/key" ] || {
 	openssl genpkey -algorithm RSA -pkeyopt rsa_keygen_bits:3072 -out "$state/key.new" 2>"$state/log" &&
 		mv "$state/key.new" "$state/key" && : >"$state/log"
@@ -82,8 +107,6 @@ if ! public_key=$(openssl pkey -in "$state/key" -pubout -outform DER 2>>"$state/
 	exit 1
 fi
 
-last=boot outcome=waiting
-[ ! -s "$state/status" ] || read -r last outcome _ <"$state/status"
 if [ "$last" = boot ]; then
 	outcome=waiting
 elif [ "$outcome" = running ]; then
@@ -94,7 +117,7 @@ fi
 until [ "$outcome" = "done" ]; do
 	announce
 	report "$last" "$outcome"
-	payload=$(get payload)
+	payload=$(whole_payload)
 	id=${payload%% *}
 	if [ -z "$payload" ] || [ "$id" = "$last" ]; then
 		sleep 1
@@ -104,6 +127,4 @@ until [ "$outcome" = "done" ]; do
 	if run "$id" "${payload#* }"; then outcome="done"; else outcome=failed; fi
 done
 
-report "$last" "done"
-touch "$state/done"
-rm -f "$state/key"
+finish

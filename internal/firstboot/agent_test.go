@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"os"
@@ -136,6 +137,39 @@ func TestAfterASuccessNothingRunsAgain(t *testing.T) {
 	v.Write("state/key", string(key.Private))
 	v.send("step two")
 	v.powerCycle()
+	v.expectDone(id, "step one")
+}
+
+func TestASuccessIsReportedAgainAtEachBoot(t *testing.T) {
+	v := booted(t, spec.DeliverySealed)
+	id := v.send("step one")
+	v.expectDone(id, "step one")
+	v.powerCycle()
+	if v.expectDone(id, "step one"); v.Report().PublicKey != nil || v.Has("state/key") {
+		t.Error("it has made another key")
+	}
+	if strings.Contains(agentUnit, "Condition") {
+		t.Error("systemd would not start it again")
+	}
+}
+
+func TestALongPayloadRunsOnlyOnceItsRestHasCome(t *testing.T) {
+	const rest = "guestinfo.slipway.payload-rest"
+	v, script := booted(t, spec.DeliverySealed), "step one\n"
+	for range 3500 {
+		script += "#" + rand.Text() + "\n"
+	}
+	id, values := v.payload(script, v.Report().PublicKey)
+	_, earlier := v.payload(script, v.Report().PublicKey)
+	if values[rest] == "" {
+		t.Fatal("it fits one value")
+	}
+	v.Set(map[string]string{rest: earlier[rest]})
+	v.Set(map[string]string{"guestinfo.slipway.payload": values["guestinfo.slipway.payload"]})
+	if v.idle(); v.Report().ID != guest.BootID {
+		t.Fatal("it took another payload's rest")
+	}
+	v.Set(values)
 	v.expectDone(id, "step one")
 }
 

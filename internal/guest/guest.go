@@ -27,7 +27,11 @@ const (
 
 	// The provider writes these.
 	payloadKey = prefix + "payload"
+	restKey    = prefix + "payload-rest"
 	batchKey   = prefix + "batch"
+
+	// continued ends a payload that goes on in restKey.
+	continued = " +"
 
 	// maxValue keeps a value under the 64 KiB that guestinfo carries.
 	maxValue = 62 << 10
@@ -64,6 +68,9 @@ type Report struct {
 	State State
 	Stage string
 	Log   string
+	// Cause is what the guest has found to be wrong, if it says so in Log. Lasting means that no other attempt can succeed.
+	Cause   string
+	Lasting bool
 	// Pending is the ID of the payload that guestinfo holds.
 	Pending string
 	// Batch is the number of the snapshot batch that guestinfo holds, and Received that of the last one taken.
@@ -71,6 +78,8 @@ type Report struct {
 }
 
 var statusPattern = regexp.MustCompile(`^([0-9A-Za-z]{1,32}) (waiting|running|failed|done)(?: ([a-z-]{0,40}))?$`)
+
+var causePattern = regexp.MustCompile(`(?m)^\[(broken|unreachable)\] (.+)$`)
 
 // Read makes sense of a VM's guestinfo. A value that is malformed counts as not yet written.
 func Read(guestinfo map[string]string) Report {
@@ -83,6 +92,9 @@ func Read(guestinfo map[string]string) Report {
 	}
 	if log, err := base64.StdEncoding.DecodeString(guestinfo[logKey]); err == nil {
 		report.Log = printable(string(log))
+	}
+	if match := causePattern.FindStringSubmatch(report.Log); match != nil {
+		report.Cause, report.Lasting = match[2], match[1] == "broken"
 	}
 	report.Pending, _, _ = strings.Cut(guestinfo[payloadKey], " ")
 	report.Batch, report.Received = leadingCount(guestinfo[batchKey]), leadingCount(guestinfo[receivedKey])
@@ -109,7 +121,7 @@ func printable(text string) string {
 }
 
 // Payload returns a fresh ID and the guestinfo that hands an archive to the agent. With no key the archive
-// goes unsealed.
+// goes unsealed. It takes a second value only if it must.
 func Payload(archive, publicKey []byte) (id string, values map[string]string, err error) {
 	if publicKey != nil {
 		if archive, err = envelope.Seal(publicKey, archive); err != nil {
@@ -117,11 +129,15 @@ func Payload(archive, publicKey []byte) (id string, values map[string]string, er
 		}
 	}
 	id = rand.Text()[:12]
-	value := id + " " + base64.StdEncoding.EncodeToString(archive)
-	if len(value) > maxValue {
-		return "", nil, fmt.Errorf("the bootstrap payload takes %d bytes, and guestinfo carries %d", len(value), maxValue)
+	head, text := id+" ", base64.StdEncoding.EncodeToString(archive)
+	if len(head+text) <= maxValue {
+		return id, map[string]string{payloadKey: head + text}, nil
 	}
-	return id, map[string]string{payloadKey: value}, nil
+	room := maxValue - len(head) - len(continued)
+	if len(text) > 2*room {
+		return "", nil, fmt.Errorf("the bootstrap payload takes %d bytes, and guestinfo carries %d", len(text), 2*room)
+	}
+	return id, map[string]string{payloadKey: head + text[:room] + continued, restKey: head + text[room:]}, nil
 }
 
 // Batch returns the guestinfo that hands the agent the nth piece of a snapshot, counted from 1.
@@ -144,7 +160,7 @@ func partKey(n int) string { return prefix + "part" + strconv.Itoa(n) }
 
 // Erasure returns the guestinfo that removes all that the provider wrote.
 func Erasure() map[string]string {
-	values := map[string]string{payloadKey: "", batchKey: ""}
+	values := map[string]string{payloadKey: "", restKey: "", batchKey: ""}
 	for n := range maxParts {
 		values[partKey(n+1)] = ""
 	}

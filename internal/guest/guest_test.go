@@ -97,7 +97,7 @@ func TestADamagedKeyDoesNotMakeThePayloadPlain(t *testing.T) {
 }
 
 func TestAPayloadTooLargeForGuestinfoIsRefused(t *testing.T) {
-	if _, _, err := Payload(make([]byte, 48<<10), nil); err == nil || !strings.Contains(err.Error(), "guestinfo carries") {
+	if _, _, err := Payload(make([]byte, 96<<10), nil); err == nil || !strings.Contains(err.Error(), "guestinfo carries") {
 		t.Errorf("got %v", err)
 	}
 }

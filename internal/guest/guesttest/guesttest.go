@@ -34,7 +34,7 @@ type Guest struct {
 	dir string
 }
 
-// New makes a guest that already has envelopetest.SharedKey, and whose kubeadm and systemctl succeed.
+// New makes a guest that already has envelopetest.SharedKey, and whose kubeadm, systemctl and the like succeed.
 func New(t *testing.T) *Guest {
 	t.Helper()
 	if runtime.GOOS != "linux" {
@@ -45,7 +45,7 @@ func New(t *testing.T) *Guest {
 	for _, dir := range []string{"bin", "real", "root/dev", "state", "work", "guestinfo"} {
 		g.check(os.MkdirAll(g.Path(dir), 0o700))
 	}
-	for _, name := range strings.Fields("awk cat cut grep gzip head openssl sed seq sha256sum tail tr xargs") {
+	for _, name := range strings.Fields("awk cat cut date grep gzip head openssl sed seq sha256sum sort tail tr") {
 		g.link("bin", name)
 	}
 	for _, name := range strings.Fields("chmod cp gunzip mkdir mv rm tar touch") {
@@ -59,7 +59,9 @@ func New(t *testing.T) *Guest {
 	g.Write("bin/vmware-rpctool", rpctool)
 	g.Write("state/key", string(envelopetest.SharedKey().Private))
 	g.Kubeadm("")
-	g.Fake("systemctl", "")
+	for _, name := range []string{"systemctl", "getent", "modprobe", "sysctl"} {
+		g.Fake(name, "")
+	}
 	return g
 }
 
