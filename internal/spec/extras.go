@@ -47,7 +47,7 @@ type Component struct {
 	Mounts []Mount `json:"mounts,omitempty"`
 }
 
-// Mount shows a directory of the node to a component, at the same path.
+// Mount shows a directory or a file of the node to a component, at the same path.
 type Mount struct {
 	// Path is absolute.
 	Path string `json:"path"`

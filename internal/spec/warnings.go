@@ -3,6 +3,7 @@ package spec
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Warnings lists what is valid but likely to cause trouble. Each starts with its field.
@@ -28,7 +29,8 @@ func (c Cluster) Warnings() []string {
 		}
 	}
 	warn(c.Bootstrap.Delivery == DeliveryPlain,
-		"bootstrap.delivery: plain lets anyone who can read a VM's settings in vCenter read its join token, and a control plane's CA keys, until it has joined")
+		"bootstrap.delivery: plain lets anyone who can read a VM's settings in vCenter read its join token, and a control plane's CA keys, "+
+			"until it has joined, and vCenter's events may keep them for longer; use sealed wherever it works")
 	warn(nodes-workers == 1, "controlPlane.replicas: a single control plane is not highly available, and losing its VM loses etcd; use 3, or keep backups")
 	warn(workers == 0 && c.IsHosted(), "workerPools: there are no workers and the control plane is external, so the stack has no machine; add a pool")
 	warn(workers == 0 && !c.IsHosted() && !c.ControlPlane.Schedulable,
@@ -50,7 +52,22 @@ func (c Cluster) Warnings() []string {
 	for _, p := range pools {
 		warnings = append(warnings, quorumWarning(p)...)
 	}
-	return append(warnings, surgeWarnings(pools)...)
+	return slices.Concat(warnings, dnsWarnings(pools), surgeWarnings(pools))
+}
+
+// dnsWarnings has one entry for all pools, since they inherit the cluster's servers. No lease brings a static machine any.
+func dnsWarnings(pools []Pool) []string {
+	var fields []string
+	for _, p := range pools {
+		if slices.ContainsFunc(p.Parts(), func(part Pool) bool { return !part.Network.DHCP && len(part.Network.DNS) == 0 }) {
+			fields = append(fields, p.Field)
+		}
+	}
+	if len(fields) == 0 {
+		return nil
+	}
+	return []string{"network.dns: the machines of " + strings.Join(fields, ", ") + " have static addresses and no DNS server, " +
+		"so they can resolve no registry's name, and pods no name outside the cluster; list your servers"}
 }
 
 func (r IngressRule) admitsAll() bool {

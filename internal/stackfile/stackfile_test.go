@@ -24,7 +24,7 @@ const sample = `config:
     kubernetesVersion: v1.34.3
     placement: {datacenter: North Lab, cluster: Rack A, datastore: vsan-1, folder: Kube Nodes}
     image: {template: ubuntu}
-    network: {name: apps-seg, subnet: 10.20.0.0/24, gateway: 10.20.0.1, addresses: [10.20.0.20-10.20.0.49]}
+    network: {name: apps-seg, subnet: 10.20.0.0/24, gateway: 10.20.0.1, addresses: [10.20.0.20-10.20.0.49], dns: [10.20.0.2]}
     endpoint: {host: 10.20.0.10}
     controlPlane: {cpus: 4}
     workerPools:
