@@ -105,17 +105,8 @@ func (i installed) during(t *testing.T, text string, act func(*os.Process)) stri
 	return out.String()
 }
 
-// useChartFromAnywhere is for a command that runs outside the checkout.
-func (s *stack) useChartFromAnywhere(t *testing.T) {
-	t.Helper()
-	chart, err := filepath.Abs(filepath.Join(root, s.CNI.Chart.Name))
-	must.Succeed(t, err)
-	s.CNI.Chart.Name = chart
-}
-
 func TestCommand(t *testing.T) {
 	s := newStack(t, "cli", 1, 1)
-	s.useChartFromAnywhere(t)
 	s.KubernetesVersion, s.Image.Template = spec.MustVersion("v1.33.4"), "debian-kube-v1.33.4"
 	s.Files = []spec.File{{Path: "/etc/private", Content: unencrypted}}
 	cli := install(t, s)

@@ -30,7 +30,6 @@ func publish(t *testing.T) string {
 // TestSoakInstall uses Slipway as somebody does who has no checkout.
 func TestSoakInstall(t *testing.T) {
 	s, bin := soakStack(t, "installed", 1, 1), publish(t)
-	s.useChartFromAnywhere(t)
 	in := func(t *testing.T, dir, script string) string {
 		t.Helper()
 		return string(run(t, "sh", "-ec", `cd "$0"; `+script, dir))

@@ -44,7 +44,6 @@ func (i installed) onTerminal(t *testing.T, args, answer string) (string, error)
 // TestSoakOperator has the parts of the command that need a terminal, or a long wait.
 func TestSoakOperator(t *testing.T) {
 	s := soakStack(t, "operator", 1, 1)
-	s.useChartFromAnywhere(t)
 	cli := install(t, s)
 
 	step(t, "init asks for the password, and stores it", func(t *testing.T) {
@@ -52,7 +51,8 @@ func TestSoakOperator(t *testing.T) {
 		t.Setenv(spec.PasswordVariable, "")
 		dir := t.TempDir()
 		out, err := cli.onTerminal(t, "init --stack-dir '"+dir+`' --cluster "Rack A" --datastore vsan-1 --network apps-seg --template `+goodTemplate+
-			" --kubernetes-version v1.34.3 --subnet 10.20.0.0/24 --gateway 10.20.0.1 --dns 10.20.0.2 --addresses 10.20.0.20-10.20.0.49 --endpoint 10.20.0.10", password)
+			" --kubernetes-version v1.34.3 --subnet 10.20.0.0/24 --gateway 10.20.0.1 --dns 10.20.0.2 --addresses 10.20.0.20-10.20.0.49 --endpoint 10.20.0.10"+
+			" --folder '' --endpoint-type keepalived --pod-network flannel --control-planes 1 --workers 1", password)
 		text, readErr := os.ReadFile(filepath.Join(dir, "Pulumi.operator.yaml"))
 		if err != nil || readErr != nil || !strings.Contains(string(text), "secure:") || strings.Contains(string(text), password) {
 			t.Fatalf("%v, %v:\n%s\n%s", err, readErr, out, text)
