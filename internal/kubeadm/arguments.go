@@ -29,9 +29,9 @@ func componentOf(settings spec.Component, own ...argument) component {
 		c.ExtraArgs[i].Value = literal(c.ExtraArgs[i].Value)
 	}
 	for i, mount := range settings.Mounts {
+		// With no type the path may be a file, and the runtime still makes a directory that is missing.
 		c.ExtraVolumes = append(c.ExtraVolumes, volume{
-			Name: "extra-" + strconv.Itoa(i), HostPath: mount.Path, MountPath: mount.Path,
-			ReadOnly: !mount.Writable, PathType: corev1.HostPathDirectoryOrCreate,
+			Name: "extra-" + strconv.Itoa(i), HostPath: mount.Path, MountPath: mount.Path, ReadOnly: !mount.Writable,
 		})
 	}
 	return c
@@ -71,7 +71,7 @@ func IssuersPatch(cluster spec.Cluster) ([]byte, error) {
 }
 
 func (n Node) patches(cluster spec.Cluster) *patches {
-	if n.Pool.IsControlPlane() && acceptsOtherIssuers(cluster) {
+	if GetsCertificate(cluster, n.Pool) || n.Pool.IsControlPlane() && acceptsOtherIssuers(cluster) {
 		return &patches{Directory: patchDirectory}
 	}
 	return nil

@@ -21,11 +21,11 @@ func flags(args map[string]spec.Text) spec.Program { return spec.Program{Args: a
 func parseInit(t *testing.T, cluster spec.Cluster) (own initConfiguration, shared clusterConfiguration) {
 	t.Helper()
 	documents := bytes.Split(render(t, Init, cluster, "cp"), []byte("\n---\n"))
-	if len(documents) != 2 {
+	if len(documents) != 3 {
 		t.Fatalf("got the documents %q", documents)
 	}
 	must.Succeed(t, yaml.UnmarshalStrict(documents[0], &own))
-	must.Succeed(t, yaml.UnmarshalStrict(documents[1], &shared))
+	must.Succeed(t, yaml.UnmarshalStrict(documents[2], &shared))
 	return own, shared
 }
 
@@ -40,6 +40,7 @@ func TestConfigurationsWithArgumentsMountsAndIssuers(t *testing.T) {
 		cp.ControllerManager.Program = flags(map[string]spec.Text{"profiling": "false"})
 		cp.Scheduler.Mounts = []spec.Mount{{Path: "/etc/scheduler"}}
 		cp.Etcd = flags(map[string]spec.Text{"quota-backend-bytes": "8589934592"})
+		cp.EtcdImageTag = "3.6.11-0"
 		c.ServiceAccounts = spec.ServiceAccounts{Issuer: newIssuer, AlsoAccept: []string{oldIssuer}}
 	}, spectest.Pool("general", func(p *spec.WorkerPool) { p.Kubelet = flags(map[string]spec.Text{"max-pods": "50"}) }))
 	golden.Check(t, "init-arguments.yaml", render(t, Init, cluster, "cp"))
@@ -69,7 +70,7 @@ func TestAValueStaysText(t *testing.T) {
 		cluster.Kubelet, cp.APIServer.Program, cp.ControllerManager.Program, cp.Scheduler.Program, cp.Etcd = program, program, program, program, program
 		own, shared := parseInit(t, cluster)
 		for _, got := range [][]argument{
-			own.NodeRegistration.KubeletExtraArgs, expanded(shared.APIServer.component), expanded(shared.ControllerManager), expanded(shared.Scheduler), expanded(shared.Etcd.Local),
+			own.NodeRegistration.KubeletExtraArgs, expanded(shared.APIServer.component), expanded(shared.ControllerManager), expanded(shared.Scheduler), expanded(shared.Etcd.Local.component),
 		} {
 			if !slices.Contains(got, argument{"flag", value}) {
 				t.Errorf("%q came back as %q", value, got)

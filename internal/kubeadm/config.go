@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"bytes"
 	"net/netip"
 	"slices"
 	"time"
@@ -27,6 +28,12 @@ const (
 
 // A kubelet that works is healthy in seconds. kubeadm would wait four minutes for one that does not.
 var nodeTimeouts = timeouts{KubeletHealthCheck: metav1.Duration{Duration: time.Minute}}
+
+// initTimeouts let a balancer find the first API server, or kube-vip's image be pulled. kubeadm would allow one minute.
+var initTimeouts = timeouts{KubeletHealthCheck: nodeTimeouts.KubeletHealthCheck, KubernetesAPICall: metav1.Duration{Duration: 6 * time.Minute}}
+
+// KubeProxyMode is stated because kube-proxy's own default is going to change, which would move a live cluster in an upgrade.
+const KubeProxyMode = "iptables"
 
 // Node is one machine, as kubeadm needs to know it.
 type Node struct {
@@ -58,7 +65,10 @@ func ClusterConfiguration(cluster spec.Cluster) ([]byte, error) {
 		},
 		ControllerManager: componentOf(cluster.ControlPlane.ControllerManager),
 		Scheduler:         componentOf(cluster.ControlPlane.Scheduler),
-		Etcd:              etcd{Local: componentOf(spec.Component{Program: cluster.ControlPlane.Etcd})},
+		Etcd: etcd{Local: localEtcd{
+			component: componentOf(spec.Component{Program: cluster.ControlPlane.Etcd}),
+			ImageTag:  cluster.ControlPlane.EtcdImageTag,
+		}},
 	}
 	// A new kubelet must not reach an older API server through the endpoint. From 1.33 this is the default.
 	if cluster.KubernetesVersion.Minor < 33 {
@@ -79,10 +89,17 @@ func Init(cluster spec.Cluster, node Node) ([]byte, error) {
 		BootstrapTokens:  []bootstrapToken{{Token: node.Token, TTL: metav1.Duration{Duration: cluster.Bootstrap.Timeout.Std()}}},
 		LocalAPIEndpoint: node.endpoint(),
 		NodeRegistration: node.registration(cluster),
-		Timeouts:         nodeTimeouts,
+		Timeouts:         initTimeouts,
 		Patches:          node.patches(cluster),
 	})
-	return slices.Concat(own, []byte("---\n"), shared), err
+	if err != nil {
+		return nil, err
+	}
+	proxy, err := yaml.Marshal(kubeProxyConfiguration{
+		TypeMeta: metav1.TypeMeta{APIVersion: "kubeproxy.config.k8s.io/v1alpha1", Kind: "KubeProxyConfiguration"},
+		Mode:     KubeProxyMode,
+	})
+	return bytes.Join([][]byte{own, proxy, shared}, []byte("---\n")), err
 }
 
 // Join renders the configuration of any other node.

@@ -52,18 +52,10 @@ func TestConfigurations(t *testing.T) {
 func TestEverySupportedMinorRendersAndKeepsKubeletsLocal(t *testing.T) {
 	for minor := spec.OldestMinor; minor <= spec.NewestMinor; minor++ {
 		cluster := clusterAt(t, minor)
-		first, second, _ := bytes.Cut(render(t, Init, cluster, "cp"), []byte("\n---\n"))
-		var (
-			own    initConfiguration
-			shared clusterConfiguration
-			join   joinConfiguration
-		)
-		for _, err := range []error{
-			yaml.UnmarshalStrict(first, &own), yaml.UnmarshalStrict(second, &shared), yaml.UnmarshalStrict(render(t, Join, cluster, "cp"), &join),
-		} {
-			if err != nil {
-				t.Fatalf("1.%d: %v", minor, err)
-			}
+		own, shared := parseInit(t, cluster)
+		var join joinConfiguration
+		if err := yaml.UnmarshalStrict(render(t, Join, cluster, "cp"), &join); err != nil {
+			t.Fatalf("1.%d: %v", minor, err)
 		}
 		if want := fmt.Sprintf("v1.%d.2", minor); shared.KubernetesVersion != want || join.ControlPlane == nil || join.ControlPlane.LocalAPIEndpoint != own.LocalAPIEndpoint {
 			t.Errorf("%s: got %+v and %+v", want, shared, join)

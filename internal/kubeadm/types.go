@@ -36,7 +36,17 @@ type apiServer struct {
 }
 
 type etcd struct {
-	Local component `json:"local"`
+	Local localEtcd `json:"local"`
+}
+
+type localEtcd struct {
+	component
+	ImageTag string `json:"imageTag,omitempty"`
+}
+
+type kubeProxyConfiguration struct {
+	metav1.TypeMeta
+	Mode string `json:"mode"`
 }
 
 type component struct {
@@ -49,7 +59,7 @@ type volume struct {
 	HostPath  string              `json:"hostPath"`
 	MountPath string              `json:"mountPath"`
 	ReadOnly  bool                `json:"readOnly"`
-	PathType  corev1.HostPathType `json:"pathType"`
+	PathType  corev1.HostPathType `json:"pathType,omitempty"`
 }
 
 type argument struct {
@@ -84,6 +94,7 @@ type nodeRegistration struct {
 
 type timeouts struct {
 	KubeletHealthCheck metav1.Duration `json:"kubeletHealthCheck"`
+	KubernetesAPICall  metav1.Duration `json:"kubernetesAPICall,omitzero"`
 }
 
 type joinConfiguration struct {

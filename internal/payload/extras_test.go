@@ -146,7 +146,7 @@ func TestOnlyAControlPlaneWithSeveralIssuersGetsThePatch(t *testing.T) {
 			own, before, _ := unpack(t, request(t, role, spec.EndpointExternal, func(c *spec.Cluster) { c.ServiceAccounts.Issuer = issuer }))
 			_, installed := before[kubeadm.IssuersPatchFile[1:]]
 			used := strings.Contains(string(own["kubeadm.yaml"].data), "patches:")
-			if want := role != worker && issuer != ""; installed != want || used != want {
+			if want := role != worker && issuer != ""; installed != want || want && !used {
 				t.Errorf("%s, %q: installed: %t, used: %t", role, issuer, installed, used)
 			}
 		}

@@ -45,7 +45,7 @@ func (r Request) Archive() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pack(nodeScript, files, before, after)
+	return pack(slices.Concat(watchScript, nodeScript), append(files, r.privateValues()), before, after)
 }
 
 // settings are the files that run.sh reads.
@@ -96,7 +96,7 @@ func commandFiles(stage string, commands []spec.Text) (files []file) {
 	return files
 }
 
-// hostFiles are installed before and after kubeadm runs. A worker gets no key.
+// hostFiles are installed before and after kubeadm runs. A worker gets no key of the cluster's.
 func (r Request) hostFiles() (before, after []file, err error) {
 	discovery, err := r.Identity.Discovery(r.Cluster.Endpoint.URL())
 	if err != nil {
@@ -108,7 +108,12 @@ func (r Request) hostFiles() (before, after []file, err error) {
 	for _, own := range r.Node.Pool.Files {
 		before = append(before, file{own.Path, own.Permissions(), []byte(own.Content)})
 	}
+	kubelet, err := r.kubeletFiles()
+	if err != nil {
+		return nil, nil, err
+	}
 	before = append(before, file{kubeadm.DiscoveryFile, 0o644, discovery})
+	before = append(before, kubelet...)
 	if !r.Node.Pool.IsControlPlane() {
 		return before, nil, nil
 	}

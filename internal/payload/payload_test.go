@@ -88,14 +88,16 @@ func unpack(t *testing.T, r packer) (own, before, after map[string]file) {
 	return own, untar(t, bytes.NewReader(own["before.tar"].data)), untar(t, bytes.NewReader(own["after.tar"].data))
 }
 
-func TestAWorkerGetsNoKey(t *testing.T) {
+func TestAWorkerGetsNoKeyButItsKubelets(t *testing.T) {
 	for _, endpoint := range endpointTypes {
 		own, before, after := unpack(t, request(t, worker, endpoint))
-		if got := slices.Collect(maps.Keys(before)); !slices.Equal(got, []string{"etc/slipway/discovery.conf"}) || len(after) > 0 {
+		want := []string{kubeadm.DiscoveryFile[1:], kubeadm.KubeletCertificateFile[1:], kubeadm.KubeletKeyFile[1:], kubeadm.KubeletPatchFile[1:]}
+		if got := slices.Sorted(maps.Keys(before)); !slices.Equal(got, want) || len(after) > 0 {
 			t.Errorf("%s: a worker installs %q, and then %d more", endpoint, got, len(after))
 		}
 		for name, f := range own {
-			if name == "keepalived" || bytes.Contains(f.data, []byte("PRIVATE KEY")) || bytes.Contains(f.data, []byte("key-data")) {
+			rest := bytes.Replace(f.data, before[kubeadm.KubeletKeyFile[1:]].data, nil, 1)
+			if name == "keepalived" || bytes.Contains(rest, []byte("PRIVATE KEY")) || bytes.Contains(f.data, []byte("key-data")) {
 				t.Errorf("%s: a worker gets %s:\n%s", endpoint, name, f.data)
 			}
 		}

@@ -1,6 +1,7 @@
 package pki
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -9,6 +10,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"fmt"
+	"net/netip"
 	"time"
 )
 
@@ -44,6 +46,29 @@ func (p Pair) Expiry() (time.Time, error) {
 
 // IssueClient signs a client certificate with this authority.
 func (p Pair) IssueClient(user, group string, now time.Time, life time.Duration) (Pair, error) {
+	return p.issue(now, &x509.Certificate{
+		Subject:     pkix.Name{CommonName: user, Organization: []string{group}},
+		NotAfter:    now.Add(life),
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	})
+}
+
+// IssueKubelet signs a kubelet's serving certificate. It lasts as long as this authority, because nothing runs
+// between updates that could renew it. It opens nothing: its holder can only answer for that node.
+func (p Pair) IssueKubelet(node string, addresses []netip.Addr, now time.Time) (Pair, error) {
+	template := &x509.Certificate{
+		Subject:     pkix.Name{CommonName: node},
+		DNSNames:    []string{node},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	for _, address := range addresses {
+		template.IPAddresses = append(template.IPAddresses, address.AsSlice())
+	}
+	return p.issue(now, template)
+}
+
+// issue completes a template. One with no end gets the authority's.
+func (p Pair) issue(now time.Time, template *x509.Certificate) (Pair, error) {
 	authority, err := p.TLS()
 	if err != nil {
 		return Pair{}, fmt.Errorf("reading the certificate authority: %w", err)
@@ -52,13 +77,10 @@ func (p Pair) IssueClient(user, group string, now time.Time, life time.Duration)
 	if err != nil {
 		return Pair{}, err
 	}
-	return sign(key, &x509.Certificate{
-		Subject:     pkix.Name{CommonName: user, Organization: []string{group}},
-		NotBefore:   now.Add(-clockSkew),
-		NotAfter:    now.Add(life),
-		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
-	}, &authority)
+	template.NotBefore = now.Add(-clockSkew)
+	template.NotAfter = cmp.Or(template.NotAfter, authority.Leaf.NotAfter)
+	template.KeyUsage = x509.KeyUsageDigitalSignature
+	return sign(key, template, &authority)
 }
 
 // sign makes a key's certificate, self-signed when there is no authority.

@@ -153,7 +153,7 @@ const (
 // Bootstrap governs the time between a VM's power-on and its node being Ready.
 type Bootstrap struct {
 	Delivery Delivery `json:"delivery,omitempty"`
-	// Timeout is how long one node may take to boot, join and become Ready.
+	// Timeout is how long one node may take to boot, join and be seen to work.
 	Timeout Duration `json:"timeout,omitzero"`
 	// ConcurrentClones is how many workers' VMs are made at a time.
 	ConcurrentClones int `json:"concurrentClones,omitempty"`

@@ -18,8 +18,15 @@ nodeRegistration:
   taints:
   - effect: NoSchedule
     key: node-role.kubernetes.io/control-plane
+patches:
+  directory: /etc/slipway/patches
 timeouts:
   kubeletHealthCheck: 1m0s
+  kubernetesAPICall: 6m0s
+---
+apiVersion: kubeproxy.config.k8s.io/v1alpha1
+kind: KubeProxyConfiguration
+mode: iptables
 ---
 apiServer:
   certSANs:

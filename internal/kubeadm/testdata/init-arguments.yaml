@@ -26,6 +26,11 @@ patches:
   directory: /etc/slipway/patches
 timeouts:
   kubeletHealthCheck: 1m0s
+  kubernetesAPICall: 6m0s
+---
+apiVersion: kubeproxy.config.k8s.io/v1alpha1
+kind: KubeProxyConfiguration
+mode: iptables
 ---
 apiServer:
   certSANs:
@@ -47,12 +52,10 @@ apiServer:
   - hostPath: /etc/audit
     mountPath: /etc/audit
     name: extra-0
-    pathType: DirectoryOrCreate
     readOnly: true
   - hostPath: /var/log/audit
     mountPath: /var/log/audit
     name: extra-1
-    pathType: DirectoryOrCreate
     readOnly: false
 apiVersion: kubeadm.k8s.io/v1beta4
 certificateValidityPeriod: 8760h0m0s
@@ -67,6 +70,7 @@ etcd:
     extraArgs:
     - name: quota-backend-bytes
       value: "8589934592"
+    imageTag: 3.6.11-0
 kind: ClusterConfiguration
 kubernetesVersion: v1.34.3
 networking:
@@ -77,5 +81,4 @@ scheduler:
   - hostPath: /etc/scheduler
     mountPath: /etc/scheduler
     name: extra-0
-    pathType: DirectoryOrCreate
     readOnly: true

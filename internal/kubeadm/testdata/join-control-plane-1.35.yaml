@@ -20,5 +20,7 @@ nodeRegistration:
   taints:
   - effect: NoSchedule
     key: node-role.kubernetes.io/control-plane
+patches:
+  directory: /etc/slipway/patches
 timeouts:
   kubeletHealthCheck: 1m0s

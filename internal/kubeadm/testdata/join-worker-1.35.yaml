@@ -17,5 +17,7 @@ nodeRegistration:
   - effect: NoSchedule
     key: dedicated
     value: web
+patches:
+  directory: /etc/slipway/patches
 timeouts:
   kubeletHealthCheck: 1m0s

@@ -18,5 +18,7 @@ nodeRegistration:
     value: "2"
   name: prod-general-0-g1
   taints: []
+patches:
+  directory: /etc/slipway/patches
 timeouts:
   kubeletHealthCheck: 1m0s
