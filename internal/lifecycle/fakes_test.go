@@ -72,10 +72,13 @@ func (w *world) Save(_ context.Context, saved machine.VM, guestinfo map[string]s
 	if vm == nil {
 		return errors.New("no such VM")
 	}
-	// A node counts against maxUnavailable from the moment that it is marked to go.
-	if vm.Status.Phase == machine.Joined && saved.Status.Phase == machine.Leaving && !vm.Name.IsControlPlane() &&
+	// A node counts against maxUnavailable from the moment that it is marked to go, unless it is turned away before it ever served.
+	if vm.name != w.joining && vm.Status.Phase == machine.Joined && saved.Status.Phase == machine.Leaving && !vm.Name.IsControlPlane() &&
 		vm.Name.WantedBy(w.cluster) && w.ready(vm.name) && !w.serving(vm.Name.Slot, vm) {
 		w.takenDown[vm.Name.Slot] = true
+	}
+	if vm.Status.Phase == machine.Joined && saved.Status.Phase == machine.Leaving {
+		w.checkSuccessor(vm)
 	}
 	vm.Status = saved.Status
 	maps.Copy(vm.Guestinfo, guestinfo)

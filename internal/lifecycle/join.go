@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/internal/guest"
 	"github.com/slipway/slipway/internal/kubeadm"
 	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wait"
 )
 
@@ -67,57 +66,88 @@ func (o *Operator) Join(ctx context.Context, name machine.Name) (machine.VM, err
 	return vm, nil
 }
 
-// enter has a machine run kubeadm unless it has joined, and says by when it must serve. The next control plane may
-// follow as soon as this one's etcd member serves.
-func (o *Operator) enter(ctx context.Context, name machine.Name) (b *boot, deadline time.Time, err error) {
+// enter has a machine run kubeadm unless it has joined, and says by when it must serve, and whether it joined just now.
+// The next control plane may follow as soon as this one's etcd member serves.
+func (o *Operator) enter(ctx context.Context, name machine.Name) (b *boot, deadline time.Time, fresh bool, err error) {
 	if name.IsControlPlane() {
 		release, err := o.turn(ctx, name.Pool)
 		if err != nil {
-			return nil, deadline, err
+			return nil, deadline, false, err
 		}
 		defer release()
 	}
 	if b, err = o.claim(ctx, name); err != nil {
-		return nil, deadline, err
+		return nil, deadline, false, err
 	}
 	deadline = time.Now().Add(o.Cluster.Bootstrap.Timeout.Std())
 	if b.vm.Status.Phase == machine.Joined {
-		return b, deadline, nil
+		return b, deadline, false, nil
 	}
 	if err := b.run(ctx, time.Until(deadline)); err != nil || !name.IsControlPlane() {
-		return b, deadline, err
+		return b, deadline, err == nil, err
 	}
-	if err := wait.For(ctx, time.Until(deadline), b.checkMember); err != nil {
-		return b, deadline, b.explain(err)
+	if err := b.await(ctx, deadline, b.checkMember); err != nil {
+		return b, deadline, true, b.unfit(err)
 	}
-	return b, deadline, nil
+	return b, deadline, true, nil
 }
 
+// serve turns a node away only in the run that joined it. One that has been in the cluster for longer may hold data.
 func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, error) {
-	b, deadline, err := o.enter(ctx, name)
+	b, deadline, fresh, err := o.enter(ctx, name)
+	if err == nil {
+		err = b.complete(ctx, deadline)
+	}
+	if fresh && wait.IsFault(err) && ctx.Err() == nil {
+		err = errors.Join(err, o.turnAway(ctx, name))
+	}
 	if err != nil {
 		return machine.VM{}, err
 	}
+	return b.vm, nil
+}
+
+// complete does what lies between a machine's join and its serving.
+func (b *boot) complete(ctx context.Context, deadline time.Time) (err error) {
 	if b.pool.Balancer {
 		// It may have joined in an earlier update, and is about to take another's place.
 		if !b.vm.PoweredOn {
-			return b.vm, fmt.Errorf("%s is powered off; power it on, or add its name to replace", name)
+			return fmt.Errorf("%s is powered off; power it on, or add its name to replace", b.name)
 		}
-		return b.vm, nil
+		return nil
 	}
-	if err := o.Decorate(ctx, name); err != nil {
-		return b.vm, err
+	if err := b.Decorate(ctx, b.name); err != nil {
+		return err
 	}
-	if err := wait.Eagerly(ctx, time.Until(deadline), b.checkServing); err != nil {
-		return b.vm, b.explain(err)
+	if err := b.verify(ctx, deadline); err != nil {
+		return b.unfit(err)
 	}
-	if err := o.expose(ctx, b.vm); err != nil || !name.IsControlPlane() {
-		return b.vm, err
+	if err := b.spreadDNS(ctx); err != nil {
+		return err
 	}
-	if b.vm.Status.CertificateExpiry, err = o.API.CertificateExpiry(ctx, name.String()); err != nil {
-		return b.vm, err
+	if err := b.expose(ctx, b.vm); err != nil || !b.name.IsControlPlane() {
+		return err
 	}
-	return b.vm, o.Fleet.Save(ctx, b.vm, nil)
+	if b.vm.Status.CertificateExpiry, err = b.API.CertificateExpiry(ctx, b.name.String()); err != nil {
+		return err
+	}
+	return b.Fleet.Save(ctx, b.vm, nil)
+}
+
+// unfit leaves the guest's log out, which ends in kubeadm's success. The logs that it has instead come from pods.
+func (b *boot) unfit(err error) error {
+	if errors.Is(err, wait.ErrTimeout) && !wait.IsFault(err) {
+		err = fmt.Errorf("%w (bootstrap.timeout is %s)", err, b.Cluster.Bootstrap.Timeout)
+	}
+	text := err.Error()
+	for _, argument := range b.Cluster.PrivateArguments(b.pool) {
+		text = strings.ReplaceAll(text, argument.Value, "[value of --"+argument.Flag+"]")
+	}
+	cleaned := fmt.Errorf("%s joined, but does not serve: %s", b.name, text)
+	if wait.IsFault(err) {
+		return wait.Fault(cleaned)
+	}
+	return cleaned
 }
 
 func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) {
@@ -133,51 +163,6 @@ func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) 
 		vm.Status.Phase, vm.Status.Front = machine.Joining, o.unstatedFront()
 	}
 	return &boot{Operator: o, name: name, pool: pool.At(name.Index), vm: vm, report: guest.Read(vm.Guestinfo)}, o.Fleet.Save(ctx, vm, nil)
-}
-
-// checkServing fails until the node can take over from another.
-func (b *boot) checkServing(ctx context.Context) error {
-	node, _, err := b.API.Node(ctx, b.name.String())
-	if err != nil {
-		return err
-	}
-	// Such a node can be Ready, but takes none of the pods that its predecessor would lose.
-	if node.Uninitialized {
-		return fmt.Errorf("%w; look at its pod's log, and check cloudProvider.user and cloudProvider.password",
-			b.pending(ctx, "waiting for the cloud controller to initialise the node"))
-	}
-	if !node.Ready || node.Shunned {
-		// With no pod network of ours, nodes are not Ready until the user has brought one.
-		expected := b.Cluster.CNI.Type != spec.CNINone
-		if !expected {
-			nodes, err := b.API.Nodes(ctx)
-			if err != nil {
-				return err
-			}
-			expected = slices.ContainsFunc(slices.Collect(maps.Values(nodes)), func(n machine.Node) bool { return n.Ready })
-		}
-		if expected {
-			return fmt.Errorf("%w: %s", b.pending(ctx, "waiting for the node to be Ready"), node.Reason)
-		}
-	}
-	if !b.name.IsControlPlane() {
-		return nil
-	}
-	if err := b.checkMember(ctx); err != nil {
-		return err
-	}
-	if err := b.API.CheckEndpoint(ctx, b.name.String()); err != nil {
-		return fmt.Errorf("%w: %w", b.pending(ctx, "waiting until it can hold the endpoint"), err)
-	}
-	return nil
-}
-
-func (b *boot) checkMember(ctx context.Context) error {
-	members, err := b.Etcd.Members(ctx)
-	if member, found := members.Find(b.name.String(), b.vm.Status.Address); !found || !member.Serves() {
-		return errors.Join(b.pending(ctx, "waiting for its etcd member"), err)
-	}
-	return nil
 }
 
 // Decorate brings a node's labels and taints in line with its pool's.

@@ -144,6 +144,10 @@ func (o *Operator) evacuate(ctx context.Context, vm machine.VM, heir quorum.Memb
 		err = o.API.Cordon(ctx, name)
 	}
 	if err == nil {
+		// This node is cordoned, so one other is enough.
+		err = o.budgetDNS(ctx, 1)
+	}
+	if err == nil {
 		// Before the drain, which ends the pods that a listener leads to.
 		err = o.conceal(ctx, vm)
 	}

@@ -2,10 +2,14 @@ package lifecycle_test
 
 import (
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/base64"
+	"encoding/pem"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -18,6 +22,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"k8s.io/client-go/util/keyutil"
 
 	"github.com/slipway/slipway/internal/backup/backuptest"
 	"github.com/slipway/slipway/internal/machine"
@@ -43,9 +49,23 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	guestKey = base64.StdEncoding.EncodeToString(public)
-	// Nothing here parses these, and short ones keep ten thousand clusters' payloads cheap.
-	identity = pki.Identity{ID: "model", Kubernetes: pki.Pair{Certificate: "the model's authority"}}
+	identity = pki.Identity{ID: "model", Kubernetes: quickAuthority()}
 	os.Exit(m.Run())
+}
+
+// quickAuthority signs much faster than one with an RSA key, which keeps ten thousand clusters' payloads cheap.
+func quickAuthority() pki.Pair {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		log.Fatal(err)
+	}
+	template := &x509.Certificate{NotAfter: time.Now().AddDate(10, 0, 0), IsCA: true, BasicConstraintsValid: true}
+	certificate, signErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	private, err := keyutil.MarshalPrivateKeyToPEM(key)
+	if err := errors.Join(signErr, err); err != nil {
+		log.Fatal(err)
+	}
+	return pki.Pair{Certificate: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})), Key: string(private)}
 }
 
 const baseSpec = `{
@@ -179,7 +199,7 @@ func (e *engine) changeSpec() {
 			p.CPUs, p.MaxSurge, p.MaxUnavailable = 2+pick(2), &surge, new(max(pick(3), 1-surge))
 		})
 	case 5:
-		c.Image.Template = []string{"good", "other", brokenTemplate, deafTemplate}[pick(4)]
+		c.Image.Template = []string{"good", "other", brokenTemplate, deafTemplate, muteTemplate, idleTemplate}[pick(6)]
 	case 6:
 		c.KubernetesVersion.Minor = min(35, max(31, c.KubernetesVersion.Minor+[]int{1, 1, 1, 2, -1}[pick(5)]))
 	case 7:
@@ -266,7 +286,7 @@ func (e *engine) mend(snapshot string) {
 	e.logf("mend")
 	c := &e.cluster
 	c.Remediation = nil
-	if c.Image.Template == brokenTemplate || c.Image.Template == deafTemplate {
+	if c.Image.Template != "other" {
 		c.Image.Template = "good"
 	}
 	e.unblock()
@@ -318,7 +338,7 @@ func (e *engine) checkConverged() {
 		if node := e.nodes[vm.name]; node != nil && node.cordoned {
 			e.violate("%s is left cordoned", vm.name)
 		}
-		if pool, _ := e.cluster.Pool(vm.Name.Pool); len(machine.ShapeOf(e.cluster, pool.At(vm.Name.Index), nil).Changes(vm.Mark.Shape)) > 0 {
+		if pool, _ := e.cluster.Pool(vm.Name.Pool); len(machine.ShapeOf(e.cluster, pool.At(vm.Name.Index), identity.DigestKey()).Changes(vm.Mark.Shape)) > 0 {
 			e.violate("%s is not as the spec says", vm.name)
 		}
 	}

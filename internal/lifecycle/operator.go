@@ -47,6 +47,19 @@ type API interface {
 	Configure(ctx context.Context, configuration []byte) error
 	CertificateExpiry(ctx context.Context, node string) (time.Time, error)
 
+	Trouble(ctx context.Context, node string) error
+	CheckKubelet(ctx context.Context, node string) error
+	CheckAPIServer(ctx context.Context, node string) error
+	ProvePodNetwork(ctx context.Context, node string, timeout time.Duration) error
+	Leaders(ctx context.Context) ([]string, error)
+	PassLead(ctx context.Context, from []string) error
+	ProveControllers(ctx context.Context, node string) error
+
+	ServingRequests(ctx context.Context) ([]machine.ServingRequest, error)
+	Approve(ctx context.Context, request machine.ServingRequest) error
+	SpreadDNS(ctx context.Context) error
+	BudgetDNS(ctx context.Context, nodes int) error
+
 	FoundingToken(node string) (string, error)
 	MintToken(ctx context.Context, node string, life time.Duration) (string, error)
 	RevokeToken(ctx context.Context, node string) error
@@ -87,6 +100,7 @@ type Operator struct {
 
 	mu    sync.Mutex
 	turns map[string]*semaphore.Weighted
+	dnsMu sync.Mutex
 
 	// These keep the work for one node from growing with the cluster.
 	earlierNodes atomic.Pointer[[]machine.Name]

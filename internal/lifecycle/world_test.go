@@ -41,6 +41,11 @@ type world struct {
 	members []*simMember
 	leader  *simMember
 	tokens  map[string]bool
+	// controller has the controller manager and the scheduler that lead.
+	controller *simVM
+	// approved names the requests for serving certificates that were approved. No kubelet should make those in forged.
+	approved []string
+	forged   []machine.ServingRequest
 	// uninitialized names the nodes that a cloud controller has not seen to.
 	uninitialized []string
 	// founders were handed a founding token, which is how a guest knows its payload to be an init.

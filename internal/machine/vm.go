@@ -130,3 +130,11 @@ func (n Node) Machine(cluster string) (name Name, ours bool) {
 	name, alike := ParseName(cluster, n.Name)
 	return name, alike && !n.Foreign
 }
+
+// ServingRequest is a kubelet's request for a certificate with its node's name and some addresses.
+type ServingRequest struct {
+	// ID is the name of the CertificateSigningRequest.
+	ID        string
+	Node      string
+	Addresses []netip.Addr
+}

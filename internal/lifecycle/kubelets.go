@@ -1,0 +1,52 @@
+package lifecycle
+
+import (
+	"context"
+	"maps"
+	"net/netip"
+	"slices"
+
+	"github.com/slipway/slipway/internal/kubeadm"
+	"github.com/slipway/slipway/internal/machine"
+)
+
+// Kubelets with rotate-server-certificates ask for their serving certificates, and Kubernetes approves none by itself.
+
+// WaitingKubelets lists the open requests that Slipway can vouch for: those of its own machines, for the addresses
+// that it gave them. What a guest reports does not count, or a node could ask for the API's address.
+func (o *Operator) WaitingKubelets(ctx context.Context) (waiting []machine.ServingRequest, err error) {
+	if !slices.ContainsFunc(o.Cluster.Pools(), kubeadm.RequestsCertificate) {
+		return nil, nil
+	}
+	requests, err := o.API.ServingRequests(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, request := range requests {
+		name, alike := machine.ParseName(o.Cluster.Name, request.Node)
+		if !alike {
+			continue
+		}
+		vm, exists, err := o.Fleet.Get(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		own := append(slices.Collect(maps.Values(vm.Mark.Others)), vm.Status.Address)
+		foreign := func(address netip.Addr) bool { return !slices.Contains(own, address) }
+		if exists && vm.HasJoined() && !slices.ContainsFunc(request.Addresses, foreign) {
+			waiting = append(waiting, request)
+		}
+	}
+	return waiting, nil
+}
+
+// ApproveKubelets approves the requests of WaitingKubelets.
+func (o *Operator) ApproveKubelets(ctx context.Context) error {
+	waiting, err := o.WaitingKubelets(ctx)
+	for _, request := range waiting {
+		if err := o.API.Approve(ctx, request); err != nil {
+			return err
+		}
+	}
+	return err
+}

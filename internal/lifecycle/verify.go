@@ -1,0 +1,193 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/slipway/slipway/internal/kubeadm"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wait"
+)
+
+// A node that is Ready need not work. These checks stand between kubeadm's success and the end of its predecessor.
+
+// verify returns once the node has been seen to work. An error that shows it to be broken is a wait.Fault.
+func (b *boot) verify(ctx context.Context, deadline time.Time) error {
+	if b.name.IsControlPlane() {
+		if err := b.await(ctx, deadline, b.checkControlPlane); err != nil {
+			return err
+		}
+	}
+	var ready bool
+	err := b.await(ctx, deadline, func(ctx context.Context) (err error) {
+		ready, err = b.checkReady(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if ready && !b.Cluster.Bootstrap.SkipNetworkCheck {
+		b.Progress(ctx, "trying its pod network")
+		if err := b.API.ProvePodNetwork(ctx, b.name.String(), time.Until(deadline)); err != nil {
+			return fmt.Errorf("its pod network does not work: %w", err)
+		}
+	}
+	if b.name.IsControlPlane() {
+		return b.proveControllers(ctx)
+	}
+	return nil
+}
+
+// await gives up before the deadline on a check that keeps finding faults.
+func (b *boot) await(ctx context.Context, deadline time.Time, check func(context.Context) error) error {
+	return wait.Eagerly(ctx, time.Until(deadline), wait.Impatient(settleTimeout, check))
+}
+
+// checkReady fails until the node is Ready, or is not expected to be.
+func (b *boot) checkReady(ctx context.Context) (ready bool, err error) {
+	node, _, err := b.API.Node(ctx, b.name.String())
+	if err != nil {
+		return false, err
+	}
+	// Such a node can be Ready, but takes none of the pods that its predecessor would lose.
+	if node.Uninitialized {
+		return false, fmt.Errorf("%w; look at its pod's log, and check cloudProvider.user and cloudProvider.password",
+			b.pending(ctx, "waiting for the cloud controller to initialise the node"))
+	}
+	if err := b.checkCertificate(ctx); err != nil || node.Ready && !node.Shunned {
+		return err == nil, err
+	}
+	// With no pod network of ours, nodes are not Ready until the user has brought one.
+	if b.Cluster.CNI.Type == spec.CNINone {
+		nodes, err := b.API.Nodes(ctx)
+		if err != nil || !slices.ContainsFunc(slices.Collect(maps.Values(nodes)), func(n machine.Node) bool { return n.Ready }) {
+			return false, err
+		}
+	}
+	waiting := fmt.Errorf("%w: %s", b.pending(ctx, "waiting for the node to be Ready"), node.Reason)
+	return false, errors.Join(waiting, b.API.Trouble(ctx, b.name.String()))
+}
+
+// checkCertificate fails until a kubelet that asks for its serving certificate has been given one.
+func (b *boot) checkCertificate(ctx context.Context) error {
+	if !kubeadm.RequestsCertificate(b.pool) {
+		return nil
+	}
+	if err := b.ApproveKubelets(ctx); err != nil {
+		return err
+	}
+	if err := b.API.CheckKubelet(ctx, b.name.String()); err != nil {
+		return wait.Fault(fmt.Errorf("%w: %w", b.pending(ctx, "waiting for its kubelet's certificate"), err))
+	}
+	return nil
+}
+
+// checkMember comes first, and needs the kubelet, through which etcd is reached.
+func (b *boot) checkMember(ctx context.Context) error {
+	if err := b.ApproveKubelets(ctx); err != nil {
+		return err
+	}
+	members, err := b.Etcd.Members(ctx)
+	member, found := members.Find(b.name.String(), b.vm.Status.Address)
+	if found && member.Serves() {
+		return nil
+	}
+	if member.Problem != "" {
+		err = errors.New(member.Problem)
+	}
+	return wait.Fault(errors.Join(b.pending(ctx, "waiting for its etcd member"), err))
+}
+
+func (b *boot) checkControlPlane(ctx context.Context) error {
+	if err := b.checkMember(ctx); err != nil {
+		return err
+	}
+	if err := b.API.CheckAPIServer(ctx, b.name.String()); err != nil {
+		return fmt.Errorf("%w: %w", b.pending(ctx, "trying its API server"), err)
+	}
+	if err := b.API.CheckEndpoint(ctx, b.name.String()); err != nil {
+		return fmt.Errorf("%w: %w", b.pending(ctx, "waiting until it can hold the endpoint"), err)
+	}
+	return nil
+}
+
+// proveControllers has a control plane lead if the leaders are not made like it, since until it leads its controller
+// manager and scheduler do nothing. In a roll that is the first machine alone.
+func (b *boot) proveControllers(ctx context.Context) error {
+	own := b.name.String()
+	rivals, err := b.rivals(ctx)
+	if err != nil {
+		return err
+	}
+	if len(rivals) > 0 {
+		b.Progress(ctx, "passing it the lead of the controllers and the scheduler")
+		err = b.API.PassLead(ctx, rivals)
+	}
+	if err == nil {
+		b.Progress(ctx, "trying the controllers and the scheduler")
+		err = b.API.ProveControllers(ctx, own)
+	}
+	if !wait.IsFault(err) {
+		return err
+	}
+	ctx, cancel := afterwards(ctx)
+	defer cancel()
+	err = errors.Join(err, b.API.Trouble(ctx, own))
+	// It must not stay in charge of a cluster that worked.
+	if len(rivals) > 0 {
+		err = errors.Join(err, b.API.PassLead(ctx, []string{own}))
+	}
+	return err
+}
+
+// rivals lists the hosts that must not lead while a control plane is tried. It is empty if nothing stands in the way.
+func (b *boot) rivals(ctx context.Context) ([]string, error) {
+	if !holdsElection(b.Cluster.ControlPlane.ControllerManager) || !holdsElection(b.Cluster.ControlPlane.Scheduler) {
+		return nil, nil
+	}
+	vms, err := b.Fleet.List(ctx, machine.Name.IsControlPlane)
+	if err != nil {
+		return nil, err
+	}
+	var alike, others []string
+	for _, vm := range vms {
+		if len(vm.Mark.Shape.Changes(b.vm.Mark.Shape)) == 0 {
+			alike = append(alike, vm.Name.String())
+		} else if vm.PoweredOn {
+			others = append(others, vm.Name.String())
+		}
+	}
+	if len(others) == 0 {
+		return nil, nil
+	}
+	leaders, err := b.API.Leaders(ctx)
+	// A leader's host name is not its node's where the user's commands have changed it.
+	leaders = slices.DeleteFunc(leaders, func(host string) bool { return slices.Contains(alike, host) })
+	return append(others, leaders...), err
+}
+
+func holdsElection(component spec.Component) bool {
+	elects, err := strconv.ParseBool(string(component.Args["leader-elect"]))
+	return elects || err != nil
+}
+
+// turnAway takes a new node that has proved broken out of a cluster that worked before it came. Left there, a worker
+// would be given pods, and a control plane the endpoint or the lead. Its VM stays, powered off, until the next update.
+func (o *Operator) turnAway(ctx context.Context, name machine.Name) error {
+	vms, err := o.Fleet.List(ctx, func(other machine.Name) bool {
+		return other.Generation < name.Generation && (other.IsControlPlane() || !name.IsControlPlane())
+	})
+	if err != nil || !slices.ContainsFunc(vms, machine.VM.HasJoined) {
+		return err
+	}
+	if err := o.Leave(ctx, name); err != nil {
+		return fmt.Errorf("it could not be taken out of the cluster again: %w", err)
+	}
+	return fmt.Errorf("%s was taken out of the cluster again, and powered off; the next update replaces it", name)
+}
