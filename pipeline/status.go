@@ -64,7 +64,15 @@ func (s *Stack) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	_, api, members, err := s.own(ctx, "")
+	exported, err := s.engine.Export(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	skipsNetwork, err := state.SkipsNetworkCheck(exported)
+	if err != nil {
+		return Status{}, err
+	}
+	_, api, members, err := reach(exported, "")
 	if errors.Is(err, state.ErrExternal) {
 		var external kube.External
 		if external, err = kube.ParseExternal(stated.Kubeconfig); err == nil {
@@ -83,6 +91,9 @@ func (s *Stack) Status(ctx context.Context) (Status, error) {
 	status.addNodes(nodes)
 	if members != nil {
 		status.addEtcd(wait.Value(ctx, askTimeout, members.Members))
+	}
+	if !skipsNetwork {
+		status.addNetwork(ctx, api)
 	}
 	status.addExpired(time.Now())
 	return status, ctx.Err()
