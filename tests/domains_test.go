@@ -48,7 +48,6 @@ func TestSoakDomains(t *testing.T) {
 		s.FailureDomains = append(s.FailureDomains, r.domain())
 	}
 	s.IPv6 = &spec.DualStack{PodSubnet: netip.MustParsePrefix("fd00:10:244::/56")}
-	s.CNI.Chart.Values["podSubnet"] = s.PodSubnets()
 	s.ControlPlane.Image = spec.Image{Template: "debian-ignition-kube", Format: spec.Ignition}
 	s.ControlPlane.ExtraNetworks = []spec.ExtraNetwork{{Name: "storage-seg"}}
 	s.pool(func(p *spec.WorkerPool) {

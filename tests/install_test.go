@@ -50,7 +50,6 @@ func TestSoakInstall(t *testing.T) {
 		must.Succeed(t, os.CopyFS(project, os.DirFS("testdata/consumer")))
 		must.Succeed(t, os.WriteFile(filepath.Join(project, "Pulumi.yaml"), []byte("{name: consumer, runtime: go}\n"), 0o600))
 		t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-		t.Setenv("CHART", s.CNI.Chart.Name)
 		in(t, project, "go mod init example.test/consumer; go get "+module+"/components@v0.1.0 "+module+"/cmd/pulumi-resource-slipway@v0.1.0; go install "+module+"/cmd/pulumi-resource-slipway")
 		in(t, project, "pulumi stack init demo --non-interactive; pulumi up --yes --non-interactive >&2")
 		nodes := in(t, project, "pulumi stack output kubeconfig --show-secrets >access; kubectl --kubeconfig access get nodes")

@@ -14,7 +14,7 @@ func TestSoakIPv6Only(t *testing.T) {
 	s.IPFamily, s.Endpoint = spec.FamilyIPv6, spec.Endpoint{Type: spec.EndpointKeepalived, Host: "fd00:20::10"}
 	s.PodSubnet, s.ServiceSubnet = netip.MustParsePrefix("fd00:10:244::/56"), spec.Prefix{}
 	s.Network = spec.Network{Name: s.Network.Name, Subnet: v6.Subnet, Gateway: v6.Gateway, Addresses: v6.Addresses}
-	s.CNI.Chart.Values["podSubnet"] = s.PodSubnets()
+	s.Network.DNS = []netip.Addr{netip.MustParseAddr("fd00:20::2")}
 	s.pool(func(p *spec.WorkerPool) {
 		p.Image = spec.Image{Template: "debian-ignition-kube", Format: spec.Ignition}
 	})

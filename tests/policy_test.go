@@ -30,7 +30,9 @@ func TestPolicy(t *testing.T) {
 	})
 
 	authority := filepath.Join(t.TempDir(), "vcenter.pem")
-	must.Succeed(t, os.WriteFile(authority, []byte(administer(t).authority(t)), 0o600))
+	charts, err := os.ReadFile(os.Getenv("SSL_CERT_FILE"))
+	must.Succeed(t, err)
+	must.Succeed(t, os.WriteFile(authority, append(charts, administer(t).authority(t)...), 0o600))
 	t.Setenv("SSL_CERT_FILE", authority)
 	t.Setenv(spec.InsecureVariable, "false")
 

@@ -21,9 +21,11 @@ func lightStack(t *testing.T, workers int) *stack {
 	t.Helper()
 	s := newStack(t, "light"+strconv.Itoa(workers), 1, workers)
 	s.PodSubnet = netip.MustParsePrefix("10.240.0.0/13")
-	s.CNI.Chart.Values["podSubnet"] = s.PodSubnet.String()
+	// They run no pod: neither a probe, nor CoreDNS.
+	s.Bootstrap.SkipNetworkCheck = true
 	s.pool(func(p *spec.WorkerPool) {
 		p.Image = spec.Image{Template: "light-kube-v1.34.3"}
+		p.Taints = []spec.Taint{{Key: "example.test/light", Effect: "NoSchedule"}}
 		// They have no card, so their subnet need not exist.
 		p.Network = decode[spec.Network](t, []byte(`{"name": "apps-seg-b", "subnet": "10.24.0.0/22", "gateway": "10.24.0.1", "addresses": ["10.24.0.10-10.24.3.250"]}`))
 	})

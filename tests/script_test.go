@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/types"
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -137,18 +135,11 @@ func (s *script) kubeadm(node kubeadm.Node) error {
 }
 
 func (s *script) installPodNetwork() error {
-	for _, name := range []string{"rbac.yaml", "daemonset.yaml"} {
-		manifest, err := os.ReadFile(filepath.Join(root, s.cluster.CNI.Chart.Name, "templates", name))
-		if err != nil {
-			return err
-		}
-		manifest = regexp.MustCompile(`{{.*Namespace.*}}`).ReplaceAll(manifest, []byte(metav1.NamespaceSystem))
-		manifest = regexp.MustCompile(`{{.*podSubnet.*}}`).ReplaceAll(manifest, []byte(s.cluster.PodSubnet.String()))
-		if err := s.feed(manifest, "kubectl", "--kubeconfig", s.kubeconfig, "create", "--validate=false", "-f", "-"); err != nil {
-			return err
-		}
+	manifest, err := os.ReadFile(filepath.Join("testdata", "flannel.yaml"))
+	if err != nil {
+		return err
 	}
-	return nil
+	return s.feed(manifest, "kubectl", "--kubeconfig", s.kubeconfig, "create", "--validate=false", "-f", "-")
 }
 
 func (s *script) feed(input []byte, name string, args ...string) error {

@@ -134,7 +134,7 @@ func TestSoakRepair(t *testing.T) {
 	s := soakStack(t, "repair", 3, 1)
 	step(t, "create", func(t *testing.T) { s.up(t) })
 	step(t, "a join that hangs half way times out and leaves no member behind", func(t *testing.T) {
-		s.rollToFaultAndBack(t, goodTemplate+"-crashing", spec.Duration(45*time.Second), "bootstrap.timeout is 45s", "removing the unstarted member")
+		s.rollToFaultAndBack(t, goodTemplate+"-crashing", s.Bootstrap.Timeout, "kubelet keeps crashing", "crashes on purpose", "removing the unstarted member")
 	})
 	step(t, "a dead control plane and a dead worker", func(t *testing.T) {
 		client, before := s.client(t), vms(t)

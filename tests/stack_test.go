@@ -69,7 +69,7 @@ func newStack(t *testing.T, name string, controlPlanes, workers int) *stack {
 	s := localStack(t)
 	s.name, s.Name, s.file = name, name, filepath.Join(t.TempDir(), "Pulumi."+name+".yaml")
 	s.kept, s.Bootstrap.Timeout = false, spec.Duration(6*time.Minute)
-	s.ControlPlane.Replicas = &controlPlanes
+	s.ControlPlane.Replicas, s.Addons = &controlPlanes, nil
 	s.pool(func(p *spec.WorkerPool) { p.Replicas = &workers })
 	s.initialise(t)
 	return s

@@ -3,7 +3,6 @@ package main
 
 import (
 	"net/netip"
-	"os"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -23,14 +22,12 @@ func main() {
 			Image:             components.Image{Template: "debian-kube-v1.34.3"},
 			Network: components.Network{
 				Name: "apps-seg", Subnet: netip.MustParsePrefix("10.20.0.0/24"), Gateway: netip.MustParseAddr("10.20.0.1"),
-				Addresses: []components.Range{addresses},
+				Addresses: []components.Range{addresses}, DNS: []netip.Addr{netip.MustParseAddr("10.20.0.2")},
 			},
 			Endpoint:     components.EndpointSpec{Type: components.EndpointKeepalived, Host: "10.20.0.10"},
 			ControlPlane: components.ControlPlaneSpec{Machines: components.Machines{Replicas: new(1)}},
 			WorkerPools:  map[string]components.WorkerPoolSpec{"general": {Machines: components.Machines{Replicas: new(1)}}},
-			CNI: components.CNI{Type: components.CNIChart, Chart: &components.Chart{
-				Name: os.Getenv("CHART"), Values: components.Values{"podSubnet": "10.244.0.0/16"},
-			}},
+			CNI:          components.CNI{Type: components.CNIFlannel},
 		}})
 		if err == nil {
 			ctx.Export("kubeconfig", cluster.Kubeconfig)
