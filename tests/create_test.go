@@ -25,7 +25,7 @@ func TestKubeVIP(t *testing.T) {
 	}
 	s := newStack(t, "kubevip", 3, 2)
 	s.Endpoint = spec.Endpoint{Type: spec.EndpointKubeVIP, Host: s.Endpoint.Host}
-	highlyAvailableCluster(t, s, func(t *testing.T) {
+	highlyAvailableCluster(t, s, s.checkStall, func(t *testing.T) {
 		for _, name := range inPool(vmNames(t), spec.ControlPlanePool) {
 			if manifest := lab(t, "vm", "exec", name, "--", "cat", "/etc/kubernetes/manifests/kube-vip.yaml"); strings.Contains(manifest, "super-admin") {
 				t.Errorf("kube-vip on %s kept the rights that it needed during init", name)
@@ -60,6 +60,10 @@ func highlyAvailableCluster(t *testing.T, s *stack, more ...func(*testing.T)) {
 		}
 		must.Succeed(t, client.AppsV1().Deployments(namespace).Delete(t.Context(), web.name, metav1.DeleteOptions{}))
 	})
+	step(t, "CoreDNS is spread, and has a budget", s.checkDNSIsSpread)
+	if len(s.Addons) > 0 {
+		step(t, "metrics-server verifies every kubelet", s.checkMetrics)
+	}
 	step(t, "a second preview is empty", s.mustBeSettled)
 	step(t, "no secret is readable", func(t *testing.T) {
 		mustEqual(t, "guestinfo with a secret", s.leaksInGuestinfo(t), nil)
@@ -76,9 +80,10 @@ func highlyAvailableCluster(t *testing.T, s *stack, more ...func(*testing.T)) {
 		knocker := startKnocker(t, s)
 		time.Sleep(2 * time.Second)
 		lab(t, "vm", "off", holder)
-		time.Sleep(16 * time.Second)
-		knocker.finish(t, "new connections", 5*time.Second)
-		writer.finish(t, "API writes", 5*time.Second)
+		fresh, kept := s.failoverLimits()
+		time.Sleep(max(16*time.Second, kept+2*time.Second))
+		knocker.finish(t, "new connections", fresh)
+		writer.finish(t, "API writes", kept)
 	})
 	step(t, "destroy leaves nothing of a dead cluster", func(t *testing.T) {
 		lab(t, "vm", "delete", holderOf(t, s.Endpoint.Host))

@@ -118,7 +118,7 @@ func (p controllerProbe) idle(ctx context.Context, component, failure, setting s
 	leader := p.node
 	for _, lease := range leases {
 		if lease.Name == component {
-			leader = holderOf(lease)
+			leader = leaderOf(lease)
 		}
 	}
 	lines := p.lastLines(ctx, metav1.NamespaceSystem, component+"-"+leader, component)

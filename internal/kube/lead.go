@@ -33,7 +33,7 @@ const (
 func (c *Client) Leaders(ctx context.Context) (hosts []string, err error) {
 	leases, err := wait.Value(ctx, Patience, c.leaderLeases)
 	for _, lease := range leases {
-		hosts = append(hosts, holderOf(lease))
+		hosts = append(hosts, leaderOf(lease))
 	}
 	return hosts, err
 }
@@ -52,8 +52,8 @@ func (c *Client) leaderLeases(ctx context.Context) (leases []*coordinationv1.Lea
 	return leases, nil
 }
 
-// holderOf returns the short host name, which is the node's. An identity is a host name, an underscore and a UUID.
-func holderOf(lease *coordinationv1.Lease) string {
+// leaderOf returns the short host name, which is the node's. An identity is a host name, an underscore and a UUID.
+func leaderOf(lease *coordinationv1.Lease) string {
 	host, _, _ := strings.Cut(*lease.Spec.HolderIdentity, "_")
 	host, _, _ = strings.Cut(host, ".")
 	return host
@@ -63,7 +63,7 @@ func holderOf(lease *coordinationv1.Lease) string {
 // with a wait.Fault if no other takes over. Whether whoever leads then works is for ProveControllers to say.
 func (c *Client) PassLead(ctx context.Context, from []string) error {
 	leases, err := wait.Value(ctx, Patience, c.leaderLeases)
-	held := func(lease *coordinationv1.Lease) bool { return slices.Contains(from, holderOf(lease)) }
+	held := func(lease *coordinationv1.Lease) bool { return slices.Contains(from, leaderOf(lease)) }
 	if err != nil || !slices.ContainsFunc(leases, held) {
 		return err
 	}
@@ -87,7 +87,7 @@ func (c *Client) PassLead(ctx context.Context, from []string) error {
 		for _, lease := range leases {
 			// A holder that has gone on renewing shows that the cluster heeds no such policy, and the lead cannot move.
 			if held(lease) && lease.Spec.RenewTime.Sub(renewed) < allowed/2 {
-				return wait.Fault(fmt.Errorf("no other %s takes the lead from %s", lease.Name, holderOf(lease)))
+				return wait.Fault(fmt.Errorf("no other %s takes the lead from %s", lease.Name, leaderOf(lease)))
 			}
 		}
 		return err

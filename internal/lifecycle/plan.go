@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -65,16 +64,14 @@ func (o *Operator) examine(ctx context.Context, in *ledger.Input) (problems spec
 	return nil, o.letHealthSettle(ctx, in)
 }
 
-// checkSnapshot allows what an upgrade would: the snapshot's minor version, or the next.
+// checkSnapshot verifies the file, and that its versions can be restored.
 func (o *Operator) checkSnapshot(path string) (problems spec.Problems) {
 	summary, err := backup.Verify(path, o.Identity)
 	if err != nil {
 		problems.Add("restore.snapshot", err.Error(), "name a file that `slipway backup` wrote for this stack")
-	} else if step := o.Cluster.KubernetesVersion.Minor - summary.Version.Minor; !summary.Version.IsZero() && (step < 0 || step > 1) {
-		problems.Add("kubernetesVersion", fmt.Sprintf("%s cannot start from a snapshot of %s", o.Cluster.KubernetesVersion, summary.Version),
-			"use the snapshot's minor version or the next, or a newer snapshot")
+		return problems
 	}
-	return problems
+	return ledger.CheckRestore(o.Cluster, summary.Version, summary.Etcd)
 }
 
 // letHealthSettle waits for news that is known to lag: that a deleted VM's node is dead, and that a new member

@@ -45,6 +45,7 @@ func (k *checker) validate(c Cluster) {
 		k.pool(c, p)
 	}
 	k.components(c.ControlPlane)
+	k.fitsVersions(c, pools)
 	k.removedFlags(c, pools)
 	k.hardening(c.ControlPlane)
 	k.cni(c.CNI)
