@@ -62,6 +62,8 @@ type Template struct {
 	// NeedsCDROM is set when the template's vApp properties can travel only on an ISO.
 	NeedsCDROM bool   `json:"needsCdrom,omitempty"`
 	Disks      []Disk `json:"disks"`
+	// Networks are the names that a library's OVF gives its networks, which a deployment must map.
+	Networks []string `json:"networks,omitempty"`
 	// Hardware and Kubernetes are versions, and zero where the template does not say.
 	Hardware   int          `json:"hardware,omitempty"`
 	Kubernetes spec.Version `json:"kubernetes,omitzero"`

@@ -25,7 +25,10 @@ type compute struct {
 	hardware int
 }
 
-var hostProperties = []string{"name", "datastore", "network", "runtime.connectionState", "runtime.inMaintenanceMode", "summary.quickStats", "summary.hardware"}
+var hostProperties = []string{
+	"name", "datastore", "network", "runtime.connectionState", "runtime.inMaintenanceMode", "summary.quickStats", "summary.hardware",
+	"summary.managementServerIp",
+}
 
 func (p *preflight) readCompute(ctx context.Context, owner *entity) (*compute, error) {
 	if known := p.computes[owner]; known != nil {
@@ -69,6 +72,9 @@ func (p *part) findHosts(ctx context.Context) (err error) {
 	if p.compute, err = p.readCompute(ctx, owner); err != nil {
 		return err
 	}
+	if len(p.compute.hosts) == 0 {
+		p.fail("placement.cluster", p.compute.path+" has no host, or this account cannot see it", "add one, or give the account Read-only on the cluster, with propagation")
+	}
 	p.hosts = slices.Clone(p.compute.hosts)
 	p.keepHosts(p.field("placement.cluster"), "is connected and out of maintenance", "bring one back into service", func(h host) bool {
 		return h.Runtime.ConnectionState == types.HostSystemConnectionStateConnected && !h.Runtime.InMaintenanceMode
@@ -90,19 +96,22 @@ func (p *part) findHosts(ctx context.Context) (err error) {
 			return !slices.ContainsFunc(p.image.datastores, func(ref types.ManagedObjectReference) bool { return !slices.Contains(h.Datastore, ref) })
 		})
 	}
-	p.planSupply()
 	return nil
 }
 
 func (p *part) keepHosts(field, lack, remedy string, fits func(host) bool) {
 	had := len(p.hosts)
 	if p.hosts = slices.DeleteFunc(p.hosts, func(h host) bool { return !fits(h) }); had > 0 && len(p.hosts) == 0 {
-		p.problems(p.strict).Add(field, fmt.Sprintf("no usable host of %s %s", p.compute.path, lack), remedy)
+		message := fmt.Sprintf("no usable host of %s %s", p.compute.path, lack)
+		if len(p.compute.hosts) < p.compute.hostCount {
+			message += orHidden
+		}
+		p.problems(p.strict).Add(field, message, remedy)
 	}
 }
 
 func (p *part) planSupply() {
-	if p.pool.Image.OVA == "" && p.pool.Image.VMDK == "" || p.datastore == nil || p.networks[0] == nil {
+	if p.pool.Image.OVA == "" && p.pool.Image.VMDK == "" || p.resourcePool == nil || p.datastore == nil || p.networks[0] == nil {
 		return
 	}
 	p.site.Supply = &machine.Supply{

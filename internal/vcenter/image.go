@@ -29,6 +29,12 @@ type image struct {
 	datastores []types.ManagedObjectReference
 	// toolsUnseen is set if vCenter has no record of VMware Tools in it.
 	toolsUnseen bool
+	// imported is the template that the cluster has made of an OVA, if it has.
+	imported *entity
+	// A clone inherits these. The adapters are given by their backings.
+	adapters     []types.BaseVirtualDeviceBackingInfo
+	extraConfig  map[string]string
+	hasTransport bool
 }
 
 // findImage reads each image once, whatever number of pools share it.
@@ -64,8 +70,7 @@ func (p *part) readImage(ctx context.Context) (image, error) {
 	case source.Library != "":
 		return p.readLibraryItem(ctx, source.Library)
 	case source.OVA != "":
-		template, err := p.owner.Fleet(p.Cluster.Name, p.ID).describeOVA(ctx, p.client, p.Cluster, source)
-		return image{Template: template}, err
+		return p.readOVA(ctx, source)
 	case source.VMDK != "":
 		template, err := describeVMDK(ctx, p.client, source)
 		return image{Template: template}, err
@@ -82,6 +87,28 @@ func (p *part) readImage(ctx context.Context) (image, error) {
 	return p.readTemplate(ctx, vm)
 }
 
+// readOVA foresees the import, unless that has been made.
+func (p *part) readOVA(ctx context.Context, source spec.Image) (image, error) {
+	all, err := p.owner.Fleet(p.Cluster.Name, p.ID).imports(ctx, p.client)
+	if err != nil {
+		return image{}, err
+	}
+	made := all[machine.ImportName(p.Cluster.Name, p.ID, source)]
+	if made.Template == nil {
+		archive, read, err := openOVA(ctx, p.Cluster, source)
+		if err == nil {
+			_ = archive.Close()
+		}
+		return read, err
+	}
+	vm := p.inventory.byID(made.vm.Reference().Value)
+	if vm == nil || !p.client.IsVC() {
+		return image{Template: *made.Template}, nil
+	}
+	found, err := p.readTemplate(ctx, vm)
+	return image{Template: *made.Template, imported: vm, adapters: found.adapters, extraConfig: found.extraConfig}, err
+}
+
 func (p *part) readTemplate(ctx context.Context, vm *entity) (image, error) {
 	var found mo.VirtualMachine
 	if err := property.DefaultCollector(p.client).RetrieveOne(ctx, vm.ref, []string{"config", "snapshot", "datastore", "summary.storage"}, &found); err != nil {
@@ -91,14 +118,29 @@ func (p *part) readTemplate(ctx context.Context, vm *entity) (image, error) {
 	if config == nil {
 		return image{}, spec.Problem{Message: "vCenter cannot read the template " + vm.path, Remedy: "check its datastore and its host"}
 	}
-	read := image{vm: vm, isTemplate: config.Template, datastores: found.Datastore, toolsUnseen: config.Tools == nil || config.Tools.ToolsVersion == 0}
+	read, err := describe(config)
+	read.vm, read.isTemplate, read.datastores = vm, config.Template, found.Datastore
+	read.toolsUnseen = config.Tools == nil || config.Tools.ToolsVersion == 0
 	if found.Summary.Storage != nil {
 		read.used = spec.Size(found.Summary.Storage.Committed)
 	}
 	read.snapshots = len(snapshotsOf(found))
-	var err error
-	read.Template, err = describe(config)
+	for _, device := range config.Hardware.Device {
+		if isAdapter(device) {
+			read.adapters = append(read.adapters, device.GetVirtualDevice().Backing)
+		}
+	}
 	return read, err
+}
+
+func isAdapter(device types.BaseVirtualDevice) bool {
+	_, is := device.(types.BaseVirtualEthernetCard)
+	return is
+}
+
+// mayHold lets an image that names only the release hold a vendor's build of it. Its first VM tells.
+func mayHold(stated, wanted spec.Version) bool {
+	return stated.IsZero() || stated == wanted || stated == wanted.Release()
 }
 
 // checkImage says whether the image fits the pool and its hosts.
@@ -118,7 +160,7 @@ func (p *part) checkImage() {
 		p.fail(setting, fmt.Sprintf("has hardware version %d, and %s runs up to %d", have.Hardware, p.compute.path, p.compute.hardware),
 			"use an image that was built for these hosts")
 	}
-	if !p.pool.Balancer && !have.Kubernetes.IsZero() && have.Kubernetes != p.pool.KubernetesVersion {
+	if !p.pool.Balancer && !mayHold(have.Kubernetes, p.pool.KubernetesVersion) {
 		p.fail(setting, fmt.Sprintf("holds Kubernetes %s, not %s", have.Kubernetes, p.pool.KubernetesVersion), "change kubernetesVersion and "+setting+" together")
 	}
 	// One that came from an OVA and has never run looks the same, so this cannot be an error.
@@ -126,6 +168,30 @@ func (p *part) checkImage() {
 		p.warn(p.field(setting) + ": vCenter has never seen VMware Tools run in " + p.image.vm.path + "; without open-vm-tools in it no node can join")
 	}
 	p.checkDisks(have.Disks)
+	// A standalone host takes only the image's disk.
+	if p.client.IsVC() {
+		p.checkGuestinfo()
+	}
+	if p.pool.Image.IsLinked() {
+		p.checkLinked()
+	}
+}
+
+func (p *part) checkLinked() {
+	switch source := p.image; {
+	// vCenter would make full clones, and not say so.
+	case source.isTemplate && source.snapshots == 0:
+		p.fail("image.linkedClone", "shares the disks of a snapshot, and the template "+source.vm.path+" has none",
+			"convert it to a VM, take a snapshot and convert it back, or set image.linkedClone to false")
+	case !source.isTemplate && source.snapshots != 1:
+		p.fail("image.linkedClone", fmt.Sprintf("needs just one snapshot, and %s is a VM with %d", source.vm.path, source.snapshots),
+			"give it exactly one, or set image.linkedClone to false")
+	}
+	for _, ref := range p.image.datastores {
+		if p.inventory.byID(ref.Value) == nil {
+			p.fail("image.linkedClone", "this account cannot see the template's datastore "+ref.Value, askAdministrator)
+		}
+	}
 }
 
 func (p *part) checkDisks(disks []machine.Disk) {
@@ -136,10 +202,6 @@ func (p *part) checkDisks(disks []machine.Disk) {
 			fmt.Sprintf("use %dGi, or set image.linkedClone to false", first))
 	case p.pool.Disk.GiB() < first:
 		p.Problems.Add(field, fmt.Sprintf("%s is less than the image's first disk, which cannot shrink", p.pool.Disk), fmt.Sprintf("use %dGi or more", first))
-	}
-	if p.pool.Image.IsLinked() && !p.image.isTemplate && p.image.snapshots != 1 {
-		p.fail("image.linkedClone", fmt.Sprintf("needs a template, or a VM with one snapshot, and %s is a VM with %d", p.image.vm.path, p.image.snapshots),
-			"convert it to a template")
 	}
 	if room := p.image.SCSIControllers*disksPerController - len(disks); len(p.pool.ExtraDisks) > room {
 		p.Problems.Add(p.pool.Field+".extraDisks", fmt.Sprintf("the image's controllers have room for %d more disks", room), "use fewer and larger disks")

@@ -1,20 +1,12 @@
 package vcenter
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"path"
-	"slices"
 
-	"github.com/vmware/govmomi/nfc"
 	"github.com/vmware/govmomi/object"
-	"github.com/vmware/govmomi/ovf"
 	"github.com/vmware/govmomi/vim25"
-	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/internal/machine"
@@ -62,35 +54,20 @@ func (f *Fleet) imports(ctx context.Context, client *vim25.Client) (map[string]i
 	return all, err
 }
 
-// describeOVA foresees the import, unless that has been made.
-func (f *Fleet) describeOVA(ctx context.Context, client *vim25.Client, cluster spec.Cluster, source spec.Image) (machine.Template, error) {
-	all, err := f.imports(ctx, client)
-	if err != nil {
-		return machine.Template{}, err
-	}
-	if made := all[machine.ImportName(f.cluster, f.id, source)].Template; made != nil {
-		return *made, nil
-	}
-	archive, template, err := openOVA(ctx, cluster, source)
-	if err == nil {
-		_ = archive.Close()
-	}
-	return template, err
-}
-
-func openOVA(ctx context.Context, cluster spec.Cluster, source spec.Image) (*ova.Archive, machine.Template, error) {
+func openOVA(ctx context.Context, cluster spec.Cluster, source spec.Image) (*ova.Archive, image, error) {
 	archive, err := ova.Open(ctx, source, cluster.TrustedCAs)
 	if err != nil {
-		return nil, machine.Template{}, err
+		return nil, image{}, err
 	}
-	template, err := describeOVF(archive.Descriptor)
+	read, err := describeOVF(archive.Descriptor)
 	if err != nil {
 		_ = archive.Close()
-		return nil, template, err
+		return nil, read, err
 	}
-	// The import drops the vApp settings, which some cloud-inits prefer to guestinfo, and makes room for CSI.
-	template.NeedsCDROM, template.Hardware = false, max(template.Hardware, csiHardware)
-	return archive, template, nil
+	// The import drops the vApp settings, which some cloud-inits prefer to guestinfo, and the adapters.
+	read.NeedsCDROM, read.hasTransport, read.Networks = false, false, nil
+	read.Hardware = max(read.Hardware, csiHardware)
+	return archive, read, nil
 }
 
 // importOVA returns the cluster's import, which it makes if there is no whole one.
@@ -107,16 +84,16 @@ func (f *Fleet) importOVA(ctx context.Context, client *vim25.Client, cluster spe
 		}
 	}
 	if one.Template == nil {
-		archive, template, err := openOVA(ctx, cluster, source)
+		archive, read, err := openOVA(ctx, cluster, source)
 		if err != nil {
 			return one, err
 		}
 		defer func() { _ = archive.Close() }()
 		one = imported{importMark: importMark{ClusterID: f.id, Name: name}}
-		if one.vm, err = upload(ctx, client, archive, one.importMark, template, supply); err != nil {
+		if one.vm, err = upload(ctx, client, archive, one.importMark, read.Template, supply); err != nil {
 			return one, err
 		}
-		one.Template = &template
+		one.Template = &read.Template
 		// With attempts of its own, so that a busy moment does not cost the upload.
 		err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 			one.vm = object.NewVirtualMachine(client, one.vm.Reference())
@@ -134,80 +111,6 @@ func (f *Fleet) importOVA(ctx context.Context, client *vim25.Client, cluster spe
 
 func (f *Fleet) destroyImport(ctx context.Context, one imported) error {
 	return f.Destroy(ctx, machine.VM{Ref: one.vm.Reference().Value})
-}
-
-func upload(ctx context.Context, client *vim25.Client, archive *ova.Archive, mark importMark, template machine.Template, supply machine.Supply) (*object.VirtualMachine, error) {
-	pool := object.NewResourcePool(client, reference("ResourcePool", supply.ResourcePoolID))
-	settings := types.OvfCreateImportSpecParams{EntityName: mark.Name, DiskProvisioning: "thin"}
-	settings.Locale = "US"
-	// It has been read once already.
-	if envelope, _ := ovf.Unmarshal(bytes.NewReader(archive.Descriptor)); envelope.Network != nil {
-		for _, network := range envelope.Network.Networks {
-			mapping := types.OvfNetworkMapping{Name: network.Name}
-			mapping.Network.FromString(supply.Network)
-			settings.NetworkMapping = append(settings.NetworkMapping, mapping)
-		}
-	}
-	plan, err := ovf.NewManager(client).CreateImportSpec(ctx, string(archive.Descriptor), pool, reference("Datastore", supply.DatastoreID), &settings)
-	if err != nil {
-		return nil, err
-	}
-	made, isVM := plan.ImportSpec.(*types.VirtualMachineImportSpec)
-	if len(plan.Error) > 0 {
-		return nil, errors.New("vSphere refuses its descriptor: " + plan.Error[0].LocalizedMessage)
-	} else if !isVM {
-		return nil, errors.New("vSphere makes no single VM of it")
-	}
-	config := &made.ConfigSpec
-	config.GuestId, config.Firmware, config.Version, config.VAppConfig = template.GuestID, template.Firmware, fmt.Sprintf("vmx-%d", template.Hardware), nil
-	config.Annotation, config.ExtraConfig = "Imported by Slipway, which deletes it when no pool uses it.", append(config.ExtraConfig, mark.option()...)
-
-	var host *object.HostSystem
-	if supply.HostID != "" {
-		host = object.NewHostSystem(client, reference("HostSystem", supply.HostID))
-	}
-	lease, err := pool.ImportVApp(ctx, made, object.NewFolder(client, reference("Folder", supply.FolderID)), host)
-	if err != nil {
-		return nil, err
-	}
-	info, err := lease.Wait(ctx, plan.FileItem)
-	if err == nil {
-		err = send(ctx, client, lease, info, archive)
-	}
-	if err != nil {
-		// Aborting removes the VM. If that fails too, the next import does.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
-		defer cancel()
-		_ = lease.Abort(ctx, nil)
-		return nil, err
-	}
-	return object.NewVirtualMachine(client, info.Entity), lease.Complete(ctx)
-}
-
-func send(ctx context.Context, client *vim25.Client, lease *nfc.Lease, info *nfc.LeaseInfo, archive *ova.Archive) error {
-	updater := lease.StartUpdater(ctx, info)
-	defer updater.Done()
-	// The session's own client gives up on a request long before a disk is through.
-	patient := *client
-	patient.Client = client.NewServiceClient(vim25.Path, vim25.Namespace)
-	missing := slices.Clone(info.Items)
-	err := archive.Each(func(name string, size int64, content io.Reader) error {
-		i := slices.IndexFunc(missing, func(item nfc.FileItem) bool { return path.Clean(item.Path) == name })
-		if i < 0 {
-			return nil
-		}
-		item := missing[i]
-		missing = slices.Delete(missing, i, i+1)
-		if err := nfc.NewLease(&patient, lease.Reference()).Upload(ctx, item, content, soap.Upload{ContentLength: size}); err != nil {
-			// Not a cause to wait on: it is mostly a host that cannot be reached from here.
-			return spec.Problem{Message: fmt.Sprintf("cannot be sent to %s: %v", item.URL.Host, err), Remedy: "let this machine reach the host's port 443, or use a content library"}
-		}
-		return nil
-	})
-	if err == nil && len(missing) > 0 {
-		return spec.Problem{Message: "lacks the file " + missing[0].Path, Remedy: "get it anew"}
-	}
-	return err
 }
 
 func reference(kind, id string) types.ManagedObjectReference {

@@ -22,18 +22,17 @@ type kind struct {
 }
 
 var (
-	datacenters   = kind{"datacenter", []string{"Datacenter"}}
-	computes      = kind{"cluster", []string{"ClusterComputeResource", "ComputeResource"}}
-	resourcePools = kind{"resource pool", []string{"ResourcePool", "VirtualApp"}}
-	datastores    = kind{"datastore", []string{"Datastore"}}
-	folders       = kind{"VM folder", []string{"Folder"}}
-	networks      = kind{"network", []string{"Network", "DistributedVirtualPortgroup", "OpaqueNetwork"}}
-	hostSystems   = kind{"host", []string{"HostSystem"}}
-	templates     = kind{"template", []string{"VirtualMachine"}}
+	datacenters       = kind{"datacenter", []string{"Datacenter"}}
+	computes          = kind{"cluster", []string{"ClusterComputeResource", "ComputeResource"}}
+	resourcePools     = kind{"resource pool", []string{"ResourcePool", "VirtualApp"}}
+	datastores        = kind{"datastore", []string{"Datastore"}}
+	datastoreClusters = kind{"datastore cluster", []string{"StoragePod"}}
+	switches          = kind{"distributed switch", []string{"VmwareDistributedVirtualSwitch", "DistributedVirtualSwitch"}}
+	folders           = kind{"VM folder", []string{"Folder"}}
+	networks          = kind{"network", []string{"Network", portGroupType, "OpaqueNetwork"}}
+	hostSystems       = kind{"host", []string{"HostSystem"}}
+	templates         = kind{"template", []string{"VirtualMachine"}}
 )
-
-// askAdministrator is the remedy for what an account cannot see, and so cannot name in the role.
-const askAdministrator = "run `slipway doctor` as an administrator, and grant the role that it prints"
 
 // unescape undoes vCenter's escaping of names, so that people write them as the client shows them.
 var unescape = strings.NewReplacer("%2f", "/", "%2F", "/", "%5c", `\`, "%5C", `\`, "%25", "%")
@@ -43,7 +42,10 @@ var escape = strings.NewReplacer("/", "%2f", `\`, "%5c", "%", "%25")
 type entity struct {
 	ref        types.ManagedObjectReference
 	name, path string
-	parent     *entity
+	// parent is nil below the root.
+	parent *entity
+	// adrift is set if the account cannot see all that is above it, so that its path is only the end of one.
+	adrift bool
 }
 
 func (e *entity) id() string {
@@ -68,17 +70,23 @@ func readInventory(ctx context.Context, client *vim25.Client) (inventory, error)
 	if err != nil {
 		return nil, err
 	}
+	// Of an object that the account cannot see, vCenter may list the ID alone.
+	objects = slices.DeleteFunc(objects, func(found types.ObjectContent) bool { return valueOf[string](found, "name") == "" })
 	all, byID := make(inventory, len(objects)), map[string]*entity{}
 	for i, found := range objects {
 		all[i] = &entity{ref: found.Obj, name: unescape.Replace(valueOf[string](found, "name"))}
 		byID[found.Obj.Value] = all[i]
 	}
 	for i, found := range objects {
-		all[i].parent = byID[valueOf[types.ManagedObjectReference](found, "parent").Value]
+		parent := valueOf[types.ManagedObjectReference](found, "parent")
+		all[i].parent = byID[parent.Value]
+		// A VM in a vApp has no parent.
+		inVApp := parent.Value == "" && found.Obj.Type == "VirtualMachine"
+		all[i].adrift = all[i].parent == nil && parent != client.ServiceContent.RootFolder && !inVApp
 	}
 	for _, e := range all {
 		for at := e; at != nil; at = at.parent {
-			e.path = "/" + at.name + e.path
+			e.path, e.adrift = "/"+at.name+e.path, e.adrift || at.adrift
 		}
 	}
 	slices.SortFunc(all, func(a, b *entity) int {
@@ -127,6 +135,11 @@ func (inv inventory) find(k kind, under *entity, name string) (*entity, error) {
 			Remedy:  "write the full path or the ID of the one you mean",
 		}
 	}
+	for _, e := range inv.list(k, nil) {
+		if e.adrift && (name == e.id() || name == e.name || path.Base(name) == e.name) {
+			return nil, spec.Problem{Message: fmt.Sprintf("this account sees the %s %q, but not all that is above it", k.word, e.name), Remedy: askAdministrator}
+		}
+	}
 	return nil, notFound(k, under, name, candidates)
 }
 
@@ -136,9 +149,13 @@ func notFound(k kind, under *entity, name string, candidates inventory) error {
 		names = append(names, e.name)
 	}
 	problem := noSuch(k.word, name, names)
+	if name == "" {
+		problem.Message = "there is no " + k.word
+	}
 	if under != nil {
 		problem.Message += " in " + under.path
 	}
+	problem.Message += orHidden
 	return problem
 }
 
@@ -146,7 +163,7 @@ func notFound(k kind, under *entity, name string, candidates inventory) error {
 func noSuch(word, name string, names []string) spec.Problem {
 	problem := spec.Problem{
 		Message: fmt.Sprintf("there is no %s %q", word, name),
-		Remedy:  "create it, or give this account the right to see it",
+		Remedy:  "create it, or " + askAdministrator,
 	}
 	if near := spec.Nearest(path.Base(name), names); len(near) > 0 {
 		for i := range near {
@@ -170,7 +187,9 @@ func pick[T any](word, wanted string, candidates []T, identify func(T) (id, name
 	}
 	switch len(matches) {
 	case 0:
-		return found, noSuch(word, wanted, names)
+		problem := noSuch(word, wanted, names)
+		problem.Message += orHidden
+		return found, problem
 	case 1:
 		return found, nil
 	}

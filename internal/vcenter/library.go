@@ -32,7 +32,7 @@ func (p *part) readLibraryItem(ctx context.Context, name string) (read image, er
 	case item.Type == library.ItemTypeOVF:
 		var descriptor []byte
 		if descriptor, err = downloadDescriptor(ctx, library.NewManager(api), item); err == nil {
-			read.Template, err = describeOVF(descriptor)
+			read, err = describeOVF(descriptor)
 		}
 	case item.Type == library.ItemTypeVMTX:
 		read, err = p.readLibraryTemplate(ctx, api, item)
@@ -69,11 +69,11 @@ func (p *part) readLibraryTemplate(ctx context.Context, api *rest.Client, item l
 	if err != nil {
 		return image{}, err
 	}
-	i := slices.IndexFunc(p.inventory, func(e *entity) bool { return e.id() == info.VmTemplate })
-	if i < 0 {
-		return image{}, spec.Problem{Message: "is a VM template that the account cannot see in the inventory", Remedy: "give it the role Read-only there"}
+	vm := p.inventory.byID(info.VmTemplate)
+	if vm == nil {
+		return image{}, spec.Problem{Message: "is a VM template that the account cannot see in the inventory", Remedy: askAdministrator}
 	}
-	return p.readTemplate(ctx, p.inventory[i])
+	return p.readTemplate(ctx, vm)
 }
 
 func downloadDescriptor(ctx context.Context, manager *library.Manager, item library.Item) ([]byte, error) {

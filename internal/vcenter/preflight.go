@@ -3,6 +3,8 @@ package vcenter
 import (
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/vmware/govmomi/vapi/tags"
 	"github.com/vmware/govmomi/vim25"
@@ -52,6 +54,7 @@ func (c *Client) Preflight(ctx context.Context, request Request) (report Report,
 		}
 		p := &preflight{
 			Request: request, Report: Report{Sites: map[string]machine.Site{}}, owner: c, client: client, inventory: inv,
+			root: &entity{ref: client.ServiceContent.RootFolder, path: "/"}, global: &entity{},
 			computes: map[*entity]*compute{}, images: map[string]image{}, tags: map[string][]tags.Tag{},
 		}
 		err = p.run(ctx)
@@ -67,7 +70,10 @@ type preflight struct {
 	owner     *Client
 	client    *vim25.Client
 	inventory inventory
-	parts     []*part
+	// root and global take permissions, and are in no listing.
+	root, global *entity
+	parts        []*part
+	needs        []need
 	// These spare a second look at what pools share.
 	computes   map[*entity]*compute
 	images     map[string]image
@@ -99,15 +105,19 @@ type part struct {
 func (p *preflight) run(ctx context.Context) error {
 	p.divide()
 	for _, part := range p.parts {
-		for _, step := range []func(context.Context) error{part.locate, part.findImage, part.findHosts, part.findPolicy, part.findTags} {
-			if err := step(ctx); err != nil {
+		for _, step := range []func(context.Context) error{
+			part.locate, part.findSwitches, part.findImage, part.findHosts, part.checkAdapters, part.findPolicy, part.findTags,
+		} {
+			if err := p.noteDenial(part.strict, step(ctx)); err != nil {
 				return err
 			}
 		}
 		part.checkImage()
+		part.planSupply()
 	}
+	p.checkRelease()
 	for _, step := range []func(context.Context) error{p.checkStandalone, p.seat, p.checkRoom, p.checkPrivileges} {
-		if err := step(ctx); err != nil {
+		if err := p.noteDenial(p.makesVMs(), step(ctx)); err != nil {
 			return err
 		}
 	}
@@ -136,6 +146,21 @@ func (p *preflight) divide() {
 		if _, known := p.Known[pool.Key()]; len(slots) > 0 {
 			p.parts = append(p.parts, &part{preflight: p, pool: pool, arrivals: arrivals, strict: !known || len(arrivals) > 0})
 		}
+	}
+}
+
+func (p *preflight) makesVMs() bool {
+	return slices.ContainsFunc(p.parts, func(part *part) bool { return part.strict })
+}
+
+// oldestRelease is the first that the vSphere plugin supports.
+const oldestRelease = 8
+
+func (p *preflight) checkRelease() {
+	version := p.client.ServiceContent.About.Version
+	major, _, _ := strings.Cut(version, ".")
+	if release, err := strconv.Atoi(major); err == nil && release < oldestRelease {
+		p.warn(spec.ServerField + ": this is vSphere " + version + ", and Slipway and the vSphere plugin support 8 and 9")
 	}
 }
 

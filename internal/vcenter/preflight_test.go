@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/vmware/govmomi/simulator"
@@ -36,6 +37,14 @@ type failure struct {
 	field, says string
 }
 
+func set(edit func(*spec.Cluster)) func(*testing.T, *server, *spec.Cluster) {
+	return func(_ *testing.T, _ *server, c *spec.Cluster) { edit(c) }
+}
+
+func site(edit func(*server)) func(*testing.T, *server, *spec.Cluster) {
+	return func(_ *testing.T, s *server, _ *spec.Cluster) { edit(s) }
+}
+
 func wantFailures(t *testing.T, start func(testing.TB) *server, base func(*spec.Cluster), cases map[string]failure) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -53,10 +62,6 @@ func wantFailures(t *testing.T, start func(testing.TB) *server, base func(*spec.
 }
 
 func TestEachFailureOfThePreflight(t *testing.T) {
-	linked := func(c *spec.Cluster) {
-		c.Image.LinkedClone, c.ControlPlane.Disk = new(true), vcentertest.DiskGiB*spec.GiB
-		general(func(p *spec.WorkerPool) { p.Disk = c.ControlPlane.Disk })(c)
-	}
 	item := func(kind, descriptor, named string) func(*testing.T, *server, *spec.Cluster) {
 		return func(t *testing.T, s *server, c *spec.Cluster) {
 			admin.Login(t, s.Settings).AddItem(s.Datastore, "Images", "node", kind, descriptor)
@@ -74,12 +79,6 @@ func TestEachFailureOfThePreflight(t *testing.T) {
 			c.Image = spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t, edits...))}
 		}
 	}
-	set := func(edit func(*spec.Cluster)) func(*testing.T, *server, *spec.Cluster) {
-		return func(_ *testing.T, _ *server, c *spec.Cluster) { edit(c) }
-	}
-	site := func(edit func(*server)) func(*testing.T, *server, *spec.Cluster) {
-		return func(_ *testing.T, s *server, _ *spec.Cluster) { edit(s) }
-	}
 	wantFailures(t, vcentertest.New, func(*spec.Cluster) {}, map[string]failure{
 		"datacenter":    {set(func(c *spec.Cluster) { c.Placement.Datacenter = "dc2" }), "placement.datacenter", `did you mean "dc1"?`},
 		"resource pool": {set(func(c *spec.Cluster) { c.Placement.ResourcePool = "kube" }), "placement.resourcePool", `no resource pool "kube" in /dc1/host/rack1`},
@@ -95,14 +94,27 @@ func TestEachFailureOfThePreflight(t *testing.T) {
 		"hosts in maintenance":  {site(func(s *server) { eachHost(s, func(h *simulator.HostSystem) { h.Runtime.InMaintenanceMode = true }) }), "placement.cluster", "out of maintenance"},
 		"datastore not mounted": {site(func(s *server) { eachHost(s, func(h *simulator.HostSystem) { h.Datastore = nil }) }), "placement.datastore", "no usable host of /dc1/host/rack1 has the datastore ds1"},
 		"network not connected": {site(func(s *server) { eachHost(s, func(h *simulator.HostSystem) { h.Network = nil }) }), "network.name", "has the network apps"},
-		"datastore down":        {site(func(s *server) { datastoreOf(s).Summary.Accessible = false }), "placement.datastore", "inaccessible"},
-		"datastore full":        {site(func(s *server) { datastoreOf(s).Summary.FreeSpace = 3 << 30 }), "placement.datastore", "ds1 has 3Gi free, and the new VMs take"},
+		"uplinks": {func(_ *testing.T, s *server, c *spec.Cluster) {
+			eachHost(s, func(h *simulator.HostSystem) { h.Network = append(h.Network, s.Uplinks) })
+			c.Network.Name = s.Uplinks.Value
+		}, "network.name", "holds a switch's uplinks"},
+		"hidden switch":       {site(func(s *server) { s.Hide(s.Switch) }), "network.name", "cannot see the distributed switch of /dc1/network/apps"},
+		"hidden hosts":        {site(func(s *server) { s.Hide(s.Hosts[0].Self, s.Hosts[1].Self, s.Hosts[2].Self) }), "placement.cluster", "has no host, or this account cannot see it"},
+		"hidden datastore":    {site(func(s *server) { s.Hide(s.Datastore) }), "placement.datastore", `no datastore "ds1" in /dc1, or this account cannot see it`},
+		"hidden ancestor":     {site(func(s *server) { s.Hide(*datastoreOf(s).Parent) }), "placement.datastore", "but not all that is above it"},
+		"unreadable template": {site(func(s *server) { s.Hide(s.Template.Self); s.Rewrite(nil) }), "vsphere:user", "lacks System.Read on /dc1/vm/kubernetes/ubuntu"},
+		"datastore down":      {site(func(s *server) { datastoreOf(s).Summary.Accessible = false }), "placement.datastore", "inaccessible"},
+		"datastore full":      {site(func(s *server) { datastoreOf(s).Summary.FreeSpace = 3 << 30 }), "placement.datastore", "ds1 has 3Gi free, and the new VMs take"},
 
 		"hardware too new": {site(func(s *server) { s.Template.Config.Version = "vmx-99" }), "image.template", "has hardware version 99, and /dc1/host/rack1 runs up to"},
 		"hardware too old for CSI": {func(_ *testing.T, s *server, c *spec.Cluster) {
 			s.Template.Config.Version, c.CSI = "vmx-13", &spec.CSI{}
 		}, "image.template", "has hardware version 13, and csi needs 15"},
-		"linked clone that grows": {set(func(c *spec.Cluster) { linked(c); c.ControlPlane.Disk *= 2 }), "controlPlane.disk", "use 20Gi, or set image.linkedClone to false"},
+		"linked clone that grows": {func(_ *testing.T, s *server, c *spec.Cluster) {
+			linked(c)
+			c.ControlPlane.Disk *= 2
+			s.Template.Snapshot = &types.VirtualMachineSnapshotInfo{RootSnapshotList: []types.VirtualMachineSnapshotTree{{Name: "built"}}}
+		}, "controlPlane.disk", "use 20Gi, or set image.linkedClone to false"},
 		"linked clone of a VM": {func(_ *testing.T, s *server, c *spec.Cluster) {
 			linked(c)
 			s.Template.Config.Template = false
@@ -145,6 +157,7 @@ func TestEachFailureOfThePreflight(t *testing.T) {
 		"VMDK of no size":     {set(from(spec.Image{VMDK: "[ds1] node-flat.vmdk"})), "image.vmdk", "vmkfstools"},
 		"VMDK too large":      {set(func(c *spec.Cluster) { c.ControlPlane.Disk = 19 * spec.GiB }), "controlPlane.disk", "use 20Gi or more"},
 		"privilege on a host": {site(func(s *server) { s.Deny(s.Datastore, "Datastore.FileManagement") }), "vsphere:user", "lacks Datastore.FileManagement"},
+		"managed host":        {site(func(s *server) { s.Hosts[0].Summary.ManagementServerIp = "192.0.2.7" }), spec.ServerField, "the vCenter at 192.0.2.7 manages this host"},
 		"free licence": {site(func(s *server) {
 			s.Registry.Get(*s.Admin.ServiceContent.LicenseManager).(*simulator.LicenseManager).Licenses = []types.LicenseManagerLicenseInfo{
 				{EditionKey: "esx.hypervisor.cpuPackageCoreLimited", Name: "vSphere 8 Hypervisor"},
@@ -165,6 +178,12 @@ func TestWhatMayGoWrongIsAWarning(t *testing.T) {
 	s.Template.Summary.Storage.Committed = 2 << 30
 	wantWarning(t, preflight(t, s, founding(t)), "image.template: vCenter has never seen VMware Tools", "thin disks can grow to")
 	wantWarning(t, preflight(t, vcentertest.NewHost(t), founding(t, onHost(spec.Image{VMDK: vcentertest.VMDK}))), "not highly available")
+}
+
+func TestAnUnsupportedVSphereIsAWarning(t *testing.T) {
+	s := vcentertest.New(t)
+	s.Rewrite(strings.NewReplacer("<version>8.0.3<", "<version>7.0.3<").Replace)
+	wantWarning(t, preflight(t, s, founding(t)), "this is vSphere 7.0.3")
 }
 
 func TestARollNeedsRoomOnlyForItsSurge(t *testing.T) {

@@ -55,7 +55,7 @@ func (d drs) obstacle(ctx context.Context, client *vim25.Client, vms int) (strin
 }
 
 func (d drs) mayEdit(ctx context.Context, client *vim25.Client) (bool, error) {
-	lacks, err := lacking(ctx, client, []Grant{{ref: d.owner, Privileges: []string{editCluster}}})
+	lacks, err := lacking(ctx, client, d.owner, []string{editCluster})
 	return err == nil && len(lacks) == 0, err
 }
 
@@ -116,7 +116,10 @@ func (f *Fleet) KeepApart(ctx context.Context, pool string, vms []machine.VM, pr
 		}
 		for _, cluster := range clusters {
 			scheduler, err := readDRS(ctx, client, cluster.Obj)
-			if err != nil {
+			if isDenied(err) {
+				// vCenter lists what is above any object that the account can see. It can have made no rule there.
+				continue
+			} else if err != nil {
 				return err
 			}
 			changes, err := scheduler.changes(ctx, client, machine.RuleName(f.cluster, f.id, pool), members[cluster.Obj])
@@ -145,7 +148,7 @@ func byCluster(ctx context.Context, client *vim25.Client, vms []machine.VM) (map
 		}
 		if err == nil {
 			members[found.Owner] = append(members[found.Owner], ref)
-		} else if !isGone(err) {
+		} else if !isGone(err) && !isDenied(err) {
 			return nil, err
 		}
 	}

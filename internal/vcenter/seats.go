@@ -36,9 +36,6 @@ func (p *preflight) seat(ctx context.Context) error {
 			continue
 		}
 		part.migrates = !pinned && part.compute.enabled
-		if pinned && len(part.compute.hosts) == 0 {
-			part.fail("pciDevices", "the account sees no host of "+part.compute.path, "give it the role Read-only on them")
-		}
 		for _, arrival := range part.arrivals {
 			if err := s.place(ctx, part, arrival); err != nil {
 				return err
@@ -48,15 +45,23 @@ func (p *preflight) seat(ctx context.Context) error {
 	return nil
 }
 
-// checkApart warns where machines may share a host, and tells whether DRS alone will part them, if they need it.
-func (p *part) checkApart(ctx context.Context) (bool, error) {
-	together := 0
+// sharesHosts counts the machines in the part's compute cluster that are better kept apart.
+func (p *part) sharesHosts() (together int) {
+	if !p.pool.IsControlPlane() && !p.pool.Balancer {
+		return 0
+	}
 	for _, other := range p.parts {
 		if other.pool.Name == p.pool.Name && other.compute != nil && other.compute.entity == p.compute.entity {
 			together += len(other.pool.Slots())
 		}
 	}
-	if together < 2 || !p.pool.IsControlPlane() && !p.pool.Balancer {
+	return together
+}
+
+// checkApart warns where machines may share a host, and tells whether DRS alone will part them, if they need it.
+func (p *part) checkApart(ctx context.Context) (bool, error) {
+	together := p.sharesHosts()
+	if together < 2 {
 		return true, nil
 	}
 	if !p.Cluster.ControlPlane.WantsRule() {

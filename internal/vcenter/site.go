@@ -30,7 +30,7 @@ func (p *part) locate(ctx context.Context) error {
 		return nil
 	}
 	p.resourcePool = p.findResourcePool()
-	p.datastore = p.find(datastores, p.datacenter, "placement.datastore", place.Datastore)
+	p.datastore = p.findDatastore()
 	p.networks = []*entity{p.find(networks, p.datacenter, "network.name", p.pool.Network.Name)}
 	for i, extra := range p.pool.ExtraNetworks {
 		network := p.findFor(networks, p.datacenter, p.networkField(i+1), extra.Name)
@@ -45,6 +45,25 @@ func (p *part) networkField(adapter int) string {
 		return p.field("network.name")
 	}
 	return fmt.Sprintf("%s.extraNetworks[%d].name", p.pool.Field, adapter-1)
+}
+
+func (p *part) findDatastore() *entity {
+	name := p.pool.Placement.Datastore
+	_, missing := p.inventory.find(datastores, p.datacenter, name)
+	pod, _ := p.inventory.find(datastoreClusters, p.datacenter, name)
+	if missing == nil || pod == nil || name == "" {
+		return p.find(datastores, p.datacenter, "placement.datastore", name)
+	}
+	remedy := "name one of its datastores, of which this account sees none"
+	var members []string
+	for _, member := range p.inventory.list(datastores, pod) {
+		members = append(members, p.inventory.spell(datastores, p.datacenter, member, member.name))
+	}
+	if len(members) > 0 {
+		remedy = "name one of its datastores: " + strings.Join(members, ", ")
+	}
+	p.fail("placement.datastore", pod.path+" is a datastore cluster, and Slipway places VMs only on a datastore", remedy)
+	return nil
 }
 
 func (p *part) findResourcePool() *entity {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -119,7 +120,9 @@ func TestTheTemplateIsDescribedAsThePluginMustRepeatIt(t *testing.T) {
 	second.Backing = &types.VirtualDiskFlatVer2BackingInfo{EagerlyScrub: new(true)}
 	config := s.Template.Config
 	// vCenter lists devices in no particular order.
-	config.Hardware.Device = append(config.Hardware.Device, &types.VirtualE1000e{})
+	card := &types.VirtualE1000e{}
+	card.Backing = onPortGroup(t, s, s.Network)
+	config.Hardware.Device = append(config.Hardware.Device, card)
 	slices.Reverse(config.Hardware.Device)
 	config.Version = "vmx-13"
 	config.BootOptions = &types.VirtualMachineBootOptions{EfiSecureBootEnabled: new(true)}
@@ -170,4 +173,21 @@ func TestATemplateThatStatesAnotherKubernetesIsRefused(t *testing.T) {
 		_, problems := resolve(t, s)
 		wantFields(t, problems, c.fields...)
 	}
+}
+
+func TestADatastoreClusterIsRefusedWithItsMembers(t *testing.T) {
+	s := vcentertest.New(t)
+	datastore := s.Registry.Get(s.Datastore).(mo.Entity).Entity()
+	pod, err := object.NewFolder(s.Admin, *datastore.Parent).CreateStoragePod(t.Context(), "gold")
+	must.Succeed(t, err)
+	moving, err := pod.MoveInto(t.Context(), []types.ManagedObjectReference{s.Datastore})
+	must.Succeed(t, err)
+	must.Succeed(t, moving.Wait(t.Context()))
+
+	_, problems := resolve(t, s, func(c *spec.Cluster) { c.Placement.Datastore = "gold" })
+	wantFields(t, problems, "placement.datastore")
+	must.Fail(t, problems, "/dc1/datastore/gold is a datastore cluster", "one of its datastores: ds1")
+	report := preflight(t, s, founding(t))
+	must.Succeed(t, report.Problems.Err())
+	wantHeld(t, s, report.Role, pod.Reference(), "System.Read")
 }

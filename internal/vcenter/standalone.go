@@ -9,7 +9,7 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// checkStandalone refuses what needs vCenter, and a host whose API is read-only. vCenter manages no such host.
+// checkStandalone refuses what needs vCenter, a host that one manages, and a host whose API is read-only.
 func (p *preflight) checkStandalone(ctx context.Context) error {
 	if p.client.IsVC() {
 		return nil
@@ -28,6 +28,7 @@ func (p *preflight) checkStandalone(ctx context.Context) error {
 		refuse(place.StoragePolicy != "", part.field("placement.storagePolicy"))
 		// The plugin adds devices only to a clone.
 		refuse(len(part.pool.PCIDevices) > 0, part.field("pciDevices"))
+		part.checkUnmanaged()
 	}
 
 	licences, err := license.NewManager(p.client).List(ctx)
@@ -41,6 +42,18 @@ func (p *preflight) checkStandalone(ctx context.Context) error {
 			"assign it a paid or an evaluation licence")
 	}
 	return err
+}
+
+func (p *part) checkUnmanaged() {
+	if p.compute == nil {
+		return
+	}
+	for _, h := range p.compute.hosts {
+		if manager := h.Summary.ManagementServerIp; manager != "" {
+			p.problems(p.strict).Add(spec.ServerField, "the vCenter at "+manager+" manages this host, which therefore takes no new VM directly",
+				"name that vCenter, or remove the host from it")
+		}
+	}
 }
 
 func isFree(edition string) bool {

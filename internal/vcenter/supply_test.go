@@ -45,7 +45,7 @@ func TestALibraryItemIsDescribedLikeATemplate(t *testing.T) {
 	site, problems := resolve(t, s, from(spec.Image{Library: "Images/node"}))
 	want := machine.Template{
 		UUID: id, GuestID: "debian11_64Guest", Firmware: "efi", SCSIType: "pvscsi", SCSIControllers: 1, AdapterType: "vmxnet3", NeedsCDROM: true,
-		Disks: []machine.Disk{{GiB: 10, Thin: true}}, Hardware: 13, Kubernetes: founding(t).Cluster.KubernetesVersion,
+		Disks: []machine.Disk{{GiB: 10, Thin: true}}, Networks: []string{"outside"}, Hardware: 13, Kubernetes: founding(t).Cluster.KubernetesVersion,
 	}
 	if problems != nil || !reflect.DeepEqual(site.Template, want) {
 		t.Errorf("got %+v and %v", site.Template, problems)
@@ -61,6 +61,11 @@ func TestALibraryItemIsDescribedLikeATemplate(t *testing.T) {
 	}
 	if site, problems = resolve(t, s, from(spec.Image{Library: "Templates/node"})); problems != nil || site.Template.UUID != id || site.Template.SCSIType != "lsilogic-sas" {
 		t.Errorf("got %+v and %v", site.Template, problems)
+	}
+	role := preflight(t, s, founding(t, from(spec.Image{Library: "Templates/node"}))).Role
+	const deploy = "VirtualMachine.Provisioning.DeployTemplate"
+	if wantHeld(t, s, role, s.Template.Self, deploy); role[0].Path != "" || !slices.Contains(role[0].Privileges, deploy) {
+		t.Errorf("the first grant is %+v", role[0])
 	}
 }
 

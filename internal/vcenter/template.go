@@ -32,7 +32,7 @@ func hardwareOf(text string) (version int) {
 	return version
 }
 
-func describe(config *types.VirtualMachineConfigInfo) (machine.Template, error) {
+func describe(config *types.VirtualMachineConfigInfo) (image, error) {
 	template := machine.Template{
 		UUID:       config.Uuid,
 		GuestID:    config.GuestId,
@@ -43,14 +43,16 @@ func describe(config *types.VirtualMachineConfigInfo) (machine.Template, error) 
 	describeControllers(&template, config.Hardware.Device)
 	var fit bool
 	if template.Disks, fit = describeDisks(config.Hardware.Device); !fit {
-		return template, spec.Problem{Message: "must have disks, all on SCSI controllers", Remedy: "move them to a PVSCSI controller"}
+		return image{}, spec.Problem{Message: "must have disks, all on SCSI controllers", Remedy: "move them to a PVSCSI controller"}
 	}
+	read := image{Template: template, extraConfig: object.OptionValueList(config.ExtraConfig).StringMap()}
 	if config.VAppConfig != nil {
 		vApp := config.VAppConfig.GetVmConfigInfo()
-		template.NeedsCDROM = slices.Equal(vApp.OvfEnvironmentTransport, []string{"iso"})
-		template.Kubernetes = statedVersion(vApp.Property)
+		read.hasTransport = len(vApp.OvfEnvironmentTransport) > 0
+		read.NeedsCDROM = slices.Equal(vApp.OvfEnvironmentTransport, []string{"iso"})
+		read.Kubernetes = statedVersion(vApp.Property)
 	}
-	return template, nil
+	return read, nil
 }
 
 // statedVersion is zero for an image that does not say which Kubernetes it holds.
@@ -64,7 +66,7 @@ func statedVersion(properties []types.VAppPropertyInfo) spec.Version {
 }
 
 // describeOVF foresees the VM that a descriptor becomes when its disks are made thin.
-func describeOVF(descriptor []byte) (machine.Template, error) {
+func describeOVF(descriptor []byte) (image, error) {
 	var made types.VirtualMachineConfigSpec
 	envelope, err := ovf.Unmarshal(bytes.NewReader(descriptor))
 	if err == nil && envelope.VirtualSystem == nil {
@@ -74,7 +76,7 @@ func describeOVF(descriptor []byte) (machine.Template, error) {
 		made, err = envelope.ToConfigSpec()
 	}
 	if err != nil {
-		return machine.Template{}, spec.Problem{Message: "has an OVF descriptor that cannot be used: " + err.Error(), Remedy: "deploy it by hand, and name it in image.template"}
+		return image{}, spec.Problem{Message: "has an OVF descriptor that cannot be used: " + err.Error(), Remedy: "deploy it by hand, and name it in image.template"}
 	}
 	vApp := &types.VmConfigInfo{}
 	for _, section := range envelope.VirtualSystem.VirtualHardware {
@@ -91,15 +93,21 @@ func describeOVF(descriptor []byte) (machine.Template, error) {
 	}
 	config := &types.VirtualMachineConfigInfo{
 		GuestId: cmp.Or(made.GuestId, genericGuest), Firmware: made.Firmware, BootOptions: made.BootOptions, Version: made.Version, VAppConfig: vApp,
+		ExtraConfig: made.ExtraConfig,
 	}
 	for _, change := range made.DeviceChange {
 		config.Hardware.Device = append(config.Hardware.Device, change.GetVirtualDeviceConfigSpec().Device)
 	}
-	template, err := describe(config)
-	for i, disk := range template.Disks {
-		template.Disks[i] = machine.Disk{GiB: disk.GiB, Thin: true}
+	read, err := describe(config)
+	for i, disk := range read.Disks {
+		read.Disks[i] = machine.Disk{GiB: disk.GiB, Thin: true}
 	}
-	return template, err
+	if envelope.Network != nil {
+		for _, network := range envelope.Network.Networks {
+			read.Networks = append(read.Networks, network.Name)
+		}
+	}
+	return read, err
 }
 
 // describeControllers takes the types from the first of each sort, in the vSphere plugin's words.

@@ -63,6 +63,8 @@ func (s *Server) furnishHost() {
 	s.Registry.Get(s.Network).(*mo.Network).Name = "apps"
 	s.Rename(s.Network, "apps")
 	s.mount([]types.ManagedObjectReference{s.Registry.Any("HostSystem").Reference()})
+	// The simulator has every host managed.
+	s.Hosts[0].Summary.ManagementServerIp = ""
 	s.finish(object.NewVirtualDiskManager(s.Admin).CreateVirtualDisk(s.t.Context(), VMDK, nil, &types.FileBackedVirtualDiskSpec{CapacityKb: DiskGiB << 20}))
 }
 

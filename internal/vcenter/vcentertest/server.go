@@ -47,6 +47,8 @@ type Server struct {
 	hook    Hook
 	deleted []string
 	denied  map[types.ManagedObjectReference][]string
+	hidden  []types.ManagedObjectReference
+	rewrite func(string) string
 	// away counts the requests still to be refused, and untilDrop those until a session is lost.
 	away, untilDrop int
 	dropped         []string
@@ -76,6 +78,7 @@ func start(t testing.TB, model *simulator.Model) *Server {
 	t.Helper()
 	s := &Server{t: t, Settings: spec.VCenter{User: `CORP\svc-kube`, Password: "it's-<Blue7>&", Insecure: true}}
 	t.Cleanup(model.Remove)
+	model.ServiceContent.About.Version = "8.0.3"
 	s.check(model.Create())
 	s.Registry = model.Map()
 	s.Registry.Handler = s.observe
@@ -109,7 +112,7 @@ func (s *Server) check(err error) {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	s.away--
-	away := s.away >= 0
+	away, rewrite := s.away >= 0, s.rewrite
 	if cookie, err := r.Cookie(soap.SessionCookieName); err == nil {
 		if s.untilDrop--; s.untilDrop == 0 {
 			s.dropped = append(s.dropped, cookie.Value)
@@ -123,6 +126,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "restarting", http.StatusServiceUnavailable)
 		return
 	}
+	if rewrite != nil {
+		s.serveRewritten(w, r, rewrite)
+		return
+	}
 	s.Mux.ServeHTTP(w, r)
 }
 
@@ -131,8 +138,8 @@ func (s *Server) observe(_ *simulator.Context, call *simulator.Method) (mo.Refer
 	defer s.mu.Unlock()
 	s.calls = append(s.calls, *call)
 	s.deleted = append(s.deleted, s.disksDeletedBy(call)...)
-	if s.hook == nil {
-		return nil, nil
+	if refusal := s.refusal(call); refusal != nil || s.hook == nil {
+		return nil, refusal
 	}
 	return s.hook(call)
 }
