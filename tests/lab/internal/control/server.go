@@ -42,6 +42,12 @@ type Size struct {
 	CPUs int32
 }
 
+// Role is what the least account is to hold, on vCenter or on the standalone host.
+type Role struct {
+	Grants     []vcenter.Grant
+	Standalone bool
+}
+
 // Lab has the commands, each in the shape that net/rpc asks for.
 type Lab struct {
 	dir     rundir.Dir
@@ -190,6 +196,32 @@ func (l *Lab) CloneDelay(d time.Duration, _ *None) error {
 // HideGuestKeys keeps what guests write from the API.
 func (l *Lab) HideGuestKeys(hide bool, _ *None) error {
 	l.vcenter.HideGuestKeys(hide)
+	return nil
+}
+
+// Lag delays what guests write on its way to the API.
+func (l *Lab) Lag(d time.Duration, _ *None) error {
+	l.vcenter.SetLag(d)
+	return nil
+}
+
+// Busy makes some reconfigurations fail.
+func (l *Lab) Busy(busy vcenter.Busy, _ *None) error {
+	l.vcenter.SetBusy(busy)
+	return nil
+}
+
+// Grant replaces the least account's permissions.
+func (l *Lab) Grant(role Role, _ *None) error {
+	if role.Standalone {
+		return l.esxi.Grant(context.Background(), role.Grants)
+	}
+	return l.vcenter.Grant(context.Background(), role.Grants)
+}
+
+// Refusals lists the privileges that the least account has lacked.
+func (l *Lab) Refusals(_ None, refusals *[]vcenter.Refusal) error {
+	*refusals = append(append([]vcenter.Refusal{}, l.vcenter.Refusals()...), l.esxi.Refusals()...)
 	return nil
 }
 

@@ -47,8 +47,10 @@ func (v *VCenter) clone(ctx *simulator.Context, request *types.CloneVM_Task) (ty
 	}
 
 	var inherited types.VirtualMachineConfigSpec
+	var shared []types.VirtualDiskFlatVer2BackingInfo
 	var started soap.HasFault
 	ctx.WithLock(source, func() {
+		shared = sharedDisks(source, request.Spec)
 		inherited = types.VirtualMachineConfigSpec{
 			Firmware:      source.Config.Firmware,
 			Annotation:    source.Config.Annotation,
@@ -82,8 +84,11 @@ func (v *VCenter) clone(ctx *simulator.Context, request *types.CloneVM_Task) (ty
 			return nil, fault
 		}
 	}
+	networks := v.networksAround(vm)
 	ctx.WithLock(vm, func() {
 		renewMACs(vm)
+		link(vm, shared)
+		loseNetworks(vm, networks)
 		switch {
 		case request.Spec.Template:
 			vm.MarkAsTemplate(&types.MarkAsTemplate{This: ref})
@@ -118,6 +123,56 @@ func renewMACs(vm *simulator.VirtualMachine) {
 		}
 	}
 	vm.Guest.Net = nil // only Tools reports cards
+}
+
+// sharedDisks returns the disks that a clone is to build on. Only what lies under a snapshot can be shared, so a
+// linked clone of a source that has none is a full clone.
+func sharedDisks(source *simulator.VirtualMachine, spec types.VirtualMachineCloneSpec) (disks []types.VirtualDiskFlatVer2BackingInfo) {
+	switch types.VirtualMachineRelocateDiskMoveOptions(spec.Location.DiskMoveType) {
+	case types.VirtualMachineRelocateDiskMoveOptionsCreateNewChildDiskBacking,
+		types.VirtualMachineRelocateDiskMoveOptionsMoveAllDiskBackingsAndAllowSharing,
+		types.VirtualMachineRelocateDiskMoveOptionsMoveChildMostDiskBacking:
+		if source.Snapshot != nil {
+			for _, backing := range diskBackings(source) {
+				disks = append(disks, *backing)
+			}
+		}
+	}
+	return disks
+}
+
+func link(vm *simulator.VirtualMachine, parents []types.VirtualDiskFlatVer2BackingInfo) {
+	disks := diskBackings(vm)
+	for i := range min(len(disks), len(parents)) {
+		disks[i].Parent = &parents[i]
+	}
+}
+
+func diskBackings(vm *simulator.VirtualMachine) (backings []*types.VirtualDiskFlatVer2BackingInfo) {
+	for _, device := range vm.Config.Hardware.Device {
+		if backing, ok := device.GetVirtualDevice().Backing.(*types.VirtualDiskFlatVer2BackingInfo); ok {
+			backings = append(backings, backing)
+		}
+	}
+	return backings
+}
+
+// networksAround returns the networks of a VM's host.
+func (v *VCenter) networksAround(vm *simulator.VirtualMachine) (networks []types.ManagedObjectReference) {
+	var host *simulator.HostSystem
+	v.context().WithLock(vm, func() { host = v.registry.Get(*vm.Runtime.Host).(*simulator.HostSystem) })
+	v.context().WithLock(host, func() { networks = slices.Clone(host.Network) })
+	return networks
+}
+
+// loseNetworks leaves an adapter only the name of a standard port group that its host lacks.
+func loseNetworks(vm *simulator.VirtualMachine, present []types.ManagedObjectReference) {
+	for _, device := range vm.Config.Hardware.Device {
+		backing, standard := device.GetVirtualDevice().Backing.(*types.VirtualEthernetCardNetworkBackingInfo)
+		if standard && backing.Network != nil && !slices.Contains(present, *backing.Network) {
+			backing.Network = nil
+		}
+	}
 }
 
 // emptiestHost stands in for DRS. The simulator would put every clone beside its template.

@@ -93,8 +93,13 @@ func (v *VCenter) answerFeed(ctx *simulator.Context, request *types.WaitForUpdat
 	}
 	page, more := v.nextPage(f)
 	var updates []types.ObjectUpdate
+	rights := v.rights("WaitForUpdatesEx")
 	for _, ref := range page {
-		if update, changed := f.look(ctx, ref); changed {
+		found := f.read(ctx, ref)
+		if isLeast(ctx) {
+			found = rights.screenObjects(found, nil)
+		}
+		if update, changed := f.compare(ref, found); changed {
 			updates = append(updates, update)
 		}
 	}
@@ -108,20 +113,28 @@ func (v *VCenter) answerFeed(ctx *simulator.Context, request *types.WaitForUpdat
 	return &methods.WaitForUpdatesExBody{Res: response}
 }
 
-// look compares a VM with what has been told of it.
-func (f *feed) look(ctx *simulator.Context, ref types.ManagedObjectReference) (update types.ObjectUpdate, changed bool) {
+// read returns nothing for a VM that is gone.
+func (f *feed) read(ctx *simulator.Context, ref types.ManagedObjectReference) []types.ObjectContent {
 	read := new(simulator.PropertyCollector).RetrievePropertiesEx(ctx, &types.RetrievePropertiesEx{SpecSet: []types.PropertyFilterSpec{{
 		ObjectSet: []types.ObjectSpec{{Obj: ref}}, PropSet: []types.PropertySpec{{Type: ref.Type, PathSet: f.paths}},
 	}}}).(*methods.RetrievePropertiesExBody).Res
+	if read == nil {
+		return nil
+	}
+	return read.Returnval.Objects
+}
+
+// compare returns how a VM differs from what has been told of it.
+func (f *feed) compare(ref types.ManagedObjectReference, found []types.ObjectContent) (update types.ObjectUpdate, changed bool) {
 	before, known := f.told[ref]
-	if read == nil || len(read.Returnval.Objects) == 0 {
+	if len(found) == 0 {
 		delete(f.told, ref)
 		return types.ObjectUpdate{Kind: types.ObjectUpdateKindLeave, Obj: ref}, known
 	}
 	if update = (types.ObjectUpdate{Kind: types.ObjectUpdateKindEnter, Obj: ref}); known {
 		update.Kind = types.ObjectUpdateKindModify
 	}
-	now := read.Returnval.Objects[0].PropSet
+	now := found[0].PropSet
 	f.told[ref] = now
 	for _, path := range f.paths {
 		if value := valueAt(now, path); !reflect.DeepEqual(value, valueAt(before, path)) {

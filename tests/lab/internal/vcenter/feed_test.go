@@ -13,6 +13,7 @@ import (
 func TestACollectorOfAllVMsIsToldEachChangeOnce(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	vm, guest := f.boot("a")
+	f.SetLag(0)
 	container, err := view.NewManager(f.api.Client).CreateContainerView(ctx, f.api.ServiceContent.RootFolder, []string{"VirtualMachine"}, true)
 	f.check(err)
 	collector, err := property.DefaultCollector(f.api.Client).Create(ctx)

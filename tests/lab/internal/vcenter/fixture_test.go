@@ -25,6 +25,7 @@ type fakeGuest struct {
 	done     chan struct{}
 	once     sync.Once
 	killed   bool
+	reboots  bool
 }
 
 func (g *fakeGuest) stop(killed bool) {
@@ -38,7 +39,7 @@ func (g *fakeGuest) Kill()                 { g.stop(true) }
 func (g *fakeGuest) Shutdown() error       { g.stop(false); return nil }
 func (g *fakeGuest) Reboot() error         { return nil }
 func (g *fakeGuest) Done() <-chan struct{} { return g.done }
-func (g *fakeGuest) Rebooting() bool       { return false }
+func (g *fakeGuest) Rebooting() bool       { return g.reboots }
 
 func (g *fakeGuest) Report() (Report, error) {
 	return Report{HostName: g.hardware.Name, Addresses: []netip.Prefix{netip.MustParsePrefix("10.20.0.30/24")}}, nil
@@ -63,14 +64,21 @@ func (f *fixture) Start(hardware Hardware, info Guestinfo) (Guest, error) {
 
 func (f *fixture) Erase(hardware Hardware) { f.erased <- hardware }
 
+// newFixture has no busy VMs.
 func newFixture(t *testing.T) *fixture {
+	f := newDefaultFixture(t)
+	f.SetBusy(Busy{})
+	return f
+}
+
+func newDefaultFixture(t *testing.T) *fixture {
 	f := &fixture{t: t, started: make(chan *fakeGuest, 16), erased: make(chan Hardware, 16)}
 	var err error
 	f.VCenter, err = Start(t.Context(), Config{Listen: "127.0.0.1:0", DatastoreDir: t.TempDir(), Hypervisor: f})
 	f.check(err)
 	t.Cleanup(f.Close)
 	f.check(f.AddTemplate(t.Context(), templateName))
-	f.api, err = f.login(site.Password)
+	f.api, err = f.login(site.User, site.Password)
 	f.check(err)
 	f.finder = find.NewFinder(f.api.Client)
 	datacenter, err := f.finder.Datacenter(t.Context(), site.Datacenter)
@@ -86,8 +94,8 @@ func (f *fixture) check(err error) {
 	}
 }
 
-func (f *fixture) login(password string) (*govmomi.Client, error) {
-	address := &url.URL{Scheme: "https", Host: f.Address(), Path: "/sdk", User: url.UserPassword(site.User, password)}
+func (f *fixture) login(user, password string) (*govmomi.Client, error) {
+	address := &url.URL{Scheme: "https", Host: f.Address(), Path: "/sdk", User: url.UserPassword(user, password)}
 	return govmomi.NewClient(f.t.Context(), address, true)
 }
 
@@ -132,6 +140,11 @@ func (f *fixture) read(vm *object.VirtualMachine, properties ...string) mo.Virtu
 	var state mo.VirtualMachine
 	f.check(vm.Properties(f.t.Context(), vm.Reference(), properties, &state))
 	return state
+}
+
+// seen returns what the API shows for a key of a VM's extraConfig.
+func (f *fixture) seen(vm *object.VirtualMachine, key string) string {
+	return options(f.read(vm, "config.extraConfig").Config.ExtraConfig)[key]
 }
 
 func (f *fixture) eventually(what string, done func() bool) {

@@ -52,8 +52,8 @@ func (v *VCenter) imageOf(vm *mo.VirtualMachine) string {
 
 func firstDisk(vm *mo.VirtualMachine) string {
 	for _, disk := range object.VirtualDeviceList(vm.Config.Hardware.Device).SelectByType((*types.VirtualDisk)(nil)) {
-		if file, ok := disk.GetVirtualDevice().Backing.(types.BaseVirtualDeviceFileBackingInfo); ok {
-			return file.GetVirtualDeviceFileBackingInfo().FileName
+		if file := fileOf(disk); file != "" {
+			return file
 		}
 	}
 	return ""

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/simulator"
@@ -46,6 +47,9 @@ func (v *VCenter) furnishVCenter(ctx context.Context) error {
 			v.inventory.pool, v.inventory.datastore = object.NewResourcePool(v.client, *cluster.ResourcePool), cluster.Datastore[0]
 			v.installGPUs(cluster)
 		}
+		if i == len(site.Racks)-1 {
+			v.removeStandardNetwork(cluster)
+		}
 	}
 	for i, name := range site.Networks {
 		group := v.registry.FindByName(fmt.Sprint("DC0_DVPG", i), v.registry.Get(datacenter.NetworkFolder).(*simulator.Folder).ChildEntity).(*simulator.DistributedVirtualPortgroup)
@@ -57,6 +61,10 @@ func (v *VCenter) furnishVCenter(ctx context.Context) error {
 			v.inventory.network = object.NewDistributedVirtualPortgroup(v.client, group.Self)
 		}
 	}
+	for _, entity := range v.registry.All("DistributedVirtualPortgroup") {
+		group := entity.(*simulator.DistributedVirtualPortgroup)
+		group.Config.Uplink = new(strings.Contains(group.Name, "-DVUplinks-"))
+	}
 	_, err := v.inventory.templates.CreateFolder(ctx, site.Folder)
 	return err
 }
@@ -64,7 +72,9 @@ func (v *VCenter) furnishVCenter(ctx context.Context) error {
 func (v *VCenter) furnishHost(ctx context.Context) error {
 	network := v.registry.Any("Network").(*mo.Network)
 	network.Name, network.Entity().Name, network.Summary.GetNetworkSummary().Name = site.Network, site.Network, site.Network
-	return v.mount(ctx, site.HostDatastore, []types.ManagedObjectReference{v.registry.Any("HostSystem").Reference()})
+	host := v.registry.Any("HostSystem").(*simulator.HostSystem)
+	host.Summary.ManagementServerIp = "" // no vCenter manages it
+	return v.mount(ctx, site.HostDatastore, []types.ManagedObjectReference{host.Self})
 }
 
 // mount gives hosts a datastore, which it makes if it is new.
@@ -104,6 +114,18 @@ func (v *VCenter) installGPUs(cluster *simulator.ClusterComputeResource) {
 	browser.QueryConfigTargetResponse.Returnval = &types.ConfigTarget{PciPassthrough: []types.BaseVirtualMachinePciPassthroughInfo{
 		&types.VirtualMachinePciPassthroughInfo{PciDevice: gpu, SystemId: "lab"},
 	}}
+}
+
+// removeStandardNetwork makes a cluster to which a template on "VM Network" cannot take its network along.
+func (v *VCenter) removeStandardNetwork(cluster *simulator.ClusterComputeResource) {
+	without := func(networks []types.ManagedObjectReference) []types.ManagedObjectReference {
+		return slices.DeleteFunc(slices.Clone(networks), func(ref types.ManagedObjectReference) bool { return ref.Type == "Network" })
+	}
+	cluster.Network = without(cluster.Network)
+	for _, ref := range cluster.Host {
+		host := v.registry.Get(ref).(*simulator.HostSystem)
+		host.Network = without(host.Network)
+	}
 }
 
 // find returns the one VM or template of that name.

@@ -12,7 +12,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-// overrides holds the VM methods that replace the simulator's. It is registered as a managed object, since
+// overrides holds the methods that replace the simulator's. It is registered as a managed object, since
 // the simulator ignores any other handler once a client has logged in.
 type overrides struct {
 	mo.ExtensibleManagedObject
@@ -25,52 +25,71 @@ func (*overrides) Lock()   {}
 func (*overrides) Unlock() {}
 
 func (v *VCenter) installOverrides() {
-	o := &overrides{v: v}
+	o, g := &overrides{v: v}, &guard{v: v}
 	o.Self = types.ManagedObjectReference{Type: "ExtensibleManagedObject", Value: "lab-overrides"}
+	g.Self = types.ManagedObjectReference{Type: "ExtensibleManagedObject", Value: "lab-guard"}
 	v.registry.Put(o)
+	v.registry.Put(g)
 	v.registry.Handler = func(ctx *simulator.Context, call *simulator.Method) (mo.Reference, types.BaseMethodFault) {
+		if fault := v.admit(ctx, call); fault != nil {
+			return nil, fault
+		}
 		v.followImage(call)
-		if ctx.Session != nil && v.routeFeed(ctx, call) {
+		switch {
+		case ctx.Session == nil: // the simulator refuses this itself
+		case v.routeFeed(ctx, call) || o.takes(ctx, call):
 			call.This = o.Self
-			return nil, nil
-		}
-		if ctx.Session == nil || v.registry.Get(call.This) == nil {
-			return nil, nil // the simulator refuses these itself
-		}
-		switch request := call.Body.(type) {
-		case *types.CloneVM_Task, *types.ShutdownGuest, *types.RebootGuest:
-			call.This = o.Self
-		case *types.ImportVApp:
-			if call.This.Type == "ResourcePool" {
-				call.This = o.Self
-			}
-		case *types.ReconfigVM_Task:
-			v.withVM(call.This, func(_ *simulator.Context, vm *simulator.VirtualMachine) {
-				v.correctReconfigure(vm, &request.Spec)
-			})
-		case *types.CreateVM_Task:
-			correctCreate(&request.Config)
-		case *types.RetrievePropertiesEx:
-			v.acceptBaseType(request.SpecSet)
-		case *types.RetrieveProperties:
-			v.acceptBaseType(request.SpecSet)
-		case *types.CreateFilter:
-			o.holdFilter(ctx, request)
-		case *types.WaitForUpdatesEx:
-			if request.This == v.client.ServiceContent.PropertyCollector && request.Version == "" && len(o.watched.of(ctx)) > 0 {
-				call.This = o.Self
-			}
+		case isLeast(ctx) && isScreened(call) && ctx.Session.Get(call.This) != nil:
+			call.This = g.Self
 		}
 		return nil, nil
 	}
+}
+
+// takes corrects a call, and tells whether it is for a method of the overrides.
+func (o *overrides) takes(ctx *simulator.Context, call *simulator.Method) (taken bool) {
+	v := o.v
+	if v.registry.Get(call.This) == nil {
+		return false
+	}
+	switch request := call.Body.(type) {
+	case *types.CloneVM_Task, *types.ShutdownGuest, *types.RebootGuest,
+		*types.HasPrivilegeOnEntity, *types.HasPrivilegeOnEntities, *types.HasUserPrivilegeOnEntities,
+		*types.FetchUserPrivilegeOnEntities, *types.RetrieveEntityPermissions:
+		return true
+	case *types.ImportVApp:
+		return call.This.Type == "ResourcePool"
+	case *types.ReconfigVM_Task:
+		v.withVM(call.This, func(_ *simulator.Context, vm *simulator.VirtualMachine) {
+			if taken = v.isBusy(ctx, vm); !taken {
+				v.correctReconfigure(vm, &request.Spec)
+			}
+		})
+	case *types.Destroy_Task:
+		v.withVM(call.This, func(_ *simulator.Context, vm *simulator.VirtualMachine) {
+			if !isRunning(&vm.VirtualMachine) {
+				allowRemoval(vm.Config.Hardware.Device...)
+			}
+		})
+	case *types.CreateVM_Task:
+		correctCreate(&request.Config)
+	case *types.RetrievePropertiesEx:
+		v.acceptBaseType(request.SpecSet)
+	case *types.RetrieveProperties:
+		v.acceptBaseType(request.SpecSet)
+	case *types.CreateFilter:
+		o.holdFilter(ctx, request)
+	case *types.WaitForUpdatesEx:
+		return request.This == v.client.ServiceContent.PropertyCollector && request.Version == "" && len(o.watched.of(ctx)) > 0
+	}
+	return taken
 }
 
 // ImportVApp locks the folder before the pool, as a clone does. The simulator's takes them the other way round, and the
 // two can then wait for each other for ever.
 func (o *overrides) ImportVApp(ctx *simulator.Context, request *types.ImportVApp) (response soap.HasFault) {
 	pool := o.v.registry.Get(request.This).(*simulator.ResourcePool)
-	folder := cmp.Or(request.Folder, &o.v.registry.Any("Datacenter").(*simulator.Datacenter).VmFolder)
-	ctx.WithLock(*folder, func() {
+	ctx.WithLock(o.v.folderOrDefault(request.Folder), func() {
 		response = pool.ImportVApp(ctx, request)
 		// The import's task holds the pool until its VM exists.
 		o.v.context().WithLock(pool, func() {})
@@ -120,7 +139,7 @@ func (v *VCenter) correctReconfigure(vm *simulator.VirtualMachine, spec *types.V
 	present := options(vm.Config.ExtraConfig)
 	spec.ExtraConfig = slices.DeleteFunc(spec.ExtraConfig, func(o types.BaseOptionValue) bool {
 		option := o.GetOptionValue()
-		v.forgetHidden(vm.Self, option.Key)
+		v.forgetUnseen(vm.Self, option.Key)
 		if text(option) != "" {
 			return false
 		}
@@ -131,7 +150,11 @@ func (v *VCenter) correctReconfigure(vm *simulator.VirtualMachine, spec *types.V
 
 	devices := object.VirtualDeviceList(vm.Config.Hardware.Device)
 	for _, change := range spec.DeviceChange {
-		device, ok := change.GetVirtualDeviceConfigSpec().Device.(types.BaseVirtualEthernetCard)
+		changed := change.GetVirtualDeviceConfigSpec().Device
+		if old := devices.FindByKey(changed.GetVirtualDevice().Key); old != nil {
+			allowRemoval(old, changed)
+		}
+		device, ok := changed.(types.BaseVirtualEthernetCard)
 		if !ok || device.GetVirtualEthernetCard().MacAddress != "" {
 			continue
 		}
@@ -140,6 +163,15 @@ func (v *VCenter) correctReconfigure(vm *simulator.VirtualMachine, spec *types.V
 			card.MacAddress = old.GetVirtualEthernetCard().MacAddress
 		} else {
 			assignMAC(card)
+		}
+	}
+}
+
+// allowRemoval gives a reference to each adapter whose network is missing or hidden. The simulator panics without one.
+func allowRemoval(devices ...types.BaseVirtualDevice) {
+	for _, device := range devices {
+		if backing, standard := device.GetVirtualDevice().Backing.(*types.VirtualEthernetCardNetworkBackingInfo); standard && backing.Network == nil {
+			backing.Network = new(types.ManagedObjectReference)
 		}
 	}
 }

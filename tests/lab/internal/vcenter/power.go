@@ -22,13 +22,15 @@ type machine struct {
 	boots        int
 	shuttingDown bool
 	hidden       map[string]string // guestinfo that the API cannot see
+	lagging      []unseen          // oldest first
+	volatile     map[string]bool   // the guestinfo keys that have been written since the power came on
 }
 
 func (v *VCenter) withMachine(ref types.ManagedObjectReference, f func(*machine)) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.machines[ref] == nil {
-		v.machines[ref] = &machine{hidden: map[string]string{}}
+		v.machines[ref] = &machine{hidden: map[string]string{}, volatile: map[string]bool{}}
 	}
 	f(v.machines[ref])
 }
@@ -41,6 +43,10 @@ func (v *VCenter) guestOf(ref types.ManagedObjectReference) (guest Guest) {
 func (v *VCenter) shuttingDown(ref types.ManagedObjectReference) (yes bool) {
 	v.withMachine(ref, func(m *machine) { yes = m.shuttingDown })
 	return yes
+}
+
+func isRunning(vm *mo.VirtualMachine) bool {
+	return vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn
 }
 
 // observer follows the simulator's changes, so it sees them whichever method made them.
@@ -62,14 +68,15 @@ func (o observer) UpdateObject(ctx *simulator.Context, changed mo.Reference, cha
 	o.v.feeds.touch(vm.Self)
 	for _, change := range changes {
 		if option, ok := change.Val.(*types.OptionValue); ok && option != nil {
-			o.v.record(Write{VM: vm.Name, Key: option.Key, Value: text(option)})
+			o.v.noteWrite(vm, option)
 		}
 		switch {
 		case change.Name != "runtime.powerState":
-		case vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn:
+		case isRunning(vm):
 			o.v.boot(vm)
 		default:
 			o.v.halt(ctx, vm)
+			o.v.dropVolatile(ctx, vm)
 		}
 	}
 }

@@ -29,6 +29,9 @@ func init() {
 	esx.HardwareVersion = "vmx-19"
 }
 
+// version is one that the official plugin supports. The simulator says 6.5.
+const version = "8.0.3"
+
 // serial numbers MAC addresses, foreign disks and the like. The simulators' guests share a network.
 var serial atomic.Uint32
 
@@ -51,10 +54,13 @@ type VCenter struct {
 	datastoreDir string
 	inventory    inventory
 
-	feeds feeds
-	meter meter
+	feeds      feeds
+	meter      meter
+	least      account
+	migrations migrations
 
 	cloneDelay    atomic.Int64
+	lag           atomic.Int64
 	hideGuestKeys atomic.Bool
 
 	// images has a template's name for each import by its name, and for each copy of a disk by its path.
@@ -74,6 +80,8 @@ func Start(ctx context.Context, cfg Config) (*VCenter, error) {
 		model, furnish = simulator.ESX(), (*VCenter).furnishHost
 	}
 	model.Machine, model.Datastore = 0, 0
+	about := &model.ServiceContent.About
+	about.Version, about.FullName = version, about.Name+" "+version
 	if err := model.Create(); err != nil {
 		return nil, fmt.Errorf("create the simulator: %w", err)
 	}
@@ -93,6 +101,12 @@ func Start(ctx context.Context, cfg Config) (*VCenter, error) {
 		feeds:        feeds{open: map[types.ManagedObjectReference]*feed{}},
 		meter:        meter{load: Load{Calls: map[string]int{}}},
 	}
+	v.least.permissions.Store(new(permissions))
+	v.SetBusy(Busy{})
+	if !cfg.Standalone { // a host has no DRS, and nothing between it and its guests
+		v.SetBusy(defaultBusy)
+		v.SetLag(defaultLag)
+	}
 	if err := furnish(v, ctx); err != nil {
 		return nil, fmt.Errorf("create the inventory: %w", err)
 	}
@@ -105,7 +119,8 @@ func Start(ctx context.Context, cfg Config) (*VCenter, error) {
 	service.RegisterEndpoints = true
 	server := service.NewServer()
 	server.Close()
-	v.listener = &listener{address: server.URL.Host, handler: v.meter.count(service.ServeMux)}
+	v.installAccounts()
+	v.listener = &listener{address: server.URL.Host, handler: v.meter.count(v.guardHTTP(service.ServeMux))}
 	return v, errors.Join(v.RenewCertificate(), v.listener.open())
 }
 

@@ -119,7 +119,8 @@ func TestReconfigure(t *testing.T) {
 func TestGuestinfoIsSharedUnlessHiddenAndAlwaysRecorded(t *testing.T) {
 	f := newFixture(t)
 	vm, guest := f.boot("a", "guestinfo.in", "1", "other", "no guestinfo")
-	seen := func(key string) string { return options(f.read(vm, "config.extraConfig").Config.ExtraConfig)[key] }
+	seen := func(key string) string { return f.seen(vm, key) }
+	f.SetLag(0)
 
 	guest.Set("guestinfo.out", "2")
 	if guest.Get("guestinfo.in") != "1" || seen("guestinfo.out") != "2" {
@@ -187,7 +188,7 @@ func TestDestroyTakesAttachedDisksAndSparesDetachedOnes(t *testing.T) {
 
 func TestSessionsAndAbsence(t *testing.T) {
 	f := newFixture(t)
-	if _, err := f.login("wrong"); !fault.Is(err, new(types.InvalidLogin)) {
+	if _, err := f.login(site.User, "wrong"); !fault.Is(err, new(types.InvalidLogin)) {
 		t.Errorf("login with a wrong password: %v", err)
 	}
 	vm, guest := f.boot("a", "guestinfo.in", "1")
@@ -204,6 +205,6 @@ func TestSessionsAndAbsence(t *testing.T) {
 	if _, err := vm.PowerState(t.Context()); !fault.Is(err, new(types.NotAuthenticated)) {
 		t.Errorf("a dropped session: %v", err)
 	}
-	_, err := f.login(site.Password)
+	_, err := f.login(site.User, site.Password)
 	f.check(err)
 }
