@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/property"
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
@@ -62,6 +64,9 @@ func (v vcenter) create(ctx context.Context, m machine) (machine, error) {
 	if failure == nil {
 		failure = v.tag(ctx, vm, m.Tags)
 	}
+	if failure == nil && vm.props.Runtime.Host == nil {
+		failure = errors.New("the account cannot see the VM's host, and the official plugin crashes on that")
+	}
 	created, err := v.read(ctx, m)
 	if err != nil {
 		return m, errors.Join(failure, err)
@@ -84,11 +89,37 @@ func (v vcenter) cloneBare(ctx context.Context, m machine) (liveVM, error) {
 	if _, err := v.datastoreName(ctx, *m.datastore()); err != nil {
 		return liveVM{}, err
 	}
-	place := types.VirtualMachineRelocateSpec{Pool: m.pool(), Datastore: m.datastore(), Host: m.host()}
-	if m.Clone.Linked {
-		place.DiskMoveType = string(types.VirtualMachineRelocateDiskMoveOptionsCreateNewChildDiskBacking)
+	if err := v.checkHost(ctx, m); err != nil {
+		return liveVM{}, err
 	}
-	return v.awaitVM(ctx)(template.Clone(ctx, folder, m.Name, types.VirtualMachineCloneSpec{Location: place}))
+	spec := types.VirtualMachineCloneSpec{Location: types.VirtualMachineRelocateSpec{Pool: m.pool(), Datastore: m.datastore(), Host: m.host()}}
+	if m.Clone.Linked && template.props.Config.Template {
+		spec.Location.DiskMoveType = string(types.VirtualMachineRelocateDiskMoveOptionsMoveAllDiskBackingsAndAllowSharing)
+	} else if m.Clone.Linked {
+		spec.Location.DiskMoveType = string(types.VirtualMachineRelocateDiskMoveOptionsCreateNewChildDiskBacking)
+		spec.Snapshot = orZero(template.props.Snapshot).CurrentSnapshot
+	}
+	return v.awaitVM(ctx)(template.Clone(ctx, folder, m.Name, spec))
+}
+
+// checkHost reads the summaries only because the official plugin does, which takes the right to.
+func (v vcenter) checkHost(ctx context.Context, m machine) error {
+	if m.HostID == "" {
+		return nil
+	}
+	collector := property.DefaultCollector(v.client)
+	var pool mo.ResourcePool
+	if err := collector.RetrieveOne(ctx, *m.pool(), []string{"owner", "summary"}, &pool); err != nil {
+		return err
+	}
+	var cluster mo.ComputeResource
+	if err := collector.RetrieveOne(ctx, pool.Owner, []string{"host", "summary"}, &cluster); err != nil {
+		return err
+	}
+	if !slices.Contains(cluster.Host, *m.host()) {
+		return fmt.Errorf("the host %s does not serve the resource pool %s", m.HostID, m.ResourcePoolID)
+	}
+	return nil
 }
 
 // assemble makes a VM from no template, in one step.
@@ -136,7 +167,7 @@ func (v vcenter) configureClone(ctx context.Context, vm liveVM, m machine) (mach
 	if err := controllers.setControllers(m.SCSIControllerCount, m.SCSIType); err != nil {
 		return m, err
 	}
-	if err := vm.reconfigure(ctx, m.configSpec(nil, controllers)); err != nil {
+	if err := vm.reconfigure(ctx, m.configSpec(m.ExtraConfig, controllers)); err != nil {
 		return m, err
 	}
 	vm, err := v.loadVM(ctx, vm.Reference())
@@ -152,9 +183,12 @@ func (v vcenter) configureClone(ctx context.Context, vm liveVM, m machine) (mach
 		m.Disks[i].UUID, m.Disks[i].Thin, m.Disks[i].EagerlyScrub = d.UUID, d.Thin, d.EagerlyScrub
 	}
 
-	// The template's network cards are never reused.
+	// The template's network cards are never reused, but the official plugin reads each before it removes it.
 	e := newEdit(vm)
-	for _, card := range cards(e.devices) {
+	for i, card := range cards(e.devices) {
+		if backing, standard := card.GetVirtualDevice().Backing.(*types.VirtualEthernetCardNetworkBackingInfo); standard && backing.Network == nil {
+			return m, fmt.Errorf("the network %q of the template's adapter %d is not on the host, or the account cannot see it", backing.DeviceName, i)
+		}
 		e.remove(card)
 	}
 	if err := v.setDevices(ctx, e, machine{Disks: inherited, CDROMs: readCDROMs(e.devices)}, m); err != nil {

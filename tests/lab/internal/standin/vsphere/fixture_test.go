@@ -12,6 +12,7 @@ import (
 	"github.com/vmware/govmomi/event"
 	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
+	_ "github.com/vmware/govmomi/pbm/simulator"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/types"
 	"go.yaml.in/yaml/v3"
@@ -66,6 +67,7 @@ func listen(t *testing.T, model *simulator.Model) (host string) {
 	check(model.Create())
 	model.Service.TLS = new(tls.Config)
 	model.Service.Listen = &url.URL{Host: "127.0.0.1:0", User: url.UserPassword("admin", "right")}
+	model.Service.RegisterEndpoints = true
 	server := model.Service.NewServer()
 	t.Cleanup(model.Remove)
 	t.Cleanup(server.Close)

@@ -84,6 +84,8 @@ type nic struct {
 	AdapterType string `json:"adapterType"`
 	StaticMAC   bool   `json:"useStaticMac"`
 	MACAddress  string `json:"macAddress"`
+	// OVFMapping is kept as it was given.
+	OVFMapping string `json:"ovfMapping"`
 }
 
 type cdrom struct {

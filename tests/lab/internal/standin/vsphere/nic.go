@@ -19,9 +19,9 @@ func cards(devices object.VirtualDeviceList) object.VirtualDeviceList {
 	return found
 }
 
-func readNICs(devices object.VirtualDeviceList) []nic {
+func readNICs(devices object.VirtualDeviceList, declared []nic) []nic {
 	nics := []nic{}
-	for _, device := range cards(devices) {
+	for i, device := range cards(devices) {
 		card := device.(types.BaseVirtualEthernetCard).GetVirtualEthernetCard()
 		n := nic{AdapterType: "unknown", MACAddress: card.MacAddress, StaticMAC: card.AddressType == string(types.VirtualEthernetCardMacTypeManual)}
 		switch device.(type) {
@@ -37,6 +37,9 @@ func readNICs(devices object.VirtualDeviceList) []nic {
 			n.NetworkID = orZero(backing.Network).Value
 		case *types.VirtualEthernetCardDistributedVirtualPortBackingInfo:
 			n.NetworkID = backing.Port.PortgroupKey
+		}
+		if i < len(declared) {
+			n.OVFMapping = declared[i].OVFMapping
 		}
 		nics = append(nics, n)
 	}

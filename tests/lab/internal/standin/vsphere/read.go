@@ -8,6 +8,8 @@ import (
 
 	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/pbm"
+	pbmtypes "github.com/vmware/govmomi/pbm/types"
 )
 
 // read returns m as vSphere has it now. Settings that only the plugin knows keep their values.
@@ -24,6 +26,10 @@ func (v vcenter) read(ctx context.Context, m machine) (machine, error) {
 	}
 	if vm.props.ResourcePool != nil {
 		m.ResourcePoolID = vm.props.ResourcePool.Value
+	}
+
+	if err := v.askForPolicy(ctx, vm); err != nil {
+		return m, fmt.Errorf("reading the storage policy: %w", err)
 	}
 
 	config := vm.props.Config
@@ -55,9 +61,24 @@ func (v vcenter) read(ctx context.Context, m machine) (machine, error) {
 
 	m.SCSIType = readSCSIType(vm.devices(), m.SCSIControllerCount)
 	m.Disks = readDisks(vm.devices(), m)
-	m.NICs = readNICs(vm.devices())
+	m.NICs = readNICs(vm.devices(), m.NICs)
 	m.CDROMs = readCDROMs(vm.devices())
 	return m, nil
+}
+
+// askForPolicy is part of every read of the official plugin, so that needs StorageProfile.View. The simulator's answer is always empty.
+func (v vcenter) askForPolicy(ctx context.Context, vm liveVM) error {
+	if !v.client.IsVC() {
+		return nil
+	}
+	policies, err := pbm.NewClient(ctx, v.client)
+	if err != nil {
+		return err
+	}
+	_, err = policies.QueryAssociatedProfile(ctx, pbmtypes.PbmServerObjectRef{
+		ObjectType: string(pbmtypes.PbmObjectTypeVirtualMachine), Key: vm.Reference().Value,
+	})
+	return err
 }
 
 func (v vcenter) folderOf(ctx context.Context, vm liveVM) (string, error) {

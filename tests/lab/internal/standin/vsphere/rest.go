@@ -43,8 +43,14 @@ func (v vcenter) deploy(ctx context.Context, m machine) (liveVM, error) {
 	if err != nil {
 		return liveVM{}, err
 	}
+	spec := vapi.DeploymentSpec{
+		Name: m.Name, Annotation: m.Annotation, DefaultDatastoreID: m.DatastoreID, AcceptAllEULA: true, StorageProfileID: m.StoragePolicyID,
+	}
+	for _, n := range m.NICs {
+		spec.NetworkMappings = append(spec.NetworkMappings, vapi.NetworkMapping{Key: n.OVFMapping, Value: n.NetworkID})
+	}
 	ref, err := vapi.NewManager(api).DeployLibraryItem(ctx, m.Clone.TemplateUUID, vapi.Deploy{
-		DeploymentSpec: vapi.DeploymentSpec{Name: m.Name, DefaultDatastoreID: m.DatastoreID, AcceptAllEULA: true, StorageProfileID: m.StoragePolicyID},
+		DeploymentSpec: spec,
 		Target:         vapi.Target{ResourcePoolID: m.ResourcePoolID, HostID: m.HostID, FolderID: folder.Reference().Value},
 	})
 	if err != nil {

@@ -94,6 +94,7 @@ var machineSchema = schema{
 	}},
 	"networkInterfaces": {absent: emptyList, block: schema{
 		"networkId":    {absent: emptyText, required: true, problem: length(1, 80)},
+		"ovfMapping":   {absent: emptyText},
 		"useStaticMac": {absent: off},
 		"macAddress":   {absent: emptyText, computed: true},
 		"adapterType": {

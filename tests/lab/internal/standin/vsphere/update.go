@@ -92,6 +92,7 @@ func (c change) extraConfig() map[string]string {
 }
 
 // configSpec carries every setting, changed or not, so an update undoes drift that no refresh has recorded.
+// The official plugin sends the same fields, and vCenter asks for a privilege for each.
 func (m machine) configSpec(extraConfig map[string]string, devices *edit) types.VirtualMachineConfigSpec {
 	spec := types.VirtualMachineConfigSpec{
 		Name:                m.Name,
@@ -105,18 +106,27 @@ func (m machine) configSpec(extraConfig map[string]string, devices *edit) types.
 		CpuHotRemoveEnabled: &m.CPUHotRemove,
 		MemoryHotAddEnabled: &m.MemoryHotAdd,
 		NestedHVEnabled:     &m.NestedHV,
+		VPMCEnabled:         new(false),
+		SwapPlacement:       string(types.VirtualMachineConfigInfoSwapPlacementTypeInherit),
+		LatencySensitivity:  &types.LatencySensitivity{Level: types.LatencySensitivitySensitivityLevelNormal},
+		Tools:               &types.ToolsConfigInfo{ToolsUpgradePolicy: string(types.UpgradePolicyManual), SyncTimeWithHostAllowed: new(true)},
 		BootOptions:         &types.VirtualMachineBootOptions{EfiSecureBootEnabled: &m.SecureBoot},
 		Flags:               &types.VirtualMachineFlagInfo{DiskUuidEnabled: &m.EnableDiskUUID, EnableLogging: &m.EnableLogging},
 		DeviceChange:        devices.changes,
 		VmProfile:           profile(m.StoragePolicyID),
 
-		MemoryAllocation:             &types.ResourceAllocationInfo{Reservation: &m.MemoryReservation},
+		CpuAllocation:                allocation(0),
+		MemoryAllocation:             allocation(m.MemoryReservation),
 		MemoryReservationLockedToMax: &m.MemoryLocked,
 	}
 	for _, key := range slices.Sorted(maps.Keys(extraConfig)) {
 		spec.ExtraConfig = append(spec.ExtraConfig, &types.OptionValue{Key: key, Value: extraConfig[key]})
 	}
 	return spec
+}
+
+func allocation(reservation int64) *types.ResourceAllocationInfo {
+	return &types.ResourceAllocationInfo{Reservation: &reservation, Limit: new(int64(-1)), Shares: &types.SharesInfo{Level: types.SharesLevelNormal}}
 }
 
 func profile(id string) []types.BaseVirtualMachineProfileSpec {
