@@ -40,7 +40,9 @@ need() {
 	command -v "$1" >/dev/null && return
 	echo "[$1] Installing the package"
 	if command -v apt-get >/dev/null; then
-		outward apt-get -qq update && DEBIAN_FRONTEND=noninteractive outward apt-get -qq -o DPkg::Lock::Timeout=120 install "$1"
+		# The image builder holds every package, and this one may need a newer library. needrestart would then restart the agent.
+		outward apt-get -qq update && DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 outward apt-get -qq -o DPkg::Lock::Timeout=120 \
+			--ignore-hold --allow-change-held-packages install "$1"
 	else
 		outward dnf -qy install "$1"
 	fi || fail "$1 could not be installed. Add it to the template."
@@ -52,5 +54,5 @@ start_keepalived() {
 	[ -n "$interface" ] || fail "No interface has the address $1."
 	printf 'interface %s\n' "$interface" >/etc/keepalived/slipway-interface.conf
 	systemctl enable --quiet keepalived
-	systemctl restart keepalived
+	systemctl restart keepalived || fail "$(journalctl --unit keepalived --lines 12 --output cat --no-pager)"
 }

@@ -86,7 +86,7 @@ func TestAFailingCommandFailsTheRunAndIsNamed(t *testing.T) {
 			n.Fake("step", "")
 			n.expectFailure(n.start(request(t, role, spec.EndpointExternal, commands(test.pre, test.post))), stage+"KubeadmCommands[1] ended with status 7")
 			// The kubelet's journal would push the reason out of sight.
-			n.expectCalls(test.calls, "step", "kubeadm", "journalctl")
+			n.expectCalls(test.calls, "step", "kubeadm", "journalctl --unit kubelet --lines")
 		}
 	}
 }
@@ -121,13 +121,12 @@ func TestWhatCommandsPrintStaysOnTheNode(t *testing.T) {
 func withLVS(c *spec.Cluster) { c.Endpoint.KubeVIP = &spec.KubeVIP{LVS: true} }
 
 func TestAControlPlaneLoadsLVSsModulesNowAndAtEveryBoot(t *testing.T) {
-	const load = "modprobe -a ip_vs ip_vs_rr xt_ipvs"
+	const load = "modprobe xt_ipvs"
 	for role, want := range map[string][]string{founder: {load, "kubeadm init"}, joiner: {load, "kubeadm join"}, worker: {"kubeadm join"}} {
 		n := newNode(t)
-		n.Fake("modprobe", "")
 		n.expectSuccess(n.start(request(t, role, spec.EndpointKubeVIP, withLVS)))
-		n.expectCalls(want, "modprobe")
-		if got := n.Read("root" + vip.LVSModulesFile); (got == vip.LVSModules) != (role != worker) {
+		n.expectCalls(want, load)
+		if got := n.Read("root/etc/modules-load.d/slipway.conf"); (got == vip.LVSModules) != (role != worker) {
 			t.Errorf("at boot the %s loads %q", role, got)
 		}
 	}
@@ -135,8 +134,8 @@ func TestAControlPlaneLoadsLVSsModulesNowAndAtEveryBoot(t *testing.T) {
 
 func TestAKernelWithoutLVSStopsTheRunEarly(t *testing.T) {
 	n := newNode(t)
-	n.Fake("modprobe", "exit 1")
-	n.expectFailure(n.start(request(t, founder, spec.EndpointKubeVIP, withLVS)), "endpoint.kube-vip.lvs")
+	n.Fake("modprobe", `[ "$1" != ip_vs_rr ]`)
+	n.expectFailure(n.start(request(t, founder, spec.EndpointKubeVIP, withLVS)), "lacks the module ip_vs_rr")
 	n.expectActions()
 }
 

@@ -71,8 +71,8 @@ func (r Request) settings() ([]file, error) {
 	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.Type == spec.EndpointKeepalived {
 		files = append(files, secret("keepalived", ""))
 	}
-	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.UsesLVS() {
-		files = append(files, secret("modules", vip.LVSModules))
+	if modules := r.modules(); modules != "" {
+		files = append(files, secret("modules", modules))
 	}
 	if address := cmp.Or(r.Node.IPv6, r.Node.Address); address.Is6() {
 		files = append(files, secret("ipv6", address.String()))
@@ -86,6 +86,17 @@ func (r Request) settings() ([]file, error) {
 	files = append(files, commandFiles("pre", r.Node.Pool.PreKubeadmCommands)...)
 	files = append(files, commandFiles("post", r.Node.Pool.PostKubeadmCommands)...)
 	return append(files, secret("mode", mode)), nil
+}
+
+// modules lists, one to a line, those of the kernel that the node needs and cannot count on its template to load.
+func (r Request) modules() (list string) {
+	if r.Cluster.CNI.Type == spec.CNIFlannel {
+		list = "br_netfilter\n"
+	}
+	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.UsesLVS() {
+		list += vip.LVSModules
+	}
+	return list
 }
 
 // commandFiles are named so that the shell lists them in order.
@@ -163,9 +174,6 @@ func endpointFiles(endpoint spec.Endpoint, name string, address netip.Addr, foun
 		config, err := vip.KeepalivedConfig(endpoint, name, address)
 		return []file{{vip.KeepalivedConfigFile, 0o644, config}, {vip.KeepalivedCheckFile, 0o755, vip.KeepalivedCheck}}, nil, err
 	case spec.EndpointKubeVIP:
-		if endpoint.UsesLVS() {
-			before = []file{{vip.LVSModulesFile, 0o644, []byte(vip.LVSModules)}}
-		}
 		// admin.conf has no rights until init grants them, through the address that kube-vip needs rights to claim.
 		if found {
 			manifest, err := vip.KubeVIPManifest(endpoint, name, vip.SuperAdminKubeconfig)

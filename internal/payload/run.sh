@@ -10,12 +10,6 @@ mode=$(cat mode)
 name=$(cat name)
 address=$(cat address)
 
-explain() {
-	[ "$1" -ne 0 ] || return 0
-	echo "Last lines of the kubelet's journal:"
-	journalctl --unit kubelet --lines 8 --output cat --no-pager 2>/dev/null || true
-}
-
 get() { vmware-rpctool "info-get guestinfo.slipway.$1" 2>/dev/null; }
 
 run_from_root() { cd / && sh "$1"; }
@@ -45,17 +39,46 @@ configure_runtime() {
 	[ -n "$directory" ] || [ ! -e mirrors ] ||
 		fail "The template's containerd has registry.mirrors, which exclude the setting registries. Remove one of them."
 	mkdir -p /etc/containerd
-	pause=$pause directory=$directory awk '
+	# From 2.1, containerd takes a list of directories for one, unless it pulls in the older way. The pair that
+	# 2.2.0 and 2.2.1 have by default gives way to the one directory, and a template's own list is made to work.
+	pair=/etc/containerd/certs.d:/etc/docker/certs.d
+	listed=$(grep "config_path = .*:" runtime.toml | grep -v "= .$pair.\$") || true
+	pair=$pair listed=$listed pause=$pause directory=$directory awk '
 		/^ *\[/ { registry = /\.registry\]/ }
 		$1 == "imports" { next }
-		registry && $1 == "config_path" && length($3) == 2 { $0 = "config_path = \"" ENVIRON["directory"] "\"" }
+		registry && $1 == "config_path" {
+			path = substr($3, 2, length($3) - 2)
+			if (path == "" || path == ENVIRON["pair"]) $0 = "config_path = \"" ENVIRON["directory"] "\""
+		}
 		($1 == "sandbox_image" || $1 == "sandbox") && ENVIRON["pause"] != "" { $0 = $1 " = \"" ENVIRON["pause"] "\"" }
+		$1 == "use_local_image_pull" && ENVIRON["listed"] != "" { $0 = $1 " = true" }
 		{ print }' runtime.toml >changed.toml
-	[ ! -e mirrors ] || grep -q "config_path = .*$directory" changed.toml ||
+	[ ! -e mirrors ] || grep -A 1 '\.registry\]' changed.toml | grep -qE "config_path = .(.*:)?$directory/?[:'\"]" ||
 		fail "The template's containerd has a config_path without $directory, so it would ignore the setting registries. Remove one of them."
 	cat changed.toml >/etc/containerd/config.toml
 	systemctl daemon-reload
-	systemctl restart containerd
+	systemctl restart containerd || fail "[broken] containerd does not start with the settings for registries
+$(show_unit containerd)"
+}
+
+# has_module is true of one that is loaded, or built in. br_netfilter then shows only by its settings.
+has_module() (
+	cd /sys/module 2>/dev/null && [ -e "$1" ] && exit
+	[ "$1" = br_netfilter ] && cd /proc/sys/net/bridge 2>/dev/null
+)
+
+# load_modules does so now and at each boot.
+load_modules() {
+	while read -r module || [ -n "$module" ]; do
+		has_module "$module" || modprobe "$module" ||
+			fail "[broken] the template's kernel lacks the module $module; install it there, or use another template"
+	done <modules
+	mkdir -p /etc/modules-load.d /etc/sysctl.d
+	cat modules >/etc/modules-load.d/slipway.conf
+	grep -qx br_netfilter modules || return 0
+	# Without these, a Service's answer from a pod on the same bridge would bypass kube-proxy's rules.
+	printf 'net.bridge.bridge-nf-call-%s = 1\n' iptables ip6tables >/etc/sysctl.d/99-slipway-bridge.conf
+	sysctl -q -p /etc/sysctl.d/99-slipway-bridge.conf
 }
 
 # enable_ipv6 is needed because templates forward only IPv4.
@@ -98,16 +121,13 @@ receive_snapshot() {
 restore_snapshot() {
 	echo "[restore-snapshot] Writing the data directory"
 	image=$(kubeadm config images list --config "$config" | grep '/etcd:')
-	ctr -n k8s.io images list -q | grep -qxF "$image" || kubeadm config images pull --config "$config"
+	ctr -n k8s.io images list -q | grep -qxF "$image" || watched kubeadm config images pull --config "$config"
 	mkdir image
 	ctr -n k8s.io images mount "$image" "$PWD/image" >/dev/null
 	# Images of etcd 3.5 may lack etcdutl, and their etcdctl can still restore.
 	tool=image/usr/local/bin/etcdutl
 	[ -x "$tool" ] || tool=image/usr/local/bin/etcdctl
-	case $address in
-	*:*) peer="https://[$address]:2380" ;;
-	*) peer=https://$address:2380 ;;
-	esac
+	peer=https://$(bracketed "$address"):2380
 	# The jump in revision makes the surviving kubelets and controllers drop what they have cached.
 	restored=0
 	"$tool" snapshot restore "$state/snapshot" --data-dir /var/lib/etcd --name "$name" \
@@ -127,6 +147,8 @@ restore_snapshot() {
 if [ -e "$state/tried" ]; then
 	kubeadm reset --force --skip-phases remove-etcd-member
 	rm -rf /var/lib/etcd/member
+	# The kubelet would count the first attempt's crashes on.
+	(cd /var/log/pods 2>/dev/null && rm -rf kube-system_*) || true
 fi
 touch "$state/tried"
 
@@ -136,16 +158,15 @@ trust_authorities
 run_commands pre
 [ ! -e ipv6 ] || enable_ipv6
 [ ! -e keepalived ] || need keepalived
-[ ! -e modules ] || xargs modprobe -a <modules || fail "The kernel lacks the modules that endpoint.kube-vip.lvs needs."
+[ ! -e modules ] || load_modules
 systemctl enable --quiet kubelet
-trap 'explain $?' EXIT
+await_endpoint
 
 if [ "$mode" = join ]; then
-	kubeadm join --config "$config"
+	watched kubeadm join --config "$config"
 	# Only a control plane that works may take the virtual address.
 	tar -xpf after.tar -C /
 	[ ! -e keepalived ] || start_keepalived "$address"
-	trap - EXIT
 	run_commands post
 	exit
 fi
@@ -156,10 +177,9 @@ sync "$state/founded"
 if [ "$mode" = restore ]; then
 	receive_snapshot
 	restore_snapshot
-	kubeadm init --config "$config" --skip-token-print --ignore-preflight-errors DirAvailable--var-lib-etcd
+	watched kubeadm init --config "$config" --skip-token-print --ignore-preflight-errors DirAvailable--var-lib-etcd
 else
-	kubeadm init --config "$config" --skip-token-print
+	watched kubeadm init --config "$config" --skip-token-print
 fi
 tar -xpf after.tar -C /
-trap - EXIT
 run_commands post

@@ -220,3 +220,40 @@ func TestADamagedSnapshotStartsNoCluster(t *testing.T) {
 	n.expectFailure(n.restore([]byte("what arrived"), []byte("what was sent")), "damaged on its way")
 	n.expectActions()
 }
+
+func TestAVendorsKubeadmPasses(t *testing.T) {
+	const version = guesttest.Version + "+vmware.1"
+	n, r := newNode(t), request(t, joiner, spec.EndpointKubeVIP)
+	n.Fake("kubeadm", `[ "$1" != version ] || echo `+version)
+	r.Node.Pool.KubernetesVersion = spec.MustVersion(version)
+	n.expectSuccess(n.start(r))
+	n.expectActions("join")
+}
+
+func TestBridgedTrafficIsFilteredNowAndAtEveryBootAlsoIfTheModuleIsBuiltIn(t *testing.T) {
+	for trace, loads := range map[string][]string{"other": {"modprobe br_netfilter"}, "sys/module/br_netfilter/uevent": nil, "proc/sys/net/bridge/a": nil} {
+		n := newNode(t)
+		n.Write("root/"+trace, "")
+		n.expectSuccess(n.start(request(t, worker, spec.EndpointExternal, func(c *spec.Cluster) { c.CNI = spec.CNI{Type: spec.CNIFlannel} })))
+		n.expectCalls(append(loads, "sysctl -q -p /etc/sysctl.d/99-slipway-bridge.conf", "kubeadm join"), "modprobe")
+		if n.Read("root/etc/modules-load.d/slipway.conf") != "br_netfilter\n" ||
+			!strings.Contains(n.Read("root/etc/sysctl.d/99-slipway-bridge.conf"), "net.bridge.bridge-nf-call-iptables = 1\n") {
+			t.Errorf("with %s, the next boot lacks the module or its setting", trace)
+		}
+	}
+}
+
+func TestContainerd2ReadsTheMirrorsWhateverItsListOfDirectories(t *testing.T) {
+	const ours = "/etc/containerd/certs.d"
+	for list, want := range map[string]string{
+		ours + ":/etc/docker/certs.d": `config_path = "` + ours + `"`,
+		"/etc/own:" + ours:            "use_local_image_pull = true",
+	} {
+		n := restrictedNode(t, strings.NewReplacer("registry]\n      config_path = ''", "registry]\n      config_path = '"+list+"'",
+			"images']\n", "images']\n    use_local_image_pull = false\n").Replace(runtime2))
+		n.expectSuccess(n.start(request(t, worker, spec.EndpointExternal, mirrored)))
+		if got := n.Read("root/etc/containerd/config.toml"); !strings.Contains(got, want) || strings.Contains(got, "= true") == !strings.Contains(got, list) {
+			t.Errorf("%s: got\n%s", list, got)
+		}
+	}
+}

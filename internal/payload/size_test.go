@@ -55,3 +55,12 @@ func TestTheLargestExtrasThatAreAcceptedFitASealedFounder(t *testing.T) {
 		}
 	}
 }
+
+// The first release's agent reads only one value.
+func TestAFounderWithoutExtrasFitsOneValue(t *testing.T) {
+	for _, endpoint := range endpointTypes {
+		if _, values, err := guest.Payload(archiveOf(t, request(t, founder, endpoint)), envelopetest.SharedKey().Public); err != nil || len(values) != 1 {
+			t.Errorf("behind %s it takes %d values: %v", endpoint, len(values), err)
+		}
+	}
+}

@@ -125,15 +125,15 @@ bracketed() {
 }
 
 check_unstarted() {
-	complaints "$1" >complaints
-	[ "$(grep -c '' complaints)" -ge 3 ] || return 0
+	complaints "$1" >reasons
+	[ "$(grep -c '' reasons)" -ge 3 ] || return 0
 	# Some are retried three times in as many seconds, so they must also last.
 	echo >>"stuck-$1"
 	[ "$(grep -c '' "stuck-$1")" -ge 5 ] || return 0
-	if grep -qi 'pull' complaints; then
-		blame_fetch complaints "[unreachable] an image for $1 cannot be pulled"
+	if grep -qi 'pull' reasons; then
+		blame_fetch reasons "[unreachable] an image for $1 cannot be pulled"
 	else
-		blame_fetch complaints "[broken] the kubelet cannot start $1"
+		blame_fetch reasons "[broken] the kubelet cannot start $1"
 	fi
 }
 
@@ -187,13 +187,18 @@ watched() {
 	"$@" &
 	subject=$!
 	{
-		until sleep 3 && diagnose; do kill -0 "$subject" || exit; done
-		kill "$subject"
+		# The trap lets a look that is under way end first.
+		trap exit TERM
+		while kill -0 "$subject"; do
+			sleep 3 &
+			wait $!
+			! diagnose || kill "$subject"
+		done
 	} >/dev/null 2>&1 &
 	watcher=$!
 	status=0
 	wait "$subject" 2>/dev/null || status=$?
-	kill "$watcher" 2>/dev/null || true
+	{ kill "$watcher" && wait "$watcher"; } 2>/dev/null || true
 	[ "$status" -ne 0 ] || return 0
 	if [ -e finding ] || diagnose; then cat finding; else explain; fi
 	exit 1

@@ -13,7 +13,7 @@ import (
 // ownedPaths are written by Slipway or kubeadm, each with all that is under it.
 var ownedPaths = []string{
 	"/etc/slipway", "/var/lib/slipway", "/var/lib/etcd",
-	"/etc/systemd/system/slipway-agent.service", "/etc/modules-load.d/slipway-lvs.conf",
+	"/etc/systemd/system/slipway-agent.service", "/etc/modules-load.d/slipway.conf",
 	"/etc/systemd/system/containerd.service.d/slipway.conf",
 	"/etc/kubernetes/pki/ca.crt", "/etc/kubernetes/pki/ca.key",
 	"/etc/kubernetes/pki/front-proxy-ca.crt", "/etc/kubernetes/pki/front-proxy-ca.key",

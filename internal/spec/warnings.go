@@ -22,7 +22,7 @@ func (c Cluster) Warnings() []string {
 		}
 	}
 
-	var warnings []string
+	warnings := c.versionWarnings()
 	warn := func(when bool, text string) {
 		if when {
 			warnings = append(warnings, text)
