@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"strings"
 	"time"
 
 	"github.com/slipway/slipway/internal/backup"
@@ -23,9 +22,12 @@ const (
 	redeliverAfter = 20 * time.Second
 	// rereadAfter is how long a guest goes unread when vCenter tells of no change.
 	rereadAfter = 5 * time.Second
-	// batchAllowance is added to the timeout for each batch of a snapshot.
-	batchAllowance = 10 * time.Second
+	// agentStartsWithin is how long after VMware Tools an agent that still has work would have spoken.
+	agentStartsWithin = 30 * time.Second
 )
+
+// errFounderOff is no failed init: vSphere has forgotten how that ended, and it must not succeed twice.
+var errFounderOff = errors.New("it is powered off, and may have started the cluster; power it on and run `pulumi up` again, or add its name to replace to start afresh")
 
 // boot follows one VM from power-on until kubeadm has finished on it.
 type boot struct {
@@ -45,12 +47,14 @@ type boot struct {
 	failed  map[string]bool
 	shown   string
 	exposed bool
+	// silentSince is when a running guest was first seen to have no word from its agent.
+	silentSince time.Time
 }
 
 // run leaves the VM joined, or failed with nothing of it in etcd. Either way its payload and token are gone.
 func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 	b.failed = map[string]bool{}
-	err := wait.Paced(ctx, timeout+time.Duration(b.batches())*batchAllowance, b.pause, b.step)
+	err := b.follow(ctx, timeout)
 	if err == nil {
 		if err := b.revokeToken(ctx); err != nil {
 			return err
@@ -60,7 +64,7 @@ func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 	}
 	err = b.explain(err)
 	// The guest goes on by itself, and the next update picks it up where it is.
-	if ctx.Err() != nil || b.report.State == guest.Done {
+	if ctx.Err() != nil || b.report.State == guest.Done || errors.Is(err, errFounderOff) {
 		return err
 	}
 	ctx, cancel := afterwards(ctx)
@@ -73,25 +77,25 @@ func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 	return errors.Join(err, b.undo(ctx), b.revokeToken(ctx))
 }
 
-// explain adds the guest's own words to a failure.
-func (b *boot) explain(err error) error {
-	if errors.Is(err, wait.ErrTimeout) {
-		err = fmt.Errorf("%w (bootstrap.timeout is %s)", err, b.Cluster.Bootstrap.Timeout)
+// follow starts the timeout anew with each batch of a snapshot that the guest takes, since their pace is vCenter's.
+func (b *boot) follow(ctx context.Context, timeout time.Duration) error {
+	moved, taken := errors.New("the guest took a batch"), 0
+	for {
+		err := wait.Paced(ctx, timeout, b.pause, func(ctx context.Context) error {
+			if now := min(b.report.Received, b.batches()); now > taken {
+				taken = now
+				return wait.Final(moved)
+			}
+			return b.step(ctx)
+		})
+		if !errors.Is(err, moved) {
+			return err
+		}
 	}
-	role := "node"
-	if b.pool.Balancer {
-		role = "balancer"
-	}
-	err = fmt.Errorf("%s did not become a %s: %w", b.name, role, err)
-	switch {
-	case b.report.Log != "":
-		return fmt.Errorf("%w\nIts last log lines:\n    %s", err, strings.ReplaceAll(b.report.Log, "\n", "\n    "))
-	case b.report.State == "" && b.sealed():
-		return fmt.Errorf("%w\nThe guest has written nothing. Look at its console, and check that the template runs VMware Tools and "+
-			"cloud-init with the VMware datasource. Where vCenter does not show keys that a guest sets, use bootstrap.delivery: plain", err)
-	}
-	return err
 }
+
+// wasSentPayload outlasts a kill and a power cycle: the address is first saved with a payload.
+func (b *boot) wasSentPayload() bool { return b.vm.Status.Address.IsValid() }
 
 func (b *boot) sealed() bool { return b.Cluster.Bootstrap.Delivery == spec.DeliverySealed }
 
@@ -119,11 +123,23 @@ func (b *boot) step(ctx context.Context) error {
 		return wait.Final(err)
 	}
 	b.vm, b.report = vm, guest.Read(vm.Guestinfo)
-	switch {
+	if !vm.PoweredOn || b.report.State != "" || len(vm.GuestAddresses) == 0 {
+		b.silentSince = time.Time{}
+	} else if b.silentSince.IsZero() {
+		b.silentSince = time.Now()
+	}
+	// Delivery may be plain although vCenter shows what the guest says.
+	switch awaited := cmp.Or(b.sent, b.report.Pending); {
+	case !vm.PoweredOn && b.found && b.wasSentPayload():
+		return wait.Final(errFounderOff)
 	case !vm.PoweredOn:
 		return b.pending(ctx, "waiting for the VM to be powered on")
+	case b.report.State == guest.Failed && b.report.ID == guest.BootID:
+		return wait.Final(errors.New("its boot agent could not start"))
 	case b.sealed():
 		return b.stepSealed(ctx)
+	case b.report.State == guest.Failed && (awaited == "" || awaited == b.report.ID):
+		return b.retry(ctx)
 	}
 	err = b.confirm(ctx)
 	if err != nil && b.report.Pending == "" && b.overdue() {
@@ -136,37 +152,57 @@ func (b *boot) overdue() bool { return time.Since(b.sentAt) > redeliverAfter }
 
 func (b *boot) stepSealed(ctx context.Context) error {
 	report := b.report
-	awaited, work := cmp.Or(b.sent, report.Pending), "kubeadm"
-	if b.pool.Balancer {
-		work = "the balancer's setup"
-	}
+	awaited := cmp.Or(b.sent, report.Pending)
 	switch {
 	case report.State == guest.Done:
+		return b.confirm(ctx)
+	case b.finishedEarlier(ctx):
+		b.report.State = guest.Done
 		return b.confirm(ctx)
 	case report.State == guest.Running:
 		if err := b.feed(ctx); err != nil {
 			return wait.Final(err)
 		}
-		return b.pending(ctx, "running "+work+": "+cmp.Or(report.Stage, "starting"))
-	case report.State == guest.Failed && report.ID == guest.BootID:
-		return wait.Final(errors.New("its boot agent could not start"))
+		return b.pending(ctx, "running "+b.work()+": "+cmp.Or(report.Stage, "starting"))
 	case report.PublicKey == nil || report.Kubeadm == "":
 		return b.pending(ctx, "waiting for the guest to boot")
 	case !b.pool.Balancer && report.Kubeadm != b.pool.KubernetesVersion.String():
 		return wait.Final(fmt.Errorf("the template %q has kubeadm %s, and kubernetesVersion is %s; change the two together",
 			b.pool.Image.Template, report.Kubeadm, b.pool.KubernetesVersion))
 	case report.State == guest.Failed && (awaited == "" || awaited == report.ID):
-		if b.failed[report.ID] = true; b.found || len(b.failed) >= joinAttempts {
-			return wait.Final(errors.New(work + " failed"))
-		}
-		if err := b.undo(ctx); err != nil {
-			return wait.Final(err)
-		}
-		return b.deliver(ctx)
+		return b.retry(ctx)
 	case report.Pending != awaited && b.overdue(), awaited == "":
 		return b.deliver(ctx)
 	}
 	return b.pending(ctx, "waiting for the guest to take its payload")
+}
+
+func (b *boot) work() string {
+	if b.pool.Balancer {
+		return "the balancer's setup"
+	}
+	return "kubeadm"
+}
+
+// retry answers a failed payload with another, if that can help.
+func (b *boot) retry(ctx context.Context) error {
+	if b.failed[b.report.ID] = true; b.found || b.report.Lasting || len(b.failed) >= joinAttempts {
+		return wait.Final(errors.New(cmp.Or(b.report.Cause, b.work()+" failed")))
+	}
+	if err := b.undo(ctx); err != nil {
+		return wait.Final(err)
+	}
+	return b.deliver(ctx)
+}
+
+// finishedEarlier recognises a node whose word of success was lost in a power cycle, and whose agent, being of the first
+// release, does not repeat it. A Node alone proves too little: it registers before kubeadm ends.
+func (b *boot) finishedEarlier(ctx context.Context) bool {
+	if b.pool.Balancer || !b.wasSentPayload() || b.silentSince.IsZero() || time.Since(b.silentSince) < agentStartsWithin {
+		return false
+	}
+	node, found, err := b.API.Node(ctx, b.name.String())
+	return err == nil && found && node.ProviderID == b.vm.ProviderID()
 }
 
 // confirm believes the cluster, not the guest.
@@ -201,7 +237,7 @@ func (b *boot) locate(ctx context.Context) (err error) {
 		return err
 	}
 	b.exposed = true
-	return wait.Final(b.expose(ctx, b.vm))
+	return wait.Final(b.exposeFounder(ctx, b.vm))
 }
 
 // address never takes the first one reported on trust: it may be the virtual one.

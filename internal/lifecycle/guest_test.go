@@ -2,6 +2,7 @@ package lifecycle_test
 
 import (
 	"encoding/base64"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,10 @@ const (
 	guestKeys = "guestinfo.slipway."
 	// A template by this name has a kubelet that never starts.
 	brokenTemplate = "broken"
+	// This one's guest knows why it fails.
+	crashingTemplate = "crashing"
+	// This one's agent never starts.
+	silentTemplate = "silent"
 	// A control plane that joins from this one votes, but nothing can reach its kubelet.
 	deafTemplate = "deaf"
 )
@@ -32,6 +37,38 @@ type simVM struct {
 	kubelet bool
 	done    bool
 	cured   bool
+
+	// said is the agent's last state. It has to say it again if forgotten is set, unless it is done and of the first release.
+	said                    guest.State
+	forgotten, firstRelease bool
+	// cause is what a failing guest has found.
+	cause string
+}
+
+// forget is a power-off, at which vSphere drops the guestinfo that was set while the VM ran.
+func (vm *simVM) forget() {
+	clear(vm.Guestinfo)
+	vm.forgotten, vm.GuestAddresses = true, nil
+}
+
+// reboot is what the agent does when the power is back.
+func (vm *simVM) reboot() {
+	vm.forgotten, vm.GuestAddresses = false, []netip.Addr{vm.Mark.Address}
+	switch {
+	case vm.payload == "", vm.done && vm.firstRelease:
+	case vm.done:
+		vm.report(guest.Done)
+	case vm.said == guest.Running:
+		vm.steps = nil
+		vm.announce(guest.Failed)
+	default:
+		vm.announce(vm.said)
+	}
+}
+
+func (vm *simVM) announce(state guest.State) {
+	vm.Guestinfo[guestKeys+"key"], vm.Guestinfo[guestKeys+"kubeadm"] = guestKey, vm.Mark.Version.String()
+	vm.report(state)
 }
 
 func (vm *simVM) deaf() bool {
@@ -39,9 +76,9 @@ func (vm *simVM) deaf() bool {
 }
 
 func (vm *simVM) report(state guest.State) {
-	vm.Guestinfo[guestKeys+"status"] = vm.payload + " " + string(state)
+	vm.said, vm.Guestinfo[guestKeys+"status"] = state, vm.payload+" "+string(state)
 	if state == guest.Failed {
-		vm.Guestinfo[guestKeys+"log"] = base64.StdEncoding.EncodeToString([]byte("kubeadm's last words"))
+		vm.Guestinfo[guestKeys+"log"] = base64.StdEncoding.EncodeToString([]byte("kubeadm's last words\n" + vm.cause))
 	}
 }
 
@@ -49,6 +86,11 @@ func (vm *simVM) report(state guest.State) {
 func (w *world) advance() {
 	now := time.Now()
 	for _, vm := range w.vms {
+		if !vm.PoweredOn {
+			vm.forget()
+		} else if vm.forgotten {
+			vm.reboot()
+		}
 		if vm.PoweredOn && !vm.done && !now.Before(vm.due) {
 			vm.due = now.Add(time.Duration(w.random.IntN(1500)) * time.Millisecond)
 			w.runGuest(vm)
@@ -60,10 +102,10 @@ func (w *world) advance() {
 func (w *world) runGuest(vm *simVM) {
 	pending, _, _ := strings.Cut(vm.Guestinfo[guestKeys+"payload"], " ")
 	switch {
+	case vm.Mark.Shape["image.template"] == silentTemplate:
 	case vm.payload == "":
 		vm.payload = guest.BootID
-		vm.Guestinfo[guestKeys+"key"], vm.Guestinfo[guestKeys+"kubeadm"] = guestKey, vm.Mark.Version.String()
-		vm.report(guest.Waiting)
+		vm.announce(guest.Waiting)
 	case len(vm.steps) > 0:
 		step := vm.steps[0]
 		if vm.steps = vm.steps[1:]; !step() {
@@ -85,6 +127,10 @@ func (w *world) runGuest(vm *simVM) {
 
 func (w *world) kubeadm(vm *simVM) []func() bool {
 	register := func() bool {
+		if vm.Mark.Shape["image.template"] == crashingTemplate {
+			vm.cause = "[broken] kubelet keeps crashing"
+			return false
+		}
 		if vm.Mark.Shape["image.template"] == brokenTemplate || !w.quorate() || !w.tokens[vm.name] || w.foreign[vm.name].Foreign {
 			return false
 		}

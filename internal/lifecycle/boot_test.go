@@ -1,0 +1,172 @@
+package lifecycle_test
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/slipway/slipway/internal/backup/backuptest"
+	"github.com/slipway/slipway/internal/guest"
+	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+func (e *engine) count(event string) (n int) {
+	for _, line := range e.history {
+		if line == event {
+			n++
+		}
+	}
+	return n
+}
+
+func (e *engine) powerCycle(vm *simVM) {
+	e.pullPlug(vm)
+	e.pass(time.Second)
+	vm.PoweredOn = true
+}
+
+// killWhileRunning kills an update once a machine has started on its payload.
+func (e *engine) killWhileRunning(name string) *simVM {
+	err := e.run("up", 0, func(ctx context.Context, o *lifecycle.Operator) error {
+		o.Progress = func(context.Context, string) {
+			if vm := e.vm(name); vm != nil && vm.said == guest.Running {
+				e.fuse = 1
+			}
+		}
+		return e.update(ctx, o)
+	})
+	e.mustRefuse(err, "killed")
+	return e.vm(name)
+}
+
+func TestAKnownCauseEndsAJoinAtOnceAndAnotherFailureGetsASecondAttempt(t *testing.T) {
+	for _, delivery := range []spec.Delivery{spec.DeliverySealed, spec.DeliveryPlain} {
+		for template, want := range map[string]struct {
+			text     string
+			attempts int
+		}{crashingTemplate: {"did not become a node: kubelet keeps crashing", 1}, brokenTemplate: {"did not become a node: kubeadm failed", 2}} {
+			scenario(t, func(e *engine) {
+				e.cluster.Bootstrap.Delivery = delivery
+				e.editPool("a", func(p *spec.WorkerPool) { p.Image.Template = template })
+				e.mustRefuse(e.up(0), want.text)
+				if got := e.count("m-a-0-g2 fails") + e.count("m-a-1-g2 fails"); got != want.attempts {
+					e.violate("%s, %s: there were %d attempts", delivery, template, got)
+				}
+			})
+		}
+	}
+}
+
+func TestASilentGuestGetsTheAdviceForItsFormat(t *testing.T) {
+	sum := strings.Repeat("ab", 32)
+	for want, image := range map[string]spec.Image{
+		"cloud-init with the VMware datasource": {},
+		"has never booted":                      {Format: spec.Ignition},
+		"https://files.example.test/k.raw and finds its SHA-256 to be " + sum: {
+			Format: spec.Ignition, Extension: &spec.Extension{URL: "https://files.example.test/k.raw", SHA256: sum},
+		},
+		"redirects to GitHub. The machine has no DNS server": {Format: spec.Ignition, Extension: &spec.Extension{SHA256: sum}},
+	} {
+		scenario(t, func(e *engine) {
+			image.Template = silentTemplate
+			e.editPool("a", func(p *spec.WorkerPool) { p.Image = image })
+			err := e.up(0)
+			if e.mustRefuse(err, want); strings.Contains(err.Error(), "plain") {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+func TestAVendorsKubeadmJoins(t *testing.T) {
+	scenario(t, func(e *engine) {
+		e.cluster.KubernetesVersion.Build = "vmware.1"
+		e.mustConverge()
+	})
+}
+
+func TestAnUnobservedSuccessOutlivesAPowerCycle(t *testing.T) {
+	for _, name := range []string{"m-cp-0-g1", "m-cp-1-g1", "m-a-0-g1"} {
+		for _, firstRelease := range []bool{false, true} {
+			synctest.Test(t, func(t *testing.T) {
+				e := newEngine(t, 1, withStatedHost)
+				vm := e.killWhileRunning(name)
+				e.pass(10 * time.Second)
+				if !vm.done || vm.HasJoined() {
+					e.violate("%s has not finished unobserved", name)
+				}
+				vm.firstRelease = firstRelease
+				e.powerCycle(vm)
+				if e.mustConverge(); e.vm(name) != vm {
+					e.violate("%s was replaced", name)
+				}
+			})
+		}
+	}
+}
+
+func TestANodeThatLostItsPowerHalfWayJoinsAgain(t *testing.T) {
+	scenario(t, func(e *engine) {
+		vm := e.vm("m-a-0-g1")
+		vm.Status.Phase, vm.done, vm.said, e.slots[vm.Name.Slot].node = machine.Joining, false, guest.Running, machine.Name{}
+		e.powerCycle(vm)
+		if e.mustConverge(); !vm.done {
+			e.violate("its Node was taken for a finished join")
+		}
+	})
+}
+
+// slowFleet has a guest that takes each batch of a snapshot a while after it was sent, up to a limit.
+type slowFleet struct {
+	lifecycle.Fleet
+	vm    *simVM
+	limit int
+	due   time.Time
+}
+
+func (f *slowFleet) Get(ctx context.Context, name machine.Name) (machine.VM, bool, error) {
+	if report := guest.Read(f.vm.Guestinfo); report.Batch <= report.Received || report.Batch > f.limit {
+		f.due = time.Now().Add(45 * time.Second)
+	} else if time.Now().After(f.due) {
+		f.vm.Guestinfo[guestKeys+"received"] = strconv.Itoa(report.Batch)
+	}
+	return f.Fleet.Get(ctx, name)
+}
+
+func TestARestoreGoesOnWhileBatchesAreTaken(t *testing.T) {
+	noise := make([]byte, 3*guest.BatchSize)
+	_, _ = rand.Read(noise) // It never fails.
+	snapshot := backuptest.Snapshot(t, identity, hex.EncodeToString(noise))
+	for limit, want := range map[int]string{100: "", 2: "timed out"} {
+		synctest.Test(t, func(t *testing.T) {
+			e := newEngine(t, 1, withStatedHost)
+			e.cluster.Restore = &spec.Restore{Snapshot: snapshot}
+			vm := e.killWhileRunning("m-cp-0-g1")
+			steps := vm.steps
+			var receive func() bool
+			receive = func() bool {
+				if guest.Read(vm.Guestinfo).Received < 4 {
+					vm.steps = append([]func() bool{receive}, steps...)
+				}
+				return true
+			}
+			vm.steps = append([]func() bool{receive}, steps...)
+			err := e.run("restore", 0, func(ctx context.Context, o *lifecycle.Operator) error {
+				o.Fleet = &slowFleet{Fleet: o.Fleet, vm: vm, limit: limit}
+				return o.Found(ctx, vm.Name, false)
+			})
+			if want != "" {
+				e.mustRefuse(err, want)
+			} else if err != nil {
+				e.violate("the restore fails: %v", err)
+			}
+		})
+	}
+}
