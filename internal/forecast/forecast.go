@@ -79,6 +79,10 @@ type Forecast struct {
 	// PeakExtra is the most that the cluster takes on the way, beyond what it takes now.
 	PeakExtra Usage  `json:"peakExtra"`
 	Pools     []Pool `json:"pools"`
+	// UnchangedCharts are the fields of the charts that come from a URL, and that the update is not known to change.
+	UnchangedCharts []string `json:"unchangedCharts,omitempty"`
+	// SkipsCharts says that the update leaves those out, because a repository is away.
+	SkipsCharts bool `json:"skipsCharts,omitempty"`
 }
 
 // Count is how many changes have an action.
