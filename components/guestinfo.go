@@ -12,6 +12,7 @@ func (m *machines) extraConfig(p planned, clusterID string) (map[string]string, 
 	keys, err := firstboot.Machine{
 		Name: p.Name, Address: p.Address, Network: p.pool.Network, ExtraNetworks: p.pool.ExtraNetworks, Others: p.Others,
 		MAC:               func(adapter int) string { return machine.MAC(clusterID, p.Name, adapter) },
+		HasDevices:        len(p.pool.PCIDevices) > 0,
 		SSHAuthorizedKeys: m.Spec.SSHAuthorizedKeys, Delivery: m.Spec.Bootstrap.Delivery,
 		Balancer: p.pool.Balancer, Additions: m.firstBoot[m.pool.Name], Image: p.pool.Image,
 		KubernetesVersion: p.pool.KubernetesVersion, TrustedCAs: m.Spec.TrustedCAs, Proxy: m.Spec.Proxy, NoProxy: m.Spec.NoProxy(),
