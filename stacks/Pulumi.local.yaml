@@ -32,8 +32,4 @@ config:
         roles:
           - worker
     cni:
-      type: chart
-      chart:
-        name: ./tests/lab/charts/podnet
-        values:
-          podSubnet: 10.244.0.0/16
+      type: flannel

@@ -46,6 +46,7 @@ func TestReleases(t *testing.T) {
 	for format := 1; format <= wire.Format; format++ {
 		step(t, "format "+strconv.Itoa(format), func(t *testing.T) {
 			s, dir := releasedStack(t, format)
+			lendCharts(t, filepath.Join(dir, "..", "charts"))
 			restore(t, dir)
 			s.must(t, "preview", "--expect-no-changes", "--diff")
 			s.destroy(t)
@@ -70,6 +71,18 @@ func releasedStack(t *testing.T, format int) (s *stack, dir string) {
 	must.Succeed(t, err)
 	s.file, s.kept = filepath.Join(dir, "Pulumi.local.yaml"), true
 	return s, dir
+}
+
+// lendCharts puts a release's own charts, for the length of a test, at the paths that its state names.
+func lendCharts(t *testing.T, from string) {
+	charts, err := filepath.Glob(filepath.Join(from, "*"))
+	must.Succeed(t, err)
+	for _, chart := range charts {
+		path := filepath.Join(root, "tests/lab/charts", filepath.Base(chart))
+		// A killed run leaves its copy.
+		must.Succeed(t, errors.Join(os.RemoveAll(path), os.CopyFS(path, os.DirFS(chart))))
+		t.Cleanup(func() { must.Succeed(t, os.RemoveAll(path)) })
+	}
 }
 
 func restore(t *testing.T, dir string) {

@@ -45,6 +45,7 @@ func main() {
 		},
 	}
 	root.AddCommand(l.upCommand(), l.prepareCommand(), l.downCommand(), l.execCommand(), l.vmCommand(), l.vcenterCommand(), l.awsCommand(), l.extensionCommand())
+	root.AddCommand(l.dnsCommand(), l.chartsCommand())
 	root.AddCommand(l.listCommands()...)
 	root.AddCommand(
 		internalCommand(holder.HoldCommand, 1, func(args []string) error { return holder.Hold(rundir.Dir(args[0])) }),

@@ -5,14 +5,12 @@
 package cloud
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
 	"os"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/slipway/slipway/tests/lab/internal/network"
@@ -46,7 +44,7 @@ func Start(dir rundir.Dir, segment *network.Network, command []string) (_ *Cloud
 	if err := segment.Adopt(site.Deployer, site.VPC, site.Public); err != nil {
 		return nil, fmt.Errorf("route AWS's addresses: %w", err)
 	}
-	if err := writeSettings(dir); err != nil {
+	if err := writeProfile(dir); err != nil {
 		return nil, err
 	}
 	m, process, err := startMoto(dir, command)
@@ -73,21 +71,14 @@ func Start(dir rundir.Dir, segment *network.Network, command []string) (_ *Cloud
 	return c, nil
 }
 
-// writeSettings gives commands a profile, and the lab's DNS. The mount is not seen outside the lab.
-func writeSettings(dir rundir.Dir) error {
+// writeProfile gives commands a profile.
+func writeProfile(dir rundir.Dir) error {
 	profile := fmt.Appendf(nil, "[%s]\naws_access_key_id = %s\naws_secret_access_key = %s\n", site.Profile, site.AccessKey, site.SecretKey)
-	err := errors.Join(
-		os.WriteFile(dir.AWSCredentials(), profile, 0o600),
-		os.WriteFile(dir.Resolver(), fmt.Appendf(nil, "nameserver %s\n", site.DNS), 0o644),
-	)
-	if err != nil {
-		return err
-	}
-	if err := syscall.Mount(dir.Resolver(), "/etc/resolv.conf", "", syscall.MS_BIND, ""); err != nil {
-		return fmt.Errorf("cover /etc/resolv.conf inside the lab: %w", err)
-	}
-	return nil
+	return os.WriteFile(dir.AWSCredentials(), profile, 0o600)
 }
+
+// SetRegistrationLag says how long the targets that are registered from now on stay "initial", with no traffic.
+func (c *Cloud) SetRegistrationLag(lag time.Duration) { c.plane.SetRegistrationLag(lag) }
 
 // addresses are a balancer's own: the one that clients use, and the one in the VPC that targets see.
 func (c *Cloud) addresses(b balancer) (front, private netip.Addr) {

@@ -41,7 +41,7 @@ func (c *Cloud) follow(services ...string) (err error) {
 	for _, g := range c.held.Groups {
 		groups[g.TargetGroupArn] = g.settings(c.codes(g.TargetGroupArn))
 	}
-	c.names.Set(names)
+	c.names.SetCloud(names)
 	return c.plane.Apply(balancers, groups)
 }
 

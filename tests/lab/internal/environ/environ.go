@@ -108,6 +108,7 @@ func variables(inherited []string, dir rundir.Dir, path []string) []string {
 		"SLIPWAY_LAB=1",
 		rundir.Variable + "=" + string(dir),
 		"KUBECONFIG=" + dir.Kubeconfig(),
+		"SSL_CERT_FILE=" + dir.ChartsCertificate(),
 		"VSPHERE_SERVER=" + site.VCenter.String(),
 		"VSPHERE_USER=" + site.User,
 		"VSPHERE_PASSWORD=" + site.Password,

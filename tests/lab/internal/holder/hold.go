@@ -64,6 +64,12 @@ func Serve(dir rundir.Dir) error {
 	if err != nil {
 		return err
 	}
+	if err := useLabDNS(dir); err != nil {
+		return err
+	}
+	if err := serveCharts(dir, &segment.Names); err != nil {
+		return err
+	}
 	host := guest.NewHost(dir, segment, h.Cgroup)
 	v, err := vcenter.Start(context.Background(), vcenter.Config{
 		Listen:       netip.AddrPortFrom(site.VCenter, 443).String(),

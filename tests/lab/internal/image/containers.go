@@ -1,11 +1,17 @@
 package image
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/slipway/slipway/tests/lab/charts"
+)
 
 const (
-	podnetImage  = "lab.test/podnet:1"
-	toolboxImage = "lab.test/toolbox:1"
-	kubeVIPImage = "ghcr.io/kube-vip/kube-vip:v1.0.1"
+	toolboxImage       = "lab.test/toolbox:1"
+	kubeVIPImage       = "ghcr.io/kube-vip/kube-vip:v1.0.1"
+	flannelRepository  = "ghcr.io/flannel-io/flannel"
+	flannelCNIImage    = "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel1"
+	metricsServerImage = "registry.k8s.io/metrics-server/metrics-server:v0.8.1"
 )
 
 // container is an image: the layer that all share, and one of its own.
@@ -22,8 +28,12 @@ type container struct {
 // upgrade old nodes run the new kube-proxy and CoreDNS.
 func (p parts) containers() ([]container, error) {
 	list := []container{
-		{reference: podnetImage, entrypoint: []string{"/podnet"}, programs: map[string]string{"podnet": p.podnet}},
 		{reference: toolboxImage, command: []string{"serve"}, scripts: "toolbox"},
+		{reference: flannelCNIImage, programs: map[string]string{"flannel": p.flannelCNI}},
+		{reference: metricsServerImage, entrypoint: []string{"/metrics-server"}, programs: map[string]string{"metrics-server": p.metricsServer}},
+	}
+	for _, version := range charts.FlannelVersions {
+		list = append(list, container{reference: flannelRepository + ":" + version, programs: map[string]string{"opt/bin/flanneld": p.flannel}})
 	}
 	if p.kubeVIP != "" {
 		list = append(list, container{
@@ -39,7 +49,7 @@ func (p parts) containers() ([]container, error) {
 			case "kube-proxy":
 				c.programs, c.scripts = map[string]string{"usr/local/libexec/kube-proxy": r.programs.Path(name)}, name
 			case "etcd":
-				c.programs = map[string]string{"usr/local/bin/etcd": p.etcd}
+				c.programs = map[string]string{"usr/local/bin/etcd": r.etcd}
 				c.links = map[string]string{"usr/local/bin/etcdutl": "etcd"}
 			case "coredns":
 				c.programs, c.entrypoint = map[string]string{"coredns": p.coreDNS}, []string{"/coredns"}

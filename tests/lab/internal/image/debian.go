@@ -11,7 +11,7 @@ import (
 )
 
 var debianPackages = []string{
-	"systemd", "systemd-sysv", "dbus", "udev", "containerd", "runc", "containernetworking-plugins", "cloud-init",
+	"systemd", "systemd-sysv", "systemd-resolved", "dbus", "udev", "runc", "containernetworking-plugins", "cloud-init",
 	"netplan.io", "keepalived", "haproxy", "iproute2", "iptables", "conntrack", "ethtool", "socat", "openssl",
 	"curl", "ca-certificates", "procps", "kmod", "python3-netifaces",
 }

@@ -32,7 +32,7 @@ func buildIgnitionLayer(ctx context.Context, c cache.Cache) (cache.Entry, error)
 			return err
 		}
 		program := filepath.Join(packages, "usr/lib/dracut/modules.d/30ignition/ignition")
-		if err := step.Run(progress.Command(ctx, "install", "-D", "--target-directory", bin, program)); err != nil {
+		if err := install(ctx, step, bin, program); err != nil {
 			return err
 		}
 		for _, name := range ExtensionPrograms {

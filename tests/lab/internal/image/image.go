@@ -6,6 +6,7 @@ import (
 	"context"
 	"embed"
 	"os/exec"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // revision is part of each recipe here. Raise it when this package's code changes what it builds.
-const revision = "1"
+const revision = "2"
 
 //go:embed files
 var files embed.FS
@@ -28,19 +29,24 @@ type Template struct {
 
 // parts are the paths of everything that templates are assembled from.
 type parts struct {
-	debian   cache.Entry
-	releases []release
-	etcd     string
-	coreDNS  string
-	rpctool  string
-	podnet   string
-	kubeVIP  string // optional
+	debian        cache.Entry
+	containerd    cache.Entry // a layer
+	releases      []release
+	coreDNS       string
+	flannel       string
+	flannelCNI    string
+	metricsServer string
+	rpctool       string
+	kubeVIP       string // optional
 }
 
-type release struct {
-	version  string
-	programs cache.Entry
-	images   []string // as its kubeadm names them
+// template puts layers, topmost first, on those that every template has.
+func (p parts) template(store cache.Entry, layers ...cache.Entry) Template {
+	t := Template{Store: string(store)}
+	for _, layer := range slices.Concat(layers, []cache.Entry{p.containerd, p.debian}) {
+		t.Layers = append(t.Layers, string(layer))
+	}
+	return t
 }
 
 // Prepare builds what is missing, and returns the templates of the given Kubernetes versions by name.
@@ -60,7 +66,7 @@ func Prepare(ctx context.Context, w tools.Workshop, versions []string) (map[stri
 			return nil, err
 		}
 		name := "debian-kube-" + r.version
-		templates[name] = Template{Layers: []string{string(node), string(p.debian)}, Store: string(store)}
+		templates[name] = p.template(store, node)
 		if r.version != site.Kubernetes {
 			continue
 		}
@@ -68,15 +74,15 @@ func Prepare(ctx context.Context, w tools.Workshop, versions []string) (map[stri
 		if err != nil {
 			return nil, err
 		}
-		templates[ignitionTemplate] = Template{Layers: []string{string(ignition), string(node), string(p.debian)}, Store: string(store)}
+		templates[ignitionTemplate] = p.template(store, ignition, node)
 		// With the node's layer on top, Kubernetes is back, as in a template from image-builder.
-		templates[ignitionTemplate+"-kube"] = Template{Layers: []string{string(node), string(ignition), string(p.debian)}, Store: string(store)}
+		templates[ignitionTemplate+"-kube"] = p.template(store, node, ignition)
 		for _, fault := range faults {
 			layer, err := buildFaultLayer(ctx, w.Cache, fault)
 			if err != nil {
 				return nil, err
 			}
-			templates[name+"-"+fault] = Template{Layers: []string{string(layer), string(node), string(p.debian)}, Store: string(store)}
+			templates[name+"-"+fault.name] = p.template(store, layer, node)
 		}
 	}
 	return templates, nil
@@ -87,10 +93,12 @@ func gather(ctx context.Context, w tools.Workshop, versions []string) (parts, er
 	p.kubeVIP, _ = exec.LookPath("kube-vip")
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { p.debian, err = buildDebian(ctx, w.Cache); return })
-	group.Go(func() (err error) { p.etcd, err = w.Build(ctx, tools.Etcd); return })
+	group.Go(func() (err error) { p.containerd, err = buildContainerdLayer(ctx, w); return })
+	group.Go(func() (err error) { p.flannel, err = w.Build(ctx, tools.Flannel); return })
+	group.Go(func() (err error) { p.metricsServer, err = w.Build(ctx, tools.MetricsServer); return })
 	group.Go(func() (err error) { p.coreDNS, err = w.Build(ctx, tools.CoreDNS); return })
 	group.Go(func() (err error) { p.rpctool, err = w.BuildOwn(ctx, "vmware-rpctool"); return })
-	group.Go(func() (err error) { p.podnet, err = w.BuildOwn(ctx, "podnet"); return })
+	group.Go(func() (err error) { p.flannelCNI, err = w.BuildOwn(ctx, "flannel-cni"); return })
 	group.Go(func() (err error) {
 		for i, version := range versions {
 			if p.releases[i], err = fetchRelease(ctx, w, version); err != nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/slipway/slipway/tests/lab/internal/cache"
 	"github.com/slipway/slipway/tests/lab/internal/progress"
-	"github.com/slipway/slipway/tests/lab/internal/site"
+	"github.com/slipway/slipway/tests/lab/internal/tools"
 )
 
 // maskedUnits need hardware, would reach the host's kernel, or only spend CPU that all guests share.
@@ -34,7 +34,9 @@ func nodeLinks() map[string]string {
 		"etc/systemd/system/multi-user.target.wants/kubelet.service":                          "/lib/systemd/system/kubelet.service",
 		"etc/systemd/system/multi-user.target.wants/systemd-networkd.service":                 "/lib/systemd/system/systemd-networkd.service",
 		"etc/systemd/system/network-online.target.wants/systemd-networkd-wait-online.service": "/lib/systemd/system/systemd-networkd-wait-online.service",
-		"opt/cni/bin": "/usr/lib/cni",
+		"etc/systemd/system/multi-user.target.wants/containerd.service":                       "/lib/systemd/system/containerd.service",
+		"etc/resolv.conf": "../run/systemd/resolve/stub-resolv.conf",
+		"opt/cni/bin":     "/usr/lib/cni",
 		// These settings are the host's, and failing to change them would fail "sysctl --system".
 		"etc/sysctl.d/50-pid-max.conf":       "/dev/null",
 		"etc/sysctl.d/99-protect-links.conf": "/dev/null",
@@ -45,9 +47,33 @@ func nodeLinks() map[string]string {
 	return links
 }
 
+// buildContainerdLayer has containerd where image-builder puts it.
+func buildContainerdLayer(ctx context.Context, w tools.Workshop) (cache.Entry, error) {
+	var programs []string
+	for _, module := range tools.Containerd {
+		program, err := w.Build(ctx, module)
+		if err != nil {
+			return "", err
+		}
+		programs = append(programs, program)
+	}
+	entry := w.Cache.Entry("runtime", append([]string{revision}, programs...)...)
+	return entry, entry.Ensure(ctx, "assemble containerd's layer", func(step *progress.Step, dir string) error {
+		return install(ctx, step, filepath.Join(dir, "usr/local/bin"), programs...)
+	})
+}
+
+func install(ctx context.Context, step *progress.Step, dir string, programs ...string) error {
+	return step.Run(progress.Command(ctx, "install", append([]string{"-D", "--target-directory", dir}, programs...)...))
+}
+
 // buildNodeLayer makes what turns Debian into a Kubernetes template.
 func buildNodeLayer(ctx context.Context, c cache.Cache, r release, rpctool string) (cache.Entry, error) {
-	sources, err := cache.Digest(files, "files/node")
+	trees := []string{"files/node"}
+	if r.refusesCgroupV1() {
+		trees = append(trees, "files/cgroupv1")
+	}
+	sources, err := digestTrees(trees...)
 	if err != nil {
 		return "", err
 	}
@@ -58,8 +84,10 @@ func buildNodeLayer(ctx context.Context, c cache.Cache, r release, rpctool strin
 	entry := c.Entry("node-"+r.version, revision, sources, rpctoolSum, string(r.programs),
 		strings.Join(maskedUnits, " "), strings.Join(disabledUnits, " "))
 	return entry, entry.Ensure(ctx, "assemble the template of "+r.version, func(step *progress.Step, dir string) error {
-		if err := unpack("files/node", dir, "@PAUSE_IMAGE@", r.pauseImage(), "@DNS@", site.DNS.String()); err != nil {
-			return err
+		for _, tree := range trees {
+			if err := unpack(tree, dir, "@PAUSE_IMAGE@", r.image("pause")); err != nil {
+				return err
+			}
 		}
 		for link, target := range nodeLinks() {
 			if err := symlink(target, filepath.Join(dir, link)); err != nil {
@@ -71,28 +99,29 @@ func buildNodeLayer(ctx context.Context, c cache.Cache, r release, rpctool strin
 				return err
 			}
 		}
-		return step.Run(progress.Command(ctx, "install", "-D", "--target-directory", filepath.Join(dir, "usr/bin"),
-			rpctool, r.programs.Path("kubeadm"), r.programs.Path("kubelet"), r.programs.Path("kubectl")))
+		return install(ctx, step, filepath.Join(dir, "usr/bin"),
+			rpctool, r.programs.Path("kubeadm"), r.programs.Path("kubelet"), r.programs.Path("kubectl"))
 	})
 }
 
 // whiteOut is an overlay's way to say "deleted".
 func whiteOut(ctx context.Context, step *progress.Step, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
 	return step.Run(progress.Command(ctx, "mknod", path, "c", "0", "0"))
 }
 
-// faults name the templates that cannot make a node: one fails kubeadm's preflight, the other only after it.
-var faults = []string{"broken", "crashing"}
-
-func buildFaultLayer(ctx context.Context, c cache.Cache, fault string) (cache.Entry, error) {
-	sources, err := cache.Digest(files, "files/"+fault)
-	if err != nil {
-		return "", err
+// digestTrees sums embedded trees, for a recipe.
+func digestTrees(trees ...string) (sums string, err error) {
+	for _, tree := range trees {
+		sum, err := cache.Digest(files, tree)
+		if err != nil {
+			return "", err
+		}
+		sums += sum
 	}
-	entry := c.Entry(fault, revision, sources)
-	return entry, entry.Ensure(ctx, "assemble the "+fault+" template", func(_ *progress.Step, dir string) error {
-		return unpack("files/"+fault, dir)
-	})
+	return sums, nil
 }
 
 // unpack copies an embedded tree, replacing each old string with its new one. Embedding loses modes, so a

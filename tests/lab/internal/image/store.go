@@ -29,7 +29,7 @@ func buildStore(ctx context.Context, c cache.Cache, p parts) (cache.Entry, error
 			return err
 		}
 		inDebian := func(script string) error {
-			return step.Run(confined(ctx, "--net", "sh", filepath.Join(work, "enter"), string(p.debian), work, dir, script))
+			return step.Run(confined(ctx, "--net", "sh", filepath.Join(work, "enter"), string(p.containerd)+":"+string(p.debian), work, dir, script))
 		}
 		if err := inDebian("shared-layer"); err != nil {
 			return err
@@ -42,20 +42,16 @@ func buildStore(ctx context.Context, c cache.Cache, p parts) (cache.Entry, error
 }
 
 func storeRecipe(p parts, containers []container) ([]string, error) {
-	recipe := []string{revision, string(p.debian)}
-	for _, tree := range []string{"files/store", "files/containers"} {
-		sum, err := cache.Digest(files, tree)
-		if err != nil {
-			return nil, err
-		}
-		recipe = append(recipe, sum)
+	sources, err := digestTrees("files/store", "files/containers")
+	if err != nil {
+		return nil, err
 	}
+	recipe := []string{revision, string(p.debian), string(p.containerd), sources}
 	for _, c := range containers {
 		recipe = append(recipe, c.reference)
 		for _, program := range slices.Sorted(maps.Values(c.programs)) {
 			// A path in the cache stands for its content. These two live elsewhere, and may change.
-			if program == p.podnet || program == p.kubeVIP {
-				var err error
+			if program == p.flannelCNI || program == p.kubeVIP {
 				if program, err = cache.DigestFile(program); err != nil {
 					return nil, err
 				}

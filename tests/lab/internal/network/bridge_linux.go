@@ -64,11 +64,13 @@ func Start() (*Network, error) {
 			return nil, err
 		}
 	}
-	dns, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(netip.AddrPortFrom(site.DNS, 53)))
-	if err != nil {
-		return nil, err
+	for _, address := range []netip.Addr{site.DNS, site.DNSv6} {
+		dns, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(address, 53)))
+		if err != nil {
+			return nil, err
+		}
+		go n.Names.serve(dns)
 	}
-	go n.Names.serve(dns)
 	return n, nil
 }
 
@@ -80,17 +82,16 @@ func createBridge(number int, plan site.Segment) (*netlink.Bridge, error) {
 	if err := netlink.LinkAdd(bridge); err != nil {
 		return nil, err
 	}
-	for _, address := range []netip.Addr{plan.Gateway(), site.DNS, site.Spare} {
-		if !plan.Subnet.Contains(address) {
-			continue
+	for _, address := range []netip.Addr{plan.Gateway(), plan.IPv6.Addr().Next(), site.DNS, site.DNSv6, site.Charts, site.Spare} {
+		for _, subnet := range []netip.Prefix{plan.Subnet, plan.IPv6} {
+			if !subnet.Contains(address) {
+				continue
+			}
+			own := &netlink.Addr{IPNet: ipNet(netip.PrefixFrom(address, subnet.Bits())), Flags: unix.IFA_F_NODAD}
+			if err := netlink.AddrAdd(bridge, own); err != nil {
+				return nil, err
+			}
 		}
-		if err := netlink.AddrAdd(bridge, &netlink.Addr{IPNet: ipNet(netip.PrefixFrom(address, plan.Subnet.Bits()))}); err != nil {
-			return nil, err
-		}
-	}
-	gateway := netip.PrefixFrom(plan.IPv6.Addr().Next(), plan.IPv6.Bits())
-	if err := netlink.AddrAdd(bridge, &netlink.Addr{IPNet: ipNet(gateway), Flags: unix.IFA_F_NODAD}); err != nil {
-		return nil, err
 	}
 	return bridge, netlink.LinkSetUp(bridge)
 }

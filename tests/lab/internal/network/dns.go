@@ -5,20 +5,47 @@ import (
 	"net"
 	"net/netip"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"golang.org/x/net/dns/dnsmessage"
 )
 
 const ttl = 60
 
-// Names is what the lab's DNS knows. It starts empty.
+// Names is what the lab's DNS knows. Names are in lower case, without the last dot.
 type Names struct {
-	addresses atomic.Pointer[map[string]netip.Addr]
+	mu    sync.Mutex
+	own   map[string][]netip.Addr
+	cloud map[string]netip.Addr
 }
 
-// Set replaces all names. They are in lower case, without the last dot.
-func (n *Names) Set(addresses map[string]netip.Addr) { n.addresses.Store(&addresses) }
+// Set gives a name its addresses. With none, the name is unknown.
+func (n *Names) Set(name string, addresses ...netip.Addr) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.own == nil {
+		n.own = map[string][]netip.Addr{}
+	}
+	n.own[canonical(name)] = addresses
+}
+
+// SetCloud replaces all the names that AWS holds.
+func (n *Names) SetCloud(addresses map[string]netip.Addr) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.cloud = addresses
+}
+
+func (n *Names) lookUp(name string) []netip.Addr {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if address, known := n.cloud[canonical(name)]; known {
+		return []netip.Addr{address}
+	}
+	return n.own[canonical(name)]
+}
+
+func canonical(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
 
 // serve answers every question at once, so that no lookup waits for a timeout.
 func (n *Names) serve(conn net.PacketConn) {
@@ -42,21 +69,19 @@ func (n *Names) serve(conn net.PacketConn) {
 func (n *Names) answer(query dnsmessage.Message) dnsmessage.Message {
 	reply := dnsmessage.Message{Header: query.Header, Questions: query.Questions}
 	reply.Response, reply.RecursionAvailable, reply.RCode = true, true, dnsmessage.RCodeNameError
-	addresses := n.addresses.Load()
-	if addresses == nil || len(query.Questions) != 1 {
+	if len(query.Questions) != 1 {
 		return reply
 	}
 	question := query.Questions[0]
-	address, known := (*addresses)[strings.ToLower(strings.TrimSuffix(question.Name.String(), "."))]
-	if !known {
-		return reply
-	}
-	reply.RCode = dnsmessage.RCodeSuccess
-	if question.Type == dnsmessage.TypeA {
-		reply.Answers = []dnsmessage.Resource{{
-			Header: dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET, TTL: ttl},
-			Body:   &dnsmessage.AResource{A: address.As4()},
-		}}
+	header := dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET, TTL: ttl}
+	for _, address := range n.lookUp(question.Name.String()) {
+		reply.RCode = dnsmessage.RCodeSuccess
+		switch {
+		case question.Type == dnsmessage.TypeA && address.Is4():
+			reply.Answers = append(reply.Answers, dnsmessage.Resource{Header: header, Body: &dnsmessage.AResource{A: address.As4()}})
+		case question.Type == dnsmessage.TypeAAAA && address.Is6():
+			reply.Answers = append(reply.Answers, dnsmessage.Resource{Header: header, Body: &dnsmessage.AAAAResource{AAAA: address.As16()}})
+		}
 	}
 	return reply
 }

@@ -17,8 +17,8 @@ import (
 )
 
 // watch checks a target until ctx ends, which happens under the lock.
-func (p *Plane) watch(ctx context.Context, g *group, t *target) {
-	for next := time.Now().Add(p.lag); ; {
+func (p *Plane) watch(ctx context.Context, g *group, t *target, first time.Time) {
+	for next := first; ; {
 		select {
 		case <-ctx.Done():
 			return

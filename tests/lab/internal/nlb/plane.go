@@ -14,9 +14,10 @@ import (
 type Plane struct {
 	lag time.Duration
 
-	mu        sync.Mutex
-	groups    map[string]*group
-	listeners map[netip.AddrPort]*listener
+	mu              sync.Mutex
+	registrationLag time.Duration
+	groups          map[string]*group
+	listeners       map[netip.AddrPort]*listener
 }
 
 type group struct {
@@ -34,7 +35,14 @@ type listener struct {
 
 // New returns a plane on which registering and deregistering a target take effect after lag.
 func New(lag time.Duration) *Plane {
-	return &Plane{lag: lag, groups: map[string]*group{}, listeners: map[netip.AddrPort]*listener{}}
+	return &Plane{lag: lag, registrationLag: lag, groups: map[string]*group{}, listeners: map[netip.AddrPort]*listener{}}
+}
+
+// SetRegistrationLag replaces the lag of the registrations to come.
+func (p *Plane) SetRegistrationLag(lag time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.registrationLag = lag
 }
 
 // Apply makes these the only balancers and target groups. Groups that stay keep their targets.

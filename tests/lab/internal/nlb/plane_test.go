@@ -121,6 +121,21 @@ func TestHealthSteersTraffic(t *testing.T) {
 	r.reaches("a", "b") // fails open
 }
 
+func TestSlowRegistration(t *testing.T) {
+	r := start(t, Everything, Everything)
+	r.await(Healthy, Healthy)
+	r.plane.SetRegistrationLag(time.Hour)
+	late := address(r.traffic[1])
+	r.plane.Deregister("g", late)
+	r.plane.Register("g", Target{Address: late})
+	time.Sleep(2 * lag)
+	r.await(Healthy, Initial)
+	r.reaches("a")
+	if reason := r.plane.Health("g", late)[0].Reason; reason != "Elb.RegistrationInProgress" {
+		t.Errorf("the reason is %s", reason)
+	}
+}
+
 func TestNoRetry(t *testing.T) {
 	r := start(t, Everything, Everything)
 	r.await(Healthy, Healthy)

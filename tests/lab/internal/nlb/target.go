@@ -38,9 +38,10 @@ type Health struct {
 
 type target struct {
 	Target
-	checked        State // Initial, Healthy or Unhealthy
-	passes, misses int   // in a row
-	since, left    time.Time
+	checked        State     // Initial, Healthy or Unhealthy
+	passes, misses int       // in a row
+	registered     time.Time // when its registration is complete
+	left           time.Time
 	stop           context.CancelFunc // ends the checks or the draining
 
 	connections context.Context // ends to close those that are open
@@ -76,11 +77,11 @@ func (p *Plane) Register(id string, member Target) {
 // restart makes a target new. Only the targets of a group in use are checked.
 func (p *Plane) restart(g *group, t *target) {
 	t.stop()
-	t.checked, t.passes, t.misses, t.since, t.left = Initial, 0, 0, time.Now(), time.Time{}
+	t.checked, t.passes, t.misses, t.registered, t.left = Initial, 0, 0, time.Now().Add(p.registrationLag), time.Time{}
 	if g.balancer != nil {
 		var ctx context.Context
 		ctx, t.stop = context.WithCancel(context.Background())
-		go p.watch(ctx, g, t)
+		go p.watch(ctx, g, t, t.registered)
 	}
 }
 
@@ -139,7 +140,7 @@ func (p *Plane) describe(g *group, address netip.AddrPort) Health {
 		return Health{t.Target, Draining, "Target.DeregistrationInProgress", "Target deregistration is in progress"}
 	case g.balancer == nil:
 		return Health{t.Target, Unused, "Target.NotInUse", "Target group is not configured to receive traffic from the load balancer"}
-	case time.Since(t.since) < p.lag:
+	case time.Now().Before(t.registered):
 		return Health{t.Target, Initial, "Elb.RegistrationInProgress", "Target registration is in progress"}
 	case t.checked == Initial:
 		return Health{t.Target, Initial, "Elb.InitialHealthChecking", "Initial health checks in progress"}

@@ -127,5 +127,8 @@ func (d Dir) MotoLog() string { return d.path("moto.log") }
 // AWSCredentials is AWS_SHARED_CREDENTIALS_FILE inside the lab.
 func (d Dir) AWSCredentials() string { return d.path("aws-credentials") }
 
-// Resolver is /etc/resolv.conf inside a lab with AWS.
+// Resolver is /etc/resolv.conf inside the lab.
 func (d Dir) Resolver() string { return d.path("resolv.conf") }
+
+// ChartsCertificate is SSL_CERT_FILE inside the lab.
+func (d Dir) ChartsCertificate() string { return d.path("charts.crt") }

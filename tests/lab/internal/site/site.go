@@ -32,5 +32,7 @@ var (
 	Gateway = netip.MustParseAddr("10.20.0.1")
 	VCenter = Gateway
 	DNS     = netip.MustParseAddr("10.20.0.2")
+	DNSv6   = netip.MustParseAddr("fd00:20::2")
+	Charts  = netip.MustParseAddr("10.20.0.3")
 	Spare   = netip.MustParseAddr("10.20.0.5") // for a test's own listener, such as a load balancer
 )

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/slipway/slipway/tests/lab/internal/cache"
 	"github.com/slipway/slipway/tests/lab/internal/progress"
@@ -24,44 +25,6 @@ type Workshop struct {
 	Cache    cache.Cache
 }
 
-// Module is a third party's program, pinned by a Go module under tests/lab/tools.
-type Module struct {
-	program string
-	dir     string
-	pkg     string
-	version string // a linker assignment
-	hasty   bool   // unoptimised: it compiles much sooner, and has little work to do here
-}
-
-// The programs that are built from their Go modules.
-var (
-	Etcd    = Module{program: "etcd", dir: "etcd", pkg: "."}
-	CoreDNS = Module{program: "coredns", dir: "coredns", pkg: ".", hasty: true}
-
-	pulumiModule = Module{
-		program: "pulumi", dir: "pulumi", pkg: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
-		version: "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v3.277.0",
-	}
-	bridgeModule = Module{
-		program: Bridge, dir: "bridge", pkg: "github.com/pulumi/pulumi-terraform-bridge/v3/dynamic", hasty: true,
-	}
-	kubernetesPluginModule = Module{
-		program: "pulumi-resource-kubernetes", dir: "kubernetes", pkg: ".", hasty: true,
-		version: "github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version=4.34.2",
-	}
-)
-
-func (m Module) flags() []string {
-	flags := []string{"-ldflags", "-w -s"}
-	if m.version != "" {
-		flags[1] += " -X " + m.version
-	}
-	if m.hasty {
-		flags = append(flags, "-gcflags=all=-N -l -dwarf=false")
-	}
-	return flags
-}
-
 // Build returns the path of a module's program, and builds it if the cache lacks it.
 func (w Workshop) Build(ctx context.Context, m Module) (string, error) {
 	source := filepath.Join(w.labModule(), "tools", m.dir)
@@ -69,18 +32,41 @@ func (w Workshop) Build(ctx context.Context, m Module) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	entry := w.Cache.Entry(m.program, append(m.flags(), sum)...)
+	entry := w.Cache.Entry(m.program, slices.Concat(m.flags(), []string{sum}, m.without)...)
 	return entry.Path(m.program), entry.Ensure(ctx, "build "+m.program, func(step *progress.Step, dir string) error {
-		args := slices.Concat([]string{"build", "-v", "-o", filepath.Join(dir, m.program)}, m.flags(), []string{m.pkg})
-		return step.Run(goCommand(ctx, source, args...))
+		target := m.pkg
+		if len(m.without) > 0 {
+			target = dir + ".go"
+			if err := m.writeMain(ctx, step, source, target); err != nil {
+				return err
+			}
+		}
+		return compile(ctx, step, source, filepath.Join(dir, m.program), target, m.flags())
 	})
+}
+
+// compiling lets one build run at a time. Builds share many packages, and two at once would each compile them.
+var compiling sync.Mutex
+
+func compile(ctx context.Context, step *progress.Step, module, output, target string, flags []string) error {
+	// This fetches the modules, which need not wait.
+	list := goCommand(ctx, module, "list", "-deps", target)
+	list.Stdout = io.Discard
+	if err := step.Run(list); err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintln(step, "waiting for another build")
+	compiling.Lock()
+	defer compiling.Unlock()
+	_, _ = fmt.Fprintln(step, "compiling")
+	return step.Run(goCommand(ctx, module, slices.Concat([]string{"build", "-v", "-o", output}, flags, []string{target})...))
 }
 
 // BuildOwn brings one of the lab's own commands up to date, and returns its path.
 func (w Workshop) BuildOwn(ctx context.Context, name string) (string, error) {
 	path := w.ownPath(name)
 	return path, progress.Do("build "+name, func(step *progress.Step) error {
-		return step.Run(goCommand(ctx, w.labModule(), "build", "-v", "-ldflags", "-w -s", "-o", path, "./cmd/"+name))
+		return compile(ctx, step, w.labModule(), path, "./cmd/"+name, Module{}.flags())
 	})
 }
 

@@ -26,13 +26,13 @@ const (
 )
 
 var (
-	kubernetesVersion  = regexp.MustCompile(`^v?(1\.\d+\.\d+)$`)
+	kubernetesVersion  = regexp.MustCompile(`^v?(1\.\d+\.\d+(\+[a-z0-9.-]+)?)$`)
 	kubernetesPrograms = []string{
 		"kubeadm", "kubelet", "kubectl", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy",
 	}
 )
 
-// ParseKubernetesVersion returns a release's version with its "v".
+// ParseKubernetesVersion returns a release's version with its "v". A vendor's build is such as v1.36.8+vmware.1.
 func ParseKubernetesVersion(s string) (string, error) {
 	match := kubernetesVersion.FindStringSubmatch(s)
 	if match == nil {
@@ -41,9 +41,16 @@ func ParseKubernetesVersion(s string) (string, error) {
 	return "v" + match[1], nil
 }
 
-// Kubernetes returns a directory with the programs of one release: conda-forge's build if micromamba is on
-// PATH, else the upstream one.
+// Kubernetes returns a directory with the programs of one release. It builds a release that a module of the lab pins.
+// Of any other it takes conda-forge's build if micromamba is on PATH, else the upstream one.
 func (w Workshop) Kubernetes(ctx context.Context, version string) (cache.Entry, error) {
+	release, _, isVendors := strings.Cut(version, "+")
+	if w.pinsKubernetes(release) {
+		return w.buildKubernetes(ctx, version)
+	}
+	if isVendors {
+		return "", fmt.Errorf("the lab makes a vendor's build only of a release that tests/lab/tools pins, and %s is none", release)
+	}
 	entry := w.Cache.Entry("kubernetes-"+version, kubernetesPrograms...)
 	return entry, entry.Ensure(ctx, "fetch Kubernetes "+version, func(step *progress.Step, dir string) error {
 		if _, err := exec.LookPath("micromamba"); err == nil {
