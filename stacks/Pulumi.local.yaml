@@ -33,3 +33,10 @@ config:
           - worker
     cni:
       type: flannel
+    addons:
+      metrics-server:
+        chart:
+          name: metrics-server
+          repository: https://kubernetes-sigs.github.io/metrics-server
+          version: 3.13.1
+          namespace: kube-system
