@@ -79,14 +79,15 @@ func cdroms(site machine.Site) []vsphere.VirtualMachineCdrom {
 	return []vsphere.VirtualMachineCdrom{}
 }
 
-// adapters gives a machine that has several the addresses by which its guest tells them apart.
+// adapters gives a machine that has several, or a device that may be one, the addresses by which its guest tells them apart.
 func (m *machines) adapters(plan pulumix.Output[planned]) (adapters vsphere.VirtualMachineNetworkInterfaceArray) {
 	for i := range 1 + len(m.pool.ExtraNetworks) {
 		adapter := vsphere.VirtualMachineNetworkInterfaceArgs{
 			NetworkId:   derive[pulumi.StringOutput](plan, func(p planned) string { return append([]string{p.site.NetworkID}, p.site.ExtraNetworkIDs...)[i] }),
 			AdapterType: derive[pulumi.StringOutput](plan, func(p planned) string { return p.site.Template.AdapterType }),
+			OvfMapping:  derive[pulumi.StringPtrOutput](plan, func(p planned) *string { return ovfNetwork(p.site.Template, i) }),
 		}
-		if len(m.pool.ExtraNetworks) > 0 {
+		if len(m.pool.ExtraNetworks)+len(m.pool.PCIDevices) > 0 {
 			adapter.UseStaticMac = pulumi.Bool(true)
 			adapter.MacAddress = pulumix.Apply2(plan, m.anchor.ClusterID, func(p planned, clusterID string) string {
 				return machine.MAC(clusterID, p.Name, i)
@@ -95,6 +96,26 @@ func (m *machines) adapters(plan pulumix.Output[planned]) (adapters vsphere.Virt
 		adapters = append(adapters, adapter)
 	}
 	return adapters
+}
+
+// ovfNetwork is the network of a library's OVF that is mapped to an adapter's. vCenter would choose any for it.
+func ovfNetwork(template machine.Template, adapter int) *string {
+	if adapter >= len(template.Networks) {
+		return nil
+	}
+	return &template.Networks[adapter]
+}
+
+// coresPerSocket makes as few sockets as it can, so that the guest knows that its CPUs share a cache. The plugin
+// would make one for each CPU.
+func coresPerSocket(cpus int) int {
+	// What every hardware version allows.
+	const most = 64
+	cores := min(cpus, most)
+	for cores > 1 && cpus%cores != 0 {
+		cores--
+	}
+	return cores
 }
 
 // deviceSettings give passed-through devices the address space that a large GPU needs. Only EFI can map it.

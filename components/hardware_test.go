@@ -34,6 +34,22 @@ func TestAVMGetsItsSeatAndItsExtraHardware(t *testing.T) {
 	wantInputs(t, e.named(t, vmType, "c.cp-0"), map[string]string{"hostSystemId": "<nil>", "memoryReservation": "<nil>", "networkInterfaces[0].useStaticMac": "<nil>"})
 }
 
+// A passed-through network card has a name like the adapter's.
+func TestAVMWithADeviceHasAKnownMAC(t *testing.T) {
+	e := new(engine).up(t, spectest.Cluster(t, spectest.Pool("general", func(p *components.WorkerPoolSpec) { p.PCIDevices = []string{"15b3:101d"} })))
+	wantInputs(t, e.named(t, vmType, "c.general-0"), map[string]string{"networkInterfaces[0].macAddress": machine.MAC(clusterID, firstWorker, 0)})
+}
+
+func TestALibrarysNetworkIsMappedAndAWideVMHasFewSockets(t *testing.T) {
+	e := (&engine{resolve: func(site *machine.Site) { site.Template.Networks = []string{"nic0"} }}).up(t,
+		spectest.Cluster(t, spectest.Pool("general", func(p *components.WorkerPoolSpec) {
+			p.CPUs, p.ExtraNetworks = 96, []components.ExtraNetwork{{Name: "storage"}}
+		})))
+	wantInputs(t, e.named(t, vmType, "c.general-0"), map[string]string{
+		"networkInterfaces[0].ovfMapping": "nic0", "networkInterfaces[1].ovfMapping": "<nil>", "numCoresPerSocket": "48",
+	})
+}
+
 func TestAnOVAIsClonedOnVCenterAndAttachedOnAHost(t *testing.T) {
 	cluster := spectest.Cluster(t, func(c *components.Spec) { c.Image = components.Image{OVA: "node.ova"} })
 	up := func(standalone bool, before *components.Spec) *engine {

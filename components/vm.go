@@ -35,16 +35,17 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 	}
 
 	args := &vsphere.VirtualMachineArgs{
-		Name:            name,
-		Annotation:      pulumi.String("A machine of the Kubernetes cluster " + m.Spec.Name + ", managed by Slipway."),
-		Folder:          text(func(s machine.Site) string { return s.Folder }),
-		ResourcePoolId:  m.resourcePool(site, owner),
-		DatastoreId:     text(func(s machine.Site) string { return s.DatastoreID }),
-		HostSystemId:    derive[pulumi.StringPtrOutput](plan, func(p planned) *string { return unlessEmpty(p.site.Seats[p.Name].HostID) }),
-		StoragePolicyId: derive[pulumi.StringPtrOutput](site, func(s machine.Site) *string { return unlessEmpty(s.StoragePolicyID) }),
-		Tags:            m.tags(slot),
-		NumCpus:         pulumi.Int(m.pool.CPUs),
-		Memory:          pulumi.Int(m.pool.Memory.MiB()),
+		Name:              name,
+		Annotation:        pulumi.String("A machine of the Kubernetes cluster " + m.Spec.Name + ", managed by Slipway."),
+		Folder:            text(func(s machine.Site) string { return s.Folder }),
+		ResourcePoolId:    m.resourcePool(site, owner),
+		DatastoreId:       text(func(s machine.Site) string { return s.DatastoreID }),
+		HostSystemId:      derive[pulumi.StringPtrOutput](plan, func(p planned) *string { return unlessEmpty(p.site.Seats[p.Name].HostID) }),
+		StoragePolicyId:   derive[pulumi.StringPtrOutput](site, func(s machine.Site) *string { return unlessEmpty(s.StoragePolicyID) }),
+		Tags:              m.tags(slot),
+		NumCpus:           pulumi.Int(m.pool.CPUs),
+		NumCoresPerSocket: pulumi.Int(coresPerSocket(m.pool.CPUs)),
+		Memory:            pulumi.Int(m.pool.Memory.MiB()),
 
 		Clone:                m.clone(site, owner),
 		GuestId:              text(func(s machine.Site) string { return s.Template.GuestID }),
@@ -57,6 +58,8 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 		NetworkInterfaces:    m.adapters(plan),
 		// A CSI driver needs it, and setting it later would replace every machine.
 		EnableDiskUuid: pulumi.Bool(true),
+		// The plugin would turn vmware.log off, which is the only record of a VM that fails to start.
+		EnableLogging: pulumi.Bool(true),
 
 		ExtraConfig:               pulumix.Apply2Err(plan, m.anchor.ClusterID, m.extraConfig).Untyped().(pulumi.StringMapOutput),
 		ExtraConfigRebootRequired: pulumi.Bool(false),

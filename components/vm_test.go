@@ -68,7 +68,7 @@ func TestAVMRepeatsItsTemplateAndTakesItsPoolsSize(t *testing.T) {
 		p.CPUs, p.Memory, p.Disk = 6, 12*components.GiB, 70*components.GiB
 	})))
 	wantInputs(t, e.named(t, vmType, "c.general-1"), map[string]string{
-		"numCpus": "6", "memory": "12288", "enableDiskUuid": "true",
+		"numCpus": "6", "memory": "12288", "enableDiskUuid": "true", "enableLogging": "true", "numCoresPerSocket": "6",
 		"folder": site.Folder, "resourcePoolId": site.ResourcePoolID, "datastoreId": site.DatastoreID,
 		"clone.templateUuid": site.Template.UUID, "guestId": "ubuntu64Guest", "firmware": "efi", "efiSecureBootEnabled": "true",
 		"scsiType": "lsilogic-sas", "scsiControllerCount": "2", "cdroms[0].clientDevice": "true",
