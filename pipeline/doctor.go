@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"github.com/slipway/slipway/internal/vcenter"
 )
 
-// Grant is what the account needs on one object.
+// Grant is the account's permission on one object.
 type Grant = vcenter.Grant
 
 // Diagnosis is what the preflight finds.
@@ -27,19 +28,35 @@ func (s *Stack) Doctor(ctx context.Context) (Diagnosis, error) {
 		return Diagnosis{}, err
 	}
 	report, err := doctor.Examine(ctx, config)
-	return Diagnosis{Role: report.Role, Problems: append(components.Problems{}, report.Problems...), Warnings: append([]string{}, report.Warnings...)}, err
+	return Diagnosis{Role: append([]Grant{}, report.Role...), Problems: append(components.Problems{}, report.Problems...), Warnings: append([]string{}, report.Warnings...)}, err
 }
 
 // Text is the role.
 func (d Diagnosis) Text() string {
 	var text strings.Builder
-	text.WriteString("The least role, beside Read-only on these objects, on the hosts, and on all above them:\n")
+	text.WriteString("The least role. Give the account each of these permissions, with propagation only where it says so.\n")
 	for _, grant := range d.Role {
-		optional := ""
-		if grant.Optional {
-			optional = " (optional)"
+		if !grant.IsReadOnly() {
+			fmt.Fprintf(&text, "\n%s\n  %s\n", heading(grant), strings.Join(grant.Privileges, "\n  "))
 		}
-		fmt.Fprintf(&text, "\n%s %s%s\n  %s\n", grant.Kind, grant.Path, optional, strings.Join(grant.Privileges, "\n  "))
+	}
+	title := "\nThe built-in role Read-only on\n"
+	for _, grant := range d.Role {
+		if grant.IsReadOnly() {
+			fmt.Fprintf(&text, "%s  %s\n", title, heading(grant))
+			title = ""
+		}
 	}
 	return text.String()
+}
+
+func heading(grant Grant) string {
+	text := grant.Kind + " " + cmp.Or(grant.Path, "permission")
+	if grant.Propagate {
+		text += ", with propagation"
+	}
+	if grant.Optional {
+		text += " (Read-only will do, but then no DRS rule keeps machines apart)"
+	}
+	return text
 }

@@ -27,6 +27,7 @@ func TestImages(t *testing.T) {
 	datastore, err := vc.finder.Datastore(t.Context(), "vsan-1")
 	must.Succeed(t, err)
 	vc.AddItem(datastore.Reference(), "Node Images", "debian", "ovf", ovatest.Descriptor(asNode...))
+	vc.snapshot(t, goodTemplate)
 	vc.AddTags("owner", "VirtualMachine", "platform", "payments")
 	packed := ovatest.Pack(t, asNode...)
 	var downloads atomic.Int32
@@ -60,7 +61,9 @@ func TestImages(t *testing.T) {
 	step(t, "doctor prints the role", func(t *testing.T) {
 		s.save(t)
 		role := string(run(t, "slipway", "doctor", "--stack", s.name, "--stack-dir", filepath.Dir(s.file)))
-		for _, want := range []string{"VM folder /North Lab/vm/Kube Nodes\n", "  VApp.Import\n", "  ContentLibrary.ReadStorage\n"} {
+		for _, want := range []string{
+			"VM folder /North Lab/vm/Kube Nodes, with propagation\n", "  VApp.Import\n", "  ContentLibrary.ReadStorage\n", "  distributed switch /North Lab/network/",
+		} {
 			if !strings.Contains(role, want) {
 				t.Errorf("the role lacks %q:\n%s", want, role)
 			}
@@ -82,6 +85,13 @@ func TestImages(t *testing.T) {
 		}
 		if n := len(devices("general").SelectByType((*types.VirtualPCIPassthrough)(nil))); n != 1 {
 			t.Errorf("the worker has %d GPUs", n)
+		}
+		config := vc.vm(t, inPool(vmNames(t), "library")[0]).Config
+		if cores := config.Hardware.NumCoresPerSocket; cores == nil || *cores != config.Hardware.NumCPU {
+			t.Errorf("the worker's %d CPUs are not in one socket", config.Hardware.NumCPU)
+		}
+		if logs := config.Flags.EnableLogging; logs == nil || !*logs {
+			t.Error("the worker writes no vmware.log")
 		}
 	})
 	step(t, "a second preview is empty, and reads no OVA", func(t *testing.T) {

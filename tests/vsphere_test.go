@@ -43,8 +43,20 @@ func (a administrator) vm(t *testing.T, name string) (found mo.VirtualMachine) {
 	t.Helper()
 	vm, err := a.finder.VirtualMachine(t.Context(), name)
 	must.Succeed(t, err)
-	must.Succeed(t, vm.Properties(t.Context(), vm.Reference(), []string{"config", "runtime"}, &found))
+	must.Succeed(t, vm.Properties(t.Context(), vm.Reference(), []string{"config", "runtime", "snapshot"}, &found))
 	return found
+}
+
+// snapshot makes a template fit for linked clones, unless an earlier test has.
+func (a administrator) snapshot(t *testing.T, name string) {
+	t.Helper()
+	template := a.vm(t, name)
+	if template.Snapshot != nil {
+		return
+	}
+	task, err := object.NewVirtualMachine(a.Client, template.Self).CreateSnapshot(t.Context(), "base", "", false, false)
+	must.Succeed(t, err)
+	must.Succeed(t, task.Wait(t.Context()))
 }
 
 // rack is the compute cluster of the stack local.

@@ -15,7 +15,8 @@ func newDoctorCommand() *cobra.Command {
 		Short: "Check a stack against vSphere, and print the least role that it needs",
 		Long: `Run the preflight of a preview alone: names, images, room, licence and privileges. It changes nothing in vSphere.
 
-The role goes to standard output, and problems and warnings to standard error. The exit code is 1 if there is a problem.`,
+The role is the same for every account that can see the objects, so an administrator can run this first to learn it.
+It goes to standard output, and problems and warnings to standard error. The exit code is 1 if there is a problem.`,
 		Args: takesNone,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return t.each(cmd, func(stack *pipeline.Stack, _ *display) error {
