@@ -67,6 +67,7 @@ func TestSettingsThatAVersionCannotStartWith(t *testing.T) {
 		{"kubernetesVersion: v1.36.8, controlPlane: {etcdImageTag: 3.5.32-0}", EtcdTagField, "etcd 3.5 does not go with Kubernetes 1.36"},
 		{"kubernetesVersion: v1.37.3, controlPlane: {" + experimental + "}", "controlPlane.etcd.args.experimental-compaction-batch-limit", "etcd 3.7 dropped"},
 		{"controlPlane: {etcd: {args: {enable-v2: 'true'}}}", "controlPlane.etcd.args.enable-v2", "etcd 3.6 dropped"},
+		{"kubernetesVersion: v1.36.8+vmware.1, image: {format: ignition, extension: {sha256: " + strings.Repeat("a", 64) + "}}", "image.extension.url", "vendor's build"},
 		{"kubernetesVersion: v1.37.3, " + cadvisor, flag, "Kubernetes 1.37 dropped"},
 		{"kubernetesVersion: v1.38.0, " + pool(cadvisor), "workerPools.general." + flag, "Kubernetes 1.37 dropped"},
 		{"kubernetesVersion: v1.37.3, controlPlane: {" + cadvisor + "}", "controlPlane." + flag, "Kubernetes 1.37 dropped"},

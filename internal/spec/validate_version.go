@@ -64,11 +64,19 @@ func (k *checker) fitsVersions(c Cluster, pools []Pool) {
 	k.noDroppedFlag("controlPlane.controllerManager", c.ControlPlane.ControllerManager.Program, droppedByControllerManager, "Kubernetes 1", c.KubernetesVersion.Minor, "remove it")
 	k.noDroppedFlag("kubelet", c.Kubelet, droppedByKubelet, "Kubernetes 1", c.KubernetesVersion.Minor, "remove it")
 	for _, p := range pools {
+		k.vendorsExtension(c, p)
 		own := c.WorkerPools[p.Name].Kubelet
 		if p.IsControlPlane() {
 			own = c.ControlPlane.Kubelet
 		}
 		k.noDroppedFlag(p.Field+".kubelet", own, droppedByKubelet, "Kubernetes 1", p.KubernetesVersion.Minor, "remove it")
+	}
+}
+
+func (k *checker) vendorsExtension(c Cluster, p Pool) {
+	if extension := p.Image.Extension; extension != nil && extension.URL == "" && p.KubernetesVersion.Build != "" {
+		k.fail(p.source("image.extension", c.own(p).Image.Extension != nil)+".url", "is required, because Flatcar has no extension for a vendor's build",
+			"give the URL of an extension with "+p.KubernetesVersion.String())
 	}
 }
 
