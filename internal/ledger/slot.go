@@ -111,7 +111,8 @@ func (in Input) judge(pool spec.Pool) func(machine.VM) string {
 			return "it failed to join"
 		case status.Superseded || status.Phase != machine.Joining && status.Phase != machine.Joined:
 			return "an earlier update stopped half way"
-		case status.Phase == machine.Joining && !vm.PoweredOn:
+		// Only a founder that runs can tell whether its init succeeded. Its address is saved with its payload.
+		case status.Phase == machine.Joining && !vm.PoweredOn && (!status.Founder || !status.Address.IsValid()):
 			return "it was powered off before it joined"
 		case !pool.Network.DHCP && !usable.Contains(vm.Mark.Address):
 			return "network.addresses no longer holds its address"

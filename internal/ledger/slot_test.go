@@ -43,6 +43,10 @@ func TestWhyAMachineIsReplaced(t *testing.T) {
 		"long NotReady":     {func(w *world) { w.kill(10*time.Minute, name) }, overdue},
 		"briefly NotReady":  {func(w *world) { w.kill(9*time.Minute, name) }, stays},
 		"its Node deleted":  {func(w *world) { delete(w.Health.Nodes, name) }, overdue},
+		"a founder that may have run init, and is off": {func(w *world) {
+			phase(machine.Joining, false)(w)
+			w.vm(name).Status.Founder = true
+		}, stays},
 		"no remediation": {func(w *world) {
 			w.kill(time.Hour, name)
 			w.Cluster.Remediation = nil
