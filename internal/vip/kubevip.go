@@ -18,8 +18,6 @@ const (
 	// KubeVIPLease, in kube-system, is held in the name of the node that has the address.
 	KubeVIPLease = "plndr-cp-lock"
 
-	// LVSModulesFile holds LVSModules, which are loaded at every boot.
-	LVSModulesFile = "/etc/modules-load.d/slipway-lvs.conf"
 	// LVSModules are IPVS, its round robin, and the iptables match for it.
 	LVSModules = "ip_vs\nip_vs_rr\nxt_ipvs\n"
 
