@@ -80,17 +80,17 @@ func (s *Stack) Preview(ctx context.Context, run Run) (f forecast.Forecast, step
 	}
 	defer s.skipCheckpoints()()
 	err = s.with(ctx, run, forecast.OutputVariable, func(file string) (err error) {
-		steps, err = record(ctx, s.Report, func(stream chan<- events.EngineEvent) error {
-			options := []optpreview.Option{optpreview.EventStreams(stream), optpreview.PolicyPacks(packs...), optpreview.PolicyPackConfigs(configs...), optpreview.Parallel(run.Parallel)}
-			if run.Refresh {
-				options = append(options, optpreview.Refresh())
-			}
-			_, err := s.auto.Preview(ctx, options...)
+		f, err = s.previewDespiteCharts(file, func(excluded []string) (err error) {
+			steps, err = record(ctx, s.Report, func(stream chan<- events.EngineEvent) error {
+				options := []optpreview.Option{optpreview.EventStreams(stream), optpreview.PolicyPacks(packs...), optpreview.PolicyPackConfigs(configs...), optpreview.Parallel(run.Parallel)}
+				if run.Refresh {
+					options = append(options, optpreview.Refresh())
+				}
+				_, err := s.auto.Preview(ctx, append(options, optpreview.Exclude(excluded))...)
+				return err
+			})
 			return err
 		})
-		if err == nil {
-			f, err = forecast.Read(file)
-		}
 		if errors.Is(err, os.ErrNotExist) {
 			return errors.New("the machines cannot be planned, because a value that they depend on is not known yet; use `pulumi up`")
 		}
@@ -114,7 +114,7 @@ func (s *Stack) Up(ctx context.Context, run Run, approved forecast.Forecast) err
 			if run.Refresh {
 				options = append(options, optup.Refresh())
 			}
-			_, err := s.auto.Up(ctx, options...)
+			_, err := s.auto.Up(ctx, append(options, optup.Exclude(approved.Excluded()))...)
 			return err
 		})
 	})
