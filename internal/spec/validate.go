@@ -46,7 +46,6 @@ func (k *checker) validate(c Cluster) {
 	}
 	k.components(c.ControlPlane)
 	k.fitsVersions(c, pools)
-	k.removedFlags(c, pools)
 	k.hardening(c.ControlPlane)
 	k.cni(c.CNI)
 	k.addons(c)

@@ -9,9 +9,9 @@ func TestRemovedFlagsAreRefusedFromTheReleaseThatLacksThem(t *testing.T) {
 	const server = "controlPlane: {apiServer: {args: {cloud-provider: external}}}"
 	const kubelet = "kubelet: {args: {pod-infra-container-image: a}}"
 	expectEach(t, []mistakeCase{
-		{"kubernetesVersion: v1.33.0, " + server, "controlPlane.apiServer.args.cloud-provider", "1.33 removed"},
-		{"kubernetesVersion: v1.35.0, " + kubelet, "kubelet.args.pod-infra-container-image", "1.35 removed"},
-		{"kubernetesVersion: v1.35.0, " + pool(kubelet), general + ".kubelet.args.pod-infra-container-image", "1.35 removed"},
+		{"kubernetesVersion: v1.33.0, " + server, "controlPlane.apiServer.args.cloud-provider", "1.33 dropped"},
+		{"kubernetesVersion: v1.35.0, " + kubelet, "kubelet.args.pod-infra-container-image", "1.35 dropped"},
+		{"kubernetesVersion: v1.35.0, " + pool(kubelet), general + ".kubelet.args.pod-infra-container-image", "1.35 dropped"},
 	})
 	mustLoad(t, "kubernetesVersion: v1.32.9, "+server)
 	mustLoad(t, "kubernetesVersion: v1.35.0, "+pool("kubernetesVersion: v1.34.3, image: {template: older}, "+kubelet))

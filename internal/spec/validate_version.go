@@ -29,8 +29,10 @@ var (
 		6: {"enable-v2", "experimental-enable-v2v3", "proxy", "proxy-*"},
 		7: {"experimental-*"},
 	}
+	droppedByAPIServer         = droppedFlags{33: {"cloud-config", "cloud-provider"}}
 	droppedByControllerManager = droppedFlags{37: {"concurrent-service-syncs"}}
 	droppedByKubelet           = droppedFlags{
+		34: {"cloud-config", "register-schedulable"},
 		35: {"pod-infra-container-image"},
 		37: {
 			"application-metrics-count-limit", "boot-id-file", "container-hints", "containerd", "containerd-namespace", "enable-load-reader",
@@ -61,15 +63,16 @@ func (k *checker) fitsVersions(c Cluster, pools []Pool) {
 		k.noDroppedFlag("controlPlane.etcd", c.ControlPlane.Etcd, droppedByEtcd, "etcd 3", etcd,
 			"remove it; etcd's upgrade guide names the flag or feature gate that took its place, if any did")
 	}
-	k.noDroppedFlag("controlPlane.controllerManager", c.ControlPlane.ControllerManager.Program, droppedByControllerManager, "Kubernetes 1", c.KubernetesVersion.Minor, "remove it")
-	k.noDroppedFlag("kubelet", c.Kubelet, droppedByKubelet, "Kubernetes 1", c.KubernetesVersion.Minor, "remove it")
+	check := func(parent string, p Program, dropped droppedFlags, version Version) {
+		k.noDroppedFlag(parent, p, dropped, "Kubernetes 1", version.Minor, "remove it")
+	}
+	check("controlPlane.apiServer", c.ControlPlane.APIServer.Program, droppedByAPIServer, c.KubernetesVersion)
+	check("controlPlane.controllerManager", c.ControlPlane.ControllerManager.Program, droppedByControllerManager, c.KubernetesVersion)
+	// A balancer has no version, so nothing is refused for it.
 	for _, p := range pools {
+		check("kubelet", c.Kubelet, droppedByKubelet, p.KubernetesVersion)
+		check(p.Field+".kubelet", c.own(p).Kubelet, droppedByKubelet, p.KubernetesVersion)
 		k.vendorsExtension(c, p)
-		own := c.WorkerPools[p.Name].Kubelet
-		if p.IsControlPlane() {
-			own = c.ControlPlane.Kubelet
-		}
-		k.noDroppedFlag(p.Field+".kubelet", own, droppedByKubelet, "Kubernetes 1", p.KubernetesVersion.Minor, "remove it")
 	}
 }
 
