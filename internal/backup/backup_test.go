@@ -20,7 +20,6 @@ import (
 	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/spec"
 )
 
 var (
@@ -94,7 +93,7 @@ func TestSaveWritesAPrivateCopyFromAHealthyMember(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := (Summary{Bytes: int64(len(from.data)), Revision: backuptest.Revision, Etcd: spec.EtcdVersion{Minor: 6}}); summary != want || from.asked != "healthy" {
+	if want := (Summary{Bytes: int64(len(from.data)), Revision: backuptest.Revision}); summary != want || from.asked != "healthy" {
 		t.Errorf("got %+v from %s, want %+v", summary, from.asked, want)
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 || !bytes.Equal(read(t, path), from.data) {
@@ -181,7 +180,7 @@ func TestPackHoldsTheWholeFileAndItsSum(t *testing.T) {
 
 func TestASnapshotTellsItsVersions(t *testing.T) {
 	const configuration = "/registry/configmaps/kube-system/kubeadm-config kind: ClusterConfiguration\nkubernetesVersion: v1.36.8+vmware.1\nnetworking: {}"
-	summary, err := Verify(backuptest.Snapshot(t, ours, configuration), ours)
+	summary, err := Verify(backuptest.FromEtcd(t, "3.6.0", ours, configuration), ours)
 	if must.Succeed(t, err); summary.Version.String() != "v1.36.8+vmware.1" || summary.Etcd.Minor != 6 {
 		t.Errorf("got %+v", summary)
 	}

@@ -17,8 +17,14 @@ import (
 // Revision is that of every snapshot made here.
 const Revision = 42
 
-// Snapshot writes the least that passes for the cluster's snapshot from etcd 3.6, with any more values, and returns its path.
+// Snapshot writes the least that passes for a snapshot of the cluster, with any more values, and returns its path.
 func Snapshot(t testing.TB, identity pki.Identity, more ...string) string {
+	t.Helper()
+	return FromEtcd(t, "", identity, more...)
+}
+
+// FromEtcd is a Snapshot that states its members' version.
+func FromEtcd(t testing.TB, version string, identity pki.Identity, more ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "snapshot.db")
 	db, err := bbolt.Open(path, 0o600, nil)
@@ -30,7 +36,7 @@ func Snapshot(t testing.TB, identity pki.Identity, more ...string) string {
 		if err != nil {
 			return err
 		}
-		if err := cluster.Put([]byte("clusterVersion"), []byte("3.6.0")); err != nil {
+		if err := cluster.Put([]byte("clusterVersion"), []byte(version)); err != nil {
 			return err
 		}
 		keys, err := tx.CreateBucket([]byte("key"))
