@@ -1,14 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,27 +19,34 @@ import (
 	"github.com/slipway/slipway/internal/vcenter"
 )
 
-// questions are init's flags. Each that is left out is asked for on a terminal, unless there is only one answer.
-var questions = [][2]string{
+// questions are init's flags of text: the name, what is asked for, and the default.
+var questions = [][3]string{
 	{"stack", "the stack's name"}, {"server", "vCenter's or the host's name"}, {"user", "the account"},
 	{"datacenter", "the datacenter"}, {"cluster", "the compute cluster"}, {"datastore", "the datastore"}, {"network", "the port group"},
-	{"template", "the template"}, {"ova", "the OVA's path or URL"}, {"kubernetes-version", "the image's version of Kubernetes, such as v1.34.3"},
+	{"folder", "the VM folder"}, {"template", "the template"}, {"ova", "the OVA's path or URL"},
+	{"kubernetes-version", "the image's version of Kubernetes, such as v1.36.8"},
 	{"subnet", "the nodes' subnet, such as 10.20.0.0/24"}, {"gateway", "the gateway"}, {"dns", "the DNS servers, with commas between them"},
 	{"addresses", "the range for the nodes, such as 10.20.0.20-10.20.0.49"}, {"endpoint", "a free address for the API, outside that range"},
+	{"endpoint-type", "what holds that address", string(spec.EndpointKubeVIP)}, {"pod-network", "the pod network", string(spec.CNIFlannel)},
+	{"pod-subnet", "a range for pods that your site does not use, such as 172.20.0.0/16"},
+	{"service-subnet", "a range for Services that your site does not use, such as 172.21.0.0/16"},
 }
 
 // draft is a cluster as its file has it: in the words that were given, and without defaults.
 type draft struct {
-	Name              string            `json:"name"`
-	KubernetesVersion string            `json:"kubernetesVersion"`
-	Protected         bool              `json:"deletionProtection,omitempty"`
-	VCenter           spec.Trust        `json:"vcenter,omitzero"`
-	Placement         spec.Placement    `json:"placement"`
-	Image             spec.Image        `json:"image"`
-	Network           draftNetwork      `json:"network"`
-	Endpoint          map[string]string `json:"endpoint"`
-	ControlPlane      count             `json:"controlPlane"`
-	WorkerPools       map[string]count  `json:"workerPools"`
+	Name              string               `json:"name"`
+	KubernetesVersion string               `json:"kubernetesVersion"`
+	Protected         bool                 `json:"deletionProtection,omitempty"`
+	VCenter           spec.Trust           `json:"vcenter,omitzero"`
+	Placement         spec.Placement       `json:"placement"`
+	Image             spec.Image           `json:"image"`
+	Network           draftNetwork         `json:"network"`
+	Endpoint          map[string]string    `json:"endpoint"`
+	CNI               spec.CNI             `json:"cni"`
+	PodSubnet         string               `json:"podSubnet,omitempty"`
+	ServiceSubnet     string               `json:"serviceSubnet,omitempty"`
+	ControlPlane      draftPool            `json:"controlPlane"`
+	WorkerPools       map[string]draftPool `json:"workerPools"`
 }
 
 type draftNetwork struct {
@@ -53,44 +57,14 @@ type draftNetwork struct {
 	Addresses []string `json:"addresses"`
 }
 
-type count struct {
-	Replicas int `json:"replicas"`
-}
-
-// interview keeps its first error, and asks nothing after it.
-type interview struct {
-	*prompt
-	err error
-}
-
-func (i *interview) answer(flag, fallback string, choices ...string) string {
-	given := i.cmd.Flag(flag)
-	if answer := cmp.Or(given.Value.String(), fallback); answer != "" || i.err != nil {
-		return answer
-	} else if len(choices) == 1 {
-		return choices[0]
-	}
-	if !i.isPossible() {
-		if i.err = fmt.Errorf("give %s with --%s", given.Usage, flag); len(choices) > 0 {
-			i.err = fmt.Errorf("%w, one of: %s", i.err, strings.Join(choices, ", "))
-		}
-		return ""
-	}
-	for n, choice := range choices {
-		i.cmd.PrintErrf("%3d  %s\n", n+1, choice)
-	}
-	var answer string
-	answer, i.err = i.ask("Give " + given.Usage)
-	if n, err := strconv.Atoi(answer); err == nil && n >= 1 && n <= len(choices) && !slices.Contains(choices, answer) {
-		return choices[n-1]
-	}
-	return answer
+type draftPool struct {
+	Replicas    int  `json:"replicas"`
+	Schedulable bool `json:"schedulable,omitempty"`
 }
 
 func newInitCommand() *cobra.Command {
 	var d draft
 	var dir string
-	var workers int
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "init",
@@ -99,7 +73,6 @@ func newInitCommand() *cobra.Command {
 only if it passes the preflight. The password comes from VSPHERE_PASSWORD, or is asked for and stored as a secret.`,
 		Args: takesNone,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			d.WorkerPools = map[string]count{"general": {workers}}
 			project, err := engine.FindProject(dir)
 			if err != nil {
 				return err
@@ -111,13 +84,12 @@ only if it passes the preflight. The password comes from VSPHERE_PASSWORD, or is
 		},
 	}
 	for _, question := range questions {
-		cmd.Flags().StringP(question[0], map[string]string{"stack": "s"}[question[0]], "", question[1])
+		cmd.Flags().StringP(question[0], map[string]string{"stack": "s"}[question[0]], question[2], question[1])
 	}
 	cmd.Flags().StringVar(&dir, "stack-dir", "", "the directory of the stack files")
 	cmd.Flags().StringVar(&d.VCenter.Thumbprint, "thumbprint", "", "that of vCenter's certificate, if this machine does not trust it")
-	cmd.Flags().StringVar(&d.Placement.Folder, "folder", "", "the VM folder")
-	cmd.Flags().IntVar(&d.ControlPlane.Replicas, "control-planes", 3, "how many control planes")
-	cmd.Flags().IntVar(&workers, "workers", 2, "how many workers")
+	cmd.Flags().Int("control-planes", 3, "the number of control planes")
+	cmd.Flags().Int("workers", 2, "the number of workers")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	cmd.MarkFlagsMutuallyExclusive("template", "ova")
 	return cmd
@@ -138,6 +110,9 @@ func (i *interview) write(ctx context.Context, project engine.Project, d *draft)
 		return i.err
 	}
 	if err := i.fill(ctx, config, d); err != nil {
+		return err
+	}
+	if err := i.design(d); err != nil {
 		return err
 	}
 	cluster, err := json.Marshal(d)
@@ -174,6 +149,9 @@ func (i *interview) write(ctx context.Context, project engine.Project, d *draft)
 			i.cmd.PrintErrf("warning: the password is not stored, so set %s: %v\n", spec.PasswordVariable, err)
 		}
 	}
+	for _, warning := range report.Warnings {
+		i.cmd.PrintErrln("warning:", warning)
+	}
 	i.cmd.PrintErrf("Wrote %s. Next: slipway up --stack %s\n", path, d.Name)
 	return nil
 }
@@ -197,14 +175,46 @@ func (i *interview) fill(ctx context.Context, config map[string]string, d *draft
 		return err
 	}
 	d.Placement.Datastore, d.Network.Name = i.answer("datastore", "", choices.Datastores...), i.answer("network", "", choices.Networks...)
+	if d.Placement.Folder = i.cmd.Flag("folder").Value.String(); len(choices.Folders) > 0 {
+		d.Placement.Folder = i.optional("folder", choices.Folders...)
+	}
 	if i.cmd.Flags().Changed("ova") || len(choices.Templates) == 0 && !i.cmd.Flags().Changed("template") {
 		d.Image.OVA = i.answer("ova", "")
 	} else {
 		d.Image.Template = i.answer("template", "", choices.Templates...)
 	}
 	list := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
-	d.KubernetesVersion, d.Network.Subnet, d.Network.Gateway = i.answer("kubernetes-version", ""), i.answer("subnet", ""), i.answer("gateway", "")
+	var stated string
+	if version, known := choices.Versions[d.Image.Template]; known {
+		stated = version.String()
+	}
+	d.KubernetesVersion, d.Network.Subnet, d.Network.Gateway = i.answer("kubernetes-version", stated), i.answer("subnet", ""), i.answer("gateway", "")
 	d.Network.DNS, d.Network.Addresses = list(i.answer("dns", "")), list(i.answer("addresses", ""))
-	d.Endpoint = map[string]string{"host": i.answer("endpoint", "")}
+	return i.err
+}
+
+// design asks about the cluster itself.
+func (i *interview) design(d *draft) error {
+	d.Endpoint = map[string]string{
+		"host": i.answer("endpoint", ""), "type": i.oneOf("endpoint-type", string(spec.EndpointKubeVIP), string(spec.EndpointKeepalived)),
+	}
+	d.CNI.Type = spec.CNIType(i.oneOf("pod-network", string(spec.CNIFlannel), string(spec.CNICilium), string(spec.CNICalico)))
+	controlPlanes, workers := i.number("control-planes"), i.number("workers")
+	d.ControlPlane = draftPool{Replicas: controlPlanes, Schedulable: workers == 0}
+	d.WorkerPools = map[string]draftPool{"general": {Replicas: workers}}
+
+	// The default ranges do for a site that does not use them.
+	cluster, err := json.Marshal(d)
+	if err != nil {
+		return err
+	}
+	_, refusal := spec.Load(cluster)
+	subnet := func(flag, field string) string {
+		if refusal != nil && strings.Contains(refusal.Error(), field) {
+			return i.answer(flag, "")
+		}
+		return i.cmd.Flag(flag).Value.String()
+	}
+	d.PodSubnet, d.ServiceSubnet = subnet("pod-subnet", "podSubnet"), subnet("service-subnet", "serviceSubnet")
 	return i.err
 }

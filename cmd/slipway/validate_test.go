@@ -44,7 +44,7 @@ func TestExitCodesAndStreams(t *testing.T) {
 		{[]string{"validate"}, 1, "", "one stack file"},
 		{[]string{"validate", "--pritn", prodStack}, 1, "", "slipway validate --help"},
 		{[]string{"valdate"}, 1, "", "Did you mean"},
-		{[]string{"version"}, 0, "Kubernetes 1.31 to 1.35", ""},
+		{[]string{"version"}, 0, "Kubernetes 1.31 to 1.38", ""},
 	} {
 		code, stdout, stderr := execute(t, tc.args...)
 		if code != tc.code || !holds(stdout, tc.stdout) || !holds(stderr, tc.stderr) {
