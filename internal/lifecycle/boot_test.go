@@ -112,6 +112,22 @@ func TestAnUnobservedSuccessOutlivesAPowerCycle(t *testing.T) {
 	}
 }
 
+func TestAFounderThatIsOffIsNotTakenForFailed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := newEngine(t, 1, withStatedHost)
+		vm := e.killWhileRunning("m-cp-0-g1")
+		e.pass(10 * time.Second)
+		e.pullPlug(vm)
+		for range 2 {
+			e.mustRefuse(e.up(0), "power it on")
+		}
+		vm.PoweredOn = true
+		if e.mustConverge(); e.vm(vm.name) != vm {
+			e.violate("the founder was replaced")
+		}
+	})
+}
+
 func TestANodeThatLostItsPowerHalfWayJoinsAgain(t *testing.T) {
 	scenario(t, func(e *engine) {
 		vm := e.vm("m-a-0-g1")
