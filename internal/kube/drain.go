@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubectl/pkg/drain"
 
 	"github.com/slipway/slipway/internal/spec"
@@ -26,7 +27,7 @@ const forcedGrace = time.Minute
 // deadline it returns with pods perhaps still there: the caller powers the VM off before it deletes the Node,
 // so no pod ever runs twice.
 func (c *Client) Drain(ctx context.Context, name string, settings spec.Drain, report func(string)) error {
-	d := drainer{Client: c, node: name, bare: settings.Force, report: report}
+	d := &drainer{Client: c, node: name, bare: settings.Force, report: report}
 	err := wait.For(ctx, settings.Timeout.Std(), d.pass)
 	if !errors.Is(err, wait.ErrTimeout) {
 		return err
@@ -49,10 +50,12 @@ type drainer struct {
 	// override deletes pods instead of asking their budgets.
 	override bool
 	report   func(string)
+	// first has the pods that the node had when the drain began.
+	first map[types.UID]bool
 }
 
 // pass asks every pod to go, and fails with what remains.
-func (d drainer) pass(ctx context.Context) error {
+func (d *drainer) pass(ctx context.Context) error {
 	node, found, err := d.Node(ctx, d.node)
 	if err != nil || !found || d.override && !node.Ready {
 		return err
@@ -69,7 +72,17 @@ func (d drainer) pass(ctx context.Context) error {
 	for _, refusal := range refusals {
 		blockers = append(blockers, strings.ReplaceAll(refusal.Error(), " (use --force to override)", ""))
 	}
+	if d.first == nil {
+		d.first = map[types.UID]bool{}
+		for _, pod := range list.Pods() {
+			d.first[pod.UID] = true
+		}
+	}
 	for _, pod := range list.Pods() {
+		// Evicted, it would only come back: the node is now the emptiest. But no VM is powered off under a mounted volume.
+		if !d.first[pod.UID] && toleratesCordon(pod) && !slices.ContainsFunc(pod.Spec.Volumes, isClaim) {
+			continue
+		}
 		if blocker := d.remove(ctx, helper, pod, node.Ready); blocker != "" {
 			blockers = append(blockers, fmt.Sprintf("the pod %s/%s %s", pod.Namespace, pod.Name, blocker))
 		}
@@ -87,18 +100,26 @@ func (d drainer) pass(ctx context.Context) error {
 	return errors.New(strings.Join(blockers, "; "))
 }
 
+func isClaim(volume corev1.Volume) bool {
+	return volume.PersistentVolumeClaim != nil || volume.Ephemeral != nil
+}
+
+func toleratesCordon(pod corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+		return (t.Key == "" || t.Key == corev1.TaintNodeUnschedulable) && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule) &&
+			(t.Operator == corev1.TolerationOpExists || t.Value == "")
+	})
+}
+
 // remove says why a pod is still there, or "" when it no longer counts.
-func (d drainer) remove(ctx context.Context, helper *drain.Helper, pod corev1.Pod, kubeletAlive bool) string {
+func (d *drainer) remove(ctx context.Context, helper *drain.Helper, pod corev1.Pod, kubeletAlive bool) string {
 	var err error
 	switch {
 	case pod.DeletionTimestamp != nil:
 	case d.override:
 		err = helper.DeletePod(pod)
 	default:
-		// Not helper.EvictPod: the client would itself repeat a refusal, ten seconds at a time.
-		err = d.api.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
-			SubResource("eviction").MaxRetries(0).
-			Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}).Do(ctx).Error()
+		err = d.evict(ctx, pod)
 	}
 	switch {
 	case apierrors.IsNotFound(err), err == nil && !kubeletAlive:
@@ -113,7 +134,7 @@ func (d drainer) remove(ctx context.Context, helper *drain.Helper, pod corev1.Po
 	return "cannot be evicted: " + err.Error()
 }
 
-func (d drainer) budgetsOf(ctx context.Context, pod corev1.Pod) string {
+func (d *drainer) budgetsOf(ctx context.Context, pod corev1.Pod) string {
 	budgets, err := d.api.PolicyV1().PodDisruptionBudgets(pod.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return ""
@@ -128,7 +149,7 @@ func (d drainer) budgetsOf(ctx context.Context, pod corev1.Pod) string {
 }
 
 // attachedVolumes leaves out the volumes of the pods that stay to the end, such as a DaemonSet's.
-func (d drainer) attachedVolumes(ctx context.Context) ([]string, error) {
+func (d *drainer) attachedVolumes(ctx context.Context) ([]string, error) {
 	attachments, err := d.api.StorageV1().VolumeAttachments().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
@@ -146,7 +167,7 @@ func (d drainer) attachedVolumes(ctx context.Context) ([]string, error) {
 	return blockers, nil
 }
 
-func (d drainer) volumesInUse(ctx context.Context) (map[string]bool, error) {
+func (d *drainer) volumesInUse(ctx context.Context) (map[string]bool, error) {
 	pods, err := d.api.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + d.node})
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
@@ -160,6 +161,35 @@ func TestDrainVolumes(t *testing.T) {
 		"a DaemonSet's does not count":     {objects: append(daemon("logs", claim), data...), left: []string{"logs"}},
 	} {
 		t.Run(name, c.run)
+	}
+}
+
+func TestADrainDoesNotChaseAPodThatToleratesTheCordon(t *testing.T) {
+	everything := corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}
+	cordon := corev1.Toleration{Key: corev1.TaintNodeUnschedulable}
+	claim := corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}
+	pod := func(name string, toleration corev1.Toleration, volumes ...corev1.Volume) *corev1.Pod {
+		pod := newPod(name, "ReplicaSet", volumes...)
+		pod.UID, pod.Spec.Tolerations = types.UID(name), []corev1.Toleration{toleration}
+		return pod
+	}
+	for name, late := range map[string]struct {
+		pod  *corev1.Pod
+		left []string
+	}{
+		"it tolerates everything":       {pod("late", everything), []string{"late"}},
+		"it tolerates the cordon":       {pod("late", cordon), []string{"late"}},
+		"it was bound as the node shut": {pod("late", corev1.Toleration{Key: "other", Operator: corev1.TolerationOpExists}), nil},
+		"it has a volume to let go":     {pod("late", everything, claim), nil},
+	} {
+		// The first is evicted whatever it tolerates.
+		t.Run(name, drainCase{
+			objects: []runtime.Object{pod("first", everything)}, held: []string{"first"}, after: halfWay, left: late.left,
+			meanwhile: func(t *testing.T, api *evictingAPI) {
+				api.held = nil
+				must.Succeed(t, api.Tracker().Add(late.pod))
+			},
+		}.run)
 	}
 }
 
