@@ -9,7 +9,7 @@ import (
 	"github.com/slipway/slipway/internal/wire"
 )
 
-// addons keeps kube-proxy and CoreDNS at the control plane's version and repository.
+// addons keeps kube-proxy and CoreDNS at the control plane's version and repository, and approves the kubelets' renewals.
 type addons struct{ *session }
 
 // create also upgrades: the version may have been raised after an interrupted first update.
@@ -28,16 +28,30 @@ func (a addons) create(ctx context.Context, in wire.Addons, preview bool) (wire.
 	if err := c.FinishControlPlane(ctx); err != nil {
 		return in, err
 	}
+	if err := c.ApproveKubelets(ctx); err != nil {
+		return in, err
+	}
 	return in, c.kube.UpgradeAddons(ctx, in.KubernetesVersion)
 }
 
-func (addons) diff(_ context.Context, in, old wire.Addons) (changes, error) {
+func (a addons) diff(ctx context.Context, in, old wire.Addons) (changes, error) {
 	found := changes{}
 	if in.KubernetesVersion != old.KubernetesVersion {
 		found["kubernetesVersion"] = p.Update
 	}
 	if in.ImageRepository != old.ImageRepository {
 		found["imageRepository"] = p.Update
+	}
+	if len(found) > 0 {
+		return found, nil
+	}
+	c, err := a.cluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A cluster that does not answer is for the ledger to report.
+	if waiting, _ := c.WaitingKubelets(ctx); len(waiting) > 0 {
+		found["kubeletCertificates"] = p.Update
 	}
 	return found, nil
 }
