@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/slipway/slipway/internal/forecast"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -50,7 +51,7 @@ func NewAddons(ctx *pulumi.Context, name string, args *AddonsArgs, opts ...pulum
 		var err error
 		if addon.Chart != nil {
 			var release pulumi.Resource
-			release, err = c.install(ctx, name+"."+key, c.releaseArgs(key, *addon.Chart), own...)
+			release, err = c.install(ctx, name+"."+key, c.releaseArgs(forecast.AddonChart(key), key, *addon.Chart), own...)
 			declared[key] = []pulumi.Resource{release}
 		} else {
 			declared[key], err = c.apply(ctx, name, addon, own...)

@@ -78,6 +78,6 @@ func TestWithAnEncryptedSettingAllOfAnAddonButItsIdentityIsSecret(t *testing.T) 
 	e := new(engine)
 	e.upWith(t, components.ClusterArgs{Spec: spectest.Cluster(t, withAddons), SecretValues: true})
 	e.wantSecretIn(t, "$(step)", thingType)
-	e.wantSecretIn(t, "chart-value", releaseType)
+	e.wantSecretIn(t, "chart-value", releaseType, wire.LedgerType)
 	wantInputs(t, e.some(t, thingType)[0], map[string]string{"kind": "Thing", "metadata.name": "one"})
 }

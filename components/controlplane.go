@@ -39,6 +39,8 @@ type ControlPlane struct {
 	// joinable is what any node waits for, and current what workers wait for while the control plane changes.
 	joinable []pulumi.Resource
 	current  pulumi.Resource
+	// rollout is the wait for a change to the pod network, if there is one.
+	rollout *pulumix.Output[[]pulumi.Resource]
 }
 
 // NewControlPlane declares a cluster's control plane.
@@ -77,10 +79,11 @@ func (c *ControlPlane) declareOwn(ctx *pulumi.Context, name string) error {
 	m := f.machines(ctx, c, name, pool)
 	defer m.finish()
 
-	if err := m.declareVMs(c.endpoint.ready); err != nil {
+	if err := c.found(m); err != nil {
 		return err
 	}
-	if err := c.found(m); err != nil {
+	m.rollout = c.rollout
+	if err := m.declareVMs(c.endpoint.ready); err != nil {
 		return err
 	}
 	if err := m.declareNodes(c.joinable...); err != nil {
@@ -106,7 +109,7 @@ func (c *ControlPlane) declareExternal(ctx *pulumi.Context, name string) error {
 
 func (c *ControlPlane) found(m *machines) (err error) {
 	inputs := pulumi.Map{"name": m.machineName(0)}
-	if network, ok := cni.For(m.Spec); ok {
+	if network, ok := cni.For(m.Spec, nil); ok {
 		if inputs["release"], err = propertiesOf(wire.Release{Namespace: network.Namespace, Name: network.Name}); err != nil {
 			return err
 		}
@@ -147,23 +150,14 @@ func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulu
 	if err := c.declareCloud(ctx, name); err != nil {
 		return err
 	}
-	network, hasNetwork := cni.For(c.foundation.Spec)
-	if !hasNetwork {
-		return nil
-	}
-	args := c.releaseArgs(network.Name, network.Chart)
-	// Its pods may need more nodes, and those wait for it. Each node waits to be Ready instead.
-	args.SkipAwait = pulumi.Bool(true)
-	release, err := c.install(ctx, name+"-cni", args, pulumi.Parent(c))
-	c.joinable = append(c.joinable, release)
-	return err
+	return c.declarePodNetwork(ctx, name)
 }
 
 // founderWaits ties the founder to the first VM only while there is no cluster. In a roll that VM may
 // itself wait for a node, and every node waits for the founder.
 func (m *machines) founderWaits() pulumi.ResourceOption {
 	return pulumi.DependsOnInputs(derive[pulumi.ResourceArrayOutput](m.ledger, func(state wire.LedgerState) []pulumi.Resource {
-		if state.Plan.Founding {
+		if <-m.declared; state.Plan.Founding && len(m.vms) > 0 {
 			return []pulumi.Resource{m.vms[0]}
 		}
 		return nil

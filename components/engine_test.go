@@ -2,6 +2,7 @@ package components_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"os"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/cni"
 	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/must"
@@ -61,6 +63,8 @@ type engine struct {
 	secretKeys []string
 	// before is the cluster that already runs, if any.
 	before *spec.Cluster
+	// charts, if set, replace those of a new cluster.
+	charts *wire.ChartPlan
 	// resolve amends what the preflight finds.
 	resolve func(*machine.Site)
 	// account answers the lookups in AWS. Without it any lookup is an error.
@@ -201,6 +205,8 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 		if !outputs.HasValue("data") && outputs.HasValue("type") {
 			outputs["data"] = resource.NewProperty(resource.PropertyMap{"token": resource.NewProperty(base64.StdEncoding.EncodeToString([]byte(controllerToken)))})
 		}
+	case releaseType:
+		outputs["status"] = resource.NewProperty(resource.PropertyMap{"revision": resource.NewProperty(7.0), "status": resource.NewProperty("deployed")})
 	case wire.FounderType:
 		outputs["server"] = resource.NewProperty("https://endpoint")
 	case vmType:
@@ -245,8 +251,18 @@ func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error)
 		in.VMs = serving(*e.before, in.Last)
 	}
 	state := wire.LedgerState{Sites: map[string]machine.Site{}}
-	if state.Plan, err = ledger.Make(in); err != nil {
+	if state.Plan.Plan, err = ledger.Make(in); err != nil {
 		return nil, err
+	}
+	charts, err := wire.Convert[wire.Charts](json.RawMessage(given.Charts))
+	if err != nil {
+		return nil, err
+	}
+	whole := cluster
+	whole.CNI = charts.CNI
+	state.Plan.PodNetwork = cni.Decide(whole, cni.Past{Absent: true}).Record
+	if e.charts != nil {
+		state.Plan.ChartPlan = *e.charts
 	}
 	for _, part := range cluster.Parts() {
 		resolved := site

@@ -197,9 +197,13 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	for pool, data := range f.firstBoot {
 		amended[pool] = pulumi.String(data.Digest())
 	}
+	charts, err := f.chartsForLedger()
+	if err != nil {
+		return nil, err
+	}
 	ledger := &ledgerResource{}
-	err = ctx.RegisterResource(wire.LedgerType, name, pulumi.Map{"cluster": cluster, "identity": f.anchor.Identity, "firstBoot": amended}, ledger,
-		parent, pulumi.Provider(planner))
+	inputs = pulumi.Map{"cluster": cluster, "identity": f.anchor.Identity, "firstBoot": amended, "charts": charts}
+	err = ctx.RegisterResource(wire.LedgerType, name, inputs, ledger, parent, pulumi.Provider(planner))
 	if err != nil {
 		return nil, err
 	}

@@ -1,17 +1,41 @@
 package components
 
 import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
 	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway/slipway/internal/wire"
 )
 
-func (c *ControlPlane) releaseArgs(release string, chart Chart) *helm.ReleaseArgs {
+// chartsForLedger lets it judge the releases before anything changes.
+func (f *Foundation) chartsForLedger() (pulumi.Input, error) {
+	charts := wire.Charts{CNI: f.Spec.CNI, Addons: map[string]Chart{}}
+	for name, addon := range f.Spec.Addons {
+		if addon.Chart != nil {
+			charts.Addons[name] = *addon.Chart
+		}
+	}
+	text, err := json.Marshal(charts)
+	if err != nil {
+		return nil, fmt.Errorf("the values of a chart in cni or addons have no JSON: %w", err)
+	}
+	return pulumi.ToSecret(string(text)), nil
+}
+
+// releaseArgs takes the field by which the ledger knows the chart.
+func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.ReleaseArgs {
 	args := &helm.ReleaseArgs{
 		Name:            pulumi.String(release),
 		Namespace:       pulumi.String(chart.Namespace),
 		CreateNamespace: pulumi.Bool(true),
 		Chart:           pulumi.String(chart.Name),
-		Values:          pulumi.ToMap(chart.Values),
+		Values:          c.foundation.helmValues(pulumi.ToMap(chart.Values)),
+		// For every release this would be right too, but a change to each that exists.
+		ResetValues: derive[pulumi.BoolOutput](c.foundation.ledger, func(state wire.LedgerState) bool { return slices.Contains(state.Plan.Reset, field) }),
 	}
 	if chart.Version != "" {
 		args.Version = pulumi.String(chart.Version)
@@ -19,10 +43,14 @@ func (c *ControlPlane) releaseArgs(release string, chart Chart) *helm.ReleaseArg
 	if chart.Repository != "" {
 		args.RepositoryOpts = helm.RepositoryOptsArgs{Repo: pulumi.String(chart.Repository)}
 	}
-	if c.foundation.secretValues {
-		args.Values = pulumi.ToSecret(args.Values).(pulumi.MapOutput)
-	}
 	return args
+}
+
+func (f *Foundation) helmValues(values pulumi.MapInput) pulumi.MapInput {
+	if f.secretValues {
+		return pulumi.ToSecret(values).(pulumi.MapOutput)
+	}
+	return values
 }
 
 func (c *ControlPlane) install(ctx *pulumi.Context, name string, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption) (*helm.Release, error) {

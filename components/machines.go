@@ -34,6 +34,8 @@ type machines struct {
 	parent pulumi.Resource
 	name   string
 	pool   spec.Pool
+	// rollout is the ControlPlane's. Balancers have none.
+	rollout *pulumix.Output[[]pulumi.Resource]
 
 	vms   []*vsphere.VirtualMachine
 	nodes []*nodeResource
@@ -47,6 +49,7 @@ type planned struct {
 	// pool is the slot's part of the pool.
 	pool        spec.Pool
 	site        machine.Site
+	founding    bool
 	workersWait bool
 	shape       machine.Shape
 	backends    []netip.Addr
@@ -69,6 +72,7 @@ func (m *machines) plan(slot int) pulumix.Output[planned] {
 		}
 		part := m.pool.At(slot)
 		p := planned{Entry: entries[slot], pool: part, site: state.Sites[part.Key()], workersWait: state.Plan.WorkersWait, shape: state.Plan.Shapes[part.Key()]}
+		p.founding = state.Plan.Founding
 		if m.pool.Balancer {
 			p.backends = state.Plan.Backends
 		}
@@ -88,6 +92,19 @@ func (m *machines) after(slot int, pick func(planned) (slots []int, others []pul
 		}
 		return resources
 	}))
+}
+
+// afterRollout keeps a change to the pod network from overlapping one to a slot.
+func (m *machines) afterRollout(slot int, waits func(planned) bool) pulumi.ResourceOption {
+	if m.rollout == nil {
+		return pulumi.Composite()
+	}
+	return pulumi.DependsOnInputs(pulumix.Apply2(m.plan(slot), *m.rollout, func(p planned, rollout []pulumi.Resource) []pulumi.Resource {
+		if !waits(p) {
+			return nil
+		}
+		return rollout
+	}).Untyped().(pulumi.ResourceArrayOutput))
 }
 
 func (m *machines) machineName(slot int) pulumi.StringOutput {
@@ -121,6 +138,9 @@ func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi
 				others = slices.Concat(others, controlPlane)
 			}
 			return p.After, others
+		}), m.afterRollout(slot, func(p planned) bool {
+			// While there is no cluster, the pod network waits for the first VM.
+			return len(p.Clear) > 0 && !p.founding
 		}))
 		if err != nil {
 			return err
@@ -150,6 +170,7 @@ func (m *machines) declareNodes(joinable ...pulumi.Resource) error {
 		err := m.ctx.RegisterResource(wire.NodeType, m.logicalName(slot), inputs, node,
 			pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(joinable),
 			m.after(slot, func(p planned) ([]int, []pulumi.Resource) { return p.JoinAfter, nil }),
+			m.afterRollout(slot, func(planned) bool { return true }),
 			// When the whole cluster goes there is nothing to drain to, and it may be dead.
 			pulumi.DeletedWith(m.anchor))
 		if err != nil {

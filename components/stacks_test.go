@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec/spectest"
 	"github.com/slipway/slipway/internal/stackfile"
+	"github.com/slipway/slipway/internal/wire"
 	"github.com/slipway/slipway/stacks"
 )
 
@@ -161,5 +162,5 @@ func TestAnEncryptedHelmValueStaysSecret(t *testing.T) {
 	e := stackOf(t, spectest.Cluster(t, func(c *components.Spec) { c.CNI.Cilium = &components.Preset{Values: components.Values{"key": key}} }))
 	e.secretKeys = []string{stackfile.ClusterKey}
 	must.Succeed(t, errorOf(e.runStack(t)))
-	e.wantSecretIn(t, key, releaseType)
+	e.wantSecretIn(t, key, releaseType, wire.LedgerType)
 }

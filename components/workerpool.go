@@ -40,6 +40,7 @@ func NewWorkerPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts 
 	}
 	m := f.machines(ctx, w, name, pool)
 	defer m.finish()
+	m.rollout = args.ControlPlane.rollout
 
 	if err := m.declareVMs(args.ControlPlane.endpoint.ready, args.ControlPlane.current); err != nil {
 		return nil, err

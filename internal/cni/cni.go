@@ -1,42 +1,92 @@
-// Package cni says which Helm chart is a cluster's pod network.
+// Package cni says which Helm chart is a cluster's pod network, and which changes to it are safe.
 package cni
 
 import (
 	"cmp"
-	"maps"
 	"strings"
 
+	"github.com/slipway/slipway/internal/helm"
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// Release is a chart and the name under which it is installed.
-type Release struct {
-	Name string
-	spec.Chart
+// Record is what a cluster keeps of its pod network, whatever a later Slipway would give a new one.
+type Record struct {
+	Type spec.CNIType `json:"type"`
+	// Version is that of a preset's chart, and Former the one before the last change.
+	Version string `json:"version,omitempty"`
+	Former  string `json:"former,omitempty"`
+	// Port is the tunnel's. Zero leaves it to the chart.
+	Port int `json:"port,omitempty"`
+	// NoBGP turns Calico's off.
+	NoBGP bool `json:"noBgp,omitempty"`
+	// Edition is that of the preset's other values. It rises only with a change that the user makes, so that a new
+	// Slipway restarts no pod.
+	Edition int `json:"edition,omitempty"`
 }
 
-type values = map[string]any
+// edition is today's. The first, 0, sets the addresses alone, and its changes are not awaited.
+const edition = 1
 
-// For returns the cluster's pod network, unless it has none.
-func For(cluster spec.Cluster) (Release, bool) {
-	switch cluster.CNI.Type {
-	case spec.CNICilium:
-		return adjust(cluster.CNI.Cilium, Release{"cilium", spec.Chart{
-			Name: "cilium", Repository: "https://helm.cilium.io", Version: "1.19.7", Namespace: "kube-system", Values: cilium(cluster),
-		}}), true
-	case spec.CNICalico:
-		return adjust(cluster.CNI.Calico, Release{"calico", spec.Chart{
-			Name: "tigera-operator", Repository: "https://docs.tigera.io/calico/charts", Version: "v3.31.3", Namespace: "tigera-operator", Values: calico(cluster),
-		}}), true
-	case spec.CNIFlannel:
-		return adjust(cluster.CNI.Flannel, Release{"flannel", spec.Chart{
-			Name: "flannel", Repository: "https://flannel-io.github.io/flannel", Version: "v0.28.4", Namespace: "kube-flannel", Values: flannel(cluster),
-		}}), true
-	case spec.CNIChart:
-		return Release{"cni", *cluster.CNI.Chart}, true
-	default:
-		return Release{}, false
+// IsAwaited tells whether an update waits for the pods to take on a change.
+func (r *Record) IsAwaited() bool { return r != nil && r.Edition > 0 }
+
+// preset is all that is particular to one pod network.
+type preset struct {
+	chart spec.Chart
+	// lines are the minor versions that Slipway knows, oldest first.
+	lines []line
+	// up and down are how many minor versions one change may cross. Zero for up is any number, either way.
+	up, down int
+	// operated is the namespace in which the chart's operator keeps the pods, if it has one.
+	operated string
+
+	// values come before the user's. finish, if there is one, has the last word.
+	values func(spec.Cluster, Record) values
+	finish func(values, Record) values
+	// tunnel reads the port that values state, and the one that holds if they do not. Both are zero with no tunnel.
+	tunnel func(values) (stated, fallback int)
+}
+
+// presets have, as their chart's version, that of a cluster with no record.
+var presets = map[spec.CNIType]preset{spec.CNICilium: cilium, spec.CNICalico: calico, spec.CNIFlannel: flannel}
+
+// settings are the user's for the cluster's preset.
+func settings(cluster spec.Cluster) spec.Preset {
+	return *cmp.Or(cluster.CNI.Cilium, cluster.CNI.Calico, cluster.CNI.Flannel, &spec.Preset{})
+}
+
+// Field is the path of the pod network's settings.
+func Field(cluster spec.Cluster) string { return "cni." + string(cluster.CNI.Type) }
+
+// OperatedNamespace is where the pod network's operator keeps its pods. It is empty if the chart declares them itself.
+func OperatedNamespace(cluster spec.Cluster) string { return presets[cluster.CNI.Type].operated }
+
+// For returns the cluster's pod network, unless it has none. A cluster with no record was built before there were any.
+// The release's name, namespace, chart and repository do not depend on the record.
+func For(cluster spec.Cluster, record *Record) (helm.Release, bool) {
+	if cluster.CNI.Type == spec.CNIChart {
+		return helm.Release{Name: "cni", Chart: *cluster.CNI.Chart}, true
 	}
+	preset, ok := presets[cluster.CNI.Type]
+	if !ok {
+		return helm.Release{}, false
+	}
+	var kept Record
+	if record != nil && record.Type == cluster.CNI.Type {
+		kept = *record
+	}
+	chart, own := preset.chart, settings(cluster)
+	if strings.HasPrefix(own.Repository, "oci://") {
+		chart.Name, chart.Repository = strings.TrimSuffix(own.Repository, "/")+"/"+chart.Name, ""
+	} else {
+		chart.Repository = cmp.Or(own.Repository, chart.Repository)
+	}
+	chart.Version = cmp.Or(own.Version, kept.Version, chart.Version)
+	chart.Values = merge(preset.values(cluster, kept), own.Values)
+	if preset.finish != nil {
+		chart.Values = preset.finish(chart.Values, kept)
+	}
+	return helm.Release{Name: string(cluster.CNI.Type), Chart: chart}, true
 }
 
 // podSubnets has one that is not valid for a family that the cluster lacks.
@@ -48,83 +98,4 @@ func podSubnets(cluster spec.Cluster) (v4, v6 spec.Prefix) {
 		return cluster.PodSubnet, cluster.IPv6.PodSubnet
 	}
 	return cluster.PodSubnet, v6
-}
-
-func cilium(cluster spec.Cluster) values {
-	v4, v6 := podSubnets(cluster)
-	pools := values{}
-	all := values{"ipam": values{"operator": pools}}
-	if v4.IsValid() {
-		// Left alone, Cilium takes 10.0.0.0/8, which swallows most node networks.
-		pools["clusterPoolIPv4PodCIDRList"] = []any{v4.String()}
-	} else {
-		all["ipv4"], all["underlayProtocol"] = values{"enabled": false}, "ipv6"
-	}
-	if v6.IsValid() {
-		// Its own /120 for each node is too far from any prefix that kubeadm accepts.
-		pools["clusterPoolIPv6PodCIDRList"], pools["clusterPoolIPv6MaskSize"] = []any{v6.String()}, 64
-		all["ipv6"] = values{"enabled": true}
-	}
-	return all
-}
-
-func calico(cluster spec.Cluster) values {
-	v4, v6 := podSubnets(cluster)
-	var pools []any
-	network := values{}
-	// Left alone, Calico takes the first address that it finds, which may be the virtual one.
-	own := values{"kubernetes": "NodeInternalIP"}
-	if v4.IsValid() {
-		pools, network["nodeAddressAutodetectionV4"] = append(pools, values{"cidr": v4.String(), "encapsulation": "VXLAN"}), own
-	} else {
-		// VXLAN does without BGP, whose router IDs are IPv4 addresses.
-		network["bgp"] = "Disabled"
-	}
-	if v6.IsValid() {
-		pools, network["nodeAddressAutodetectionV6"] = append(pools, values{"cidr": v6.String(), "encapsulation": "VXLAN", "natOutgoing": "Enabled"}), own
-	}
-	network["ipPools"] = pools
-	return values{"installation": values{"calicoNetwork": network}}
-}
-
-func flannel(cluster spec.Cluster) values {
-	v4, v6 := podSubnets(cluster)
-	// The chart turns a family off if its range is empty.
-	all := values{"podCidr": ""}
-	if v4.IsValid() {
-		all["podCidr"] = v4.String()
-	}
-	if v6.IsValid() {
-		all["podCidrv6"] = v6.String()
-	}
-	return all
-}
-
-func adjust(preset *spec.Preset, release Release) Release {
-	if preset != nil {
-		if strings.HasPrefix(preset.Repository, "oci://") {
-			release.Chart.Name, release.Repository = strings.TrimSuffix(preset.Repository, "/")+"/"+release.Chart.Name, ""
-		} else {
-			release.Repository = cmp.Or(preset.Repository, release.Repository)
-		}
-		release.Version = cmp.Or(preset.Version, release.Version)
-		release.Values = merge(release.Values, preset.Values)
-	}
-	return release
-}
-
-// merge does as Helm does: maps are merged, and anything else is replaced.
-func merge(base, over values) values {
-	merged := maps.Clone(base)
-	for key, value := range over {
-		if named, ok := value.(spec.Values); ok {
-			value = values(named)
-		}
-		inner, both := merged[key].(values)
-		if outer, isMap := value.(values); both && isMap {
-			value = merge(inner, outer)
-		}
-		merged[key] = value
-	}
-	return merged
 }

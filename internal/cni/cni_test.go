@@ -8,13 +8,19 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/golden"
+	"github.com/slipway/slipway/internal/helm"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/spec/spectest"
 )
 
-func releaseOf(t *testing.T, settings spec.CNI) (Release, bool) {
+// forNew is the release of a cluster that is yet to be built.
+func forNew(cluster spec.Cluster) (helm.Release, bool) {
+	return For(cluster, Decide(cluster, Past{Absent: true}).Record)
+}
+
+func releaseOf(t *testing.T, settings spec.CNI) (helm.Release, bool) {
 	t.Helper()
-	return For(spectest.Cluster(t, func(c *spec.Cluster) { c.CNI, c.PodSubnet = settings, netip.MustParsePrefix("172.20.0.0/16") }))
+	return forNew(spectest.Cluster(t, func(c *spec.Cluster) { c.CNI, c.PodSubnet = settings, netip.MustParsePrefix("172.20.0.0/16") }))
 }
 
 func TestPresetsArePinnedAndHaveThePodSubnet(t *testing.T) {
@@ -44,15 +50,17 @@ func TestValuesAreMergedAsHelmDoes(t *testing.T) {
 	}
 	for name, test := range tests {
 		got, _ := releaseOf(t, spec.CNI{Cilium: &spec.Preset{Version: "1.20.0", Values: test.over}})
-		if got.Version != "1.20.0" || !reflect.DeepEqual(got.Values, test.want) {
-			t.Errorf("%s: got %s with %v, want %v", name, got.Version, got.Values, test.want)
+		for key, want := range test.want {
+			if got.Version != "1.20.0" || !reflect.DeepEqual(got.Values[key], want) {
+				t.Errorf("%s: got %s with %v, want %v", name, got.Version, got.Values, test.want)
+			}
 		}
 	}
 }
 
 func TestAnotherChartIsTakenAsItIs(t *testing.T) {
 	chart := spec.Chart{Name: "./charts/net", Namespace: "net", Values: values{"mtu": "1400"}}
-	if got, ok := releaseOf(t, spec.CNI{Type: spec.CNIChart, Chart: &chart}); !ok || !reflect.DeepEqual(got, Release{"cni", chart}) {
+	if got, ok := releaseOf(t, spec.CNI{Type: spec.CNIChart, Chart: &chart}); !ok || !reflect.DeepEqual(got, helm.Release{Name: "cni", Chart: chart}) {
 		t.Errorf("got %+v, %t", got, ok)
 	}
 }

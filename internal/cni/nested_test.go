@@ -13,7 +13,7 @@ func TestNestedValuesFromGoAreMergedToo(t *testing.T) {
 	merged := func(ipam spec.Values) spec.Values {
 		cluster := spectest.Cluster(t)
 		cluster.CNI.Cilium = &spec.Preset{Values: ipam}
-		release, _ := For(cluster)
+		release, _ := forNew(cluster)
 		return release.Values
 	}
 	got, want := merged(spec.Values{"ipam": spec.Values{"mode": "cluster-pool"}}), merged(values{"ipam": values{"mode": "cluster-pool"}})

@@ -33,7 +33,7 @@ func (l *ledgerResource) create(ctx context.Context, in wire.LedgerInputs, _ boo
 
 func (l *ledgerResource) diff(ctx context.Context, in wire.LedgerInputs, old wire.LedgerState) (changes, error) {
 	state, err := l.plan(ctx, in, old)
-	if err != nil || state.Plan.SameMachines(old.Plan) && maps.EqualFunc(state.Sites, old.Sites, sameTags) {
+	if err != nil || state.Plan.SameMachines(old.Plan.Plan) && sameCharts(state.Plan.ChartPlan, old.Plan.ChartPlan) && maps.EqualFunc(state.Sites, old.Sites, sameTags) {
 		return nil, err
 	}
 	l.plannedMu.Lock()
@@ -69,13 +69,19 @@ func (l *ledgerResource) plan(ctx context.Context, in wire.LedgerInputs, old wir
 			return state, err
 		}
 	}
-	state.Plan, err = l.planMachines(ctx, in, identity, old.Plan, sightings)
+	state.Plan.Plan, err = l.planMachines(ctx, in, identity, old.Plan.Plan, sightings)
 	problems, refused := errors.AsType[spec.Problems](err)
 	if err != nil && !refused {
 		return state, err
 	}
 
-	request.ID, request.Arrivals = identity.ID, arrivals(in.Cluster, state.Plan)
+	refusals, err := l.planCharts(ctx, in, identity, old.Plan, &state.Plan)
+	if err != nil {
+		return state, err
+	}
+	problems = append(problems, refusals...)
+
+	request.ID, request.Arrivals = identity.ID, arrivals(in.Cluster, state.Plan.Plan)
 	report, err := l.vcenter.Preflight(ctx, request)
 	if err != nil {
 		return state, err

@@ -48,7 +48,7 @@ func TestTheFirstPreviewKnowsNamesAddressesAndSites(t *testing.T) {
 
 	created, err := w.planner().Create(w.ctx, p.CreateRequest{Urn: urn(wire.LedgerType), Properties: w.ledgerInputs()})
 	must.Succeed(t, err)
-	if plan := typed[wire.LedgerState](t, created.Properties).Plan; !plan.SameMachines(preview.Plan) {
+	if plan := typed[wire.LedgerState](t, created.Properties).Plan; !plan.SameMachines(preview.Plan.Plan) {
 		t.Errorf("the update plans %+v, and its preview %+v", plan, preview.Plan)
 	}
 }

@@ -34,6 +34,7 @@ func New() p.Provider {
 		wire.LedgerType:   adapt(&ledgerResource{session: s}),
 		wire.MachineType:  adapt(machineResource{s}),
 		wire.FounderType:  adapt(founder{s}),
+		wire.RolloutType:  adapt(rollout{s}),
 		wire.NodeType:     adapt(node{s}),
 		wire.RuleType:     adapt(rule{s}),
 		wire.AddonsType:   adapt(addons{s}),

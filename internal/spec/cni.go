@@ -25,10 +25,12 @@ type CNI struct {
 type Preset struct {
 	// Repository replaces the chart's own. It is an http, https or oci URL.
 	Repository string `json:"repository,omitempty"`
-	// Version replaces the pinned chart version.
+	// Version is the chart's. Left out, a new cluster gets one that fits its Kubernetes, and a live one keeps its own.
 	Version string `json:"version,omitempty"`
 	// Values are merged over the preset's.
 	Values Values `json:"values,omitempty"`
+	// ChangePortFrom is the UDP port that a live cluster's tunnels may be moved from. Pods on different nodes are cut off meanwhile.
+	ChangePortFrom int `json:"changePortFrom,omitempty"`
 }
 
 // Chart is a Helm chart.

@@ -15,6 +15,9 @@ func (k *checker) cni(c CNI) {
 		if preset != nil && preset.Repository != "" && !strings.HasPrefix(preset.Repository, "oci://") && k.sound("cni") {
 			k.webURL("cni."+string(c.Type)+".repository", preset.Repository)
 		}
+		if preset != nil && (preset.ChangePortFrom < 0 || preset.ChangePortFrom > 65535) && k.sound("cni") {
+			k.fail("cni."+string(c.Type)+".changePortFrom", "is not a port", "give the port that the tunnels use now, or leave it out")
+		}
 	}
 	if c.Type != CNIChart {
 		return

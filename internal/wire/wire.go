@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/balancer"
+	"github.com/slipway/slipway/internal/cni"
 	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/spec"
@@ -28,6 +29,7 @@ const (
 	RuleType     = Package + ":index:Rule"
 	AddonsType   = Package + ":index:Addons"
 	FrontendType = Package + ":index:Frontend"
+	RolloutType  = Package + ":index:Rollout"
 	TenantType   = Package + ":index:F5Tenant"
 )
 
@@ -116,11 +118,32 @@ type LedgerInputs struct {
 	Identity string `json:"identity"`
 	// FirstBoot is ledger.Input's.
 	FirstBoot map[string]string `json:"firstBoot,omitempty"`
+	// Charts is the JSON of a Charts. As a map it would lose its nulls.
+	Charts string `json:"charts,omitempty"`
+}
+
+// Charts are the settings of the Helm releases, which the provider's spec lacks.
+type Charts struct {
+	CNI    spec.CNI              `json:"cni"`
+	Addons map[string]spec.Chart `json:"addons,omitempty"`
+}
+
+// Plan holds the charts' share too. As an output of its own, that would be unknown in each preview of a stack that lacks it.
+type Plan struct {
+	ledger.Plan
+	ChartPlan
+}
+
+// ChartPlan is what the Helm releases need beyond their settings.
+type ChartPlan struct {
+	PodNetwork *cni.Record `json:"podNetwork,omitempty"`
+	// Reset has the fields of the charts that have lost all their values at some time, which Helm would otherwise reuse.
+	Reset []string `json:"reset,omitempty"`
 }
 
 // LedgerState is the plan, and where its VMs go.
 type LedgerState struct {
-	Plan  ledger.Plan             `json:"plan"`
+	Plan  Plan                    `json:"plan"`
 	Sites map[string]machine.Site `json:"sites"`
 }
 
@@ -156,6 +179,16 @@ type FounderInputs struct {
 type Release struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
+}
+
+// Rollout is the inputs and the state of the wait for the pod network's pods to take on a revision of its release.
+type Rollout struct {
+	Release  Release `json:"release"`
+	Revision int     `json:"revision"`
+	// Operated is the namespace in which the chart's operator keeps the pods, if it has one.
+	Operated string `json:"operated,omitempty"`
+	// Excused are the nodes that are to be replaced anyway.
+	Excused []string `json:"excused,omitempty"`
 }
 
 // FounderState records that the cluster has been founded.

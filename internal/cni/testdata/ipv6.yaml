@@ -1,4 +1,7 @@
 calico:
+  defaultFelixConfiguration:
+    enabled: true
+    vxlanPort: 8223
   installation:
     calicoNetwork:
       bgp: Disabled
@@ -8,7 +11,36 @@ calico:
         natOutgoing: Enabled
       nodeAddressAutodetectionV6:
         kubernetes: NodeInternalIP
+    typhaDeployment:
+      spec:
+        template:
+          spec:
+            tolerations:
+            - key: node-role.kubernetes.io/control-plane
+              operator: Exists
+            - key: node.cloudprovider.kubernetes.io/uninitialized
+              operator: Exists
+            - key: node.kubernetes.io/network-unavailable
+              operator: Exists
+            - key: node.kubernetes.io/not-ready
+              operator: Exists
+  tolerations:
+  - key: node-role.kubernetes.io/control-plane
+    operator: Exists
+  - key: node.cloudprovider.kubernetes.io/uninitialized
+    operator: Exists
+  - key: node.kubernetes.io/network-unavailable
+    operator: Exists
+  - key: node.kubernetes.io/not-ready
+    operator: Exists
 cilium:
+  envoy:
+    rollOutPods: true
+  hubble:
+    relay:
+      rollOutPods: true
+    ui:
+      rollOutPods: true
   ipam:
     operator:
       clusterPoolIPv6MaskSize: 64
@@ -18,7 +50,22 @@ cilium:
     enabled: false
   ipv6:
     enabled: true
+  operator:
+    rollOutPods: true
+  rollOutCiliumPods: true
+  tunnelPort: 8223
   underlayProtocol: ipv6
 flannel:
+  flannel:
+    backendPort: 8223
+    tolerations:
+    - effect: NoExecute
+      operator: Exists
+    - effect: NoSchedule
+      operator: Exists
+    - effect: NoSchedule
+      key: slipway/values
+      operator: Equal
+      value: sha256-f3ff9adf
   podCidr: ""
   podCidrv6: fd00:10:244::/48

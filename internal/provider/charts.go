@@ -1,0 +1,164 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/cni"
+	"github.com/slipway/slipway/internal/forecast"
+	"github.com/slipway/slipway/internal/helm"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// releaseTimeout rides out a failover. A cluster that stays silent is planned from the record.
+const releaseTimeout = 20 * time.Second
+
+// chart is one of the cluster's releases, as it should be and as it is.
+type chart struct {
+	field string
+	helm.Release
+	// installed is nil if the release is absent, and also if the cluster has not answered.
+	installed *helm.Installed
+	absent    bool
+	// holdsNodes is set for an add-on in an update that removes machines. Pulumi deletes nothing that an excluded resource
+	// depends on, and an add-on depends on every node.
+	holdsNodes bool
+}
+
+func (c *chart) changes() bool {
+	return c.absent || c.installed != nil && !c.installed.Matches(c.Chart)
+}
+
+func sameCharts(a, b wire.ChartPlan) bool {
+	return reflect.DeepEqual(a.PodNetwork, b.PodNetwork) && slices.Equal(a.Reset, b.Reset)
+}
+
+// planCharts adds the releases' share to a plan of the machines, and returns what it refuses.
+func (l *ledgerResource) planCharts(ctx context.Context, in wire.LedgerInputs, identity pki.Identity, old wire.Plan, plan *wire.Plan) (problems spec.Problems, err error) {
+	// A refresh has the settings of the last update, and changes no release.
+	if in.Charts == "" || !l.programRuns.Load() {
+		plan.ChartPlan = old.ChartPlan
+		return nil, nil
+	}
+	var settings wire.Charts
+	if err := json.Unmarshal([]byte(in.Charts), &settings); err != nil {
+		return nil, err
+	}
+	cluster := in.Cluster
+	cluster.CNI = settings.CNI
+	var charts []*chart
+	network, hasNetwork := cni.For(cluster, nil)
+	if hasNetwork {
+		charts = append(charts, &chart{field: cni.Field(cluster), Release: network})
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings.Addons)) {
+		charts = append(charts, &chart{
+			field: forecast.AddonChart(name), Release: helm.Release{Name: name, Chart: settings.Addons[name]},
+			holdsNodes: plan.Forecast.Count(forecast.Remove) > 0,
+		})
+	}
+	if err := l.findReleases(ctx, cluster, identity, old.Generation == 0, charts); err != nil {
+		return nil, err
+	}
+
+	if hasNetwork {
+		own := charts[0]
+		decision := cni.Decide(cluster, cni.Past{Record: old.PodNetwork, Installed: own.installed, Absent: own.absent})
+		for _, warning := range decision.Warnings {
+			p.GetLogger(ctx).Warning(warning)
+		}
+		plan.PodNetwork, problems = decision.Record, decision.Problems
+		own.Release, _ = cni.For(cluster, decision.Record)
+	}
+	for _, c := range charts {
+		if slices.Contains(old.Reset, c.field) || c.installed != nil && c.installed.WouldKeepValues(c.Chart) {
+			plan.Reset = append(plan.Reset, c.field)
+		}
+		if helm.IsRemote(c.Chart) && !c.changes() && !c.holdsNodes {
+			plan.Forecast.UnchangedCharts = append(plan.Forecast.UnchangedCharts, c.field)
+		}
+	}
+	return append(problems, checkRepositories(ctx, charts)...), nil
+}
+
+// findReleases asks the cluster what it has, if it can be asked. first says that the stack has no plan yet.
+func (l *ledgerResource) findReleases(ctx context.Context, settings spec.Cluster, identity pki.Identity, first bool, charts []*chart) error {
+	if len(charts) == 0 {
+		return nil
+	}
+	fleet := l.vcenter.Fleet(settings.Name, identity.ID)
+	if !settings.IsHosted() {
+		vms, err := fleet.List(ctx, machine.Name.IsControlPlane)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.HasJoined() && vm.PoweredOn }) {
+			// A cluster that is only off has its releases, and so has a snapshot.
+			unborn := settings.Restore == nil && !slices.ContainsFunc(vms, machine.VM.HasJoined)
+			for _, c := range charts {
+				c.absent = unborn
+			}
+			return nil
+		}
+	}
+	cluster, err := l.open(ctx, settings, identity, fleet)
+	if err == nil {
+		err = cluster.bypassDeadBalancers(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	var silence error
+	for _, c := range charts {
+		if silence == nil {
+			c.installed, silence = wait.Value(ctx, releaseTimeout, func(ctx context.Context) (*helm.Installed, error) {
+				return cluster.kube.Release(ctx, c.Namespace, c.Name)
+			})
+		}
+		c.absent = c.installed == nil && (silence == nil || first && settings.IsHosted())
+	}
+	if silence != nil {
+		p.GetLogger(ctx).Warningf("The cluster does not show its Helm releases, so changes to them are checked only against the stack's state: %v", silence)
+	}
+	return ctx.Err()
+}
+
+// checkRepositories refuses an update that needs a chart which cannot be had. The Kubernetes plugin also fetches those that
+// it does not need, and only leaving their releases out of the update stops it.
+func checkRepositories(ctx context.Context, charts []*chart) (problems spec.Problems) {
+	away := make([]error, len(charts))
+	var group sync.WaitGroup
+	for i, c := range charts {
+		group.Go(func() { away[i] = helm.CheckRepository(ctx, c.Chart) })
+	}
+	group.Wait()
+	const otherwise = "wait for it or name a mirror"
+	for i, c := range charts {
+		switch {
+		case away[i] == nil:
+		case c.absent:
+			problems.Add(c.field, "cannot be installed, because "+away[i].Error(), otherwise)
+		case c.changes():
+			problems.Add(c.field, "has another version or other values than the cluster's release, and "+away[i].Error(),
+				otherwise+"; to go on without the chart, put back what `helm list` and `helm get values` show")
+		case c.holdsNodes:
+			problems.Add(c.field, "is needed in an update that makes the cluster smaller, and "+away[i].Error(),
+				otherwise+"; with the number of machines put back, repairs and rolls go on without it")
+		default:
+			p.GetLogger(ctx).Warningf("%s: %v. `slipway` goes on without it, and so does `pulumi` with --exclude '%s'",
+				c.field, away[i], forecast.ReleasePattern(c.field))
+		}
+	}
+	return problems
+}
