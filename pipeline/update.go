@@ -127,7 +127,7 @@ func (s *Stack) Up(ctx context.Context, request Request, plan Plan) error {
 	}
 	// The snapshot's name is in state now, and must not lie in wait there.
 	request.Restore, request.Replace, request.Refresh = "", nil, false
-	return s.engine.Up(ctx, request.run(), Forecast{})
+	return s.engine.Up(ctx, request.run(), Forecast{UnchangedCharts: plan.UnchangedCharts, SkipsCharts: plan.SkipsCharts})
 }
 
 // Doomed is what a destroy would remove.
