@@ -32,11 +32,11 @@ func (w Workshop) Build(ctx context.Context, m Module) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	entry := w.Cache.Entry(m.program, slices.Concat(m.flags(), []string{sum}, m.without)...)
+	entry := w.Cache.Entry(m.program, slices.Concat(m.flags(), []string{sum}, m.edits)...)
 	return entry.Path(m.program), entry.Ensure(ctx, "build "+m.program, func(step *progress.Step, dir string) error {
 		target := m.pkg
-		if len(m.without) > 0 {
-			target = dir + ".go"
+		if len(m.edits) > 0 {
+			target = filepath.Join(dir+".work", "main.go")
 			if err := m.writeMain(ctx, step, source, target); err != nil {
 				return err
 			}

@@ -2,10 +2,10 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/tests/lab/internal/progress"
@@ -18,7 +18,7 @@ type Module struct {
 	pkg     string
 	stamps  []string // linker assignments
 	gcflags []string // each a pattern of packages, and how to compile them
-	without []string // imports to leave out of pkg, which must be one file, main.go
+	edits   []string // old and new text in turn, for a program that is the one file main.go at its module's root
 }
 
 // unoptimised code compiles much sooner.
@@ -43,8 +43,13 @@ var (
 	MetricsServer = Module{program: "metrics-server", dir: "node", pkg: "sigs.k8s.io/metrics-server/cmd/metrics-server"}
 	Flannel       = Module{
 		program: "flanneld", dir: "node", pkg: "github.com/flannel-io/flannel",
-		stamps:  []string{"github.com/flannel-io/flannel/pkg/version.Version=v0.28.4"},
-		without: []string{"github.com/flannel-io/flannel/pkg/backend/tencentvpc", "github.com/flannel-io/flannel/pkg/backend/udp"},
+		stamps: []string{"github.com/flannel-io/flannel/pkg/version.Version=v0.28.4"},
+		edits: []string{
+			`_ "github.com/flannel-io/flannel/pkg/backend/tencentvpc"`, "",
+			`_ "github.com/flannel-io/flannel/pkg/backend/udp"`, "",
+			// flanneld sets a flag that Slipway's version of klog lacks. Without it, klog writes every line too.
+			"log.InitFlags(nil)", `log.InitFlags(nil); flag.Bool("legacy_stderr_threshold_behavior", true, "")`,
+		},
 	}
 )
 
@@ -95,7 +100,7 @@ func (m Module) flags() []string {
 	return flags
 }
 
-// writeMain copies the program's main.go from Go's module cache to path, without the unwanted imports.
+// writeMain copies the program's main.go from Go's module cache to path, with the edits.
 func (m Module) writeMain(ctx context.Context, step *progress.Step, source, path string) error {
 	if err := step.Run(goCommand(ctx, source, "mod", "download", m.pkg)); err != nil {
 		return err
@@ -110,8 +115,6 @@ func (m Module) writeMain(ctx context.Context, step *progress.Step, source, path
 	if err != nil {
 		return err
 	}
-	lines := slices.DeleteFunc(strings.Split(string(main), "\n"), func(line string) bool {
-		return slices.Contains(m.without, strings.Trim(line, "\t_ \""))
-	})
-	return os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o644)
+	edited := strings.NewReplacer(m.edits...).Replace(string(main))
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(edited), 0o644))
 }
