@@ -48,6 +48,7 @@ func TestDayTwo(t *testing.T) {
 		mustHaveConfigMap(t, s.client(t), "precious")
 	})
 	step(t, "a restore brings back what the snapshot held", s.loseControlPlaneAndRestore)
+	s.podNetworkSteps(t)
 	soakStep(t, "a VM that is gone is replaced", func(t *testing.T) {
 		lab(t, "vm", "delete", inPool(vmNames(t), "general")[0])
 		s.up(t, "--refresh")
