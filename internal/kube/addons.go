@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/coredns/corefile-migration/migration"
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/slipway/slipway/internal/kubeadm"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wait"
 )
@@ -67,7 +69,7 @@ func (c *Client) pinProxyMode(ctx context.Context) error {
 	if mode := string(config["mode"]); mode != "" && mode != `""` && mode != "null" {
 		return nil
 	}
-	config["mode"] = json.RawMessage(`"iptables"`)
+	config["mode"] = json.RawMessage(strconv.Quote(kubeadm.KubeProxyMode))
 	pinned, err := yaml.Marshal(config)
 	if err != nil {
 		return wait.Final(err)

@@ -66,7 +66,8 @@ func (p controllerProbe) create(ctx context.Context) error {
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: own}, Spec: pod},
 		},
 	}, metav1.CreateOptions{})
-	if err := ignoreExists(err); err != nil {
+	// Where a policy refuses the Deployment, the certificate is all that can be tried.
+	if ignoreExists(err) != nil && !isRefusal(err) {
 		return err
 	}
 	return p.requestCertificate(ctx)
@@ -98,15 +99,23 @@ func (p controllerProbe) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	deployment, err := p.api.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, p.name, metav1.GetOptions{})
+	if ignoreNotFound(err) != nil {
+		return err
+	}
+	// A controller that reports its pod as refused is at work.
+	refused := err != nil || slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		return c.Type == appsv1.DeploymentReplicaFailure
+	})
 	request, err := p.api.CertificatesV1().CertificateSigningRequests().Get(ctx, p.name, metav1.GetOptions{})
 	switch {
 	case err != nil:
 		return err
-	case len(pods.Items) == 0:
+	case !refused && len(pods.Items) == 0:
 		return p.idle(ctx, controllerManager, "makes no pod for a Deployment", "controllerManager")
 	case len(request.Status.Certificate) == 0:
 		return p.idle(ctx, controllerManager, "signs no certificate for a kubelet, so no node could join", "controllerManager")
-	case !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName != "" }):
+	case !refused && !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName != "" }):
 		return p.idle(ctx, scheduler, "gives a pod no node", "scheduler")
 	}
 	return nil

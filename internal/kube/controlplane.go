@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/vip"
+	"github.com/slipway/slipway/internal/wait"
 )
 
 // Configure stores the ClusterConfiguration from which a joining control plane takes its version and flags.
@@ -54,10 +54,8 @@ func (c *Client) CheckEndpoint(ctx context.Context, node string) error {
 	if err != nil {
 		return err
 	}
-	for _, container := range pod.Status.ContainerStatuses {
-		if waiting := container.State.Waiting; waiting != nil {
-			return fmt.Errorf("kube-vip is not running: %s %s", waiting.Reason, waiting.Message)
-		}
+	if err := c.containerFault(ctx, *pod); err != nil {
+		return wait.Fault(err)
 	}
 	if pod.Status.Phase != corev1.PodRunning || !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
 		return v.HostPath != nil && v.HostPath.Path == vip.AdminKubeconfig

@@ -85,6 +85,10 @@ func (c *Client) PassLead(ctx context.Context, from []string) error {
 	return wait.For(ctx, allowed, func(ctx context.Context) error {
 		leases, err := c.leaderLeases(ctx)
 		for _, lease := range leases {
+			// A scheduler gives its lease up as it stands down, and one of the barred would take it back.
+			if leaderOf(lease) == "" {
+				return wait.Fault(fmt.Errorf("no other %s takes the lead", lease.Name))
+			}
 			// A holder that has gone on renewing shows that the cluster heeds no such policy, and the lead cannot move.
 			if held(lease) && lease.Spec.RenewTime.Sub(renewed) < allowed/2 {
 				return wait.Fault(fmt.Errorf("no other %s takes the lead from %s", lease.Name, leaderOf(lease)))

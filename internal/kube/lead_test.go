@@ -23,6 +23,7 @@ func TestPassingTheLeadWaitsForAnotherHolderAndLeavesNoPolicy(t *testing.T) {
 	}{
 		"another takes over":    {"new_1", true, false},
 		"nobody does":           {"old.example.test_1", false, true},
+		"nobody takes it up":    {"", false, true},
 		"the policy is ignored": {"old.example.test_1", true, false},
 	} {
 		t.Run(name, func(t *testing.T) {

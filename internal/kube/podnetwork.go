@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
+	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wait"
 )
 
@@ -37,7 +38,7 @@ const (
 // ProvePodNetwork returns once a pod on a node has reached the cluster's DNS through its Service, and a pod on another
 // node if DNS has one there. An error that shows the node to be broken is a wait.Fault.
 func (c *Client) ProvePodNetwork(ctx context.Context, node string, timeout time.Duration) error {
-	p := networkProbe{Client: c, node: node, name: "slipway-probe-" + node, graceEnds: time.Now().Add(dnsGrace), ask: c.askProbe}
+	p := networkProbe{Client: c, node: node, name: "slipway-probe-" + node, graceEnds: time.Now().Add(dnsGrace), ask: c.askProbe, reach: c.CheckKubelet}
 	defer tidy(ctx, c.api.CoreV1().Pods(metav1.NamespaceSystem).Delete, p.name)
 	return wait.Eagerly(ctx, timeout, wait.Impatient(FaultPatience, p.attempt))
 }
@@ -47,10 +48,11 @@ type networkProbe struct {
 	node, name string
 	graceEnds  time.Time
 	ask        func(ctx context.Context, pod string, port int) error
+	reach      func(ctx context.Context, node string) error
 }
 
 func (p networkProbe) attempt(ctx context.Context) error {
-	if err := p.Trouble(ctx, p.node); err != nil {
+	if err := p.trouble(ctx, p.node, isNetworkPod); err != nil {
 		return err
 	}
 	d, found, err := p.dns(ctx)
@@ -71,9 +73,17 @@ func (p networkProbe) attempt(ctx context.Context) error {
 	if running, err := p.start(ctx, d, corefile(peers)); !running || len(serving) == 0 {
 		return err
 	}
+	if err := p.reach(ctx, p.node); err != nil {
+		// An external control plane need not have a way to its nodes. That the pod runs is then all that can be seen.
+		if p.endpoint.Type == spec.EndpointDisabled {
+			return nil
+		}
+		return wait.Fault(err)
+	}
 	if len(peers) > 0 {
 		if err := p.ask(ctx, p.name, peerPort); err != nil {
-			return wait.Fault(fmt.Errorf("a pod on %s does not reach CoreDNS's pods on %s: %w; check that the pod network's port is open between the nodes",
+			return wait.Fault(fmt.Errorf("a pod on %s does not reach CoreDNS's pods on %s: %w; check that the pod network's port is open between the nodes. "+
+				"If the fault is the older nodes', replace them with bootstrap.skipNetworkCheck",
 				p.node, strings.Join(slices.Compact(peerNodes), ", "), err))
 		}
 	}
@@ -142,8 +152,8 @@ func (p networkProbe) create(ctx context.Context, d dns, corefile string) error 
 		Items: []corev1.DownwardAPIVolumeFile{{Path: "Corefile", FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + corefileKey + "']"}}},
 	}}}}
 	_, err = p.api.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, pod, metav1.CreateOptions{})
-	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
-		return wait.Fault(err)
+	if isRefusal(err) {
+		return wait.Fault(fmt.Errorf("%w; allow that pod, or set bootstrap.skipNetworkCheck", err))
 	}
 	return ignoreExists(err)
 }

@@ -68,6 +68,7 @@ func tryNode(t *testing.T, status corev1.PodStatus, objects ...runtime.Object) *
 		}
 		return nil
 	}}
+	n.reach = func(context.Context, string) error { return nil }
 	if err := n.attempt(t.Context()); err == nil || wait.IsFault(err) {
 		t.Fatalf("a probe that was only just made gives %v", err)
 	}

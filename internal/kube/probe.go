@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -46,6 +47,11 @@ func probeSpec(container corev1.Container) corev1.PodSpec {
 		AutomountServiceAccountToken:  new(false),
 		TerminationGracePeriodSeconds: new(int64(0)),
 	}
+}
+
+// isRefusal tells whether admission has turned a probe down. Webhooks and policies choose among these answers.
+func isRefusal(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }
 
 // tidy removes what a proof has made, also once the proof's context has ended. What it cannot remove does no harm.

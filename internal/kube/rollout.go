@@ -195,7 +195,7 @@ func troubleOfDaemon(pod corev1.Pod) string {
 			return fmt.Sprintf("has its container %s in %s", container.Name, waiting.Reason)
 		}
 	}
-	if !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }) {
+	if !isPodReady(pod) {
 		return "is not ready"
 	}
 	return ""

@@ -20,13 +20,17 @@ const logLines = 10
 // Trouble fails while a pod that a node cannot do without is starting, and with a wait.Fault while one crashes or
 // gets no image. It makes one attempt.
 func (c *Client) Trouble(ctx context.Context, node string) error {
+	return c.trouble(ctx, node, func(pod corev1.Pod) bool { return isNetworkPod(pod) || isControlPlanePod(pod) })
+}
+
+func (c *Client) trouble(ctx context.Context, node string, needed func(corev1.Pod) bool) error {
 	pods, err := c.api.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
 	if err != nil {
 		return err
 	}
 	var faults []error
 	for _, pod := range pods.Items {
-		if pod.DeletionTimestamp != nil || !isNetworkAgent(pod) && !isControlPlanePod(pod) && !isDNSPod(pod) {
+		if pod.DeletionTimestamp != nil || !needed(pod) {
 			continue
 		}
 		if fault := c.containerFault(ctx, pod); fault != nil {
@@ -38,6 +42,8 @@ func (c *Client) Trouble(ctx context.Context, node string) error {
 	}
 	return wait.Fault(errors.Join(faults...))
 }
+
+func isNetworkPod(pod corev1.Pod) bool { return isNetworkAgent(pod) || isDNSPod(pod) }
 
 // isNetworkAgent knows any pod network's agent by the directories into which it installs itself.
 func isNetworkAgent(pod corev1.Pod) bool {

@@ -23,7 +23,7 @@ type slot struct {
 }
 
 func (s *slot) settled() bool {
-	return s.kept != nil && s.kept.Status.Phase == machine.Joined && len(s.old) == 0
+	return s.kept != nil && s.kept.Status.Phase == machine.Joined && !s.kept.Status.Untried && len(s.old) == 0
 }
 
 func (s *slot) name(cluster string, generation int) {

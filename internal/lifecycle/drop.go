@@ -63,7 +63,9 @@ func (o *Operator) checkExpendable(ctx context.Context, name machine.Name) error
 	if err != nil {
 		return err
 	}
-	vms = slices.DeleteFunc(vms, func(vm machine.VM) bool { return vm.Status.Phase != machine.Joined })
+	vms = slices.DeleteFunc(vms, func(vm machine.VM) bool {
+		return vm.Status.Phase != machine.Joined || vm.Name != name && vm.Status.Untried
+	})
 	if len(vms) == 1 && vms[0].Name == name {
 		return fmt.Errorf("%s is serving and has no successor; to remove it lower replicas, to renew it name it in replace, "+
 			"and run `pulumi up` with no --target", name)
@@ -86,7 +88,7 @@ func (o *Operator) checkRestServes(ctx context.Context, name machine.Name) error
 	}
 	filled := map[machine.Slot]bool{}
 	for _, vm := range vms {
-		filled[vm.Name.Slot] = filled[vm.Name.Slot] || vm.HasJoined()
+		filled[vm.Name.Slot] = filled[vm.Name.Slot] || vm.HasJoined() && !vm.Status.Untried
 	}
 	for _, pool := range o.Cluster.Pools() {
 		for index := range *pool.Replicas {

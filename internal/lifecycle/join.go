@@ -66,40 +66,40 @@ func (o *Operator) Join(ctx context.Context, name machine.Name) (machine.VM, err
 	return vm, nil
 }
 
-// enter has a machine run kubeadm unless it has joined, and says by when it must serve, and whether it joined just now.
+// enter has a machine run kubeadm unless it has joined, and says by when it must serve.
 // The next control plane may follow as soon as this one's etcd member serves.
-func (o *Operator) enter(ctx context.Context, name machine.Name) (b *boot, deadline time.Time, fresh bool, err error) {
+func (o *Operator) enter(ctx context.Context, name machine.Name) (b *boot, deadline time.Time, err error) {
 	if name.IsControlPlane() {
 		release, err := o.turn(ctx, name.Pool)
 		if err != nil {
-			return nil, deadline, false, err
+			return nil, deadline, err
 		}
 		defer release()
 	}
 	if b, err = o.claim(ctx, name); err != nil {
-		return nil, deadline, false, err
+		return nil, deadline, err
 	}
 	deadline = time.Now().Add(o.Cluster.Bootstrap.Timeout.Std())
 	if b.vm.Status.Phase == machine.Joined {
-		return b, deadline, false, nil
+		return b, deadline, nil
 	}
 	if err := b.run(ctx, time.Until(deadline)); err != nil || !name.IsControlPlane() {
-		return b, deadline, err == nil, err
+		return b, deadline, err
 	}
 	if err := b.await(ctx, deadline, b.checkMember); err != nil {
-		return b, deadline, true, b.unfit(err)
+		return b, deadline, b.unfit(err)
 	}
-	return b, deadline, true, nil
+	return b, deadline, nil
 }
 
-// serve turns a node away only in the run that joined it. One that has been in the cluster for longer may hold data.
+// serve turns a node away only in the run that sent its payload. One that has been in the cluster for longer may hold data.
 func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, error) {
-	b, deadline, fresh, err := o.enter(ctx, name)
+	b, deadline, err := o.enter(ctx, name)
 	if err == nil {
 		err = b.complete(ctx, deadline)
 	}
-	if fresh && wait.IsFault(err) && ctx.Err() == nil {
-		err = errors.Join(err, o.turnAway(ctx, name))
+	if wait.IsFault(err) && b.sent != "" && ctx.Err() == nil {
+		err = errors.Join(err, o.turnAway(ctx, b.vm))
 	}
 	if err != nil {
 		return machine.VM{}, err
@@ -125,12 +125,15 @@ func (b *boot) complete(ctx context.Context, deadline time.Time) (err error) {
 	if err := b.spreadDNS(ctx); err != nil {
 		return err
 	}
-	if err := b.expose(ctx, b.vm); err != nil || !b.name.IsControlPlane() {
+	if err := b.expose(ctx, b.vm); err != nil {
 		return err
 	}
-	if b.vm.Status.CertificateExpiry, err = b.API.CertificateExpiry(ctx, b.name.String()); err != nil {
-		return err
+	if b.name.IsControlPlane() {
+		if b.vm.Status.CertificateExpiry, err = b.API.CertificateExpiry(ctx, b.name.String()); err != nil {
+			return err
+		}
 	}
+	b.vm.Status.Untried = false
 	return b.Fleet.Save(ctx, b.vm, nil)
 }
 
@@ -161,6 +164,7 @@ func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) 
 	}
 	if vm.Status.Claims++; vm.Status.Phase != machine.Joined {
 		vm.Status.Phase, vm.Status.Front = machine.Joining, o.unstatedFront()
+		vm.Status.Untried = !pool.Balancer
 	}
 	return &boot{Operator: o, name: name, pool: pool.At(name.Index), vm: vm, report: guest.Read(vm.Guestinfo)}, o.Fleet.Save(ctx, vm, nil)
 }

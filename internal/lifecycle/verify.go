@@ -38,10 +38,13 @@ func (b *boot) verify(ctx context.Context, deadline time.Time) error {
 			return fmt.Errorf("its pod network does not work: %w", err)
 		}
 	}
-	if b.name.IsControlPlane() {
-		return b.proveControllers(ctx)
+	if !b.name.IsControlPlane() {
+		return nil
 	}
-	return nil
+	if err := b.await(ctx, deadline, func(ctx context.Context) error { return b.API.Trouble(ctx, b.name.String()) }); err != nil {
+		return err
+	}
+	return b.proveControllers(ctx)
 }
 
 // await gives up before the deadline on a check that keeps finding faults.
@@ -101,7 +104,12 @@ func (b *boot) checkMember(ctx context.Context) error {
 	if member.Problem != "" {
 		err = errors.New(member.Problem)
 	}
-	return wait.Fault(errors.Join(b.pending(ctx, "waiting for its etcd member"), err))
+	waiting := errors.Join(b.pending(ctx, "waiting for its etcd member"), err)
+	// An API that does not answer says nothing of this node.
+	if errors.Is(err, wait.ErrTimeout) {
+		return waiting
+	}
+	return wait.Fault(waiting)
 }
 
 func (b *boot) checkControlPlane(ctx context.Context) error {
@@ -179,14 +187,20 @@ func holdsElection(component spec.Component) bool {
 
 // turnAway takes a new node that has proved broken out of a cluster that worked before it came. Left there, a worker
 // would be given pods, and a control plane the endpoint or the lead. Its VM stays, powered off, until the next update.
-func (o *Operator) turnAway(ctx context.Context, name machine.Name) error {
+func (o *Operator) turnAway(ctx context.Context, vm machine.VM) error {
+	name := vm.Name
 	vms, err := o.Fleet.List(ctx, func(other machine.Name) bool {
 		return other.Generation < name.Generation && (other.IsControlPlane() || !name.IsControlPlane())
 	})
 	if err != nil || !slices.ContainsFunc(vms, machine.VM.HasJoined) {
 		return err
 	}
-	if err := o.Leave(ctx, name); err != nil {
+	// One that has failed is not put back into service if its drain is blocked.
+	vm.Status.Phase = machine.Failed
+	if err = o.Fleet.Save(ctx, vm, nil); err == nil {
+		err = o.Leave(ctx, name)
+	}
+	if err != nil {
 		return fmt.Errorf("it could not be taken out of the cluster again: %w", err)
 	}
 	return fmt.Errorf("%s was taken out of the cluster again, and powered off; the next update replaces it", name)

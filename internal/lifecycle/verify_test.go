@@ -167,3 +167,19 @@ func TestOnlyAMachinesRequestForItsOwnAddressIsApproved(t *testing.T) {
 		}
 	})
 }
+
+func TestARerunTakesNoFurtherWorkerAwayWhileOneIsUntried(t *testing.T) {
+	for fuse := 1; fuse < 60; fuse++ {
+		scenario(t, func(e *engine) {
+			e.editPool("a", func(p *spec.WorkerPool) {
+				p.MaxSurge, p.MaxUnavailable, p.Image.Template = new(0), new(1), muteTemplate
+			})
+			e.notePeaks()
+			_ = e.up(fuse)
+			e.pass(10 * time.Second)
+			if e.mustRefuse(e.up(0), "a pod gets no network"); !e.ready("m-a-0-g1") && !e.ready("m-a-1-g1") {
+				e.violate("no worker that works is left")
+			}
+		})
+	}
+}

@@ -67,6 +67,8 @@ type Status struct {
 	Founder bool `json:"founder,omitempty"`
 	// Claims counts the Node resources that have taken the VM on. None does before the pod network is in state.
 	Claims int `json:"claims,omitempty"`
+	// Untried is set from before a node joins until it has been seen to work.
+	Untried bool `json:"untried,omitempty"`
 	// Superseded is set once the stack state may hold a later machine for the slot.
 	Superseded bool `json:"superseded,omitempty"`
 	// Address is the address that the node joined with.
