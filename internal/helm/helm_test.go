@@ -26,11 +26,8 @@ func TestARecordMatchesTheChartThatMadeIt(t *testing.T) {
 			t.Errorf("%q: got %t", version, got)
 		}
 	}
-	if delete(given, "off"); installed.Matches(spec.Chart{Values: given}) || installed.WouldKeepValues(spec.Chart{Values: given}) {
+	if delete(given, "off"); installed.Matches(spec.Chart{Values: given}) {
 		t.Error("the loss of one value is a change that Helm sees")
-	}
-	if !installed.WouldKeepValues(spec.Chart{}) || (Installed{}).WouldKeepValues(spec.Chart{}) {
-		t.Error("Helm keeps the values that it has if it is given none")
 	}
 }
 
@@ -81,6 +78,7 @@ func TestARepositoryIsAwayOnlyIfHelmCouldNotUseIt(t *testing.T) {
 func TestWhereAChartComesFrom(t *testing.T) {
 	for name, want := range map[string]string{
 		"./charts/net": "", "stable/net": "", "oci://registry.test:5000/charts/net": "https://registry.test:5000/v2/",
+		"oci://docker.io/charts/net":       "https://registry-1.docker.io/v2/",
 		"https://files.test/net-1.0.0.tgz": "https://files.test/net-1.0.0.tgz",
 	} {
 		if got := source(spec.Chart{Name: name}); (got == nil) != (want == "") || got != nil && got.String() != want {

@@ -65,11 +65,6 @@ func SameVersion(a, b string) bool {
 	return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v")
 }
 
-// WouldKeepValues tells whether an upgrade to a chart would go on with the old values, which Helm does if given none.
-func (i Installed) WouldKeepValues(chart spec.Chart) bool {
-	return essence(chart.Values) == nil && essence(i.Values) != nil
-}
-
 // essence is values in JSON's types, without what is null or empty. Some of that is lost on the way to Helm.
 func essence(values spec.Values) any {
 	var plain any

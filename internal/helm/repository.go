@@ -27,6 +27,9 @@ func source(chart spec.Chart) *url.URL {
 		return nil
 	case chart.Repository != "":
 		return address.JoinPath("index.yaml")
+	case address.Scheme == "oci" && address.Host == "docker.io":
+		// That name is a web site's, and Helm asks this one.
+		return &url.URL{Scheme: "https", Host: "registry-1.docker.io", Path: "/v2/"}
 	case address.Scheme == "oci":
 		return &url.URL{Scheme: "https", Host: address.Host, Path: "/v2/"}
 	case address.Scheme == "https" || address.Scheme == "http":

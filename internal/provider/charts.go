@@ -14,6 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/cni"
 	"github.com/slipway/slipway/internal/forecast"
 	"github.com/slipway/slipway/internal/helm"
+	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
@@ -31,6 +32,8 @@ type chart struct {
 	// installed is nil if the release is absent, and also if the cluster has not answered.
 	installed *helm.Installed
 	absent    bool
+	// tracked says that the stack already follows the release as the cluster has it.
+	tracked bool
 	// holdsNodes is set for an add-on in an update that removes machines. Pulumi deletes nothing that an excluded resource
 	// depends on, and an add-on depends on every node.
 	holdsNodes bool
@@ -60,11 +63,12 @@ func (l *ledgerResource) planCharts(ctx context.Context, in wire.LedgerInputs, i
 	var charts []*chart
 	network, hasNetwork := cni.For(cluster, nil)
 	if hasNetwork {
-		charts = append(charts, &chart{field: cni.Field(cluster), Release: network})
+		charts = append(charts, &chart{field: cni.Field(cluster), Release: network, tracked: old.PodNetwork != nil})
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Addons)) {
 		charts = append(charts, &chart{
 			field: forecast.AddonChart(name), Release: helm.Release{Name: name, Chart: settings.Addons[name]},
+			tracked:    slices.Contains(old.Reset, forecast.AddonChart(name)),
 			holdsNodes: plan.Forecast.Count(forecast.Remove) > 0,
 		})
 	}
@@ -82,14 +86,18 @@ func (l *ledgerResource) planCharts(ctx context.Context, in wire.LedgerInputs, i
 		own.Release, _ = cni.For(cluster, decision.Record)
 	}
 	for _, c := range charts {
-		if slices.Contains(old.Reset, c.field) || c.installed != nil && c.installed.WouldKeepValues(c.Chart) {
+		// The flag comes with a change that is made anyway, since setting it is one.
+		if slices.Contains(old.Reset, c.field) || c.changes() {
 			plan.Reset = append(plan.Reset, c.field)
 		}
 		if helm.IsRemote(c.Chart) && !c.changes() && !c.holdsNodes {
 			plan.Forecast.UnchangedCharts = append(plan.Forecast.UnchangedCharts, c.field)
 		}
 	}
-	return append(problems, checkRepositories(ctx, charts)...), nil
+	refusals, skips := checkRepositories(ctx, charts)
+	// The preview of a restore loads no chart, and so cannot find this out.
+	plan.Forecast.SkipsCharts = skips && old.Generation > 0
+	return append(problems, refusals...), nil
 }
 
 // findReleases asks the cluster what it has, if it can be asked. first says that the stack has no plan yet.
@@ -122,21 +130,45 @@ func (l *ledgerResource) findReleases(ctx context.Context, settings spec.Cluster
 	var silence error
 	for _, c := range charts {
 		if silence == nil {
-			c.installed, silence = wait.Value(ctx, releaseTimeout, func(ctx context.Context) (*helm.Installed, error) {
-				return cluster.kube.Release(ctx, c.Namespace, c.Name)
-			})
+			silence = wait.For(ctx, releaseTimeout, func(ctx context.Context) error { return c.find(ctx, cluster.kube) })
 		}
-		c.absent = c.installed == nil && (silence == nil || first && settings.IsHosted())
+		if silence != nil {
+			c.installed, c.absent = nil, first && settings.IsHosted()
+		}
 	}
 	if silence != nil {
-		p.GetLogger(ctx).Warningf("The cluster does not show its Helm releases, so changes to them are checked only against the stack's state: %v", silence)
+		p.GetLogger(ctx).Warningf("The cluster does not show its Helm releases, so changes are checked only against what the stack has recorded of them: %v", silence)
 	}
 	return ctx.Err()
 }
 
+// find reads the release from the cluster.
+func (c *chart) find(ctx context.Context, api *kube.Client) (err error) {
+	if c.installed, err = api.Release(ctx, c.Namespace, c.Name); err != nil {
+		return err
+	}
+	if c.installed == nil {
+		// A live pod network must never be given the defaults of a new one.
+		runs, err := api.RunsRelease(ctx, c.Namespace, c.Name)
+		c.absent = !runs
+		return err
+	}
+	if c.tracked || !c.changes() {
+		return nil
+	}
+	// If the stack's settings were installed earlier, it is the release that has changed, by hand. That is no reason to touch it.
+	earlier, err := api.EarlierRevisions(ctx, c.Namespace, c.Name)
+	if i := slices.IndexFunc(earlier, func(r helm.Installed) bool { return r.Revision < c.installed.Revision && r.Matches(c.Chart) }); i >= 0 {
+		c.installed = &earlier[i]
+		p.GetLogger(ctx).Warningf("%s: the release %s has other values or another version than the stack. Put what you want to keep in the stack, "+
+			"since its next change to the release drops the rest; `helm get values` shows them", c.field, c.Name)
+	}
+	return err
+}
+
 // checkRepositories refuses an update that needs a chart which cannot be had. The Kubernetes plugin also fetches those that
 // it does not need, and only leaving their releases out of the update stops it.
-func checkRepositories(ctx context.Context, charts []*chart) (problems spec.Problems) {
+func checkRepositories(ctx context.Context, charts []*chart) (problems spec.Problems, skips bool) {
 	away := make([]error, len(charts))
 	var group sync.WaitGroup
 	for i, c := range charts {
@@ -156,9 +188,10 @@ func checkRepositories(ctx context.Context, charts []*chart) (problems spec.Prob
 			problems.Add(c.field, "is needed in an update that makes the cluster smaller, and "+away[i].Error(),
 				otherwise+"; with the number of machines put back, repairs and rolls go on without it")
 		default:
+			skips = true
 			p.GetLogger(ctx).Warningf("%s: %v. `slipway` goes on without it, and so does `pulumi` with --exclude '%s'",
 				c.field, away[i], forecast.ReleasePattern(c.field))
 		}
 	}
-	return problems
+	return problems, skips
 }

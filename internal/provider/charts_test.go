@@ -13,7 +13,9 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway/slipway/internal/cni"
 	"github.com/slipway/slipway/internal/forecast"
@@ -32,9 +34,11 @@ type chartWorld struct {
 	config     wire.Config
 	charts     wire.Charts
 	repository *httptest.Server
-	// releases has each one's chart, by name.
-	releases sync.Map
-	state    wire.LedgerState
+	// releases has each one's chart, by name, and superseded that of its revision before.
+	releases, superseded sync.Map
+	// running names a release whose DaemonSet exists.
+	running string
+	state   wire.LedgerState
 }
 
 func newChartWorld(t *testing.T) *chartWorld {
@@ -60,10 +64,17 @@ func (w *chartWorld) serve(answer http.ResponseWriter, request *http.Request) {
 	answer.Header().Set("Content-Type", "application/json")
 	body := map[string]any{"gitVersion": w.cluster.KubernetesVersion.String()}
 	_, name, _ := strings.Cut(request.URL.Query().Get("labelSelector"), "name=")
-	if chart, ok := w.releases.Load(name); ok && request.URL.Path == "/api/v1/namespaces/"+chart.(spec.Chart).Namespace+"/secrets" {
-		record, err := helmtest.Record(1, chart.(spec.Chart))
+	releases, revision := &w.releases, 2
+	if strings.Contains(request.URL.RawQuery, "superseded") {
+		releases, revision = &w.superseded, 1
+	}
+	if chart, ok := releases.Load(name); ok && request.URL.Path == "/api/v1/namespaces/"+chart.(spec.Chart).Namespace+"/secrets" {
+		record, err := helmtest.Record(revision, chart.(spec.Chart))
 		must.Succeed(w.t, err)
 		body["items"] = []corev1.Secret{{Data: map[string][]byte{"release": record}}}
+	}
+	if w.running != "" && strings.HasSuffix(request.URL.Path, "/daemonsets") {
+		body["items"] = []appsv1.DaemonSet{{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"meta.helm.sh/release-name": w.running}}}}
 	}
 	must.Succeed(w.t, json.NewEncoder(answer).Encode(body))
 }
@@ -167,8 +178,8 @@ func TestARepositoryThatIsAwayStopsOnlyWhatNeedsIt(t *testing.T) {
 	w.repository.Close()
 	w.wantNoChange()
 	foreseen, err := forecast.Read(file)
-	if must.Succeed(t, err); !slices.Equal(foreseen.UnchangedCharts, []string{"cni.cilium", "addons.shop.chart"}) {
-		t.Errorf("got %v", foreseen.UnchangedCharts)
+	if must.Succeed(t, err); !slices.Equal(foreseen.UnchangedCharts, []string{"cni.cilium", "addons.shop.chart"}) || !foreseen.SkipsCharts {
+		t.Errorf("got %+v", foreseen)
 	}
 
 	shop := w.charts.Addons["shop"]
@@ -188,4 +199,27 @@ func TestAClusterDoesNotShrinkWhileAnAddonsRepositoryIsAway(t *testing.T) {
 	if must.Fail(t, err, "addons.shop.chart: is needed in an update that makes the cluster smaller"); err != nil && strings.Contains(err.Error(), "cilium") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestALivePodNetworkWithoutADeployedRevisionIsNotTakenForANewOne(t *testing.T) {
+	w := newChartWorld(t).builtWithNoRecord()
+	deployed, _ := w.releases.LoadAndDelete("cilium")
+	w.superseded.Store("cilium", deployed)
+	w.wantNoChange()
+
+	w.superseded.Clear()
+	w.running = "cilium"
+	w.wantNoChange()
+}
+
+func TestAReleaseThatWasChangedByHandIsLeftAlone(t *testing.T) {
+	w := newChartWorld(t).builtWithNoRecord()
+	for _, name := range []string{"cilium", "shop"} {
+		stored, _ := w.releases.Load(name)
+		w.superseded.Store(name, stored)
+		changed := stored.(spec.Chart)
+		changed.Values = spec.Values{"encryption": true}
+		w.releases.Store(name, changed)
+	}
+	w.wantNoChange()
 }

@@ -182,7 +182,7 @@ func (p *part) checkLinked() {
 	// vCenter would make full clones, and not say so.
 	case source.isTemplate && source.snapshots == 0:
 		p.fail("image.linkedClone", "shares the disks of a snapshot, and the template "+source.vm.path+" has none",
-			"convert it to a VM, take a snapshot and convert it back, or set image.linkedClone to false")
+			"convert it to a VM, take a snapshot and convert it back; or set image.linkedClone to false, which replaces the machines that have it")
 	case !source.isTemplate && source.snapshots != 1:
 		p.fail("image.linkedClone", fmt.Sprintf("needs just one snapshot, and %s is a VM with %d", source.vm.path, source.snapshots),
 			"give it exactly one, or set image.linkedClone to false")

@@ -137,7 +137,7 @@ type Plan struct {
 // ChartPlan is what the Helm releases need beyond their settings.
 type ChartPlan struct {
 	PodNetwork *cni.Record `json:"podNetwork,omitempty"`
-	// Reset has the fields of the charts that have lost all their values at some time, which Helm would otherwise reuse.
+	// Reset has the fields of the charts that Helm is told to reset. Given no values, it would otherwise reuse the old ones.
 	Reset []string `json:"reset,omitempty"`
 }
 
