@@ -134,6 +134,9 @@ func (s *stack) set(t *testing.T, path, value string) {
 func TestSoakFirstRelease(t *testing.T) {
 	s, checkout := firstReleaseStack(t)
 	step(t, "the first release builds a cluster", func(t *testing.T) {
+		// That release fails a node whose VM is busy.
+		lab(t, "vcenter", "busy", "0", "0")
+		defer lab(t, "vcenter", "busy", "0.05", "1s")
 		s.up(t, "--cwd", checkout)
 		mustTunnelOn(t, firstReleasePort)
 	})
