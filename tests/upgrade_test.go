@@ -22,6 +22,7 @@ func TestUpgrade(t *testing.T) {
 		s.useVersion("v1.33.4")
 		s.up(t)
 		s.mustBeWhole(t)
+		mustRunEtcd(t, "3.5")
 	})
 	step(t, "a skipped minor and a downgrade are refused", func(t *testing.T) {
 		s.refuses(t, use("v1.35.0", goodTemplate), upArgs(), "kubernetesVersion: v1.35.0 skips a minor version")
@@ -35,7 +36,6 @@ func TestUpgrade(t *testing.T) {
 		s.mustBeConfiguredFor(t, "v1.33.4")
 	})
 	step(t, "the upgrade loses nothing and keeps serving", func(t *testing.T) {
-		mustRunEtcd(t, "3.5")
 		s.upgradeUnderLoad(t, "v1.34.3", "v1.12.1")
 		mustRunEtcd(t, "3.6")
 	})
