@@ -114,6 +114,8 @@ func (in Input) judge(pool spec.Pool) func(machine.VM) string {
 		// Only a founder that runs can tell whether its init succeeded. Its address is saved with its payload.
 		case status.Phase == machine.Joining && !vm.PoweredOn && (!status.Founder || !status.Address.IsValid()):
 			return "it was powered off before it joined"
+		case status.Phase == machine.Joining && in.Health != nil && in.Health.Nodes[vm.Name.String()].IsStrangerTo(vm):
+			return "somebody else's node has its name"
 		case !pool.Network.DHCP && !usable.Contains(vm.Mark.Address):
 			return "network.addresses no longer holds its address"
 		case withdrawn >= 0:

@@ -98,13 +98,13 @@ func (o *Operator) Vacate(ctx context.Context) error {
 	// All are cordoned first, so that no pod moves twice, and none is stopped until all are empty.
 	for _, step := range []func(context.Context, machine.VM) error{
 		func(ctx context.Context, vm machine.VM) error {
-			if isStrangers(nodes[vm.Name.String()], vm) {
+			if nodes[vm.Name.String()].IsStrangerTo(vm) {
 				return nil
 			}
 			return o.API.Cordon(ctx, vm.Name.String())
 		},
 		func(ctx context.Context, vm machine.VM) error {
-			if !refuge || isStrangers(nodes[vm.Name.String()], vm) {
+			if !refuge || nodes[vm.Name.String()].IsStrangerTo(vm) {
 				return nil
 			}
 			return o.API.Drain(ctx, vm.Name.String(), o.Cluster.Drain, func(blocker string) { o.Progress(ctx, "draining "+vm.Name.String()+": "+blocker) })

@@ -9,16 +9,11 @@ import (
 
 // Several stacks may join nodes to one control plane, so a Node by a machine's name need not be that machine's.
 
-// isStrangers tells by the VM too, since the owner's label can be taken off a node.
-func isStrangers(node machine.Node, vm machine.VM) bool {
-	return node.Foreign && node.ProviderID != vm.ProviderID()
-}
-
 // nameIsTaken tells whether the Node by a machine's name is somebody else's. Of a VM that is gone it needs only the name.
 func (o *Operator) nameIsTaken(ctx context.Context, vm machine.VM) (bool, error) {
 	return wait.Value(ctx, settleTimeout, func(ctx context.Context) (bool, error) {
 		node, _, err := o.API.Node(ctx, vm.Name.String())
-		return isStrangers(node, vm), err
+		return node.IsStrangerTo(vm), err
 	})
 }
 

@@ -127,6 +127,9 @@ type Node struct {
 	Foreign bool
 }
 
+// IsStrangerTo tells whether a node by a VM's name is somebody else's. It goes by the VM too, since the owner's label can be taken off.
+func (n Node) IsStrangerTo(vm VM) bool { return n.Foreign && n.ProviderID != vm.ProviderID() }
+
 // Machine returns the cluster's machine that a node is, if it is one.
 func (n Node) Machine(cluster string) (name Name, ours bool) {
 	name, alike := ParseName(cluster, n.Name)
