@@ -186,6 +186,9 @@ func (c *Client) askProbe(ctx context.Context, pod string, port int) error {
 	defer cancel()
 	resolver := &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, _, _ string) (net.Conn, error) { return c.DialPod(ctx, pod, port) }}
 	_, err = resolver.LookupAddr(ctx, service.Spec.ClusterIP)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("no answer in %s", probeTimeout)
+	}
 	// The whole error names this machine's own DNS server, which was never asked.
 	if failure, ok := errors.AsType[*net.DNSError](err); ok {
 		return errors.New(failure.Err)
