@@ -35,6 +35,8 @@ func (s *Status) addNetwork(ctx context.Context, api *kube.Client) {
 	for i, err := range failures {
 		if err != nil {
 			s.Problems = append(s.Problems, "the pod network does not work on "+nodes[i]+": "+err.Error())
+		} else {
+			s.NetworkWorks = append(s.NetworkWorks, nodes[i])
 		}
 	}
 }

@@ -27,6 +27,8 @@ type Status struct {
 	// Etcd is empty for an external control plane.
 	Etcd         []Member             `json:"etcd"`
 	Certificates map[string]time.Time `json:"certificates"`
+	// NetworkWorks names the nodes that passed the check of DNS and of traffic between pods.
+	NetworkWorks []string `json:"networkWorks,omitempty"`
 	// Problems is empty for a healthy cluster.
 	Problems []string `json:"problems"`
 }
@@ -161,6 +163,9 @@ func (s Status) Text() string {
 		rows = append(rows, []string{node.Name, node.Role, node.Address, node.Version, map[bool]string{true: "yes", false: "no"}[node.Ready], role})
 	}
 	text := fmt.Sprintf("Stack %s, at %s\n\n%s", s.Stack, s.Endpoint, table(rows))
+	if n := len(s.NetworkWorks); n > 0 {
+		text += fmt.Sprintf("\nThe pod network passed its check on %d of %d nodes.\n", n, len(s.Nodes))
+	}
 	if len(s.Certificates) == 0 {
 		return text
 	}

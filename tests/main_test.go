@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// onlyInSoak keeps `make test` within 25 minutes on two cores.
+// onlyInSoak keeps `make test` under 75 minutes on a new machine with two cores.
 func onlyInSoak(t *testing.T) {
 	t.Helper()
 	if !*soak {

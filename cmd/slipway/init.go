@@ -24,7 +24,7 @@ var questions = [][3]string{
 	{"stack", "the stack's name"}, {"server", "vCenter's or the host's name"}, {"user", "the account"},
 	{"datacenter", "the datacenter"}, {"cluster", "the compute cluster"}, {"datastore", "the datastore"}, {"network", "the port group"},
 	{"folder", "the VM folder"}, {"template", "the template"}, {"ova", "the OVA's path or URL"},
-	{"kubernetes-version", "the image's version of Kubernetes, such as v1.36.8"},
+	{"kubernetes-version", "the image's version of Kubernetes (such as v1.36.8)"},
 	{"subnet", "the nodes' subnet, such as 10.20.0.0/24"}, {"gateway", "the gateway"}, {"dns", "the DNS servers, with commas between them"},
 	{"addresses", "the range for the nodes, such as 10.20.0.20-10.20.0.49"}, {"endpoint", "a free address for the API, outside that range"},
 	{"endpoint-type", "what holds that address", string(spec.EndpointKubeVIP)}, {"pod-network", "the pod network", string(spec.CNIFlannel)},

@@ -65,6 +65,10 @@ func Decide(cluster spec.Cluster, past Past) (d Decision) {
 	field := Field(cluster) + ".version"
 	d.checkMatrix(p, field, release.Version, cluster.KubernetesVersion)
 	to := p.port(release.Values)
+	if to < 0 || to > 65535 {
+		d.Problems.Add(Field(cluster)+".values", fmt.Sprintf("gives the tunnels %d, which is not a port", to), "use 1 to 65535, or leave the port out")
+		return d
+	}
 	if to == linuxVXLANPort || to == standardVXLANPort {
 		d.warn("%s: the tunnels use UDP port %d, on which NSX and some releases of ESXi lose traffic between hosts; "+
 			"if pods cannot reach each other, move the port as docs/pod-network.md says", Field(cluster), to)

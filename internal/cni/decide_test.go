@@ -194,6 +194,14 @@ func TestThePortMovesOnlyIfTheUserAcceptsTheOutage(t *testing.T) {
 	}
 }
 
+func TestAPortOutOfRangeIsRefused(t *testing.T) {
+	for _, kind := range kinds {
+		l := unborn(t, kind)
+		l.own.Values = portValues(kind, 70000)
+		l.refuses("cni."+string(kind)+".values", "70000, which is not a port")
+	}
+}
+
 func TestStepsBetweenVersions(t *testing.T) {
 	for _, test := range []struct {
 		kind     spec.CNIType

@@ -38,7 +38,7 @@ var etcdVersionForm = regexp.MustCompile(`^v?3\.([1-9]\d{0,3})\.(\d{1,4})(?:[-_]
 func ParseEtcdVersion(text string) (EtcdVersion, error) {
 	match := etcdVersionForm.FindStringSubmatch(text)
 	if match == nil {
-		return EtcdVersion{}, mistake(quote(text)+" is not a tag that starts with a version of etcd", "write only the tag, such as 3.6.11-0; the rest of the image's name follows imageRepository")
+		return EtcdVersion{}, mistake(quote(text)+" is not a tag of an image with a version of etcd", "write only the tag, such as 3.6.11-0 or v3.6.11_vmware.1; the rest of the image's name follows imageRepository")
 	}
 	// The pattern admits only numbers that Atoi reads.
 	minor, _ := strconv.Atoi(match[1])
@@ -77,8 +77,11 @@ func (k *checker) etcdTag(c Cluster) {
 	own := MinorOf(kubernetes).Etcd
 	tooNew := stated.Minor > own.Minor && kubernetes.Minor <= NewestMinor
 	if (tooNew || stated.Minor < kubernetes.OldestEtcdMinor()) && k.sound("kubernetesVersion") {
-		k.fail(EtcdTagField, fmt.Sprintf("etcd 3.%d does not go with Kubernetes 1.%d", stated.Minor, kubernetes.Minor),
-			fmt.Sprintf("remove it, or use a tag of etcd 3.%d", own.Minor))
+		remedy := fmt.Sprintf("remove it, or use a tag of etcd 3.%d", own.Minor)
+		if oldest := kubernetes.OldestEtcdMinor(); oldest < own.Minor {
+			remedy += fmt.Sprintf(", or for one step of an upgrade a late patch of 3.%d", own.Minor-1)
+		}
+		k.fail(EtcdTagField, fmt.Sprintf("etcd 3.%d does not go with Kubernetes 1.%d", stated.Minor, kubernetes.Minor), remedy)
 	}
 }
 
@@ -86,7 +89,7 @@ func (k *checker) etcdTag(c Cluster) {
 func (c Cluster) etcdWarning() []string {
 	own := MinorOf(c.KubernetesVersion).Etcd
 	if minor, _ := c.EtcdMinor(); minor < own.Minor {
-		return []string{fmt.Sprintf("%s: holds etcd at 3.%d, and Kubernetes 1.%d comes with 3.%d; remove it once every control plane runs this tag",
+		return []string{fmt.Sprintf("%s: holds etcd at 3.%d, and Kubernetes 1.%d comes with 3.%d; remove it once every control plane runs this tag, and a plan says whether its patch is late enough for that",
 			EtcdTagField, minor, c.KubernetesVersion.Minor, own.Minor)}
 	}
 	return nil

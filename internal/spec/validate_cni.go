@@ -15,6 +15,10 @@ func (k *checker) cni(c CNI) {
 		if preset != nil && preset.Repository != "" && !strings.HasPrefix(preset.Repository, "oci://") && k.sound("cni") {
 			k.webURL("cni."+string(c.Type)+".repository", preset.Repository)
 		}
+		// Helm also takes a range, down to a lone wildcard.
+		if preset != nil && preset.Version != "" && !strings.ContainsAny(preset.Version, "0123456789*xX") && k.sound("cni") {
+			k.fail("cni."+string(c.Type)+".version", quote(preset.Version)+" is not a chart's version", "give its number, or leave it out")
+		}
 		if preset != nil && (preset.ChangePortFrom < 0 || preset.ChangePortFrom > 65535) && k.sound("cni") {
 			k.fail("cni."+string(c.Type)+".changePortFrom", "is not a port", "give the port that the tunnels use now, or leave it out")
 		}

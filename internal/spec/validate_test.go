@@ -139,6 +139,7 @@ func TestOneMistakeIsOneProblem(t *testing.T) {
 
 		// The rest.
 		{"cni: {calico: {}}", "cni.calico", "because cni.type is cilium", "set cni.type to calico"},
+		{"cni: {cilium: {version: latest}}", "cni.cilium.version", "not a chart's version", "leave it out"},
 		{"cni: {type: weave}", "cni.type", "not a choice", "cilium, calico, flannel, chart, none"},
 		{"cni: {type: chart}", "cni.chart.name", "is required", "oci://"},
 		{"cni: {type: chart, chart: {name: a, version: 1.20}}", "cni.chart.version", "ambiguous", "quotes"},
