@@ -38,7 +38,7 @@ func TestSoakKills(t *testing.T) {
 		killEach(t, `Founder .*waiting for the guest to boot`, `Founder .*take its payload`, `Founder .*running kubeadm`,
 			`Release .* creating`, `Node .*take its payload`, `Node .*cp-[12] .*running kubeadm: (etcd|kubelet-start)`)
 		s.mustHaveRunInitOnce(t)
-		records, err := s.client(t).CoreV1().Secrets(metav1.NamespaceSystem).List(t.Context(), metav1.ListOptions{LabelSelector: "owner=helm,status=deployed"})
+		records, err := s.client(t).CoreV1().Secrets(metav1.NamespaceAll).List(t.Context(), metav1.ListOptions{LabelSelector: "owner=helm,status=deployed"})
 		if must.Succeed(t, err); len(records.Items) != 1 {
 			t.Errorf("Helm has %d records of the pod network", len(records.Items))
 		}
