@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,22 +36,35 @@ func findCLI() (auto.PulumiCommand, error) {
 }
 
 // command runs the Pulumi CLI. It has its version from the one that it wraps.
-type command struct{ auto.PulumiCommand }
+type command struct {
+	auto.PulumiCommand
+	environment *environment
+}
 
 // failure is what a command that failed has printed as its errors.
 type failure string
 
 func (f failure) Error() string { return string(f) }
 
-func (command) Run(ctx context.Context, dir string, stdin io.Reader, outs, errs []io.Writer, env []string, args ...string) (string, string, int, error) {
+func (c command) Run(ctx context.Context, dir string, stdin io.Reader, outs, errs []io.Writer, env []string, args ...string) (_, _ string, _ int, err error) {
+	private, err := os.MkdirTemp("", "slipway-")
+	if err != nil {
+		return "", "", -1, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(private)) }()
+	own, err := c.environment.in(private)
+	if err != nil {
+		return "", "", -1, err
+	}
+
 	cmd := exec.CommandContext(ctx, "pulumi", append([]string{"--non-interactive"}, args...)...)
 	var stdout, stderr bytes.Buffer
-	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), env...), "PULUMI_AUTOMATION_API=true")
+	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), env, own, []string{"PULUMI_AUTOMATION_API=true"})
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, io.MultiWriter(append(outs, &stdout)...), io.MultiWriter(append(errs, &stderr)...)
 	// Apart from the terminal, so that it gets one interrupt and not two, the second of which would kill it.
 	detach(cmd)
 	cmd.Cancel, cmd.WaitDelay = func() error { return interrupt(cmd.Process) }, stopTimeout
-	err := cmd.Run()
+	err = cmd.Run()
 	if err != nil && stderr.Len() > 0 {
 		err = fmt.Errorf("%w: %w", err, failure(strings.TrimPrefix(strings.TrimSpace(stderr.String()), "error: ")))
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
@@ -20,8 +19,9 @@ type Stack struct {
 	// Report gets each event. Its calls do not overlap.
 	Report func(Event)
 
-	dir  string
-	auto auto.Stack
+	dir         string
+	environment *environment
+	auto        auto.Stack
 }
 
 // Open finds a stack in the backend, and with create makes it there if it has a file. An empty name is the one that is
@@ -31,7 +31,7 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 	if err != nil {
 		return nil, err
 	}
-	s := &Stack{Project: project, Name: name, Report: func(Event) {}}
+	s := &Stack{Project: project, Name: name, Report: func(Event) {}, environment: newEnvironment()}
 	if s.Name == "" {
 		if s.Name, err = project.chosen(ctx); err != nil {
 			return nil, err
@@ -43,7 +43,7 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 	if s.dir, err = project.prepare(s.Name); err != nil {
 		return nil, err
 	}
-	workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(s.dir), auto.Pulumi(command{cli}), auto.EnvVars(environment()))
+	workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(s.dir), auto.Pulumi(command{cli, s.environment}))
 	if err != nil {
 		return nil, plain(err)
 	}
@@ -54,20 +54,6 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 		return nil, fmt.Errorf("the backend has no stack %s; check `pulumi whoami -v`, or build it with `slipway up`", s.Name)
 	}
 	return s, plain(err)
-}
-
-// environment has what would mean something else in the directory where Pulumi runs.
-func environment() map[string]string {
-	variables := map[string]string{}
-	if backend := os.Getenv("PULUMI_BACKEND_URL"); backend != "" {
-		variables["PULUMI_BACKEND_URL"] = anchored(backend)
-	}
-	if file := os.Getenv("PULUMI_CONFIG_PASSPHRASE_FILE"); file != "" {
-		if absolute, err := filepath.Abs(file); err == nil {
-			variables["PULUMI_CONFIG_PASSPHRASE_FILE"] = absolute
-		}
-	}
-	return variables
 }
 
 func (p Project) chosen(ctx context.Context) (string, error) {
@@ -113,11 +99,7 @@ func (s *Stack) Outputs(ctx context.Context) (json.RawMessage, error) {
 }
 
 func (s *Stack) run(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
-	var variables []string
-	for name, value := range environment() {
-		variables = append(variables, name+"="+value)
-	}
-	stdout, _, _, err := s.auto.Workspace().PulumiCommand().Run(ctx, s.dir, stdin, nil, nil, variables, append(args, "--stack", s.Name)...)
+	stdout, _, _, err := s.auto.Workspace().PulumiCommand().Run(ctx, s.dir, stdin, nil, nil, nil, append(args, "--stack", s.Name)...)
 	return stdout, plain(err)
 }
 
