@@ -57,6 +57,7 @@ type API interface {
 
 	ServingRequests(ctx context.Context) ([]machine.ServingRequest, error)
 	Approve(ctx context.Context, request machine.ServingRequest) error
+	UpgradeAddons(ctx context.Context, version spec.Version) error
 	SpreadDNS(ctx context.Context) error
 	BudgetDNS(ctx context.Context, nodes int) error
 

@@ -31,7 +31,7 @@ func (a addons) create(ctx context.Context, in wire.Addons, preview bool) (wire.
 	if err := c.ApproveKubelets(ctx); err != nil {
 		return in, err
 	}
-	return in, c.kube.UpgradeAddons(ctx, in.KubernetesVersion)
+	return in, c.API.UpgradeAddons(ctx, in.KubernetesVersion)
 }
 
 func (a addons) diff(ctx context.Context, in, old wire.Addons) (changes, error) {

@@ -8,21 +8,20 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/etcd"
 	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/vcenter"
 	"github.com/slipway/slipway/internal/wire"
 )
 
 // cluster is the way into one cluster.
 type cluster struct {
 	*lifecycle.Operator
-	kube  *kube.Client
-	fleet *vcenter.Fleet
+	kube    *kube.Client
+	fleet   Fleet
+	outside Outside
 }
 
 // cluster returns that of the provider's own settings.
@@ -59,8 +58,8 @@ func (s *session) noteFrontend(in wire.FrontendInputs) {
 }
 
 // open leaves the balancer out.
-func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.Identity, fleet *vcenter.Fleet) (*cluster, error) {
-	c := &cluster{fleet: fleet, Operator: &lifecycle.Operator{
+func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.Identity, fleet Fleet) (*cluster, error) {
+	c := &cluster{fleet: fleet, outside: s.outside, Operator: &lifecycle.Operator{
 		Cluster: settings, Identity: identity, Fleet: fleet,
 		Progress: func(ctx context.Context, message string) { p.GetLogger(ctx).InfoStatus(message) },
 	}}
@@ -87,23 +86,16 @@ func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.
 // nowhere is a name that never resolves.
 const nowhere = "no-endpoint-yet.invalid"
 
-func (c *cluster) connect(endpoint spec.Endpoint) (err error) {
-	if c.kube, err = kube.New(endpoint, c.Identity); err != nil {
-		return err
-	}
-	c.API = c.kube
-	c.Etcd, err = etcd.New(c.kube, c.Identity.Etcd)
+func (c *cluster) connect(endpoint spec.Endpoint) error {
+	connection, err := c.outside.ControlPlane(endpoint, c.Identity)
+	c.API, c.kube, c.Etcd = connection.API, connection.Client, connection.Etcd
 	return err
 }
 
 func (c *cluster) connectExternal(kubeconfig string) error {
-	external, err := kube.ParseExternal(kubeconfig)
-	if err != nil {
-		return err
-	}
-	c.Front, c.Identity.Kubernetes = external.Front, pki.Pair{Certificate: external.Authority}
-	c.kube, err = external.Client(c.Identity.ID)
-	c.API = c.kube
+	connection, err := c.outside.ExternalControlPlane(kubeconfig, c.Identity.ID)
+	c.API, c.kube = connection.API, connection.Client
+	c.Front, c.Identity.Kubernetes = connection.Front, pki.Pair{Certificate: connection.Authority}
 	return err
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/slipway/slipway/internal/balancer"
 	"github.com/slipway/slipway/internal/f5"
 	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/nlb"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -53,8 +52,6 @@ func (f frontend) create(ctx context.Context, in wire.FrontendInputs, preview bo
 }
 
 func (f frontend) diff(ctx context.Context, in wire.FrontendInputs, old wire.FrontendState) (changes, error) {
-	// A refresh asks for a diff with no check before it.
-	f.noteFrontend(in)
 	c, err := f.cluster(ctx)
 	if err != nil {
 		return nil, err
@@ -109,7 +106,7 @@ func (s *session) balancer(ctx context.Context) (balancer.Balancer, error) {
 	case endpoint.Type == spec.EndpointF5:
 		return f5.New(endpoint, s.identity.ID)
 	case s.frontend != nil && len(s.frontend.TargetGroups) > 0:
-		return nlb.New(ctx, s.config.AWS, s.frontend.TargetGroups)
+		return s.outside.TargetGroups(ctx, s.config.AWS, s.frontend.TargetGroups)
 	case s.frontend == nil && (endpoint.Type == spec.EndpointAWS || endpoint.Type == spec.EndpointCustom):
 		return unknownBalancer{}, nil
 	}

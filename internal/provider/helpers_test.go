@@ -66,7 +66,7 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-// start configures a provider. The engine checks the configuration first only if a program declares it.
+// start configures a provider. The engine checks the configuration, and each resource before its diff, only if a program declares them.
 func (w *world) start(config wire.Config, program bool) p.Provider {
 	w.t.Helper()
 	instance, args := provider.New(), properties(w.t, config)
@@ -75,6 +75,13 @@ func (w *world) start(config wire.Config, program bool) p.Provider {
 		must.Succeed(w.t, err)
 	}
 	must.Succeed(w.t, instance.Configure(w.ctx, p.ConfigureRequest{Args: args}))
+	if diff := instance.Diff; program {
+		instance.Diff = func(ctx context.Context, req p.DiffRequest) (p.DiffResponse, error) {
+			_, err := instance.Check(ctx, p.CheckRequest{Urn: req.Urn, Inputs: req.Inputs})
+			must.Succeed(w.t, err)
+			return diff(ctx, req)
+		}
+	}
 	return instance
 }
 

@@ -109,3 +109,25 @@ func TestAnUpdateCarriesOutThePlanThatItsDiffMade(t *testing.T) {
 		t.Errorf("got the generation %d after %d", got, old.Plan.Generation)
 	}
 }
+
+// Its settings are those of the last update, which may have failed and been taken back.
+func TestARefreshPlansNothing(t *testing.T) {
+	w := newWorld(t)
+	state, err := w.firstPreview()
+	must.Succeed(t, err)
+	w.cluster.Image.Template = "deleted since"
+	logins := len(w.Calls("Login"))
+	instance := w.start(wire.Config{VCenter: wire.VCenter(w.Settings)}, false)
+	request := p.DiffRequest{Urn: urn(wire.LedgerType), Inputs: w.ledgerInputs(), State: properties(t, state)}
+	diff, err := instance.Diff(w.ctx, request)
+	must.Succeed(t, err)
+	if wantDiff(t, diff, nil); len(w.Calls("Login")) > logins {
+		t.Error("it went to vCenter")
+	}
+
+	// An update goes on with the same instance.
+	_, err = instance.Check(w.ctx, p.CheckRequest{Urn: request.Urn, Inputs: request.Inputs})
+	must.Succeed(t, err)
+	_, err = instance.Diff(w.ctx, request)
+	must.Fail(t, err, "image.template")
+}

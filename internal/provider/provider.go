@@ -9,6 +9,7 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/slipway/slipway/internal/wait"
 	"github.com/slipway/slipway/internal/wire"
@@ -27,9 +28,12 @@ func Serve(ctx context.Context) error {
 }
 
 // New returns one instance of the provider.
-func New() p.Provider {
-	s := newSession()
-	handlers := map[string]handler{
+func New() p.Provider { return NewFor(network{}) }
+
+// NewFor returns one that works on other systems than the real ones.
+func NewFor(outside Outside) p.Provider {
+	s := &session{outside: outside, interruption: newInterruption()}
+	r := router{session: s, handlers: map[string]handler{
 		wire.AnchorType:   adapt(anchor{s}, "identity", "kubeconfig"),
 		wire.LedgerType:   adapt(&ledgerResource{session: s}),
 		wire.MachineType:  adapt(machineResource{s}),
@@ -40,7 +44,7 @@ func New() p.Provider {
 		wire.AddonsType:   adapt(addons{s}),
 		wire.FrontendType: adapt(frontend{s}),
 		wire.TenantType:   adapt(tenant{s}),
-	}
+	}}
 	return p.Provider{
 		CheckConfig: func(_ context.Context, req p.CheckRequest) (p.CheckResponse, error) {
 			s.programRuns.Store(true)
@@ -49,34 +53,27 @@ func New() p.Provider {
 		DiffConfig: diffConfig,
 		Configure:  s.configure,
 		Cancel:     s.cancel,
-		Check: func(_ context.Context, req p.CheckRequest) (p.CheckResponse, error) {
-			if name := req.Inputs.Get("name"); name.IsString() {
-				s.declare(string(req.Urn.Type()), name.AsString())
-			}
-			if req.Urn.Type() == wire.FrontendType {
-				in, err := decode[wire.FrontendInputs](req.Inputs)
-				if err != nil {
-					return p.CheckResponse{}, err
-				}
-				s.noteFrontend(in)
-			}
-			return p.CheckResponse{Inputs: req.Inputs}, nil
-		},
+		Invoke:     invoke,
+		Check:      s.check,
 		// A refresh changes nothing here, and so works on a dead cluster. Every plan looks at vCenter anyway.
 		Read: func(_ context.Context, req p.ReadRequest) (p.ReadResponse, error) {
 			return p.ReadResponse{ID: req.ID, Properties: req.Properties, Inputs: req.Inputs}, nil
 		},
 		Create: func(ctx context.Context, req p.CreateRequest) (p.CreateResponse, error) {
-			return route(ctx, s, handlers, req.Urn, handler.Create, req)
+			return route(ctx, r, req.Urn, nameIn(req.Properties), handler.Create, req)
 		},
 		Diff: func(ctx context.Context, req p.DiffRequest) (p.DiffResponse, error) {
-			return route(ctx, s, handlers, req.Urn, handler.Diff, req)
+			// A refresh asks too, with no check before it and with the last update's inputs, which the user may have taken back.
+			if _, checked := s.checked.Load(req.Urn); !checked {
+				return p.DiffResponse{}, nil
+			}
+			return route(ctx, r, req.Urn, "", handler.Diff, req)
 		},
 		Update: func(ctx context.Context, req p.UpdateRequest) (p.UpdateResponse, error) {
-			return route(ctx, s, handlers, req.Urn, handler.Update, req)
+			return route(ctx, r, req.Urn, nameIn(req.Inputs), handler.Update, req)
 		},
 		Delete: func(ctx context.Context, req p.DeleteRequest) error {
-			_, err := route(ctx, s, handlers, req.Urn, func(h handler, ctx context.Context, req p.DeleteRequest) (struct{}, error) {
+			_, err := route(ctx, r, req.Urn, nameIn(req.Properties), func(h handler, ctx context.Context, req p.DeleteRequest) (struct{}, error) {
 				return struct{}{}, h.Delete(ctx, req)
 			}, req)
 			return err
@@ -84,18 +81,58 @@ func New() p.Provider {
 	}
 }
 
-// route calls a resource's handler with a context that an interrupt ends.
-func route[Request, Response any](ctx context.Context, s *session, handlers map[string]handler, urn resource.URN,
+// check notes what the program declares.
+func (s *session) check(_ context.Context, req p.CheckRequest) (p.CheckResponse, error) {
+	// After a refresh the engine goes on with the instance that it has configured from state.
+	s.programRuns.Store(true)
+	s.checked.Store(req.Urn, true)
+	if name := nameIn(req.Inputs); name != "" {
+		s.declare(string(req.Urn.Type()), name)
+	}
+	if req.Urn.Type() == wire.FrontendType {
+		in, err := decode[wire.FrontendInputs](req.Inputs)
+		if err != nil {
+			return p.CheckResponse{}, err
+		}
+		s.noteFrontend(in)
+	}
+	return p.CheckResponse{Inputs: req.Inputs}, nil
+}
+
+// nameIn is empty if the name is not known yet.
+func nameIn(properties property.Map) string {
+	if name := properties.Get("name"); name.IsString() {
+		return name.AsString()
+	}
+	return ""
+}
+
+type router struct {
+	*session
+	handlers map[string]handler
+}
+
+// route calls a resource's handler. name is that of the machine that it works on, if any.
+func route[Request, Response any](ctx context.Context, r router, urn resource.URN, name string,
 	call func(handler, context.Context, Request) (Response, error), request Request,
 ) (response Response, err error) {
-	h, ok := handlers[string(urn.Type())]
+	h, ok := r.handlers[string(urn.Type())]
 	if !ok {
 		return response, fmt.Errorf("this release of Slipway has no resource %s; use the release that wrote the stack, or a later one", urn.Type())
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.interrupted, cancel)()
-	return call(h, ctx, request)
+	err = r.step(ctx, name, func(ctx context.Context) (err error) {
+		response, err = call(h, ctx, request)
+		return err
+	})
+	return response, err
+}
+
+// invoke serves the one function, by which a program makes sure that none of its settings would be dropped.
+func invoke(_ context.Context, req p.InvokeRequest) (p.InvokeResponse, error) {
+	if req.Token != wire.RevisionFunction {
+		return p.InvokeResponse{}, fmt.Errorf("this release of Slipway has no function %s", req.Token)
+	}
+	return p.InvokeResponse{Return: property.Map{}.Set("revision", property.New(float64(wire.Revision)))}, nil
 }
 
 // diffConfig never asks for a replacement, which would replace every resource for a new password.

@@ -11,17 +11,17 @@ import (
 
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/vcenter"
 	"github.com/slipway/slipway/internal/wire"
 )
 
 // session is what one instance of the provider knows during one run of the engine.
 type session struct {
-	vcenter *vcenter.Client
+	outside Outside
+	vcenter VCenter
 	config  wire.Config
 	// identity and fleet are not set in the provider of the anchor and the ledger.
 	identity pki.Identity
-	fleet    *vcenter.Fleet
+	fleet    Fleet
 
 	mu     sync.Mutex
 	opened *cluster
@@ -30,19 +30,14 @@ type session struct {
 
 	// programRuns is false in a plain destroy or refresh, whose settings come from state.
 	programRuns atomic.Bool
+	// checked holds the URNs that the program has declared in this run.
+	checked sync.Map
 	// declared holds the resources that the program still wants, by type and name.
 	declared    sync.Map
 	anyDeclared atomic.Bool
 	swept       sync.Once
 
-	interrupted context.Context
-	interrupt   context.CancelFunc
-}
-
-func newSession() *session {
-	s := &session{}
-	s.interrupted, s.interrupt = context.WithCancel(context.Background())
-	return s
+	interruption *interruption
 }
 
 func (s *session) configure(_ context.Context, req p.ConfigureRequest) error {
@@ -51,7 +46,7 @@ func (s *session) configure(_ context.Context, req p.ConfigureRequest) error {
 		return err
 	}
 	// By the time that a cluster's provider is used, the ledger has reached vCenter.
-	s.vcenter = vcenter.New(credentials(config.VCenter, s.programRuns.Load(), os.Getenv), config.Cluster != nil)
+	s.vcenter = s.outside.VCenter(credentials(config.VCenter, s.programRuns.Load(), os.Getenv), config.Cluster != nil)
 	s.config = config
 	if config.Cluster != nil && config.Identity != "" {
 		if s.identity, err = pki.DecodeIdentity(config.Identity); err != nil {
@@ -76,16 +71,6 @@ func credentials(config wire.VCenter, fromProgram bool, getenv func(string) stri
 	}
 	settings.User, settings.Password = cmp.Or(settings.User, user), cmp.Or(settings.Password, password)
 	return settings
-}
-
-// cancel is called on an interrupt, and before the engine ends the provider.
-func (s *session) cancel(ctx context.Context) error {
-	s.interrupt()
-	if s.vcenter != nil {
-		// A session that cannot be ended expires by itself.
-		_ = s.vcenter.Close(ctx)
-	}
-	return nil
 }
 
 func (s *session) declare(kind, name string) {

@@ -17,6 +17,13 @@ import (
 // Format is the version of the state and of the marks on VMs.
 const Format = 1
 
+// Revision counts the changes to what a program sends. A provider ignores what it does not know, so a program
+// refuses one with a lower revision. It asks through RevisionFunction.
+const (
+	Revision         = 2
+	RevisionFunction = Package + ":index:getRevision"
+)
+
 // The provider and its resources.
 const (
 	Package      = "slipway"

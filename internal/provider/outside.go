@@ -1,0 +1,86 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/slipway/slipway/internal/balancer"
+	"github.com/slipway/slipway/internal/etcd"
+	"github.com/slipway/slipway/internal/kube"
+	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/nlb"
+	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/vcenter"
+)
+
+// Outside is how the provider reaches the systems that it works on. The model test stands in for them.
+type Outside interface {
+	// VCenter is patient if vCenter has already answered in this run.
+	VCenter(settings spec.VCenter, patient bool) VCenter
+	ControlPlane(endpoint spec.Endpoint, identity pki.Identity) (Connection, error)
+	ExternalControlPlane(kubeconfig, clusterID string) (Connection, error)
+	TargetGroups(ctx context.Context, account balancer.AWS, groups []balancer.TargetGroup) (balancer.Balancer, error)
+}
+
+// VCenter is one session. Package vcenter describes the methods.
+type VCenter interface {
+	Fleet(cluster, id string) Fleet
+	Preflight(ctx context.Context, request vcenter.Request) (vcenter.Report, error)
+	Close(ctx context.Context) error
+}
+
+// Fleet is one cluster's VMs, images and rules. Package vcenter describes the methods.
+type Fleet interface {
+	lifecycle.Fleet
+	Survey(ctx context.Context) ([]vcenter.Sighting, error)
+	Expect(name machine.Name)
+	Supply(ctx context.Context, cluster spec.Cluster, name machine.Name, supply machine.Supply) (uuid string, err error)
+	Sweep(ctx context.Context, pools []spec.Pool, wanted func(machine.Name) bool) error
+	Retag(ctx context.Context, vm machine.VM, former, wanted []string) error
+	KeepApart(ctx context.Context, pool string, vms []machine.VM, preview bool) (changed bool, err error)
+}
+
+// Connection is the way to one control plane.
+type Connection struct {
+	API lifecycle.API
+	// Client is the API once more, for Helm's releases and the add-ons, of which the lifecycle knows nothing.
+	Client *kube.Client
+	// Etcd is set for a control plane of Slipway's, and Front and Authority for an external one.
+	Etcd      lifecycle.Etcd
+	Front     machine.Front
+	Authority string
+}
+
+// network is the real Outside.
+type network struct{}
+
+type vcenterClient struct{ *vcenter.Client }
+
+func (c vcenterClient) Fleet(cluster, id string) Fleet { return c.Client.Fleet(cluster, id) }
+
+func (network) VCenter(settings spec.VCenter, patient bool) VCenter {
+	return vcenterClient{vcenter.New(settings, patient)}
+}
+
+func (network) ControlPlane(endpoint spec.Endpoint, identity pki.Identity) (Connection, error) {
+	client, err := kube.New(endpoint, identity)
+	if err != nil {
+		return Connection{}, err
+	}
+	members, err := etcd.New(client, identity.Etcd)
+	return Connection{API: client, Client: client, Etcd: members}, err
+}
+
+func (network) ExternalControlPlane(kubeconfig, clusterID string) (Connection, error) {
+	external, err := kube.ParseExternal(kubeconfig)
+	if err != nil {
+		return Connection{}, err
+	}
+	client, err := external.Client(clusterID)
+	return Connection{API: client, Client: client, Front: external.Front, Authority: external.Authority}, err
+}
+
+func (network) TargetGroups(ctx context.Context, account balancer.AWS, groups []balancer.TargetGroup) (balancer.Balancer, error) {
+	return nlb.New(ctx, account, groups)
+}
