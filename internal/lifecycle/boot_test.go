@@ -34,15 +34,12 @@ func (e *engine) powerCycle(vm *simVM) {
 
 // killWhileRunning kills an update once a machine has started on its payload.
 func (e *engine) killWhileRunning(name string) *simVM {
-	err := e.run("up", 0, func(ctx context.Context, o *lifecycle.Operator) error {
-		o.Progress = func(context.Context, string) {
-			if vm := e.vm(name); vm != nil && vm.said == guest.Running {
-				e.fuse = 1
-			}
+	e.beforeCall = func() {
+		if vm := e.vm(name); vm != nil && vm.said == guest.Running {
+			e.fuse, e.beforeCall = 1, nil
 		}
-		return e.update(ctx, o)
-	})
-	e.mustRefuse(err, "killed")
+	}
+	e.mustRefuse(e.up(0), "killed")
 	return e.vm(name)
 }
 
@@ -131,7 +128,8 @@ func TestAFounderThatIsOffIsNotTakenForFailed(t *testing.T) {
 func TestANodeThatLostItsPowerHalfWayJoinsAgain(t *testing.T) {
 	scenario(t, func(e *engine) {
 		vm := e.vm("m-a-0-g1")
-		vm.Status.Phase, vm.done, vm.said, e.slots[vm.Name.Slot].node = machine.Joining, false, guest.Running, machine.Name{}
+		vm.Status.Phase, vm.done, vm.said = machine.Joining, false, guest.Running
+		e.forgetNode(vm)
 		e.powerCycle(vm)
 		if e.mustConverge(); !vm.done {
 			e.violate("its Node was taken for a finished join")
@@ -174,7 +172,8 @@ func TestARestoreGoesOnWhileBatchesAreTaken(t *testing.T) {
 				return true
 			}
 			vm.steps = append([]func() bool{receive}, steps...)
-			err := e.run("restore", 0, func(ctx context.Context, o *lifecycle.Operator) error {
+			err := e.run("restore", 0, func(ctx context.Context) error {
+				o := e.operator()
 				o.Fleet = &slowFleet{Fleet: o.Fleet, vm: vm, limit: limit}
 				return o.Found(ctx, vm.Name, false)
 			})

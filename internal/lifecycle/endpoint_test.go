@@ -139,7 +139,8 @@ func TestABalancerThatIsOffDoesNotTakeAWorkingOnesPlace(t *testing.T) {
 func TestAControlPlaneThatJoinedUnrecordedTakesTheEndpointOver(t *testing.T) {
 	scenarioOf(t, withBalancerAPI, func(e *engine) {
 		vm := e.vm("m-cp-1-g1")
-		vm.Status.Phase, e.slots[vm.Name.Slot].node = machine.Joining, machine.Name{}
+		vm.Status.Phase = machine.Joining
+		e.forgetNode(vm)
 		delete(e.targets, vm.target())
 		e.remove(e.vm("m-cp-0-g1"))
 		e.cluster.ControlPlane.Replicas = new(1)

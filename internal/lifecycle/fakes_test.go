@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -64,8 +65,8 @@ func (w *world) AwaitNews(ctx context.Context, _ machine.VM, limit time.Duration
 	return wait.Pause(ctx, []time.Duration{time.Second, time.Second, limit}[w.random.IntN(3)])
 }
 
-func (w *world) Save(_ context.Context, saved machine.VM, guestinfo map[string]string) error {
-	if err := w.call(); err != nil {
+func (w *world) Save(ctx context.Context, saved machine.VM, guestinfo map[string]string) error {
+	if err := cmp.Or(w.call(), ctx.Err()); err != nil {
 		return err
 	}
 	vm := w.vm(saved.Ref)
@@ -124,6 +125,14 @@ func (w *world) Answering(context.Context) ([]string, error) { return nil, w.req
 func (w *world) CheckFounded(context.Context, string) error  { return w.request() }
 func (w *world) CheckEndpoint(context.Context, string) error { return w.request() }
 func (w *world) Configure(context.Context, []byte) error     { return w.request() }
+
+func (w *world) UpgradeAddons(_ context.Context, version spec.Version) error {
+	return w.change(func() {
+		if slices.ContainsFunc(w.members, func(m *simMember) bool { return m.alive() && m.vm.Mark.Version.Minor < version.Minor }) {
+			w.violate("kube-proxy is raised to %s, past an API server", version)
+		}
+	})
+}
 
 func (w *world) Decorate(_ context.Context, name string, _ map[string]string, _ []corev1.Taint) error {
 	return w.editNode(name, func(*simNode) {})

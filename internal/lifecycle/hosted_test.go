@@ -5,9 +5,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slipway/slipway/internal/lifecycle"
+	p "github.com/pulumi/pulumi-go-provider"
+
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wire"
 )
 
 // A control plane that something else runs, and the nodes that others have joined to it.
@@ -42,13 +44,17 @@ func (w *world) hasRefuge() bool {
 	return false
 }
 
-// vacate is the anchor's deletion up to its teardown, killed after so many calls unless that is 0.
+// vacate deletes the anchor, killed after so many calls unless that is 0.
 func (e *engine) vacate(fuse int) error {
-	e.vacating = true
-	return e.run("vacate", fuse, func(ctx context.Context, o *lifecycle.Operator) error {
-		shared := &lockedWorld{world: e.world}
-		o.Fleet, o.API = shared, shared
-		return o.Vacate(ctx)
+	e.vacating, e.gentle = true, false
+	return e.run("vacate", fuse, func(ctx context.Context) error {
+		fixed := map[string]string{wire.ModeField: wire.ExternalMode}
+		anchor := wire.AnchorState{
+			AnchorInputs: wire.AnchorInputs{Name: e.cluster.Name, Fixed: fixed},
+			Format:       wire.Format, ClusterID: identity.ID, Identity: encodedIdentity,
+		}
+		planner := e.start(outside{e, &lockedWorld{world: e.world}}, e.plannerConfig(), false)
+		return planner.Delete(ctx, p.DeleteRequest{Urn: resourceKey{kind: wire.AnchorType}.urn(), Properties: encode(e.t, anchor)})
 	})
 }
 
@@ -70,13 +76,13 @@ func (e *engine) leaveHost() {
 		e.violate("the control plane is left with the nodes %v and the tokens %v", e.nodeNames(), e.tokens)
 	}
 	for _, vm := range e.vms {
-		if vm.PoweredOn || vm.Status.Phase != machine.Left {
-			e.violate("%s has not left", vm.name)
+		if vm.Mark.ClusterID != "" {
+			e.violate("%s is left", vm.name)
 		}
 	}
 }
 
-// lockedWorld takes, one at a time, the calls that Vacate makes concurrently.
+// lockedWorld takes, one at a time, the calls that a destroy makes concurrently.
 type lockedWorld struct {
 	*world
 	mu sync.Mutex
@@ -120,4 +126,9 @@ func (l *lockedWorld) PowerOff(ctx context.Context, vm machine.VM) error {
 func (l *lockedWorld) Save(ctx context.Context, vm machine.VM, guestinfo map[string]string) error {
 	defer l.lock()()
 	return l.world.Save(ctx, vm, guestinfo)
+}
+
+func (l *lockedWorld) Destroy(ctx context.Context, vm machine.VM) error {
+	defer l.lock()()
+	return l.world.Destroy(ctx, vm)
 }

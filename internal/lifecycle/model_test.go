@@ -1,7 +1,6 @@
 package lifecycle_test
 
 import (
-	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -13,6 +12,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"log/slog"
 	"maps"
 	mathrand "math/rand/v2"
 	"net/netip"
@@ -29,14 +29,16 @@ import (
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wire"
 )
 
 var (
 	sequences = flag.Int("sequences", 10_000, "how many random sequences TestModel runs; -short runs 300")
 	firstSeed = flag.Uint64("seed", 1, "the seed of TestModel's first sequence")
 
-	identity pki.Identity
-	guestKey string
+	identity        pki.Identity
+	encodedIdentity string
+	guestKey        string
 )
 
 func TestMain(m *testing.M) {
@@ -50,6 +52,11 @@ func TestMain(m *testing.M) {
 	}
 	guestKey = base64.StdEncoding.EncodeToString(public)
 	identity = pki.Identity{ID: "model", Kubernetes: quickAuthority()}
+	if encodedIdentity, err = identity.Encode(); err != nil {
+		log.Fatal(err)
+	}
+	// With no engine to log to, the provider's progress goes here.
+	slog.SetDefault(slog.New(slog.DiscardHandler))
 	os.Exit(m.Run())
 }
 
@@ -88,7 +95,7 @@ func newEngine(t *testing.T, seed uint64, kind kind) *engine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := &engine{slots: map[machine.Slot]*slotState{}, claims: map[machine.Name]int{}, world: &world{
+	e := &engine{state: map[resourceKey]stored{}, clones: map[machine.Slot]machine.Name{}, world: &world{
 		t: t, random: mathrand.New(mathrand.NewPCG(seed, 0)), kind: kind, cluster: cluster, history: []string{fmt.Sprint("seed ", seed), endpoints[kind]},
 		targets: map[target]bool{}, foreign: map[string]machine.Node{},
 		nodes: map[string]*simNode{}, tokens: map[string]bool{}, founders: map[string]bool{}, takenDown: map[machine.Slot]bool{},
@@ -110,7 +117,7 @@ func (e *engine) notePeaks() {
 	}
 }
 
-// TestModel drives the real planning and membership code through random changes, failures and kills. The
+// TestModel drives the provider through random changes, failures and kills. The
 // world checks the invariants after every effect, and each sequence must converge once its faults are mended.
 func TestModel(t *testing.T) {
 	snapshot := backuptest.Snapshot(t, identity)
@@ -141,8 +148,9 @@ func (e *engine) sequence(snapshot string) {
 	for range 2 + e.random.IntN(4) {
 		fuse := 0
 		if e.random.IntN(2) == 0 {
-			fuse = 1 + e.random.IntN(150)
+			fuse = 1 + e.random.IntN(180)
 		}
+		e.gentle = e.random.IntN(5) == 0
 		if e.up(fuse) == nil {
 			e.checkConverged()
 		}
@@ -150,7 +158,7 @@ func (e *engine) sequence(snapshot string) {
 		for range e.random.IntN(3) {
 			e.changeSpec()
 		}
-		if (e.founded || e.cluster.IsHosted()) && e.random.IntN(3) == 0 {
+		if (e.has(wire.FounderType) || e.cluster.IsHosted()) && e.random.IntN(3) == 0 {
 			e.injectFault()
 		}
 	}
@@ -214,7 +222,8 @@ func (e *engine) changeSpec() {
 		c.Drain.Force = !c.Drain.Force
 	case 11:
 		// A --replace of the ledger loses the last plan, and with it the generations of VMs that are gone.
-		e.plan.Pools, e.plan.ControlPlaneBlock, e.blockMoves = nil, nil, true
+		delete(e.state, resourceKey{kind: wire.LedgerType})
+		e.blockMoves = true
 	}
 	e.notePeaks()
 	e.logf("spec: %s %s, cp %d x %d, pools %v, replace %v, remediation %v", c.KubernetesVersion, c.Image.Template,
@@ -356,8 +365,8 @@ func (e *engine) checkConverged() {
 		e.violate("want the members %v, have %v", want, members)
 	}
 	if e.cluster.Remediation == nil {
-		if next, err := e.replan(context.Background(), e.operator()); err != nil || !next.SameMachines(e.plan) {
-			e.violate("the next plan is not empty: %+v, %v", next, err)
+		if changes, err := e.replan(); err != nil || changes {
+			e.violate("the next plan is not empty: %v", err)
 		}
 	}
 	e.checkEndpointConverged()

@@ -43,8 +43,10 @@ func TestARenamedPoolKeepsItsNodesWhileTheNewOnesFail(t *testing.T) {
 		pool := e.cluster.WorkerPools["a"]
 		pool.Image.Template = brokenTemplate
 		e.cluster.WorkerPools = map[string]spec.WorkerPool{"b": pool}
-		e.mustRefuse(e.up(0), "kubeadm's last words")
-		e.mustRefuse(e.deleteOld(e.t.Context(), e.operator()), "stays until workerPools.b has all its nodes")
+		e.continueOnError = true
+		err := e.up(0)
+		e.mustRefuse(err, "kubeadm's last words")
+		e.mustRefuse(err, "stays until workerPools.b has all its nodes")
 		if !e.ready("m-a-0-g1") || !e.ready("m-a-1-g1") {
 			e.violate("an old node is gone")
 		}

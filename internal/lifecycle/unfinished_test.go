@@ -29,7 +29,8 @@ func TestAScaleInGetsRidOfAMemberThatVotesUnseen(t *testing.T) {
 func TestAScaleInTakesASilentMemberOutBeforeAHealthyOne(t *testing.T) {
 	scenario(t, func(e *engine) {
 		vm := e.vm("m-cp-2-g1")
-		vm.Mark.Shape, e.slots[vm.Name.Slot].node = machine.Shape{"image.template": deafTemplate}, machine.Name{}
+		vm.Mark.Shape = machine.Shape{"image.template": deafTemplate}
+		e.forgetNode(vm)
 		e.cluster.ControlPlane.Replicas = new(1)
 		e.mustConverge()
 	})
@@ -40,7 +41,8 @@ func TestControlPlanesThatJoinedUnrecordedKeepTheClusterAlive(t *testing.T) {
 	scenario(t, func(e *engine) {
 		for _, name := range []string{"m-cp-1-g1", "m-cp-2-g1"} {
 			vm := e.vm(name)
-			vm.Status.Phase, e.slots[vm.Name.Slot].node = machine.Joining, machine.Name{}
+			vm.Status.Phase = machine.Joining
+			e.forgetNode(vm)
 		}
 		e.remove(e.vm("m-cp-0-g1"))
 		e.pass(time.Second)
@@ -75,8 +77,8 @@ func TestALearnerThatIsStillJoiningGetsAMinute(t *testing.T) {
 			delete(e.nodes, next.name)
 			next.Status.Phase, next.done, next.payload, next.Guestinfo = machine.Cloned, false, "", map[string]string{}
 
-			must.Succeed(t, e.run("join", 0, func(ctx context.Context, o *lifecycle.Operator) error {
-				_, err := o.Join(ctx, next.Name)
+			must.Succeed(t, e.run("join", 0, func(ctx context.Context) error {
+				_, err := e.operator().Join(ctx, next.Name)
 				return err
 			}))
 			if now := e.memberOf(joining); stays && (now != learner || learner.Learner) || !stays && now != nil {

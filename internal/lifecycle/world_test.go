@@ -76,6 +76,11 @@ type world struct {
 	fuse   int
 	killed bool
 	kill   context.CancelFunc
+	// gentle makes the fuse end in interrupt, which is the first Ctrl-C.
+	gentle    bool
+	interrupt func()
+	// beforeCall lets a test act in the midst of a step.
+	beforeCall func()
 	// flaky makes some answers from etcd get lost after the change was made.
 	flaky bool
 }
@@ -108,7 +113,13 @@ func (w *world) violate(format string, args ...any) {
 // call starts every call from the process under test.
 func (w *world) call() error {
 	w.advance()
-	if w.fuse--; w.fuse == 0 {
+	if w.beforeCall != nil {
+		w.beforeCall()
+	}
+	if w.fuse--; w.fuse == 0 && w.gentle {
+		w.logf("interrupted")
+		w.interrupt()
+	} else if w.fuse == 0 {
 		w.logf("killed")
 		w.killed = true
 		w.kill()

@@ -1,0 +1,69 @@
+package lifecycle_test
+
+import (
+	"context"
+
+	"github.com/slipway/slipway/internal/balancer"
+	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/provider"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/vcenter"
+)
+
+// systems is the world, or the world behind a lock.
+type systems interface {
+	provider.Fleet
+	lifecycle.API
+	lifecycle.Etcd
+}
+
+// outside connects the provider to the world.
+type outside struct {
+	engine  *engine
+	systems systems
+}
+
+func (o outside) VCenter(spec.VCenter, bool) provider.VCenter { return o }
+func (o outside) Fleet(string, string) provider.Fleet         { return o.systems }
+func (o outside) Close(context.Context) error                 { return nil }
+
+func (o outside) Preflight(context.Context, vcenter.Request) (vcenter.Report, error) {
+	return vcenter.Report{}, nil
+}
+
+func (o outside) ControlPlane(endpoint spec.Endpoint, _ pki.Identity) (provider.Connection, error) {
+	o.engine.direct = o.engine.kind == withHAProxy && endpoint.Host != o.engine.front.Host
+	return provider.Connection{API: o.systems, Etcd: o.systems}, nil
+}
+
+func (o outside) ExternalControlPlane(string, string) (provider.Connection, error) {
+	return provider.Connection{API: o.systems, Front: o.engine.front, Authority: identity.Kubernetes.Certificate}, nil
+}
+
+func (o outside) TargetGroups(context.Context, balancer.AWS, []balancer.TargetGroup) (balancer.Balancer, error) {
+	return simBalancer{o.engine.world}, nil
+}
+
+func (w *world) Survey(context.Context) (sightings []vcenter.Sighting, err error) {
+	for _, vm := range w.vms {
+		sightings = append(sightings, vcenter.Sighting{Name: vm.Name, Mark: vm.Mark})
+	}
+	return sightings, w.call()
+}
+
+// The world has no images to import, no tags and no hosts.
+
+func (w *world) Expect(machine.Name) {}
+
+func (w *world) Supply(context.Context, spec.Cluster, machine.Name, machine.Supply) (string, error) {
+	return "", nil
+}
+
+func (w *world) Sweep(context.Context, []spec.Pool, func(machine.Name) bool) error { return nil }
+func (w *world) Retag(context.Context, machine.VM, []string, []string) error       { return nil }
+
+func (w *world) KeepApart(context.Context, string, []machine.VM, bool) (bool, error) {
+	return false, nil
+}

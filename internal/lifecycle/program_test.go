@@ -1,0 +1,203 @@
+package lifecycle_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/slipway/slipway/internal/balancer"
+	"github.com/slipway/slipway/internal/ledger"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wire"
+)
+
+// The resources that the components declare, and their edges. The components' own tests hold them to the same graph.
+
+const vmType = "vsphere:index/virtualMachine:VirtualMachine"
+
+var (
+	ledgerKey   = resourceKey{kind: wire.LedgerType}
+	frontendKey = resourceKey{kind: wire.FrontendType}
+	founderKey  = resourceKey{kind: wire.FounderType}
+	addonsKey   = resourceKey{kind: wire.AddonsType}
+)
+
+func (e *engine) plannerConfig() property.Map {
+	var config wire.Config
+	if e.cluster.IsHosted() {
+		config.External = &wire.External{Kubeconfig: "unread", Drain: e.cluster.Drain}
+	}
+	return encode(e.t, config)
+}
+
+func (e *engine) ledgerInputs() property.Map {
+	return encode(e.t, wire.LedgerInputs{Cluster: e.cluster, Identity: encodedIdentity})
+}
+
+// replan tells whether another update would change the ledger.
+func (e *engine) replan() (bool, error) {
+	defer func() { e.direct = false }()
+	diff, err := e.diff(context.Background(), e.start(outside{e, e.world}, e.plannerConfig(), true), ledgerKey, e.ledgerInputs())
+	return diff.HasChanges, err
+}
+
+func (e *engine) update(ctx context.Context) error {
+	config, inputs := e.plannerConfig(), e.ledgerInputs()
+	err := e.register(ctx, e.start(outside{e, e.world}, config, true), ledgerKey, inputs)
+	if e.direct = false; err != nil {
+		return err
+	}
+	e.readPlan()
+
+	// Only the ledger reads replace.
+	config = config.Set("cluster", property.New(inputs.Get("cluster").AsMap().Delete("replace"))).Set("identity", inputs.Get("identity"))
+	instance := e.start(outside{e, e.world}, config, true)
+	e.beforeFrontend = true
+	if err = e.execute(e.steps(ctx, instance)); err != nil && !e.continueOnError {
+		return err
+	}
+	return errors.Join(err, e.deleteOld(ctx, instance))
+}
+
+func (e *engine) readPlan() {
+	plan, err := wire.Convert[ledger.Plan](resource.ToResourcePropertyValue(e.state[ledgerKey].outputs.Get("plan")).Mappable())
+	must.Succeed(e.t, err)
+	if !plan.SameMachines(e.plan) {
+		e.logf("plan %+v", plan.Pools)
+		if !e.blockMoves && slices.ContainsFunc(plan.Pools[spec.BalancerPool], func(entry ledger.Entry) bool {
+			return strings.Contains(entry.Reason, "does not forward")
+		}) {
+			e.violate("a balancer is replaced although the control plane has kept its size")
+		}
+	}
+	e.plan = plan
+}
+
+func (e *engine) parse(text string) machine.Name {
+	name, ok := machine.ParseName(e.cluster.Name, text)
+	if !ok {
+		e.violate("%q is no machine's name", text)
+	}
+	return name
+}
+
+func nodesOf(pool string, slots []int) (keys []resourceKey) {
+	for _, index := range slots {
+		keys = append(keys, resourceKey{wire.NodeType, machine.Slot{Pool: pool, Index: index}})
+	}
+	return keys
+}
+
+func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
+	frontend := step{key: frontendKey, run: func() error {
+		e.beforeFrontend = false
+		return e.register(ctx, instance, frontendKey, encode(e.t, e.frontendInputs()))
+	}}
+	founder := step{key: founderKey, after: []resourceKey{frontendKey}, run: func() error {
+		e.joining = e.plan.Pools[spec.ControlPlanePool][0].Name
+		err := e.register(ctx, instance, founderKey, encode(e.t, wire.FounderInputs{Name: e.joining}))
+		e.joining, e.born = "", e.born || err == nil
+		return err
+	}}
+	if e.plan.Founding {
+		founder.after = append(founder.after, resourceKey{vmType, machine.Slot{Pool: spec.ControlPlanePool}})
+	}
+	addons := step{key: addonsKey, run: func() error {
+		return e.register(ctx, instance, addonsKey, encode(e.t, wire.Addons{KubernetesVersion: e.cluster.KubernetesVersion}))
+	}}
+	joinable, current := founderKey, addonsKey
+	if e.cluster.IsHosted() {
+		joinable, current = frontendKey, frontendKey
+	}
+	var steps []step
+	for _, pool := range e.cluster.Pools() {
+		for _, entry := range e.plan.Pools[pool.Name] {
+			owner, vm, node := e.slotSteps(ctx, instance, pool, entry)
+			switch {
+			case pool.Balancer:
+				frontend.after = append(frontend.after, node.key)
+			case pool.IsControlPlane():
+				addons.after = append(addons.after, node.key)
+			case entry.New && e.plan.WorkersWait:
+				owner.after = append(owner.after, current)
+			}
+			if !pool.Balancer {
+				if node.after = append(node.after, joinable); len(entry.Clear) > 0 {
+					owner.after = append(owner.after, frontendKey)
+				}
+			}
+			steps = append(steps, owner, vm, node)
+		}
+	}
+	if e.cluster.IsHosted() {
+		return append(steps, frontend)
+	}
+	return append(steps, frontend, founder, addons)
+}
+
+func (e *engine) frontendInputs() wire.FrontendInputs {
+	inputs := wire.FrontendInputs{Name: e.cluster.Name}
+	if !e.cluster.IsHosted() {
+		inputs.Front = e.front
+	}
+	if e.kind == withBalancerAPI {
+		inputs.TargetGroups = []balancer.TargetGroup{{ARN: "arn"}}
+	}
+	return inputs
+}
+
+func (e *engine) slotSteps(ctx context.Context, instance p.Provider, pool spec.Pool, entry ledger.Entry) (owner, vm, node step) {
+	name := e.parse(entry.Name)
+	owner = step{key: resourceKey{wire.MachineType, name.Slot}, after: nodesOf(pool.Name, entry.After)}
+	owner.run = func() error {
+		return e.register(ctx, instance, owner.key, encode(e.t, wire.MachineInputs{Name: entry.Name, Address: entry.Address, Clear: entry.Clear}))
+	}
+	vm = step{key: resourceKey{vmType, name.Slot}, after: []resourceKey{owner.key}}
+	vm.run = func() error {
+		if e.clones[name.Slot] == name {
+			return nil
+		}
+		return e.commit(e.clone(pool, name, entry), func() { e.clones[name.Slot] = name })
+	}
+	node = step{key: resourceKey{wire.NodeType, name.Slot}, after: append(nodesOf(pool.Name, entry.JoinAfter), vm.key)}
+	node.run = func() error {
+		e.joining = entry.Name
+		defer func() { e.joining = "" }()
+		return e.register(ctx, instance, node.key, encode(e.t, wire.NodeInputs{Name: entry.Name, VM: entry.Name}))
+	}
+	return owner, vm, node
+}
+
+// clone is the vSphere plugin's create: the VM first, and only then its marks and its power.
+func (e *engine) clone(pool spec.Pool, name machine.Name, entry ledger.Entry) error {
+	if err := e.call(); err != nil {
+		return err
+	}
+	if e.vm(entry.Name) != nil {
+		e.violate("%s is cloned twice", name)
+	}
+	vm := &simVM{name: entry.Name, due: time.Now(), VM: machine.VM{Name: name, Ref: entry.Name, UUID: entry.Name, Guestinfo: map[string]string{}}}
+	e.vms = append(e.vms, vm)
+	if err := e.call(); err != nil {
+		return err
+	}
+	e.act("clone "+entry.Name, func() {
+		vm.PoweredOn = true
+		vm.Mark = machine.Mark{
+			ClusterID: identity.ID, Name: entry.Name, Address: entry.Address, Others: entry.Others,
+			Version: pool.KubernetesVersion, Shape: e.plan.Shapes[pool.At(name.Index).Key()],
+		}
+		if pool.Balancer {
+			vm.Mark.Backends = e.plan.Backends
+		}
+	})
+	return nil
+}
