@@ -66,6 +66,24 @@ type Pool struct {
 	Nodes []string `json:"nodes"`
 }
 
+// Volume is data that goes with a machine, as the user has allowed.
+type Volume struct {
+	// Name is a PersistentVolume's, or the path of a pod's hostPath.
+	Name string `json:"name"`
+	// User is its claim or its pod.
+	User string `json:"user"`
+	// Nodes hold it. They are left out if nothing shows which of the machines of Pools do.
+	Nodes []string `json:"nodes,omitempty"`
+	Pools []string `json:"pools"`
+}
+
+func (v Volume) String() string {
+	if len(v.Nodes) == 0 {
+		return fmt.Sprintf("%s, of %s, on any machine of %s", v.Name, v.User, strings.Join(v.Pools, ", "))
+	}
+	return fmt.Sprintf("%s, of %s, on %s", v.Name, v.User, strings.Join(v.Nodes, ", "))
+}
+
 // Forecast is one update's.
 type Forecast struct {
 	Cluster string `json:"cluster"`
@@ -79,6 +97,8 @@ type Forecast struct {
 	// PeakExtra is the most that the cluster takes on the way, beyond what it takes now.
 	PeakExtra Usage  `json:"peakExtra"`
 	Pools     []Pool `json:"pools"`
+	// LostVolumes are destroyed with the machines that go.
+	LostVolumes []Volume `json:"lostVolumes,omitempty"`
 	// UnchangedCharts are the fields of the charts that come from a URL, and that the update is not known to change.
 	UnchangedCharts []string `json:"unchangedCharts,omitempty"`
 	// SkipsCharts says that the update leaves those out, because a repository is away.

@@ -52,6 +52,9 @@ type Entry struct {
 	// Clear names the machines to retire before this VM is made. Any other machine in the slot is retired
 	// once this one serves.
 	Clear []string `json:"clear,omitempty"`
+	// Adopted is the BIOS UUID of a VM that stays although the stack's state has moved on to another, or has never
+	// had it. The vSphere plugin could only clone it again, so it gets no resource there.
+	Adopted string `json:"adopted,omitempty"`
 }
 
 // SameMachines tells whether two plans end in the same cluster. The order of steps already taken is no change.
@@ -71,6 +74,8 @@ type Input struct {
 	VMs []machine.VM
 	// Taken are the names of all VMs that look like the cluster's, whoever made them.
 	Taken []machine.Name
+	// Edit is what else has changed in the settings.
+	Edit Edit
 	// FirstBoot has, by pool, a digest of what the program adds to the first-boot data.
 	FirstBoot map[string]string
 	// DigestKey is for machine.ShapeOf.
@@ -130,7 +135,8 @@ func (in Input) NeedsHealth() bool {
 
 // Make plans the update, or says everything that stands against it.
 func Make(in Input) (Plan, error) {
-	problems := slices.Concat(in.checkLife(), in.checkVersions(), in.checkPoolVersions(), in.checkIssuers(), in.checkRemediation())
+	problems := slices.Concat(in.checkLife(), in.checkVersions(), in.checkPoolVersions(), in.checkIssuers(), in.checkRemediation(),
+		in.checkProtectedPools(), in.checkPodNetwork())
 	plan := Plan{Generation: in.nextGeneration(), Pools: map[string][]Entry{}, Shapes: map[string]machine.Shape{}, Founding: !in.Live()}
 	book := newAddressBook(in.VMs)
 	book.block = in.Last.ControlPlaneBlock

@@ -19,6 +19,8 @@ type CNI struct {
 	Calico  *Preset `json:"calico,omitempty"`
 	Flannel *Preset `json:"flannel,omitempty"`
 	Chart   *Chart  `json:"chart,omitempty"`
+	// ChangeFrom is the type that a live cluster's pod network may be switched from. Its running pods lose their network.
+	ChangeFrom CNIType `json:"changeFrom,omitempty"`
 }
 
 // Preset adjusts a built-in chart.

@@ -7,6 +7,9 @@ import (
 
 func (k *checker) cni(c CNI) {
 	checkChoice(k, "cni.type", c.Type, cniTypes)
+	if c.ChangeFrom != "" {
+		checkChoice(k, "cni.changeFrom", c.ChangeFrom, cniTypes)
+	}
 	k.variant("cni", string(c.Type), string(CNICilium), c.Cilium != nil)
 	k.variant("cni", string(c.Type), string(CNICalico), c.Calico != nil)
 	k.variant("cni", string(c.Type), string(CNIFlannel), c.Flannel != nil)
