@@ -145,6 +145,8 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	// Only the ledger reads replace. So naming a node for one update leaves no diff for the next.
 	cluster = maps.Clone(cluster)
 	delete(cluster, "replace")
+	// For the same reason, this reaches the provider with the frontend.
+	delete(cluster, "allowVolumeLoss")
 	config["cluster"], config["identity"] = cluster, f.anchor.Identity
 	if access.Credentials != (AWSCredentials{}) {
 		credentials, err := propertiesOf(access.Credentials)

@@ -55,9 +55,12 @@ type Cluster struct {
 	Remediation *Remediation `json:"remediation,omitempty"`
 	// Replace names nodes to replace. A name that no longer exists is ignored.
 	Replace []string `json:"replace,omitempty"`
+	// AllowVolumeLoss names the node-local volumes that may be destroyed with their machines: a PersistentVolume, a pod's
+	// hostPath, or pool/NAME for all of a pool's.
+	AllowVolumeLoss []string `json:"allowVolumeLoss,omitempty"`
 	// Restore rebuilds a control plane of which every VM is lost.
 	Restore *Restore `json:"restore,omitempty"`
-	// DeletionProtection makes `pulumi destroy` fail before it removes anything.
+	// DeletionProtection makes `pulumi destroy` fail before it removes anything, and keeps a pool that has nodes from being removed.
 	DeletionProtection bool `json:"deletionProtection,omitempty"`
 }
 
