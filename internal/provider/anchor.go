@@ -18,9 +18,6 @@ import (
 	"github.com/slipway/slipway/internal/wire"
 )
 
-// adminGroup has its rights from a binding, which can be revoked. Those of system:masters cannot.
-const adminGroup = "kubeadm:cluster-admins"
-
 // abandonVariable is no setting, since those of a destroy come from state and may be past changing.
 const abandonVariable = "SLIPWAY_ABANDON_NODES"
 
@@ -70,7 +67,7 @@ func (a anchor) diff(ctx context.Context, in wire.AnchorInputs, old wire.AnchorS
 			return nil, err
 		}
 	}
-	if in.Certificates != old.Certificates || isDue(in, old) {
+	if in.Certificates != old.Certificates || a.needsKubeconfig(ctx, in, old) {
 		found["certificates"] = p.Update
 	}
 	return found, nil
@@ -104,37 +101,6 @@ func (a anchor) refuseChanges(ctx context.Context, in wire.AnchorInputs, old wir
 		}
 	}
 	return problems.Err()
-}
-
-func isDue(in wire.AnchorInputs, old wire.AnchorState) bool {
-	return time.Until(old.KubeconfigExpiry) < in.Certificates.RenewBefore.Std()
-}
-
-func (anchor) update(_ context.Context, in wire.AnchorInputs, old wire.AnchorState, _ bool) (wire.AnchorState, error) {
-	state := old
-	state.AnchorInputs = in
-	if isDue(in, old) || in.Server != old.Server {
-		return renew(state)
-	}
-	return state, nil
-}
-
-// renew issues the kubeconfig.
-func renew(state wire.AnchorState) (wire.AnchorState, error) {
-	identity, err := pki.DecodeIdentity(state.Identity)
-	if err != nil {
-		return state, err
-	}
-	admin, err := identity.Kubernetes.IssueClient("slipway-admin", adminGroup, time.Now(), state.Certificates.Validity.Std())
-	if err != nil {
-		return state, err
-	}
-	if state.KubeconfigExpiry, err = admin.Expiry(); err != nil {
-		return state, err
-	}
-	kubeconfig, err := identity.Kubeconfig(state.Name, state.Server, admin)
-	state.Kubeconfig = string(kubeconfig)
-	return state, err
 }
 
 // delete is the one step that knows the whole cluster is going, so it destroys the VMs that still serve.
