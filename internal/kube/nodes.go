@@ -103,9 +103,13 @@ func (c *Client) Decorate(ctx context.Context, name string, labels map[string]st
 			metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
 		}
 		ours := slices.Concat(old.Taints, taints)
+		// The kubelet has registered with these. One that is gone has done its work.
+		wanted := slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool {
+			return machine.IsStartupTaint(t.Key) && !slices.ContainsFunc(node.Spec.Taints, func(have corev1.Taint) bool { return have.MatchTaint(&t) })
+		})
 		node.Spec.Taints = append(slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 			return slices.ContainsFunc(ours, func(o corev1.Taint) bool { return o.MatchTaint(&t) })
-		}), taints...)
+		}), wanted...)
 	})
 }
 
