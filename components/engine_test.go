@@ -73,6 +73,9 @@ type engine struct {
 	making func(pulumi.MockResourceArgs) error
 	// stacks has the outputs of other stacks, by name.
 	stacks map[string]resource.PropertyMap
+	// revisionLag and revisionError make the provider an older one.
+	revisionLag   int
+	revisionError error
 
 	mu       sync.Mutex
 	declared []pulumi.MockResourceArgs
@@ -141,6 +144,9 @@ func (e *engine) upWith(t *testing.T, args components.ClusterArgs) *components.C
 }
 
 func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	if args.Token == wire.RevisionFunction {
+		return resource.PropertyMap{"revision": resource.NewProperty(float64(wire.Revision - e.revisionLag))}, e.revisionError
+	}
 	e.mu.Lock()
 	e.calls = append(e.calls, args.Token)
 	e.mu.Unlock()
