@@ -7,6 +7,8 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"net"
+	"net/netip"
 	"regexp"
 	"strconv"
 	"strings"
@@ -24,6 +26,8 @@ const (
 	statusKey    = prefix + "status"
 	logKey       = prefix + "log"
 	receivedKey  = prefix + "received"
+	// The probe that comes before the agent writes this.
+	conflictsKey = prefix + "conflicts"
 
 	// The provider writes these.
 	payloadKey = prefix + "payload"
@@ -75,6 +79,8 @@ type Report struct {
 	Pending string
 	// Batch is the number of the snapshot batch that guestinfo holds, and Received that of the last one taken.
 	Batch, Received int
+	// Conflicts has the MAC address that answered for each address that the guest found in use.
+	Conflicts map[netip.Addr]string
 }
 
 var statusPattern = regexp.MustCompile(`^([0-9A-Za-z]{1,32}) (waiting|running|failed|done)(?: ([a-z-]{0,40}))?$`)
@@ -98,7 +104,25 @@ func Read(guestinfo map[string]string) Report {
 	}
 	report.Pending, _, _ = strings.Cut(guestinfo[payloadKey], " ")
 	report.Batch, report.Received = leadingCount(guestinfo[batchKey]), leadingCount(guestinfo[receivedKey])
+	report.Conflicts = Conflicts(guestinfo)
 	return report
+}
+
+// Conflicts is that part of a Report alone.
+func Conflicts(guestinfo map[string]string) (conflicts map[netip.Addr]string) {
+	for _, pair := range strings.Fields(guestinfo[conflictsKey]) {
+		left, right, _ := strings.Cut(pair, "=")
+		address, badAddress := netip.ParseAddr(left)
+		mac, badMAC := net.ParseMAC(right)
+		if badAddress != nil || badMAC != nil || address.Zone() != "" {
+			continue
+		}
+		if conflicts == nil {
+			conflicts = map[netip.Addr]string{}
+		}
+		conflicts[address] = mac.String()
+	}
+	return conflicts
 }
 
 func leadingCount(value string) int {

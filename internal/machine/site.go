@@ -15,6 +15,7 @@ type Site struct {
 	ExtraNetworkIDs []string `json:"extraNetworkIds,omitempty"`
 	// Folder is a path from the datacenter's top VM folder.
 	Folder          string `json:"folder,omitempty"`
+	FolderID        string `json:"folderId,omitempty"`
 	StoragePolicyID string `json:"storagePolicyId,omitempty"`
 	// TagIDs are sorted.
 	TagIDs   []string `json:"tagIds,omitempty"`
@@ -23,6 +24,8 @@ type Site struct {
 	Supply *Supply `json:"supply,omitempty"`
 	// Seats has, by name, the new machines whose host is not left to DRS.
 	Seats map[string]Seat `json:"seats,omitempty"`
+	// Aliases outlast the objects, so that a template may be deleted after it was given another name.
+	Aliases []Alias `json:"aliases,omitempty"`
 }
 
 // IsStandalone tells an ESXi host from a vCenter.
@@ -52,7 +55,9 @@ type Seat struct {
 // Template holds what a clone must repeat, because the plugin would put its own defaults in their place.
 type Template struct {
 	// UUID is a VM's or a library item's. It is empty where Site.Supply is set.
-	UUID            string `json:"uuid"`
+	UUID string `json:"uuid"`
+	// Content changes when its disks are written to, which tells a template that was updated from one that was renamed.
+	Content         string `json:"content,omitempty"`
 	GuestID         string `json:"guestId"`
 	Firmware        string `json:"firmware"`
 	SecureBoot      bool   `json:"secureBoot,omitempty"`
