@@ -4,6 +4,7 @@ export GOFLAGS := -buildvcs=false -trimpath
 LDFLAGS := -ldflags '-w -s'
 
 MODULES := . tests/lab
+UNITS = $(shell go list ./... | grep -v '/tests$$')
 SCRIPTS = $(shell git ls-files '*.sh' .ci/run)
 # The end-to-end suites get a lab of their own, and leave the cluster of `make up` alone.
 SUITE_LAB := SLIPWAY_LAB_DIR=/var/lib/slipway-lab/suite-$(shell pwd | cksum | cut -d' ' -f1)
@@ -16,7 +17,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 VERSION = $(shell git describe --tags --always --dirty)
 DIST := dist
 
-.PHONY: build dist up down test lint unit e2e soak bench
+.PHONY: build dist up down test lint unit race e2e soak bench
 
 build:
 	go build $(LDFLAGS) -o bin/ ./cmd/slipway
@@ -57,8 +58,12 @@ lint:
 	tests/linter.sh actionlint examples/ci/github-actions.yml
 
 unit:
-	go test $(LDFLAGS) $$(go list ./... | grep -v '/tests$$')
+	go test $(LDFLAGS) $(UNITS)
 	cd tests/lab && go test $(LDFLAGS) ./...
+
+# The detector needs a C compiler, and every package compiled once more. Pulumi's are large, and so are left unoptimised.
+race:
+	CGO_ENABLED=1 go test -race -short -gcflags 'github.com/pulumi/...=-N -l -dwarf=false' $(LDFLAGS) $(UNITS)
 
 # Compiling comes first, so that it takes no CPU from a cluster that is being timed.
 e2e: build
@@ -69,7 +74,7 @@ e2e: build
 	$(SUITE_LAB) bin/lab exec -- go test $(LDFLAGS) -count 1 -timeout 3h -v ./tests $(ARGS); \
 		status=$$?; $(SUITE_LAB) bin/lab down && exit $$status
 
-soak:
+soak: race
 	$(MAKE) e2e LAB_ARGS='--aws --kubernetes v1.36.8,v1.36.8+vmware.1,v1.37.3' ARGS="-soak $(ARGS)"
 
 # The log goes to standard error, and the figures to standard output.

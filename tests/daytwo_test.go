@@ -33,7 +33,7 @@ func TestDayTwo(t *testing.T) {
 		s.changeLabels(t, worker)
 	})
 	step(t, "fixed settings and a protected destroy are refused", s.checkRefusals)
-	step(t, "aimed commands are safe or refused", func(t *testing.T) { s.aimAt(t, false) })
+	soakStep(t, "aimed commands are safe or refused", func(t *testing.T) { s.aimAt(t, false) })
 	step(t, "lost state is not taken for a new cluster", func(t *testing.T) {
 		other := &stack{name: "amnesiac", Cluster: s.Cluster, file: s.file}
 		other.initialise(t)

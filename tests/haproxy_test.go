@@ -26,7 +26,7 @@ func TestHAProxy(t *testing.T) {
 		s.mustBeSettled(t)
 	})
 	step(t, "extras arrive as they were written, and stay secret", s.checkExtras)
-	step(t, "no request fails in a roll of the control plane", func(t *testing.T) {
+	soakStep(t, "no request fails in a roll of the control plane", func(t *testing.T) {
 		s.rollWithoutAFailure(t)
 		bindings, err := s.client(t).RbacV1().ClusterRoleBindings().List(t.Context(), metav1.ListOptions{})
 		must.Succeed(t, err)

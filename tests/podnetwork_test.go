@@ -59,7 +59,7 @@ func (s *stack) podNetworkSteps(t *testing.T) {
 		mustTunnelOn(t, cni.Port)
 		s.refuses(t, func() { flannel("backendPort", 9000) }, upArgs(), "cni.flannel.changePortFrom")
 	})
-	step(t, "a changed value has taken effect when the update ends", func(t *testing.T) {
+	soakStep(t, "a changed value has taken effect when the update ends", func(t *testing.T) {
 		before := vms(t)
 		flannel("mtu", 1400)
 		s.up(t)
@@ -67,7 +67,7 @@ func (s *stack) podNetworkSteps(t *testing.T) {
 		mustTunnelOn(t, cni.Port)
 		mustBeUntouched(t, before)
 	})
-	step(t, "a worker is replaced while the repository is away", func(t *testing.T) {
+	soakStep(t, "a worker is replaced while the repository is away", func(t *testing.T) {
 		lab(t, "charts", "off")
 		defer lab(t, "charts", "on")
 		worker := inPool(vmNames(t), "general")[0]
@@ -83,7 +83,7 @@ func (s *stack) podNetworkSteps(t *testing.T) {
 		mustHaveMTU(t, 1400)
 		fresh.exits(t, 0, "plan --detailed-exitcode")
 	})
-	step(t, "the releases are as they were once it is back", func(t *testing.T) {
+	soakStep(t, "the releases are as they were once it is back", func(t *testing.T) {
 		if out := s.up(t); strings.Contains(out, " updated") {
 			t.Fatalf("something was updated:\n%s", out)
 		}
