@@ -134,6 +134,9 @@ func (w *world) UpgradeAddons(_ context.Context, version spec.Version) error {
 	})
 }
 
+// Decorations shows no node, since nobody edits a label in this world.
+func (w *world) Decorations(context.Context) (map[string]machine.Decoration, error) { return nil, nil }
+
 func (w *world) Decorate(_ context.Context, name string, _ map[string]string, _ []corev1.Taint) error {
 	return w.editNode(name, func(*simNode) {})
 }

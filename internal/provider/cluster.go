@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
@@ -22,6 +23,10 @@ type cluster struct {
 	kube    *kube.Client
 	fleet   Fleet
 	outside Outside
+
+	// decorations are read once in a run, or an unchanged plan would ask for each node.
+	decorations     map[string]machine.Decoration
+	readDecorations sync.Once
 }
 
 // cluster returns that of the provider's own settings.

@@ -33,7 +33,7 @@ func (n node) create(ctx context.Context, in wire.NodeInputs, preview bool) (wir
 	return state, err
 }
 
-func (node) diff(_ context.Context, in wire.NodeInputs, old wire.NodeState) (changes, error) {
+func (n node) diff(ctx context.Context, in wire.NodeInputs, old wire.NodeState) (changes, error) {
 	found := changes{}
 	if in.Name != old.Name {
 		found["name"] = p.UpdateReplace
@@ -48,6 +48,29 @@ func (node) diff(_ context.Context, in wire.NodeInputs, old wire.NodeState) (cha
 	}
 	if !slices.Equal(in.Tags, old.Tags) {
 		found["tags"] = p.Update
+	}
+	if len(found) > 0 {
+		return found, nil
+	}
+	return n.drift(ctx, old)
+}
+
+// drift finds the labels and taints that were taken off or changed by hand.
+func (n node) drift(ctx context.Context, state wire.NodeState) (changes, error) {
+	c, err := n.cluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A cluster that does not answer is for the ledger to report.
+	c.readDecorations.Do(func() { c.decorations, _ = c.API.Decorations(ctx) })
+	found := changes{}
+	if live, exists := c.decorations[state.Name]; exists && live.ProviderID == state.ProviderID {
+		if !live.HasLabels(state.Labels) {
+			found["labels"] = p.Update
+		}
+		if !live.HasTaints(state.Taints) {
+			found["taints"] = p.Update
+		}
 	}
 	return found, nil
 }

@@ -105,6 +105,8 @@ type AnchorInputs struct {
 	// Server is empty where the spec does not state it.
 	Server       string            `json:"server"`
 	Certificates spec.Certificates `json:"certificates"`
+	// Restoring says that the spec names a snapshot, which only the keys that wrote it can open.
+	Restoring bool `json:"restoring,omitempty"`
 }
 
 // AnchorState is the cluster's identity. What is left out is not known in the first preview.
