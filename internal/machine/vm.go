@@ -33,6 +33,10 @@ type Mark struct {
 	RootDisk string `json:"rootDisk,omitempty"`
 	// Backends are the addresses to which a balancer forwards.
 	Backends []netip.Addr `json:"backends,omitempty"`
+	// Endpoint is the API's host and port where the spec states them, and Block a control plane's block of addresses.
+	// They are for other clusters to keep off.
+	Endpoint string       `json:"endpoint,omitempty"`
+	Block    []netip.Addr `json:"block,omitempty"`
 }
 
 // Encode returns the value of MarkKey.
