@@ -113,7 +113,9 @@ func claimOf(volume *corev1.PersistentVolume) string {
 
 // each visits a list's items page by page.
 func each[List, Item runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), options metav1.ListOptions, visit func(Item)) error {
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) { return list(ctx, options) })
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return list(ctx, options)
+	})
 	return pages.EachListItem(ctx, options, func(item runtime.Object) error {
 		visit(item.(Item))
 		return nil
