@@ -105,7 +105,7 @@ func withStorage(c *spec.Cluster) {
 	general(func(p *spec.WorkerPool) { p.ExtraNetworks = []spec.ExtraNetwork{{Name: "leased"}, spectest.Storage()} })(c)
 }
 
-func TestFurtherAddressesAreUniqueAndReusedOnlyOnceFree(t *testing.T) {
+func TestFurtherAddressesAreUniqueAndUnusedOnesGoFirst(t *testing.T) {
 	w := running(t, spectest.DualStack, withStorage)
 	holders := map[netip.Addr]machine.Name{}
 	for _, vm := range w.VMs {
@@ -119,7 +119,7 @@ func TestFurtherAddressesAreUniqueAndReusedOnlyOnceFree(t *testing.T) {
 	w.edit(biggerWorkers)
 	entries := w.plan().Pools["general"]
 	got := fmt.Sprint(entries[0].Others, entries[1].Others, entries[1].After)
-	if want := "map[adapter2:10.29.0.25 ipv6:fd00:20::105] map[adapter2:10.29.0.23 ipv6:fd00:20::103] [0]"; got != want {
+	if want := "map[adapter2:10.29.0.25 ipv6:fd00:20::105] map[adapter2:10.29.0.26 ipv6:fd00:20::106] [0]"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

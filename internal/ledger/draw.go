@@ -25,7 +25,8 @@ type draw struct {
 func (d *draw) add(part spec.Pool, field string, usable *netipx.IPSet) {
 	i := slices.IndexFunc(d.sources, func(s *source) bool { return s.usable.Equal(usable) })
 	if i < 0 {
-		i, d.sources = len(d.sources), append(d.sources, &source{book: d.book, field: field, usable: usable, rest: usable.Ranges()})
+		i, d.sources = len(d.sources), append(d.sources, d.book.newSource(field, usable))
+		d.book.sources = append(d.book.sources, d.sources[i])
 	}
 	d.byPart[part.Key()] = d.sources[i]
 }
@@ -81,11 +82,13 @@ func (d *draw) give(entry *Entry, address netip.Addr) {
 
 // reserveBlock narrows the draw to the control plane's block: its machines' addresses, and a spare from each
 // source. That changes only with the number of replicas or with the sources, so a load balancer can list it once.
-func (d *draw) reserveBlock(last []netip.Addr) (block []netip.Addr) {
+// An address that somebody else has taken leaves the block with its machine.
+func (d *draw) reserveBlock(last []netip.Addr, planned []*slot) (block []netip.Addr) {
 	d.book.block = nil
 	held, slots := map[*source][]netip.Addr{}, map[*source]int{}
 	for _, vm := range d.book.vms {
-		if s, address := d.heldBy(vm); s != nil && vm.Name.IsControlPlane() {
+		stays := slices.ContainsFunc(planned, func(s *slot) bool { return s.kept != nil && s.kept.Name == vm.Name })
+		if s, address := d.heldBy(vm); s != nil && vm.Name.IsControlPlane() && (stays || d.book.held[address] == "") {
 			held[s] = append(held[s], address)
 		}
 	}
@@ -121,7 +124,7 @@ func (d *draw) assign(lanes []lane) (problems spec.Problems) {
 		spare := map[*source][]netip.Addr{}
 		release := func(vms []machine.VM) {
 			for _, vm := range vms {
-				if s, address := d.heldBy(vm); s != nil {
+				if s, address := d.heldBy(vm); s != nil && d.book.held[address] == "" {
 					spare[s] = append(spare[s], address)
 				}
 			}
@@ -133,7 +136,9 @@ func (d *draw) assign(lanes []lane) (problems spec.Problems) {
 			case len(spare[s]) > 0:
 				last := len(spare[s]) - 1
 				d.give(&slot.entry, spare[s][last])
-				spare[s] = spare[s][:last]
+				if spare[s] = spare[s][:last]; d.key != "" || !d.pool.IsControlPlane() {
+					d.book.reuses = append(d.book.reuses, reuse{d, slot})
+				}
 			default:
 				if address, ok := s.next(); ok {
 					d.give(&slot.entry, address)
@@ -152,7 +157,11 @@ func (d *draw) assign(lanes []lane) (problems spec.Problems) {
 		if !d.pool.IsControlPlane() && d.pool.MaxSurge > 0 {
 			remedy += ", or roll with maxSurge: 0, which needs no spare address"
 		}
-		problems.Add(d.pool.Field, fmt.Sprintf("this update needs %d more free address(es); a machine keeps its address until its VM is gone", missing[s]), remedy)
+		message := fmt.Sprintf("this update needs %d more free address(es); a machine keeps its address until its VM is gone", missing[s])
+		if holders := machine.DescribeHolders(d.book.held, s.usable.Contains); holders != "" {
+			message += ", and others hold " + holders
+		}
+		problems.Add(d.pool.Field, message, remedy)
 	}
 	return problems
 }

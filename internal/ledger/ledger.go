@@ -24,6 +24,8 @@ type Plan struct {
 	ControlPlaneBlock []netip.Addr `json:"controlPlaneBlock,omitempty"`
 	// Backends are those of a new balancer VM: the block, and the control planes that are leaving it.
 	Backends []netip.Addr `json:"backends,omitempty"`
+	// Freed are the addresses that the cluster has given up, the longest ago first. They are used last.
+	Freed []netip.Addr `json:"freed,omitempty"`
 	// Shapes has, by the key of a pool's part, the mark of a new machine.
 	Shapes map[string]machine.Shape `json:"shapes,omitempty"`
 	// Founding says that there is no cluster yet, or none any more, so the first control plane starts it.
@@ -74,6 +76,10 @@ type Input struct {
 	VMs []machine.VM
 	// Taken are the names of all VMs that look like the cluster's, whoever made them.
 	Taken []machine.Name
+	// Neighbours is what others hold.
+	Neighbours machine.Neighbours
+	// Spellings has, by the key of a pool's part, the marks' names for the objects that the spec names in another way.
+	Spellings map[string]machine.Spelling
 	// Edit is what else has changed in the settings.
 	Edit Edit
 	// FirstBoot has, by pool, a digest of what the program adds to the first-boot data.
@@ -136,10 +142,9 @@ func (in Input) NeedsHealth() bool {
 // Make plans the update, or says everything that stands against it.
 func Make(in Input) (Plan, error) {
 	problems := slices.Concat(in.checkLife(), in.checkVersions(), in.checkPoolVersions(), in.checkIssuers(), in.checkRemediation(),
-		in.checkProtectedPools(), in.checkPodNetwork())
+		in.checkProtectedPools(), in.checkPodNetwork(), in.checkEndpoint())
 	plan := Plan{Generation: in.nextGeneration(), Pools: map[string][]Entry{}, Shapes: map[string]machine.Shape{}, Founding: !in.Live()}
-	book := newAddressBook(in.VMs)
-	book.block = in.Last.ControlPlaneBlock
+	book := newAddressBook(in)
 
 	var pools []work
 	for _, pool := range byScarcity(in.Cluster.Pools()) {
@@ -150,7 +155,7 @@ func Make(in Input) (Plan, error) {
 		var lanes []lane
 		firsts := book.firsts(in.Cluster, pool)
 		if pool.IsControlPlane() {
-			plan.ControlPlaneBlock = firsts.reserveBlock(in.Last.ControlPlaneBlock)
+			plan.ControlPlaneBlock = firsts.reserveBlock(in.Last.ControlPlaneBlock, slots)
 			lanes = in.orderControlPlane(slots)
 			problems = slices.Concat(problems, in.checkEtcd(slots), in.checkEtcdVersion(slots))
 			plan.WorkersWait = in.HasNodes() && in.changesControlPlane(slots)
@@ -177,12 +182,14 @@ func Make(in Input) (Plan, error) {
 			plan.Backends = in.backends
 		}
 	}
+	book.avoidReuse(plan.Pools)
+	plan.Freed = book.freedBy(plan.Pools)
 	plan.Forecast = in.foresee(plan, pools)
 	return plan, append(problems, in.checkSight(plan)...).Err()
 }
 
 func (in Input) shape(pool spec.Pool) machine.Shape {
-	shape := machine.ShapeOf(in.Cluster, pool, in.DigestKey)
+	shape := machine.ShapeOf(in.Cluster, in.Spellings[pool.Key()].Respell(pool), in.DigestKey)
 	if amended := in.FirstBoot[pool.Name]; amended != "" {
 		shape["first-boot data"] = amended
 	}

@@ -91,7 +91,7 @@ func TestOrder(t *testing.T) {
 				w.kill(time.Minute, "prod-general-1-g1")
 				w.edit(biggerWorkers)
 			},
-			"general", []string{"g2 .25 after [1]", "g2 .26"},
+			"general", []string{"g2 .27 after [1]", "g2 .26"},
 		},
 		"an interrupted roll goes on with the machine that it made": {
 			nil,
@@ -99,7 +99,7 @@ func TestOrder(t *testing.T) {
 				w.edit(biggerWorkers)
 				w.begin("general", 0, machine.Joining)
 			},
-			"general", []string{"g2 .26", "g3 .24 after [0]"},
+			"general", []string{"g2 .26", "g3 .28 after [0]"},
 		},
 		"a broken template takes no second worker on a rerun": {
 			[]edit{limits(0, 1)},
@@ -107,7 +107,7 @@ func TestOrder(t *testing.T) {
 				w.edit(biggerWorkers)
 				w.begin("general", 0, machine.Failed)
 			},
-			"general", []string{"g3 .24 clears [prod-general-0-g2]", "g3 .25 after [0] clears [prod-general-1-g1]"},
+			"general", []string{"g3 .28 clears [prod-general-0-g2]", "g3 .29 after [0] clears [prod-general-1-g1]"},
 		},
 	}
 	for name, test := range tests {
