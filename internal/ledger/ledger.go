@@ -30,6 +30,8 @@ type Plan struct {
 	Shapes map[string]machine.Shape `json:"shapes,omitempty"`
 	// Founding says that there is no cluster yet, or none any more, so the first control plane starts it.
 	Founding bool `json:"founding,omitempty"`
+	// Restored is the generation with which the last restore began. An older control plane has another etcd.
+	Restored int `json:"restored,omitempty"`
 	// WorkersWait holds new workers back until the control plane and its add-ons are done.
 	WorkersWait bool `json:"workersWait,omitempty"`
 	// Forecast is not kept.
