@@ -216,6 +216,17 @@ func (w *world) editNode(name string, edit func(*simNode)) error {
 	})
 }
 
+func (w *world) VolumesOnlyOn(_ context.Context, nodes []string) (volumes []machine.Volume, err error) {
+	err = w.change(func() {
+		for _, name := range nodes {
+			if volume := w.volumes[name]; volume != "" {
+				volumes = append(volumes, machine.Volume{Name: volume, User: "the claim default/data", Nodes: []string{name}})
+			}
+		}
+	})
+	return volumes, err
+}
+
 func (w *world) Cordon(_ context.Context, name string) error {
 	return w.editNode(name, func(node *simNode) {
 		w.act("cordon "+name, func() { node.cordoned = true })

@@ -70,6 +70,7 @@ type API interface {
 	Node(ctx context.Context, name string) (machine.Node, bool, error)
 	Decorate(ctx context.Context, name string, labels map[string]string, taints []corev1.Taint) error
 	Decorations(ctx context.Context) (map[string]machine.Decoration, error)
+	VolumesOnlyOn(ctx context.Context, nodes []string) ([]machine.Volume, error)
 	Cordon(ctx context.Context, name string) error
 	Drain(ctx context.Context, name string, settings spec.Drain, report func(string)) error
 	AwaitOther(ctx context.Context, name string) error

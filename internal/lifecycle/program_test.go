@@ -58,7 +58,7 @@ func (e *engine) update(ctx context.Context) error {
 	e.readPlan()
 
 	// Only the ledger reads replace.
-	config = config.Set("cluster", property.New(inputs.Get("cluster").AsMap().Delete("replace"))).Set("identity", inputs.Get("identity"))
+	config = config.Set("cluster", property.New(inputs.Get("cluster").AsMap().Delete("replace", spec.VolumeLossField))).Set("identity", inputs.Get("identity"))
 	instance := e.start(outside{e, e.world}, config, true)
 	e.beforeFrontend = true
 	if err = e.execute(e.steps(ctx, instance)); err != nil && !e.continueOnError {
@@ -99,7 +99,8 @@ func nodesOf(pool string, slots []int) (keys []resourceKey) {
 func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
 	frontend := step{key: frontendKey, run: func() error {
 		e.beforeFrontend = false
-		return e.register(ctx, instance, frontendKey, encode(e.t, e.frontendInputs()))
+		allowed := encode(e.t, e.cluster).Get(spec.VolumeLossField)
+		return e.register(ctx, instance, frontendKey, encode(e.t, e.frontendInputs()).Set(spec.VolumeLossField, allowed))
 	}}
 	founder := step{key: founderKey, after: []resourceKey{frontendKey}, run: func() error {
 		e.joining = e.plan.Pools[spec.ControlPlanePool][0].Name
@@ -162,6 +163,10 @@ func (e *engine) slotSteps(ctx context.Context, instance p.Provider, pool spec.P
 	}
 	vm = step{key: resourceKey{vmType, name.Slot}, after: []resourceKey{owner.key}}
 	vm.run = func() error {
+		if entry.Adopted != "" {
+			delete(e.clones, name.Slot)
+			return nil
+		}
 		if e.clones[name.Slot] == name {
 			return nil
 		}

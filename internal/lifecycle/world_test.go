@@ -41,6 +41,8 @@ type world struct {
 	members []*simMember
 	leader  *simMember
 	tokens  map[string]bool
+	// volumes has a node-local volume's name by its node's. It outlasts the Node.
+	volumes map[string]string
 	// controller has the controller manager and the scheduler that lead.
 	controller *simVM
 	// approved names the requests for serving certificates that were approved. No kubelet should make those in forged.

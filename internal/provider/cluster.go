@@ -39,7 +39,9 @@ func (s *session) cluster(ctx context.Context) (*cluster, error) {
 	if s.fleet == nil {
 		return nil, errors.New("this provider has no cluster; declare resources through Slipway's components")
 	}
-	c, err := s.open(ctx, *s.config.Cluster, s.identity, s.fleet)
+	settings := *s.config.Cluster
+	settings.AllowVolumeLoss = s.edits.volumeLoss
+	c, err := s.open(ctx, settings, s.identity, s.fleet)
 	if err != nil {
 		return nil, err
 	}

@@ -93,6 +93,9 @@ func (l *ledgerResource) plan(ctx context.Context, in wire.LedgerInputs, old wir
 	if err := append(problems, report.Problems...).Err(); err != nil {
 		return state, err
 	}
+	for _, volume := range state.Plan.Forecast.LostVolumes {
+		p.GetLogger(ctx).Warningf("This update destroys the volume %s.", volume)
+	}
 	return state, state.Plan.Forecast.Publish()
 }
 
@@ -108,7 +111,11 @@ func arrivals(cluster spec.Cluster, plan ledger.Plan) (list []vcenter.Arrival) {
 }
 
 func (l *ledgerResource) planMachines(ctx context.Context, in wire.LedgerInputs, identity pki.Identity, last ledger.Plan, sightings []vcenter.Sighting) (ledger.Plan, error) {
-	input := ledger.Input{Cluster: in.Cluster, Last: last, FirstBoot: in.FirstBoot}
+	edit, err := l.edit(in)
+	if err != nil {
+		return ledger.Plan{}, err
+	}
+	input := ledger.Input{Cluster: in.Cluster, Last: last, Edit: edit, FirstBoot: in.FirstBoot}
 	for _, sighting := range sightings {
 		input.Taken = append(input.Taken, sighting.Name)
 	}

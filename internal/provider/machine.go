@@ -26,14 +26,16 @@ func (m machineResource) create(ctx context.Context, in wire.MachineInputs, prev
 	if err != nil {
 		return state, err
 	}
-	if _, exists, err := c.fleet.Get(ctx, name); err != nil || exists {
-		return wire.MachineState{Name: in.Name}, err
-	}
 	first := make([]machine.Name, len(in.Clear))
 	for i, text := range in.Clear {
 		if first[i], err = c.parse(text); err != nil {
 			return state, err
 		}
+	}
+	if _, exists, err := c.fleet.Get(ctx, name); err != nil {
+		return state, err
+	} else if exists {
+		return wire.MachineState{Name: in.Name}, c.Keep(ctx, name, first)
 	}
 	// Before anything is retired, since an image may turn out to be damaged.
 	if in.Supply != nil {

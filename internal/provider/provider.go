@@ -96,7 +96,8 @@ func (s *session) check(_ context.Context, req p.CheckRequest) (p.CheckResponse,
 		}
 		s.noteFrontend(in)
 	}
-	return p.CheckResponse{Inputs: req.Inputs}, nil
+	inputs, err := s.noteEdits(req)
+	return p.CheckResponse{Inputs: inputs}, err
 }
 
 // nameIn is empty if the name is not known yet.

@@ -27,6 +27,7 @@ type session struct {
 	opened *cluster
 	// frontend is what the program has declared in this run.
 	frontend *wire.FrontendInputs
+	edits    edits
 
 	// programRuns is false in a plain destroy or refresh, whose settings come from state.
 	programRuns atomic.Bool

@@ -1,0 +1,93 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/internal/ledger"
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// No VM is destroyed with a node-local volume on it, unless the user has allowed that.
+
+// inUpdate is where the user of an update allows it.
+const inUpdate = spec.VolumeLossField + " (for one run of `slipway`: --allow-volume-loss)"
+
+// planVolumes notes in a plan the volumes that it may destroy, and returns those that it may not as problems.
+func (o *Operator) planVolumes(ctx context.Context, in ledger.Input, plan *ledger.Plan) (problems spec.Problems) {
+	departing := in.Departing(*plan)
+	// A cluster that does not answer has been refused already. One that is yet to be restored is asked at each drain.
+	if len(departing) == 0 || in.Health == nil {
+		return nil
+	}
+	volumes, err := o.volumesOnlyOn(ctx, departing)
+	if err != nil {
+		problems.Add("controlPlane", "no machine can go while the cluster cannot say which volumes are on it: "+err.Error(),
+			"mend that; Slipway must be able to list nodes, pods, PersistentVolumes and their claims")
+		return problems
+	}
+	losses := ledger.SortLosses(volumes, departing, spec.NewVolumeLoss(o.Cluster.AllowVolumeLoss))
+	plan.Forecast.LostVolumes = losses.Allowed
+	return losses.Problems(inUpdate)
+}
+
+func (o *Operator) volumesOnlyOn(ctx context.Context, names []machine.Name) ([]machine.Volume, error) {
+	nodes := make([]string, len(names))
+	for i, name := range names {
+		nodes[i] = name.String()
+	}
+	return o.API.VolumesOnlyOn(ctx, nodes)
+}
+
+// A look at a node's volumes comes before its pods are evicted, or after.
+type look bool
+
+const (
+	beforeEviction look = false
+	// afterEviction leaves out a volume that might be anywhere, as each one might whose pod is between two nodes.
+	afterEviction look = true
+)
+
+// checkVolumes fails if machines hold a volume whose loss is not allowed. setting is where it could be.
+func (o *Operator) checkVolumes(ctx context.Context, when look, setting string, names ...machine.Name) error {
+	allowed := spec.NewVolumeLoss(o.Cluster.AllowVolumeLoss)
+	if !slices.ContainsFunc(names, func(name machine.Name) bool { return !allowed.AllowsAll(name.Pool) }) {
+		return nil
+	}
+	volumes, err := o.volumesOnlyOn(ctx, names)
+	if err != nil {
+		return err
+	}
+	volumes = slices.DeleteFunc(volumes, func(volume machine.Volume) bool { return volume.Unsure && when == afterEviction })
+	return ledger.SortLosses(volumes, names, allowed).Problems(setting).Err()
+}
+
+// guardDrain lets a failed node through, which must stop serving whatever it holds. Its VM is left for guardDisks.
+func (o *Operator) guardDrain(ctx context.Context, when look, vm machine.VM) error {
+	if !vm.HasJoined() {
+		return nil
+	}
+	if err := o.checkVolumes(ctx, when, inUpdate, vm.Name); err != nil {
+		return fmt.Errorf("%s stays: %w", vm.Name, err)
+	}
+	return nil
+}
+
+// guardDisks is for a VM that may have run pods, and for which guardDrain will not look.
+func (o *Operator) guardDisks(ctx context.Context, vm machine.VM) error {
+	if vm.Status.Phase == machine.Cloned || settle(vm).HasJoined() || o.Cluster.IsBalancer(vm.Name.Pool) {
+		return nil
+	}
+	if live, err := o.live(ctx); err != nil || !live {
+		return err
+	}
+	if taken, err := o.nameIsTaken(ctx, vm); err != nil || taken {
+		return err
+	}
+	if err := o.checkVolumes(ctx, afterEviction, inUpdate, vm.Name); err != nil {
+		return fmt.Errorf("the VM %s stays: %w", vm.Name, err)
+	}
+	return nil
+}
