@@ -1,4 +1,4 @@
-// Package etcd talks to a cluster's etcd members through its API server.
+// Package etcd talks to a cluster's etcd members through its API server or, when that fails, at their own addresses.
 package etcd
 
 import (
@@ -37,6 +37,8 @@ type Gateway interface {
 type Client struct {
 	gateway Gateway
 	tls     *tls.Config
+	// directPort is clientPort, but in tests.
+	directPort uint16
 }
 
 // New returns a client with a certificate of its own.
@@ -49,19 +51,33 @@ func New(gateway Gateway, authority pki.Pair) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{gateway: gateway, tls: &tls.Config{
+	return &Client{gateway: gateway, directPort: clientPort, tls: &tls.Config{
 		RootCAs: authority.Pool(), Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12,
 	}}, nil
 }
 
-// with runs requests against the member on one node.
-func (c *Client) with(ctx context.Context, node string, timeout time.Duration, use func(context.Context, *clientv3.Client) error) error {
+// route is a way to the member on one node.
+type route struct {
+	node string
+	tls  *tls.Config
+	dial func(context.Context) (net.Conn, error)
+}
+
+// forwarded leads through the API server and the node's kubelet.
+func (c *Client) forwarded(node string) route {
+	return route{node: node, tls: c.tls, dial: func(ctx context.Context) (net.Conn, error) {
+		return c.gateway.DialPod(ctx, "etcd-"+node, clientPort)
+	}}
+}
+
+// with runs requests against the member.
+func (r route) with(ctx context.Context, timeout time.Duration, use func(context.Context, *clientv3.Client) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errors.New("it does not answer"))
 	defer cancel()
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	dial := func(context.Context, string) (net.Conn, error) {
-		conn, err := c.gateway.DialPod(ctx, "etcd-"+node, clientPort)
+		conn, err := r.dial(ctx)
 		if err != nil {
 			// gRPC would redial until the deadline and lose the reason.
 			abandon(err)
@@ -70,7 +86,7 @@ func (c *Client) with(ctx context.Context, node string, timeout time.Duration, u
 	}
 	// A member's certificate names its node, so the member that answers is the one that was asked.
 	client, err := clientv3.New(clientv3.Config{
-		Context: ctx, Endpoints: []string{endpoint(node)}, TLS: c.tls, Logger: zap.NewNop(),
+		Context: ctx, Endpoints: []string{endpoint(r.node)}, TLS: r.tls, Logger: zap.NewNop(),
 		DialOptions: []grpc.DialOption{grpc.WithContextDialer(dial)},
 	})
 	if err != nil {
@@ -87,7 +103,7 @@ func endpoint(node string) string { return fmt.Sprintf("https://%s:%d", node, cl
 
 // Remove takes a member out, through one that stays.
 func (c *Client) Remove(ctx context.Context, member, through quorum.Member) error {
-	return c.with(ctx, through.Name, requestTimeout, func(ctx context.Context, client *clientv3.Client) error {
+	return c.forwarded(through.Name).with(ctx, requestTimeout, func(ctx context.Context, client *clientv3.Client) error {
 		if _, err := client.MemberRemove(ctx, member.ID); !errors.Is(err, rpctypes.ErrMemberNotFound) {
 			return err
 		}
@@ -97,7 +113,7 @@ func (c *Client) Remove(ctx context.Context, member, through quorum.Member) erro
 
 // MoveLeader asks the leader itself, the only member that can hand over.
 func (c *Client) MoveLeader(ctx context.Context, leader, heir quorum.Member) error {
-	return c.with(ctx, leader.Name, requestTimeout, func(ctx context.Context, client *clientv3.Client) error {
+	return c.forwarded(leader.Name).with(ctx, requestTimeout, func(ctx context.Context, client *clientv3.Client) error {
 		_, err := client.MoveLeader(ctx, heir.ID)
 		return err
 	})
@@ -105,7 +121,11 @@ func (c *Client) MoveLeader(ctx context.Context, leader, heir quorum.Member) err
 
 // Snapshot streams a member's database, followed by its SHA-256.
 func (c *Client) Snapshot(ctx context.Context, member quorum.Member, timeout time.Duration, to io.Writer) error {
-	return c.with(ctx, member.Name, timeout, func(ctx context.Context, client *clientv3.Client) error {
+	return c.forwarded(member.Name).snapshot(ctx, timeout, to)
+}
+
+func (r route) snapshot(ctx context.Context, timeout time.Duration, to io.Writer) error {
+	return r.with(ctx, timeout, func(ctx context.Context, client *clientv3.Client) error {
 		response, err := client.SnapshotWithVersion(ctx)
 		if err != nil {
 			return err

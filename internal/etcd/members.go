@@ -23,10 +23,7 @@ type view struct {
 	node    string
 	err     error
 	members []*etcdserverpb.Member
-	self    uint64
-	leader  uint64
-	alarms  []string
-	version spec.EtcdVersion
+	status  *etcdserverpb.StatusResponse
 }
 
 // Members asks every member. One is healthy if it answers a linearizable read and has no alarm.
@@ -58,26 +55,45 @@ func (c *Client) ask(ctx context.Context, nodes []string, views map[string]*view
 		}
 		v := &view{node: node}
 		views[node] = v
-		group.Go(func() { v.err = c.with(ctx, node, requestTimeout, v.fill) })
+		group.Go(func() { v.err = c.forwarded(node).with(ctx, requestTimeout, v.fill) })
 	}
 	group.Wait()
 }
 
-func (v *view) fill(ctx context.Context, client *clientv3.Client) error {
-	// The raw client uses the connection that is open, where Status would make a second.
-	status, err := etcdserverpb.NewMaintenanceClient(client.ActiveConnection()).Status(ctx, &etcdserverpb.StatusRequest{})
-	if err != nil {
+func (v *view) fill(ctx context.Context, client *clientv3.Client) (err error) {
+	if v.status, err = statusOf(ctx, client); err != nil {
 		return err
 	}
-	// A version that does not parse counts as unknown. A vendor's has a plus sign, which a tag has not.
-	release, _, _ := strings.Cut(status.Version, "+")
-	v.version, _ = spec.ParseEtcdVersion(release)
 	list, err := client.MemberList(ctx)
 	if err != nil {
 		return err
 	}
-	v.members, v.self, v.leader, v.alarms = list.Members, status.Header.MemberId, status.Leader, status.Errors
+	v.members = list.Members
 	return nil
+}
+
+// statusOf uses the connection that is open, where the client's Status would make a second.
+func statusOf(ctx context.Context, client *clientv3.Client) (*etcdserverpb.StatusResponse, error) {
+	return etcdserverpb.NewMaintenanceClient(client.ActiveConnection()).Status(ctx, &etcdserverpb.StatusRequest{})
+}
+
+// described adds what a member says of itself.
+func described(member quorum.Member, status *etcdserverpb.StatusResponse) quorum.Member {
+	member.ID, member.Applied = status.Header.GetMemberId(), status.RaftAppliedIndex
+	member.Leader, member.Leaderless = status.Leader == member.ID, status.Leader == 0
+	// A version that does not parse counts as unknown. A vendor's has a plus sign, which a tag has not.
+	release, _, _ := strings.Cut(status.Version, "+")
+	member.Version, _ = spec.ParseEtcdVersion(release)
+	member.Problem = strings.Join(status.Errors, ", ")
+	// Every member lists every alarm, as in "memberID:7 alarm:NOSPACE".
+	for _, text := range status.Errors {
+		words := strings.Fields(text)
+		full, corrupt := slices.Contains(words, "alarm:NOSPACE"), slices.Contains(words, "alarm:CORRUPT")
+		member.Alarmed = member.Alarmed || full || corrupt
+		member.Full = member.Full || full
+		member.Corrupt = member.Corrupt || corrupt && slices.Contains(words, fmt.Sprint("memberID:", member.ID))
+	}
+	return member
 }
 
 func (c *Client) judge(ctx context.Context, list []*etcdserverpb.Member, views map[string]*view) quorum.Members {
@@ -98,11 +114,10 @@ func (c *Client) judge(ctx context.Context, list []*etcdserverpb.Member, views m
 			members[i].Problem = "it has not started"
 		case v.err != nil:
 			members[i].Problem = v.err.Error()
-		case v.self != m.ID:
+		case v.status.Header.GetMemberId() != m.ID:
 			members[i].Problem = "another member answers in its place"
 		default:
-			members[i].Leader, members[i].Version = v.leader == m.ID, v.version
-			members[i].Problem, members[i].Alarmed = strings.Join(v.alarms, ", "), len(v.alarms) > 0
+			members[i] = described(members[i], v.status)
 		}
 	}
 	return members

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/slipway/slipway/internal/spec"
 )
@@ -25,6 +26,20 @@ type Member struct {
 	Problem string
 	// Alarmed says that the problem is an alarm, such as a full database. The member can still be read.
 	Alarmed bool
+	// Full says that a database has reached its quota, and Corrupt that this member's data is not that of the others.
+	Full, Corrupt bool
+	// Leaderless says that it answers with no quorum behind it. Only one that is asked directly can say so.
+	Leaderless bool
+	// Applied is the last entry of the log that its database holds.
+	Applied uint64
+}
+
+// Peer is what is known of a member without asking the cluster.
+type Peer struct {
+	Name    string
+	Address netip.Addr
+	// Expiry is that of its machine's certificates, or zero.
+	Expiry time.Time
 }
 
 // Serves tells whether the member counts towards quorum right now.
