@@ -2,8 +2,11 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 
 	"github.com/slipway/slipway/internal/backup"
+	"github.com/slipway/slipway/internal/etcd"
+	"github.com/slipway/slipway/internal/state"
 )
 
 // Snapshot describes a backup that has been verified.
@@ -12,14 +15,59 @@ type Snapshot struct {
 	Cluster  string `json:"cluster"`
 	Revision int64  `json:"revision"`
 	Bytes    int64  `json:"bytes"`
+	// Survivor names the member that it was taken from, if that had no quorum. The last writes may then be missing.
+	Survivor string `json:"survivor,omitempty"`
+	// Raw says that the file is a member's database, with no checksum.
+	Raw bool `json:"raw,omitempty"`
+	// Alarmed says that etcd had raised an alarm, as it does when it is full. A restore clears that.
+	Alarmed bool `json:"alarmed,omitempty"`
 }
 
-// Backup writes a snapshot of etcd to a new file. An empty cluster is the stack's only one.
+func snapshotOf(file, cluster string, s backup.Summary) Snapshot {
+	return Snapshot{File: file, Cluster: cluster, Revision: s.Revision, Bytes: s.Bytes, Survivor: s.Survivor, Raw: s.Raw, Alarmed: s.Alarmed}
+}
+
+// Backup writes a snapshot of etcd to a new file. An empty cluster is the stack's only one. If the way through the API
+// fails, it asks the members at their own addresses.
 func (s *Stack) Backup(ctx context.Context, cluster, file string) (Snapshot, error) {
-	found, _, members, err := s.own(ctx, cluster)
+	exported, err := s.engine.Export(ctx)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	summary, err := backup.Save(ctx, members, found.Identity, file)
-	return Snapshot{File: file, Cluster: found.Name, Revision: summary.Revision, Bytes: summary.Bytes}, err
+	found, _, members, err := reach(exported, cluster)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	peers, err := state.ControlPlanes(exported, found.Name)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	summary, err := backup.Save(ctx, found.Identity, file, members, etcd.Direct{Client: members, Peers: peers})
+	if errors.Is(err, backup.ErrUnreachable) {
+		err = errors.Join(diagnose(ctx, exported, cluster, err), errNoWayToEtcd)
+	}
+	return snapshotOf(file, found.Name, summary), err
+}
+
+var errNoWayToEtcd = errors.New("without the API, a backup needs a way from here to port 2379 of a control plane whose etcd serves; " +
+	"failing that, a copy of its /var/lib/etcd/member/snap/db restores as a backup does")
+
+// VerifyBackup checks that a file is whole and is the cluster's. It needs the stack's state, and not the cluster.
+func (s *Stack) VerifyBackup(ctx context.Context, cluster, file string) (Snapshot, error) {
+	exported, err := s.engine.Export(ctx)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	if !state.HasCluster(exported) {
+		return Snapshot{}, unplaced(backup.NoKeys)
+	}
+	found, err := state.Find(exported, cluster)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	summary, err := backup.Verify(file, found.Identity)
+	if err != nil {
+		return Snapshot{}, unplaced(backup.Problem(err))
+	}
+	return snapshotOf(file, found.Name, summary), nil
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,7 +70,7 @@ func save(t *testing.T, from *source) (string, Summary, error) {
 	t.Helper()
 	dir := t.TempDir()
 	path := filepath.Join(dir, "backup.db")
-	summary, err := Save(t.Context(), from, ours, path)
+	summary, err := Save(t.Context(), ours, path, from)
 	want := []string{path}
 	if err != nil {
 		want = nil
@@ -93,7 +94,7 @@ func TestSaveWritesAPrivateCopyFromAHealthyMember(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := (Summary{Bytes: int64(len(from.data)), Revision: backuptest.Revision}); summary != want || from.asked != "healthy" {
+	if want := (Summary{Bytes: int64(len(from.data)), Used: summary.Used, Revision: backuptest.Revision}); summary != want || from.asked != "healthy" {
 		t.Errorf("got %+v from %s, want %+v", summary, from.asked, want)
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 || !bytes.Equal(read(t, path), from.data) {
@@ -125,7 +126,7 @@ func TestBadSnapshotsAreNeitherSavedNorRestored(t *testing.T) {
 		"only a checksum":   {summed(nil), "checksum is wrong"},
 		"one bit changed":   {flipped, "checksum is wrong"},
 		"cut short":         {good[:len(good)-1], "checksum is wrong"},
-		"no checksum":       {good[:len(good)-sha256.Size], "checksum is wrong"},
+		"cut at a page":     {good[:3*os.Getpagesize()], "cut short"},
 		"no database":       {summed(bytes.Repeat([]byte("text"), 8192)), "is not an etcd snapshot"},
 		"not etcd's":        {summed(read(t, blank)), "it holds no keys"},
 		"another cluster's": {read(t, backuptest.Snapshot(t, theirs)), "a snapshot of another cluster"},
@@ -149,7 +150,7 @@ func TestSaveReportsAnEtcdThatFails(t *testing.T) {
 
 func TestSaveNeverOverwrites(t *testing.T) {
 	path, from := write(t, []byte("older")), &source{members: members, data: read(t, backuptest.Snapshot(t, ours))}
-	_, err := Save(t.Context(), from, ours, path)
+	_, err := Save(t.Context(), ours, path, from)
 	must.Fail(t, err, "never overwritten")
 	if string(read(t, path)) != "older" || from.asked != "" {
 		t.Error("it touched the file or etcd")
@@ -162,19 +163,88 @@ func TestAMissingFileIsNotCalledDamaged(t *testing.T) {
 	}
 }
 
-func TestPackHoldsTheWholeFileAndItsSum(t *testing.T) {
-	path := backuptest.Snapshot(t, ours)
+// unpack does what the guest does, and returns the file that etcd's tool is given.
+func unpack(t *testing.T, path string) string {
+	t.Helper()
+	before := read(t, path)
 	packed, err := Pack(path, ours)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Succeed(t, err)
 	unzipper, err := gzip.NewReader(bytes.NewReader(packed.Gzipped))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Succeed(t, err)
 	got, err := io.ReadAll(unzipper)
-	if want := read(t, path); err != nil || !bytes.Equal(got, want) || packed.SHA256 != fmt.Sprintf("%x", sha256.Sum256(want)) {
-		t.Errorf("got %d bytes with the sum %s, %v", len(got), packed.SHA256, err)
+	must.Succeed(t, err)
+	if packed.SHA256 != fmt.Sprintf("%x", sha256.Sum256(got)) || !bytes.Equal(read(t, path), before) {
+		t.Error("the sum is wrong, or the backup was changed")
+	}
+	return write(t, got)
+}
+
+func TestEveryKindOfBackupReachesTheGuestAsAPlainSnapshot(t *testing.T) {
+	const configuration = "/registry/configmaps/kube-system/kubeadm-config\nkubernetesVersion: v1.34.3\n"
+	paths := map[string]string{
+		"plain":   backuptest.Snapshot(t, ours, configuration),
+		"alarmed": backuptest.Alarmed(t, ours, configuration),
+		"raw":     backuptest.Database(t, "", ours, configuration),
+	}
+	for kind, path := range paths {
+		t.Run(kind, func(t *testing.T) {
+			temporary := t.TempDir()
+			t.Setenv("TMPDIR", temporary)
+			before, err := Verify(path, ours)
+			if must.Succeed(t, err); before.Alarmed != (kind == "alarmed") || before.Raw != (kind == "raw") {
+				t.Errorf("the backup is %+v", before)
+			}
+			after, err := Verify(unpack(t, path), ours)
+			if must.Succeed(t, err); after.Alarmed || after.Raw || after.Revision != backuptest.Revision || after.Version.String() != "v1.34.3" {
+				t.Errorf("the guest gets %+v", after)
+			}
+			if left, _ := filepath.Glob(filepath.Join(temporary, "slipway-*")); len(left) > 0 {
+				t.Errorf("a copy is left in %v", left)
+			}
+		})
+	}
+}
+
+func TestADownloadThatEndsBeforeItsChecksumIsNoBackup(t *testing.T) {
+	_, _, err := save(t, &source{members: members, data: read(t, backuptest.Database(t, "", ours))})
+	must.Fail(t, err, "checksum is missing")
+}
+
+func TestADamagedDatabaseIsAnErrorAndNoCrash(t *testing.T) {
+	values := slices.Repeat([]string{strings.Repeat("v", 1000)}, 40)
+	path := backuptest.Database(t, "", ours, values...)
+	good, page := read(t, path), os.Getpagesize()
+	summary, err := Verify(path, ours)
+	must.Succeed(t, err)
+	// The first four are the two headers and the pages of the empty database.
+	for start := 4 * page; start < int(summary.Used); start += page {
+		for _, filler := range []byte{0, 0xff} {
+			data := slices.Clone(good)
+			copy(data[start:start+page], bytes.Repeat([]byte{filler}, page))
+			if _, err := Verify(write(t, data), ours); err == nil {
+				t.Errorf("the page at %d passes, filled with %#x", start, filler)
+			}
+		}
+	}
+}
+
+func TestSaveGoesRoundAnAPIThatFailsAndTakesTheSurvivorButNoCorruptMember(t *testing.T) {
+	direct := &source{data: read(t, backuptest.Snapshot(t, ours)), members: quorum.Members{
+		{Name: "corrupt", Problem: "alarm:CORRUPT", Alarmed: true, Corrupt: true},
+		{Name: "survivor", Problem: "no leader", Leaderless: true},
+	}}
+	summary, err := Save(t.Context(), ours, filepath.Join(t.TempDir(), "backup.db"), &source{members: members[:1]}, direct)
+	if must.Succeed(t, err); direct.asked != "survivor" || summary.Survivor != "survivor" {
+		t.Errorf("asked %q, and got %+v", direct.asked, summary)
+	}
+}
+
+func TestOnlyAForeignSnapshotLeadsToTheState(t *testing.T) {
+	_, err := Verify(backuptest.Snapshot(t, theirs), ours)
+	must.Fail(t, Problem(err), "another cluster", "pulumi stack import")
+	_, err = Verify(t.TempDir(), ours)
+	if must.Fail(t, Problem(err), "is not a file"); strings.Contains(Problem(err).Remedy, "import") {
+		t.Errorf("the remedy is %q", Problem(err).Remedy)
 	}
 }
 

@@ -9,13 +9,21 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/quorum"
 )
 
-const snapshotTimeout = 30 * time.Minute
+const (
+	snapshotTimeout = 30 * time.Minute
+	// membersTimeout rides out a failover.
+	membersTimeout = 30 * time.Second
+)
+
+// ErrUnreachable is wrapped by the error of a Save that found no member to read.
+var ErrUnreachable = errors.New("no snapshot can be taken")
 
 // Source is a cluster's etcd.
 type Source interface {
@@ -24,8 +32,8 @@ type Source interface {
 }
 
 // Save writes a snapshot, readable by its owner alone. The file appears only once it is verified, and never
-// in place of another.
-func Save(ctx context.Context, source Source, identity pki.Identity, path string) (_ Summary, err error) {
+// in place of another. It comes from the first source that has a member to read.
+func Save(ctx context.Context, identity pki.Identity, path string, sources ...Source) (_ Summary, err error) {
 	if _, err := os.Lstat(path); err == nil {
 		return Summary{}, fmt.Errorf("%s exists, and a backup is never overwritten; choose another name", path)
 	}
@@ -34,12 +42,19 @@ func Save(ctx context.Context, source Source, identity pki.Identity, path string
 		return Summary{}, err
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
-	if err := errors.Join(download(ctx, source, draft), draft.Sync(), draft.Close()); err != nil {
+	member, err := download(ctx, sources, draft)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return Summary{}, err
 	}
 	summary, err := Verify(draft.Name(), identity)
 	if err != nil {
 		return Summary{}, err
+	}
+	if summary.Raw {
+		return Summary{}, fmt.Errorf("the snapshot from %s is cut short: its checksum is missing", member)
+	}
+	if member.Leaderless {
+		summary.Survivor = member.Name
 	}
 	// A link fails if the name was taken meanwhile. Not every file system has links.
 	if err := os.Link(draft.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
@@ -48,22 +63,37 @@ func Save(ctx context.Context, source Source, identity pki.Identity, path string
 	return summary, os.Rename(draft.Name(), path)
 }
 
-func download(ctx context.Context, source Source, to io.Writer) error {
+func download(ctx context.Context, sources []Source, to io.Writer) (quorum.Member, error) {
+	var failures []string
+	for _, source := range sources {
+		member, err := choose(ctx, source)
+		if err != nil {
+			failures = append(failures, err.Error())
+			continue
+		}
+		if err := source.Snapshot(ctx, member, snapshotTimeout, to); err != nil {
+			return member, fmt.Errorf("reading the snapshot from %s: %w", member, err)
+		}
+		return member, nil
+	}
+	return quorum.Member{}, fmt.Errorf("%w: %s", ErrUnreachable, strings.Join(failures, "; "))
+}
+
+func choose(ctx context.Context, source Source) (quorum.Member, error) {
+	ctx, cancel := context.WithTimeout(ctx, membersTimeout)
+	defer cancel()
 	members, err := source.Members(ctx)
 	if err != nil {
-		return err
+		return quorum.Member{}, err
 	}
-	// A healthy member has just answered a linearizable read, so it holds every acknowledged write.
+	// A healthy member holds every acknowledged write.
 	i := slices.IndexFunc(members, quorum.Member.Serves)
 	if i < 0 {
-		// A full database is just when a backup is wanted.
-		i = slices.IndexFunc(members, func(m quorum.Member) bool { return m.Alarmed })
+		// A full database or a lost quorum is just when a backup is wanted.
+		i = slices.IndexFunc(members, func(m quorum.Member) bool { return (m.Alarmed || m.Leaderless) && !m.Corrupt && !m.Learner })
 	}
 	if i < 0 {
-		return members.CheckQuorum()
+		return quorum.Member{}, members.CheckQuorum()
 	}
-	if err := source.Snapshot(ctx, members[i], snapshotTimeout, to); err != nil {
-		return fmt.Errorf("reading the snapshot from %s: %w", members[i], err)
-	}
-	return nil
+	return members[i], nil
 }

@@ -26,12 +26,40 @@ func Snapshot(t testing.TB, identity pki.Identity, more ...string) string {
 // FromEtcd is a Snapshot that states its members' version.
 func FromEtcd(t testing.TB, version string, identity pki.Identity, more ...string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "snapshot.db")
-	db, err := bbolt.Open(path, 0o600, nil)
+	return summed(t, Database(t, version, identity, more...))
+}
+
+// Alarmed is a Snapshot of an etcd that is full.
+func Alarmed(t testing.TB, identity pki.Identity, more ...string) string {
+	t.Helper()
+	path := Database(t, "", identity, more...)
+	edit(t, path, func(tx *bbolt.Tx) error {
+		alarms, err := tx.CreateBucket([]byte("alarm"))
+		if err != nil {
+			return err
+		}
+		// The member 7 and the alarm NOSPACE, in protobuf.
+		return alarms.Put([]byte{0x08, 7, 0x10, 1}, nil)
+	})
+	return summed(t, path)
+}
+
+func edit(t testing.TB, path string, change func(*bbolt.Tx) error) {
+	t.Helper()
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{NoFreelistSync: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = db.Update(func(tx *bbolt.Tx) error {
+	if err := errors.Join(db.Update(change), db.Close()); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Database is what a member has on its disk.
+func Database(t testing.TB, version string, identity pki.Identity, more ...string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "snapshot.db")
+	edit(t, path, func(tx *bbolt.Tx) error {
 		cluster, err := tx.CreateBucket([]byte("cluster"))
 		if err != nil {
 			return err
@@ -50,9 +78,11 @@ func FromEtcd(t testing.TB, version string, identity pki.Identity, more ...strin
 		}
 		return keys.Put(binary.BigEndian.AppendUint64(nil, Revision), []byte("/registry/configmaps/default/kube-root-ca.crt "+identity.Kubernetes.Certificate))
 	})
-	if err := errors.Join(err, db.Close()); err != nil {
-		t.Fatal(err)
-	}
+	return path
+}
+
+func summed(t testing.TB, path string) string {
+	t.Helper()
 	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
