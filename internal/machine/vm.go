@@ -14,6 +14,9 @@ const (
 	MarkKey = "slipway.machine"
 	// StatusKey holds a Status, set by the provider.
 	StatusKey = "slipway.status"
+	// TakeBackKey is set by an administrator, to the instance UUID of a copy that is to count as the machine. It says
+	// nothing of a copy of that copy.
+	TakeBackKey = "slipway.takeBack"
 )
 
 // Mark says whose a VM is and what it was made as.
@@ -96,6 +99,8 @@ type VM struct {
 	UUID      string
 	GuestID   string
 	PoweredOn bool
+	// TakenBack says that it is a copy, such as a backup product restores, that stands in for the original.
+	TakenBack bool
 	// Disconnected says that vCenter cannot reach the VM's host, so its power state is old news.
 	Disconnected bool
 	// GuestAddresses are those that VMware Tools reports for the first adapter, a virtual IP included.
@@ -105,6 +110,9 @@ type VM struct {
 	// Revision lets a wait tell what has happened since this was read.
 	Revision uint64
 }
+
+// SetAside is what a control plane's VM is called once a restore has taken its place.
+func (n Name) SetAside() string { return n.String() + "-set-aside" }
 
 // HasJoined tells whether the VM is, or until a moment ago was, part of the cluster.
 func (vm VM) HasJoined() bool { return vm.Status.Phase == Joined || vm.Status.Phase == Leaving }

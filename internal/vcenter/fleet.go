@@ -120,7 +120,7 @@ func (f *Fleet) read(ctx context.Context, client *vim25.Client, sightings []Sigh
 		return nil, err
 	}
 	var vms []machine.VM
-	var copies []machine.Name
+	copies := map[machine.Name]string{}
 	seen := map[machine.Name]bool{}
 	for _, found := range objects {
 		sighting := byRef[found.Self.Value]
@@ -132,20 +132,23 @@ func (f *Fleet) read(ctx context.Context, client *vim25.Client, sightings []Sigh
 			continue
 		}
 		if vm.Status.InstanceUUID != found.Config.InstanceUuid {
-			copies = append(copies, vm.Name)
+			copies[vm.Name] = found.Config.InstanceUuid
 			continue
 		}
 		if seen[vm.Name] {
-			return nil, fmt.Errorf("two VMs claim to be the machine %s; delete or rename the copy", vm.Name)
+			return nil, fmt.Errorf("two VMs claim to be the machine %s; power off the one that is not in use, and remove it from the inventory", vm.Name)
 		}
 		seen[vm.Name], vms = true, append(vms, vm)
 		if sighting.Mark.ClusterID != "" {
 			f.refs.Store(vm.Name, sighting)
 		}
 	}
-	for _, name := range copies {
+	for name, instance := range copies {
+		// Only its owner knows whether it is a restored machine, or a copy to be kept that no roll may destroy.
 		if !seen[name] {
-			return nil, fmt.Errorf("the VM %s is a copy of the machine by that name, which is gone; rename or delete it", name)
+			return nil, fmt.Errorf("the VM %s is a copy of the machine by that name, which vCenter does not show. If it was restored in that "+
+				"one's place, take it back: add the advanced parameter %s=%s to it, as with `govc vm.change -vm %[1]s -e %[2]s=%[3]s`. "+
+				"Otherwise power it off and rename it", name, machine.TakeBackKey, instance)
 		}
 	}
 	slices.SortFunc(vms, func(a, b machine.VM) int { return strings.Compare(a.Name.String(), b.Name.String()) })
@@ -169,6 +172,8 @@ func convert(found mo.VirtualMachine, sighting Sighting) (vm machine.VM, ours bo
 		value, _ := option.GetOptionValue().Value.(string)
 		if strings.HasPrefix(key, "guestinfo.") {
 			vm.Guestinfo[key] = value
+		} else if strings.EqualFold(key, machine.TakeBackKey) {
+			vm.TakenBack = value != "" && strings.EqualFold(strings.TrimSpace(value), found.Config.InstanceUuid)
 		} else if key == machine.StatusKey && value != "" {
 			if err := json.Unmarshal([]byte(value), &vm.Status); err != nil {
 				return vm, false, fmt.Errorf("the key %s of the VM %s is damaged: %w", key, found.Name, err)
@@ -176,6 +181,9 @@ func convert(found mo.VirtualMachine, sighting Sighting) (vm machine.VM, ours bo
 		}
 	}
 	name, instance := vm.Name.String(), found.Config.InstanceUuid
+	if vm.TakenBack {
+		vm.Status.InstanceUUID = instance
+	}
 	ours = !found.Config.Template && (found.Name == name || vm.Status.InstanceUUID == instance)
 	if vm.Mark.ClusterID == "" {
 		// The plugin marks a clone before it powers it on.
