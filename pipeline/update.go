@@ -24,6 +24,7 @@ type (
 	Serving  = forecast.Serving
 	Usage    = forecast.Usage
 	Pool     = forecast.Pool
+	Volume   = forecast.Volume
 )
 
 // The actions.
@@ -59,6 +60,8 @@ type Request struct {
 	// Replace names nodes to replace, and Restore a snapshot to rebuild a lost control plane from.
 	Replace []string
 	Restore string
+	// AllowVolumeLoss adds to the setting of that name.
+	AllowVolumeLoss []string
 	// Refresh first reads each resource as it is now.
 	Refresh bool
 	// NoPolicies leaves the policy pack out. PolicyConfig is the path of its settings.
@@ -75,6 +78,7 @@ func (r Request) run() engine.Run {
 				s.Replace = append(s.Replace, name)
 			}
 		}
+		s.AllowVolumeLoss = slices.Concat(s.AllowVolumeLoss, r.AllowVolumeLoss)
 		if r.Restore != "" {
 			s.Restore = &components.Restore{Snapshot: r.Restore}
 		}

@@ -3,10 +3,12 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -111,9 +113,14 @@ func (a anchor) delete(ctx context.Context, old wire.AnchorState) error {
 	fleet := a.vcenter.Fleet(old.Name, old.ClusterID)
 	if external := a.config.External; external != nil && old.Fixed[wire.ModeField] == wire.ExternalMode && os.Getenv(abandonVariable) != "true" {
 		settings := spec.Cluster{Name: old.Name, Drain: external.Drain, ControlPlane: spec.ControlPlane{External: &spec.External{}}}
+		settings.AllowVolumeLoss = strings.Split(os.Getenv(spec.VolumeLossVariable), ",")
 		c, err := a.open(ctx, settings, pki.Identity{ID: old.ClusterID}, fleet)
 		if err == nil {
 			err = c.Vacate(ctx)
+		}
+		// Abandoning the nodes would lose the volumes that it names.
+		if _, refused := errors.AsType[spec.Problems](err); refused {
+			return err
 		}
 		if err != nil {
 			return fmt.Errorf("taking the nodes out of the external control plane: %w\nMend that and destroy again. If the control plane "+
