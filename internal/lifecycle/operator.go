@@ -35,11 +35,14 @@ type Fleet interface {
 	PowerOff(ctx context.Context, vm machine.VM) error
 	ShutDown(ctx context.Context, vm machine.VM) error
 	Destroy(ctx context.Context, vm machine.VM) error
+	SetAside(ctx context.Context, vm machine.VM) error
+	Now(ctx context.Context) (time.Time, error)
 }
 
 // API is the cluster's Kubernetes API. Package kube describes the methods.
 type API interface {
 	Answering(ctx context.Context) ([]string, error)
+	Greet(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error)
 	Version(ctx context.Context) (spec.Version, error)
 	CheckJoinable(ctx context.Context) error
 	CheckFounded(ctx context.Context, founder string) error
@@ -82,6 +85,7 @@ type API interface {
 // Etcd is the cluster's etcd. Package etcd describes the methods.
 type Etcd interface {
 	Members(ctx context.Context) (quorum.Members, error)
+	AskDirectly(ctx context.Context, peers []quorum.Peer) quorum.Members
 	Remove(ctx context.Context, member, through quorum.Member) error
 	MoveLeader(ctx context.Context, leader, heir quorum.Member) error
 }

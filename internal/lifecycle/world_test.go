@@ -30,6 +30,11 @@ const (
 // world is vCenter, the guests, Kubernetes and etcd, as plain data. It is no kinder than they are, and it
 // fails the test the moment that an invariant breaks. Its fakes are in the files beside this one.
 type world struct {
+	// clock is how far that of vCenter and of the nodes is ahead of Slipway's.
+	clock time.Duration
+	// aside are the VMs that a restore has kept.
+	aside []*simVM
+
 	t       *testing.T
 	random  *rand.Rand
 	history []string
