@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/internal/awsinfra"
 	"github.com/slipway/slipway/internal/balancer"
 	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // AWSCredentials say how to sign in to AWS. Left out, they come from the stack's aws:* keys, and then from
@@ -31,7 +32,7 @@ func (a AWS) complete(ctx *pulumi.Context, cluster Spec) (AWS, Problems) {
 		return AWS{}, nil
 	}
 	keys := config.New(ctx, "aws")
-	var problems Problems
+	problems := spec.CheckPlain(ctx.IsConfigSecret, "aws:region")
 	if a.Region = cmp.Or(a.Region, keys.Get("region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); a.Region == "" && cluster.UsesAWS() {
 		problems.Add("aws:region", "is not set", "run `pulumi config set aws:region`, or set AWS_REGION")
 	}
@@ -52,20 +53,25 @@ func (a AWS) complete(ctx *pulumi.Context, cluster Spec) (AWS, Problems) {
 }
 
 // forPlugin configures a provider of our own, so that it and the lifecycle provider are the same principal.
-func (a AWS) forPlugin() *aws.ProviderArgs {
-	stated := func(value string) pulumi.StringPtrInput {
+func (a AWS) forPlugin(ctx *pulumi.Context) *aws.ProviderArgs {
+	stated := func(key, value string) pulumi.StringPtrInput {
 		if value == "" {
 			return nil
 		}
-		return pulumi.String(value)
+		return asGiven(ctx, "aws:"+key, value)
 	}
 	c := a.Credentials
 	// The SDK makes the keys and the token secrets.
 	args := &aws.ProviderArgs{
-		Region: pulumi.String(a.Region), Profile: stated(c.Profile), AccessKey: stated(c.AccessKey), SecretKey: stated(c.SecretKey), Token: stated(c.Token),
+		Region: pulumi.String(a.Region), Profile: stated("profile", c.Profile),
+		AccessKey: stated("accessKey", c.AccessKey), SecretKey: stated("secretKey", c.SecretKey), Token: stated("token", c.Token),
 	}
-	if c.RoleARN != "" {
-		args.AssumeRole = aws.ProviderAssumeRoleArgs{RoleArn: stated(c.RoleARN), ExternalId: stated(c.ExternalID), SessionName: stated(c.SessionName)}
+	if c.RoleARN == "" {
+		return args
+	}
+	role := aws.ProviderAssumeRoleArgs{RoleArn: pulumi.String(c.RoleARN), ExternalId: stated("assumeRole", c.ExternalID), SessionName: stated("assumeRole", c.SessionName)}
+	if args.AssumeRole = role; c.ExternalID != "" || ctx.IsConfigSecret("aws:assumeRole") {
+		args.AssumeRole = pulumi.ToSecret(role.ToProviderAssumeRolePtrOutput()).(aws.ProviderAssumeRolePtrOutput)
 	}
 	return args
 }
@@ -73,7 +79,7 @@ func (a AWS) forPlugin() *aws.ProviderArgs {
 // connectAWS asks AWS about all that the settings name, before anything is declared there.
 func (f *Foundation) connectAWS(ctx *pulumi.Context, name string, access AWS) (err error) {
 	// The anchor refuses another region, which would replace the provider and all that it made.
-	if f.aws, err = aws.NewProvider(ctx, name, access.forPlugin(), pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{f.anchor})); err != nil {
+	if f.aws, err = aws.NewProvider(ctx, name, access.forPlugin(ctx), pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{f.anchor})); err != nil {
 		return err
 	}
 	if f.Spec.Endpoint.Type == EndpointAWS {

@@ -25,7 +25,7 @@ type FoundationArgs struct {
 	// Kubeconfig is an external control plane's, for one that the same program makes.
 	Kubeconfig pulumi.StringInput
 	Hooks      Hooks
-	// SecretValues makes Helm values and the objects of manifests Pulumi secrets.
+	// SecretValues changes nothing: Helm values and the objects of manifests are always Pulumi secrets.
 	SecretValues bool
 }
 
@@ -83,7 +83,7 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 		return nil, err
 	}
 
-	f := &Foundation{Spec: cluster, driver: driver, hooks: args.Hooks, secretValues: args.SecretValues, started: time.Now()}
+	f := &Foundation{Spec: cluster, driver: driver, hooks: args.Hooks, secretValues: true, started: time.Now()}
 	f.clones = make(chan struct{}, cluster.Bootstrap.ConcurrentClones)
 	f.IAMRoles = pulumi.StringMap{}.ToStringMapOutput()
 	if cluster.IAM != nil {
@@ -101,7 +101,7 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 	if err := ctx.RegisterComponentResourceV2(wire.FoundationType, name, disclosed, f, opts...); err != nil {
 		return nil, err
 	}
-	for _, warning := range append(cluster.Warnings(), vcenter.warnings()...) {
+	for _, warning := range cluster.Warnings() {
 		if err := ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: f}); err != nil {
 			return nil, err
 		}
@@ -129,7 +129,7 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 		return err
 	}
 	// config is a wire.Config.
-	config := pulumi.Map{"vcenter": vcenter.forSlipway()}
+	config := pulumi.Map{"vcenter": vcenter.forSlipway(ctx)}
 	if f.Spec.IsHosted() {
 		drain, err := propertiesOf(f.Spec.Drain)
 		if err != nil {
@@ -157,14 +157,19 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	}
 	// Settings that the ledger refuses must not reach the state from which a later destroy works.
 	parent, accepted := pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{ledger})
+	if f.vsphere, err = vsphere.NewProvider(ctx, name, vcenter.forPlugin(ctx), parent, accepted); err != nil {
+		return err
+	}
+	if vcenter.needsOwnTrust() {
+		config[wire.PluginVerifiesKey] = pulumi.Bool(true)
+	}
 	f.lifecycle = &providerResource{}
-	err = ctx.RegisterResource(wire.ProviderType, name+"-lifecycle", config, f.lifecycle, parent, accepted,
+	err = ctx.RegisterResource(wire.ProviderType, name+"-lifecycle", config, f.lifecycle, parent, accepted, hiddenOutputs("cluster", "vcenter"),
+		// What this provider records of the plugin's settings must be in state by then.
+		pulumi.DependsOn([]pulumi.Resource{f.vsphere}),
 		// The ledger's diff shows the same.
 		pulumi.HideDiffs([]string{"cluster"}))
 	if err != nil {
-		return err
-	}
-	if f.vsphere, err = vsphere.NewProvider(ctx, name, vcenter.forPlugin(ctx), parent, accepted); err != nil {
 		return err
 	}
 	if f.Spec.UsesAWS() {
@@ -181,7 +186,7 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 // declarePlan declares the anchor and the ledger, and their provider.
 func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, cluster pulumi.Map, region string) (*ledgerResource, error) {
 	parent, planner := pulumi.Parent(f), &providerResource{}
-	if err := ctx.RegisterResource(wire.ProviderType, name+"-planner", config, planner, parent); err != nil {
+	if err := ctx.RegisterResource(wire.ProviderType, name+"-planner", config, planner, parent, hiddenOutputs("vcenter")); err != nil {
 		return nil, err
 	}
 	inputs, err := propertiesOf(anchorInputs(f.Spec, region))
@@ -190,7 +195,8 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	}
 	f.anchor = &anchorResource{}
 	f.Anchor = f.anchor
-	err = ctx.RegisterResource(wire.AnchorType, name, inputs, f.anchor, parent, pulumi.Provider(planner), protection(f.Spec))
+	err = ctx.RegisterResource(wire.AnchorType, name, inputs, f.anchor, parent, pulumi.Provider(planner), protection(f.Spec),
+		afterRevisionCheck(ctx, planner))
 	if err != nil {
 		return nil, err
 	}

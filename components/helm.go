@@ -3,6 +3,7 @@ package components
 import (
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"slices"
 
 	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
@@ -32,7 +33,6 @@ func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.Rel
 		Name:            pulumi.String(release),
 		Namespace:       pulumi.String(chart.Namespace),
 		CreateNamespace: pulumi.Bool(true),
-		Chart:           pulumi.String(chart.Name),
 		Values:          c.foundation.helmValues(pulumi.ToMap(chart.Values)),
 		// For every release this would be right too, but a change to each that exists.
 		ResetValues: derive[pulumi.BoolOutput](c.foundation.ledger, func(state wire.LedgerState) bool { return slices.Contains(state.Plan.Reset, field) }),
@@ -40,17 +40,35 @@ func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.Rel
 	if chart.Version != "" {
 		args.Version = pulumi.String(chart.Version)
 	}
-	if chart.Repository != "" {
-		args.RepositoryOpts = helm.RepositoryOptsArgs{Repo: pulumi.String(chart.Repository)}
-	}
+	args.Chart, args.RepositoryOpts = chartSource(chart)
 	return args
 }
 
-func (f *Foundation) helmValues(values pulumi.MapInput) pulumi.MapInput {
-	if f.secretValues {
-		return pulumi.ToSecret(values).(pulumi.MapOutput)
+// chartSource gives the plugin an account apart from its URL, which Helm quotes in its errors.
+func chartSource(chart Chart) (name pulumi.StringInput, repository helm.RepositoryOptsPtrInput) {
+	address := &chart.Repository
+	if chart.Repository == "" {
+		address = &chart.Name
 	}
-	return values
+	var options helm.RepositoryOpts
+	if parsed, err := url.Parse(*address); err == nil && parsed.User != nil {
+		// Helm sends no account that lacks a password, unless it is in the URL.
+		if password, _ := parsed.User.Password(); password != "" && parsed.User.Username() != "" {
+			options.Username, options.Password = new(parsed.User.Username()), &password
+			parsed.User = nil
+			*address = parsed.String()
+		}
+	}
+	options.Repo = unlessEmpty(chart.Repository)
+	if options != (helm.RepositoryOpts{}) {
+		repository = pulumi.ToSecret(&options).(helm.RepositoryOptsPtrOutput)
+	}
+	return pulumi.ToSecret(chart.Name).(pulumi.StringOutput), repository
+}
+
+// helmValues are secret wherever they come from, since only the chart knows which of them is a password.
+func (*Foundation) helmValues(values pulumi.MapInput) pulumi.MapInput {
+	return pulumi.ToSecret(values).(pulumi.MapOutput)
 }
 
 func (c *ControlPlane) install(ctx *pulumi.Context, name string, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption) (*helm.Release, error) {

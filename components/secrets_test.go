@@ -56,11 +56,17 @@ func (e *engine) wantSecretIn(t *testing.T, text string, want ...string) {
 	}
 }
 
+// plannerAndLifecycle are the instances of Slipway's provider that are no relays.
+func (e *engine) plannerAndLifecycle(t *testing.T) []pulumi.MockResourceArgs {
+	t.Helper()
+	return []pulumi.MockResourceArgs{e.named(t, wire.ProviderType, "c-planner"), e.named(t, wire.ProviderType, "c-lifecycle")}
+}
+
 func TestSecretsReachOnlyWhatNeedsThem(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t))
 	e.wantSecretIn(t, password, wire.ProviderType, vsphereType)
 	e.wantSecretIn(t, identity, wire.ProviderType, wire.LedgerType)
-	e.wantSecretIn(t, adminToken, kubernetesType)
+	e.wantSecretIn(t, adminToken)
 	wantInputs(t, e.some(t, kubernetesType)[0], map[string]string{"clusterIdentifier": clusterID})
 }
 
@@ -73,7 +79,7 @@ func TestArgumentsWinOverTheStackAndTheServerIsCleanedUp(t *testing.T) {
 	e.wantSecretIn(t, password)
 	e.wantSecretIn(t, `Red0g\`, wire.ProviderType, vsphereType)
 	wantInputs(t, e.some(t, vsphereType)[0], map[string]string{"vsphereServer": "vc2.example.test", "user": `CORP\svc`, "allowUnverifiedSsl": "true"})
-	for _, provider := range e.some(t, wire.ProviderType) {
+	for _, provider := range e.plannerAndLifecycle(t) {
 		wantInputs(t, provider, map[string]string{"vcenter.server": "vc2.example.test", "vcenter.user": `CORP\svc`, "vcenter.insecure": "true"})
 	}
 }
@@ -86,4 +92,65 @@ func TestTheEnvironmentsCredentialsStayOutOfState(t *testing.T) {
 	e.wantSecretIn(t, password)
 	e.wantSecretIn(t, "somebody")
 	wantInputs(t, e.some(t, vsphereType)[0], map[string]string{"vsphereServer": "vc3.example.test"})
+}
+
+func TestThePluginVerifiesVCenterUnlessItIsToldNotTo(t *testing.T) {
+	pinned := spectest.Cluster(t, func(c *components.Spec) { c.VCenter.Thumbprint = strings.Repeat("ab", 32) })
+	for stated, unverified := range map[string]string{"": "false", "false": "false", "true": "true"} {
+		e := &engine{config: vCenterConfig()}
+		e.config[spec.InsecureField] = stated
+		wantInputs(t, e.up(t, pinned).named(t, vsphereType, "c"), map[string]string{"allowUnverifiedSsl": unverified})
+		for _, provider := range e.plannerAndLifecycle(t) {
+			wantInputs(t, provider, map[string]string{"vcenter.trust.thumbprint": pinned.VCenter.Thumbprint, "vcenter.insecure": unverified})
+		}
+		lifecycle := e.named(t, wire.ProviderType, "c-lifecycle")
+		if e.wantWaits(t, lifecycle, vsphereType, "c"); lifecycle.Inputs.HasValue(wire.PluginVerifiesKey) != (unverified == "false") {
+			t.Errorf("with %q the lifecycle provider records otherwise", stated)
+		}
+	}
+}
+
+func TestThePluginOfKubernetesStartsAfterItsRelay(t *testing.T) {
+	e := new(engine).up(t, spectest.Cluster(t))
+	provider := e.named(t, kubernetesType, "c.cp")
+	wantInputs(t, provider, map[string]string{"kubeconfig": "~/.slipway/relays/prod"})
+	e.wantWaits(t, provider, wire.RelayType, "c.cp")
+	e.wantWaits(t, e.named(t, wire.RelayType, "c.cp"), wire.FounderType, "c.cp")
+}
+
+func TestAChartsAccountIsKeptOutOfTheURLThatHelmQuotes(t *testing.T) {
+	e := new(engine).up(t, spectest.Cluster(t, func(c *components.Spec) {
+		c.Addons = map[string]components.Addon{
+			"indexed": {Chart: &components.Chart{Name: "shop", Repository: "https://bob:p%40ss@charts.example.test/a"}},
+			"archive": {Chart: &components.Chart{Name: "https://bob:p%40ss@charts.example.test/shop.tgz"}},
+		}
+	}))
+	account := map[string]string{"repositoryOpts.username": "bob", "repositoryOpts.password": "p@ss"}
+	indexed, archive := e.named(t, releaseType, "c.indexed"), e.named(t, releaseType, "c.archive")
+	wantInputs(t, indexed, account)
+	wantInputs(t, indexed, map[string]string{"chart": "shop", "repositoryOpts.repo": "https://charts.example.test/a"})
+	wantInputs(t, archive, account)
+	wantInputs(t, archive, map[string]string{"chart": "https://charts.example.test/shop.tgz"})
+	e.wantSecretIn(t, "p@ss", releaseType)
+}
+
+func TestAnEncryptedKeyStaysSecretOrIsRefused(t *testing.T) {
+	config := vCenterConfig()
+	config["aws:region"], config["aws:profile"], config["aws:assumeRole"] = "eu-west-1", "the-profile", `{"roleArn": "the-role"}`
+	e := inAWS()
+	e.config, e.secretKeys = config, []string{spec.ServerField, spec.UserField, "aws:profile", "aws:assumeRole"}
+	withIAM := spectest.Cluster(t, func(c *components.Spec) { c.IAM = &components.IAM{Bucket: "issuer"} })
+	e.up(t, withIAM)
+	e.wantSecretIn(t, "vc.example.test", wire.ProviderType, vsphereType)
+	e.wantSecretIn(t, "svc-kube", wire.ProviderType, vsphereType)
+	e.wantSecretIn(t, "the-profile", awsType, wire.ProviderType)
+	e.wantSecretIn(t, "the-role", awsType, wire.ProviderType)
+
+	refused := append([]string{"aws:region"}, spec.PlainVSphereKeys...)
+	_, err := (&engine{config: config, secretKeys: refused}).tryCluster(t, &components.ClusterArgs{Spec: withIAM})
+	for _, key := range refused {
+		if err == nil || !strings.Contains(err.Error(), key+": is encrypted") {
+			t.Errorf("%s: got %v", key, err)
+		}
+	}
 }

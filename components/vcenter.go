@@ -21,14 +21,12 @@ type VCenter struct {
 	AllowUnverifiedSSL *bool
 
 	trust Trust
-	// pluginTrustsAll is set where only Slipway's own connections can check the certificate.
-	pluginTrustsAll bool
 }
 
 // complete fills in the rest, except the environment's credentials, which each plugin reads for itself.
 func (v VCenter) complete(ctx *pulumi.Context, cluster Spec) (VCenter, Problems) {
 	keys := config.New(ctx, "vsphere")
-	var problems Problems
+	problems := spec.CheckPlain(ctx.IsConfigSecret, spec.PlainVSphereKeys...)
 
 	if v.Server = cmp.Or(v.Server, keys.Get("vsphereServer"), os.Getenv(spec.ServerVariable)); v.Server == "" {
 		problems = append(problems, spec.Unset(spec.ServerField, spec.ServerVariable))
@@ -50,39 +48,34 @@ func (v VCenter) complete(ctx *pulumi.Context, cluster Spec) (VCenter, Problems)
 		problems = append(problems, spec.Unset(spec.PasswordField, spec.PasswordVariable))
 	}
 	if v.trust = cluster.VCenter; v.AllowUnverifiedSSL == nil {
-		stated := cmp.Or(keys.Get("allowUnverifiedSsl"), os.Getenv(spec.InsecureVariable))
-		v.pluginTrustsAll = stated == "" && v.trust != Trust{}
-		unverified, unreadable := spec.ParseInsecure(stated)
+		unverified, unreadable := spec.ParseInsecure(cmp.Or(keys.Get("allowUnverifiedSsl"), os.Getenv(spec.InsecureVariable)))
 		v.AllowUnverifiedSSL, problems = &unverified, append(problems, unreadable...)
 	}
 	return v, problems
 }
 
-func (v VCenter) warnings() []string {
-	if !v.pluginTrustsAll {
-		return nil
-	}
-	return []string{"vcenter: the vSphere plugin takes no CA and no thumbprint, so its connections are not checked, though they follow Slipway's, which are. " +
-		"To have it check, name the CA's file in SSL_CERT_FILE and set vsphere:allowUnverifiedSsl to false; to accept this, set that to true"}
-}
+// needsOwnTrust tells whether the vSphere plugin has to be given what the cluster's settings recognise vCenter by.
+func (v VCenter) needsOwnTrust() bool { return v.trust != Trust{} && !*v.AllowUnverifiedSSL }
 
 // forSlipway is a wire.VCenter.
-func (v VCenter) forSlipway() pulumi.Map {
-	settings := pulumi.Map{"server": pulumi.String(v.Server), "user": pulumi.String(v.User), "insecure": pulumi.Bool(*v.AllowUnverifiedSSL)}
+func (v VCenter) forSlipway(ctx *pulumi.Context) pulumi.Map {
+	settings := pulumi.Map{
+		"server": asGiven(ctx, spec.ServerField, v.Server), "user": asGiven(ctx, spec.UserField, v.User), "insecure": pulumi.Bool(*v.AllowUnverifiedSSL),
+	}
 	if v.Password != nil {
 		settings["password"] = v.Password
 	}
 	if v.trust != (Trust{}) {
-		settings["trust"] = pulumi.Map{"ca": pulumi.ToSecret(string(v.trust.CA)), "thumbprint": pulumi.String(v.trust.Thumbprint)}
+		settings["trust"] = pulumi.Map{"ca": pulumi.ToSecret(string(v.trust.CA)), "thumbprint": pulumi.ToSecret(v.trust.Thumbprint)}
 	}
 	return settings
 }
 
 // forPlugin configures a provider of our own, since the default one would get the server as it was typed.
 func (v VCenter) forPlugin(ctx *pulumi.Context) *vsphere.ProviderArgs {
-	args := &vsphere.ProviderArgs{VsphereServer: pulumi.String(v.Server), AllowUnverifiedSsl: pulumi.Bool(*v.AllowUnverifiedSSL || v.pluginTrustsAll)}
+	args := &vsphere.ProviderArgs{VsphereServer: asGiven(ctx, spec.ServerField, v.Server), AllowUnverifiedSsl: pulumi.Bool(*v.AllowUnverifiedSSL)}
 	if v.User != "" {
-		args.User = pulumi.String(v.User)
+		args.User = asGiven(ctx, spec.UserField, v.User)
 	}
 	if v.Password != nil {
 		args.Password = v.Password.ToStringOutput()

@@ -2,13 +2,17 @@ package pipeline
 
 import (
 	"archive/tar"
+	"bytes"
 	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
+	"net/url"
+	"slices"
 	"time"
 
+	"github.com/slipway/slipway/internal/doctor"
 	"github.com/slipway/slipway/internal/guest"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/spec"
@@ -19,13 +23,49 @@ import (
 // or guestinfo, so it holds no secret. A part that cannot be had holds the reason.
 func (s *Stack) Bundle(ctx context.Context, to io.Writer) error {
 	zipped := gzip.NewWriter(to)
-	archive := tar.NewWriter(zipped)
+	archive := &bundle{Writer: tar.NewWriter(zipped)}
+	// Without the configuration, the parts that could quote it cannot be had either.
+	if config, err := s.engine.Config(ctx); err == nil {
+		archive.secrets = secretsOf(config)
+	}
 	return errors.Join(
 		addPart(ctx, archive, "cluster", s.settings), addPart(ctx, archive, "resources", s.resources), addPart(ctx, archive, "machines", s.machines),
 		addPart(ctx, archive, "status", s.Status), addPart(ctx, archive, "preflight", s.Doctor), ctx.Err(), archive.Close(), zipped.Close())
 }
 
-func addPart[T any](ctx context.Context, archive *tar.Writer, name string, gather func(context.Context) (T, error)) error {
+type bundle struct {
+	*tar.Writer
+	// secrets are taken out of every part, since an error or a guest's log may quote one.
+	secrets []string
+}
+
+// shortestSecret leaves modes, numbers and booleans alone, which would be found in every line.
+const shortestSecret = 6
+
+// secretsOf has vCenter's address and account too, which may be encrypted. The longest come first, since one may hold another.
+func secretsOf(config map[string]string) []string {
+	// What cannot be decoded is quoted by nothing.
+	cluster, _ := spec.Decode([]byte(config[stackfile.ClusterKey]))
+	secrets, _ := spec.SecretsOf(cluster)
+	account, _ := doctor.Connection(config, spec.Trust{})
+	host := (&url.URL{Host: account.Server}).Hostname()
+	for _, secret := range append(secrets, host, account.User, account.Password) {
+		// A string always marshals.
+		quoted, _ := json.Marshal(secret)
+		secrets = append(secrets, secret, string(quoted[1:len(quoted)-1]))
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < shortestSecret })
+}
+
+func (b *bundle) without(data []byte) []byte {
+	for _, secret := range b.secrets {
+		data = bytes.ReplaceAll(data, []byte(secret), []byte(spec.Secret))
+	}
+	return data
+}
+
+func addPart[T any](ctx context.Context, archive *bundle, name string, gather func(context.Context) (T, error)) error {
 	var data []byte
 	value, err := gather(ctx)
 	if err == nil {
@@ -35,6 +75,7 @@ func addPart[T any](ctx context.Context, archive *tar.Writer, name string, gathe
 	if err != nil {
 		data, suffix = []byte(err.Error()), ".error.txt"
 	}
+	data = archive.without(data)
 	if err := archive.WriteHeader(&tar.Header{Name: name + suffix, Mode: 0o600, Size: int64(len(data) + 1), ModTime: time.Now()}); err != nil {
 		return err
 	}

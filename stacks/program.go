@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
@@ -43,7 +45,6 @@ func RunWith(ctx *pulumi.Context, args components.ClusterArgs) (_ *components.Cl
 }
 
 func declare(ctx *pulumi.Context, args components.ClusterArgs) (*components.Cluster, error) {
-	args.SecretValues = ctx.IsConfigSecret(stackfile.ClusterKey)
 	cluster, err := components.NewCluster(ctx, logicalName, &args)
 	if err != nil {
 		return nil, err
@@ -65,9 +66,28 @@ func load(ctx *pulumi.Context) (components.Spec, error) {
 	text, _ := ctx.GetConfig(stackfile.ClusterKey)
 	settings, err := components.LoadSpec([]byte(text))
 	problems, _ := errors.AsType[components.Problems](err)
+	if ctx.IsConfigSecret(stackfile.ClusterKey) {
+		problems = append(stackfile.CheckEncrypted(stackFile(ctx), text), problems...)
+	}
 
 	// The SDK cannot list the keys. A program that runs inline has no such variable, and no stack file to mistype.
 	var config map[string]string
 	_ = json.Unmarshal([]byte(os.Getenv(pulumi.EnvConfig)), &config)
 	return settings, append(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems...).Err()
+}
+
+// stackFile is empty for a program that runs inline, whose caller has to check the file.
+func stackFile(ctx *pulumi.Context) string {
+	if ctx.RootDirectory() == "" {
+		return ""
+	}
+	path, err := workspace.DetectProjectPathFrom(ctx.RootDirectory())
+	if err != nil {
+		return ""
+	}
+	project, err := workspace.LoadProject(path)
+	if err != nil {
+		return ""
+	}
+	return workspace.ProjectStackPath(path, project, tokens.QName(ctx.Stack()))
 }

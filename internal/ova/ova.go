@@ -11,7 +11,9 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"path"
 	"strings"
@@ -38,7 +40,7 @@ type Archive struct {
 func Open(ctx context.Context, image spec.Image, authorities []string) (*Archive, error) {
 	source, err := open(ctx, image, authorities)
 	if err != nil {
-		return nil, spec.Problem{Message: "cannot be read: " + err.Error(), Remedy: "give a path from the project's root, or a URL that this machine can reach"}
+		return nil, spec.Problem{Message: "cannot be read: " + withoutSource(err).Error(), Remedy: "give a path from the project's root, or a URL that this machine can reach"}
 	}
 	a := &Archive{Closer: source, sum: sha256.New(), want: image.SHA256}
 	a.stream = io.TeeReader(source, a.sum)
@@ -50,6 +52,17 @@ func Open(ctx context.Context, image spec.Image, authorities []string) (*Archive
 	}
 	_ = source.Close()
 	return nil, spec.Problem{Message: "is not an OVA", Remedy: "give a tar archive whose first file is the .ovf, not compressed"}
+}
+
+// withoutSource drops the URL, which may be signed, or the path.
+func withoutSource(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
 }
 
 func open(ctx context.Context, image spec.Image, authorities []string) (io.ReadCloser, error) {
@@ -69,6 +82,8 @@ func open(ctx context.Context, image spec.Image, authorities []string) (io.ReadC
 		if next.URL.Scheme != "https" && image.SHA256 == "" {
 			return errors.New("it leads to plain http, which needs sha256 set beside it")
 		}
+		// The client would tell the next server the last URL, signature and all.
+		next.Header.Del("Referer")
 		if len(via) > 10 {
 			return errors.New("it is redirected without end")
 		}

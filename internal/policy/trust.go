@@ -17,7 +17,7 @@ var vCenterVerified = rule[trust]{
 	name:        "vcenter-certificate-verified",
 	description: "vCenter's certificate is verified.",
 	resource: func(o trust, r subject, found *spec.Problems) error {
-		const remedy = "set it to false, and name the file of vCenter's CA in SSL_CERT_FILE unless the system trusts it"
+		const remedy = "set it to false, and give vcenter.ca or vcenter.thumbprint unless the system, or SSL_CERT_FILE, trusts vCenter"
 		switch r.Type {
 		case wire.ProviderType:
 			config, err := inputsOf[struct{ VCenter wire.VCenter }](r)

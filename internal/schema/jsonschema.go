@@ -56,7 +56,7 @@ func (m *Model) JSON() ([]byte, error) {
 		if f.example != "" {
 			plain.Examples = []string{f.example}
 		}
-		definitions[f.name] = node{AnyOf: []node{plain, ref("encrypted")}}
+		definitions[f.name] = plain
 	}
 	for b := range m.paths() {
 		definitions[b.Name()] = m.object(b)
@@ -88,7 +88,7 @@ func (m *Model) config() node {
 func (m *Model) object(b *block) node {
 	n := node{Types: []string{"object", "null"}, Properties: map[string]node{}, Additional: new(false)}
 	for _, k := range b.allKeys() {
-		n.Properties[k.name] = m.value(k.of).described(k.meaning)
+		n.Properties[k.name] = m.value(k.of, k.secret || m.isSecret(b)).described(k.meaning)
 		if k.required {
 			n.Required = append(n.Required, k.name)
 		}
@@ -99,20 +99,28 @@ func (m *Model) object(b *block) node {
 	return n
 }
 
-func (m *Model) value(t reflect.Type) node {
+// value takes an encrypted one only for a secret setting.
+func (m *Model) value(t reflect.Type, secret bool) node {
+	if secret {
+		return node{AnyOf: []node{m.plainValue(t, secret), ref("encrypted")}}
+	}
+	return m.plainValue(t, secret)
+}
+
+func (m *Model) plainValue(t reflect.Type, secret bool) node {
 	if f, ok := forms[t]; ok {
 		return ref(f.name)
 	}
 	switch t.Kind() {
 	case reflect.String:
-		return node{AnyOf: []node{{Enum: m.choices(t)}, {Types: []string{"null"}}, ref("encrypted")}}
+		return node{AnyOf: []node{{Enum: m.choices(t)}, {Types: []string{"null"}}}}
 	case reflect.Pointer:
-		return m.value(t.Elem())
+		return m.plainValue(t.Elem(), secret)
 	case reflect.Slice:
-		item := m.value(t.Elem())
+		item := m.value(t.Elem(), secret)
 		return node{AnyOf: []node{{Types: []string{"array"}, Items: &item}, item}}
 	case reflect.Map:
-		return node{Types: []string{"object", "null"}, Patterns: map[string]node{".*": m.value(t.Elem())}}
+		return node{Types: []string{"object", "null"}, Patterns: map[string]node{".*": m.value(t.Elem(), secret)}}
 	}
 	return ref(t.Name())
 }

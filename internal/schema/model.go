@@ -31,6 +31,7 @@ type key struct {
 	name, meaning string
 	of            reflect.Type
 	required      bool
+	secret        bool
 }
 
 // Load reads the comments of package spec from its directory. It refuses a key that none of them describes.
@@ -72,13 +73,29 @@ func (m *Model) visit(t reflect.Type) error {
 		}
 		// A block may be left out where the pools state all of it, which they cannot do for the control plane.
 		inheritable := m.block(field.Type) != nil && field.Type != reflect.TypeFor[spec.ControlPlane]()
-		k := key{name: name, meaning: m.meaning(t, field), of: field.Type, required: options == "" && !inheritable}
+		k := key{name: name, meaning: m.meaning(t, field), of: field.Type, required: options == "" && !inheritable, secret: spec.IsSecret(field)}
 		if k.meaning == "" {
 			problems = append(problems, fmt.Errorf("spec.%s.%s has no comment; add one", t.Name(), field.Name))
 		}
 		b.keys = append(b.keys, k)
 	}
 	return errors.Join(problems...)
+}
+
+// isSecret tells a block that is written only under secret keys.
+func (m *Model) isSecret(b *block) bool {
+	found := false
+	for _, owner := range m.blocks {
+		for _, k := range owner.keys {
+			if innermost(k.of) != b.Type {
+				continue
+			}
+			if found = true; !k.secret {
+				return false
+			}
+		}
+	}
+	return found
 }
 
 // allKeys includes those of the embedded blocks.

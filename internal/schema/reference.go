@@ -12,7 +12,8 @@ const preface = `# Reference
 <!-- Generated from the comments in internal/spec by: go test ./internal/schema -update -->
 
 Every key of ` + "`slipway:cluster`" + `, block by block. [Configuration](configuration.md) has the defaults, what a change does, and the
-[accepted forms](configuration.md#accepted-forms) of each type. A key in bold is required in its block.
+[accepted forms](configuration.md#accepted-forms) of each type. A key in bold is required in its block. A [secret](secrets.md) one may be
+encrypted, and no other.
 `
 
 // mostPaths is how many of a block's places are named. A route has dozens.
@@ -30,10 +31,14 @@ func (m *Model) Markdown() []byte {
 				name = "**" + name + "**"
 			}
 			// Neighbours of which the same is said share a row.
-			if names = append(names, name); i+1 < len(b.keys) && b.keys[i+1].meaning == k.meaning && b.keys[i+1].of == k.of {
+			if names = append(names, name); i+1 < len(b.keys) && b.keys[i+1].meaning == k.meaning && b.keys[i+1].of == k.of && b.keys[i+1].secret == k.secret {
 				continue
 			}
-			page = fmt.Appendf(page, "| %s | %s | %s |\n", strings.Join(names, ", "), m.typeName(k.of), cell.Replace(k.meaning))
+			kind := m.typeName(k.of)
+			if k.secret || m.isSecret(b) {
+				kind += ", secret"
+			}
+			page = fmt.Appendf(page, "| %s | %s | %s |\n", strings.Join(names, ", "), kind, cell.Replace(k.meaning))
 			names = nil
 		}
 	}

@@ -20,7 +20,7 @@ var cloudModes = []CloudMode{CloudNone, CloudInCluster, CloudExternal}
 // Account is a vCenter account for a program that runs in Kubernetes.
 type Account struct {
 	// User and Password are the program's own, and not those that Slipway logs in with.
-	User     string `json:"user,omitempty"`
+	User     string `json:"user,omitempty" secret:"true"`
 	Password Text   `json:"password,omitempty"`
 }
 

@@ -82,12 +82,12 @@ type HAProxy struct {
 // F5 says which BIG-IP serves the endpoint, through AS3.
 type F5 struct {
 	// Server is the management address, as a host with or without a port.
-	Server string `json:"server"`
+	Server string `json:"server" secret:"true"`
 	// User and Password default to the variables BIGIP_USER and BIGIP_PASSWORD.
-	User     string `json:"user,omitempty"`
+	User     string `json:"user,omitempty" secret:"true"`
 	Password Text   `json:"password,omitempty"`
 	// LoginProvider names the authentication source. It defaults to tmos.
-	LoginProvider string `json:"loginProvider,omitempty"`
+	LoginProvider string `json:"loginProvider,omitempty" secret:"true"`
 	// CA is the PEM certificate that the management certificate is checked against, in place of the system's.
 	CA Text `json:"ca,omitempty"`
 	// AllowUnverifiedSSL skips the check of the management certificate.

@@ -16,7 +16,7 @@ type Image struct {
 	// Library is a content library's name and its item's, with a slash between them.
 	Library string `json:"library,omitempty"`
 	// OVA is a path from the project's root, or an http or https URL. SHA256 is the file's.
-	OVA    string `json:"ova,omitempty"`
+	OVA    string `json:"ova,omitempty" secret:"true"`
 	SHA256 string `json:"sha256,omitempty"`
 	// VMDK is a disk on a standalone host, as in "[datastore1] images/node.vmdk".
 	VMDK string `json:"vmdk,omitempty"`

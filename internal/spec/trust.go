@@ -13,7 +13,7 @@ type Trust struct {
 	// CA has PEM certificates.
 	CA Text `json:"ca,omitempty"`
 	// Thumbprint is the SHA-256 or SHA-1 digest of vCenter's own certificate.
-	Thumbprint string `json:"thumbprint,omitempty"`
+	Thumbprint string `json:"thumbprint,omitempty" secret:"true"`
 }
 
 // Digest is the thumbprint as bytes, or nil if it is none.

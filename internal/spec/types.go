@@ -39,7 +39,7 @@ type Cluster struct {
 	// TrustedCAs are PEM certificates for every machine's trust store.
 	TrustedCAs []string `json:"trustedCAs,omitempty"`
 	// Registries are by the host in an image's name.
-	Registries map[string]Registry `json:"registries,omitempty"`
+	Registries map[string]Registry `json:"registries,omitempty" secret:"true"`
 	// ImageRepository holds Kubernetes' own images.
 	ImageRepository string           `json:"imageRepository,omitempty"`
 	Addons          map[string]Addon `json:"addons,omitempty"`
@@ -58,7 +58,7 @@ type Cluster struct {
 	// AllowVolumeLoss names the node-local volumes that may be destroyed with their machines: a PersistentVolume, a pod's
 	// hostPath, or pool/NAME for all of a pool's.
 	AllowVolumeLoss []string `json:"allowVolumeLoss,omitempty"`
-	// Restore rebuilds a control plane of which every VM is lost.
+	// Restore rebuilds a control plane from a backup.
 	Restore *Restore `json:"restore,omitempty"`
 	// DeletionProtection makes `pulumi destroy` fail before it removes anything, and keeps a pool that has nodes from being removed.
 	DeletionProtection bool `json:"deletionProtection,omitempty"`
@@ -107,7 +107,7 @@ type ControlPlane struct {
 	EtcdImageTag string `json:"etcdImageTag,omitempty"`
 
 	Audit *Audit `json:"audit,omitempty"`
-	OIDC  *OIDC  `json:"oidc,omitempty"`
+	OIDC  *OIDC  `json:"oidc,omitempty" secret:"true"`
 
 	// External is a control plane that something else runs. It excludes every other setting here.
 	External *External `json:"external,omitempty"`
@@ -191,6 +191,9 @@ type Remediation struct {
 
 // Restore names the backup to rebuild the control plane from.
 type Restore struct {
-	// Snapshot is the path of a file that `slipway backup` wrote.
+	// Snapshot is the path of a file that `slipway backup` wrote, or of a copy of an etcd member's database.
 	Snapshot string `json:"snapshot"`
+	// SetAside names the control plane VMs that are left, which must be powered off. Each is kept, with no network adapter
+	// and under another name.
+	SetAside []string `json:"setAside,omitempty"`
 }

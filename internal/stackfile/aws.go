@@ -24,6 +24,7 @@ func (r *Report) checkAWS(settings map[string]setting) {
 	}
 	r.checkEncrypted(settings, "aws:secretKey")
 	r.checkEncrypted(settings, "aws:token")
+	r.checkPlain(settings, "aws:region")
 
 	role := settings[assumeRoleKey]
 	if role.text == "" || role.encrypted {

@@ -1,8 +1,13 @@
 package stackfile
 
 import (
+	"bytes"
 	"maps"
+	"os"
 	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway/slipway/internal/spec"
 )
@@ -32,11 +37,14 @@ func credentials(c spec.Cluster) map[string]spec.Text {
 	return all
 }
 
-// checkSecrets warns of the cluster's credentials that are in the clear, and of other values that are not.
+// checkSecrets refuses what is encrypted in vain. It warns of the cluster's credentials that are in the clear, and of
+// other values that are not.
 func (r *Report) checkSecrets(encrypted []string) {
-	all := credentials(r.Cluster)
+	all, refused := credentials(r.Cluster), spec.CheckEncrypted(r.Cluster, encrypted)
+	r.Problems = append(r.Problems, refused...)
 	for _, field := range encrypted {
-		if _, expected := all[field]; !expected {
+		isRefused := slices.ContainsFunc(refused, func(p spec.Problem) bool { return p.Field == field })
+		if _, expected := all[field]; !expected && !isRefused {
 			r.warn(field, "is encrypted, so it is not checked, and --print does not show its value")
 		}
 	}
@@ -45,4 +53,34 @@ func (r *Report) checkSecrets(encrypted []string) {
 			r.warn(field, "is not encrypted; set it with `pulumi config set --path --secret cluster."+field+"`")
 		}
 	}
+}
+
+// CheckEncrypted refuses what a stack file has encrypted and cannot stay secret, given its cluster as decrypted. Pulumi
+// tells a program only that some part of the key is encrypted, so the file has to say which. One that cannot be read
+// is not where the settings came from.
+func CheckEncrypted(path, decrypted string) spec.Problems {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil
+	}
+	stack, err := workspace.LoadProjectStackBytes(nil, &workspace.Project{Name: project}, bytes.TrimPrefix(data, []byte("\ufeff")), path, encoding.YAML)
+	if err != nil {
+		return nil
+	}
+	settings, err := settingsOf(stack.Config)
+	if err != nil {
+		return nil
+	}
+	if settings[ClusterKey].encrypted {
+		return spec.Problems{{
+			Field: ClusterKey, Message: "is encrypted as a whole, and has settings that cannot stay secret",
+			Remedy: "encrypt only the values that are secret, with `pulumi config set --path --secret`",
+		}}
+	}
+	return spec.CheckEncrypted(spec.Inspect([]byte(decrypted)).Cluster, spec.Inspect([]byte(settings[ClusterKey].text)).Secrets)
+}
+
+// checkPlain refuses a stack key that is encrypted in vain.
+func (r *Report) checkPlain(settings map[string]setting, keys ...string) {
+	r.Problems = append(r.Problems, spec.CheckPlain(func(key string) bool { return settings[key].encrypted }, keys...)...)
 }

@@ -14,6 +14,7 @@ func (r *Report) checkVCenter(settings map[string]setting) {
 		r.checkServer(server.text)
 	}
 	r.checkEncrypted(settings, spec.PasswordField)
+	r.checkPlain(settings, spec.PlainVSphereKeys...)
 	if insecure := settings[spec.InsecureField]; insecure.text != "" && !insecure.encrypted {
 		// The vSphere plugin reads this key too, and knows no yes or no.
 		if skip, err := strconv.ParseBool(insecure.text); err != nil {

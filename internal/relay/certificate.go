@@ -1,0 +1,25 @@
+package relay
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"net"
+	"time"
+)
+
+var loopback = net.IPv4(127, 0, 0, 1)
+
+// loopbackCertificate signs itself, with a key that never leaves this process. So whoever takes the port later gets no request.
+func loopbackCertificate() (certificate tls.Certificate, authority []byte, err error) {
+	public, private, err := ed25519.GenerateKey(rand.Reader)
+	if err != nil {
+		return certificate, nil, err
+	}
+	now := time.Now()
+	template := &x509.Certificate{IPAddresses: []net.IP{loopback}, NotBefore: now.AddDate(0, 0, -1), NotAfter: now.AddDate(1, 0, 0)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), err
+}

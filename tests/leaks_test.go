@@ -1,0 +1,178 @@
+package tests
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+const (
+	chartPassword = "Grey-Dunlin-4417"
+	chartToken    = "Buff-Plover-9023"
+	// chartValue is not encrypted, as one from another stack is not.
+	chartValue = "Rust-Godwit-6158"
+)
+
+// verbose is the log that Pulumi asks for with a report of a fault.
+var verbose = []string{"-v=9", "--logflow", "--logtostderr"}
+
+// guardedRepository serves the chart greeting to those who have an account.
+func guardedRepository(t *testing.T) (host string) {
+	var packed bytes.Buffer
+	zipped := gzip.NewWriter(&packed)
+	archive, dir := tar.NewWriter(zipped), t.TempDir()
+	must.Succeed(t, os.CopyFS(filepath.Join(dir, "greeting"), os.DirFS("testdata/greeting")))
+	must.Succeed(t, errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close(), zipped.Close()))
+	files := map[string][]byte{
+		"/index.yaml":   []byte("apiVersion: v1\nentries: {greeting: [{apiVersion: v2, name: greeting, version: 1.0.0, urls: [greeting.tgz]}]}\n"),
+		"/greeting.tgz": packed.Bytes(),
+	}
+	server := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); password != chartPassword && user != chartToken {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else {
+			_, _ = w.Write(files[r.URL.Path])
+		}
+	}))
+	server.Start()
+	return server.Listener.Addr().String()
+}
+
+// mustHoldNone names the first lines of a text that have a secret.
+func mustHoldNone(t *testing.T, what string, text []byte, secrets []string) {
+	t.Helper()
+	left := 3
+	for line := range bytes.Lines(text) {
+		if found := findSecret(line, secrets); found != "" && left > 0 {
+			left--
+			t.Errorf("%s has %q: %.400s", what, found, line)
+		}
+	}
+}
+
+func mustHoldNoneBelow(t *testing.T, dir, part string, secrets []string) (files int) {
+	t.Helper()
+	must.Succeed(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || !strings.Contains(path, part) {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		files++
+		mustHoldNone(t, path, data, secrets)
+		return err
+	}))
+	return files
+}
+
+// TestSoakLeaks looks for credentials wherever a run could leave one. Pulumi kills its plugins at the end of each run, so
+// what they leave then is what they leave after a kill.
+func TestSoakLeaks(t *testing.T) {
+	s, repository := newStack(t, "leaks", 1, 0), guardedRepository(t)
+	s.VCenter.Thumbprint, s.ControlPlane.Schedulable = administer(t).thumbprint(t), true
+	s.Addons = map[string]spec.Addon{
+		"account": {Chart: &spec.Chart{Name: "greeting", Values: spec.Values{"text": chartValue}}},
+		"token":   {Chart: &spec.Chart{Name: "greeting", Values: spec.Values{"text": "hello"}}},
+	}
+	s.secrets = map[string]spec.Text{
+		"addons.account.chart.repository": spec.Text("http://bob:" + chartPassword + "@" + repository),
+		"addons.token.chart.repository":   spec.Text("http://" + chartToken + "@" + repository),
+	}
+	temporary, trust := t.TempDir(), filepath.Join(t.TempDir(), ".slipway", "trust")
+	t.Setenv("TMPDIR", temporary)
+	t.Setenv(spec.InsecureVariable, "")
+	slipway := func(t *testing.T, args ...string) ([]byte, error) {
+		s.save(t)
+		cmd := command(t, "slipway", append(args, "--stack", s.name)...)
+		cmd.Dir, cmd.Env = filepath.Dir(s.file), append(os.Environ(), "SSL_CERT_DIR=")
+		return cmd.CombinedOutput()
+	}
+
+	t.Run("plain Pulumi stops before a plugin that cannot verify vCenter", func(t *testing.T) {
+		s.fails(t, []string{"preview"}, "export SSL_CERT_DIR=")
+	})
+	t.Setenv("SSL_CERT_DIR", trust)
+	var secrets []string
+	logged := func(t *testing.T, args ...string) {
+		out, err := s.try(t, append(args, verbose...)...)
+		if err != nil {
+			t.Fatalf("pulumi %s: %v\n%s", args[0], err, out[max(0, len(out)-6000):])
+		}
+		if secrets == nil {
+			secrets = s.knownSecrets(t)
+		}
+		t.Run("the log of "+args[0], func(t *testing.T) {
+			mustHoldNone(t, "the log", []byte(out), secrets)
+			mustHoldNone(t, "the log", []byte(out), []string{chartPassword})
+			mustHoldNone(t, "the log", []byte(out), []string{chartToken})
+		})
+	}
+	logged(t, upArgs()...)
+	all := append([]string{chartPassword, chartToken, chartValue}, secrets...)
+	logged(t, "preview", "--refresh", "--expect-no-changes")
+	logged(t, "refresh", "--yes", "--skip-preview")
+
+	t.Run("the plugin's stored settings verify", func(t *testing.T) {
+		type state struct {
+			Deployment struct {
+				Resources []struct {
+					Type   string
+					Inputs struct{ AllowUnverifiedSsl any }
+				}
+			}
+		}
+		for _, r := range decode[state](t, s.export(t)).Deployment.Resources {
+			if stated := r.Inputs.AllowUnverifiedSsl; r.Type == "pulumi:providers:vsphere" && stated != "false" && stated != false {
+				t.Errorf("allowUnverifiedSsl is %v", stated)
+			}
+		}
+	})
+	t.Run("a preview and its error", func(t *testing.T) {
+		chart := s.Addons["account"].Chart
+		chart.Values["text"], chart.Version = chartValue+" again", "2.0.0"
+		defer func() { chart.Values["text"], chart.Version = chartValue, "" }()
+		mustHoldNone(t, "the preview", []byte(s.fails(t, []string{"preview", "--diff"}, "2.0.0")), all)
+	})
+	t.Run("the command needs no variable, and its bundle has no secret", func(t *testing.T) {
+		bundle := filepath.Join(t.TempDir(), "bundle.tar.gz")
+		for _, args := range [][]string{{"plan"}, {"bundle", bundle}} {
+			out, err := slipway(t, args...)
+			if mustHoldNone(t, args[0], out, all); err != nil {
+				t.Fatalf("slipway %s: %v\n%s", args[0], err, out)
+			}
+		}
+		data, err := os.ReadFile(bundle)
+		if must.Succeed(t, err); findSecret(data, all) != "" {
+			t.Errorf("the bundle has %q", findSecret(data, all))
+		}
+	})
+	t.Run("a setting that cannot stay secret is refused", func(t *testing.T) {
+		s.secrets["placement.folder"] = spec.Text(s.Placement.Folder)
+		defer delete(s.secrets, "placement.folder")
+		if out, err := slipway(t, "plan"); err == nil || !bytes.Contains(out, []byte("placement.folder: is encrypted")) {
+			t.Errorf("got %v\n%s", err, out)
+		}
+	})
+	logged(t, "destroy", "--yes", "--skip-preview")
+	mustEqual(t, "VMs after the destroy", vmNames(t), nil)
+
+	t.Run("the state and its history", func(t *testing.T) {
+		if mustHoldNoneBelow(t, backendDir(), s.name, all) == 0 {
+			t.Error("the backend has no file of this stack")
+		}
+	})
+	t.Run("the temporary directory", func(t *testing.T) {
+		if mustHoldNoneBelow(t, temporary, "", all) == 0 {
+			t.Error("the Kubernetes plugin has left no file, so its runs were not seen")
+		}
+	})
+}
