@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +23,34 @@ type Addon struct {
 }
 
 // Objects parses the manifest. Its error quotes none of it, since it may hold Secrets.
-func (a Addon) Objects() (objects []unstructured.Unstructured, err error) {
+func (a Addon) Objects() ([]unstructured.Unstructured, error) {
+	if _, err := a.measure(); err != nil {
+		return nil, err
+	}
+	return a.parse()
+}
+
+func notAMapping(document int) error {
+	return mistake(fmt.Sprintf("its document %d is not a mapping in YAML or JSON", document), "give the objects' text, indented under manifest: |, and not a path or a URL")
+}
+
+// measure refuses a manifest that is not safe to parse. It takes the documents apart as the parser does.
+func (a Addon) measure() (total Extent, err error) {
+	documents := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(string(a.Manifest))))
+	for n := 1; ; n++ {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return total, total.check()
+		}
+		extent, ok := measureText(document)
+		if err != nil || !ok {
+			return total, notAMapping(n)
+		}
+		total = total.beside(extent)
+	}
+}
+
+func (a Addon) parse() (objects []unstructured.Unstructured, err error) {
 	documents := yaml.NewYAMLOrJSONDecoder(strings.NewReader(string(a.Manifest)), 4096)
 	for n := 1; ; n++ {
 		var object unstructured.Unstructured
@@ -30,7 +58,7 @@ func (a Addon) Objects() (objects []unstructured.Unstructured, err error) {
 		case errors.Is(err, io.EOF):
 			return objects, nil
 		case err != nil:
-			return nil, mistake(fmt.Sprintf("its document %d is not a mapping in YAML or JSON", n), "give the objects' text, indented under manifest: |, and not a path or a URL")
+			return nil, notAMapping(n)
 		case len(object.Object) == 0:
 			continue
 		case object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "":

@@ -12,12 +12,16 @@ type checker struct {
 	positions map[string][]int
 	// stated holds the fields that were decoded, since a stated false or {} leaves no trace in the value.
 	stated map[string]bool
+	// bareTimes holds the times that were written without a unit.
+	bareTimes map[string]string
 	// family is that of the addresses in the block at hand.
 	family *family
 }
 
 func newChecker() *checker {
-	return &checker{failed: map[string]bool{}, damaged: map[string]bool{}, positions: map[string][]int{}, stated: map[string]bool{}, family: ipv4}
+	return &checker{
+		failed: map[string]bool{}, damaged: map[string]bool{}, positions: map[string][]int{}, stated: map[string]bool{}, bareTimes: map[string]string{}, family: ipv4,
+	}
 }
 
 // fail reports that a field's own value is unusable.

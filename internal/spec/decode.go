@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 )
 
 // decoder fills a Cluster from JSON by the struct tags. Unlike encoding/json it carries on after a
@@ -15,6 +16,8 @@ type decoder struct {
 	*checker
 	skipSecrets bool
 	secrets     []string
+	// rootKeys are those that the cluster itself states.
+	rootKeys map[string]bool
 }
 
 // rootField names the cluster as a whole in messages.
@@ -43,8 +46,10 @@ func (d *decoder) cluster(data []byte) (c Cluster, ok bool) {
 	if !ok {
 		return c, false
 	}
-	// The family decides how every address is read, wherever it stands among the keys.
+	d.rootKeys = map[string]bool{}
 	for _, m := range members {
+		d.rootKeys[m.key] = true
+		// The family decides how every address is read, wherever it stands among the keys.
 		if text, _ := stringOf(m.value); m.key == "ipFamily" && canonical(text, ipFamilies) == FamilyIPv6 {
 			d.family = ipv6
 		}
@@ -62,10 +67,9 @@ func (d *decoder) cluster(data []byte) (c Cluster, ok bool) {
 	return c, true
 }
 
-// value decodes into target, which it leaves alone if raw is blank. White space is not blank in a Text.
+// value decodes into target, which it leaves alone if raw is blank.
 func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) {
-	isSpace := target.Type() == reflect.TypeFor[Text]() && raw[0] == '"' && len(raw) > len(`""`)
-	if isBlank(raw) && !isSpace {
+	if isLeftOut(raw, target) {
 		return
 	}
 	d.stated[path] = true
@@ -80,10 +84,14 @@ func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) 
 	if handled, err := decodeScalar(raw, target.Addr().Interface(), d.family); handled {
 		if err != nil {
 			d.failWith(path, err)
+			d.noteBareTime(path, raw, target)
 		}
 		return
 	}
 	switch into := target.Addr().Interface().(type) {
+	case *map[string]Text:
+		d.flags(path, raw, into)
+		return
 	case *Values:
 		d.helmValues(path, raw, into)
 		return
@@ -93,6 +101,8 @@ func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) 
 	case *File:
 		d.file(path, raw, target)
 		return
+	case *Network:
+		defer into.trimDomains()
 	case *IPv6, *DualStack:
 		defer d.using(ipv6)()
 	case *ExtraNetwork, *AWS:
@@ -126,10 +136,11 @@ func (d *decoder) fields(path string, members []member, target reflect.Value) {
 	}
 	for _, m := range members {
 		if field, ok := fields[m.key]; ok {
+			d.needsValue(child(path, m.key), m, field)
 			d.value(child(path, m.key), m.value, field)
 			continue
 		}
-		meant, remedy := suggestKey(m.key, keys)
+		meant, remedy := suggestKey(m.key, keys, target.Type())
 		d.fail(child(path, m.key), "is not a known key", remedy)
 		// The key that was meant is not missing as well.
 		if meant != "" && !slices.ContainsFunc(members, func(other member) bool { return other.key == meant }) {
@@ -140,7 +151,13 @@ func (d *decoder) fields(path string, members []member, target reflect.Value) {
 
 func (d *decoder) mapping(path string, raw json.RawMessage, target reflect.Value) {
 	members, _ := d.members(path, raw)
+	d.swallowed(path, func(key string) bool {
+		return slices.ContainsFunc(members, func(m member) bool { return m.key == key })
+	})
 	for _, m := range members {
+		if path == "workerPools" && isBlank(m.value) {
+			d.fail(child(path, m.key), noValue, "indent the pool's settings under it, or write {} for one machine of the default size")
+		}
 		if target.IsNil() {
 			target.Set(reflect.MakeMap(target.Type()))
 		}
@@ -150,21 +167,11 @@ func (d *decoder) mapping(path string, raw json.RawMessage, target reflect.Value
 	}
 }
 
-func (d *decoder) list(path string, raw json.RawMessage, target reflect.Value) {
-	// A command may hold commas, and so may an SSH key's options and comment.
-	entries := entriesOf(raw, path != "sshAuthorizedKeys" && target.Type() != reflect.TypeFor[[]Text]())
-	if len(entries) > MaxEntries {
-		d.fail(path, fmt.Sprintf("has %d entries, and the limit is %d", len(entries), MaxEntries), "shorten the list")
-		return
-	}
-	for i, entry := range entries {
-		element := reflect.New(target.Type().Elem()).Elem()
-		d.value(item(path, i), entry, element)
-		// `pulumi config set --path` pads a list with nulls.
-		if !element.IsZero() || !isBlank(entry) && !d.failed[item(path, i)] {
-			target.Set(reflect.Append(target, element))
-			d.positions[path] = append(d.positions[path], i)
-		}
+// noteBareTime leaves a time without a unit to the rule that knows its bounds, and so which units make sense.
+func (d *decoder) noteBareTime(path string, raw json.RawMessage, target reflect.Value) {
+	if number := strings.Trim(string(raw), `" `); target.Type() == reflect.TypeFor[Duration]() && bareNumber.MatchString(number) {
+		d.bareTimes[path] = number
+		target.SetInt(int64(time.Second))
 	}
 }
 
@@ -174,9 +181,15 @@ func (d *decoder) helmValues(path string, raw json.RawMessage, into *Values) {
 		d.failWith(path, wrongKind(raw, "a mapping", "write the values as keys under it, without quotes or |"))
 		return
 	}
+	extent, _ := measureText(raw)
+	if err := extent.check(); err != nil {
+		d.failWith(path, err)
+		return
+	}
 	if err := json.Unmarshal(raw, into); err != nil {
 		d.fail(path, "holds a number that is too large", "put the number in quotes")
 	}
+	d.swallowed(path, func(key string) bool { return (*into)[key] != nil })
 	if len(*into) == 0 {
 		*into = nil
 	}

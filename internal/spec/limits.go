@@ -12,6 +12,10 @@ const (
 	MaxNodes = 5000
 	// MaxEntries bounds each list and mapping, apart from Helm values.
 	MaxEntries = 256
+	// MaxDepth bounds the nesting of a stack file, and of the YAML and JSON inside its settings.
+	MaxDepth = 100
 
+	// maxRepeated bounds what aliases add to a kubeconfig, and to all manifests together.
+	maxRepeated = 1 << 20
 	maxProblems = 200
 )

@@ -13,7 +13,7 @@ func TestWhatPeopleTypeEqualsTheCleanForm(t *testing.T) {
 		"": {
 			"kubernetesVersion: 1.34.3", "kubernetesVersion: ' V1.34.3 '",
 			"endpoint: {type: Kube-VIP}", "endpoint: {type: kubevip, port: '6443'}", "cni: {type: Cilium}",
-			"controlPlane: {replicas: '3'}", "controlPlane: {replicas: 3.0, cpus: ' 2 ', memory: null, disk: ''}",
+			"controlPlane: {replicas: '3'}", "controlPlane: {replicas: 3.0, cpus: ' 2 ', labels: null, schedulable: ''}",
 			"network: {addresses: ['10.20.0.20 - 10.20.0.49']}", "network: {addresses: 10.20.0.20–10.20.0.49}",
 			"network: {dns: [null, 10.20.0.2, '']}", "network: {dns: 10.20.0.2}", `network: {dns: '["10.20.0.2"]'}`,
 			"placement: {datacenter: ' North Lab '}", "deletionProtection: 'false'", "replace: [], remediation: null",
@@ -26,7 +26,7 @@ func TestWhatPeopleTypeEqualsTheCleanForm(t *testing.T) {
 		"network: {dns: [10.20.0.2, 10.20.0.3]}":       {"network: {dns: '10.20.0.2, 10.20.0.3'}"},
 		"drain: {timeout: 36h}":                        {"drain: {timeout: 1d12h}", "drain: {timeout: 1.5 days}", "drain: {timeout: 2160 min}"},
 		"placement: {folder: '2024'}":                  {"placement: {folder: 2024}"},
-		"workerPools: {spare: {}}":                     {"workerPools: {spare: null}"},
+		"workerPools: {spare: {}}":                     {"workerPools: {spare: '{}'}"},
 		"endpoint: {extraNames: [api.example.test]}":   {"endpoint: {extraNames: API.Example.Test.}"},
 		"sshAuthorizedKeys: ['" + publicKey + "']":     {"sshAuthorizedKeys: '" + publicKey + "'", `sshAuthorizedKeys: ["` + publicKey + `\r\n"]`},
 		pool("labels: {a: '1', b: 'true', c: ''}"):     {pool("labels: {a: 1, b: true, c: null}")},

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ var synonyms = map[string]string{
 }
 
 // suggestKey returns the key that an unknown one was probably meant to be, if any, and the remedy.
-func suggestKey(key string, keys []string) (meant, remedy string) {
+func suggestKey(key string, keys []string, block reflect.Type) (meant, remedy string) {
 	if first, _, joined := strings.Cut(key, ":"); joined && slices.Contains(keys, first) {
 		return first, "put a space after the colon that follows " + first
 	}
@@ -59,7 +60,15 @@ func suggestKey(key string, keys []string) (meant, remedy string) {
 	if synonym := synonyms[fold(key)]; slices.Contains(keys, synonym) {
 		return synonym, "did you mean " + synonym + "?"
 	}
-	if near := Nearest(key, keys); len(near) > 0 {
+	near := Nearest(key, keys)
+	// A key of another block is likelier misplaced than misspelt, unless this block has its plural or the like.
+	if home := homeFrom(key, block); home != "" && (len(near) == 0 || levenshtein.Distance(fold(key), fold(near[0]), nil) > 1) {
+		if len(near) > 0 {
+			return near[0], "move it under " + home + ", or did you mean " + near[0] + "?"
+		}
+		return "", "move it under " + home + "; the keys here are " + strings.Join(keys, ", ")
+	}
+	if len(near) > 0 {
 		return near[0], "did you mean " + near[0] + "?"
 	}
 	return "", "remove it or check its indentation; the keys here are " + strings.Join(keys, ", ")

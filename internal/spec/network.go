@@ -1,6 +1,10 @@
 package spec
 
-import "go4.org/netipx"
+import (
+	"strings"
+
+	"go4.org/netipx"
+)
 
 // Network describes a VM's adapter and how it gets its address.
 type Network struct {
@@ -68,4 +72,11 @@ func (n ExtraNetwork) Usable() *netipx.IPSet { return n.asFirst().Usable() }
 // asFirst is a network with the same usable addresses.
 func (n ExtraNetwork) asFirst() Network {
 	return Network{Subnet: n.Subnet, Addresses: without(n.Addresses, routersOf(n.Routes)...).Ranges()}
+}
+
+// trimDomains takes .example.test for example.test.
+func (n *Network) trimDomains() {
+	for i, domain := range n.SearchDomains {
+		n.SearchDomains[i] = strings.TrimPrefix(domain, ".")
+	}
 }

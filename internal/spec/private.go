@@ -20,9 +20,11 @@ func (c Cluster) PrivateArguments(pool Pool) (arguments []Argument) {
 		programs = append(programs, own.APIServer.Program, own.ControllerManager.Program, own.Scheduler.Program, own.Etcd)
 	}
 	for _, program := range programs {
-		for flag, text := range program.Args {
-			if value, quoted := string(text), strconv.Quote(string(text)); len(value) >= shortestSecret {
-				arguments = append(arguments, Argument{flag, value}, Argument{flag, quoted[1 : len(quoted)-1]})
+		for flag := range program.Args {
+			for _, value := range program.Values(flag) {
+				if quoted := strconv.Quote(value); len(value) >= shortestSecret {
+					arguments = append(arguments, Argument{flag, value}, Argument{flag, quoted[1 : len(quoted)-1]})
+				}
 			}
 		}
 	}

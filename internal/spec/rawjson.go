@@ -34,24 +34,6 @@ func unwrap(raw json.RawMessage) json.RawMessage {
 	return raw
 }
 
-// entriesOf splits a list. Any other value is a list of one, or of the parts between its commas.
-func entriesOf(raw json.RawMessage, splitText bool) []json.RawMessage {
-	raw = unwrap(raw)
-	var entries []json.RawMessage
-	if json.Unmarshal(raw, &entries) == nil {
-		return entries
-	}
-	text, ok := stringOf(raw)
-	if !ok || !splitText {
-		return []json.RawMessage{raw}
-	}
-	for part := range strings.SplitSeq(text, ",") {
-		entry, _ := json.Marshal(part) // A string always marshals.
-		entries = append(entries, entry)
-	}
-	return entries
-}
-
 type member struct {
 	key   string
 	value json.RawMessage

@@ -36,7 +36,7 @@ func TestVersionWarnings(t *testing.T) {
 		day, patch string
 		want       []string
 	}{
-		{"2027-06-28", "kubernetesVersion: v1.36.8+vmware.1", nil},
+		{"2027-06-28", "imageRepository: images.test, kubernetesVersion: v1.36.8+vmware.1", nil},
 		{"2027-06-29", "kubernetesVersion: v1.36.8", []string{"kubernetesVersion: Kubernetes 1.36 reached its end of life on 2027-06-28"}},
 		{"2027-01-01", "kubernetesVersion: v1.36.8, " + pool("kubernetesVersion: v1.34.3, image: {template: old}"), []string{"workerPools.general.kubernetesVersion: Kubernetes 1.34"}},
 		{"2040-01-01", fmt.Sprintf("kubernetesVersion: v1.%d.0", NewestMinor+1), []string{"kubernetesVersion: this Slipway knows Kubernetes up to"}},
@@ -67,7 +67,7 @@ func TestSettingsThatAVersionCannotStartWith(t *testing.T) {
 		{"kubernetesVersion: v1.36.8, controlPlane: {etcdImageTag: 3.5.32-0}", EtcdTagField, "etcd 3.5 does not go with Kubernetes 1.36"},
 		{"kubernetesVersion: v1.37.3, controlPlane: {" + experimental + "}", "controlPlane.etcd.args.experimental-compaction-batch-limit", "etcd 3.7 dropped"},
 		{"controlPlane: {etcd: {args: {enable-v2: 'true'}}}", "controlPlane.etcd.args.enable-v2", "etcd 3.6 dropped"},
-		{"kubernetesVersion: v1.36.8+vmware.1, image: {format: ignition, extension: {sha256: " + strings.Repeat("a", 64) + "}}", "image.extension.url", "vendor's build"},
+		{"imageRepository: images.test, kubernetesVersion: v1.36.8+vmware.1, image: {format: ignition, extension: {sha256: " + strings.Repeat("a", 64) + "}}", "image.extension.url", "vendor's build"},
 		{"kubernetesVersion: v1.37.3, " + cadvisor, flag, "Kubernetes 1.37 dropped"},
 		{"kubernetesVersion: v1.38.0, " + pool(cadvisor), "workerPools.general." + flag, "Kubernetes 1.37 dropped"},
 		{"kubernetesVersion: v1.37.3, controlPlane: {" + cadvisor + "}", "controlPlane." + flag, "Kubernetes 1.37 dropped"},
@@ -85,7 +85,7 @@ func TestSettingsThatAVersionCannotStartWith(t *testing.T) {
 }
 
 func TestABuildFromAProgramIsChecked(t *testing.T) {
-	c := mustLoad(t, "kubernetesVersion: v1.36.8+vmware.1")
+	c := mustLoad(t, "imageRepository: images.test, kubernetesVersion: v1.36.8+vmware.1")
 	if tag := c.KubernetesVersion.ImageTag(); tag != "v1.36.8_vmware.1" {
 		t.Errorf("the tag is %s", tag)
 	}

@@ -59,8 +59,11 @@ func decodeScalar(raw json.RawMessage, pointer any, f *family) (handled bool, er
 }
 
 func read[T any](raw json.RawMessage, into *T, parse func(string) (T, error)) error {
-	if raw[0] == '{' || raw[0] == '[' {
-		return wrongKind(raw, "a single value", "write one value after the colon, in quotes if it holds brackets or a colon")
+	switch raw[0] {
+	case '[':
+		return wrongKind(raw, "a single value", "keep one value, and write it after the colon with no dash or brackets")
+	case '{':
+		return wrongKind(raw, "a single value", "write one value after the colon, in quotes if it holds `: `")
 	}
 	text, ok := stringOf(raw)
 	if !ok {
@@ -75,8 +78,11 @@ func read[T any](raw json.RawMessage, into *T, parse func(string) (T, error)) er
 
 // readText takes a string as it stands. Its errors never show the value.
 func readText(raw json.RawMessage, into *Text) error {
-	if raw[0] == '{' || raw[0] == '[' {
-		return wrongKind(raw, "text", "put it in quotes, or indent it under |; YAML takes apart unquoted text that holds `: ` or starts with [ or {")
+	switch raw[0] {
+	case '[':
+		return wrongKind(raw, "text", "write it as one text, such as a command with spaces between its words; quote the brackets only if they are part of it, as in \"[ -e file ]\"")
+	case '{':
+		return wrongKind(raw, "text", "put it in quotes, or indent it under |; YAML takes apart unquoted text that holds `: ` or starts with {")
 	}
 	var text string
 	if json.Unmarshal(raw, &text) != nil {

@@ -47,6 +47,7 @@ func (k *checker) validate(c Cluster) {
 	k.components(c.ControlPlane)
 	k.fitsVersions(c, pools)
 	k.hardening(c.ControlPlane)
+	k.safeguards(c.ControlPlane)
 	k.cni(c.CNI)
 	k.addons(c)
 	k.restricted(c)
@@ -65,6 +66,8 @@ func (k *checker) validate(c Cluster) {
 	k.endpointAddress(c, pools)
 	k.capacity(c, pools)
 	k.extrasFit(c, pools)
+	k.reach(c, pools)
+	k.podRanges(c)
 }
 
 func (k *checker) names(c Cluster) {
@@ -142,6 +145,7 @@ func (k *checker) operations(c Cluster) {
 	for i, name := range c.Replace {
 		k.dnsLabel(k.entry("replace", i), name)
 	}
+	k.volumeLoss(c.AllowVolumeLoss)
 	if c.Restore != nil && c.Restore.Snapshot == "" {
 		k.fail("restore.snapshot", "is required", "give the path of a file that `slipway backup` wrote")
 	}
@@ -151,7 +155,24 @@ func (k *checker) operations(c Cluster) {
 }
 
 func (k *checker) duration(field string, d Duration, least, most time.Duration) {
+	if number, isBare := k.bareTimes[field]; isBare {
+		k.refuse(field, number+" has no unit, so it is ambiguous", unitRemedy(number, least, most))
+	}
 	if d.Std() < least || d.Std() > most {
 		k.fail(field, d.String()+" is out of range", fmt.Sprintf("use %s to %s", Duration(least), Duration(most)))
 	}
+}
+
+// unitRemedy offers only the units that put the number within its bounds.
+func unitRemedy(number string, least, most time.Duration) string {
+	var fitting []string
+	for _, unit := range []string{"s", "m", "h", "d"} {
+		if d, err := ParseDuration(number + unit); err == nil && least <= d.Std() && d.Std() <= most {
+			fitting = append(fitting, number+unit)
+		}
+	}
+	if len(fitting) == 0 {
+		return fmt.Sprintf("write a time from %s to %s", Duration(least), Duration(most))
+	}
+	return "write " + strings.Join(fitting, " or ")
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 )
@@ -10,6 +11,7 @@ const maxReleaseName = 53
 
 func (k *checker) addons(c Cluster) {
 	owners, dangling := map[string]string{}, false
+	var manifests Extent
 	names := slices.Sorted(maps.Keys(c.Addons))
 	for _, name := range names {
 		addon, field := c.Addons[name], child("addons", name)
@@ -30,7 +32,7 @@ func (k *checker) addons(c Cluster) {
 		case addon.Manifest == "" && k.sound(field):
 			k.fail(field, "has neither chart nor manifest", "give one")
 		case k.sound(field + ".manifest"):
-			k.manifest(field+".manifest", addon, owners)
+			k.manifest(field+".manifest", addon, owners, &manifests)
 		}
 	}
 	order := c.AddonOrder()
@@ -39,8 +41,18 @@ func (k *checker) addons(c Cluster) {
 	}
 }
 
-func (k *checker) manifest(field string, addon Addon, owners map[string]string) {
-	objects, err := addon.Objects()
+// manifest adds to the extent of those before it, since one stack file can repeat a manifest in every add-on.
+func (k *checker) manifest(field string, addon Addon, owners map[string]string, all *Extent) {
+	extent, err := addon.measure()
+	if err != nil {
+		k.failWith(field, err)
+		return
+	}
+	if *all = all.beside(extent); all.Repeated > maxRepeated {
+		k.conflict("addons", fmt.Sprintf("has manifests whose aliases together add more than the limit of %d MiB", maxRepeated>>20), "use fewer aliases")
+		return
+	}
+	objects, err := addon.parse()
 	if err != nil {
 		k.failWith(field, err)
 	} else if len(objects) == 0 && addon.Manifest != "" {

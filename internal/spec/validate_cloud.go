@@ -70,6 +70,7 @@ func (k *checker) management(m Management) {
 	case m.Output != "" && m.Stack == "":
 		k.fail(ManagementField+".output", "does not apply without stack", "remove it, or name the stack that has this output")
 	}
+	k.kubeconfig(kubeconfig, m.Kubeconfig)
 	if len(validation.IsDNS1123Label(m.Namespace)) > 0 {
 		k.fail(ManagementField+".namespace", "is not a namespace's name", "name one that the management cluster has")
 	}

@@ -45,6 +45,7 @@ func (k *checker) extras(parent string, e Extras, endpoint EndpointType) {
 		}
 		k.unique(field+".path", file.Path, seen)
 		k.encodable(field+".content", file.Content)
+		k.filePlaceholders(field+".content", file.Content)
 		if file.Mode != "" && !fileMode.MatchString(file.Mode) {
 			k.fail(field+".mode", quote(file.Mode)+" is not a file mode", modeRemedy)
 		}
@@ -89,6 +90,7 @@ func (k *checker) commands(list string, commands []Text) {
 			k.fail(k.entry(list, i), "holds a NUL character, which sh cannot read", `remove it; in double quotes, a backslash is \\`)
 		}
 		k.encodable(k.entry(list, i), command)
+		k.commandPlaceholders(k.entry(list, i), command)
 	}
 }
 

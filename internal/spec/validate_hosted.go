@@ -68,6 +68,7 @@ func (k *checker) external(e External) {
 	if e.Kubeconfig != "" && strings.TrimSpace(string(e.Kubeconfig)) == "" {
 		k.fail(externalField+".kubeconfig", "holds only white space", "give the whole text of an administrator's kubeconfig")
 	}
+	k.kubeconfig(externalField+".kubeconfig", e.Kubeconfig)
 	if e.Stack != "" && !stackName.MatchString(e.Stack) {
 		k.fail(externalField+".stack", "is not a stack's name", "write it like organization/project/stack")
 	}

@@ -4,7 +4,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"maps"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -17,7 +16,6 @@ import (
 var (
 	registryHost    = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?$`)
 	imageRepository = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?(/[a-z0-9]+([._-]+[a-z0-9]+)*)*$`)
-	noProxyEntry    = regexp.MustCompile(`^(\*?\.)?[a-zA-Z0-9_]([\w.-]*[a-zA-Z0-9])?(:\d{1,5})?$`)
 )
 
 func (k *checker) restricted(c Cluster) {
@@ -62,8 +60,8 @@ func (k *checker) proxy(p Proxy) {
 		}
 	}
 	for i, entry := range p.NoProxy {
-		if _, err := netip.ParsePrefix(entry); err != nil && !noProxyEntry.MatchString(entry) {
-			k.fail(k.entry("proxy.noProxy", i), quote(entry)+" is not a host, a domain or a CIDR", "write it like git.example.test, .example.test or 10.0.0.0/8")
+		if err := checkNoProxy(entry); err != nil {
+			k.failWith(k.entry("proxy.noProxy", i), err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package spec
 
 import (
 	_ "embed"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -92,7 +93,10 @@ func TestAwkwardNamesAreRefused(t *testing.T) {
 	} {
 		expectAccepted(t, strings.ReplaceAll(patch, "%", "ab"))
 		for _, text := range []string{"a'b", `a"b`, `a\b`, "a b", "a\nb", "a\rb", "a$(b)", "a`b`", "a;b", "a%b", "a#b"} {
-			if _, err := Load(with(t, strings.ReplaceAll(patch, "%", strconv.Quote(text)))); err == nil {
+			// A list of hosts takes some of them for two.
+			c, err := Load(with(t, strings.ReplaceAll(patch, "%", strconv.Quote(text))))
+			hosts := slices.Concat(c.Network.NTP, c.Network.SearchDomains, c.Endpoint.ExtraNames, orZero(c.Proxy).NoProxy)
+			if err == nil && !slices.Equal(hosts, []string{"a", "b"}) {
 				t.Errorf("%s takes %q", patch, text)
 			}
 		}
