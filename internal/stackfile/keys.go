@@ -58,6 +58,8 @@ func remedyForKey(key string) string {
 		return "did you mean vsphere:" + name + "?"
 	case resembles(namespace, project) && resembles(name, "cluster"):
 		return "did you mean " + ClusterKey + "?"
+	case namespace == project && spec.Home(name) != "":
+		return "indent it under " + spec.Home(name)
 	case namespace == project:
 		return "remove it, or indent it: every setting of Slipway goes under " + ClusterKey
 	}

@@ -4,7 +4,6 @@ package stackfile
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -34,41 +33,46 @@ type Report struct {
 }
 
 // CheckFile is Check for the file at path. The error is for a file that cannot be read.
-func CheckFile(path string) (Report, error) {
+func CheckFile(path string) (Report, error) { return CheckFileWith(path, nil) }
+
+// Inherit adds to a stack's Config what it has from its project and its ESC environments. It takes Environment away once
+// that is merged.
+type Inherit func(*workspace.ProjectStack) error
+
+// CheckFileWith is CheckFile for a stack that has settings from elsewhere too.
+func CheckFileWith(path string, inherit Inherit) (Report, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return Report{}, err
+	}
+	return check(data, inherit), nil
+}
+
+// readFile stops just beyond the limit.
+func readFile(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return Report{}, err
+		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, spec.MaxBytes+1))
-	if err != nil {
-		return Report{}, err
-	}
-	return Check(data), nil
+	return io.ReadAll(io.LimitReader(f, spec.MaxBytes+1))
 }
 
 // Check finds every mistake in a stack file that can be found without vCenter and without decrypting.
-func Check(data []byte) Report {
+func Check(data []byte) Report { return check(data, nil) }
+
+func check(data []byte, inherit Inherit) Report {
 	var r Report
-	if len(data) > spec.MaxBytes {
-		r.Problems.Add("", fmt.Sprintf("the file is larger than the limit of %d MiB", spec.MaxBytes>>20), "check that it is a stack file")
-		return r
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if r.checkSyntax(data); len(r.Problems) > 0 {
 		return r
 	}
-	stack, err := workspace.LoadProjectStackBytes(nil, &workspace.Project{Name: project}, data, "", encoding.YAML)
+	stack, err := load(&workspace.Project{Name: project}, data, inherit)
 	if err != nil {
-		r.Problems.Add("", "Pulumi cannot load the file: "+withoutValues(err), "correct it; settings go under config, as <namespace>:<name> keys")
+		r.Problems.AddError("", err)
 		return r
 	}
-	settings, err := settingsOf(stack.Config)
-	if err != nil {
-		r.Problems.Add("", "Pulumi cannot read the values: "+withoutValues(err), "put unusual numbers in quotes")
-		return r
-	}
-	if stack.Environment != nil {
+	settings := stack.settings
+	if stack.hasEnvironment {
 		r.warn("environment", "values from Pulumi ESC environments are not checked")
 	}
 	r.Problems = CheckKeys(slices.Sorted(maps.Keys(settings)))
@@ -85,6 +89,30 @@ type setting struct {
 	text string
 	// encrypted is set when the whole value is.
 	encrypted bool
+}
+
+// loaded is a stack file as Pulumi reads it.
+type loaded struct {
+	settings       map[string]setting
+	hasEnvironment bool
+}
+
+// load takes a file that checkSyntax has found loadable. Its error is a spec.Problem.
+func load(own *workspace.Project, data []byte, inherit Inherit) (loaded, error) {
+	stack, err := workspace.LoadProjectStackBytes(nil, own, bytes.TrimPrefix(data, []byte("\ufeff")), "", encoding.YAML)
+	if err != nil {
+		return loaded{}, spec.Problem{Message: "Pulumi cannot load the file: " + withoutValues(err), Remedy: "correct it; settings go under config, as <namespace>:<name> keys"}
+	}
+	if inherit != nil {
+		if err := inherit(stack); err != nil {
+			return loaded{}, spec.Problem{Message: err.Error(), Remedy: "correct it there"}
+		}
+	}
+	settings, err := settingsOf(stack.Config)
+	if err != nil {
+		return loaded{}, spec.Problem{Message: "Pulumi cannot read the values: " + withoutValues(err), Remedy: "put unusual numbers in quotes"}
+	}
+	return loaded{settings, stack.Environment != nil}, nil
 }
 
 func settingsOf(values config.Map) (map[string]setting, error) {
@@ -117,6 +145,7 @@ func (r *Report) checkCluster(settings map[string]setting) {
 	}
 	if len(inspection.Problems) == 0 {
 		r.Warnings = append(r.Warnings, r.Cluster.Warnings()...)
+		r.checkPodNetwork()
 	}
 }
 

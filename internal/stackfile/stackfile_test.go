@@ -201,9 +201,7 @@ func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
 		edit("ubuntu", "007"):                           "line 7, column 23: YAML reads this as a number",
 		edit("ubuntu", "1.0"):                           "line 7, column 23: YAML reads this as a number",
-		sample + "---\nconfig: {}\n":                    "line 13: Pulumi ignores everything",
 		sample + "environment: [shared]\n":              "environment: values from Pulumi ESC",
-		sample + "encryptionSalt: a\n":                  "encryptionSalt: Pulumi ignores this key; did you mean encryptionsalt?",
 		sample + "  vsphere:password: a\n":              "vsphere:password: is not encrypted",
 		sample + "  vsphere:allowUnverifiedSsl: true\n": "vsphere:allowUnverifiedSsl: vCenter's certificate is not checked",
 		edit("vc.example.test", "{secure: a}"):          "vsphere:vsphereServer: is encrypted",

@@ -14,38 +14,74 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// Pulumi's loader has no bounds of its own on these, and is quadratic in the last two.
+// Pulumi's loader has no bounds of its own on these or on depth, and is quadratic in depth and in keys.
 const (
 	maxExpanded = 2 * spec.MaxBytes
-	maxDepth    = 100
 	maxKeys     = 1000
 
 	maxRemarks = 50
 )
 
-var topKeys = []string{"config", "secretsprovider", "encryptedkey", "encryptionsalt", "environment"}
-
 // checkSyntax looks at the YAML as written, for what Pulumi would choke on, or change or ignore in silence.
-func (r *Report) checkSyntax(data []byte) {
+// It reports whether the file can be given to Pulumi's loader.
+func (r *Report) checkSyntax(data []byte) (loadable bool) {
+	if !r.checkBytes(data) {
+		return false
+	}
 	dec := yaml.NewDecoder(bytes.NewReader(data))
-	var doc, next yaml.Node
+	var doc yaml.Node
 	if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
-		return
+		return true
 	} else if err != nil {
 		r.Problems.Add("", "the file is not valid YAML: "+withoutValues(err), syntaxRemedy(data, err))
-		return
-	}
-	if dec.Decode(&next) == nil && next.Content[0].ShortTag() != "!!null" {
-		r.warn(line(&next), "Pulumi ignores everything from this --- on")
+		return false
 	}
 	root := doc.Content[0]
-	w := walker{report: r, measured: map[*yaml.Node]measure{}}
-	if m := w.walk(root); m.size > maxExpanded {
+	r.walk(root)
+	if extent := spec.ExtentOf(root); extent.Written+extent.Repeated > maxExpanded {
 		r.Problems.Add("", fmt.Sprintf("the file's aliases expand to more than the limit of %d MiB", maxExpanded>>20), "use fewer aliases, and none inside its own anchor")
-	} else if m.depth > maxDepth {
-		r.Problems.Add("", fmt.Sprintf("the file is nested more than %d levels deep", maxDepth), "flatten it")
+	} else if extent.Depth > spec.MaxDepth {
+		r.Problems.Add("", fmt.Sprintf("the file is nested more than %d levels deep", spec.MaxDepth), "flatten it")
+	}
+	if len(r.Problems) > 0 {
+		return false
 	}
 	r.checkLayout(root)
+	r.checkRest(dec)
+	return true
+}
+
+func (r *Report) checkBytes(data []byte) (ok bool) {
+	// The parser reads UTF-16 that starts with its mark.
+	isMarked := bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
+	switch at := bytes.IndexByte(data, 0); {
+	case len(data) > spec.MaxBytes:
+		r.Problems.Add("", fmt.Sprintf("the file is larger than the limit of %d MiB", spec.MaxBytes>>20), "check that it is a stack file")
+	case at >= 0 && !isMarked:
+		r.Problems.Add(fmt.Sprintf("line %d", 1+bytes.Count(data[:at], []byte("\n"))), "holds a NUL byte, as text in UTF-16 does",
+			"save all of the file as UTF-8; Windows PowerShell's > and >> write UTF-16, and Add-Content -Encoding utf8 does not")
+	default:
+		return true
+	}
+	return false
+}
+
+// checkRest refuses whatever follows the first document, since Pulumi reads only that.
+func (r *Report) checkRest(dec *yaml.Decoder) {
+	const remedy = "remove the line, or indent it if it is part of a manifest"
+	for {
+		var next yaml.Node
+		switch err := dec.Decode(&next); {
+		case errors.Is(err, io.EOF):
+			return
+		case err != nil:
+			r.Problems.Add("", "Pulumi ignores the end of the file, from a --- or ... or a line that is indented less than the first: "+withoutValues(err), remedy)
+			return
+		case next.Content[0].ShortTag() != "!!null":
+			r.Problems.Add(line(&next), "Pulumi ignores everything from this --- on", remedy)
+			return
+		}
+	}
 }
 
 // What a file picks up when it is copied from a web page or a chat.
@@ -72,91 +108,29 @@ func syntaxRemedy(data []byte, err error) string {
 	return "check the indentation there, and put a value that starts with a symbol or holds a colon in quotes"
 }
 
-// checkLayout checks the two levels that belong to Pulumi.
-func (r *Report) checkLayout(root *yaml.Node) {
-	const remedy = "start the file with config:, and indent " + ClusterKey + ": under it"
-	if root.Kind != yaml.MappingNode {
-		if root.ShortTag() != "!!null" {
-			r.Problems.Add("", "the file is not a mapping, so it is not a stack file", remedy)
-		}
-		return
-	}
-	settings := valueOf(root, "config")
-	for pair := range slices.Chunk(root.Content, 2) {
-		key := pair[0].Value
-		switch near := spec.Nearest(key, topKeys); {
-		case slices.Contains(topKeys, key) || len(r.Warnings)+len(r.Problems) >= maxRemarks:
-		case strings.HasPrefix(key, project+":") || strings.HasPrefix(key, "vsphere:") || strings.HasPrefix(key, "aws:"):
-			r.Problems.Add(printable(key), "is outside config, where Pulumi ignores it", "indent it under config:")
-		case len(near) > 0:
-			r.warn(printable(key), "Pulumi ignores this key; did you mean "+near[0]+"?")
-		}
-	}
-	switch {
-	case settings == nil || settings.ShortTag() == "!!null":
-	case settings.Kind != yaml.MappingNode:
-		r.Problems.Add("config", "is not a mapping", remedy)
-	case valueOf(settings, "cluster") != nil && valueOf(settings, ClusterKey) != nil:
-		r.Problems.Add(ClusterKey, "is also set as cluster, and Pulumi would pick one of the two at random", "keep one")
-	}
-}
-
-func valueOf(mapping *yaml.Node, key string) *yaml.Node {
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		if pair[0].Value != key {
-			continue
-		}
-		if pair[1].Kind == yaml.AliasNode {
-			return pair[1].Alias
-		}
-		return pair[1]
-	}
-	return nil
-}
-
 func line(n *yaml.Node) string { return fmt.Sprintf("line %d", n.Line) }
 
-// measure is a node's size in bytes and its depth, with aliases expanded.
-type measure struct{ size, depth int }
-
-// walker visits each node once, however many aliases point to it.
-type walker struct {
-	report   *Report
-	measured map[*yaml.Node]measure
-}
-
-func (w *walker) walk(n *yaml.Node) measure {
-	if n.Kind == yaml.AliasNode {
-		if m, done := w.measured[n.Alias]; done {
-			return m
-		}
-		return measure{size: maxExpanded + 1} // The alias is inside its own anchor.
-	}
+// walk visits each node where it is written, and so follows no alias.
+func (r *Report) walk(n *yaml.Node) {
 	if n.Kind == yaml.MappingNode {
-		w.keys(n)
+		r.keys(n)
 	} else if n.Kind == yaml.ScalarNode && n.Style == 0 {
-		w.unquoted(n)
+		r.unquoted(n)
 	}
-	m := measure{size: len(n.Value) + 1}
 	for _, child := range n.Content {
-		c := w.walk(child)
-		m = measure{size: min(m.size+c.size, maxExpanded+1), depth: max(m.depth, c.depth+1)}
-	}
-	if n.Anchor != "" {
-		w.measured[n] = m
-	}
-	return m
-}
-
-func (w *walker) problem(n *yaml.Node, message, remedy string) {
-	if len(w.report.Problems) < maxRemarks {
-		w.report.Problems.Add(line(n), message, remedy)
+		r.walk(child)
 	}
 }
 
-func (w *walker) keys(mapping *yaml.Node) {
+func (r *Report) problem(n *yaml.Node, message, remedy string) {
+	if len(r.Problems) < maxRemarks {
+		r.Problems.Add(line(n), message, remedy)
+	}
+}
+
+func (r *Report) keys(mapping *yaml.Node) {
 	if len(mapping.Content) > 2*maxKeys {
-		w.problem(mapping, fmt.Sprintf("a mapping has more keys than the limit of %d", maxKeys), "remove some")
+		r.problem(mapping, fmt.Sprintf("a mapping has more keys than the limit of %d", maxKeys), "remove some")
 		return
 	}
 	first := map[string]*yaml.Node{}
@@ -166,9 +140,9 @@ func (w *walker) keys(mapping *yaml.Node) {
 			key = key.Alias
 		}
 		if key.Kind != yaml.ScalarNode {
-			w.problem(pair[0], "a key is a list or a mapping", "fill in any {{ placeholder }}, or put the value in quotes")
+			r.problem(pair[0], "a key is a list or a mapping", "fill in any {{ placeholder }}, or put the value in quotes")
 		} else if earlier, repeated := first[key.Value]; repeated {
-			w.problem(pair[0], fmt.Sprintf("the key %s is already set on %s", printable(key.Value), line(earlier)), "keep one")
+			r.problem(pair[0], fmt.Sprintf("the key %s is already set on %s", printable(key.Value), line(earlier)), "keep one")
 		} else {
 			first[key.Value] = pair[0]
 		}
@@ -182,13 +156,13 @@ var (
 
 // unquoted warns of a value that reaches the program spelt otherwise, such as 007, 1.0 or 0x1F. The program
 // cannot notice that. The value stays out of the text, since it may be a password.
-func (w *walker) unquoted(n *yaml.Node) {
+func (r *Report) unquoted(n *yaml.Node) {
 	switch tag := n.ShortTag(); {
 	case tag != "!!int" && tag != "!!float" || plainNumber.MatchString(n.Value):
 	case notFinite.MatchString(n.Value):
-		w.problem(n, "a value is infinite or not a number, which Pulumi cannot pass on", "put it in quotes")
-	case len(w.report.Warnings) < maxRemarks:
-		w.report.warn(fmt.Sprintf("%s, column %d", line(n), n.Column),
+		r.problem(n, "a value is infinite or not a number, which Pulumi cannot pass on", "put it in quotes")
+	case len(r.Warnings) < maxRemarks:
+		r.warn(fmt.Sprintf("%s, column %d", line(n), n.Column),
 			"YAML reads this as a number and changes its spelling (1.30 becomes 1.3, 010 becomes 8); put it in quotes to keep it")
 	}
 }
