@@ -1,8 +1,6 @@
 package kubeadm
 
 import (
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,19 +10,12 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-func argumentsOf(program spec.Program) (arguments []argument) {
-	for _, name := range slices.Sorted(maps.Keys(program.Args)) {
-		arguments = append(arguments, argument{name, string(program.Args[name])})
-	}
-	return arguments
-}
-
 // literal keeps the kubelet from expanding a container's argument, in which it would make one $ of two.
 func literal(value string) string { return strings.ReplaceAll(value, "$", "$$") }
 
 // componentOf puts the user's flags after Slipway's own.
-func componentOf(settings spec.Component, own ...argument) component {
-	c := component{ExtraArgs: append(own, argumentsOf(settings.Program)...)}
+func componentOf(cluster spec.Cluster, program string, settings spec.Component, own ...argument) component {
+	c := component{ExtraArgs: append(own, argumentsOf(cluster, program, settings.Program)...)}
 	for i := range c.ExtraArgs {
 		c.ExtraArgs[i].Value = literal(c.ExtraArgs[i].Value)
 	}
@@ -63,7 +54,7 @@ func IssuersPatch(cluster spec.Cluster) ([]byte, error) {
 	if !acceptsOtherIssuers(cluster) {
 		return nil, nil
 	}
-	server := corev1.Container{Name: "kube-apiserver"}
+	server := corev1.Container{Name: apiServerProgram}
 	for _, issuer := range cluster.ServiceAccounts.Issuers()[1:] {
 		server.Args = append(server.Args, "--service-account-issuer="+literal(issuer))
 	}

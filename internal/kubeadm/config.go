@@ -63,10 +63,10 @@ func ClusterConfiguration(cluster spec.Cluster) ([]byte, error) {
 			CertSANs:  slices.Concat([]string{cluster.Endpoint.Host}, cluster.Endpoint.ExtraNames),
 			component: apiServerOf(cluster),
 		},
-		ControllerManager: componentOf(cluster.ControlPlane.ControllerManager),
-		Scheduler:         componentOf(cluster.ControlPlane.Scheduler),
+		ControllerManager: componentOf(cluster, controllerManagerProgram, cluster.ControlPlane.ControllerManager),
+		Scheduler:         componentOf(cluster, schedulerProgram, cluster.ControlPlane.Scheduler),
 		Etcd: etcd{Local: localEtcd{
-			component: componentOf(spec.Component{Program: cluster.ControlPlane.Etcd}),
+			component: componentOf(cluster, etcdProgram, spec.Component{Program: cluster.ControlPlane.Etcd}),
 			ImageTag:  cluster.ControlPlane.EtcdImageTag,
 		}},
 	}
@@ -138,5 +138,5 @@ func (n Node) registration(cluster spec.Cluster) nodeRegistration {
 	if cluster.CloudProvider.HasController() {
 		args = append(args, argument{"cloud-provider", "external"})
 	}
-	return nodeRegistration{Name: n.Name, Taints: Taints(cluster, n.Pool), KubeletExtraArgs: append(args, argumentsOf(n.Pool.Kubelet)...)}
+	return nodeRegistration{Name: n.Name, Taints: Taints(cluster, n.Pool), KubeletExtraArgs: append(args, argumentsOf(cluster, kubeletProgram, n.Pool.Kubelet)...)}
 }

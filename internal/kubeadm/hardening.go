@@ -71,5 +71,5 @@ func apiServerOf(cluster spec.Cluster) component {
 			arguments = append(arguments, argument{"oidc-ca-file", OIDCAuthorityFile})
 		}
 	}
-	return componentOf(settings, arguments...)
+	return componentOf(cluster, apiServerProgram, settings, arguments...)
 }
