@@ -63,6 +63,8 @@ func (r Request) settings() ([]file, error) {
 		secret("name", r.Node.Name),
 		secret("address", r.Node.Address.String()),
 		secret("version", r.Node.Pool.KubernetesVersion.String()),
+		secret("cluster", r.Cluster.Name),
+		secret("endpoint", r.Cluster.Endpoint.Host),
 	}
 	if r.Snapshot != nil {
 		mode = "restore"

@@ -12,7 +12,13 @@ address=$(cat address)
 
 get() { vmware-rpctool "info-get guestinfo.slipway.$1" 2>/dev/null; }
 
-run_from_root() { cd / && sh "$1"; }
+run_from_root() {
+	SLIPWAY_CLUSTER_NAME=$(cat cluster)
+	SLIPWAY_ENDPOINT=$(cat endpoint)
+	SLIPWAY_KUBERNETES_VERSION=$(cat version)
+	export SLIPWAY_CLUSTER_NAME SLIPWAY_ENDPOINT SLIPWAY_KUBERNETES_VERSION SLIPWAY_NODE_NAME="$name" SLIPWAY_NODE_ADDRESS="$address"
+	cd / && sh "$1" 9<&-
+}
 
 # run_commands STAGE. What the user's commands print may be secret, so it stays out of the log that vCenter sees.
 run_commands() {
@@ -24,6 +30,34 @@ run_commands() {
 			fail "$1KubeadmCommands[$n] ended with status $?, counting the cluster's first. Its output is in $state/commands.log on the node."
 		n=$((n + 1))
 	done
+}
+
+# run_first_commands lets them mount a new volume over containerd's directory.
+run_first_commands() {
+	store=$(cd /var/lib/containerd 2>/dev/null && pwd) || store=.
+	# The descriptor still leads to what the template has there once a mount hides it.
+	{
+		run_commands pre
+		follow_store /dev/fd/9 "$store"
+	} 9<"$store"
+}
+
+# A new file system has lost+found, and kubeadm and etcd's restore want an empty directory. One that holds files stays.
+free_etcd_directory() {
+	rm -d /var/lib/etcd/lost+found 2>/dev/null || true
+	chmod 700 /var/lib/etcd 2>/dev/null || true
+}
+
+# follow_store OLD NEW moves containerd over, which would keep its database in the one and look for its images in the other.
+follow_store() {
+	# shellcheck disable=SC3013 # Every sh has -ef.
+	[ ! "$1" -ef "$2" ] || return 0
+	echo "[containerd] Moving to its new volume"
+	systemctl stop containerd
+	content=io.containerd.content.v1.content
+	# A command may have copied the template's images itself.
+	[ -e "$2/$content" ] || [ ! -e "$1/$content" ] || (cd "$1" && cp -a . "$2")
+	systemctl start containerd
 }
 
 # configure_runtime starts from the configuration in effect, so that all else stays as the template has it.
@@ -155,7 +189,8 @@ touch "$state/tried"
 tar -xpf before.tar -C /
 trust_authorities
 [ ! -e runtime ] || configure_runtime
-run_commands pre
+[ ! -e pre-0000 ] || run_first_commands
+free_etcd_directory
 [ ! -e ipv6 ] || enable_ipv6
 [ ! -e keepalived ] || need keepalived
 [ ! -e modules ] || load_modules
