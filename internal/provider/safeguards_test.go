@@ -1,0 +1,22 @@
+package provider
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/kube"
+	"github.com/slipway/slipway/internal/ledger"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/spec/spectest"
+)
+
+func TestAPlanNamesTheControlPlanesThatStayWithoutADefault(t *testing.T) {
+	server := func(node, plugins string) kube.Command {
+		return kube.Command{Node: node, Program: "kube-apiserver", Words: []string{"kube-apiserver", "--enable-admission-plugins=" + plugins}}
+	}
+	plan := ledger.Plan{Pools: map[string][]ledger.Entry{spec.ControlPlanePool: {{Name: "lacking"}, {Name: "whole"}, {Name: "successor", New: true}}}}
+	got := lostDefaults(spectest.Cluster(t), plan, []kube.Command{server("lacking", "Own"), server("whole", "NodeRestriction,Own"), server("leaving", "Own")})
+	if len(got) != 1 || !strings.HasPrefix(got[0], "lacking runs without NodeRestriction in") || !strings.Contains(got[0], "`slipway replace lacking`") {
+		t.Errorf("got %q", got)
+	}
+}
