@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// reach refuses a cluster whose nodes could not find its API or its images.
+// reach refuses a cluster whose nodes could not find its API.
 func (k *checker) reach(c Cluster, pools []Pool) {
 	if c.IsHosted() {
 		return
@@ -21,11 +21,17 @@ func (k *checker) reach(c Cluster, pools []Pool) {
 					"list your servers, or add the name to /etc/hosts in preKubeadmCommands")
 			}
 		}
-		if p.KubernetesVersion.Build != "" && c.ImageRepository == "" && c.Registries[DefaultImageRepository].Mirror == "" && k.sound("kubernetesVersion", "registries") {
-			k.conflict("imageRepository", "is required, because "+DefaultImageRepository+" has no images of a vendor's build",
-				"give the vendor's, which `kubeadm config images list` shows on the template; state "+DefaultImageRepository+" if the template holds them under that name")
-		}
 	}
+}
+
+// vendorWarnings are no errors, since the template may hold the images, or its kubeadm know the vendor's registry.
+func (c Cluster) vendorWarnings() []string {
+	isVendors := slices.ContainsFunc(c.Pools(), func(p Pool) bool { return p.KubernetesVersion.Build != "" })
+	if !isVendors || c.IsHosted() || c.ImageRepository != "" || c.Registries[DefaultImageRepository].Mirror != "" {
+		return nil
+	}
+	return []string{"imageRepository: " + DefaultImageRepository + " has no images of a vendor's build; " +
+		"state the repository that `kubeadm config images list` shows on the template, or under which the template holds them"}
 }
 
 // editsNames tells whether the user's files or commands may give a node another way to resolve a name.

@@ -52,7 +52,8 @@ func (c Cluster) Warnings() []string {
 	for _, p := range pools {
 		warnings = append(warnings, quorumWarning(p)...)
 	}
-	return slices.Concat(warnings, dnsWarnings(pools), surgeWarnings(pools), c.safeguardWarnings(), c.placeholderWarnings(), c.podRangeWarnings())
+	return slices.Concat(warnings, dnsWarnings(pools), surgeWarnings(pools),
+		c.vendorWarnings(), c.safeguardWarnings(), c.placeholderWarnings(), c.podRangeWarnings())
 }
 
 // dnsWarnings has one entry for all pools, since they inherit the cluster's servers. No lease brings a static machine any.
