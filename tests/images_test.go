@@ -36,6 +36,7 @@ func TestImages(t *testing.T) {
 	s := newStack(t, "images", 1, 1)
 	s.VCenter.Thumbprint, s.TrustedCAs = vc.thumbprint(t), []string{web.authority}
 	t.Setenv(spec.InsecureVariable, "")
+	t.Setenv("SSL_CERT_DIR", t.TempDir()+"/.slipway/trust")
 	s.Placement.Tags, s.Placement.StoragePolicy = map[string]string{"owner": "platform"}, "vSAN Default Storage Policy"
 	s.ControlPlane.Image = spec.Image{OVA: ovatest.Write(t, packed)}
 	s.ControlPlane.ExtraDisks = []spec.ExtraDisk{{Size: 7 * spec.GiB}}

@@ -142,6 +142,9 @@ func (a *account) has(key, inputs string) {
 	must.Succeed(a.t, json.Unmarshal([]byte(inputs), &want))
 	got := declared.Inputs.Mappable()
 	for name, value := range want {
+		if secret, isSecret := got[name].(*resource.Secret); isSecret {
+			got[name] = secret.Element.Mappable()
+		}
 		text, isText := got[name].(string)
 		if _, isDocument := value.(map[string]any); isDocument && isText {
 			var document map[string]any

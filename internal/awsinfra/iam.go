@@ -76,7 +76,7 @@ func (s *iamScope) role(key string, settings spec.IAMRole, provider *iam.OpenIdC
 			return nil, err
 		}
 		inline, err := iam.NewRolePolicy(s.ctx, name,
-			&iam.RolePolicyArgs{Role: role.Name, Name: pulumi.String("slipway"), Policy: pulumi.String(document)}, s.options()...)
+			&iam.RolePolicyArgs{Role: role.Name, Name: pulumi.String("slipway"), Policy: pulumi.ToSecret(string(document))}, s.options()...)
 		if err != nil {
 			return nil, err
 		}
