@@ -20,7 +20,7 @@ func TestSoakServing(t *testing.T) {
 	s := soakStack(t, "serving", 1, 1)
 	step(t, "create", func(t *testing.T) { s.up(t) })
 	step(t, "controllers that do nothing stop the roll", func(t *testing.T) {
-		s.ControlPlane.ControllerManager.Args = map[string]spec.Text{"controllers": "-ttl-after-finished-controller"}
+		s.ControlPlane.ControllerManager.Args = map[string]spec.Text{"controllers": "-deployment-controller"}
 		s.stopsAtTheFirstMachine(t, "kube-controller-manager on serving-cp-0-g2 makes no pod", "controlPlane.controllerManager.args")
 		s.ControlPlane.ControllerManager.Args = nil
 	})

@@ -134,6 +134,7 @@ func (l *ledgerResource) planMachines(ctx context.Context, in wire.LedgerInputs,
 	if plan.Founding {
 		err = checkTenant(ctx, in.Cluster.Endpoint, identity.ID, err)
 	}
+	c.warnOfLostDefaults(ctx, plan)
 	if in.Cluster.Restore != nil && !plan.Founding && err == nil {
 		p.GetLogger(ctx).Warning("restore does nothing while a control plane VM exists. Remove it, so that this snapshot is not restored by surprise later.")
 	}
