@@ -59,6 +59,9 @@ func CheckManagement(kubeconfig string) error {
 }
 
 func currentCluster(kubeconfig string) (*clientapi.Cluster, bool) {
+	if spec.CheckKubeconfig(kubeconfig) != nil {
+		return nil, false
+	}
 	config, err := clientcmd.Load([]byte(kubeconfig))
 	if err != nil || config.Contexts[config.CurrentContext] == nil {
 		return nil, false
