@@ -1,13 +1,9 @@
-// Package helm reads Helm's record of a release, and tells whether a chart's repository answers. The Kubernetes plugin
+// Package helm reads and mends Helm's record of a release, and tells whether a chart's repository answers. The Kubernetes plugin
 // does the installing.
 package helm
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/base64"
 	"encoding/json"
-	"io"
 	"reflect"
 	"regexp"
 	"strings"
@@ -30,21 +26,14 @@ type Installed struct {
 	Values spec.Values
 }
 
-// maxRecord is far more than the largest Secret unpacks to.
-const maxRecord = 256 << 20
-
 // Decode reads the key "release" of one of Helm's Secrets.
 func Decode(data []byte) (Installed, error) {
-	text, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(data)))
-	if err != nil {
-		return Installed{}, err
-	}
 	var record struct {
 		Version int
 		Chart   struct{ Metadata struct{ Version string } }
 		Config  map[string]any
 	}
-	err = json.NewDecoder(io.LimitReader(text, maxRecord)).Decode(&record)
+	err := unpack(data, &record)
 	return Installed{Revision: record.Version, Version: record.Chart.Metadata.Version, Values: record.Config}, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -59,6 +60,15 @@ func ParseExternal(kubeconfig string) (External, error) {
 	return External{config: config, Authority: string(config.CAData), Front: machine.Front{
 		Host: server.Hostname(), PublicHost: server.Hostname(), Port: int(port), Authority: fmt.Sprintf("%x", sum[:8]),
 	}}, nil
+}
+
+// DefaultNamespace is that of a kubeconfig's current context. Its error quotes none of it.
+func DefaultNamespace(kubeconfig string) (string, error) {
+	config, err := clientcmd.Load([]byte(kubeconfig))
+	if err != nil || config.Contexts[config.CurrentContext] == nil {
+		return "", errors.New("the kubeconfig of " + ExternalField + " has no current context")
+	}
+	return cmp.Or(config.Contexts[config.CurrentContext].Namespace, metav1.NamespaceDefault), nil
 }
 
 // Client returns one with the kubeconfig's own credentials. owner is the ID of the stack's cluster.
