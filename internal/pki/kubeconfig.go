@@ -9,6 +9,10 @@ import (
 
 // Kubeconfig renders a user's kubeconfig.
 func (id Identity) Kubeconfig(cluster, server string, user Pair) ([]byte, error) {
+	return yaml.Marshal(id.userConfig(cluster, server, user))
+}
+
+func (id Identity) userConfig(cluster, server string, user Pair) clientcmd.Config {
 	config, userName := id.clusterConfig(cluster, server), cluster+"-admin"
 	config.AuthInfos = []clientcmd.NamedAuthInfo{{
 		Name:     userName,
@@ -16,7 +20,7 @@ func (id Identity) Kubeconfig(cluster, server string, user Pair) ([]byte, error)
 	}}
 	config.Contexts = []clientcmd.NamedContext{{Name: cluster, Context: clientcmd.Context{Cluster: cluster, AuthInfo: userName}}}
 	config.CurrentContext = cluster
-	return yaml.Marshal(config)
+	return config
 }
 
 // Readdress points a kubeconfig from Kubeconfig at another server.

@@ -44,10 +44,14 @@ func (p Pair) Expiry() (time.Time, error) {
 	return parsed.Leaf.NotAfter, nil
 }
 
-// IssueClient signs a client certificate with this authority.
+// IssueClient signs a client certificate with this authority. The group may be empty.
 func (p Pair) IssueClient(user, group string, now time.Time, life time.Duration) (Pair, error) {
+	subject := pkix.Name{CommonName: user}
+	if group != "" {
+		subject.Organization = []string{group}
+	}
 	return p.issue(now, &x509.Certificate{
-		Subject:     pkix.Name{CommonName: user, Organization: []string{group}},
+		Subject:     subject,
 		NotAfter:    now.Add(life),
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	})

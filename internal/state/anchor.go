@@ -23,6 +23,8 @@ type Cluster struct {
 	Name     string
 	Endpoint spec.Endpoint
 	Identity pki.Identity
+	// URL is the endpoint for people, who may come from another side than Slipway.
+	URL string
 }
 
 type deployment struct {
@@ -48,14 +50,14 @@ func Find(exported []byte, name string) (Cluster, error) {
 	}
 	var names []string
 	var matches []anchor
-	servers := map[string]string{}
+	servers, urls := map[string]string{}, map[string]string{}
 	for _, resource := range state.Resources {
 		if resource.Type == wire.FrontendType {
-			var frontend struct{ Name, Server string }
+			var frontend struct{ Name, Server, URL string }
 			if err := json.Unmarshal(resource.Outputs, &frontend); err != nil {
 				return Cluster{}, fmt.Errorf("reading the stack's state: %w", err)
 			}
-			servers[frontend.Name] = frontend.Server
+			servers[frontend.Name], urls[frontend.Name] = frontend.Server, frontend.URL
 		}
 		if resource.Type != wire.AnchorType {
 			continue
@@ -74,7 +76,10 @@ func Find(exported []byte, name string) (Cluster, error) {
 	case len(matches) != 1:
 		return Cluster{}, fmt.Errorf("the stack holds %s; name one with --cluster", strings.Join(names, " and "))
 	}
-	return matches[0].cluster(cmp.Or(servers[matches[0].Name], matches[0].Server))
+	match := matches[0]
+	cluster, err := match.cluster(cmp.Or(servers[match.Name], match.Server))
+	cluster.URL = cmp.Or(urls[match.Name], match.Server)
+	return cluster, err
 }
 
 func (a anchor) cluster(server string) (Cluster, error) {
