@@ -105,14 +105,7 @@ func (c *ControlPlane) objectInputs(object unstructured.Unstructured) pulumi.Map
 	if object.GetKind() == "CustomResourceDefinition" {
 		return pulumi.ToMap(resource.NewPropertyMapFromMapRepl(object.Object, asPluginKey, nil).Mappable())
 	}
-	inputs := pulumi.ToMap(object.Object)
-	for key, value := range object.Object {
-		identifies := key == "apiVersion" || key == "kind" || key == "metadata"
-		if !identifies && (c.foundation.secretValues || object.GetKind() == "Secret") {
-			inputs[key] = pulumi.ToSecret(value)
-		}
-	}
-	return inputs
+	return hideObject(object)
 }
 
 // renamedExtensions are the keys of a definition's schema that the Kubernetes plugin reads back with underscores.

@@ -74,10 +74,11 @@ func TestAddonsArriveAsStatedAndOutliveADestroy(t *testing.T) {
 	e.wantSecretIn(t, "hunter2", secretType, wire.FoundationType)
 }
 
-func TestWithAnEncryptedSettingAllOfAnAddonButItsIdentityIsSecret(t *testing.T) {
-	e := new(engine)
-	e.upWith(t, components.ClusterArgs{Spec: spectest.Cluster(t, withAddons), SecretValues: true})
+func TestAllOfAnAddonButItsIdentityIsSecret(t *testing.T) {
+	e := new(engine).up(t, spectest.Cluster(t, withAddons))
 	e.wantSecretIn(t, "$(step)", thingType)
 	e.wantSecretIn(t, "chart-value", releaseType, wire.LedgerType)
-	wantInputs(t, e.some(t, thingType)[0], map[string]string{"kind": "Thing", "metadata.name": "one"})
+	if inputs := e.some(t, thingType)[0].Inputs; !inputs["kind"].IsString() || !inputs["metadata"].ObjectValue()["name"].IsString() {
+		t.Errorf("got %v", inputs)
+	}
 }

@@ -45,9 +45,12 @@ func (f *Foundation) connectManagement(ctx *pulumi.Context, name string) (err er
 		return nil
 	}
 	name += "-management"
-	m.provider, err = kubernetes.NewProvider(ctx, name, &kubernetes.ProviderArgs{Kubeconfig: pulumi.ToSecret(pulumi.String(m.kubeconfig)).(pulumi.StringOutput)},
-		pulumi.Parent(f), pulumi.DependsOn(f.ready))
+	own := pulumi.Composite(pulumi.Parent(f), pulumi.DependsOn(f.ready))
+	access, err := f.managementAccess(ctx, name, m.kubeconfig, own)
 	if err != nil {
+		return err
+	}
+	if m.provider, err = kubernetes.NewProvider(ctx, name, &access, own); err != nil {
 		return err
 	}
 	lodging := &bareResource{}

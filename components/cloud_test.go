@@ -102,7 +102,7 @@ func TestAnExternalControllersAccountStaysInTheManagementCluster(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := &engine{stacks: stackWith(theirStack, "kubeconfig", resource.NewProperty(managementKubeconfig))}
 			e.up(t, spectest.Cluster(t, managedFrom(management)))
-			e.wantSecretIn(t, managementKubeconfig, kubernetesType)
+			e.wantSecretIn(t, managementKubeconfig, wire.ProviderType)
 			there := urnOf(e.named(t, kubernetesType, "c-management"))
 			for _, r := range slices.Concat(e.some(t, secretType), e.some(t, deploymentType)) {
 				managed := strings.HasPrefix(r.Provider, there)

@@ -139,12 +139,12 @@ func once(answering, kubeconfig pulumi.StringOutput) pulumi.StringOutput {
 
 // connect declares the cluster's provider, and then what no node can serve without: the cloud controller and the pod network.
 func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulumi.StringOutput) (err error) {
-	c.Provider, err = kubernetes.NewProvider(ctx, name, &kubernetes.ProviderArgs{
-		Kubeconfig: kubeconfig,
-		// Otherwise a renewed kubeconfig could count as another cluster, and everything in it be replaced.
-		ClusterIdentifier: c.foundation.anchor.ClusterID,
-	}, pulumi.Parent(c), pulumi.DependsOn(c.endpoint.ready))
+	own := pulumi.Composite(pulumi.Parent(c), pulumi.DependsOn(c.endpoint.ready))
+	access, err := c.foundation.clusterAccess(ctx, name, kubeconfig, own)
 	if err != nil {
+		return err
+	}
+	if c.Provider, err = kubernetes.NewProvider(ctx, name, &access, own); err != nil {
 		return err
 	}
 	if err := c.declareCloud(ctx, name); err != nil {

@@ -45,10 +45,8 @@ func (e *engine) wantServers(t *testing.T, cluster *components.Cluster, people, 
 	if text, secret := await[string](t, cluster.Kubeconfig); !secret || !strings.Contains(text, "server: "+people+"\n") || !strings.Contains(text, adminToken) {
 		t.Errorf("want a secret that names %s, got (secret: %t)\n%s", people, secret, text)
 	}
-	e.wantSecretIn(t, adminToken, kubernetesType)
-	if hidden, _ := occurrences(e.some(t, kubernetesType)[0].Inputs["kubeconfig"], "server: "+provider+"\n"); hidden != 1 {
-		t.Errorf("the Kubernetes provider is not sent to %s", provider)
-	}
+	e.wantSecretIn(t, adminToken)
+	wantInputs(t, e.named(t, wire.ProviderType, "c.cp-relay"), map[string]string{"relay.server": provider})
 }
 
 func TestInAFirstCreationTheFounderWaitsForTheBalancerAndNoVMDoes(t *testing.T) {

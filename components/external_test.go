@@ -55,9 +55,9 @@ func TestWorkersJoinAnExternalControlPlaneWhereverItsKubeconfigComesFrom(t *test
 			if got, secret := await[string](t, cluster.Endpoint.URL); got != hostedURL || secret {
 				t.Errorf("the URL is %q, secret: %t", got, secret)
 			}
-			e.wantSecretIn(t, theirKubeconfig, kubernetesType, wire.ProviderType)
+			e.wantSecretIn(t, theirKubeconfig, wire.ProviderType)
 			// The planner needs it too, since the anchor's deletion takes the nodes out.
-			for _, provider := range e.some(t, wire.ProviderType) {
+			for _, provider := range e.plannerAndLifecycle(t) {
 				if got := revealed(inputAt(t, provider, "external.kubeconfig")); got != theirKubeconfig {
 					t.Errorf("%s has the kubeconfig %v", provider.Name, got)
 				}

@@ -116,7 +116,7 @@ func inputAt(t *testing.T, r pulumi.MockResourceArgs, path string) resource.Prop
 	t.Helper()
 	parsed, err := resource.ParsePropertyPath(path)
 	must.Succeed(t, err)
-	value, _ := parsed.Get(resource.NewProperty(r.Inputs))
+	value, _ := parsed.Get(resource.NewPropertyValue(revealed(resource.NewProperty(r.Inputs))))
 	return value
 }
 

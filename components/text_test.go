@@ -68,7 +68,7 @@ func TestEveryTextReachesResourcesOnlyAsASecret(t *testing.T) {
 		holders []string
 	}{
 		{own, []string{wire.ProviderType, wire.LedgerType}},
-		{spectest.Cluster(t, hosted), []string{kubernetesType, wire.ProviderType}},
+		{spectest.Cluster(t, hosted), []string{wire.ProviderType}},
 		// A manifest is taken apart and a password is encoded, so their own tests follow them further.
 		{spectest.Cluster(t, withAddons, withDriver, managedFrom(components.Management{Kubeconfig: managementKubeconfig})), nil},
 	} {
@@ -81,7 +81,7 @@ func TestEveryTextReachesResourcesOnlyAsASecret(t *testing.T) {
 			tried = append(tried, path)
 			holders := test.holders
 			if text == managementKubeconfig {
-				holders = []string{kubernetesType}
+				holders = []string{wire.ProviderType}
 			}
 			e.wantSecretIn(t, text, holders...)
 			for key, document := range documents {

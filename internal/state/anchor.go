@@ -30,6 +30,7 @@ type Cluster struct {
 type deployment struct {
 	Resources []struct {
 		Type    string          `json:"type"`
+		Inputs  json.RawMessage `json:"inputs"`
 		Outputs json.RawMessage `json:"outputs"`
 	} `json:"resources"`
 }

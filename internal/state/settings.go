@@ -21,7 +21,7 @@ func SkipsNetworkCheck(exported []byte) (bool, error) {
 		if resource.Type != wire.ProviderType {
 			continue
 		}
-		if err := json.Unmarshal(resource.Outputs, &config); err != nil || config.Cluster.Bootstrap.SkipNetworkCheck {
+		if err := json.Unmarshal(resource.Inputs, &config); err != nil || config.Cluster.Bootstrap.SkipNetworkCheck {
 			return err == nil, err
 		}
 	}
