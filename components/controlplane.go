@@ -158,7 +158,7 @@ func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulu
 func (m *machines) founderWaits() pulumi.ResourceOption {
 	return pulumi.DependsOnInputs(derive[pulumi.ResourceArrayOutput](m.ledger, func(state wire.LedgerState) []pulumi.Resource {
 		if <-m.declared; state.Plan.Founding && len(m.vms) > 0 {
-			return []pulumi.Resource{m.vms[0]}
+			return []pulumi.Resource{m.vms[0].made()}
 		}
 		return nil
 	}))

@@ -97,6 +97,10 @@ func (f *Foundation) attachments(ctx *pulumi.Context, name string, opts []pulumi
 // inputs are a wire.FrontendInputs.
 func (f Frontend) inputs(cluster Spec) pulumi.Map {
 	inputs := pulumi.Map{"name": pulumi.String(cluster.Name)}
+	// The provider takes note of it and drops it, so it is never a change.
+	if len(cluster.AllowVolumeLoss) > 0 {
+		inputs[spec.VolumeLossField] = pulumi.ToStringArray(cluster.AllowVolumeLoss)
+	}
 	if cluster.IsHosted() {
 		return inputs
 	}

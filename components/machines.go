@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
@@ -37,7 +36,7 @@ type machines struct {
 	// rollout is the ControlPlane's. Balancers have none.
 	rollout *pulumix.Output[[]pulumi.Resource]
 
-	vms   []*vsphere.VirtualMachine
+	vms   []*slotVM
 	nodes []*nodeResource
 	// declared is closed once nodes is complete, since the plan may make a slot wait for a later one.
 	declared chan struct{}
@@ -145,11 +144,7 @@ func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi
 		if err != nil {
 			return err
 		}
-		vm, err := m.declareVM(slot, owner)
-		if err != nil {
-			return err
-		}
-		m.vms = append(m.vms, vm)
+		m.vms = append(m.vms, m.declareUnlessAdopted(slot, owner))
 	}
 	return nil
 }
@@ -162,7 +157,7 @@ func (m *machines) declareNodes(joinable ...pulumi.Resource) error {
 		for _, taint := range kubeadm.Taints(m.Spec, m.pool) {
 			taints = append(taints, pulumi.String(taint.ToString()))
 		}
-		inputs := pulumi.Map{"name": m.machineName(slot), "vm": vm.Uuid, "labels": labels, "taints": taints}
+		inputs := pulumi.Map{"name": m.machineName(slot), "vm": vm.uuid, "labels": labels, "taints": taints}
 		if tags := m.tags(slot); tags != nil {
 			inputs["tags"] = tags
 		}
