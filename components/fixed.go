@@ -21,6 +21,7 @@ func anchorInputs(cluster Spec, region string) wire.AnchorInputs {
 	if front, stated := machine.StatedFront(endpoint); stated {
 		in.Server = front.PublicURL()
 	}
+	in.Restoring = cluster.Restore != nil
 	fixed := in.Fixed
 	fixed[wire.ModeField] = wire.OwnMode
 	fixed["podSubnet"], fixed["serviceSubnet"] = cluster.PodSubnets(), cluster.ServiceSubnets()

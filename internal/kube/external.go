@@ -39,6 +39,9 @@ func ParseExternal(kubeconfig string) (External, error) {
 		return External{}, spec.Problem{Field: ExternalField, Message: "the kubeconfig " + message, Remedy: remedy}
 	}
 	const flatten = "give the output of `kubectl config view --minify --flatten`, not a path or base64"
+	if problem, refused := errors.AsType[spec.Problem](spec.CheckKubeconfig(kubeconfig)); refused {
+		return refuse(problem.Message, problem.Remedy)
+	}
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(kubeconfig))
 	if err != nil {
 		return refuse("cannot be read, or has no usable current context", flatten)
