@@ -11,6 +11,7 @@ import (
 	"github.com/slipway/slipway/internal/cni"
 	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -107,6 +108,8 @@ type AnchorInputs struct {
 	Certificates spec.Certificates `json:"certificates"`
 	// Restoring says that the spec names a snapshot, which only the keys that wrote it can open.
 	Restoring bool `json:"restoring,omitempty"`
+	// Endpoint has only what it takes to reach the API.
+	Endpoint spec.Endpoint `json:"endpoint,omitzero"`
 }
 
 // AnchorState is the cluster's identity. What is left out is not known in the first preview.
@@ -128,7 +131,8 @@ type LedgerInputs struct {
 	// FirstBoot is ledger.Input's.
 	FirstBoot map[string]string `json:"firstBoot,omitempty"`
 	// Charts is the JSON of a Charts. As a map it would lose its nulls.
-	Charts string `json:"charts,omitempty"`
+	Charts   string   `json:"charts,omitempty"`
+	Holdings Holdings `json:"holdings,omitzero"`
 }
 
 // Charts are the settings of the Helm releases, which the provider's spec lacks.
@@ -148,6 +152,7 @@ type ChartPlan struct {
 	PodNetwork *cni.Record `json:"podNetwork,omitempty"`
 	// Reset has the fields of the charts that Helm is told to reset. Given no values, it would otherwise reuse the old ones.
 	Reset []string `json:"reset,omitempty"`
+	InventoryPlan
 }
 
 // LedgerState is the plan, and where its VMs go.
@@ -182,6 +187,8 @@ type FounderInputs struct {
 	Name string `json:"name"`
 	// Release is the pod network's, if there is one.
 	Release *Release `json:"release,omitempty"`
+	// Grant is that of the stack's kubeconfig, if it has one.
+	Grant *pki.Grant `json:"grant,omitempty"`
 }
 
 // Release names a Helm release.
