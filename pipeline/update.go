@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +11,8 @@ import (
 	"github.com/slipway/slipway/components"
 	"github.com/slipway/slipway/internal/engine"
 	"github.com/slipway/slipway/internal/forecast"
+	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
 	"github.com/slipway/slipway/stacks"
 )
@@ -60,6 +61,8 @@ type Request struct {
 	// Replace names nodes to replace, and Restore a snapshot to rebuild a lost control plane from.
 	Replace []string
 	Restore string
+	// SetAside names the control plane VMs that are left, which Restore keeps. They must be powered off.
+	SetAside []string
 	// AllowVolumeLoss adds to the setting of that name.
 	AllowVolumeLoss []string
 	// Refresh first reads each resource as it is now.
@@ -80,13 +83,18 @@ func (r Request) run() engine.Run {
 		}
 		s.AllowVolumeLoss = slices.Concat(s.AllowVolumeLoss, r.AllowVolumeLoss)
 		if r.Restore != "" {
-			s.Restore = &components.Restore{Snapshot: r.Restore}
+			s.Restore = &components.Restore{Snapshot: r.Restore, SetAside: r.SetAside}
 		}
 	})}
 }
 
 // Plan previews an update.
 func (s *Stack) Plan(ctx context.Context, request Request) (Plan, error) {
+	if request.Restore != "" {
+		if _, err := s.VerifyBackup(ctx, "", request.Restore); err != nil {
+			return Plan{}, err
+		}
+	}
 	foreseen, steps, err := s.engine.Preview(ctx, request.run())
 	if err != nil {
 		return Plan{}, err
@@ -97,9 +105,20 @@ func (s *Stack) Plan(ctx context.Context, request Request) (Plan, error) {
 		}
 	}
 	if request.Restore != "" && !foreseen.Founding {
-		return Plan{}, errors.New("a control plane's VM still exists, so nothing is restored; mend the cluster, or delete those VMs in vCenter first")
+		return Plan{}, refuseRestore(foreseen)
 	}
 	return Plan{Stack: s.Name(), Forecast: foreseen, Others: others(steps, len(foreseen.Changes) > 0)}, nil
+}
+
+func refuseRestore(foreseen Forecast) error {
+	var left []string
+	for _, pool := range foreseen.Pools {
+		if pool.Name == spec.ControlPlanePool {
+			left = pool.Nodes
+		}
+	}
+	return fmt.Errorf("the control plane still has VMs, which may hold newer data, so nothing is restored; `slipway status` says how they are. "+
+		"To go back to the snapshot all the same, run `slipway backup FILE`, power them off, and add `--set-aside %s`, which keeps them", strings.Join(left, ","))
 }
 
 // others leaves out what follows from the changes to machines, if there are any.
@@ -139,12 +158,17 @@ type Doomed struct {
 	Stack    string   `json:"stack"`
 	Machines []string `json:"machines"`
 	Others   []string `json:"others"`
+	// Voided says what else is of no use afterwards.
+	Voided []string `json:"voided"`
 }
 
 // PlanDestroy previews a destroy. It fails for a cluster that is protected.
 func (s *Stack) PlanDestroy(ctx context.Context) (Doomed, error) {
 	steps, err := s.engine.PreviewDestroy(ctx)
-	doomed := Doomed{Stack: s.Name(), Machines: []string{}, Others: []string{}}
+	doomed := Doomed{Stack: s.Name(), Machines: []string{}, Others: []string{}, Voided: []string{}}
+	if err != nil {
+		return doomed, err
+	}
 	for _, step := range steps {
 		if step.Type == wire.MachineType {
 			doomed.Machines = append(doomed.Machines, step.Subject)
@@ -154,7 +178,16 @@ func (s *Stack) PlanDestroy(ctx context.Context) (Doomed, error) {
 	}
 	slices.Sort(doomed.Machines)
 	slices.Sort(doomed.Others)
-	return doomed, err
+	exported, err := s.engine.Export(ctx)
+	if err != nil {
+		return doomed, err
+	}
+	// A stack with no control plane of its own has no keys to lose.
+	if cluster, api, _, err := reach(exported, ""); err == nil {
+		nodes := lifecycle.GlanceAtNodes(ctx, api)
+		doomed.Voided = lifecycle.Voided(cluster.Name, nodes)
+	}
+	return doomed, nil
 }
 
 // Destroy removes the cluster, with its etcd, and all else in the stack.

@@ -82,11 +82,14 @@ func newReplaceCommand() *cobra.Command {
 }
 
 func newRestoreCommand() *cobra.Command {
-	return updateCommand(&cobra.Command{
-		Use:   "restore FILE",
-		Short: "Rebuild a control plane of which every VM is lost, from a backup",
-		Args:  takes(1, "name the file that `slipway backup` wrote"),
-	}, &target{}, func(request *pipeline.Request, args []string) { request.Restore = args[0] })
+	cmd := &cobra.Command{
+		Use:     "restore FILE",
+		Short:   "Rebuild a control plane from a backup",
+		Example: "  slipway restore prod.db --set-aside prod-cp-0-g1",
+		Args:    takes(1, "name the file that `slipway backup` wrote"),
+	}
+	aside := cmd.Flags().StringSlice("set-aside", nil, "the control plane VMs that are left, powered off; each is kept, with no network adapter")
+	return updateCommand(cmd, &target{}, func(request *pipeline.Request, args []string) { request.Restore, request.SetAside = args[0], *aside })
 }
 
 func newDestroyCommand() *cobra.Command {
@@ -104,7 +107,8 @@ func newDestroyCommand() *cobra.Command {
 				return fmt.Errorf("%w\nIf deletionProtection is on, turn it off and run `slipway up` first", err)
 			}
 			lines := append([]string{fmt.Sprintf("Destroying %s removes %d machines, with their disks and etcd, and %d other resources.", doomed.Stack, len(doomed.Machines), len(doomed.Others))}, doomed.Machines...)
-			if err := result(cmd, t.asJSON, doomed, strings.Join(lines, "\n  ")+"\n"); err != nil {
+			paragraphs := append([]string{strings.Join(lines, "\n  ")}, doomed.Voided...)
+			if err := result(cmd, t.asJSON, doomed, strings.Join(paragraphs, "\n")+"\n"); err != nil {
 				return err
 			}
 			if err := ask.confirm("This cannot be undone.", stack.Name()); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slipway/slipway/internal/diagnosis"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/quorum"
 	"github.com/slipway/slipway/internal/spec"
@@ -15,15 +16,13 @@ import (
 var LostControlPlane = spec.Problem{
 	Field:   "controlPlane",
 	Message: "every control plane VM is gone, and Slipway does not start an empty cluster in this one's place",
-	Remedy:  "set restore.snapshot to a file from `slipway backup`, or start over with `pulumi destroy`",
+	Remedy: "if they are only out of the inventory or hidden from this account, bring them back; otherwise set restore.snapshot to a file " +
+		"from `slipway backup`. Starting over with `pulumi destroy` deletes the cluster's keys, and so voids every backup",
 }
 
-// RemedyForLostQuorum is what can be done about a cluster that cannot answer.
-const RemedyForLostQuorum = "power on or reconnect the control plane VMs; if most are lost for good, " +
-	"delete the rest in vCenter and set restore.snapshot"
-
 func (in Input) checkLife() spec.Problems {
-	if !in.Live() && in.Cluster.Restore == nil && in.HasNodes() {
+	ran := in.HasNodes() || in.Last.Generation > 0 && !in.Last.Founding
+	if !in.Live() && in.Cluster.Restore == nil && ran {
 		return spec.Problems{LostControlPlane}
 	}
 	return nil
@@ -121,8 +120,7 @@ func (in Input) checkEtcd(slots []*slot) spec.Problems {
 	}
 	var problems spec.Problems
 	if err := in.established(slots).CheckQuorum(); err != nil {
-		problems.Add("controlPlane", err.Error(), RemedyForLostQuorum)
-		return problems
+		return spec.Problems{diagnosis.OfMembers(in.Health.Members, err)}
 	}
 	joins := slices.ContainsFunc(slots, func(s *slot) bool { return s.kept == nil })
 	staying := slices.DeleteFunc(slices.Clone(in.Health.Members), func(m quorum.Member) bool {

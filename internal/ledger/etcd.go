@@ -63,18 +63,3 @@ func etcdField(cluster spec.Cluster) string {
 	}
 	return "kubernetesVersion"
 }
-
-// CheckRestore allows what an upgrade would: the snapshot's minor versions of Kubernetes and etcd, or the next.
-// etcd's patch does not matter, since a restore has no other member and writes the membership anew.
-func CheckRestore(cluster spec.Cluster, kubernetes spec.Version, etcd spec.EtcdVersion) (problems spec.Problems) {
-	if step := cluster.KubernetesVersion.Minor - kubernetes.Minor; !kubernetes.IsZero() && (step < 0 || step > 1) {
-		problems.Add("kubernetesVersion", fmt.Sprintf("%s cannot start from a snapshot of %s", cluster.KubernetesVersion, kubernetes),
-			"use the snapshot's minor version or the next, or a newer snapshot")
-		return problems
-	}
-	if want, certain := cluster.EtcdMinor(); !etcd.IsZero() && (want < etcd.Minor && certain || want > etcd.Minor+1) {
-		problems.Add(etcdField(cluster), fmt.Sprintf("etcd 3.%d cannot start from a snapshot of etcd 3.%d", want, etcd.Minor),
-			fmt.Sprintf("use the kubernetesVersion and %s that the cluster had at the backup", spec.EtcdTagField))
-	}
-	return problems
-}

@@ -15,6 +15,9 @@ import (
 // Found runs kubeadm init on a machine, or restores the spec's snapshot there, unless the cluster is alive.
 // founded says that the stack state knows of an earlier life.
 func (o *Operator) Found(ctx context.Context, name machine.Name, founded bool) error {
+	if err := o.SetAside(ctx); err != nil {
+		return err
+	}
 	vms, err := o.observe(ctx, Everything)
 	if err != nil {
 		return err
@@ -83,6 +86,7 @@ const (
 // Standing fails for a cluster that is lost and has no snapshot to be restored from.
 func (o *Operator) Standing(ctx context.Context) (Standing, error) {
 	vms, err := o.Fleet.List(ctx, machine.Name.IsControlPlane)
+	vms = slices.DeleteFunc(vms, o.goesAside)
 	switch joined := slices.ContainsFunc(vms, machine.VM.HasJoined); {
 	case err != nil:
 		return Running, err

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/slipway/slipway/internal/backup"
 	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/quorum"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wait"
 )
@@ -23,11 +25,23 @@ const (
 // Plan adds what vCenter and the cluster hold to the ledger's input. It changes nothing. When the error is a
 // spec.Problems, the plan still says which pools would get VMs.
 func (o *Operator) Plan(ctx context.Context, in ledger.Input) (ledger.Plan, error) {
+	// Before all else, since what follows may lead to giving a control plane up.
+	var snapshot backup.Summary
+	if restore := o.Cluster.Restore; restore != nil {
+		var err error
+		if snapshot, err = backup.Verify(restore.Snapshot, o.Identity); err != nil {
+			return ledger.Plan{}, spec.Problems{backup.Problem(err)}
+		}
+	}
 	vms, err := o.observe(ctx, Everything)
 	if err != nil {
 		return ledger.Plan{}, err
 	}
 	in.Cluster, in.VMs, in.DigestKey, in.Now = o.Cluster, vms, o.Identity.DigestKey(), time.Now()
+	aside, err := o.planAside(ctx, vms)
+	if err := cmp.Or(err, in.CheckOneLife().Err()); err != nil {
+		return ledger.Plan{}, err
+	}
 	examine := o.examine
 	if o.Cluster.IsHosted() {
 		examine = o.examineExternal
@@ -42,14 +56,21 @@ func (o *Operator) Plan(ctx context.Context, in ledger.Input) (ledger.Plan, erro
 				return ledger.Plan{}, err
 			}
 		}
-		if restore := o.Cluster.Restore; restore != nil {
-			problems = append(problems, o.checkSnapshot(restore.Snapshot)...)
+		if o.Cluster.Restore != nil {
+			problems = slices.Concat(problems, ledger.CheckRestore(o.Cluster, snapshot.Version, snapshot.Etcd), ledger.CheckQuota(o.Cluster, snapshot.Used))
 		}
 	}
 
 	plan, err := ledger.Make(in)
 	refusals, _ := errors.AsType[spec.Problems](err)
-	return plan, append(problems, refusals...).Err()
+	plan.Restored = in.Restored(plan)
+	describeAside(&plan, aside)
+	clock, err := o.checkClock(ctx, in, plan)
+	if err != nil {
+		return ledger.Plan{}, err
+	}
+	problems = slices.Concat(clock, problems, refusals, o.planVolumes(ctx, in, &plan), o.checkTakenBack(ctx, in, plan))
+	return plan, problems.Err()
 }
 
 // examine fills in the cluster's health, if the plan needs it.
@@ -58,27 +79,17 @@ func (o *Operator) examine(ctx context.Context, in *ledger.Input) (problems spec
 		return nil, nil
 	}
 	if in.Health, err = wait.Value(ctx, healthTimeout, o.health); err != nil {
-		problems.Add("controlPlane", "no machine can change while the cluster does not answer: "+err.Error(), ledger.RemedyForLostQuorum)
-		return problems, nil
+		return spec.Problems{o.diagnose(ctx, *in, err)}, ctx.Err()
 	}
 	return nil, o.letHealthSettle(ctx, in)
-}
-
-// checkSnapshot verifies the file, and that its versions can be restored.
-func (o *Operator) checkSnapshot(path string) (problems spec.Problems) {
-	summary, err := backup.Verify(path, o.Identity)
-	if err != nil {
-		problems.Add("restore.snapshot", err.Error(), "name a file that `slipway backup` wrote for this stack")
-		return problems
-	}
-	return ledger.CheckRestore(o.Cluster, summary.Version, summary.Etcd)
 }
 
 // letHealthSettle waits for news that is known to lag: that a deleted VM's node is dead, and that a new member
 // can be reached. What has not changed by then is for the ledger to judge.
 func (o *Operator) letHealthSettle(ctx context.Context, in *ledger.Input) error {
 	for deadline := time.Now().Add(lagTimeout); time.Now().Before(deadline); {
-		if len(in.Unseen()) == 0 && (o.Cluster.IsHosted() || in.Health.Members.CheckQuorum() == nil) {
+		alarmed := slices.ContainsFunc(in.Health.Members, func(m quorum.Member) bool { return m.Alarmed })
+		if alarmed || len(in.Unseen()) == 0 && (o.Cluster.IsHosted() || in.Health.Members.CheckQuorum() == nil) {
 			break
 		}
 		o.Progress(ctx, "waiting for the cluster to report on all its nodes")

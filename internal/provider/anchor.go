@@ -6,13 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
+	"github.com/slipway/slipway/internal/backup"
+	"github.com/slipway/slipway/internal/diagnosis"
 	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
@@ -28,6 +32,9 @@ type anchor struct{ *session }
 
 func (a anchor) create(ctx context.Context, in wire.AnchorInputs, preview bool) (wire.AnchorState, error) {
 	state := wire.AnchorState{AnchorInputs: in, Format: wire.Format}
+	if in.Restoring {
+		return state, backup.NoKeys
+	}
 	sightings, err := a.vcenter.Fleet(in.Name, "").Survey(ctx)
 	if err != nil {
 		return state, err
@@ -37,12 +44,12 @@ func (a anchor) create(ctx context.Context, in wire.AnchorInputs, preview bool) 
 			return state, spec.Problem{
 				Field:   "name",
 				Message: fmt.Sprintf("vCenter already holds a cluster named %s (the VM %s), and a new identity would disown it", in.Name, sighting.Name),
-				Remedy:  "if this stack's state was lost, bring it back with `pulumi stack import`; otherwise choose another name, or delete those VMs",
+				Remedy:  "if this stack's state was lost, bring it back with `pulumi stack import`; otherwise choose another name",
 			}
 		}
 	}
-	if preview {
-		return state, nil
+	if err := a.checkClock(ctx, in); err != nil || preview {
+		return state, err
 	}
 	identity, err := pki.NewIdentity(time.Now())
 	if err != nil {
@@ -71,8 +78,18 @@ func (a anchor) diff(ctx context.Context, in wire.AnchorInputs, old wire.AnchorS
 	}
 	if in.Certificates != old.Certificates || a.needsKubeconfig(ctx, in, old) {
 		found["certificates"] = p.Update
+		return found, a.checkClock(ctx, in)
 	}
 	return found, nil
+}
+
+// checkClock comes before a certificate is issued that lasts.
+func (a anchor) checkClock(ctx context.Context, in wire.AnchorInputs) error {
+	now, err := a.vcenter.Fleet(in.Name, "").Now(ctx)
+	if err != nil {
+		return err
+	}
+	return diagnosis.CheckClock(time.Since(now), "vCenter's", 0).Err()
 }
 
 func checkFormat(state wire.AnchorState) error {
@@ -116,6 +133,10 @@ func (a anchor) delete(ctx context.Context, old wire.AnchorState) error {
 		settings.AllowVolumeLoss = strings.Split(os.Getenv(spec.VolumeLossVariable), ",")
 		c, err := a.open(ctx, settings, pki.Identity{ID: old.ClusterID}, fleet)
 		if err == nil {
+			// Its own error, since abandoning the nodes is no remedy for it.
+			if err := c.CheckSeen(ctx, false); err != nil {
+				return err
+			}
 			err = c.Vacate(ctx)
 		}
 		// Abandoning the nodes would lose the volumes that it names.
@@ -125,6 +146,11 @@ func (a anchor) delete(ctx context.Context, old wire.AnchorState) error {
 		if err != nil {
 			return fmt.Errorf("taking the nodes out of the external control plane: %w\nMend that and destroy again. If the control plane "+
 				"is gone, or you accept that the pods die and the Node objects stay, destroy with %s=true", err, abandonVariable)
+		}
+	}
+	if old.Fixed[wire.ModeField] != wire.ExternalMode {
+		if err := a.takeLeave(ctx, old, fleet); err != nil {
+			return err
 		}
 	}
 	if err := lifecycle.Teardown(ctx, fleet, p.GetLogger(ctx).InfoStatus); err != nil {
@@ -137,4 +163,29 @@ func (a anchor) delete(ctx context.Context, old wire.AnchorState) error {
 		}
 	}
 	return fleet.Sweep(ctx, nil, func(machine.Name) bool { return false })
+}
+
+// takeLeave is the last look at a control plane of Slipway's. It covers an update that was killed before it recorded the founder.
+func (a anchor) takeLeave(ctx context.Context, old wire.AnchorState, fleet Fleet) error {
+	var nodes map[string]machine.Node
+	// A balancer that chose its own name is gone by now.
+	if server, err := url.Parse(old.Server); err == nil && old.Server != "" {
+		identity, err := pki.DecodeIdentity(old.Identity)
+		if err != nil {
+			return err
+		}
+		// The anchor's own URL always has a port.
+		port, _ := strconv.Atoi(server.Port())
+		endpoint := spec.Endpoint{Type: spec.EndpointExternal, Host: server.Hostname(), Port: port}
+		c, err := a.open(ctx, spec.Cluster{Name: old.Name, Endpoint: endpoint}, identity, fleet)
+		if err == nil {
+			err = c.CheckSeen(ctx, false)
+		}
+		if err != nil {
+			return err
+		}
+		nodes = lifecycle.GlanceAtNodes(ctx, c.API)
+	}
+	p.GetLogger(ctx).Warning(strings.Join(lifecycle.Voided(old.Name, nodes), " "))
+	return nil
 }
