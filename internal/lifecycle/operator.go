@@ -172,7 +172,7 @@ func (o *Operator) settled(ctx context.Context, want func(machine.Name) bool) ([
 	for i, vm := range vms {
 		vms[i] = settle(vm)
 	}
-	return vms, err
+	return slices.DeleteFunc(vms, o.goesAside), err
 }
 
 // live tells whether there is a cluster to talk to.

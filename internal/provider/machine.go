@@ -44,6 +44,11 @@ func (m machineResource) create(ctx context.Context, in wire.MachineInputs, prev
 			return state, err
 		}
 	}
+	if name.IsControlPlane() {
+		if err := c.SetAside(ctx); err != nil {
+			return state, err
+		}
+	}
 	c.fleet.Expect(name)
 	return state, c.Prepare(ctx, name, in.Address, first)
 }
@@ -69,6 +74,9 @@ func (m machineResource) delete(ctx context.Context, old wire.MachineState) erro
 	}
 	// With no program it is a destroy, though perhaps only of this resource. The anchor's delete will know.
 	if !m.anyDeclared.Load() {
+		if err := c.CheckMachineSeen(ctx, name); err != nil {
+			return err
+		}
 		return c.Discard(ctx, name)
 	}
 	if err := c.DropMachine(ctx, name); err != nil {
