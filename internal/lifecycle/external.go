@@ -90,36 +90,58 @@ func (o *Operator) Vacate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	ours := slices.DeleteFunc(slices.Clone(vms), func(vm machine.VM) bool { return nodes[vm.Name.String()].IsStrangerTo(vm) })
 	// With no other worker the pods have nowhere to go, and a budget would hold them for ever.
 	refuge := false
 	for _, node := range nodes {
 		refuge = refuge || node.Foreign && node.Ready && !node.ControlPlane
 	}
-	// All are cordoned first, so that no pod moves twice, and none is stopped until all are empty.
-	for _, step := range []func(context.Context, machine.VM) error{
-		func(ctx context.Context, vm machine.VM) error {
-			if nodes[vm.Name.String()].IsStrangerTo(vm) {
-				return nil
-			}
-			return o.API.Cordon(ctx, vm.Name.String())
-		},
-		func(ctx context.Context, vm machine.VM) error {
-			if !refuge || nodes[vm.Name.String()].IsStrangerTo(vm) {
-				return nil
-			}
-			return o.API.Drain(ctx, vm.Name.String(), o.Cluster.Drain, func(blocker string) { o.Progress(ctx, "draining "+vm.Name.String()+": "+blocker) })
-		},
-		o.stop,
-		o.markLeft,
-	} {
-		var group errgroup.Group
-		group.SetLimit(concurrentDestroys)
-		for _, vm := range vms {
-			group.Go(func() error { return step(ctx, vm) })
-		}
-		if err := group.Wait(); err != nil {
-			return err
-		}
+	// None is stopped until all are empty.
+	if err := o.empty(ctx, ours, refuge); err != nil {
+		ctx, cancel := afterwards(ctx)
+		defer cancel()
+		return errors.Join(err, forAll(ctx, ours, func(ctx context.Context, vm machine.VM) error { return o.API.Readmit(ctx, vm.Name.String()) }))
+	}
+	if err := forAll(ctx, vms, o.stop); err != nil {
+		return err
+	}
+	if err := forAll(ctx, vms, o.markLeft); err != nil {
+		return err
 	}
 	return o.forgetLost(ctx, Everything)
+}
+
+// empty cordons all the nodes first, so that no pod moves twice.
+func (o *Operator) empty(ctx context.Context, vms []machine.VM, drain bool) error {
+	const inDestroy = "the variable " + spec.VolumeLossVariable + ", with commas between"
+	var names []machine.Name
+	for _, vm := range vms {
+		names = append(names, vm.Name)
+	}
+	// The first look spares the nodes a cordon, and the second sees a volume that was bound meanwhile.
+	if err := o.checkVolumes(ctx, beforeEviction, inDestroy, names...); err != nil {
+		return err
+	}
+	if err := forAll(ctx, vms, func(ctx context.Context, vm machine.VM) error { return o.API.Cordon(ctx, vm.Name.String()) }); err != nil {
+		return err
+	}
+	if err := o.checkVolumes(ctx, beforeEviction, inDestroy, names...); err != nil || !drain {
+		return err
+	}
+	err := forAll(ctx, vms, func(ctx context.Context, vm machine.VM) error {
+		return o.API.Drain(ctx, vm.Name.String(), o.Cluster.Drain, func(blocker string) { o.Progress(ctx, "draining "+vm.Name.String()+": "+blocker) })
+	})
+	if err != nil {
+		return err
+	}
+	return o.checkVolumes(ctx, afterEviction, inDestroy, names...)
+}
+
+func forAll(ctx context.Context, vms []machine.VM, step func(context.Context, machine.VM) error) error {
+	var group errgroup.Group
+	group.SetLimit(concurrentDestroys)
+	for _, vm := range vms {
+		group.Go(func() error { return step(ctx, vm) })
+	}
+	return group.Wait()
 }

@@ -12,11 +12,17 @@ import (
 
 // Retire takes a machine out of the cluster and destroys its VM.
 func (o *Operator) Retire(ctx context.Context, name machine.Name) error {
-	if err := o.Leave(ctx, name); err != nil {
+	vm, exists, err := o.Fleet.Get(ctx, name)
+	if err == nil && exists {
+		err = o.guardDisks(ctx, vm)
+	}
+	if err == nil {
+		err = o.leave(ctx, name, vm, exists)
+	}
+	if err != nil {
 		return err
 	}
-	vm, exists, err := o.Fleet.Get(ctx, name)
-	if err != nil || !exists {
+	if vm, exists, err = o.Fleet.Get(ctx, name); err != nil || !exists {
 		return err
 	}
 	o.Progress(ctx, "destroying "+name.String())
@@ -48,8 +54,15 @@ func (o *Operator) FinishControlPlane(ctx context.Context) error {
 // Leave takes a machine out of the cluster and leaves its VM powered off. What is already gone is done.
 func (o *Operator) Leave(ctx context.Context, name machine.Name) error {
 	vm, exists, err := o.Fleet.Get(ctx, name)
-	if err != nil || exists && isOutside(vm) {
+	if err != nil {
 		return err
+	}
+	return o.leave(ctx, name, vm, exists)
+}
+
+func (o *Operator) leave(ctx context.Context, name machine.Name, vm machine.VM, exists bool) (err error) {
+	if exists && isOutside(vm) {
+		return nil
 	}
 	if o.Cluster.IsBalancer(name.Pool) {
 		if !exists {
@@ -144,6 +157,10 @@ func (o *Operator) evacuate(ctx context.Context, vm machine.VM, heir quorum.Memb
 		err = o.API.Cordon(ctx, name)
 	}
 	if err == nil {
+		// After the cordon, which keeps new claims' pods away.
+		err = o.guardDrain(ctx, beforeEviction, vm)
+	}
+	if err == nil {
 		// This node is cordoned, so one other is enough.
 		err = o.budgetDNS(ctx, 1)
 	}
@@ -155,18 +172,39 @@ func (o *Operator) evacuate(ctx context.Context, vm machine.VM, heir quorum.Memb
 		o.Progress(ctx, "draining "+name)
 		err = o.API.Drain(ctx, name, o.Cluster.Drain, func(blocker string) { o.Progress(ctx, "draining "+name+": "+blocker) })
 	}
+	if err == nil {
+		// A volume may have been in the making at the cordon.
+		err = o.guardDrain(ctx, afterEviction, vm)
+	}
 	if err == nil && vm.Name.IsControlPlane() {
 		err = o.API.Withdraw(ctx, name, heir.Name)
 	}
-	if err == nil || vm.Status.Phase != machine.Joined {
-		return err
+	if err != nil {
+		return errors.Join(err, o.readmit(ctx, vm))
+	}
+	return nil
+}
+
+// readmit puts a node back into service, also one that a killed update began to drain, unless that went too far.
+func (o *Operator) readmit(ctx context.Context, vm machine.VM) error {
+	resumed := vm.Status.Phase == machine.Leaving
+	if !vm.HasJoined() || resumed && !vm.PoweredOn {
+		return nil
 	}
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
-	if undo := errors.Join(o.API.Readmit(ctx, name), o.expose(ctx, vm)); undo != nil {
-		return errors.Join(err, undo)
+	name := vm.Name.String()
+	if resumed && vm.Name.IsControlPlane() {
+		members, err := o.Etcd.Members(ctx)
+		if _, found := members.Find(name, vm.Status.Address); err != nil || !found {
+			return err
+		}
 	}
-	return errors.Join(err, o.Fleet.Save(ctx, vm, nil))
+	if err := errors.Join(o.API.Readmit(ctx, name), o.expose(ctx, vm)); err != nil {
+		return err
+	}
+	vm.Status.Phase = machine.Joined
+	return o.Fleet.Save(ctx, vm, nil)
 }
 
 // stop removes the member while it still votes, since of two members each needs the other to agree.
