@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"unicode"
 
 	"github.com/slipway/slipway/internal/spec"
 )
@@ -23,7 +24,11 @@ func (p Plan) headline() string {
 	case parts == nil:
 		return "no machine changes"
 	}
-	return "machines: " + strings.Join(parts, ", ")
+	headline := "machines: " + strings.Join(parts, ", ")
+	if n := len(p.LostVolumes); n > 0 {
+		headline += fmt.Sprintf("; volumes: %d to destroy", n)
+	}
+	return headline
 }
 
 func cells(c Change) []string {
@@ -63,6 +68,33 @@ func (o Other) String() string {
 	return fmt.Sprintf("%s %s (%s)", o.Action, o.Resource, strings.Join(o.Keys, ", "))
 }
 
+// listing is a part of a plan that has a line for each thing.
+type listing struct {
+	title string
+	items []string
+}
+
+func (p Plan) lists() []listing {
+	volumes, others := listing{title: "Volumes that are destroyed, as " + spec.VolumeLossField + " allows"}, listing{title: "Other changes"}
+	for _, volume := range p.LostVolumes {
+		volumes.items = append(volumes.items, volume.String())
+	}
+	for _, other := range p.Others {
+		others.items = append(others.items, other.String())
+	}
+	return slices.DeleteFunc([]listing{volumes, others}, func(l listing) bool { return l.items == nil })
+}
+
+// printable keeps a name from starting a line, steering a terminal or turning the text around.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}
+
 // Text is the plan for a terminal or a log.
 func (p Plan) Text() string {
 	var text strings.Builder
@@ -74,10 +106,10 @@ func (p Plan) Text() string {
 		}
 		fmt.Fprintf(&text, "\n%s\n%s\n", table(rows), strings.Join(p.figures(), "\n"))
 	}
-	if len(p.Others) > 0 {
-		text.WriteString("\nOther changes:\n")
-		for _, other := range p.Others {
-			fmt.Fprintf(&text, "  %s\n", other)
+	for _, list := range p.lists() {
+		fmt.Fprintf(&text, "\n%s:\n", list.title)
+		for _, item := range list.items {
+			fmt.Fprintf(&text, "  %s\n", printable(item))
 		}
 	}
 	return text.String()
@@ -93,28 +125,31 @@ func table(rows [][]string) string {
 	return text.String()
 }
 
+var markup = strings.NewReplacer(
+	"&", "&amp;", "<", "&lt;", ">", "&gt;", "|", "&#124;", "`", "&#96;", "*", "&#42;", "_", "&#95;", "[", "&#91;", `\`, "&#92;", "@", "&#64;",
+	"~", "&#126;", "$", "&#36;", "#", "&#35;")
+
 // markdown keeps a name from being read as markup, or as a mention.
-var markdown = strings.NewReplacer(
-	"&", "&amp;", "<", "&lt;", ">", "&gt;", "|", "&#124;", "`", "&#96;", "*", "&#42;", "_", "&#95;", "[", "&#91;", `\`, "&#92;", "@", "&#64;", "\n", " ")
+func markdown(text string) string { return markup.Replace(printable(text)) }
 
 // Markdown is the plan for a pull request.
 func (p Plan) Markdown() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "### Plan for %s: %s\n", markdown.Replace(p.Stack), p.headline())
+	fmt.Fprintf(&text, "### Plan for %s: %s\n", markdown(p.Stack), p.headline())
 	if len(p.Changes) > 0 {
 		fmt.Fprintf(&text, "\n| %s |\n|%s\n", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
 		for _, change := range p.Changes {
 			for _, cell := range cells(change) {
-				fmt.Fprintf(&text, "| %s ", markdown.Replace(cell))
+				fmt.Fprintf(&text, "| %s ", markdown(cell))
 			}
 			text.WriteString("|\n")
 		}
 		fmt.Fprintf(&text, "\n- %s\n", strings.Join(p.figures(), "\n- "))
 	}
-	if len(p.Others) > 0 {
-		text.WriteString("\nOther changes:\n\n")
-		for _, other := range p.Others {
-			fmt.Fprintf(&text, "- %s\n", markdown.Replace(other.String()))
+	for _, list := range p.lists() {
+		fmt.Fprintf(&text, "\n%s:\n\n", list.title)
+		for _, item := range list.items {
+			fmt.Fprintf(&text, "- %s\n", markdown(item))
 		}
 	}
 	fmt.Fprintf(&text, "\n```mermaid\n%s```\n", p.diagram())

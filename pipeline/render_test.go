@@ -2,9 +2,11 @@ package pipeline
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/forecast"
 	"github.com/slipway/slipway/internal/golden"
 	"github.com/slipway/slipway/internal/must"
 )
@@ -21,10 +23,27 @@ func TestAPlanAsTextAndAsMarkdown(t *testing.T) {
 			{Step: 2, Action: Add, Pool: "batch", Node: "prod-batch-19-g1", Reason: "workerPools.batch.replicas is 20"},
 			{Step: 3, Action: Remove, Pool: "old", Old: []string{"prod-old-0-g1"}, Reason: "workerPools.old is gone"},
 		},
+		LostVolumes: []forecast.Volume{
+			{Name: "/srv/a_b", User: "the pod shop/cache-0", Nodes: []string{"prod-old-0-g1"}, Pools: []string{"old"}},
+			{Name: "archive", User: "the claim shop/archive", Pools: []string{"cp", "old"}},
+		},
 		ControlPlanes: Serving{Now: 1, Lowest: 1, After: 1}, Workers: Serving{Now: 20, Lowest: 20, After: 20}, PeakExtra: Usage{CPUs: 4, MemoryMiB: 4608, Addresses: 1},
 	}}
 	golden.Check(t, "plan.txt", []byte(plan.Text()))
 	golden.Check(t, "plan.md", []byte(plan.Markdown()))
+}
+
+func TestANameCannotStartALineOrSteerATerminal(t *testing.T) {
+	for _, control := range []rune{'\r', '\n', '\v', '\f', 0, 0x1b, 0x7f, 0x85, 0x9b, 0x2028, 0x2029, 0x202e} {
+		name := "a" + string(control) + "b"
+		plan := Plan{Stack: "prod", Others: []Other{{Action: "create", Resource: name, Keys: []string{name}}}}
+		plan.LostVolumes = []forecast.Volume{{Name: name}}
+		for _, text := range []string{plan.Text(), plan.Markdown()} {
+			if strings.Count(text, "a\uFFFDb") != 3 {
+				t.Errorf("%q gets through:\n%q", control, text)
+			}
+		}
+	}
 }
 
 func TestAccessThatCannotBeTakenBackIsRefused(t *testing.T) {
