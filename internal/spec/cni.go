@@ -26,7 +26,7 @@ type CNI struct {
 // Preset adjusts a built-in chart.
 type Preset struct {
 	// Repository replaces the chart's own. It is an http, https or oci URL.
-	Repository string `json:"repository,omitempty"`
+	Repository string `json:"repository,omitempty" secret:"true"`
 	// Version is the chart's. Left out, a new cluster gets one that fits its Kubernetes, and a live one keeps its own.
 	Version string `json:"version,omitempty"`
 	// Values are merged over the preset's.
@@ -38,9 +38,9 @@ type Preset struct {
 // Chart is a Helm chart.
 type Chart struct {
 	// Name is a chart in Repository, an oci:// reference, or a path from the project's root.
-	Name string `json:"name"`
+	Name string `json:"name" secret:"true"`
 	// Repository is an http or https URL.
-	Repository string `json:"repository,omitempty"`
+	Repository string `json:"repository,omitempty" secret:"true"`
 	// Version defaults to the newest.
 	Version string `json:"version,omitempty"`
 	// Namespace defaults to kube-system for the pod network, and to an add-on's name.
