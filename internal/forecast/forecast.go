@@ -25,7 +25,7 @@ const (
 	Add     Action = "add"
 	Replace Action = "replace"
 	Remove  Action = "remove"
-	// Resume finishes the join of a VM that an earlier update has made.
+	// Resume finishes the join of a VM that an earlier update has made, or takes one back into the stack's state.
 	Resume Action = "resume"
 )
 

@@ -71,7 +71,7 @@ func (w *world) build(pool spec.Pool, entry Entry) machine.VM {
 		w.t.Fatalf("%q is not a name of the cluster's", entry.Name)
 	}
 	return machine.VM{
-		Name: name, PoweredOn: true,
+		Name: name, UUID: "uuid of " + entry.Name, PoweredOn: true,
 		Mark:   machine.Mark{Address: entry.Address, Others: entry.Others, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(w.Cluster, pool.At(name.Index), nil)},
 		Status: machine.Status{Phase: machine.Joined, Address: entry.Address},
 	}

@@ -143,6 +143,10 @@ func (in Input) describe(pool spec.Pool, s *slot) forecast.Change {
 	change.OldFirst = slices.ContainsFunc(s.cleared, func(vm machine.VM) bool { return vm.Name.Slot == s.Slot && in.serves(vm) })
 	part := pool.At(s.Index)
 	switch {
+	case s.regained && len(s.old) == 0 && newest != nil:
+		change.Action, change.Node, change.Address, change.OldFirst = forecast.Remove, "", "", false
+	case s.regained:
+		change.Action = forecast.Resume
 	case s.kept != nil:
 		change.Action, change.Reason = forecast.Resume, "an earlier update stopped half way"
 	case newest != nil && newest.Mark.Shape != nil:

@@ -53,7 +53,7 @@ type Entry struct {
 	After []int `json:"after,omitempty"`
 	// JoinAfter lists those whose nodes must serve before this one joins.
 	JoinAfter []int `json:"joinAfter,omitempty"`
-	// Clear names the machines to retire before this VM is made. Any other machine in the slot is retired
+	// Clear names the machines to retire before this VM is made, or kept. Any other machine in the slot is retired
 	// once this one serves.
 	Clear []string `json:"clear,omitempty"`
 	// Adopted is the BIOS UUID of a VM that stays although the stack's state has moved on to another, or has never
@@ -65,7 +65,7 @@ type Entry struct {
 func (p Plan) SameMachines(other Plan) bool {
 	return slices.Equal(p.ControlPlaneBlock, other.ControlPlaneBlock) &&
 		maps.EqualFunc(p.Pools, other.Pools, func(a, b []Entry) bool {
-			return slices.EqualFunc(a, b, func(a, b Entry) bool { return a.Name == b.Name && a.Address == b.Address })
+			return slices.EqualFunc(a, b, func(a, b Entry) bool { return a.Name == b.Name && a.Address == b.Address && a.Adopted == b.Adopted })
 		})
 }
 
@@ -144,7 +144,7 @@ func (in Input) NeedsHealth() bool {
 // Make plans the update, or says everything that stands against it.
 func Make(in Input) (Plan, error) {
 	problems := slices.Concat(in.checkLife(), in.checkVersions(), in.checkPoolVersions(), in.checkIssuers(), in.checkRemediation(),
-		in.checkProtectedPools(), in.checkPodNetwork(), in.checkEndpoint())
+		in.checkProtectedPools(), in.checkPodNetwork(), in.checkEndpoint(), in.checkUnknown())
 	plan := Plan{Generation: in.nextGeneration(), Pools: map[string][]Entry{}, Shapes: map[string]machine.Shape{}, Founding: !in.Live()}
 	book := newAddressBook(in)
 

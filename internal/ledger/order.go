@@ -103,14 +103,16 @@ func (in Input) orderWorkers(pool spec.Pool, slots []*slot) []lane {
 	var notServing []int
 	for _, s := range slots {
 		switch {
-		case len(s.old) > 0:
+		// A successor that is taken back has the spare address of a lane.
+		case len(s.old) > 0, s.kept != nil && len(s.cleared) > 0:
 			rolling = append(rolling, s)
 		case !s.settled() || !in.healthy(*s.kept):
 			lanes, notServing = append(lanes, lane{s}), append(notServing, s.Index)
 		}
 	}
+	healthy := func(s *slot) bool { return len(s.old) == 0 || in.healthy(s.old[0]) }
 	slices.SortStableFunc(rolling, func(a, b *slot) int {
-		return cmp.Or(compareBool(b.interrupted, a.interrupted), compareBool(in.healthy(a.old[0]), in.healthy(b.old[0])))
+		return cmp.Or(compareBool(b.interrupted, a.interrupted), compareBool(healthy(a), healthy(b)))
 	})
 
 	rolls := make([]lane, min(len(rolling), pool.MaxSurge+pool.MaxUnavailable))

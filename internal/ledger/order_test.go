@@ -63,7 +63,7 @@ func TestOrder(t *testing.T) {
 				w.begin("cp", 0, machine.Failed)
 				w.Cluster.Image.Template = "ubuntu"
 			},
-			"cp", []string{"g3 .23 clears [prod-cp-0-g2]", "g1 .21", "g1 .22"},
+			"cp", []string{"g1 .20 clears [prod-cp-0-g2]", "g1 .21", "g1 .22"},
 		},
 		"a roll with a scale-in removes the surplus first, the dead before the healthy": {
 			[]edit{controlPlanes(5)},

@@ -20,10 +20,12 @@ type slot struct {
 	old, cleared []machine.VM
 	// interrupted says that an earlier update began work here.
 	interrupted bool
+	// regained says that this update brings the kept VM back into the stack's state.
+	regained bool
 }
 
 func (s *slot) settled() bool {
-	return s.kept != nil && s.kept.Status.Phase == machine.Joined && !s.kept.Status.Untried && len(s.old) == 0
+	return s.kept != nil && s.kept.Status.Phase == machine.Joined && !s.kept.Status.Untried && len(s.old) == 0 && !s.regained
 }
 
 func (s *slot) name(cluster string, generation int) {
@@ -54,7 +56,7 @@ func (s *slot) finish() Entry {
 	return s.entry
 }
 
-// slots decides, for each slot of a pool, whether its newest VM stays.
+// slots decides, for each slot of a pool, which of its VMs stays, if any.
 func (in Input) slots(pool spec.Pool) []*slot {
 	slots := make([]*slot, *pool.Replicas)
 	for i := range slots {
@@ -79,11 +81,14 @@ func (in Input) slots(pool spec.Pool) []*slot {
 		slices.SortFunc(s.old, func(a, b machine.VM) int { return cmp.Compare(a.Name.Generation, b.Name.Generation) })
 		newest := s.old[len(s.old)-1]
 		s.interrupted = len(s.old) > 1 || newest.Status.Superseded || newest.Status.Phase != machine.Joined
-		if s.entry.Reason = judges[s.Index%len(judges)](newest); s.entry.Reason == "" {
-			s.kept, s.old = &newest, s.old[:len(s.old)-1]
-			continue
+		judge := judges[s.Index%len(judges)]
+		if s.entry.Reason = judge(newest); s.entry.Reason == "" {
+			in.keep(s, len(s.old)-1)
+		} else if i := in.fallback(s.old, judge); i >= 0 {
+			in.keep(s, i)
+		} else {
+			in.spareOne(s)
 		}
-		in.spareOne(s)
 	}
 	return slots
 }
@@ -109,7 +114,7 @@ func (in Input) judge(pool spec.Pool) func(machine.VM) string {
 			return strings.Join(changes, ", ") + " changed"
 		case status.Phase == machine.Failed:
 			return "it failed to join"
-		case status.Superseded || status.Phase != machine.Joining && status.Phase != machine.Joined:
+		case status.Superseded && !hasServed(vm), status.Phase != machine.Joining && status.Phase != machine.Joined:
 			return "an earlier update stopped half way"
 		// Only a founder that runs can tell whether its init succeeded. Its address is saved with its payload.
 		case status.Phase == machine.Joining && !vm.PoweredOn && (!status.Founder || !status.Address.IsValid()):

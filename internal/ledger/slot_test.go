@@ -31,7 +31,6 @@ func TestWhyAMachineIsReplaced(t *testing.T) {
 		"only cloned":       {phase(machine.Cloned, true), halfWay},
 		"leaving":           {phase(machine.Leaving, true), halfWay},
 		"left":              {phase(machine.Left, false), halfWay},
-		"superseded":        {func(w *world) { w.vm(name).Status.Superseded = true }, halfWay},
 		"joining":           {phase(machine.Joining, true), stays},
 		"joining, but off":  {phase(machine.Joining, false), "it was powered off before it joined"},
 		"joined, but off":   {phase(machine.Joined, false), stays},
@@ -47,6 +46,7 @@ func TestWhyAMachineIsReplaced(t *testing.T) {
 			phase(machine.Joining, false)(w)
 			w.vm(name).Status.Founder = true
 		}, stays},
+		"superseded before it had served": {func(w *world) { w.vm(name).Status.Superseded, w.vm(name).Status.Untried = true, true }, halfWay},
 		"no remediation": {func(w *world) {
 			w.kill(time.Hour, name)
 			w.Cluster.Remediation = nil
