@@ -74,15 +74,20 @@ type listing struct {
 	items []string
 }
 
+func listOf[T fmt.Stringer](title string, things []T) listing {
+	list := listing{title: title}
+	for _, thing := range things {
+		list.items = append(list.items, thing.String())
+	}
+	return list
+}
+
 func (p Plan) lists() []listing {
-	volumes, others := listing{title: "Volumes that are destroyed, as " + spec.VolumeLossField + " allows"}, listing{title: "Other changes"}
-	for _, volume := range p.LostVolumes {
-		volumes.items = append(volumes.items, volume.String())
-	}
-	for _, other := range p.Others {
-		others.items = append(others.items, other.String())
-	}
-	return slices.DeleteFunc([]listing{volumes, others}, func(l listing) bool { return l.items == nil })
+	return slices.DeleteFunc([]listing{
+		listOf("Volumes that are destroyed, as "+spec.VolumeLossField+" allows", p.LostVolumes),
+		listOf("Other changes", p.Others),
+		listOf("No longer in the add-ons", p.Objects),
+	}, func(l listing) bool { return l.items == nil })
 }
 
 // printable keeps a name from starting a line, steering a terminal or turning the text around.

@@ -103,6 +103,8 @@ type Forecast struct {
 	UnchangedCharts []string `json:"unchangedCharts,omitempty"`
 	// SkipsCharts says that the update leaves those out, because a repository is away.
 	SkipsCharts bool `json:"skipsCharts,omitempty"`
+	// Objects are those in the cluster that the stack lets go of.
+	Objects []Object `json:"objects,omitempty"`
 }
 
 // Count is how many changes have an action.
