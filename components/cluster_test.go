@@ -26,9 +26,11 @@ func TestOnlyWhatNeedsALiveClusterIsSkippedInADestroy(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t))
 	anchor := urnOf(e.named(t, wire.AnchorType, "c"))
 	for token, want := range map[string]string{
-		wire.NodeType: anchor, wire.FounderType: anchor, releaseType: anchor,
+		wire.NodeType: anchor, releaseType: anchor,
 		// A machine that was skipped would leave an interrupted clone behind.
 		wire.MachineType: "",
+		// The founder stops a destroy that cannot see the VMs.
+		wire.FounderType: "",
 	} {
 		for _, r := range e.some(t, token) {
 			if got := r.RegisterRPC.GetDeletedWith(); got != want {

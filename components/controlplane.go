@@ -116,7 +116,7 @@ func (c *ControlPlane) found(m *machines) (err error) {
 	}
 	founder := &founderResource{}
 	err = m.ctx.RegisterResource(wire.FounderType, m.name, inputs, founder, pulumi.Parent(c), pulumi.Provider(m.lifecycle),
-		pulumi.DependsOn(c.endpoint.ready), m.founderWaits(), pulumi.DeletedWith(m.anchor))
+		pulumi.DependsOn(c.endpoint.ready), m.founderWaits())
 	if err != nil {
 		return err
 	}

@@ -55,4 +55,11 @@ func (f founder) update(ctx context.Context, in wire.FounderInputs, state wire.F
 	return state, err
 }
 
-func (founder) delete(context.Context, wire.FounderState) error { return nil }
+// delete stops a destroy that cannot see the VMs. The anchor comes too late to know that there were any.
+func (f founder) delete(ctx context.Context, _ wire.FounderState) error {
+	c, err := f.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	return c.CheckSeen(ctx, true)
+}
