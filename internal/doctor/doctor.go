@@ -9,7 +9,10 @@ import (
 	"os"
 	"slices"
 
+	"github.com/slipway/slipway/internal/kube"
+	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/stackfile"
 	"github.com/slipway/slipway/internal/vcenter"
@@ -18,6 +21,15 @@ import (
 // Examine checks a stack's decrypted configuration against vSphere as if any pool were about to make a VM.
 // It counts room and devices for the machines that do not exist yet. The error is for what stops it early.
 func Examine(ctx context.Context, config map[string]string) (vcenter.Report, error) {
+	return examine(ctx, config, func(spec.Endpoint) string { return "" })
+}
+
+// ExamineWithEndpoint also asks whether another cluster's API answers at the endpoint of one that does not exist yet.
+func ExamineWithEndpoint(ctx context.Context, config map[string]string) (vcenter.Report, error) {
+	return examine(ctx, config, func(endpoint spec.Endpoint) string { return kube.AskEndpoint(ctx, endpoint, pki.Pair{}) })
+}
+
+func examine(ctx context.Context, config map[string]string, ask func(spec.Endpoint) (holder string)) (vcenter.Report, error) {
 	cluster, client, err := connect(config)
 	if err != nil {
 		return vcenter.Report{}, err
@@ -27,9 +39,23 @@ func Examine(ctx context.Context, config map[string]string) (vcenter.Report, err
 	if request.Sightings, err = client.Fleet(cluster.Name, "").Survey(ctx); err != nil {
 		return vcenter.Report{}, err
 	}
-	filled := map[machine.Slot]bool{}
+	filled, exists := map[machine.Slot]bool{}, cluster.IsHosted()
 	for _, sighting := range request.Sightings {
-		filled[sighting.Name.Slot], request.ID = true, cmp.Or(request.ID, sighting.Mark.ClusterID)
+		if sighting.Mark.Cluster == cluster.Name {
+			filled[sighting.Name.Slot], request.ID = true, cmp.Or(request.ID, sighting.Mark.ClusterID)
+			exists = exists || sighting.Name.IsControlPlane()
+		}
+	}
+	if request.Surroundings, err = client.Surroundings(ctx, request); err != nil {
+		return vcenter.Report{}, err
+	}
+	var refusals spec.Problems
+	if others := request.Surroundings.Neighbours; !exists {
+		if others.Endpoint == "" {
+			others.Endpoint = ask(cluster.Endpoint)
+		}
+		_, err := ledger.Make(ledger.Input{Cluster: cluster, Neighbours: others})
+		refusals, _ = errors.AsType[spec.Problems](err)
 	}
 	for _, pool := range cluster.Pools() {
 		for index := range *pool.Replicas {
@@ -39,7 +65,7 @@ func Examine(ctx context.Context, config map[string]string) (vcenter.Report, err
 		}
 	}
 	report, err := client.Preflight(ctx, request)
-	report.Warnings = append(cluster.Warnings(), report.Warnings...)
+	report.Problems, report.Warnings = append(refusals, report.Problems...), append(cluster.Warnings(), report.Warnings...)
 	return report, err
 }
 

@@ -62,10 +62,7 @@ func (p *preflight) readCompute(ctx context.Context, owner *entity) (*compute, e
 
 // findHosts keeps those that are in service and have the part's datastore and networks.
 func (p *part) findHosts(ctx context.Context) (err error) {
-	owner := p.resourcePool
-	for owner != nil && !slices.Contains(computes.types, owner.ref.Type) {
-		owner = owner.parent
-	}
+	owner := p.resourcePool.above(computes)
 	if owner == nil {
 		return nil
 	}

@@ -62,6 +62,14 @@ func (e *entity) within(ancestor *entity) bool {
 	return e != nil
 }
 
+// above returns the nearest object of a kind that holds this one, or nil.
+func (e *entity) above(k kind) *entity {
+	for e != nil && !slices.Contains(k.types, e.ref.Type) {
+		e = e.parent
+	}
+	return e
+}
+
 // inventory is read once and searched here. Names are compared, never globbed, so any character may be in one.
 type inventory []*entity
 
@@ -110,10 +118,9 @@ func (inv inventory) list(k kind, under *entity) inventory {
 	})
 }
 
-// find resolves an ID, a full path, or the end of a path. An empty name is the only object there is.
-func (inv inventory) find(k kind, under *entity, name string) (*entity, error) {
-	candidates := inv.list(k, under)
-	matches := slices.DeleteFunc(slices.Clone(candidates), func(e *entity) bool {
+// matches lists the objects that fit an ID, a full path, or the end of a path. An empty name fits all.
+func (inv inventory) matches(k kind, under *entity, name string) inventory {
+	return slices.DeleteFunc(inv.list(k, under), func(e *entity) bool {
 		switch {
 		case name == "" || name == e.ref.Value || name == e.ref.String() || name == e.name:
 			return false
@@ -122,6 +129,11 @@ func (inv inventory) find(k kind, under *entity, name string) (*entity, error) {
 		}
 		return !strings.HasSuffix(e.path, "/"+strings.TrimSuffix(name, "/"))
 	})
+}
+
+// find returns the only object that fits a name.
+func (inv inventory) find(k kind, under *entity, name string) (*entity, error) {
+	matches := inv.matches(k, under, name)
 	if len(matches) == 1 {
 		return matches[0], nil
 	}
@@ -140,7 +152,7 @@ func (inv inventory) find(k kind, under *entity, name string) (*entity, error) {
 			return nil, spec.Problem{Message: fmt.Sprintf("this account sees the %s %q, but not all that is above it", k.word, e.name), Remedy: askAdministrator}
 		}
 	}
-	return nil, notFound(k, under, name, candidates)
+	return nil, notFound(k, under, name, inv.list(k, under))
 }
 
 func notFound(k kind, under *entity, name string, candidates inventory) error {

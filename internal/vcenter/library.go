@@ -42,7 +42,7 @@ func (p *part) readLibraryItem(ctx context.Context, name string) (read image, er
 	if rest.IsStatusError(err, http.StatusForbidden) {
 		err = spec.Problem{Message: "the account may not read it", Remedy: "give it ContentLibrary.DownloadSession and ContentLibrary.ReadStorage as a global permission"}
 	}
-	read.UUID = item.ID
+	read.UUID, read.Content = item.ID, item.ContentVersion
 	return read, err
 }
 

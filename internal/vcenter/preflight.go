@@ -24,6 +24,10 @@ type Request struct {
 	// Known has the last sites. Where one of them gets no new VM, a problem is only a warning, and the image is
 	// not looked for. So a cluster can be scaled in, or mended elsewhere, whatever has been renamed or deleted.
 	Known map[string]machine.Site
+	// Shapes are those of the plan that Known belongs to.
+	Shapes map[string]machine.Shape
+	// Surroundings are those that the plan was made with.
+	Surroundings Surroundings
 }
 
 // Arrival is a VM that does not exist yet.
@@ -47,21 +51,29 @@ type Report struct {
 
 // Preflight finds each pool's site, and reports all that is missing, ambiguous, unfit or forbidden. It changes nothing.
 func (c *Client) Preflight(ctx context.Context, request Request) (report Report, err error) {
-	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) error {
-		inv, err := readInventory(ctx, client)
-		if err != nil {
-			return err
+	seen := request.Surroundings.inventory
+	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) (err error) {
+		// Only another attempt reads it again.
+		inv := seen
+		if seen = nil; inv == nil {
+			if inv, err = readInventory(ctx, client); err != nil {
+				return err
+			}
 		}
-		p := &preflight{
-			Request: request, Report: Report{Sites: map[string]machine.Site{}}, owner: c, client: client, inventory: inv,
-			root: &entity{ref: client.ServiceContent.RootFolder, path: "/"}, global: &entity{},
-			computes: map[*entity]*compute{}, images: map[string]image{}, tags: map[string][]tags.Tag{},
-		}
+		p := c.newPreflight(client, inv, request)
 		err = p.run(ctx)
 		report = p.Report
 		return err
 	})
 	return report, err
+}
+
+func (c *Client) newPreflight(client *vim25.Client, inv inventory, request Request) *preflight {
+	return &preflight{
+		Request: request, Report: Report{Sites: map[string]machine.Site{}, Warnings: slices.Clone(request.Surroundings.warnings)},
+		owner: c, client: client, inventory: inv, root: &entity{ref: client.ServiceContent.RootFolder, path: "/"}, global: &entity{},
+		computes: map[*entity]*compute{}, images: map[string]image{}, tags: map[string][]tags.Tag{},
+	}
 }
 
 type preflight struct {
@@ -116,6 +128,7 @@ func (p *preflight) run(ctx context.Context) error {
 		part.planSupply()
 	}
 	p.checkRelease()
+	p.warnOfNeighbours()
 	for _, step := range []func(context.Context) error{p.checkStandalone, p.seat, p.checkRoom, p.checkPrivileges} {
 		if err := p.noteDenial(p.makesVMs(), step(ctx)); err != nil {
 			return err
@@ -127,6 +140,7 @@ func (p *preflight) run(ctx context.Context) error {
 			site = p.Known[part.pool.Key()]
 			site.TagIDs, site.Seats = part.site.TagIDs, nil
 		}
+		site.Aliases = p.Surroundings.aliases[part.pool.Key()]
 		p.Sites[part.pool.Key()] = site
 	}
 	for _, doubt := range p.doubts {

@@ -3,11 +3,14 @@ package vcenter
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vmware/govmomi/property"
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/mo"
+
+	"github.com/slipway/slipway/internal/machine"
 )
 
 // find returns nil, and records why, when there is no single match.
@@ -23,18 +26,43 @@ func (p *part) findFor(k kind, under *entity, field, name string) *entity {
 	return found
 }
 
+// findOnHosts passes over the twins that none of the part's hosts has.
+func (p *part) findOnHosts(ctx context.Context, k kind, field, name string) (*entity, error) {
+	matches, owner := p.inventory.matches(k, p.datacenter, name), p.resourcePool.above(computes)
+	if len(matches) > 1 && owner != nil && name != "" {
+		compute, err := p.readCompute(ctx, owner)
+		if err != nil {
+			return nil, err
+		}
+		matches = slices.DeleteFunc(matches, func(e *entity) bool {
+			return !slices.ContainsFunc(compute.hosts, func(h host) bool { return slices.Contains(h.Network, e.ref) || slices.Contains(h.Datastore, e.ref) })
+		})
+	}
+	if len(matches) == 1 {
+		return matches[0], nil
+	}
+	return p.findFor(k, p.datacenter, field, name), nil
+}
+
 // locate finds the objects that the part names.
-func (p *part) locate(ctx context.Context) error {
+func (p *part) locate(ctx context.Context) (err error) {
 	place := p.pool.Placement
 	if p.datacenter = p.find(datacenters, nil, "placement.datacenter", place.Datacenter); p.datacenter == nil {
 		return nil
 	}
 	p.resourcePool = p.findResourcePool()
-	p.datastore = p.findDatastore()
-	p.networks = []*entity{p.find(networks, p.datacenter, "network.name", p.pool.Network.Name)}
-	for i, extra := range p.pool.ExtraNetworks {
-		network := p.findFor(networks, p.datacenter, p.networkField(i+1), extra.Name)
-		p.networks, p.site.ExtraNetworkIDs = append(p.networks, network), append(p.site.ExtraNetworkIDs, network.id())
+	p.networks = make([]*entity, 1+len(p.pool.ExtraNetworks))
+	if p.datastore, err = p.findDatastore(ctx); err != nil {
+		return err
+	}
+	spelling := machine.SpellingOf(p.pool)
+	for i := range p.networks {
+		if p.networks[i], err = p.findOnHosts(ctx, networks, p.networkField(i), spelling[machine.NetworkKey(i)]); err != nil {
+			return err
+		}
+	}
+	for _, network := range p.networks[1:] {
+		p.site.ExtraNetworkIDs = append(p.site.ExtraNetworkIDs, network.id())
 	}
 	p.site.ResourcePoolID, p.site.DatastoreID, p.site.NetworkID = p.resourcePool.id(), p.datastore.id(), p.networks[0].id()
 	return p.findFolder(ctx)
@@ -47,12 +75,12 @@ func (p *part) networkField(adapter int) string {
 	return fmt.Sprintf("%s.extraNetworks[%d].name", p.pool.Field, adapter-1)
 }
 
-func (p *part) findDatastore() *entity {
+func (p *part) findDatastore(ctx context.Context) (*entity, error) {
 	name := p.pool.Placement.Datastore
 	_, missing := p.inventory.find(datastores, p.datacenter, name)
 	pod, _ := p.inventory.find(datastoreClusters, p.datacenter, name)
 	if missing == nil || pod == nil || name == "" {
-		return p.find(datastores, p.datacenter, "placement.datastore", name)
+		return p.findOnHosts(ctx, datastores, p.field("placement.datastore"), name)
 	}
 	remedy := "name one of its datastores, of which this account sees none"
 	var members []string
@@ -63,7 +91,7 @@ func (p *part) findDatastore() *entity {
 		remedy = "name one of its datastores: " + strings.Join(members, ", ")
 	}
 	p.fail("placement.datastore", pod.path+" is a datastore cluster, and Slipway places VMs only on a datastore", remedy)
-	return nil
+	return nil, nil
 }
 
 func (p *part) findResourcePool() *entity {
@@ -97,15 +125,14 @@ func (p *part) findFolder(ctx context.Context) error {
 	if top == nil {
 		p.fail("placement.folder", "this account cannot see the VM folders of "+p.datacenter.path, askAdministrator)
 	}
-	if p.folder = top; top == nil || p.pool.Placement.Folder == "" {
-		return nil
+	if p.folder = top; top != nil && p.pool.Placement.Folder != "" {
+		p.folder = p.find(folders, top, "placement.folder", p.pool.Placement.Folder)
 	}
-	p.folder = p.find(folders, top, "placement.folder", p.pool.Placement.Folder)
 	// The plugin takes names as the API spells them.
 	var names []string
 	for folder := p.folder; folder != nil && folder != top; folder = folder.parent {
 		names = append([]string{escape.Replace(folder.name)}, names...)
 	}
-	p.site.Folder = strings.Join(names, "/")
+	p.site.Folder, p.site.FolderID = strings.Join(names, "/"), p.folder.id()
 	return nil
 }

@@ -44,7 +44,7 @@ func TestALibraryItemIsDescribedLikeATemplate(t *testing.T) {
 	id := session.AddItem(s.Datastore, "Images", "node", "ovf", ovatest.Descriptor())
 	site, problems := resolve(t, s, from(spec.Image{Library: "Images/node"}))
 	want := machine.Template{
-		UUID: id, GuestID: "debian11_64Guest", Firmware: "efi", SCSIType: "pvscsi", SCSIControllers: 1, AdapterType: "vmxnet3", NeedsCDROM: true,
+		UUID: id, Content: "1", GuestID: "debian11_64Guest", Firmware: "efi", SCSIType: "pvscsi", SCSIControllers: 1, AdapterType: "vmxnet3", NeedsCDROM: true,
 		Disks: []machine.Disk{{GiB: 10, Thin: true}}, Networks: []string{"outside"}, Hardware: 13, Kubernetes: founding(t).Cluster.KubernetesVersion,
 	}
 	if problems != nil || !reflect.DeepEqual(site.Template, want) {

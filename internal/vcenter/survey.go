@@ -99,7 +99,7 @@ func (f *Fleet) resight(ctx context.Context, client *vim25.Client, refs []types.
 		if !alike {
 			continue
 		}
-		if _, cloning := f.expected.Load(sighting.Name); !cloning {
+		if _, cloning := f.expected.Load(sighting.Name); !cloning && !f.isAnothers(sighting, found) {
 			if err := checkReadable(found); err != nil {
 				return nil, fmt.Errorf("cannot tell whose the VM %s is, because %w", sighting.Name, err)
 			}
@@ -107,6 +107,24 @@ func (f *Fleet) resight(ctx context.Context, client *vim25.Client, refs []types.
 		sightings = append(sightings, sighting)
 	}
 	return sightings, nil
+}
+
+// isAnothers tells whether a VM whose mark cannot be read belongs to a cluster with a longer name: to prod,
+// prod-eu-general-0-g1 looks like a machine of a pool eu-general. It is taken to if this cluster has no machine in such a
+// pool, and the other has some or the VM is still being cloned.
+func (f *Fleet) isAnothers(sighting Sighting, vm types.ObjectContent) bool {
+	if !strings.Contains(sighting.Name.Pool, "-") || checkReadable(vm) == nil {
+		return false
+	}
+	anothers := valueOf[types.VirtualMachineConnectionState](vm, "runtime.connectionState") == types.VirtualMachineConnectionStateDisconnected
+	for _, other := range f.client.watch.all() {
+		mark := f.decodeMark(markOf(other.ObjectContent))
+		if name, _ := machine.ParseName(f.cluster, mark.Name); mark.Cluster == f.cluster && name.Pool == sighting.Name.Pool {
+			return false
+		}
+		anothers = anothers || len(mark.Cluster) > len(f.cluster) && strings.HasPrefix(sighting.Name.String(), mark.Cluster+"-")
+	}
+	return anothers
 }
 
 // unsettled asks for another attempt if a VM was deleted since it was sighted, which fails a request for all.

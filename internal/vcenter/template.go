@@ -35,6 +35,7 @@ func hardwareOf(text string) (version int) {
 func describe(config *types.VirtualMachineConfigInfo) (image, error) {
 	template := machine.Template{
 		UUID:       config.Uuid,
+		Content:    contentOf(config.Hardware.Device),
 		GuestID:    config.GuestId,
 		Firmware:   cmp.Or(config.Firmware, string(types.GuestOsDescriptorFirmwareTypeBios)),
 		SecureBoot: config.BootOptions != nil && isSet(config.BootOptions.EfiSecureBootEnabled),
@@ -53,6 +54,16 @@ func describe(config *types.VirtualMachineConfigInfo) (image, error) {
 		read.Kubernetes = statedVersion(vApp.Property)
 	}
 	return read, nil
+}
+
+// contentOf joins the disks' content IDs, which ESXi changes when it first writes to one.
+func contentOf(devices object.VirtualDeviceList) (content string) {
+	for _, disk := range disksOf(devices) {
+		if backing, ok := disk.Backing.(*types.VirtualDiskFlatVer2BackingInfo); ok {
+			content += backing.ContentId
+		}
+	}
+	return content
 }
 
 // statedVersion is zero for an image that does not say which Kubernetes it holds.

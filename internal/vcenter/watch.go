@@ -46,7 +46,7 @@ type watched struct {
 func newWatch() *watch { return &watch{turn: semaphore.NewWeighted(1)} }
 
 func watchedProperties() []string {
-	properties := append(slices.Clone(sightProperties), "runtime.powerState", "guest.ipAddress")
+	properties := append(slices.Clone(sightProperties), "runtime.powerState", "guest.ipAddress", "network")
 	for _, key := range guest.NewsKeys {
 		properties = append(properties, keyProperty(key))
 	}
