@@ -45,11 +45,10 @@ type vCenter struct {
 }
 
 func (s Setup) vCenter() vCenter {
-	v, trust := vCenter{host: s.Server, port: 443}, s.Cluster.VCenter
-	if host, port, err := net.SplitHostPort(s.Server); err == nil {
+	v, trust := vCenter{host: spec.HostOf(s.Server), port: 443}, s.Cluster.VCenter
+	if _, port, err := net.SplitHostPort(s.Server); err == nil {
 		// spec.ParseServer has checked it.
 		v.port, _ = strconv.Atoi(port)
-		v.host = host
 	}
 	switch {
 	case trust.CA != "":

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -237,5 +238,20 @@ func TestIPv6Alone(t *testing.T) {
 	}
 	if chosen(config, virtual, "fd00:20::121") != "fd00:20::121" || config.Nodes.NotExternal != virtual+"/128" {
 		t.Errorf("got %+v", config.Nodes)
+	}
+}
+
+// Both programs put the brackets around it themselves.
+func TestAnIPv6AddressArrivesBare(t *testing.T) {
+	const address = "2001:db8::7"
+	for written, port := range map[string]int{"[" + address + "]": 443, "[" + address + "]:8443": 8443} {
+		s := setup(t)
+		s.Server = written
+		if got := controllerConfig(t, s).VCenter[address]; got.Server != address || int(got.Port) != port {
+			t.Errorf("of %s the controller reads %+v", written, got)
+		}
+		if got := csiConfig(t, s); got.VirtualCenter[address].Port != strconv.Itoa(port) {
+			t.Errorf("of %s the driver reads %+v", written, got)
+		}
 	}
 }

@@ -18,9 +18,9 @@ type appliance struct {
 	paths []string
 }
 
-// parse reduces a host, a host and port, or a URL to host or host:port. Its errors never show the text.
+// parse reduces a host, a host and port, or a URL to host or host:port, with an IPv6 address in brackets. Its errors never show the text.
 func (a appliance) parse(text string) (hostport string, err error) {
-	remedy := fmt.Sprintf("write %s's DNS name or IPv4 address, such as %s or %[2]s:8443", a.name, a.example)
+	remedy := fmt.Sprintf("write %s's DNS name or address, such as %s or %[2]s:8443", a.name, a.example)
 	text = strings.TrimSpace(text)
 	if text == "" {
 		return "", mistake("is empty", remedy)
@@ -28,8 +28,8 @@ func (a appliance) parse(text string) (hostport string, err error) {
 	if strings.Contains(text, "@") {
 		return "", mistake("holds a user name or password", "move them to "+a.credentials)
 	}
-	if addr, err := netip.ParseAddr(text); err == nil && addr.Is6() || strings.Contains(text, "[") {
-		return "", mistake("is an IPv6 address, which this setting does not take", remedy)
+	if addr, err := netip.ParseAddr(text); err == nil && addr.Is6() {
+		text = "[" + text + "]"
 	}
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
@@ -46,7 +46,13 @@ func (a appliance) parse(text string) (hostport string, err error) {
 	}
 	host := normalHost(u.Hostname())
 	// Resolvers accept an underscore, although certificates for Kubernetes do not.
-	if ipv4.checkHost(strings.ReplaceAll(host, "_", "x")) != nil {
+	name := strings.ReplaceAll(host, "_", "x")
+	if addr, err := netip.ParseAddr(host); err == nil && addr.Is6() {
+		if addr.Zone() != "" || addr.Is4In6() || addr.IsLinkLocalUnicast() || addr.IsMulticast() || addr.IsUnspecified() {
+			return "", mistake("is an IPv6 address that is link-local, or not that of one host", remedy)
+		}
+		host = "[" + addr.String() + "]"
+	} else if ipv4.checkHost(name) != nil {
 		return "", mistake("is not a host name, an address or a URL", remedy)
 	}
 	if u.Port() == "" {
@@ -61,6 +67,9 @@ func (a appliance) parse(text string) (hostport string, err error) {
 	}
 	return fmt.Sprintf("%s:%d", host, port), nil
 }
+
+// HostOf returns the name or the address in what ParseServer has returned, with no brackets.
+func HostOf(hostport string) string { return (&url.URL{Host: hostport}).Hostname() }
 
 // normalHost removes the differences that DNS ignores.
 func normalHost(host string) string { return strings.TrimRight(strings.ToLower(host), ".") }
