@@ -3,6 +3,7 @@ package guest
 import (
 	"bytes"
 	"encoding/base64"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -49,8 +50,8 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed.guestinfo[statusKey], seed.guestinfo[kubeadmKey], seed.guestinfo[receivedKey], []byte(seed.want.Log+"\x1b"))
 	}
 	f.Fuzz(func(t *testing.T, status, text, count string, log []byte) {
-		got := Read(map[string]string{statusKey: status, kubeadmKey: text, publicKeyKey: text, receivedKey: count, logKey: encode(log)})
-		if strings.ContainsFunc(got.ID+got.Stage+got.Kubeadm+got.Log, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+		got := Read(map[string]string{statusKey: status, kubeadmKey: text, publicKeyKey: text, conflictsKey: text, receivedKey: count, logKey: encode(log)})
+		if strings.ContainsFunc(got.ID+got.Stage+got.Kubeadm+got.Log+fmt.Sprint(got.Conflicts), func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 			t.Errorf("a control character would reach the terminal: %#v", got)
 		}
 		known := slices.Contains([]State{Waiting, Running, Failed, Done}, got.State)
@@ -125,5 +126,12 @@ func TestAFullBatchFitsInTheKeysThatAreErased(t *testing.T) {
 func TestErasureRemovesThePayload(t *testing.T) {
 	if value, erased := Erasure()[payloadKey]; !erased || value != "" {
 		t.Errorf("got %v", Erasure())
+	}
+}
+
+func TestOnlyAnAddressWithAMACAddressIsAConflict(t *testing.T) {
+	got := Conflicts(map[string]string{conflictsKey: "10.20.0.20=00:50:56:AA:BB:CC fd00::1=02:00:00:00:00:01 10.20.0.21= x=02:00:00:00:00:01 fe80::1%\x1b=02:00:00:00:00:01"})
+	if text := fmt.Sprint(got); text != "map[10.20.0.20:00:50:56:aa:bb:cc fd00::1:02:00:00:00:00:01]" {
+		t.Errorf("got %s", text)
 	}
 }

@@ -128,6 +128,9 @@ func (b *boot) step(ctx context.Context) error {
 	} else if b.silentSince.IsZero() {
 		b.silentSince = time.Now()
 	}
+	if err := b.checkConflicts(ctx); err != nil {
+		return err
+	}
 	// Delivery may be plain although vCenter shows what the guest says.
 	switch awaited := cmp.Or(b.sent, b.report.Pending); {
 	case !vm.PoweredOn && b.found && b.wasSentPayload():

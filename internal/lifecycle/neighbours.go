@@ -1,0 +1,73 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wait"
+)
+
+// checkVacant fails if any cluster's API answers at the endpoint, for a caller that is about to start one there.
+func (o *Operator) checkVacant(ctx context.Context) error {
+	_, err := o.API.Answering(ctx)
+	if err == nil {
+		return errAnswersUnseen
+	}
+	if holder := o.Identity.Kubernetes.StrangerIn(err); holder != "" {
+		cluster := o.Cluster
+		cluster.Endpoint = o.Front.ForSlipway(cluster.Endpoint)
+		return machine.EndpointHeld(cluster, holder)
+	}
+	return ctx.Err()
+}
+
+// errAnswersUnseen is for a cluster that runs although no control plane VM can be seen.
+var errAnswersUnseen = errors.New("the cluster's API answers, yet vCenter shows none of its control plane VMs; " +
+	"check " + spec.ServerField + " and that this account may see them")
+
+// checkConflicts ends the boot of a guest that has found one of its addresses in use, or the virtual one that it is
+// about to be the first to take.
+func (b *boot) checkConflicts(ctx context.Context) error {
+	if len(b.report.Conflicts) == 0 || b.wasSentPayload() {
+		return nil
+	}
+	var failures []error
+	var own []string
+	for _, address := range slices.SortedFunc(maps.Keys(b.report.Conflicts), netip.Addr.Compare) {
+		mac := b.report.Conflicts[address]
+		if slices.Contains(b.vm.Mark.Addresses(), address) {
+			own = append(own, fmt.Sprintf("its address %s is held by the MAC address %s", address, mac))
+		} else if address.String() == b.Cluster.Endpoint.Host {
+			failures = append(failures, b.checkVirtualAddress(ctx, mac))
+		}
+	}
+	if len(own) > 0 {
+		failures = append(failures, fmt.Errorf("%s, so it has not taken it; the holder is no VM that this account can see. "+
+			"Take what is in use out of the list of addresses, and run `pulumi up` again", strings.Join(own, ", and ")))
+	}
+	return wait.Final(errors.Join(failures...))
+}
+
+// checkVirtualAddress knows that a balancer may have heard the other of its pair.
+func (b *boot) checkVirtualAddress(ctx context.Context, mac string) error {
+	if b.pool.Balancer {
+		pair, err := b.Fleet.List(ctx, func(name machine.Name) bool { return name.Pool == b.name.Pool })
+		if err != nil || slices.ContainsFunc(pair, func(vm machine.VM) bool { return vm.Status.Address.IsValid() }) {
+			return err
+		}
+	} else if !b.found {
+		return nil
+	}
+	problem := machine.EndpointHeld(b.Cluster, "the MAC address "+mac)
+	if b.Cluster.Restore == nil {
+		problem.Remedy = "free it and run `pulumi up` again; or, as this cluster has not started, run `pulumi destroy` and give it a free address"
+	}
+	return problem
+}
