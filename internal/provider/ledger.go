@@ -33,7 +33,7 @@ func (l *ledgerResource) create(ctx context.Context, in wire.LedgerInputs, _ boo
 
 func (l *ledgerResource) diff(ctx context.Context, in wire.LedgerInputs, old wire.LedgerState) (changes, error) {
 	state, err := l.plan(ctx, in, old)
-	if err != nil || state.Plan.SameMachines(old.Plan.Plan) && sameCharts(state.Plan.ChartPlan, old.Plan.ChartPlan) && maps.EqualFunc(state.Sites, old.Sites, sameTags) {
+	if err != nil || state.Plan.SameMachines(old.Plan.Plan) && sameCharts(state.Plan.ChartPlan, old.Plan.ChartPlan) && maps.EqualFunc(state.Sites, old.Sites, sameSite) {
 		return nil, err
 	}
 	l.plannedMu.Lock()
@@ -42,7 +42,10 @@ func (l *ledgerResource) diff(ctx context.Context, in wire.LedgerInputs, old wir
 	return changes{"cluster": p.Update}, nil
 }
 
-func sameTags(a, b machine.Site) bool { return slices.Equal(a.TagIDs, b.TagIDs) }
+// sameSite compares what can change while the machines stay.
+func sameSite(a, b machine.Site) bool {
+	return slices.Equal(a.TagIDs, b.TagIDs) && slices.Equal(a.Aliases, b.Aliases)
+}
 
 func (l *ledgerResource) update(ctx context.Context, in wire.LedgerInputs, old wire.LedgerState, _ bool) (wire.LedgerState, error) {
 	l.plannedMu.Lock()
@@ -61,7 +64,7 @@ func (l *ledgerResource) plan(ctx context.Context, in wire.LedgerInputs, old wir
 	if err != nil {
 		return state, err
 	}
-	request := vcenter.Request{Cluster: in.Cluster, Sightings: sightings, Known: old.Sites}
+	request := vcenter.Request{Cluster: in.Cluster, Sightings: sightings, Known: old.Sites, Shapes: old.Plan.Shapes}
 	// In the first preview there is no identity, and so no VM. An external control plane can already be asked.
 	identity := pki.Identity{ID: "not made yet"}
 	if in.Identity != "" {
@@ -69,10 +72,20 @@ func (l *ledgerResource) plan(ctx context.Context, in wire.LedgerInputs, old wir
 			return state, err
 		}
 	}
-	state.Plan.Plan, err = l.planMachines(ctx, in, identity, old.Plan.Plan, sightings)
+	request.ID = identity.ID
+	if request.Surroundings, err = l.vcenter.Surroundings(ctx, request); err != nil {
+		return state, err
+	}
+	state.Plan.Plan, err = l.planMachines(ctx, in, identity, old.Plan.Plan, request)
 	problems, refused := errors.AsType[spec.Problems](err)
 	if err != nil && !refused {
 		return state, err
+	}
+	if state.Plan.Founding && request.Surroundings.Neighbours.Endpoint == "" {
+		// Its VMs may be hidden from this account, or in another vCenter.
+		if holder := l.outside.AskEndpoint(ctx, in.Cluster.Endpoint, identity.Kubernetes); holder != "" {
+			problems = append(problems, machine.EndpointHeld(in.Cluster, holder))
+		}
 	}
 
 	refusals, err := l.planCharts(ctx, in, identity, old.Plan, &state.Plan)
@@ -81,7 +94,7 @@ func (l *ledgerResource) plan(ctx context.Context, in wire.LedgerInputs, old wir
 	}
 	problems = append(problems, refusals...)
 
-	request.ID, request.Arrivals = identity.ID, arrivals(in.Cluster, state.Plan.Plan)
+	request.Arrivals = arrivals(in.Cluster, state.Plan.Plan)
 	report, err := l.vcenter.Preflight(ctx, request)
 	if err != nil {
 		return state, err
@@ -110,13 +123,14 @@ func arrivals(cluster spec.Cluster, plan ledger.Plan) (list []vcenter.Arrival) {
 	return list
 }
 
-func (l *ledgerResource) planMachines(ctx context.Context, in wire.LedgerInputs, identity pki.Identity, last ledger.Plan, sightings []vcenter.Sighting) (ledger.Plan, error) {
+func (l *ledgerResource) planMachines(ctx context.Context, in wire.LedgerInputs, identity pki.Identity, last ledger.Plan, request vcenter.Request) (ledger.Plan, error) {
 	edit, err := l.edit(in)
 	if err != nil {
 		return ledger.Plan{}, err
 	}
 	input := ledger.Input{Cluster: in.Cluster, Last: last, Edit: edit, FirstBoot: in.FirstBoot}
-	for _, sighting := range sightings {
+	input.Neighbours, input.Spellings = request.Surroundings.Neighbours, request.Surroundings.Spellings
+	for _, sighting := range request.Sightings {
 		input.Taken = append(input.Taken, sighting.Name)
 	}
 	if in.Identity == "" && !in.Cluster.IsHosted() {

@@ -21,11 +21,14 @@ type Outside interface {
 	ControlPlane(endpoint spec.Endpoint, identity pki.Identity) (Connection, error)
 	ExternalControlPlane(kubeconfig, clusterID string) (Connection, error)
 	TargetGroups(ctx context.Context, account balancer.AWS, groups []balancer.TargetGroup) (balancer.Balancer, error)
+	// AskEndpoint describes the API server of another cluster that answers there, and is empty if none does.
+	AskEndpoint(ctx context.Context, endpoint spec.Endpoint, authority pki.Pair) string
 }
 
 // VCenter is one session. Package vcenter describes the methods.
 type VCenter interface {
 	Fleet(cluster, id string) Fleet
+	Surroundings(ctx context.Context, request vcenter.Request) (vcenter.Surroundings, error)
 	Preflight(ctx context.Context, request vcenter.Request) (vcenter.Report, error)
 	Close(ctx context.Context) error
 }
@@ -83,4 +86,8 @@ func (network) ExternalControlPlane(kubeconfig, clusterID string) (Connection, e
 
 func (network) TargetGroups(ctx context.Context, account balancer.AWS, groups []balancer.TargetGroup) (balancer.Balancer, error) {
 	return nlb.New(ctx, account, groups)
+}
+
+func (network) AskEndpoint(ctx context.Context, endpoint spec.Endpoint, authority pki.Pair) string {
+	return kube.AskEndpoint(ctx, endpoint, authority)
 }
