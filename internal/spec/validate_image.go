@@ -14,8 +14,9 @@ func (k *checker) image(path string, image Image) {
 		return
 	}
 	if url := image.Extension.URL; url != "" {
-		if u, ok := k.webURL(path+".extension.url", url); ok && u.User != nil {
-			k.fail(path+".extension.url", "holds a user name or password, and would be readable in vCenter", "serve the file without credentials; its checksum protects it")
+		if u, ok := k.webURL(path+".extension.url", url); ok && (u.User != nil || u.RawQuery != "") {
+			k.fail(path+".extension.url", "holds a user name or password, or a query that may be a signature, and would be readable in vCenter",
+				"serve the file without credentials; its checksum protects it")
 		}
 	}
 	if field := path + ".extension.sha256"; !sha256Digest.MatchString(image.Extension.SHA256) {

@@ -125,16 +125,16 @@ func TestSecureValuesAreSkippedAndHidden(t *testing.T) {
 		t.Fatal(err)
 	}
 	secure := "{secure: " + ciphertext + "}"
-	text := edit("10.20.0.10", secure) + "    cni: {cilium: {values: {key: " + secure + "}}}\n"
+	text := sample + "    cni: {cilium: {values: {key: " + secure + "}}}\n    registries: {a: {password: b, username: " + secure + "}}\n"
 	r := valid(t, text)
-	if r.Cluster.Endpoint.Host != spec.Secret || r.Cluster.CNI.Cilium.Values["key"] != spec.Secret {
+	if r.Cluster.Registries["a"].Username != spec.Secret || r.Cluster.CNI.Cilium.Values["key"] != spec.Secret {
 		t.Errorf("got %+v", r.Cluster)
 	}
-	if len(r.Warnings) != 1 || !strings.HasPrefix(r.Warnings[0], "endpoint.host: is encrypted") {
+	if len(r.Warnings) != 1 || !strings.HasPrefix(r.Warnings[0], "registries.a.username: is encrypted") {
 		t.Errorf("got %q", r.Warnings)
 	}
-	if c, err := asProgram(t, text, crypter); err != nil || c.Endpoint.Host != "10.20.0.10" {
-		t.Errorf("the program got %+v (%v)", c.Endpoint, err)
+	if c, err := asProgram(t, text, crypter); err != nil || c.Registries["a"].Username != "10.20.0.10" {
+		t.Errorf("the program got %+v (%v)", c.Registries, err)
 	}
 }
 
