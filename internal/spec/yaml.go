@@ -97,7 +97,7 @@ func (e Extent) check() error {
 func CheckKubeconfig(text string) error {
 	extent, ok := measureText([]byte(text))
 	if !ok {
-		return mistake("is not YAML or JSON", "give the whole text of the kubeconfig, with its line breaks and indentation")
+		return mistake("cannot be read as YAML or JSON", "give the whole text of the kubeconfig, with its line breaks and indentation")
 	}
 	return extent.check()
 }
