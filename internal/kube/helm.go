@@ -7,6 +7,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/slipway/slipway/internal/helm"
 )
@@ -30,7 +32,7 @@ func (c *Client) EarlierRevisions(ctx context.Context, namespace, name string) (
 }
 
 func (c *Client) revisions(ctx context.Context, namespace, name, selector string) (revisions []helm.Installed, err error) {
-	records, err := c.api.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm," + selector + ",name=" + name})
+	records, err := c.api.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm,!" + helm.PlaceholderLabel + "," + selector + ",name=" + name})
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +49,7 @@ func (c *Client) revisions(ctx context.Context, namespace, name, selector string
 
 // RunsRelease tells whether a release has workloads, which outlast a lost record. It makes one attempt.
 func (c *Client) RunsRelease(ctx context.Context, namespace, name string) (bool, error) {
-	const owner = "meta.helm.sh/release-name"
+	const owner = helm.NameAnnotation
 	options := metav1.ListOptions{LabelSelector: "app.kubernetes.io/managed-by=Helm"}
 	sets, err := c.api.AppsV1().DaemonSets(namespace).List(ctx, options)
 	if err != nil {
@@ -59,6 +61,12 @@ func (c *Client) RunsRelease(ctx context.Context, namespace, name string) (bool,
 	}
 	return slices.ContainsFunc(sets.Items, func(s appsv1.DaemonSet) bool { return s.Annotations[owner] == name }) ||
 		slices.ContainsFunc(deployments.Items, func(d appsv1.Deployment) bool { return d.Annotations[owner] == name }), nil
+}
+
+// Interfaces are for work on objects of any kind.
+func (c *Client) Interfaces() (kubernetes.Interface, dynamic.Interface, error) {
+	objects, err := dynamic.NewForConfig(c.config)
+	return c.api, objects, err
 }
 
 // ForgetRelease removes Helm's record of an installation that the stack state never heard of, which would

@@ -44,7 +44,7 @@ func (c *chart) changes() bool {
 }
 
 func sameCharts(a, b wire.ChartPlan) bool {
-	return reflect.DeepEqual(a.PodNetwork, b.PodNetwork) && slices.Equal(a.Reset, b.Reset)
+	return reflect.DeepEqual(a.PodNetwork, b.PodNetwork) && slices.Equal(a.Reset, b.Reset) && a.Round == b.Round && maps.Equal(a.Retries, b.Retries)
 }
 
 // planCharts adds the releases' share to a plan of the machines, and returns what it refuses.
@@ -58,12 +58,12 @@ func (l *ledgerResource) planCharts(ctx context.Context, in wire.LedgerInputs, i
 	if err := json.Unmarshal([]byte(in.Charts), &settings); err != nil {
 		return nil, err
 	}
-	cluster := in.Cluster
-	cluster.CNI = settings.CNI
+	whole := in.Cluster
+	whole.CNI = settings.CNI
 	var charts []*chart
-	network, hasNetwork := cni.For(cluster, nil)
+	network, hasNetwork := cni.For(whole, nil)
 	if hasNetwork {
-		charts = append(charts, &chart{field: cni.Field(cluster), Release: network, tracked: old.PodNetwork != nil})
+		charts = append(charts, &chart{field: cni.Field(whole), Release: network, tracked: old.PodNetwork != nil})
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Addons)) {
 		charts = append(charts, &chart{
@@ -72,18 +72,21 @@ func (l *ledgerResource) planCharts(ctx context.Context, in wire.LedgerInputs, i
 			holdsNodes: plan.Forecast.Count(forecast.Remove) > 0,
 		})
 	}
-	if err := l.findReleases(ctx, cluster, identity, old.Generation == 0, charts); err != nil {
-		return nil, err
+	var answering *cluster
+	if len(charts) > 0 || old.Round > 0 || !in.Holdings.IsEmpty() {
+		if answering, err = l.findReleases(ctx, whole, identity, old.Generation == 0, charts); err != nil {
+			return nil, err
+		}
 	}
 
 	if hasNetwork {
 		own := charts[0]
-		decision := cni.Decide(cluster, cni.Past{Record: old.PodNetwork, Installed: own.installed, Absent: own.absent})
+		decision := cni.Decide(whole, cni.Past{Record: old.PodNetwork, Installed: own.installed, Absent: own.absent})
 		for _, warning := range decision.Warnings {
 			p.GetLogger(ctx).Warning(warning)
 		}
 		plan.PodNetwork, problems = decision.Record, decision.Problems
-		own.Release, _ = cni.For(cluster, decision.Record)
+		own.Release, _ = cni.For(whole, decision.Record)
 	}
 	for _, c := range charts {
 		// The flag comes with a change that is made anyway, since setting it is one.
@@ -94,22 +97,24 @@ func (l *ledgerResource) planCharts(ctx context.Context, in wire.LedgerInputs, i
 			plan.Forecast.UnchangedCharts = append(plan.Forecast.UnchangedCharts, c.field)
 		}
 	}
+	foreign, err := l.planInventory(ctx, answering, in.Holdings, charts, old.InventoryPlan, plan)
+	if err != nil {
+		return nil, err
+	}
 	refusals, skips := checkRepositories(ctx, charts)
 	// The preview of a restore loads no chart, and so cannot find this out.
 	plan.Forecast.SkipsCharts = skips && old.Generation > 0
-	return append(problems, refusals...), nil
+	return slices.Concat(problems, foreign, refusals), nil
 }
 
-// findReleases asks the cluster what it has, if it can be asked. first says that the stack has no plan yet.
-func (l *ledgerResource) findReleases(ctx context.Context, settings spec.Cluster, identity pki.Identity, first bool, charts []*chart) error {
-	if len(charts) == 0 {
-		return nil
-	}
+// findReleases asks the cluster what it has, if it can be asked. first says that the stack has no plan yet. It returns the
+// cluster unless that is silent.
+func (l *ledgerResource) findReleases(ctx context.Context, settings spec.Cluster, identity pki.Identity, first bool, charts []*chart) (*cluster, error) {
 	fleet := l.vcenter.Fleet(settings.Name, identity.ID)
 	if !settings.IsHosted() {
 		vms, err := fleet.List(ctx, machine.Name.IsControlPlane)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.HasJoined() && vm.PoweredOn }) {
 			// A cluster that is only off has its releases, and so has a snapshot.
@@ -117,7 +122,7 @@ func (l *ledgerResource) findReleases(ctx context.Context, settings spec.Cluster
 			for _, c := range charts {
 				c.absent = unborn
 			}
-			return nil
+			return nil, nil
 		}
 	}
 	cluster, err := l.open(ctx, settings, identity, fleet)
@@ -125,7 +130,7 @@ func (l *ledgerResource) findReleases(ctx context.Context, settings spec.Cluster
 		err = cluster.bypassDeadBalancers(ctx)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var silence error
 	for _, c := range charts {
@@ -138,8 +143,9 @@ func (l *ledgerResource) findReleases(ctx context.Context, settings spec.Cluster
 	}
 	if silence != nil {
 		p.GetLogger(ctx).Warningf("The cluster does not show its Helm releases, so changes are checked only against what the stack has recorded of them: %v", silence)
+		return nil, ctx.Err()
 	}
-	return ctx.Err()
+	return cluster, ctx.Err()
 }
 
 // find reads the release from the cluster.
