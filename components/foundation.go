@@ -53,11 +53,11 @@ type Foundation struct {
 	// ready is what must be there before anything is made in vCenter or AWS.
 	ready []pulumi.Resource
 
-	secretValues bool
-	started      time.Time
-	clones       chan struct{}
-	anchor       *anchorResource
-	ledger       pulumix.Output[wire.LedgerState]
+	composition *composition
+	started     time.Time
+	clones      chan struct{}
+	anchor      *anchorResource
+	ledger      pulumix.Output[wire.LedgerState]
 	// lifecycle is the provider of the machines and nodes, and vsphere that of the VMs.
 	lifecycle *providerResource
 	vsphere   *vsphere.Provider
@@ -83,7 +83,7 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 		return nil, err
 	}
 
-	f := &Foundation{Spec: cluster, driver: driver, hooks: args.Hooks, secretValues: true, started: time.Now()}
+	f := &Foundation{Spec: cluster, driver: driver, hooks: args.Hooks, started: time.Now()}
 	f.clones = make(chan struct{}, cluster.Bootstrap.ConcurrentClones)
 	f.IAMRoles = pulumi.StringMap{}.ToStringMapOutput()
 	if cluster.IAM != nil {
@@ -209,14 +209,19 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	if err != nil {
 		return nil, err
 	}
+	f.composition = f.compose(ctx, name)
 	ledger := &ledgerResource{}
-	inputs = pulumi.Map{"cluster": cluster, "identity": f.anchor.Identity, "firstBoot": amended, "charts": charts}
+	inputs = pulumi.Map{"cluster": cluster, "identity": f.anchor.Identity, "firstBoot": amended, "charts": charts, "holdings": f.composition.holdings}
 	err = ctx.RegisterResource(wire.LedgerType, name, inputs, ledger, parent, pulumi.Provider(planner))
 	if err != nil {
 		return nil, err
 	}
 	f.ledger = pulumix.Apply2Err(ledger.Plan, ledger.Sites, func(plan, sites map[string]any) (wire.LedgerState, error) {
-		return wire.Convert[wire.LedgerState](map[string]any{"plan": plan, "sites": sites})
+		state, err := wire.Convert[wire.LedgerState](map[string]any{"plan": plan, "sites": sites})
+		if err != nil {
+			return state, err
+		}
+		return state, f.checkNotLost(ctx, state.Plan.Plan)
 	})
 	return ledger, nil
 }

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net/url"
 	"slices"
 	"time"
 
@@ -48,7 +47,7 @@ func secretsOf(config map[string]string) []string {
 	cluster, _ := spec.Decode([]byte(config[stackfile.ClusterKey]))
 	secrets, _ := spec.SecretsOf(cluster)
 	account, _ := doctor.Connection(config, spec.Trust{})
-	host := (&url.URL{Host: account.Server}).Hostname()
+	host := spec.HostOf(account.Server)
 	for _, secret := range append(secrets, host, account.User, account.Password) {
 		// A string always marshals.
 		quoted, _ := json.Marshal(secret)

@@ -70,10 +70,10 @@ func load(ctx *pulumi.Context) (components.Spec, error) {
 		problems = append(stackfile.CheckEncrypted(stackFile(ctx), text), problems...)
 	}
 
-	// The SDK cannot list the keys. A program that runs inline has no such variable, and no stack file to mistype.
+	// The SDK cannot list the keys. A program that runs inline has no such variable.
 	var config map[string]string
 	_ = json.Unmarshal([]byte(os.Getenv(pulumi.EnvConfig)), &config)
-	return settings, append(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems...).Err()
+	return settings, append(stackfile.CheckRun(ctx, slices.Collect(maps.Keys(config))), problems...).Err()
 }
 
 // stackFile is empty for a program that runs inline, whose caller has to check the file.

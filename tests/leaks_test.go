@@ -4,11 +4,13 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,8 +25,8 @@ const (
 	chartValue = "Rust-Godwit-6158"
 )
 
-// verbose is the log that Pulumi asks for with a report of a fault.
-var verbose = []string{"-v=9", "--logflow", "--logtostderr"}
+// verbose is the log that Pulumi asks for with a report of a fault. Plugins add to it only with --logflow.
+func verbose(args ...string) []string { return append(args, "-v=9", "--logtostderr") }
 
 // guardedRepository serves the chart greeting to those who have an account.
 func guardedRepository(t *testing.T) (host string) {
@@ -74,6 +76,28 @@ func mustHoldNoneBelow(t *testing.T, dir, part string, secrets []string) (files 
 	return files
 }
 
+// importAsFirstRelease leaves the Helm releases' settings in clear, and no record that the vSphere plugin verifies.
+func (s *stack) importAsFirstRelease(t *testing.T) {
+	state := decode[map[string]any](t, s.export(t, "--show-secrets"))
+	for _, r := range state["deployment"].(map[string]any)["resources"].([]any) {
+		for _, side := range []string{"inputs", "outputs"} {
+			properties, _ := r.(map[string]any)[side].(map[string]any)
+			delete(properties, "pluginVerifies")
+			for _, key := range []string{"repositoryOpts", "values"} {
+				if secret, _ := properties[key].(map[string]any); secret["plaintext"] != nil {
+					properties[key] = json.RawMessage(secret["plaintext"].(string))
+				}
+			}
+		}
+	}
+	file := filepath.Join(t.TempDir(), "state.json")
+	writeJSON(t, file, state)
+	run(t, "pulumi", "stack", "import", "--stack", s.name, "--file", file)
+	if !bytes.Contains(s.export(t), []byte(chartToken)) {
+		t.Fatal("the state has nothing in clear")
+	}
+}
+
 // TestSoakLeaks looks for credentials wherever a run could leave one. Pulumi kills its plugins at the end of each run, so
 // what they leave then is what they leave after a kill.
 func TestSoakLeaks(t *testing.T) {
@@ -88,6 +112,7 @@ func TestSoakLeaks(t *testing.T) {
 		"addons.token.chart.repository":   spec.Text("http://" + chartToken + "@" + repository),
 	}
 	temporary, trust := t.TempDir(), filepath.Join(t.TempDir(), ".slipway", "trust")
+	password := os.Getenv(spec.PasswordVariable)
 	t.Setenv("TMPDIR", temporary)
 	t.Setenv(spec.InsecureVariable, "")
 	slipway := func(t *testing.T, args ...string) ([]byte, error) {
@@ -101,25 +126,38 @@ func TestSoakLeaks(t *testing.T) {
 		s.fails(t, []string{"preview"}, "export SSL_CERT_DIR=")
 	})
 	t.Setenv("SSL_CERT_DIR", trust)
-	var secrets []string
+	t.Run("no plugin logs vCenter's password unasked", func(t *testing.T) {
+		out, err := s.try(t, verbose("preview", "--logflow")...)
+		if mustHoldNone(t, "the log", []byte(out), []string{password}); err == nil || !strings.Contains(out, "leave --logflow out") {
+			t.Errorf("the preview was not stopped: %v", err)
+		}
+	})
+
+	// Even with leave to log credentials, the plugins have none of the cluster's.
+	t.Setenv("SLIPWAY_LOG_CREDENTIALS", "true")
+	var keys, all []string
 	logged := func(t *testing.T, args ...string) {
-		out, err := s.try(t, append(args, verbose...)...)
+		out, err := s.try(t, verbose(args...)...)
 		if err != nil {
 			t.Fatalf("pulumi %s: %v\n%s", args[0], err, out[max(0, len(out)-6000):])
 		}
-		if secrets == nil {
-			secrets = s.knownSecrets(t)
+		if keys == nil {
+			keys = slices.DeleteFunc(s.knownSecrets(t), func(secret string) bool { return secret == password })
+			all = append([]string{password, chartPassword, chartToken, chartValue}, keys...)
 		}
-		t.Run("the log of "+args[0], func(t *testing.T) {
-			mustHoldNone(t, "the log", []byte(out), secrets)
-			mustHoldNone(t, "the log", []byte(out), []string{chartPassword})
-			mustHoldNone(t, "the log", []byte(out), []string{chartToken})
+		t.Run("the log of "+strings.Join(args, " "), func(t *testing.T) {
+			if slices.Contains(args, "--logflow") {
+				mustHoldNone(t, "the log", []byte(out), keys)
+			} else {
+				mustHoldNone(t, "the log", []byte(out), all)
+			}
 		})
 	}
-	logged(t, upArgs()...)
-	all := append([]string{chartPassword, chartToken, chartValue}, secrets...)
-	logged(t, "preview", "--refresh", "--expect-no-changes")
-	logged(t, "refresh", "--yes", "--skip-preview")
+	logged(t, upArgs("--logflow")...)
+	logged(t, "preview", "--refresh", "--expect-no-changes", "--logflow")
+	logged(t, "refresh", "--yes", "--skip-preview", "--logflow")
+	s.Addons["account"].Chart.Values["text"] = chartValue + " anew"
+	logged(t, upArgs("--refresh")...)
 
 	t.Run("the plugin's stored settings verify", func(t *testing.T) {
 		type state struct {
@@ -139,7 +177,7 @@ func TestSoakLeaks(t *testing.T) {
 	t.Run("a preview and its error", func(t *testing.T) {
 		chart := s.Addons["account"].Chart
 		chart.Values["text"], chart.Version = chartValue+" again", "2.0.0"
-		defer func() { chart.Values["text"], chart.Version = chartValue, "" }()
+		defer func() { chart.Values["text"], chart.Version = chartValue+" anew", "" }()
 		mustHoldNone(t, "the preview", []byte(s.fails(t, []string{"preview", "--diff"}, "2.0.0")), all)
 	})
 	t.Run("the command needs no variable, and its bundle has no secret", func(t *testing.T) {
@@ -162,14 +200,22 @@ func TestSoakLeaks(t *testing.T) {
 			t.Errorf("got %v\n%s", err, out)
 		}
 	})
-	logged(t, "destroy", "--yes", "--skip-preview")
-	mustEqual(t, "VMs after the destroy", vmNames(t), nil)
-
 	t.Run("the state and its history", func(t *testing.T) {
-		if mustHoldNoneBelow(t, backendDir(), s.name, all) == 0 {
+		// The history has the stack's configuration, which in this test has the value in clear.
+		encrypted := slices.DeleteFunc(slices.Clone(all), func(secret string) bool { return secret == chartValue })
+		if mustHoldNone(t, "the state", s.export(t), all); mustHoldNoneBelow(t, backendDir(), s.name, encrypted) == 0 {
 			t.Error("the backend has no file of this stack")
 		}
 	})
+	t.Run("one update mends the state of the first release", func(t *testing.T) {
+		s.importAsFirstRelease(t)
+		s.fails(t, []string{"refresh", "--yes"}, "run one update without --refresh")
+		s.up(t, "--expect-no-changes")
+		mustHoldNone(t, "the state", s.export(t), all)
+	})
+	logged(t, "destroy", "--yes", "--skip-preview", "--logflow")
+	mustEqual(t, "VMs after the destroy", vmNames(t), nil)
+
 	t.Run("the temporary directory", func(t *testing.T) {
 		if mustHoldNoneBelow(t, temporary, "", all) == 0 {
 			t.Error("the Kubernetes plugin has left no file, so its runs were not seen")

@@ -86,6 +86,5 @@ func (s stack) accountKey(secret wire.Secret) string {
 
 func (s stack) isVCenter(host string) bool {
 	server, err := spec.ParseServer(s.server)
-	name, _, _ := strings.Cut(server, ":")
-	return err == nil && strings.EqualFold(name, host)
+	return err == nil && strings.EqualFold(spec.HostOf(server), host)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/slipway/slipway/internal/policy"
+	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/stackfile"
 )
 
@@ -120,6 +121,10 @@ func (m *Model) plainValue(t reflect.Type, secret bool) node {
 		item := m.value(t.Elem(), secret)
 		return node{AnyOf: []node{{Types: []string{"array"}, Items: &item}, item}}
 	case reflect.Map:
+		// A flag's value can be a list.
+		if t == reflect.TypeOf(spec.Program{}.Args) {
+			return node{Types: []string{"object", "null"}, Patterns: map[string]node{".*": m.value(reflect.SliceOf(t.Elem()), secret)}}
+		}
 		return node{Types: []string{"object", "null"}, Patterns: map[string]node{".*": m.value(t.Elem(), secret)}}
 	}
 	return ref(t.Name())

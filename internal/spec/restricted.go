@@ -47,7 +47,7 @@ func (c Cluster) NoProxy() []string {
 	}
 	var all []string
 	for _, entry := range slices.Concat(direct, c.Endpoint.ExtraNames, orZero(c.Proxy).NoProxy) {
-		if entry != "" && !slices.Contains(all, entry) {
+		if entry = normalNoProxy(entry); entry != "" && !slices.Contains(all, entry) {
 			all = append(all, entry)
 		}
 	}

@@ -2,7 +2,7 @@ package spec
 
 import (
 	"fmt"
-	"strings"
+	"net/netip"
 )
 
 // VCenter says how to reach vCenter.
@@ -34,10 +34,15 @@ func (c Cluster) CheckVCenter(server string) Problems {
 		problems.AddError(ServerField, err)
 		return problems
 	}
-	host, _, _ := strings.Cut(hostport, ":")
-	addr, err := ipv4.parseAddress(host)
+	host := HostOf(hostport)
+	addr, err := netip.ParseAddr(host)
 	if err != nil {
 		return nil
+	}
+	// The controller files a thumbprint under the address without its brackets, where it never finds it again.
+	if addr.Is6() && c.VCenter.Thumbprint != "" && c.VCenter.CA == "" && c.CloudProvider.HasController() {
+		problems.Add("vcenter.thumbprint", "does not work in the vSphere cloud controller when vCenter is named by an IPv6 address",
+			"give vCenter's CA as vcenter.ca instead, or its DNS name as "+ServerField)
 	}
 	for _, r := range c.withDefaults().ranges() {
 		if r.subnet.Contains(addr) {

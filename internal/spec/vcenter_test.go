@@ -21,6 +21,14 @@ func TestCheckVCenter(t *testing.T) {
 	}
 }
 
+func TestTheControllerTakesNoThumbprintForAnIPv6Address(t *testing.T) {
+	c := mustLoad(t, "")
+	c.VCenter.Thumbprint = strings.Repeat("ab", 32)
+	expect(t, c.CheckVCenter("[2001:db8::7]"))
+	c.CloudProvider.Mode = CloudInCluster
+	expect(t, c.CheckVCenter("[2001:db8::7]"), Problem{"vcenter.thumbprint", "cloud controller", "vcenter.ca"})
+}
+
 func TestPasswordIsNeverFormatted(t *testing.T) {
 	v := VCenter{Server: "vc", User: `CORP\svc-kube`, Password: "hunter2"}
 	_, err := ParseServer("https://me:hunter2@vc")

@@ -1,12 +1,9 @@
 package stackfile
 
 import (
-	"bytes"
 	"maps"
-	"os"
 	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway/slipway/internal/spec"
@@ -56,28 +53,25 @@ func (r *Report) checkSecrets(encrypted []string) {
 }
 
 // CheckEncrypted refuses what a stack file has encrypted and cannot stay secret, given its cluster as decrypted. Pulumi
-// tells a program only that some part of the key is encrypted, so the file has to say which. One that cannot be read
-// is not where the settings came from.
+// tells a program only that some part of the key is encrypted, so the file has to say which. One that cannot be read,
+// or has other settings, is not where they came from.
 func CheckEncrypted(path, decrypted string) spec.Problems {
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if err != nil {
 		return nil
 	}
-	stack, err := workspace.LoadProjectStackBytes(nil, &workspace.Project{Name: project}, bytes.TrimPrefix(data, []byte("\ufeff")), path, encoding.YAML)
-	if err != nil {
+	stack, err := load(&workspace.Project{Name: project}, data, nil)
+	if err != nil || !isPartOf(parsed(stack.settings[ClusterKey].text), parsed(decrypted)) {
 		return nil
 	}
-	settings, err := settingsOf(stack.Config)
-	if err != nil {
-		return nil
-	}
-	if settings[ClusterKey].encrypted {
+	stated := stack.settings[ClusterKey]
+	if stated.encrypted {
 		return spec.Problems{{
 			Field: ClusterKey, Message: "is encrypted as a whole, and has settings that cannot stay secret",
 			Remedy: "encrypt only the values that are secret, with `pulumi config set --path --secret`",
 		}}
 	}
-	return spec.CheckEncrypted(spec.Inspect([]byte(decrypted)).Cluster, spec.Inspect([]byte(settings[ClusterKey].text)).Secrets)
+	return spec.CheckEncrypted(spec.Inspect([]byte(decrypted)).Cluster, spec.Inspect([]byte(stated.text)).Secrets)
 }
 
 // checkPlain refuses a stack key that is encrypted in vain.

@@ -110,7 +110,7 @@ func recognises(trust spec.Trust, chain []*x509.Certificate) bool {
 
 // flawOf finds what no trust would mend. A thumbprint alone overlooks a wrong name and an expiry.
 func flawOf(certificate *x509.Certificate, settings spec.VCenter) (spec.Problem, bool) {
-	options := x509.VerifyOptions{Roots: x509.NewCertPool(), DNSName: (&url.URL{Host: settings.Server}).Hostname()}
+	options := x509.VerifyOptions{Roots: x509.NewCertPool(), DNSName: spec.HostOf(settings.Server)}
 	options.Roots.AddCert(certificate)
 	_, err := certificate.Verify(options)
 	if err == nil {

@@ -1,0 +1,30 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/spec/spectest"
+	"github.com/slipway/slipway/internal/stackfile"
+)
+
+func TestABundleDropsTheSecretsThatAPartQuotes(t *testing.T) {
+	cluster := spectest.Canaries(t)["its own control plane"]
+	cluster.PreKubeadmCommands = []spec.Text{`login "Blue<7>"`}
+	settings, err := json.Marshal(cluster)
+	must.Succeed(t, err)
+	archive := bundle{secrets: secretsOf(map[string]string{
+		stackfile.ClusterKey: string(settings), spec.ServerField: "https://VC.example.test:8443/ui", spec.UserField: `CORP\svc`, spec.PasswordField: "Red0g!",
+	})}
+	log := strings.Join([]string{"prod-cp-0-g1", cluster.Image.OVA, `login "Blue<7>"`, `CORP\svc at vc.example.test`, "Red0g!"}, " ")
+	encoded, err := json.Marshal(log)
+	must.Succeed(t, err)
+	for _, part := range [][]byte{[]byte(log), encoded} {
+		if got := strings.Trim(string(archive.without(part)), `"`); got != "prod-cp-0-g1 [secret] [secret] [secret] at [secret] [secret]" {
+			t.Errorf("got %s", got)
+		}
+	}
+}
