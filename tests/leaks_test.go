@@ -213,6 +213,11 @@ func TestSoakLeaks(t *testing.T) {
 		s.up(t, "--expect-no-changes")
 		mustHoldNone(t, "the state", s.export(t), all)
 	})
+	t.Run("one release is refreshed and destroyed alone", func(t *testing.T) {
+		release := s.urn(t, "Release", "cluster.token")
+		s.must(t, "refresh", "--yes", "--skip-preview", "--run-program", "--target", release)
+		s.must(t, "destroy", "--yes", "--skip-preview", "--run-program", "--target", release)
+	})
 	logged(t, "destroy", "--yes", "--skip-preview", "--logflow")
 	mustEqual(t, "VMs after the destroy", vmNames(t), nil)
 
