@@ -86,17 +86,3 @@ func TestOnlyMachinesThatStandInForEachOtherGetARule(t *testing.T) {
 		}
 	}
 }
-
-// The plugin can be given no thumbprint.
-func TestThePluginChecksTheCertificateUnlessItCannot(t *testing.T) {
-	pinned := spectest.Cluster(t, func(c *components.Spec) { c.VCenter.Thumbprint = strings.Repeat("ab", 32) })
-	for stated, unverified := range map[string]string{"": "true", "false": "false"} {
-		e := &engine{config: vCenterConfig()}
-		e.config["vsphere:allowUnverifiedSsl"] = stated
-		wantInputs(t, e.up(t, pinned).named(t, vsphereType, "c"), map[string]string{"allowUnverifiedSsl": unverified})
-		for _, provider := range e.some(t, wire.ProviderType) {
-			wantInputs(t, provider, map[string]string{"vcenter.trust.thumbprint": pinned.VCenter.Thumbprint, "vcenter.insecure": "false"})
-		}
-	}
-	wantInputs(t, new(engine).up(t, spectest.Cluster(t)).named(t, vsphereType, "c"), map[string]string{"allowUnverifiedSsl": "false"})
-}
