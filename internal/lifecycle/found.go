@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -50,7 +49,7 @@ func (o *Operator) Found(ctx context.Context, name machine.Name, founded bool) e
 		return ledger.LostControlPlane
 	}
 	if !vm.Status.Founder {
-		if err := o.checkSilent(ctx); err != nil {
+		if err := o.checkVacant(ctx); err != nil {
 			return err
 		}
 	}
@@ -67,8 +66,7 @@ func (o *Operator) checkSilent(ctx context.Context) error {
 	if _, err := o.API.Answering(ctx); err != nil {
 		return ctx.Err()
 	}
-	return errors.New("the cluster's API answers, yet vCenter shows none of its control plane VMs; " +
-		"check " + spec.ServerField + " and that this account may see them")
+	return errAnswersUnseen
 }
 
 // Standing is what a cluster that has been founded needs of its founder.

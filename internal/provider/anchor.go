@@ -153,6 +153,9 @@ func (a anchor) delete(ctx context.Context, old wire.AnchorState) error {
 			return err
 		}
 	}
+	if err := a.withdraw(ctx, old, fleet); err != nil {
+		return err
+	}
 	if err := lifecycle.Teardown(ctx, fleet, p.GetLogger(ctx).InfoStatus); err != nil {
 		return err
 	}
