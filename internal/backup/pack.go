@@ -61,6 +61,8 @@ func packDisarmed(database io.Reader) (packed *Packed, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+	// So that a kill leaves no copy. Windows refuses while the file is open, and removes it afterwards.
+	_ = os.RemoveAll(dir)
 	err = db.Update(func(tx *bbolt.Tx) error {
 		if err := tx.DeleteBucket(alarmBucket); err != nil {
 			return err

@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"crypto/x509"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -198,4 +199,23 @@ func TestDeletingTheAnchorDestroysADeadClustersVMsAndNoOthers(t *testing.T) {
 		must.Succeed(t, w.planner().Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.AnchorType), Properties: properties(t, w.anchorState())}))
 		w.wantVMs("prod-cp-1-g1", "prod-cp-2-g1")
 	}
+}
+
+func TestARestoreWithoutTheStateMakesNoNewKeys(t *testing.T) {
+	w := newWorld(t)
+	in := w.anchorInputs()
+	in.Restoring = true
+	for _, preview := range []bool{true, false} {
+		_, err := w.planner().Create(w.ctx, p.CreateRequest{Urn: urn(wire.AnchorType), Properties: properties(t, in), DryRun: preview})
+		must.Fail(t, err, "holds no cluster", "pulumi stack import")
+	}
+}
+
+func TestNoAuthorityIsMadeByAClockThatIsAhead(t *testing.T) {
+	w := newWorld(t)
+	w.Rewrite(func(answer string) string {
+		return regexp.MustCompile(`(<CurrentTimeResponse[^>]*><returnval>)\d{4}`).ReplaceAllString(answer, "${1}2001")
+	})
+	_, err := w.planner().Create(w.ctx, w.previewOfAnchor())
+	must.Fail(t, err, "ahead of vCenter's", "NTP")
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/internal/machine"
@@ -122,5 +123,44 @@ func TestAddressesComeFromTheVirtualAdapterAlone(t *testing.T) {
 	want := []netip.Addr{netip.MustParseAddr("10.20.0.21")}
 	if got := mustGet(t, fleetOf(s), first).GuestAddresses; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestARestoredVMIsTakenBackOnlyByItsOwnInstanceUUID(t *testing.T) {
+	s := vcentertest.New(t)
+	original := s.AddMachine(first, ourID)
+	join(t, s, first)
+	restored, fleet := s.AddCopy(first, original), fleetOf(s)
+	must.Succeed(t, fleet.Destroy(deadline(t), mustGet(t, fleet, first)))
+	_, err := fleet.List(deadline(t), everything)
+	must.Fail(t, err, machine.TakeBackKey+"="+restored.Config.InstanceUuid)
+
+	restored.Config.ExtraConfig = append(restored.Config.ExtraConfig, &types.OptionValue{Key: machine.TakeBackKey, Value: restored.Config.InstanceUuid})
+	s.AddCopy(first, restored)
+	wantListed(t, fleetOf(s), restored.Self.Value)
+	if vm := mustGet(t, fleet, first); !vm.TakenBack || vm.Status.Phase != machine.Joined {
+		t.Errorf("got %+v", vm)
+	}
+}
+
+func TestAVMThatIsSetAsideKeepsItsDiskAndIsNobodys(t *testing.T) {
+	s := vcentertest.New(t)
+	original := s.AddMachine(first, ourID)
+	s.AddDisk(original, 1, "[ds1] volume.vmdk")
+	original.Config.Hardware.Device = append(original.Config.Hardware.Device, &types.VirtualVmxnet3{})
+	join(t, s, first)
+	fleet := fleetOf(s)
+	vm := mustGet(t, fleet, first)
+	must.Fail(t, fleet.SetAside(deadline(t), vm), "not powered off")
+	must.Succeed(t, fleet.PowerOff(deadline(t), vm))
+	must.Succeed(t, fleet.SetAside(deadline(t), vm))
+
+	devices := object.VirtualDeviceList(original.Config.Hardware.Device)
+	if len(devices.SelectByType((*types.VirtualEthernetCard)(nil))) > 0 || len(devices.SelectByType((*types.VirtualDisk)(nil))) != 1 {
+		t.Errorf("it has %v", devices)
+	}
+	sightings, err := fleet.Survey(deadline(t))
+	if _, found := get(t, fleet, first); err != nil || found || len(sightings) > 0 || !slices.Equal(s.VMs(), []string{first + "-set-aside"}) {
+		t.Errorf("vCenter holds %v, of which %v are sighted (%v)", s.VMs(), sightings, err)
 	}
 }
