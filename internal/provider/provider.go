@@ -34,16 +34,18 @@ func New() p.Provider { return NewFor(network{}) }
 func NewFor(outside Outside) p.Provider {
 	s := &session{outside: outside, interruption: newInterruption()}
 	r := router{session: s, handlers: map[string]handler{
-		wire.AnchorType:   adapt(anchor{s}, "identity", "kubeconfig"),
-		wire.LedgerType:   adapt(&ledgerResource{session: s}),
-		wire.MachineType:  adapt(machineResource{s}),
-		wire.FounderType:  adapt(founder{s}),
-		wire.RolloutType:  adapt(rollout{s}),
-		wire.NodeType:     adapt(node{s}),
-		wire.RuleType:     adapt(rule{s}),
-		wire.AddonsType:   adapt(addons{s}),
-		wire.FrontendType: adapt(frontend{s}),
-		wire.TenantType:   adapt(tenant{s}),
+		wire.AnchorType:    adapt(anchor{s}, "identity", "kubeconfig"),
+		wire.LedgerType:    adapt(&ledgerResource{session: s}),
+		wire.MachineType:   adapt(machineResource{s}),
+		wire.FounderType:   adapt(founder{s}),
+		wire.RolloutType:   adapt(rollout{s}),
+		wire.NodeType:      adapt(node{s}),
+		wire.RuleType:      adapt(rule{s}),
+		wire.AddonsType:    adapt(addons{s}),
+		wire.FrontendType:  adapt(frontend{s}),
+		wire.InventoryType: adapt(newInventory(s)),
+		wire.RemovalType:   adapt(newRemoval(s)),
+		wire.TenantType:    adapt(tenant{s}),
 	}}
 	return p.Provider{
 		CheckConfig: func(_ context.Context, req p.CheckRequest) (p.CheckResponse, error) {
