@@ -21,7 +21,7 @@ const version = "0.1.0"
 func Serve(ctx context.Context) error {
 	serving, stop := wait.WhileParentLives(ctx)
 	defer stop()
-	instance := withRelay(withPluginTrust(New()))
+	instance := guarded(New())
 	err := p.RunProvider(serving, wire.Package, version, instance)
 	// An engine that was killed has not had it log out.
 	return errors.Join(err, instance.Cancel(ctx))
