@@ -70,4 +70,7 @@ func (a addons) update(ctx context.Context, in, old wire.Addons, preview bool) (
 	return a.create(ctx, in, preview)
 }
 
-func (addons) delete(context.Context, wire.Addons) error { return nil }
+// delete makes the founder's check, which the engine skips in a stack that only the first release has updated.
+func (a addons) delete(ctx context.Context, _ wire.Addons) error {
+	return founder(a).delete(ctx, wire.FounderState{})
+}
