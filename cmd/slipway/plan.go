@@ -9,6 +9,7 @@ import (
 )
 
 func addRequestFlags(cmd *cobra.Command, request *pipeline.Request) {
+	cmd.Flags().StringSliceVar(&request.AllowVolumeLoss, "allow-volume-loss", nil, "let this node-local `volume` be destroyed with its machine, or with pool/NAME all of a pool's")
 	cmd.Flags().BoolVar(&request.Refresh, "refresh", false, "first read each resource as it is now")
 	cmd.Flags().BoolVar(&request.NoPolicies, "no-policies", false, "leave the policy pack out")
 	cmd.Flags().StringVar(&request.PolicyConfig, "policy-config", "", "a JSON file with the policy pack's settings")

@@ -29,8 +29,8 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		newInitCommand(), newValidateCommand(), newDoctorCommand(), newPlanCommand(), newUpCommand(), newReplaceCommand(), newRestoreCommand(),
-		newDestroyCommand(), newUnlockCommand(), newStatusCommand(), newDriftCommand(), newKubeconfigCommand(), newBackupCommand(),
-		newBundleCommand(), newVersionCommand())
+		newDestroyCommand(), newUnlockCommand(), newStatusCommand(), newDriftCommand(), newKubeconfigCommand(), newAccessCommand(),
+		newBackupCommand(), newBundleCommand(), newVersionCommand())
 	return root
 }
 
