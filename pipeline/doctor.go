@@ -27,7 +27,7 @@ func (s *Stack) Doctor(ctx context.Context) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	report, err := doctor.Examine(ctx, config)
+	report, err := doctor.ExamineWithEndpoint(ctx, config)
 	return Diagnosis{Role: append([]Grant{}, report.Role...), Problems: append(components.Problems{}, report.Problems...), Warnings: append([]string{}, report.Warnings...)}, err
 }
 

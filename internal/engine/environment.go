@@ -3,6 +3,8 @@ package engine
 import (
 	"os"
 	"path/filepath"
+
+	"github.com/slipway/slipway/internal/vcenter"
 )
 
 // environment is what Pulumi and its plugins get beyond the variables of this process.
@@ -46,5 +48,5 @@ func (e *environment) in(private string) ([]string, error) {
 		}
 		list = append(list, name+"="+file)
 	}
-	return append(list, "TMPDIR="+private, "TMP="+private, "TEMP="+private), nil
+	return append(list, "TMPDIR="+private, "TMP="+private, "TEMP="+private, vcenter.TrustBelow(private)), nil
 }

@@ -45,10 +45,13 @@ func (s *Stack) with(ctx context.Context, run Run, variable string, operation fu
 	if s.Project.Name != ProjectName {
 		return fmt.Errorf("the project %s has a program of its own, which slipway cannot run; use `pulumi up`", s.Project.Name)
 	}
-	// An inline program cannot see what keys there are.
+	// An inline program cannot see its file, nor what keys there are.
+	if err := stackfile.CheckLayout(s.Project.File(s.Name)); err != nil {
+		return err
+	}
 	config, err := s.Config(ctx)
 	if err == nil {
-		err = stackfile.CheckKeys(slices.Sorted(maps.Keys(config))).Err()
+		err = append(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), stackfile.CheckEncrypted(s.Project.File(s.Name), config[stackfile.ClusterKey])...).Err()
 	}
 	if err != nil {
 		return err
