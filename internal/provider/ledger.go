@@ -147,10 +147,12 @@ func (l *ledgerResource) planMachines(ctx context.Context, in wire.LedgerInputs,
 	plan, err := c.Plan(ctx, input)
 	if plan.Founding {
 		err = checkTenant(ctx, in.Cluster.Endpoint, identity.ID, err)
+	} else {
+		err = l.checkRenames(ctx, c, err)
 	}
 	c.warnOfLostDefaults(ctx, plan)
 	if in.Cluster.Restore != nil && !plan.Founding && err == nil {
-		p.GetLogger(ctx).Warning("restore does nothing while a control plane VM exists. Remove it, so that this snapshot is not restored by surprise later.")
+		p.GetLogger(ctx).Warning("restore does nothing while a control plane VM exists that restore.setAside does not name. Remove it, so that this snapshot is not restored by surprise later.")
 	}
 	return plan, err
 }

@@ -1,0 +1,27 @@
+package kube
+
+import (
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slipway/slipway/internal/must"
+)
+
+func TestOnlyAClaimedVolumeInAZoneSelectsIt(t *testing.T) {
+	volume := func(name, zone string, claim *corev1.ObjectReference) *corev1.PersistentVolume {
+		in := corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}}
+		terms := []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{in}}}
+		return &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeSpec{
+			ClaimRef: claim, NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: terms}},
+		}}
+	}
+	claim := &corev1.ObjectReference{Name: "data"}
+	c, _ := newClient(volume("here", "north", claim), volume("there", "south", claim), volume("spare", "north", nil))
+	names, err := c.VolumesSelecting(t.Context(), corev1.LabelTopologyZone, "north")
+	if must.Succeed(t, err); !slices.Equal(names, []string{"here"}) {
+		t.Errorf("got %v", names)
+	}
+}
