@@ -23,11 +23,14 @@ type Diagnosis struct {
 
 // Doctor runs the preflight alone, as if every pool were about to make a VM.
 func (s *Stack) Doctor(ctx context.Context) (Diagnosis, error) {
-	config, err := s.engine.Config(ctx)
-	if err != nil {
+	if err := s.engine.CheckLayout(); err != nil {
 		return Diagnosis{}, err
 	}
-	report, err := doctor.ExamineWithEndpoint(ctx, config)
+	var report vcenter.Report
+	err := s.engine.WithSettings(ctx, func(config map[string]string) (err error) {
+		report, err = doctor.ExamineWithEndpoint(ctx, config)
+		return err
+	})
 	return Diagnosis{Role: append([]Grant{}, report.Role...), Problems: append(components.Problems{}, report.Problems...), Warnings: append([]string{}, report.Warnings...)}, err
 }
 

@@ -39,12 +39,12 @@ func (s *Stack) Drift(ctx context.Context) (drift Drift, err error) {
 	return drift, err
 }
 
-func (s *Stack) look(ctx context.Context) ([]vcenter.Look, error) {
-	config, err := s.engine.Config(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return doctor.Look(ctx, config)
+func (s *Stack) look(ctx context.Context) (looks []vcenter.Look, err error) {
+	err = s.engine.WithSettings(ctx, func(config map[string]string) (err error) {
+		looks, err = doctor.Look(ctx, config)
+		return err
+	})
+	return looks, err
 }
 
 // Text is the drift for a terminal or a log.

@@ -18,7 +18,7 @@ const (
 
 // addNetwork checks DNS, and traffic between pods on different nodes.
 func (s *Status) addNetwork(ctx context.Context, api *kube.Client) {
-	nodes := sample(s.Nodes, nodesTried)
+	nodes := sample(s.serving(), nodesTried)
 	if len(nodes) == 0 {
 		return
 	}
@@ -39,6 +39,11 @@ func (s *Status) addNetwork(ctx context.Context, api *kube.Client) {
 			s.NetworkWorks = append(s.NetworkWorks, nodes[i])
 		}
 	}
+}
+
+// serving leaves out the nodes that are coming, going or somebody else's.
+func (s Status) serving() []NodeStatus {
+	return slices.DeleteFunc(slices.Clone(s.Nodes), func(node NodeStatus) bool { return node.State != serving || node.Role == balancerRole })
 }
 
 // sample takes Ready nodes from each pool in turn.

@@ -2,29 +2,11 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"time"
 
 	"github.com/slipway/slipway/internal/etcd"
 	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/internal/state"
 )
-
-// outputs are the stack's.
-type outputs struct {
-	Endpoint, Kubeconfig string
-	Nodes                []NodeStatus
-	CertificateExpiry    map[string]time.Time
-}
-
-func (s *Stack) outputs(ctx context.Context) (read outputs, err error) {
-	data, err := s.engine.Outputs(ctx)
-	if err == nil && (json.Unmarshal(data, &read) != nil || read.Endpoint == "") {
-		err = fmt.Errorf("no update of the stack %s has finished; run `slipway up`", s.Name())
-	}
-	return read, err
-}
 
 // own returns the way into a control plane that is Slipway's. An empty name is the stack's only cluster.
 func (s *Stack) own(ctx context.Context, name string) (cluster state.Cluster, api *kube.Client, members *etcd.Client, err error) {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,15 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/state"
 	"github.com/slipway/slipway/internal/wait"
 )
-
-// askTimeout rides out a failover.
-const askTimeout = 20 * time.Second
 
 // Status is how a cluster is doing.
 type Status struct {
@@ -29,18 +23,27 @@ type Status struct {
 	Certificates map[string]time.Time `json:"certificates"`
 	// NetworkWorks names the nodes that passed the check of DNS and of traffic between pods.
 	NetworkWorks []string `json:"networkWorks,omitempty"`
-	// Problems is empty for a healthy cluster.
+	// Updating says that an update is under way. The machines that it is adding or removing are no problem.
+	Updating bool `json:"updating"`
+	// Problems is empty for a healthy cluster. Notes are worth knowing, but no fault of the cluster's.
 	Problems []string `json:"problems"`
+	Notes    []string `json:"notes"`
 }
 
-// NodeStatus is one of the nodes that the last update left.
+// NodeStatus is a machine that the stack, vCenter or the cluster knows of.
 type NodeStatus struct {
-	Name    string `json:"name"`
+	Name string `json:"name"`
+	// Role is control-plane, worker or balancer.
 	Role    string `json:"role"`
 	Pool    string `json:"pool"`
 	Address string `json:"address"`
 	Version string `json:"version"`
 	Ready   bool   `json:"ready"`
+	// VM is on, off, disconnected or none. It is empty if vCenter was not asked.
+	VM string `json:"vm"`
+	// State is serving, or says in a few words how far the machine is from that.
+	State    string `json:"state"`
+	Cordoned bool   `json:"cordoned"`
 }
 
 // Member is one of etcd's.
@@ -48,10 +51,15 @@ type Member struct {
 	Name    string `json:"name"`
 	Leader  bool   `json:"leader"`
 	Healthy bool   `json:"healthy"`
+	Learner bool   `json:"learner"`
+	// Problem says why it is not healthy, as by an alarm.
+	Problem string `json:"problem,omitempty"`
 }
 
 func (m Member) role() string {
 	switch {
+	case m.Learner:
+		return "learner"
 	case !m.Healthy:
 		return "unhealthy"
 	case m.Leader:
@@ -60,80 +68,17 @@ func (m Member) role() string {
 	return "member"
 }
 
-// Status asks the cluster. One that does not answer is a problem in the status, not an error.
+// Status asks the stack, the cluster and vCenter. A cluster that does not answer is a problem in the status, not an error.
 func (s *Stack) Status(ctx context.Context) (Status, error) {
-	stated, err := s.outputs(ctx)
+	seen, api, err := s.survey(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	exported, err := s.engine.Export(ctx)
-	if err != nil {
-		return Status{}, err
-	}
-	skipsNetwork, err := state.SkipsNetworkCheck(exported)
-	if err != nil {
-		return Status{}, err
-	}
-	_, api, members, err := reach(exported, "")
-	if errors.Is(err, state.ErrExternal) {
-		var external kube.External
-		if external, err = kube.ParseExternal(stated.Kubeconfig); err == nil {
-			api, err = external.Client("")
-		}
-	}
-	if err != nil {
-		return Status{}, err
-	}
-	status := Status{Stack: s.Name(), Endpoint: stated.Endpoint, Nodes: stated.Nodes, Etcd: []Member{}, Certificates: stated.CertificateExpiry, Problems: []string{}}
-	nodes, err := wait.Value(ctx, askTimeout, api.Nodes)
-	if err != nil {
-		status.Problems = append(status.Problems, "the API does not answer: "+err.Error())
-		return status, ctx.Err()
-	}
-	status.addNodes(nodes)
-	if members != nil {
-		status.addEtcd(wait.Value(ctx, askTimeout, members.Members))
-	}
-	if !skipsNetwork {
+	status := seen.judge(s.Name())
+	if seen.nodes != nil && !seen.skipsNetwork {
 		status.addNetwork(ctx, api)
 	}
-	status.addExpired(time.Now())
 	return status, ctx.Err()
-}
-
-func (s *Status) addNodes(nodes map[string]machine.Node) {
-	for i, stated := range s.Nodes {
-		node, exists := nodes[stated.Name]
-		if s.Nodes[i].Ready = node.Ready; !exists {
-			s.Problems = append(s.Problems, stated.Name+" is not in the cluster")
-			continue
-		}
-		if s.Nodes[i].Version = node.Version.String(); !node.Ready {
-			s.Problems = append(s.Problems, stated.Name+" is not Ready: "+node.Reason)
-		}
-	}
-}
-
-func (s *Status) addEtcd(members quorum.Members, err error) {
-	if err == nil {
-		for _, member := range members {
-			s.Etcd = append(s.Etcd, Member{Name: member.String(), Leader: member.Leader, Healthy: member.Serves()})
-		}
-		slices.SortFunc(s.Etcd, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
-		// A healthy etcd is one that could take another member.
-		err = members.CheckAddition()
-	}
-	if err != nil {
-		s.Problems = append(s.Problems, err.Error())
-	}
-}
-
-func (s *Status) addExpired(now time.Time) {
-	for _, name := range slices.Sorted(maps.Keys(s.Certificates)) {
-		if s.Certificates[name].Before(now) {
-			s.Problems = append(s.Problems, "the certificate of "+name+" has expired")
-		}
-	}
 }
 
 // Err is nil for a healthy cluster.
@@ -148,30 +93,59 @@ func (s Status) Err() error {
 func (s *Stack) AwaitHealthy(ctx context.Context, timeout time.Duration) error {
 	return wait.For(ctx, timeout, func(ctx context.Context) error {
 		status, err := s.Status(ctx)
-		return errors.Join(err, status.Err())
+		if err := errors.Join(err, status.Err()); err != nil {
+			return err
+		}
+		if status.Updating {
+			return fmt.Errorf("another update of %s is under way", s.Name())
+		}
+		for _, note := range status.Notes {
+			s.engine.Report(Event{Warning: true, Message: note})
+		}
+		return nil
 	})
 }
 
 // Text is the status for a terminal or a log. It leaves the problems to Err.
 func (s Status) Text() string {
-	rows := [][]string{{"Node", "Role", "Address", "Version", "Ready", "etcd"}}
-	for _, node := range s.Nodes {
-		role := ""
-		if i := slices.IndexFunc(s.Etcd, func(m Member) bool { return m.Name == node.Name }); i >= 0 {
-			role = s.Etcd[i].role()
-		}
-		rows = append(rows, []string{node.Name, node.Role, node.Address, node.Version, map[bool]string{true: "yes", false: "no"}[node.Ready], role})
-	}
-	text := fmt.Sprintf("Stack %s, at %s\n\n%s", s.Stack, s.Endpoint, table(rows))
+	text := fmt.Sprintf("Stack %s, at %s\n\n%s", s.Stack, cmp.Or(s.Endpoint, "no endpoint yet"), table(s.rows()))
 	if n := len(s.NetworkWorks); n > 0 {
-		text += fmt.Sprintf("\nThe pod network passed its check on %d of %d nodes.\n", n, len(s.Nodes))
+		text += fmt.Sprintf("\nThe pod network passed its check on %d of %d nodes.\n", n, len(s.serving()))
 	}
-	if len(s.Certificates) == 0 {
-		return text
+	if len(s.Certificates) > 0 {
+		rows := [][]string{{"Certificate", "Expires"}}
+		for _, name := range slices.Sorted(maps.Keys(s.Certificates)) {
+			rows = append(rows, []string{name, s.Certificates[name].Format(time.DateOnly)})
+		}
+		text += "\n" + table(rows)
 	}
-	rows = [][]string{{"Certificate", "Expires"}}
-	for _, name := range slices.Sorted(maps.Keys(s.Certificates)) {
-		rows = append(rows, []string{name, s.Certificates[name].Format(time.DateOnly)})
+	if len(s.Notes) > 0 {
+		text += "\nNote: " + strings.Join(s.Notes, "\nNote: ") + "\n"
 	}
-	return text + "\n" + table(rows)
+	return text
+}
+
+// rows gives a member of etcd that is no machine's a row of its own.
+func (s Status) rows() [][]string {
+	rows := [][]string{{"Node", "Role", "Address", "Version", "VM", "Ready", "State", "etcd"}}
+	members := slices.Clone(s.Etcd)
+	for _, node := range s.Nodes {
+		ready, state, role := "no", node.State, ""
+		if node.Ready {
+			ready = "yes"
+		} else if node.Role == balancerRole {
+			ready = ""
+		}
+		if node.Cordoned {
+			state += ", cordoned"
+		}
+		if i := slices.IndexFunc(members, func(m Member) bool { return m.Name == node.Name }); i >= 0 {
+			role, members = members[i].role(), slices.Delete(members, i, i+1)
+		}
+		rows = append(rows, []string{node.Name, node.Role, node.Address, node.Version, node.VM, ready, state, role})
+	}
+	for _, member := range members {
+		rows = append(rows, []string{member.Name, "", "", "", "", "", "only in etcd", member.role()})
+	}
+	return rows
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -88,6 +89,7 @@ only if it passes the preflight. The password comes from VSPHERE_PASSWORD, or is
 	}
 	cmd.Flags().StringVar(&dir, "stack-dir", "", "the directory of the stack files")
 	cmd.Flags().StringVar(&d.VCenter.Thumbprint, "thumbprint", "", "that of vCenter's certificate, if this machine does not trust it")
+	cmd.Flags().String("secrets-provider", "default", "what encrypts the stack's secrets: default, passphrase, or a key's URL, such as awskms://alias/NAME")
 	cmd.Flags().Int("control-planes", 3, "the number of control planes")
 	cmd.Flags().Int("workers", 2, "the number of workers")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
@@ -101,6 +103,10 @@ func (i *interview) write(ctx context.Context, project engine.Project, d *draft)
 	path := project.File(d.Name)
 	if _, err := os.Stat(path); err == nil {
 		return fmt.Errorf("%s exists; edit it, or choose another name", path)
+	}
+	secretsProvider := i.cmd.Flag("secrets-provider").Value.String()
+	if err := engine.CheckSecretsProvider(secretsProvider); err != nil {
+		return fmt.Errorf("--secrets-provider: %w", err)
 	}
 	config := map[string]string{spec.ServerField: i.answer("server", os.Getenv(spec.ServerVariable)), spec.UserField: i.answer("user", os.Getenv(spec.UserVariable))}
 	if i.err == nil && os.Getenv(spec.PasswordVariable) == "" && i.isPossible() {
@@ -126,14 +132,21 @@ func (i *interview) write(ctx context.Context, project engine.Project, d *draft)
 	}
 
 	var file struct {
-		Config struct {
+		SecretsProvider string `json:"secretsprovider,omitempty"`
+		Config          struct {
 			Server  string `json:"vsphere:vsphereServer"`
 			User    string `json:"vsphere:user"`
 			Cluster draft  `json:"slipway:cluster"`
 		} `json:"config"`
 	}
 	file.Config.Server, file.Config.User, file.Config.Cluster = config[spec.ServerField], config[spec.UserField], *d
+	if secretsProvider != "default" {
+		file.SecretsProvider = secretsProvider
+	}
 	text, err := yaml.Marshal(file)
+	if err == nil && filepath.Ext(path) == ".json" {
+		text, err = json.MarshalIndent(file, "", "  ")
+	}
 	if err := errors.Join(err, os.MkdirAll(project.StackDir, 0o755)); err != nil {
 		return err
 	}

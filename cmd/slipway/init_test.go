@@ -17,10 +17,11 @@ func TestInitAsksForWhatIsNotGivenAndWritesOnlyASoundFile(t *testing.T) {
 	s := vcentertest.New(t)
 	t.Chdir(t.TempDir())
 	t.Setenv(spec.PasswordVariable, s.Settings.Password)
-	stack := "shop"
+	stack, secretsProvider := "shop", "default"
 	initialise := func(answers ...string) (int, string) {
 		var out strings.Builder
 		args := []string{"init", "--json", "-s", stack, "--server", s.Settings.Server, "--user", s.Settings.User, "--thumbprint", soap.ThumbprintSHA256(s.Certificate), "--kubernetes-version", "v1.36.8"}
+		args = append(args, "--secrets-provider", secretsProvider)
 		return run(t.Context(), args, strings.NewReader(strings.Join(answers, "\n")+"\n"), &out, &out), out.String()
 	}
 	addressing := []string{"10.20.0.0/24", "10.20.0.1", "10.20.0.2, 10.20.0.3", "10.20.0.20-10.20.0.49", "10.20.0.10", "", "", "", ""}
@@ -58,10 +59,18 @@ func TestInitAsksForWhatIsNotGivenAndWritesOnlyASoundFile(t *testing.T) {
 		t.Errorf("got %+v", c)
 	}
 
-	stack = "shop-prod"
+	stack, secretsProvider = "shop-prod", "kms:alias/shop"
+	if code, out := initialise(); code != 1 || !strings.Contains(out, "is no secrets provider") {
+		t.Errorf("exit %d:\n%s", code, out)
+	}
+	secretsProvider = "awskms://alias/shop"
 	_, out = initialise(append([]string{"apps"}, addressing...)...)
 	report, err = stackfile.CheckFile("Pulumi.shop-prod.yaml")
 	if must.Succeed(t, err); !report.Cluster.DeletionProtection {
 		t.Errorf("production is not protected:\n%s", out)
+	}
+	text, err = os.ReadFile("Pulumi.shop-prod.yaml")
+	if must.Succeed(t, err); !strings.Contains(string(text), "\nsecretsprovider: awskms://alias/shop\n") {
+		t.Errorf("it wrote:\n%s", text)
 	}
 }

@@ -4,9 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/internal/engine"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/stackfile"
 )
@@ -16,7 +19,8 @@ func newValidateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate FILE",
 		Short: "Check a stack file offline",
-		Long: `Check a stack file with the code that the program uses, without vCenter or a passphrase.
+		Long: `Check a stack file with the code that the program uses, without vCenter or a passphrase. It adds the
+settings of Pulumi.yaml, and those of the file's ESC environments if Pulumi can open them.
 
 Problems and warnings go to standard error. The exit code is 1 if there is a problem, and otherwise 0.`,
 		Example: "  slipway validate stacks/Pulumi.prod.yaml --print",
@@ -36,7 +40,13 @@ type verdict struct {
 }
 
 func validate(cmd *cobra.Command, path string, printSpec, asJSON bool) error {
-	report, err := stackfile.CheckFile(path)
+	project, err := engine.FindProject(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	report, err := stackfile.CheckFileWith(path, func(file *workspace.ProjectStack) error {
+		return project.Inherit(cmd.Context(), file, func(err error) { cmd.PrintErrln("warning:", err) })
+	})
 	if err != nil {
 		return err
 	}

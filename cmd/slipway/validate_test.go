@@ -65,3 +65,15 @@ func TestPrintedSpecIsValidInput(t *testing.T) {
 		t.Errorf("exit %d, %s\nfirst: %s\nsecond: %s", code, stderr, first, second)
 	}
 }
+
+func TestValidateSeesTheProjectsSettings(t *testing.T) {
+	_, cluster, _ := execute(t, "validate", "--print", prodStack)
+	file := writeStack(t, "")
+	project := `{"name": "slipway", "runtime": "go", "config": {"cluster": {"value": ` + cluster + "}}}"
+	if err := os.WriteFile(filepath.Join(filepath.Dir(file), "Pulumi.yaml"), []byte(project), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if code, printed, stderr := execute(t, "validate", "--print", file); code != 0 || printed != cluster {
+		t.Errorf("exit %d, %s\n%s", code, stderr, printed)
+	}
+}

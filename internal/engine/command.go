@@ -8,17 +8,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/blang/semver"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 )
-
-// stopTimeout is how long an interrupted update gets to end its steps and save its state. The Automation
-// API's own command would kill it after ten seconds, in the middle of a clone.
-const stopTimeout = 10 * time.Minute
 
 // oldestCLI is the first that takes an executable as a policy pack, which the command is.
 var oldestCLI = semver.Version{Major: 3, Minor: 255}
@@ -38,7 +33,11 @@ func findCLI() (auto.PulumiCommand, error) {
 // command runs the Pulumi CLI. It has its version from the one that it wraps.
 type command struct {
 	auto.PulumiCommand
-	environment *environment
+	environment environment
+	// nodeTimeout is how long the nodes in hand may delay an interrupt.
+	nodeTimeout time.Duration
+	// witness is set during an operation that takes the stack's lock.
+	witness *witness
 }
 
 // failure is what a command that failed has printed as its errors.
@@ -46,29 +45,40 @@ type failure string
 
 func (f failure) Error() string { return string(f) }
 
-func (c command) Run(ctx context.Context, dir string, stdin io.Reader, outs, errs []io.Writer, env []string, args ...string) (_, _ string, _ int, err error) {
+func (c *command) Run(ctx context.Context, dir string, stdin io.Reader, outs, errs []io.Writer, env []string, args ...string) (_, _ string, _ int, err error) {
 	private, err := os.MkdirTemp("", "slipway-")
 	if err != nil {
 		return "", "", -1, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(private)) }()
-	own, err := c.environment.in(private)
-	if err != nil {
-		return "", "", -1, err
-	}
 
 	cmd := exec.CommandContext(ctx, "pulumi", append([]string{"--non-interactive"}, args...)...)
 	var stdout, stderr bytes.Buffer
-	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), env, own, []string{"PULUMI_AUTOMATION_API=true"})
+	cmd.Dir, cmd.Env = dir, append(c.environment.in(private), env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, io.MultiWriter(append(outs, &stdout)...), io.MultiWriter(append(errs, &stderr)...)
 	// Apart from the terminal, so that it gets one interrupt and not two, the second of which would kill it.
 	detach(cmd)
-	cmd.Cancel, cmd.WaitDelay = func() error { return interrupt(cmd.Process) }, stopTimeout
-	err = cmd.Run()
+	cmd.Cancel, cmd.WaitDelay = func() error { return interrupt(cmd.Process) }, c.nodeTimeout+stopTimeout
+	err = c.run(ctx, cmd, args[0] == "up" || args[0] == "destroy")
 	if err != nil && stderr.Len() > 0 {
 		err = fmt.Errorf("%w: %w", err, failure(strings.TrimPrefix(strings.TrimSpace(stderr.String()), "error: ")))
 	}
 	return stdout.String(), stderr.String(), cmd.ProcessState.ExitCode(), err
+}
+
+func (c *command) run(ctx context.Context, cmd *exec.Cmd, locks bool) error {
+	witnessed, started := locks && c.witness != nil, time.Now()
+	if witnessed {
+		cmd.Stdin = c.witness.file
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	if witnessed {
+		c.witness.began(cmd.Process.Pid, started)
+	}
+	defer context.AfterFunc(abortOf(ctx), func() { abort(cmd.Process) })()
+	return cmd.Wait()
 }
 
 // plain drops the Automation API's transcript from an error.

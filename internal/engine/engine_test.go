@@ -1,54 +1,16 @@
 package engine
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway/slipway/internal/must"
 )
-
-func TestOnlyTheLockOfAnEndedLocalProcessIsBroken(t *testing.T) {
-	const ended, alive, elsewhere = "\n  a: created by ci@here (pid 1) at noon", "\n  b: created by ci@here (pid 2) at noon", "\n  c: created by ci@there (pid 1) at noon"
-	for text, want := range map[string]bool{ended: true, alive: false, elsewhere: false, ended + alive: false, "[409] Conflict": false} {
-		if got := allEnded(text, "here", func(pid int) bool { return pid == 1 }); got != want {
-			t.Errorf("%q: got %t", text, got)
-		}
-	}
-	if hasEnded(os.Getpid()) {
-		t.Error("this process has not ended")
-	}
-}
-
-func TestAViolationDoesNotReadAsGoodNews(t *testing.T) {
-	var got []Event
-	r := &recorder{report: func(event Event) { got = append(got, event) }, said: map[Event]bool{}}
-	for _, level := range []string{"advisory", "mandatory"} {
-		r.take(apitype.EngineEvent{PolicyEvent: &apitype.PolicyEvent{PolicyName: "safe", Message: "It is safe.\nkey: is unsafe\n", EnforcementLevel: level}})
-	}
-	const want = "not met: It is safe.\n  key: is unsafe"
-	if !slices.Equal(got, []Event{{Subject: "policy safe", Message: want, Warning: true}}) || !slices.Equal(r.errors, []string{"policy safe: " + want}) {
-		t.Errorf("got %+v and %q", got, r.errors)
-	}
-}
-
-func TestOneRunAtATimeTakesOver(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "turn")
-	release, free := awaitTurn(t.Context(), file, time.Minute)
-	if _, alsoFree := awaitTurn(t.Context(), file, 50*time.Millisecond); !free || alsoFree {
-		t.Fatalf("the first got %t, and the second %t", free, alsoFree)
-	}
-	release()
-	if release, free = awaitTurn(t.Context(), file, time.Minute); !free {
-		t.Fatal("one that gave up has kept the turn")
-	}
-	release()
-}
 
 func TestTheProjectLeadsToTheUsersFiles(t *testing.T) {
 	for _, variable := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
@@ -81,5 +43,36 @@ func TestTheProjectLeadsToTheUsersFiles(t *testing.T) {
 				t.Errorf("got %+v for %+v", made, project)
 			}
 		})
+	}
+}
+
+func TestAProjectIsFoundFromItsStackFiles(t *testing.T) {
+	root := t.TempDir()
+	for _, dir := range []string{"stacks", "other"} {
+		must.Succeed(t, os.Mkdir(filepath.Join(root, dir), 0o700))
+	}
+	must.Succeed(t, os.WriteFile(filepath.Join(root, "Pulumi.yml"), []byte("{name: slipway, runtime: go, stackConfigDir: stacks, config: {'vsphere:user': me}}"), 0o600))
+	for _, c := range []struct{ cwd, stackDir, file string }{
+		{".", "", "stacks/Pulumi.a.yml"}, {"stacks", "", "stacks/Pulumi.a.yml"}, {"other", "../stacks", "stacks/Pulumi.a.yml"},
+		{".", "other", "other/Pulumi.a.yml"}, {"other", "", "other/Pulumi.a.yaml"},
+	} {
+		t.Chdir(filepath.Join(root, c.cwd))
+		project, err := FindProject(c.stackDir)
+		must.Succeed(t, err)
+		if inherits := len(project.own.Config) == 1; project.File("a") != filepath.Join(root, c.file) || inherits != (filepath.Ext(c.file) == ".yml") {
+			t.Errorf("%+v: got %+v", c, project)
+		}
+	}
+}
+
+func TestPulumiRunsWhereARelativePathLeadsToTheStackFiles(t *testing.T) {
+	project, deep, link := Project{StackDir: t.TempDir()}, filepath.Join(t.TempDir(), "a", "b"), filepath.Join(t.TempDir(), "cache")
+	must.Succeed(t, errors.Join(os.MkdirAll(deep, 0o700), os.Symlink(deep, link)))
+	// No way leads from a relative path to an absolute one, as none does from one drive to another.
+	for cache, want := range map[string]string{link: filepath.Join(deep, "key"), "elsewhere": filepath.Join(project.StackDir, ".slipway", "key")} {
+		dir, stackDir, err := project.makeWorkDir(cache, "key")
+		if must.Succeed(t, err); dir != want || filepath.Join(dir, stackDir) != project.StackDir {
+			t.Errorf("%s: got %s and %s", cache, dir, stackDir)
+		}
 	}
 }

@@ -3,13 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/events"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/slipway/slipway/internal/wire"
@@ -46,32 +45,57 @@ func (s Step) IsOfAMachine() bool {
 type recorder struct {
 	report   func(Event)
 	subjects map[string]string
+	// retiring has, by URN, the machines that a step takes away besides.
+	retiring map[string][]string
 	steps    []Step
-	errors   []string
-	said     map[Event]bool
+	// echoes count only if there are no errors.
+	errors, echoes []string
+	said           map[Event]bool
 }
 
-// record runs an operation that sends to a channel and closes it, unless it fails before it starts.
-func record(ctx context.Context, report func(Event), operation func(chan<- events.EngineEvent) error) ([]Step, error) {
-	r := &recorder{report: report, subjects: map[string]string{}, said: map[Event]bool{}}
+func newRecorder(report func(Event)) *recorder {
+	return &recorder{report: report, subjects: map[string]string{}, retiring: map[string][]string{}, said: map[Event]bool{}}
+}
+
+// record runs an operation that sends to a channel and closes it, unless it fails before it starts. It calls
+// started once the engine is at work, and so has the lock.
+func record(ctx context.Context, report func(Event), started func(), operation func(chan<- events.EngineEvent) error) ([]Step, error) {
+	r := newRecorder(report)
 	stream, result := make(chan events.EngineEvent), make(chan error, 1)
 	go func() { result <- operation(stream) }()
+	var first sync.Once
 	for listen := stream; ; {
 		select {
 		case event, open := <-listen:
+			if open && event.Error == nil {
+				first.Do(started)
+			}
 			if r.take(event.EngineEvent); !open {
 				listen = nil
 			}
 		case err := <-result:
-			switch {
-			case err != nil && ctx.Err() != nil:
-				err = errors.New("stopped as asked, with the state saved; the same command carries on from here")
-			case err != nil && len(r.errors) > 0:
-				err = failure(strings.Join(r.errors, "\n"))
-			}
-			return r.steps, err
+			return r.steps, r.explain(ctx, err)
 		}
 	}
+}
+
+// explain puts what the events have said in the place of an operation's error.
+func (r *recorder) explain(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case abortOf(ctx).Err() != nil:
+		return errAborted
+	case ctx.Err() != nil:
+		// The node in hand may have failed, for a reason of its own.
+		own := slices.DeleteFunc(r.errors, func(text string) bool { return interrupted.MatchString(text) })
+		return failure(strings.Join(append(own, errStopped.Error()), "\n"))
+	case len(r.errors) > 0:
+		return failure(strings.Join(r.errors, "\n"))
+	case len(r.echoes) > 0:
+		return failure(r.echoes[0])
+	}
+	return err
 }
 
 func (r *recorder) take(event apitype.EngineEvent) {
@@ -87,16 +111,17 @@ func (r *recorder) take(event apitype.EngineEvent) {
 	}
 }
 
-// violate marks the message's first line, the rule's description, which alone would read as good news.
-func (r *recorder) violate(policy apitype.PolicyEvent) {
-	text := strings.ReplaceAll(strings.TrimSpace(colors.Never.Colorize(policy.Message)), "\n", "\n  ")
-	r.note("policy "+policy.PolicyName, "not met: "+text, policy.EnforcementLevel == "mandatory")
-}
+// idleOps change nothing. A replace only announces its two halves.
+var idleOps = []apitype.OpType{apitype.OpSame, apitype.OpRefresh, apitype.OpRead, apitype.OpReplace}
 
-// isWork leaves out components, and the step that only announces the two halves of a replacement.
+// isWork leaves out components too.
 func isWork(step apitype.StepEventMetadata) bool {
+	// An add-on's object only leaves the state. The forecast says what becomes of it in the cluster.
+	if step.Op == apitype.OpDelete && step.Old != nil && step.Old.RetainOnDelete && strings.HasPrefix(step.Type, "kubernetes:") {
+		return false
+	}
 	state := cmp.Or(step.New, step.Old)
-	return state != nil && state.Custom && !slices.Contains([]apitype.OpType{apitype.OpSame, apitype.OpRefresh, apitype.OpRead, apitype.OpReplace}, step.Op)
+	return state != nil && state.Custom && !slices.Contains(idleOps, step.Op)
 }
 
 func (r *recorder) begin(step apitype.StepEventMetadata, planning bool) {
@@ -115,6 +140,12 @@ func (r *recorder) begin(step apitype.StepEventMetadata, planning bool) {
 }
 
 func (r *recorder) end(step apitype.StepEventMetadata) {
+	if isWork(step) {
+		for _, name := range r.retiring[step.URN] {
+			r.report(Event{Subject: name, Message: "removed", Done: true})
+		}
+		delete(r.retiring, step.URN)
+	}
 	// A machine is three resources: the Node is the last to come, and the Machine the last to go.
 	last := step.Type != VMType && (step.Type != wire.MachineType || step.New == nil) && (step.Type != wire.NodeType || step.New != nil)
 	if isWork(step) && (last || step.New != nil) {
@@ -130,39 +161,4 @@ func outcome(step apitype.StepEventMetadata) string {
 		return "removed"
 	}
 	return cmp.Or(map[string]string{wire.MachineType: "prepared", VMType: "powered on", wire.NodeType: "serving"}[step.Type], "created")
-}
-
-// echoes only repeat that something has failed.
-var echoes = []string{"preview failed", "update failed", "resource monitor shut down", "waiting for RPCs: ", " from $PATH at "}
-
-func (r *recorder) diagnose(d apitype.DiagnosticEvent) {
-	text := strings.TrimSpace(colors.Never.Colorize(d.Message))
-	switch {
-	case text == "" || slices.ContainsFunc(echoes, func(echo string) bool { return strings.Contains(text, echo) }):
-	case d.Severity == "error" || d.Severity == "warning":
-		for _, prefix := range []string{"Preview failed: ", "an unhandled error occurred: "} {
-			text = strings.TrimPrefix(text, prefix)
-		}
-		subject := r.subjects[d.URN]
-		if strings.Contains(d.URN, wire.LedgerType) {
-			subject = ""
-		}
-		r.note(subject, text, d.Severity == "error")
-	case d.Ephemeral:
-		r.report(Event{Subject: r.subjects[d.URN], Message: text})
-	}
-}
-
-func (r *recorder) note(subject, text string, fatal bool) {
-	event := Event{Subject: subject, Message: strings.TrimSpace(colors.Never.Colorize(text)), Warning: !fatal}
-	switch {
-	case r.said[event]:
-	case !fatal:
-		r.report(event)
-	case subject == "" || strings.HasPrefix(event.Message, subject):
-		r.errors = append(r.errors, event.Message)
-	default:
-		r.errors = append(r.errors, subject+": "+event.Message)
-	}
-	r.said[event] = true
 }

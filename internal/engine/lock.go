@@ -2,83 +2,84 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"path"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/util/fsutil"
 )
 
-// holder is how a file or bucket backend names each lock. Pulumi Cloud's locks expire by themselves.
-var holder = regexp.MustCompile(`created by \S*@(\S+) \(pid (\d+)\)`)
-
-// allEnded is true only if every lock that the text names is that of a process of this host that is gone.
-func allEnded(text, host string, hasEnded func(pid int) bool) bool {
-	locks := holder.FindAllStringSubmatch(text, -1)
-	for _, lock := range locks {
-		if pid, err := strconv.Atoi(lock[2]); err != nil || lock[1] != host || !hasEnded(pid) {
-			return false
-		}
-	}
-	return len(locks) > 0
+// holder is the run that has made a lock.
+type holder struct {
+	host  string
+	pid   int
+	since time.Time
 }
 
-// unlocked runs an operation, and again if it has met only the lock of a run that was killed.
-func (s *Stack) unlocked(ctx context.Context, operation func() error) error {
-	err := operation()
-	if !auto.IsConcurrentUpdateError(err) {
-		return err
-	}
-	// Pulumi releases whatever lock there is. So one run at a time takes over, and only after a look of its own:
-	// another may have been quicker, and hold a live lock by now.
-	if release, free := awaitTurn(ctx, turnFile(s.Name), turnTimeout); free {
-		defer release()
-		if err = operation(); !auto.IsConcurrentUpdateError(err) {
-			return err
-		}
-		if host, hostErr := os.Hostname(); hostErr == nil && allEnded(plain(err).Error(), host, hasEnded) {
-			s.Report(Event{Warning: true, Message: "taking over from a run that was killed"})
-			if err := s.Unlock(ctx); err != nil {
-				return err
-			}
-			return operation()
+// These are how a file or bucket backend counts and names its locks. Pulumi Cloud's expire by themselves.
+var (
+	lockCount  = regexp.MustCompile(`locked by (\d+) lock`)
+	lockHolder = regexp.MustCompile(`created by .*@(\S+) \(pid (\d+)\) at (\S+)`)
+)
+
+// holders returns none unless it can read them all.
+func holders(refusal string) (list []holder) {
+	for _, match := range lockHolder.FindAllStringSubmatch(refusal, -1) {
+		pid, pidErr := strconv.Atoi(match[2])
+		since, timeErr := time.Parse(time.RFC3339, match[3])
+		if pidErr == nil && timeErr == nil {
+			list = append(list, holder{match[1], pid, since})
 		}
 	}
-	return failure(fmt.Sprintf("%v\nIts run is alive, or on another machine. Wait for it, or once you know that it has ended, run `slipway unlock --stack %s`.", plain(err), s.Name))
+	if count := lockCount.FindStringSubmatch(refusal); count == nil || count[1] != strconv.Itoa(len(list)) {
+		return nil
+	}
+	return list
 }
 
-const turnTimeout = 5 * time.Second
-
-func turnFile(stack string) string {
-	return filepath.Join(os.TempDir(), "slipway-"+path.Base(stack)+".takeover")
+// madeAll tells whether a refusal names no lock but this run's. Pulumi can only release all at once.
+func (t testimony) madeAll(refusal string) bool {
+	locks := holders(refusal)
+	return len(locks) > 0 && !slices.ContainsFunc(locks, func(lock holder) bool { return !t.made(lock) })
 }
 
-// awaitTurn locks a file of this host, which the system lets go of when the process ends.
-func awaitTurn(ctx context.Context, file string, timeout time.Duration) (release func(), free bool) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	mutex, locked := fsutil.NewFileMutex(file), make(chan bool)
-	release = func() { _ = mutex.Unlock() }
-	go func() {
-		held := mutex.Lock() == nil
-		select {
-		case locked <- held:
-		case <-ctx.Done():
-			if held {
-				release()
-			}
-		}
+// unlocked runs an operation, and again if it has met only the lock of a run that is proved to have ended.
+// The operation calls locked once it has the lock.
+func (s *Stack) unlocked(ctx context.Context, operation func(locked func()) error) error {
+	w, err := s.summon(ctx)
+	if err != nil {
+		return s.explainLock(operation(func() {}), errors.Is(err, errHeld))
+	}
+	s.command.witness = w
+	defer func() {
+		s.command.witness = nil
+		w.dismiss()
 	}()
-	select {
-	case free = <-locked:
-	case <-ctx.Done():
+
+	err = operation(w.locked)
+	if auto.IsConcurrentUpdateError(err) && w.last.madeAll(plain(err).Error()) {
+		s.Report(Event{Warning: true, Message: "taking over from a run that was killed"})
+		if err = s.Unlock(ctx); err == nil {
+			err = operation(w.locked)
+		}
 	}
-	return release, free
+	if err == nil {
+		w.forget()
+	}
+	return s.explainLock(err, false)
+}
+
+func (s *Stack) explainLock(err error, alive bool) error {
+	switch {
+	case !auto.IsConcurrentUpdateError(err):
+		return err
+	case alive:
+		return failure(fmt.Sprintf("%v\nIts run is alive, on this machine. Wait for it.", plain(err)))
+	}
+	return failure(fmt.Sprintf("%v\nIts run may be alive. Wait for it, or once you know that it has ended, run `slipway unlock --stack %s`.", plain(err), s.Name))
 }
 
 // Unlock releases the stack's lock, whoever holds it.

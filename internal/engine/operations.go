@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optdestroy"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/internal/forecast"
@@ -42,26 +44,53 @@ func (s *Stack) policies(run Run) (packs, configs []string, err error) {
 
 // with runs an operation of the program, and gives the ledger a file by a variable.
 func (s *Stack) with(ctx context.Context, run Run, variable string, operation func(file string) error) error {
+	if err := s.CheckLayout(); err != nil {
+		return err
+	}
+	if err := s.checkOwn(ctx); err != nil {
+		return err
+	}
+	return s.WithSettings(ctx, func(config map[string]string) error {
+		// An inline program cannot see what keys there are, nor which values were encrypted.
+		problems := stackfile.CheckKeys(slices.Sorted(maps.Keys(config)))
+		if err := append(problems, stackfile.CheckEncrypted(s.Project.File(s.Name), config[stackfile.ClusterKey])...).Err(); err != nil {
+			return err
+		}
+		s.command.nodeTimeout = nodeTimeout(config[stackfile.ClusterKey])
+		return s.withProgram(run.Program, variable, operation)
+	})
+}
+
+// CheckLayout finds what Pulumi would ignore in the stack's file, and so never pass on.
+func (s *Stack) CheckLayout() error { return stackfile.CheckLayout(s.Project.File(s.Name)) }
+
+// checkOwn fails unless Slipway's own program can update the stack, and leave it the stack that it is.
+func (s *Stack) checkOwn(ctx context.Context) error {
 	if s.Project.Name != ProjectName {
 		return fmt.Errorf("the project %s has a program of its own, which slipway cannot run; use `pulumi up`", s.Project.Name)
 	}
-	// An inline program cannot see its file, nor what keys there are.
-	if err := stackfile.CheckLayout(s.Project.File(s.Name)); err != nil {
-		return err
-	}
-	config, err := s.Config(ctx)
-	if err == nil {
-		err = append(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), stackfile.CheckEncrypted(s.Project.File(s.Name), config[stackfile.ClusterKey])...).Err()
-	}
+	file, err := s.file()
 	if err != nil {
 		return err
 	}
+	text, err := s.run(ctx, nil, "stack", "export")
+	if err != nil {
+		return err
+	}
+	var exported struct{ Deployment apitype.DeploymentV3 }
+	if err := json.Unmarshal([]byte(text), &exported); err != nil {
+		return fmt.Errorf("reading the stack's state: %w", err)
+	}
+	return errors.Join(checkAuthor(s.Name, exported.Deployment.Resources), checkSameSecretsProvider(file, exported.Deployment))
+}
+
+func (s *Stack) withProgram(program pulumi.RunFunc, variable string, operation func(file string) error) error {
 	dir, err := os.MkdirTemp("", "slipway-")
 	if err != nil {
 		return err
 	}
 	workspace, file := s.auto.Workspace(), filepath.Join(dir, "forecast.json")
-	workspace.SetProgram(run.Program)
+	workspace.SetProgram(program)
 	workspace.SetEnvVar(variable, file)
 	defer workspace.UnsetEnvVar(variable)
 	return errors.Join(plain(operation(file)), os.RemoveAll(dir))
@@ -84,7 +113,7 @@ func (s *Stack) Preview(ctx context.Context, run Run) (f forecast.Forecast, step
 	defer s.skipCheckpoints()()
 	err = s.with(ctx, run, forecast.OutputVariable, func(file string) (err error) {
 		f, err = s.previewDespiteCharts(file, func(excluded []string) (err error) {
-			steps, err = record(ctx, s.Report, func(stream chan<- events.EngineEvent) error {
+			steps, err = record(ctx, s.Report, func() {}, func(stream chan<- events.EngineEvent) error {
 				options := []optpreview.Option{optpreview.EventStreams(stream), optpreview.PolicyPacks(packs...), optpreview.PolicyPackConfigs(configs...), optpreview.Parallel(run.Parallel)}
 				if run.Refresh {
 					options = append(options, optpreview.Refresh())
@@ -127,7 +156,7 @@ func (s *Stack) Up(ctx context.Context, run Run, approved forecast.Forecast) err
 func (s *Stack) PreviewDestroy(ctx context.Context) ([]Step, error) {
 	s.auto.Workspace().SetProgram(nil)
 	defer s.skipCheckpoints()()
-	steps, err := record(ctx, s.Report, func(stream chan<- events.EngineEvent) error {
+	steps, err := record(ctx, s.Report, func() {}, func(stream chan<- events.EngineEvent) error {
 		_, err := s.auto.PreviewDestroy(ctx, optdestroy.EventStreams(stream))
 		return err
 	})
@@ -144,8 +173,8 @@ func (s *Stack) Destroy(ctx context.Context) error {
 }
 
 func (s *Stack) change(ctx context.Context, operation func(chan<- events.EngineEvent) error) error {
-	return s.unlocked(ctx, func() error {
-		_, err := record(ctx, s.Report, operation)
+	return s.unlocked(ctx, func(locked func()) error {
+		_, err := record(ctx, s.Report, locked, operation)
 		return err
 	})
 }

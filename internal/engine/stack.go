@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,9 +20,9 @@ type Stack struct {
 	// Report gets each event. Its calls do not overlap.
 	Report func(Event)
 
-	dir         string
-	environment *environment
-	auto        auto.Stack
+	dir     string
+	command *command
+	auto    auto.Stack
 }
 
 // Open finds a stack in the backend, and with create makes it there if it has a file. An empty name is the one that is
@@ -31,7 +32,7 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 	if err != nil {
 		return nil, err
 	}
-	s := &Stack{Project: project, Name: name, Report: func(Event) {}, environment: newEnvironment()}
+	s := &Stack{Project: project, Name: name, Report: func(Event) {}, command: &command{PulumiCommand: cli, environment: newEnvironment()}}
 	if s.Name == "" {
 		if s.Name, err = project.chosen(ctx); err != nil {
 			return nil, err
@@ -43,23 +44,37 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 	if s.dir, err = project.prepare(s.Name); err != nil {
 		return nil, err
 	}
-	workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(s.dir), auto.Pulumi(command{cli, s.environment}))
+	workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(s.dir), auto.Pulumi(s.command))
 	if err != nil {
 		return nil, plain(err)
 	}
 	s.auto, err = selectStack(ctx, s.Name, workspace)
 	if missing := auto.IsSelectStack404Error(err); missing && create {
-		s.auto, err = auto.NewStack(ctx, s.Name, workspace)
+		err = s.create(ctx, workspace)
 	} else if missing {
-		return nil, fmt.Errorf("the backend has no stack %s; check `pulumi whoami -v`, or build it with `slipway up`", s.Name)
+		return nil, fmt.Errorf("the backend has no stack %s; check `pulumi whoami -v`. "+
+			"If its state was lost, bring that back with `pulumi stack init` and `pulumi stack import`; `slipway up` builds a new cluster", s.Name)
 	}
 	return s, plain(err)
 }
 
+// create keeps the secrets provider that the stack's file states.
+func (s *Stack) create(ctx context.Context, workspace auto.Workspace) error {
+	file, err := s.file()
+	if err != nil {
+		return err
+	}
+	if _, err := s.run(ctx, nil, "stack", "init", "--secrets-provider", cmp.Or(secretsProviderOf(file), "default")); err != nil {
+		return err
+	}
+	s.auto, err = auto.SelectStack(ctx, s.Name, workspace)
+	return err
+}
+
 func (p Project) chosen(ctx context.Context) (string, error) {
-	if p.HasFile {
+	if p.home != "" {
 		// Any failure here is met again, with a name, in what follows.
-		if workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(p.Root)); err == nil {
+		if workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(p.home)); err == nil {
 			if selected, err := workspace.Stack(ctx); err == nil && selected != nil {
 				return selected.Name, nil
 			}
@@ -75,16 +90,6 @@ func (p Project) chosen(ctx context.Context) (string, error) {
 	}
 }
 
-// Config has the secrets too.
-func (s *Stack) Config(ctx context.Context) (map[string]string, error) {
-	values, err := s.auto.GetAllConfigWithOptions(ctx, &auto.GetAllConfigOptions{ShowSecrets: true})
-	config := map[string]string{}
-	for key, value := range values {
-		config[key] = value.Value
-	}
-	return config, plain(err)
-}
-
 // SetSecret writes one to the stack file.
 func (s *Stack) SetSecret(ctx context.Context, key, value string) error {
 	// Through standard input, since any user can read a command line.
@@ -92,14 +97,8 @@ func (s *Stack) SetSecret(ctx context.Context, key, value string) error {
 	return err
 }
 
-// Outputs returns a JSON object, with the secrets.
-func (s *Stack) Outputs(ctx context.Context) (json.RawMessage, error) {
-	text, err := s.run(ctx, nil, "stack", "output", "--json", "--show-secrets")
-	return json.RawMessage(text), err
-}
-
 func (s *Stack) run(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
-	stdout, _, _, err := s.auto.Workspace().PulumiCommand().Run(ctx, s.dir, stdin, nil, nil, nil, append(args, "--stack", s.Name)...)
+	stdout, _, _, err := s.command.Run(ctx, s.dir, stdin, nil, nil, nil, append(args, "--stack", s.Name)...)
 	return stdout, plain(err)
 }
 
