@@ -118,8 +118,7 @@ func TestCommand(t *testing.T) {
 		s.mustBeWhole(t)
 	})
 	step(t, "plain Pulumi finds nothing to do, and the other way round", func(t *testing.T) {
-		s.mustBeSettled(t)
-		s.up(t)
+		s.up(t, "--refresh", "--expect-no-changes")
 		cli.exits(t, 0, "plan --detailed-exitcode")
 	})
 	step(t, "a roll", func(t *testing.T) {
@@ -131,11 +130,11 @@ func TestCommand(t *testing.T) {
 		s.KubernetesVersion, s.Image.Template = spec.MustVersion("v1.34.3"), goodTemplate
 		cli.keepsItsWord(t, "kubernetesVersion")
 	})
-	step(t, "an update stops cleanly, keeps its lock while it lives, and outlives a kill", func(t *testing.T) {
+	soakStep(t, "an update stops cleanly, keeps its lock while it lives, and outlives a kill", func(t *testing.T) {
 		workers(2)
 		out := cli.during(t, "waiting for the guest", func(p *os.Process) { must.Succeed(t, p.Signal(syscall.SIGTERM)) })
-		if !strings.Contains(out, "stopped as asked") {
-			t.Errorf("it did not stop cleanly:\n%s", out)
+		if !strings.Contains(out, "stopped as asked") || !strings.Contains(out, ": serving") {
+			t.Errorf("it did not finish the node and then stop:\n%s", out)
 		}
 		workers(3)
 		var plugins []int
@@ -159,11 +158,11 @@ func TestCommand(t *testing.T) {
 		s.mustBeWhole(t)
 		mustEnd(t, plugins)
 	})
-	step(t, "a scale", func(t *testing.T) {
+	soakStep(t, "a scale", func(t *testing.T) {
 		workers(1)
 		cli.keepsItsWord(t, "workerPools.general.replicas")
 	})
-	step(t, "drift is found, and replace mends it without a trace", func(t *testing.T) {
+	soakStep(t, "drift is found, and replace mends it without a trace", func(t *testing.T) {
 		worker := inPool(vmNames(t), "general")[0]
 		lab(t, "vm", "resize", worker, "5")
 		if out := string(cli.exits(t, 2, "drift --detailed-exitcode")); !strings.Contains(out, "it has 5 CPUs, and was made with 3") {
