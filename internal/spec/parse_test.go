@@ -77,7 +77,8 @@ func FuzzParseServer(f *testing.F) {
 		"vc.example.test": "vc.example.test", " HTTPS://VC.Example.Test/sdk/ ": "vc.example.test", "vc:443": "vc", "vc_1": "vc_1",
 		"127.0.0.1:8989/sdk": "127.0.0.1:8989", "https://vc/ui/app/home?a=b": "vc",
 		"": "!empty", "http://vc": "!https", "vc:99999": "!port", "vc/a": "!path", "v c": "!not a host", "10.0.0.300": "!not a host",
-		"fd00::1": "!IPv6", "https://[fd00::1]": "!IPv6", "https://me:pw@vc": "!password",
+		"fd00::1": "[fd00::1]", "https://[FD00:0::1]:443/ui": "[fd00::1]", "[fd00::1]:8443": "[fd00::1]:8443", "https://me:pw@vc": "!password",
+		"fe80::1": "!link-local", "[::]": "!one host", "[fd00::1": "!not a host", "[vc]": "!not a host",
 	})
 }
 
