@@ -37,6 +37,24 @@ func (r *Report) checkLayout(root *yaml.Node) {
 		r.Problems.Add("config", "is not a mapping", remedy)
 	case valueOf(settings, "cluster") != nil && valueOf(settings, ClusterKey) != nil:
 		r.Problems.Add(ClusterKey, "is also set as cluster, and Pulumi would pick one of the two at random", "keep one")
+	default:
+		r.checkSingleValues(settings)
+	}
+}
+
+// checkSingleValues finds the settings of vSphere's that YAML has taken apart, or that have caught a line which was
+// added to the end of the file for the cluster.
+func (r *Report) checkSingleValues(settings *yaml.Node) {
+	for _, key := range VSphereKeys() {
+		switch value := valueOf(settings, key); {
+		case value == nil:
+		case value.Kind == yaml.SequenceNode:
+			r.Problems.Add(key, "is a list, but must be a single value", "keep one value; put it in quotes if it has brackets of its own, as an IPv6 address may")
+		case value.Kind == yaml.MappingNode && valueOf(value, "secure") == nil:
+			r.Problems.Add(key, "is a mapping, but must be a single value", "write it after the colon, in quotes if it starts with {")
+		case value.Kind == yaml.MappingNode && len(value.Content) > 2:
+			r.Problems.Add(key, "has keys beside secure, which are not read there", "move them up, under "+ClusterKey)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 func utf16(text string) string { return strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
@@ -24,6 +25,8 @@ func TestWhatPulumiWouldIgnoreIsAProblem(t *testing.T) {
 		{"the protection", "deletionProtection: true\n" + sample, "deletionProtection", "outside config", "under " + ClusterKey},
 		{"another namespace", sample + "policy:production: true\n", "policy:production", "outside config", "under config:"},
 		{"misspelt", sample + "encryptionSalt: a\n", "encryptionSalt", "outside config", "did you mean encryptionsalt?"},
+		{"after a password", sample + "  vsphere:password:\n    secure: v1:abc\n    deletionProtection: true\n", spec.PasswordField, "beside secure", "under " + ClusterKey},
+		{"an IPv6 address", edit("vc.example.test", "[2001:db8::7]"), spec.ServerField, "is a list", "in quotes"},
 		{"a second document", sample + "---\n    deletionProtection: true\n", "line 13", "ignores everything", "indent it"},
 		{"a third", sample + "---\n---\na: b\n", "line 14", "ignores everything", "indent it"},
 		{"a broken one", sample + "...\n  a: b\n c: [\n", "", "ignores the end of the file", "remove the line"},
