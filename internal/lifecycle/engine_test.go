@@ -58,8 +58,8 @@ func (k resourceKey) urn() resource.URN {
 }
 
 type stored struct {
-	key     resourceKey
-	outputs property.Map
+	key             resourceKey
+	inputs, outputs property.Map
 }
 
 type step struct {
@@ -130,7 +130,7 @@ func (e *engine) forgetNode(vm *simVM) { delete(e.state, resourceKey{wire.NodeTy
 
 // diff checks a resource and compares it with state.
 func (e *engine) diff(ctx context.Context, instance p.Provider, key resourceKey, inputs property.Map) (p.DiffResponse, error) {
-	_, err := instance.Check(ctx, p.CheckRequest{Urn: key.urn(), Inputs: inputs})
+	_, err := instance.Check(ctx, p.CheckRequest{Urn: key.urn(), Inputs: inputs, State: e.state[key].inputs})
 	if old, exists := e.state[key]; exists && err == nil {
 		return instance.Diff(ctx, p.DiffRequest{Urn: key.urn(), Inputs: inputs, State: old.outputs})
 	}
@@ -150,11 +150,11 @@ func (e *engine) register(ctx context.Context, instance p.Provider, key resource
 	replaces := slices.ContainsFunc(slices.Collect(maps.Values(diff.DetailedDiff)), func(d p.PropertyDiff) bool { return d.Kind == p.UpdateReplace })
 	if exists && !replaces {
 		updated, err := instance.Update(ctx, p.UpdateRequest{Urn: key.urn(), Inputs: inputs, State: old.outputs})
-		return e.commit(err, func() { e.state[key] = stored{key, updated.Properties} })
+		return e.commit(err, func() { e.state[key] = stored{key, inputs, updated.Properties} })
 	}
 	created, err := instance.Create(ctx, p.CreateRequest{Urn: key.urn(), Properties: inputs})
 	return e.commit(err, func() {
-		if e.state[key] = (stored{key, created.Properties}); exists {
+		if e.state[key] = (stored{key, inputs, created.Properties}); exists {
 			e.replaced = append(e.replaced, old)
 		}
 	})

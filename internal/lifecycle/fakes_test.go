@@ -96,7 +96,10 @@ func (w *world) ShutDown(_ context.Context, vm machine.VM) error {
 }
 
 func (w *world) Destroy(_ context.Context, vm machine.VM) error {
-	return w.stopVM(vm.Ref, "destroy ", w.remove)
+	return w.stopVM(vm.Ref, "destroy ", func(vm *simVM) {
+		w.checkVolumeLoss(vm)
+		w.remove(vm)
+	})
 }
 
 func (w *world) stopVM(name, verb string, stop func(*simVM)) error {
@@ -214,17 +217,6 @@ func (w *world) editNode(name string, edit func(*simNode)) error {
 			edit(node)
 		}
 	})
-}
-
-func (w *world) VolumesOnlyOn(_ context.Context, nodes []string) (volumes []machine.Volume, err error) {
-	err = w.change(func() {
-		for _, name := range nodes {
-			if volume := w.volumes[name]; volume != "" {
-				volumes = append(volumes, machine.Volume{Name: volume, User: "the claim default/data", Nodes: []string{name}})
-			}
-		}
-	})
-	return volumes, err
 }
 
 func (w *world) Cordon(_ context.Context, name string) error {

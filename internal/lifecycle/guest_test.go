@@ -91,6 +91,9 @@ func (w *world) advance() {
 		} else if vm.forgotten {
 			vm.reboot()
 		}
+		if vm.PoweredOn {
+			w.probe(vm)
+		}
 		if vm.PoweredOn && !vm.done && !now.Before(vm.due) {
 			vm.due = now.Add(time.Duration(w.random.IntN(1500)) * time.Millisecond)
 			w.runGuest(vm)
@@ -119,6 +122,9 @@ func (w *world) runGuest(vm *simVM) {
 	case pending != "" && pending != vm.payload:
 		if m := w.memberOf(vm); m != nil && !m.Learner {
 			w.violate("%s resets while its member votes", vm.name)
+		}
+		if w.isContested(vm) {
+			w.violate("%s is sent a payload, although the neighbour has %s", vm.name, vm.Mark.Address)
 		}
 		vm.payload, vm.kubelet, vm.steps = pending, false, w.kubeadm(vm)
 		vm.report(guest.Running)

@@ -60,11 +60,14 @@ func (e *engine) vacate(fuse int) error {
 
 // leaveHost destroys a hosted stack, which may have lost VMs since its last update.
 func (e *engine) leaveHost() {
+	// A destroy reads no stack file, so the operator moves the data.
+	e.cluster.AllowVolumeLoss = nil
 	for range e.random.IntN(3) {
 		e.injectFault()
 	}
 	if e.vacate(e.random.IntN(30)) != nil {
 		e.unblock()
+		clear(e.volumes)
 		if err := e.vacate(0); err != nil {
 			e.violate("with every fault mended, the nodes cannot leave: %v", err)
 		}
@@ -131,4 +134,9 @@ func (l *lockedWorld) Save(ctx context.Context, vm machine.VM, guestinfo map[str
 func (l *lockedWorld) Destroy(ctx context.Context, vm machine.VM) error {
 	defer l.lock()()
 	return l.world.Destroy(ctx, vm)
+}
+
+func (l *lockedWorld) VolumesOnlyOn(ctx context.Context, nodes []string) ([]machine.Volume, error) {
+	defer l.lock()()
+	return l.world.VolumesOnlyOn(ctx, nodes)
 }

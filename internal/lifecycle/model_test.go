@@ -78,7 +78,7 @@ func quickAuthority() pki.Pair {
 const baseSpec = `{
 	"name": "m", "kubernetesVersion": "v1.31.0",
 	"placement": {"datacenter": "dc", "cluster": "c", "datastore": "ds"}, "image": {"template": "good"},
-	"network": {"name": "n", "subnet": "10.0.0.0/24", "gateway": "10.0.0.1", "addresses": ["10.0.0.20-10.0.0.39"]},
+	"network": {"name": "n", "subnet": "10.0.0.0/24", "gateway": "10.0.0.1", "addresses": ["10.0.0.20-10.0.0.42"]},
 	"bootstrap": {"timeout": "1m"}, "workerPools": {"a": {"replicas": 2}},
 	%s
 }`
@@ -97,7 +97,7 @@ func newEngine(t *testing.T, seed uint64, kind kind) *engine {
 	}
 	e := &engine{state: map[resourceKey]stored{}, clones: map[machine.Slot]machine.Name{}, world: &world{
 		t: t, random: mathrand.New(mathrand.NewPCG(seed, 0)), kind: kind, cluster: cluster, history: []string{fmt.Sprint("seed ", seed), endpoints[kind]},
-		targets: map[target]bool{}, foreign: map[string]machine.Node{},
+		targets: map[target]bool{}, foreign: map[string]machine.Node{}, volumes: map[string]string{},
 		nodes: map[string]*simNode{}, tokens: map[string]bool{}, founders: map[string]bool{}, takenDown: map[machine.Slot]bool{},
 	}}
 	var stated bool
@@ -139,13 +139,19 @@ func TestModel(t *testing.T) {
 }
 
 func (e *engine) sequence(snapshot string) {
-	e.flaky = e.random.IntN(4) == 0
+	e.flaky, e.claiming = e.random.IntN(4) == 0, e.random.IntN(4) == 0
 	e.cluster.ControlPlane.Replicas = new([]int{1, 3, 3}[e.random.IntN(3)])
 	e.peakMembers = *e.cluster.ControlPlane.Replicas
 	if e.cluster.IsHosted() {
 		e.host(e.random.IntN(2) == 0)
 	}
+	hasNeighbour := e.random.IntN(3) == 0
+	e.neighbour.hidden = e.random.IntN(2) == 0
+	e.neighbour.endpoint = hasNeighbour && e.kind != withBalancerAPI && !e.cluster.IsHosted() && e.random.IntN(4) == 0
 	for range 2 + e.random.IntN(4) {
+		if hasNeighbour {
+			e.rollNeighbour()
+		}
 		fuse := 0
 		if e.random.IntN(2) == 0 {
 			fuse = 1 + e.random.IntN(180)
@@ -154,6 +160,7 @@ func (e *engine) sequence(snapshot string) {
 		if e.up(fuse) == nil {
 			e.checkConverged()
 		}
+		e.neighbour.endpoint = false
 		e.pass(time.Duration(e.random.IntN(8)) * time.Second)
 		for range e.random.IntN(3) {
 			e.changeSpec()
@@ -189,7 +196,7 @@ func (e *engine) changeSpec() {
 	c, pick := &e.cluster, e.random.IntN
 	pools := slices.Sorted(maps.Keys(c.WorkerPools))
 	pool := pools[pick(len(pools))]
-	switch pick(12) {
+	switch pick(13) {
 	case 0, 1:
 		if c.IsHosted() {
 			e.server.Minor = min(34, e.server.Minor+1)
@@ -224,6 +231,8 @@ func (e *engine) changeSpec() {
 		// A --replace of the ledger loses the last plan, and with it the generations of VMs that are gone.
 		delete(e.state, resourceKey{kind: wire.LedgerType})
 		e.blockMoves = true
+	case 12:
+		e.allowSomeVolumeLoss(pool)
 	}
 	e.notePeaks()
 	e.logf("spec: %s %s, cp %d x %d, pools %v, replace %v, remediation %v", c.KubernetesVersion, c.Image.Template,
@@ -235,7 +244,7 @@ func (e *engine) injectFault() {
 		return
 	}
 	vm := e.vms[e.random.IntN(len(e.vms))]
-	switch e.random.IntN(5) {
+	switch e.random.IntN(6) {
 	case 0:
 		e.logf("fault: %s is deleted", vm.name)
 		e.remove(vm)
@@ -253,6 +262,8 @@ func (e *engine) injectFault() {
 		time.Sleep(300 * 24 * time.Hour)
 	case 4:
 		e.harmEndpoint(vm)
+	case 5:
+		e.bindVolume(vm)
 	}
 }
 
@@ -299,6 +310,8 @@ func (e *engine) mend(snapshot string) {
 		c.Image.Template = "good"
 	}
 	e.unblock()
+	e.allowEveryVolumeLoss()
+	e.neighbour.hidden, e.blockMoves = false, e.blockMoves || len(e.neighbour.addresses) > 0
 	// Beside a lost member, one that cannot be seen leaves no quorum to count on, and must be made reachable.
 	lost := slices.ContainsFunc(e.members, func(m *simMember) bool { return e.vm(m.vm.name) == nil })
 	for _, vm := range e.vms {

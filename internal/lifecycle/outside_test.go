@@ -29,12 +29,6 @@ func (o outside) VCenter(spec.VCenter, bool) provider.VCenter { return o }
 func (o outside) Fleet(string, string) provider.Fleet         { return o.systems }
 func (o outside) Close(context.Context) error                 { return nil }
 
-func (o outside) AskEndpoint(context.Context, spec.Endpoint, pki.Pair) string { return "" }
-
-func (o outside) Surroundings(context.Context, vcenter.Request) (vcenter.Surroundings, error) {
-	return vcenter.Surroundings{}, nil
-}
-
 func (o outside) Preflight(context.Context, vcenter.Request) (vcenter.Report, error) {
 	return vcenter.Report{}, nil
 }

@@ -203,6 +203,7 @@ func (e *engine) clone(pool spec.Pool, name machine.Name, entry ledger.Entry) er
 		if pool.Balancer {
 			vm.Mark.Backends = e.plan.Backends
 		}
+		e.checkClone(vm)
 	})
 	return nil
 }

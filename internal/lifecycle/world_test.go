@@ -30,11 +30,6 @@ const (
 // world is vCenter, the guests, Kubernetes and etcd, as plain data. It is no kinder than they are, and it
 // fails the test the moment that an invariant breaks. Its fakes are in the files beside this one.
 type world struct {
-	// clock is how far that of vCenter and of the nodes is ahead of Slipway's.
-	clock time.Duration
-	// aside are the VMs that a restore has kept.
-	aside []*simVM
-
 	t       *testing.T
 	random  *rand.Rand
 	history []string
@@ -48,6 +43,8 @@ type world struct {
 	tokens  map[string]bool
 	// volumes has a node-local volume's name by its node's. It outlasts the Node.
 	volumes map[string]string
+	// claiming makes more of them appear.
+	claiming bool
 	// controller has the controller manager and the scheduler that lead.
 	controller *simVM
 	// approved names the requests for serving certificates that were approved. No kubelet should make those in forged.
@@ -58,6 +55,12 @@ type world struct {
 	// founders were handed a founding token, which is how a guest knows its payload to be an init.
 	founders map[string]bool
 	serial   uint64
+
+	// clock is how far that of vCenter and of the nodes is ahead of Slipway's.
+	clock time.Duration
+	// aside are the VMs that a restore has kept.
+	aside     []*simVM
+	neighbour neighbour
 
 	// targets are those of the balancer with an API.
 	targets map[target]bool
@@ -120,6 +123,7 @@ func (w *world) violate(format string, args ...any) {
 // call starts every call from the process under test.
 func (w *world) call() error {
 	w.advance()
+	w.claimVolumes()
 	if w.beforeCall != nil {
 		w.beforeCall()
 	}
@@ -200,6 +204,7 @@ func (w *world) pullPlug(vm *simVM) {
 
 func (w *world) remove(vm *simVM) {
 	w.pullPlug(vm)
+	delete(w.volumes, vm.name)
 	w.vms = slices.DeleteFunc(w.vms, func(other *simVM) bool { return other == vm })
 }
 
