@@ -17,21 +17,26 @@ import (
 	"github.com/slipway/slipway/internal/machine"
 )
 
-// The collector says which VMs share a port group with the cluster, and only those are read. The same address on another
-// port group may be on an isolated wire, so it stops nothing. Should it be the same wire, the guest's probe finds out.
+// The collector says which VMs share a port group or a VLAN with the cluster, and only those are read. The same address
+// elsewhere may be on an isolated wire, so it stops nothing. Should it be the same wire, the guest's probe finds out.
 
 var (
 	statusProperty      = keyProperty(machine.StatusKey)
 	neighbourProperties = []string{"config.template", "config.instanceUuid", statusProperty, "guest.net"}
 )
 
-// neighbour is another's VM on one of the cluster's port groups.
+// neighbour is another's VM.
 type neighbour struct {
 	name     string
 	mark     machine.Mark
 	networks []types.ManagedObjectReference
 	running  bool
+	// reported is the one address of its Tools that the collector has.
+	reported netip.Addr
 }
+
+// glimpsed are the addresses that are known without reading the VM.
+func (n neighbour) glimpsed() []netip.Addr { return append(n.mark.Addresses(), n.reported) }
 
 func (n neighbour) String() string {
 	text := fmt.Sprintf("the VM %q", n.name)
@@ -116,21 +121,16 @@ func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, err
 	if err := p.owner.watch.catchUp(ctx, p.client, time.Now()); err != nil {
 		return c.Neighbours, err
 	}
-	near := map[types.ManagedObjectReference]neighbour{}
+	all, suspects := c.otherVMs(fleet)
+	if err := c.addSameVLANs(ctx, suspects); err != nil {
+		return c.Neighbours, err
+	}
 	var refs []types.ManagedObjectReference
-	for ref, vm := range p.owner.watch.all() {
-		n := neighbour{
-			name: unescape.Replace(valueOf[string](vm.ObjectContent, "name")), mark: fleet.decodeMark(markOf(vm.ObjectContent)),
-			networks: valueOf[types.ArrayOfManagedObjectReference](vm.ObjectContent, "network").ManagedObjectReference,
-			running:  valueOf[types.VirtualMachinePowerState](vm.ObjectContent, "runtime.powerState") == types.VirtualMachinePowerStatePoweredOn,
-		}
-		switch {
-		case c.isOwn(n.mark) && n.name == n.mark.Name:
-		case slices.ContainsFunc(n.networks, c.isOurs) && (n.running || n.mark.ClusterID != ""):
-			near[ref], refs = n, append(refs, ref)
-		default:
-			reported, _ := netip.ParseAddr(valueOf[string](vm.ObjectContent, "guest.ipAddress"))
-			c.doubt(append(n.mark.Addresses(), reported))
+	for ref, n := range all {
+		if slices.ContainsFunc(n.networks, c.isOurs) && (n.running || n.mark.ClusterID != "") {
+			refs = append(refs, ref)
+		} else {
+			c.doubt(n.glimpsed())
 		}
 	}
 	if len(refs) == 0 {
@@ -141,12 +141,12 @@ func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, err
 		return c.Neighbours, fleet.unsettled(ctx, err)
 	}
 	// The first holder is the one that is named, so the order is that of the names.
-	slices.SortFunc(objects, func(a, b types.ObjectContent) int { return strings.Compare(near[a.Obj].name, near[b.Obj].name) })
+	slices.SortFunc(objects, func(a, b types.ObjectContent) int { return strings.Compare(all[a.Obj].name, all[b.Obj].name) })
 	for _, found := range objects {
 		if err := checkSession(found.MissingSet); err != nil {
 			return c.Neighbours, err
 		}
-		c.count(near[found.Obj], found)
+		c.count(all[found.Obj], found)
 	}
 	for id, holder := range c.dormant {
 		if !c.awake[id] && (c.Dormant == "" || holder < c.Dormant) {
@@ -154,6 +154,42 @@ func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, err
 		}
 	}
 	return c.Neighbours, nil
+}
+
+// otherVMs returns what the collector has of all but the cluster's own, and the IDs of the other networks on which one seems
+// to use what the cluster may.
+func (c *census) otherVMs(fleet *Fleet) (all map[types.ManagedObjectReference]neighbour, suspects map[string]bool) {
+	all, suspects = map[types.ManagedObjectReference]neighbour{}, map[string]bool{}
+	for ref, vm := range c.owner.watch.all() {
+		n := neighbour{
+			name: unescape.Replace(valueOf[string](vm.ObjectContent, "name")), mark: fleet.decodeMark(markOf(vm.ObjectContent)),
+			networks: valueOf[types.ArrayOfManagedObjectReference](vm.ObjectContent, "network").ManagedObjectReference,
+			running:  valueOf[types.VirtualMachinePowerState](vm.ObjectContent, "runtime.powerState") == types.VirtualMachinePowerStatePoweredOn,
+		}
+		if c.isOwn(n.mark) && n.name == n.mark.Name {
+			continue
+		}
+		n.reported, _ = netip.ParseAddr(valueOf[string](vm.ObjectContent, "guest.ipAddress")) // Zero is none.
+		all[ref] = n
+		if !c.sharesEndpoint(n.mark) && !slices.ContainsFunc(n.glimpsed(), c.mayTake) {
+			continue
+		}
+		for _, network := range n.networks {
+			if !c.isOurs(network) {
+				suspects[network.Value] = true
+			}
+		}
+	}
+	return all, suspects
+}
+
+func (c *census) mayTake(address netip.Addr) bool {
+	return address.IsValid() && address == c.virtual || c.anywhere.Contains(address)
+}
+
+// sharesEndpoint compares the ports too: a balancer that the user runs may serve other clusters on other ports.
+func (c *census) sharesEndpoint(mark machine.Mark) bool {
+	return c.Cluster.Endpoint.Host != "" && mark.Endpoint == c.Cluster.Endpoint.HostPort()
 }
 
 func (c *census) isOwn(mark machine.Mark) bool { return mark.ClusterID != "" && mark.ClusterID == c.ID }
@@ -201,8 +237,7 @@ func (c *census) countMark(n neighbour) {
 	if endpoint, err := netip.ParseAddrPort(mark.Endpoint); err == nil {
 		c.hold(endpoint.Addr(), n.networks, n)
 	}
-	// A balancer that the user runs may serve other clusters on other ports.
-	if c.Cluster.Endpoint.Host != "" && mark.Endpoint == c.Cluster.Endpoint.HostPort() {
+	if c.sharesEndpoint(mark) {
 		c.Endpoint = cmp.Or(c.Endpoint, n.String())
 	}
 
@@ -237,29 +272,5 @@ func (c *census) doubt(addresses []netip.Addr) {
 		if c.anywhere.Contains(address) {
 			c.Doubtful[address] = true
 		}
-	}
-}
-
-// warnOfNeighbours tells of what stops nothing: a conflict that exists already, and addresses that a plan passes over.
-func (p *preflight) warnOfNeighbours() {
-	others, own, runs := p.Surroundings.Neighbours, map[netip.Addr]bool{}, false
-	for _, sighting := range p.Sightings {
-		if sighting.Mark.ClusterID != p.ID || p.ID == "" {
-			continue
-		}
-		runs = runs || sighting.Name.IsControlPlane()
-		for _, address := range sighting.Mark.Addresses() {
-			if own[address] = true; others.Held[address] != "" {
-				p.warn(fmt.Sprintf("replace: %s shares %s with %s; take it from that VM, or name the machine here to give it another",
-					sighting.Name, address, others.Held[address]))
-			}
-		}
-	}
-	if runs && others.Endpoint != "" {
-		p.warn(fmt.Sprintf("endpoint.host: %s is also held by %s, so clients may reach either; take it from that VM", p.Cluster.Endpoint.Host, others.Endpoint))
-	}
-	passed := machine.DescribeHolders(others.Held, func(address netip.Addr) bool { return !own[address] })
-	if passed != "" && len(p.Arrivals) > 0 {
-		p.warn("network.addresses: no machine gets those that others hold: " + passed)
 	}
 }

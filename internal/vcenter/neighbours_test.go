@@ -55,6 +55,15 @@ func reports(s *server, vm *simulator.VirtualMachine, addresses ...string) *simu
 	return vm
 }
 
+// onVLANs moves a VM to the other port group, and gives both their VLANs.
+func onVLANs(s *server, ours, theirs int32, vm *simulator.VirtualMachine) {
+	vm.Network[0] = s.Uplinks
+	for ref, id := range map[types.ManagedObjectReference]int32{s.Network: ours, s.Uplinks: theirs} {
+		settings := &types.VMwareDVSPortSetting{Vlan: &types.VmwareDistributedVirtualSwitchVlanIdSpec{VlanId: id}}
+		s.Registry.Get(ref).(*simulator.DistributedVirtualPortgroup).Config.DefaultPortConfig = settings
+	}
+}
+
 func summarise(n machine.Neighbours) string {
 	text := fmt.Sprint(n.Held)
 	if doubtful := slices.SortedFunc(maps.Keys(n.Doubtful), netip.Addr.Compare); doubtful != nil {
@@ -102,6 +111,9 @@ func TestWhatNeighboursHold(t *testing.T) {
 		"another port group": {same, func(s *server) {
 			reports(s, addMarked(t, s, withEndpoint), "10.20.0.22", "10.20.0.10").Network[0] = s.Uplinks
 		}, "doubtful [10.20.0.20 10.20.0.22]"},
+		"another port group on the same VLAN": {same, func(s *server) { onVLANs(s, 20, 20, addMarked(t, s, withEndpoint)) },
+			"map[10.20.0.20:" + shopOff + "] doubtful [10.20.0.20 10.20.0.21] endpoint " + shopOff},
+		"another VLAN": {same, func(s *server) { onVLANs(s, 20, 21, addMarked(t, s, withEndpoint)) }, "doubtful [10.20.0.20]"},
 		"a router's adapter in another port group": {same, func(s *server) {
 			vm := reports(s, s.AddVM("router", nil), "10.20.0.10")
 			s.Rename(s.Uplinks, "isolated")
