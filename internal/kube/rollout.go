@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,7 @@ type progress struct {
 	waiting, held string
 }
 
-// AwaitRollout waits until the release's DaemonSets run their new pods. Nodes that are not Ready when it starts are excused.
+// AwaitRollout waits until the release's DaemonSets and operators run their new pods. Nodes that are not Ready when it starts are excused.
 // A DaemonSet counts their pods as unavailable, and may then touch no other; held names such a node.
 func (c *Client) AwaitRollout(ctx context.Context, r Rollout) (held string, err error) {
 	nodes, err := c.Nodes(ctx)
@@ -118,11 +119,8 @@ func (c *Client) lookAtRollout(ctx context.Context, r Rollout) (p progress, err 
 			}
 		}
 	}
-	if r.Operated == "" {
-		return p, nil
-	}
-	// Those on the host's network come before the DaemonSet. The others may need a node that is yet to be repaired.
-	for _, namespace := range []string{r.Namespace, r.Operated} {
+	// Operators on the host's network are what new nodes depend on. The others may need a node that is yet to be repaired.
+	for _, namespace := range slices.Compact([]string{r.Namespace, cmp.Or(r.Operated, r.Namespace)}) {
 		deployments, err := c.api.AppsV1().Deployments(namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return p, err

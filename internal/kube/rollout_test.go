@@ -122,3 +122,29 @@ func TestAnotherReleasesPodsAreNotAwaited(t *testing.T) {
 		must.Succeed(t, err)
 	})
 }
+
+func TestTheReleasesOwnOperatorIsAwaited(t *testing.T) {
+	for name, test := range map[string]struct {
+		status appsv1.DeploymentStatus
+		stuck  bool
+	}{
+		"one of its new pods has no node": {status: appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 2, AvailableReplicas: 1}},
+		"only an old pod runs":            {status: appsv1.DeploymentStatus{Replicas: 3, UpdatedReplicas: 2, AvailableReplicas: 1}, stuck: true},
+		"no pod runs":                     {status: appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 2}, stuck: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				objects := rollingSet("net", "N")
+				operator := &appsv1.Deployment{ObjectMeta: objects[0].(*appsv1.DaemonSet).ObjectMeta, Status: test.status}
+				operator.Spec.Template.Spec.HostNetwork = true
+				c, _ := newClient(append(objects, operator)...)
+				_, err := c.AwaitRollout(t.Context(), Rollout{Namespace: "net", Release: "cni", Patience: time.Minute, Report: func(string) {}})
+				if test.stuck {
+					must.Fail(t, err, "the Deployment net/net is not running its new pods")
+				} else {
+					must.Succeed(t, err)
+				}
+			})
+		})
+	}
+}
