@@ -9,13 +9,14 @@ import (
 	"io"
 )
 
-// The statuses of a revision that Slipway tells apart. The others are pending.
+// The statuses of a revision that Slipway tells apart. The others are pending too.
 const (
-	Deployed     = "deployed"
-	Failed       = "failed"
-	Superseded   = "superseded"
-	Uninstalling = "uninstalling"
-	Uninstalled  = "uninstalled"
+	PendingUpgrade = "pending-upgrade"
+	Deployed       = "deployed"
+	Failed         = "failed"
+	Superseded     = "superseded"
+	Uninstalling   = "uninstalling"
+	Uninstalled    = "uninstalled"
 )
 
 // PlaceholderLabel is on the Secret of a Placeholder.

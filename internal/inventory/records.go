@@ -99,6 +99,16 @@ func (s *survey) rewrite(r revision, edit func(helm.Record) error) step {
 	}
 }
 
+func (s *survey) setObjects(r revision, objects []unstructured.Unstructured) step {
+	return s.rewrite(r, func(record helm.Record) error {
+		manifest, err := helm.Render(objects)
+		if err != nil {
+			return err
+		}
+		return record.SetManifest(manifest)
+	})
+}
+
 // fail ends a revision's operation. From there Helm upgrades, or installs over it, and keeps the objects that exist.
 func (s *survey) fail(r revision) step {
 	return s.rewrite(r, func(record helm.Record) error {

@@ -93,7 +93,11 @@ func (s *survey) surveyInstalled(ctx context.Context, stored wire.StoredRelease)
 	// What is done by hand is no reason to touch it.
 	case !last.isPulumis():
 	case last.status() != helm.Deployed && last.status() != helm.Failed:
-		s.retry(stored.Release, s.fail(last))
+		steps, err := s.catchUp(ctx, stored.Release, revisions)
+		if err != nil {
+			return err
+		}
+		s.retry(stored.Release, append(steps, s.fail(last))...)
 	// Helm has finished, and state has not heard of it. The settings may have been taken back since.
 	case last.number() != stored.Revision || last.status() != stored.Status:
 		s.retry(stored.Release)
@@ -140,13 +144,7 @@ func (s *survey) surveyLeaving(ctx context.Context, stored wire.StoredRelease, p
 	if _, err := s.sortOut(ctx, stored.Release, objects); err != nil {
 		return err
 	}
-	s.early = append(s.early, s.rewrite(last, func(record helm.Record) error {
-		manifest, err := helm.Render(objects)
-		if err != nil {
-			return err
-		}
-		return record.SetManifest(manifest)
-	}))
+	s.early = append(s.early, s.setObjects(last, objects))
 	return nil
 }
 
