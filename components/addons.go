@@ -13,7 +13,10 @@ import (
 
 	"github.com/slipway/slipway/internal/forecast"
 	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/wire"
 )
+
+const addonsType = "slipway:index:BootstrapAddons"
 
 // AddonsArgs name the cluster whose Spec.Addons to install, and the workers that they may need.
 type AddonsArgs struct {
@@ -34,7 +37,10 @@ func NewAddons(ctx *pulumi.Context, name string, args *AddonsArgs, opts ...pulum
 		return nil, errors.New("NewAddons needs AddonsArgs.ControlPlane, from NewControlPlane")
 	}
 	a, c := &Addons{}, args.ControlPlane
-	if err := ctx.RegisterComponentResource("slipway:index:BootstrapAddons", name, a, opts...); err != nil {
+	if err := c.foundation.composition.begin(addonsPart); err != nil {
+		return nil, err
+	}
+	if err := ctx.RegisterComponentResource(addonsType, name, a, opts...); err != nil {
 		return nil, err
 	}
 	nodes := append([]pulumi.Resource{c.current}, c.joinable...)
@@ -51,7 +57,8 @@ func NewAddons(ctx *pulumi.Context, name string, args *AddonsArgs, opts ...pulum
 		var err error
 		if addon.Chart != nil {
 			var release pulumi.Resource
-			release, err = c.install(ctx, name+"."+key, c.releaseArgs(forecast.AddonChart(key), key, *addon.Chart), own...)
+			named := wire.Release{Namespace: addon.Chart.Namespace, Name: key}
+			release, err = c.installOrRetry(ctx, name+"."+key, named, c.releaseArgs(forecast.AddonChart(key), key, *addon.Chart), own...)
 			declared[key] = []pulumi.Resource{release}
 		} else {
 			declared[key], err = c.apply(ctx, name, addon, own...)
@@ -61,6 +68,7 @@ func NewAddons(ctx *pulumi.Context, name string, args *AddonsArgs, opts ...pulum
 		}
 		a.parts = append(a.parts, declared[key]...)
 	}
+	c.foundation.composition.end(ctx, c, addonsPart, name, a.parts...)
 	return a, ctx.RegisterResourceOutputs(a, pulumi.Map{})
 }
 
@@ -87,10 +95,10 @@ func (c *ControlPlane) apply(ctx *pulumi.Context, name string, addon Addon, opts
 				continue
 			}
 			added := &bareResource{}
-			// Deleting a Namespace or a definition takes all that is in it. And a new apiVersion is a new resource, whose
-			// predecessor's deletion would take the object itself.
+			// The removal deletes it instead. The plugin would also take one that holds data, that was there before, or that only
+			// has a new apiVersion.
 			err := ctx.RegisterResource(typeOf(object), name+"."+spec.Identify(object), c.objectInputs(object), added,
-				append(slices.Clip(opts), earlier, pulumi.Provider(c.Provider), pulumi.RetainOnDelete(true))...)
+				append(slices.Clip(opts), earlier, c.afterInventory, pulumi.Provider(c.objects), pulumi.RetainOnDelete(true))...)
 			if err != nil {
 				return nil, err
 			}

@@ -59,7 +59,7 @@ func (c *ControlPlane) declareCloud(ctx *pulumi.Context, name string) error {
 	}
 	inside := target{
 		name: name + ".cloud", early: c.foundation.cloud.setup, late: c.cloudSetup(),
-		opts: []pulumi.ResourceOption{pulumi.Parent(c), pulumi.Provider(c.Provider), pulumi.DeletedWith(c.foundation.anchor)},
+		opts: []pulumi.ResourceOption{pulumi.Parent(c), pulumi.Provider(c.objects), c.afterInventory, pulumi.DeletedWith(c.foundation.anchor)},
 	}
 	if cluster.CloudProvider.HasController() {
 		controller, err := c.declareController(ctx, inside)

@@ -32,13 +32,14 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 		return nil, err
 	}
 	parent := pulumi.Parent(c)
-	if c.Foundation, err = NewFoundation(ctx, name, args, parent); err != nil {
+	names := partNames{controlPlane: name + ".cp", addons: name}
+	if c.Foundation, err = NewFoundation(ctx.WithValue(wholeCluster{}, names), name, args, parent); err != nil {
 		return nil, err
 	}
 	if c.Endpoint, err = NewEndpoint(ctx, name, &EndpointArgs{Foundation: c.Foundation}, parent); err != nil {
 		return nil, err
 	}
-	c.ControlPlane, err = NewControlPlane(ctx, name+".cp", &ControlPlaneArgs{Foundation: c.Foundation, Endpoint: c.Endpoint}, parent)
+	c.ControlPlane, err = NewControlPlane(ctx, names.controlPlane, &ControlPlaneArgs{Foundation: c.Foundation, Endpoint: c.Endpoint}, parent)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	}
 
 	if len(c.Foundation.Spec.Addons) > 0 {
-		addons, err := NewAddons(ctx, name, &AddonsArgs{ControlPlane: c.ControlPlane, WorkerPools: pools}, parent)
+		addons, err := NewAddons(ctx, names.addons, &AddonsArgs{ControlPlane: c.ControlPlane, WorkerPools: pools}, parent)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +74,7 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	// The protected anchor is deleted last. This is deleted first, so a destroy with no preview stops
 	// before it has dropped anything from state.
 	err = ctx.RegisterComponentResource("slipway:index:Guard", name, &pulumi.ResourceState{},
-		parent, pulumi.DependsOn(parts), protection(c.Foundation.Spec))
+		parent, pulumi.DependsOn(parts), after(c.Foundation.composition.removal), protection(c.Foundation.Spec))
 	if err != nil {
 		return nil, err
 	}

@@ -8,12 +8,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/cni"
 	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
 )
+
+const controlPlaneType = "slipway:index:ControlPlane"
 
 // ControlPlaneArgs name the cluster whose Spec.ControlPlane to build, and what serves it.
 type ControlPlaneArgs struct {
@@ -41,6 +42,9 @@ type ControlPlane struct {
 	current  pulumi.Resource
 	// rollout is the wait for a change to the pod network, if there is one.
 	rollout *pulumix.Output[[]pulumi.Resource]
+	// afterInventory is for all that Slipway installs, and objects is the provider of all that but Helm's releases.
+	afterInventory pulumi.ResourceOption
+	objects        *kubernetes.Provider
 }
 
 // NewControlPlane declares a cluster's control plane.
@@ -50,7 +54,10 @@ func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, o
 	}
 	f := args.Foundation
 	c := &ControlPlane{foundation: f, endpoint: args.Endpoint}
-	if err := ctx.RegisterComponentResource("slipway:index:ControlPlane", name, c, opts...); err != nil {
+	if err := f.composition.begin(controlPlanePart); err != nil {
+		return nil, err
+	}
+	if err := ctx.RegisterComponentResource(controlPlaneType, name, c, opts...); err != nil {
 		return nil, err
 	}
 	declare := c.declareOwn
@@ -70,6 +77,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, o
 		}
 		c.joinable = slices.Concat(c.joinable, waits)
 	}
+	f.composition.end(ctx, c, controlPlanePart, name, append(slices.Clone(c.joinable), c.current)...)
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"nodes": c.Nodes.Untyped()})
 }
 
@@ -108,12 +116,13 @@ func (c *ControlPlane) declareExternal(ctx *pulumi.Context, name string) error {
 }
 
 func (c *ControlPlane) found(m *machines) (err error) {
-	inputs := pulumi.Map{"name": m.machineName(0)}
-	if network, ok := cni.For(m.Spec, nil); ok {
-		if inputs["release"], err = propertiesOf(wire.Release{Namespace: network.Namespace, Name: network.Name}); err != nil {
-			return err
+	grant := pulumix.ApplyErr(m.anchor.Kubeconfig, func(kubeconfig string) (map[string]any, error) {
+		if grant, ok := pki.StackGrant(kubeconfig); ok {
+			return wire.Convert[map[string]any](grant)
 		}
-	}
+		return nil, nil
+	})
+	inputs := pulumi.Map{"name": m.machineName(0), "grant": pulumi.Unsecret(grant.Untyped())}
 	founder := &founderResource{}
 	err = m.ctx.RegisterResource(wire.FounderType, m.name, inputs, founder, pulumi.Parent(c), pulumi.Provider(m.lifecycle),
 		pulumi.DependsOn(c.endpoint.ready), m.founderWaits())
@@ -147,10 +156,29 @@ func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulu
 	if c.Provider, err = kubernetes.NewProvider(ctx, name, &access, own); err != nil {
 		return err
 	}
+	if hasObjects(c.foundation.Spec) {
+		// An object is there already if it has stayed, has a new apiVersion, or was made by an update that was killed. A program's
+		// own resources do not get this, since with it renaming one deletes its object.
+		upserting := access
+		upserting.UpsertExistingObjects = pulumi.Bool(true)
+		if c.objects, err = kubernetes.NewProvider(ctx, name+"-objects", &upserting, own); err != nil {
+			return err
+		}
+	}
+	c.declareInventory(ctx, name)
 	if err := c.declareCloud(ctx, name); err != nil {
 		return err
 	}
 	return c.declarePodNetwork(ctx, name)
+}
+
+func hasObjects(cluster Spec) bool {
+	for _, addon := range cluster.Addons {
+		if addon.Chart == nil {
+			return true
+		}
+	}
+	return cluster.CloudProvider.HasController() || cluster.CSI != nil
 }
 
 // founderWaits ties the founder to the first VM only while there is no cluster. In a roll that VM may

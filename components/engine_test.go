@@ -73,6 +73,8 @@ type engine struct {
 	making func(pulumi.MockResourceArgs) error
 	// stacks has the outputs of other stacks, by name.
 	stacks map[string]resource.PropertyMap
+	// state has the stack's resources, by URN.
+	state resource.PropertyMap
 	// revisionLag and revisionError make the provider an older one.
 	revisionLag   int
 	revisionError error
@@ -146,6 +148,9 @@ func (e *engine) upWith(t *testing.T, args components.ClusterArgs) *components.C
 func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	if args.Token == wire.RevisionFunction {
 		return resource.PropertyMap{"revision": resource.NewProperty(float64(wire.Revision - e.revisionLag))}, e.revisionError
+	}
+	if args.Token == "pulumi:pulumi:readStackResourceOutputs" {
+		return resource.PropertyMap{"outputs": resource.NewProperty(e.state)}, nil
 	}
 	e.mu.Lock()
 	e.calls = append(e.calls, args.Token)

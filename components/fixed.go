@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/internal/wire"
 )
 
@@ -21,7 +22,10 @@ func anchorInputs(cluster Spec, region string) wire.AnchorInputs {
 	if front, stated := machine.StatedFront(endpoint); stated {
 		in.Server = front.PublicURL()
 	}
-	in.Restoring = cluster.Restore != nil
+	in.Endpoint, in.Restoring = spec.Endpoint{Type: endpoint.Type, Host: endpoint.Host, Port: endpoint.Port}, cluster.Restore != nil
+	if endpoint.AWS != nil {
+		in.Endpoint.AWS = &spec.AWS{DeployFrom: endpoint.AWS.DeployFrom}
+	}
 	fixed := in.Fixed
 	fixed[wire.ModeField] = wire.OwnMode
 	fixed["podSubnet"], fixed["serviceSubnet"] = cluster.PodSubnets(), cluster.ServiceSubnets()

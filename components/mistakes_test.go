@@ -44,7 +44,7 @@ func TestMissingArgumentsAreErrors(t *testing.T) {
 
 func TestPartsThatDoNotBelongTogetherAreErrors(t *testing.T) {
 	args := &components.ClusterArgs{Spec: spectest.Cluster(t)}
-	must.Succeed(t, new(engine).run(t, func(ctx *pulumi.Context) error {
+	must.Fail(t, new(engine).run(t, func(ctx *pulumi.Context) error {
 		cluster, err := components.NewCluster(ctx, "c", args)
 		if err != nil {
 			return err
@@ -55,7 +55,7 @@ func TestPartsThatDoNotBelongTogetherAreErrors(t *testing.T) {
 		other, err := components.NewFoundation(ctx, "other", args)
 		must.Fail(t, errorOf(components.NewControlPlane(ctx, "cp", &components.ControlPlaneArgs{Foundation: other, Endpoint: cluster.Endpoint})), "made from it")
 		return err
-	}))
+	}), "asks for the ControlPlane")
 }
 
 func TestEveryMistakeIsReportedBeforeAnythingIsDeclared(t *testing.T) {

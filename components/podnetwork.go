@@ -29,15 +29,14 @@ func (c *ControlPlane) declarePodNetwork(ctx *pulumi.Context, name string) error
 	// Helm would wait for nodes that wait for it, and for dead ones. Each new node waits for its own pod instead, and the
 	// rollout for a change.
 	args.SkipAwait = pulumi.Bool(true)
-	release, err := c.install(ctx, name+"-cni", args, pulumi.Parent(c))
+	named := wire.Release{Namespace: network.Namespace, Name: network.Name}
+	release, err := c.installOrRetry(ctx, name+"-cni", named, args, pulumi.Parent(c))
 	if err != nil {
 		return err
 	}
 	c.joinable = append(c.joinable, release)
 
-	inputs, err := propertiesOf(wire.Rollout{
-		Release: wire.Release{Namespace: network.Namespace, Name: network.Name}, Operated: cni.OperatedNamespace(f.Spec), Excused: f.Spec.Replace,
-	})
+	inputs, err := propertiesOf(wire.Rollout{Release: named, Operated: cni.OperatedNamespace(f.Spec), Excused: f.Spec.Replace})
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,9 @@ func NewWorkerPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts 
 	if !ok || pool.IsControlPlane() || pool.Balancer {
 		return nil, fmt.Errorf("WorkerPoolArgs.Pool: the Spec has no worker pool %q; add it to Spec.WorkerPools", args.Pool)
 	}
+	if err := f.composition.begin(poolPart(args.Pool)); err != nil {
+		return nil, err
+	}
 	w := &WorkerPool{}
 	if err := ctx.RegisterComponentResource("slipway:index:WorkerPool", name, w, opts...); err != nil {
 		return nil, err
@@ -49,5 +52,6 @@ func NewWorkerPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts 
 		return nil, err
 	}
 	w.Nodes, w.members = m.describe(), m.nodeResources()
+	f.composition.end(ctx, args.ControlPlane, poolPart(args.Pool), name, w.members...)
 	return w, ctx.RegisterResourceOutputs(w, pulumi.Map{"nodes": w.Nodes.Untyped()})
 }

@@ -6,8 +6,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
@@ -49,24 +47,6 @@ func TestAClusterIsFoundedOnceKubeVIPHasGivenUpTheSuperAdminsRights(t *testing.T
 		client.endpoint.Type = spec.EndpointKubeVIP
 		if err := client.CheckFounded(t.Context(), nodeName); (err == nil) != c.founded {
 			t.Errorf("%+v gave %v", c, err)
-		}
-	}
-}
-
-func TestOnlyAFirstInstallationThatStateMissedIsForgotten(t *testing.T) {
-	c, api := newClient()
-	must.Succeed(t, c.ForgetRelease(t.Context(), "kube-system", "cilium"))
-	// The fake deletes no collection, so the request is what there is to look at.
-	selector := api.Actions()[0].(clienttesting.DeleteCollectionAction).GetListRestrictions().Labels
-	for record, want := range map[[3]string]bool{
-		{"cilium", "1", "pending-install"}: true,
-		{"cilium", "1", "deployed"}:        true,
-		{"cilium", "1", "failed"}:          false,
-		{"cilium", "2", "deployed"}:        false,
-		{"ingress", "1", "deployed"}:       false,
-	} {
-		if got := selector.Matches(labels.Set{"owner": "helm", "name": record[0], "version": record[1], "status": record[2]}); got != want {
-			t.Errorf("%v is deleted: %t, want %t", record, got, want)
 		}
 	}
 }

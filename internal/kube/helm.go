@@ -68,12 +68,3 @@ func (c *Client) Interfaces() (kubernetes.Interface, dynamic.Interface, error) {
 	objects, err := dynamic.NewForConfig(c.config)
 	return c.api, objects, err
 }
-
-// ForgetRelease removes Helm's record of an installation that the stack state never heard of, which would
-// refuse the next attempt. That attempt adopts the objects. A failed release is in state, and stays.
-func (c *Client) ForgetRelease(ctx context.Context, namespace, name string) error {
-	return retry(ctx, "clearing an interrupted Helm installation", func(ctx context.Context) error {
-		return c.api.CoreV1().Secrets(namespace).DeleteCollection(ctx, metav1.DeleteOptions{},
-			metav1.ListOptions{LabelSelector: "owner=helm,version=1,status in (pending-install,deployed),name=" + name})
-	})
-}

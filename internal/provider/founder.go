@@ -23,7 +23,10 @@ func (f founder) create(ctx context.Context, in wire.FounderInputs, preview bool
 		return state, err
 	}
 	state.Server = c.Front.ForSlipway(c.Cluster.Endpoint).URL()
-	return state, c.Found(ctx, name, false)
+	if err := c.Found(ctx, name, false); err != nil {
+		return state, err
+	}
+	return state, c.admitOnly(ctx, in.Grant)
 }
 
 func (f founder) diff(ctx context.Context, _ wire.FounderInputs, _ wire.FounderState) (changes, error) {
@@ -46,13 +49,16 @@ func (f founder) update(ctx context.Context, in wire.FounderInputs, state wire.F
 		return state, err
 	}
 	standing, err := c.Standing(ctx)
-	switch {
-	case err == nil && standing == lifecycle.Lost:
-		state.Name, err = in.Name, c.Found(ctx, name, true)
-	case err == nil && standing == lifecycle.Unclaimed && in.Release != nil && c.Cluster.Restore == nil:
-		err = c.kube.ForgetRelease(ctx, in.Release.Namespace, in.Release.Name)
+	if err != nil || standing == lifecycle.Running {
+		return state, err
 	}
-	return state, err
+	if standing == lifecycle.Lost {
+		state.Name = in.Name
+		if err := c.Found(ctx, name, true); err != nil {
+			return state, err
+		}
+	}
+	return state, c.admitOnly(ctx, in.Grant)
 }
 
 // delete stops a destroy that cannot see the VMs. The anchor comes too late to know that there were any.

@@ -2,26 +2,92 @@ package provider
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/kube"
+	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/pki"
 	"github.com/slipway/slipway/internal/wire"
 )
 
-// adminGroup has its rights from a binding, which can be revoked. Those of system:masters cannot.
-const adminGroup = "kubeadm:cluster-admins"
+// The stack's kubeconfig is bound once: here if the cluster runs, and otherwise by the founder. One that has lost its binding
+// is never bound again, so a leaked copy cannot follow. Slipway itself does not use it.
 
-func (anchor) needsKubeconfig(_ context.Context, in wire.AnchorInputs, old wire.AnchorState) bool {
-	return time.Until(old.KubeconfigExpiry) < in.Certificates.RenewBefore.Std()
+// grantsTimeout is short, since a cluster that is silent only puts a renewal off.
+const grantsTimeout = 5 * time.Second
+
+// renewal says whether to issue a kubeconfig, and where to bind it.
+type renewal struct {
+	due bool
+	// api is nil if there is no cluster yet.
+	api *kube.Client
 }
 
-func (a anchor) update(ctx context.Context, in wire.AnchorInputs, old wire.AnchorState, _ bool) (wire.AnchorState, error) {
+func (a anchor) needsKubeconfig(ctx context.Context, in wire.AnchorInputs, old wire.AnchorState) bool {
+	// What stands in the way is for the ledger to report.
+	next, err := a.planRenewal(ctx, in, old)
+	return err == nil && next.due
+}
+
+func (a anchor) planRenewal(ctx context.Context, in wire.AnchorInputs, old wire.AnchorState) (renewal, error) {
+	expiring := time.Until(old.KubeconfigExpiry) < in.Certificates.RenewBefore.Std()
+	if old.Fixed[wire.ModeField] == wire.ExternalMode {
+		return renewal{due: expiring}, nil
+	}
+	vms, err := a.vcenter.Fleet(old.Name, old.ClusterID).List(ctx, machine.Name.IsControlPlane)
+	if err != nil {
+		return renewal{}, err
+	}
+	if !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.HasJoined() && vm.PoweredOn }) {
+		unfounded := !slices.ContainsFunc(vms, machine.VM.HasJoined)
+		// In a restore nobody can tell whether it was revoked after the snapshot was made.
+		return renewal{due: in.Restoring || unfounded && expiring}, nil
+	}
+	front, stated := machine.StatedFront(in.Endpoint)
+	if !stated {
+		front, _ = machine.RecordedFront(vms)
+	}
+	identity, err := pki.DecodeIdentity(old.Identity)
+	if err != nil {
+		return renewal{}, err
+	}
+	connection, err := a.outside.ControlPlane(front.ForSlipway(in.Endpoint), identity)
+	if err != nil || connection.Client == nil {
+		return renewal{}, err
+	}
+	asking, cancel := context.WithTimeout(ctx, grantsTimeout)
+	defer cancel()
+	grants, silence := connection.Client.Grants(asking)
+	if silence != nil {
+		if expiring {
+			p.GetLogger(ctx).Warningf("The kubeconfig is due for renewal, which waits for an update in which the API answers: %v", silence)
+		}
+		return renewal{}, ctx.Err()
+	}
+	id := kube.KubeadmGroup
+	if grant, ok := pki.StackGrant(old.Kubeconfig); ok {
+		id = grant.ID
+	}
+	revoked := !slices.ContainsFunc(grants, func(grant pki.Grant) bool { return grant.ID == id })
+	return renewal{due: expiring || revoked, api: connection.Client}, nil
+}
+
+func (a anchor) update(ctx context.Context, in wire.AnchorInputs, old wire.AnchorState, preview bool) (wire.AnchorState, error) {
 	state := old
 	state.AnchorInputs = in
-	if a.needsKubeconfig(ctx, in, old) || in.Server != old.Server {
-		return renew(state)
+	next, err := a.planRenewal(ctx, in, old)
+	// The server can change only while there is no VM.
+	if err != nil || !next.due && in.Server == old.Server {
+		return state, err
 	}
-	return state, nil
+	if state, err = renew(state); err != nil || preview || next.api == nil {
+		return state, err
+	}
+	grant, _ := pki.StackGrant(state.Kubeconfig)
+	return state, next.api.Grant(ctx, grant)
 }
 
 // renew issues the kubeconfig.
@@ -30,14 +96,21 @@ func renew(state wire.AnchorState) (wire.AnchorState, error) {
 	if err != nil {
 		return state, err
 	}
-	admin, err := identity.Kubernetes.IssueClient("slipway-admin", adminGroup, time.Now(), state.Certificates.Validity.Std())
-	if err != nil {
-		return state, err
-	}
-	if state.KubeconfigExpiry, err = admin.Expiry(); err != nil {
-		return state, err
-	}
-	kubeconfig, err := identity.Kubeconfig(state.Name, state.Server, admin)
-	state.Kubeconfig = string(kubeconfig)
+	now := time.Now()
+	grant := pki.NewGrant(pki.StackUser, now, state.Certificates.Validity.Std())
+	kubeconfig, err := identity.Issue(state.Name, state.Server, grant, now)
+	state.Kubeconfig, state.KubeconfigExpiry = string(kubeconfig), grant.Expires
 	return state, err
+}
+
+// admitOnly leaves one kubeconfig with rights in a cluster that has just started. A snapshot brings back the bindings of those
+// that have since been revoked, and kubeadm binds its whole group.
+func (c *cluster) admitOnly(ctx context.Context, grant *pki.Grant) error {
+	if grant == nil || grant.ID == "" {
+		return nil
+	}
+	if _, err := c.kube.Revoke(ctx, func(other pki.Grant) bool { return other.ID != grant.ID }); err != nil {
+		return err
+	}
+	return c.kube.Grant(ctx, *grant)
 }
