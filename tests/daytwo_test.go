@@ -202,7 +202,8 @@ func (s *stack) loseControlPlaneAndRestore(t *testing.T) {
 
 	s.Restore = &spec.Restore{Snapshot: snapshot}
 	s.must(t, "up", "--yes")
-	s.Restore = nil
+	// A restore issues a new kubeconfig.
+	s.Restore, client = nil, s.client(t)
 	mustBeUntouched(t, workers)
 	s.mustBeWhole(t)
 	mustHaveConfigMap(t, client, "before-the-snapshot")

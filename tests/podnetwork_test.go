@@ -151,8 +151,11 @@ func TestSoakFirstRelease(t *testing.T) {
 	}
 	built := revisions(t)
 
-	step(t, "today's plan is empty", func(t *testing.T) {
-		s.must(t, "preview", "--expect-no-changes", "--diff")
+	step(t, "today's plan changes nothing in the cluster, and the next is empty", func(t *testing.T) {
+		before := vms(t)
+		s.mustOnlyGainTheRelay(t)
+		s.up(t)
+		mustBeUntouched(t, before)
 		s.mustBeSettled(t)
 		s.up(t, "--expect-no-changes")
 	})

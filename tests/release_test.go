@@ -1,15 +1,19 @@
 package tests
 
 import (
+	"bytes"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/types"
 
@@ -48,10 +52,34 @@ func TestReleases(t *testing.T) {
 			s, dir := releasedStack(t, format)
 			lendCharts(t, filepath.Join(dir, "..", "charts"))
 			restore(t, dir)
-			s.must(t, "preview", "--expect-no-changes", "--diff")
+			s.mustOnlyGainTheRelay(t)
 			s.destroy(t)
 		})
 	}
+}
+
+// mustOnlyGainTheRelay allows the one change that a stack of the first release needs: its Kubernetes provider gives up
+// the administrator's key, which it left in temporary files.
+func (s *stack) mustOnlyGainTheRelay(t *testing.T, flags ...string) {
+	t.Helper()
+	var stderr bytes.Buffer
+	preview := s.command(t, append([]string{"preview", "--json"}, flags...)...)
+	preview.Stderr = &stderr
+	out, err := preview.Output()
+	if err != nil {
+		t.Fatalf("the preview fails: %v\n%s\n%s", err, out, &stderr)
+	}
+	var changes []string
+	for _, step := range decode[struct{ Steps []struct{ Op, URN string } }](t, out).Steps {
+		if urn := resource.URN(step.URN); !slices.Contains([]string{"same", "read", "refresh"}, step.Op) {
+			changes = append(changes, fmt.Sprint(step.Op, " ", urn.Type(), " ", urn.Name()))
+		}
+	}
+	mustEqual(t, "changes", changes, []string{
+		"create pulumi:providers:slipway cluster.cp-relay",
+		"create slipway:index:Relay cluster.cp",
+		"update pulumi:providers:kubernetes cluster.cp",
+	})
 }
 
 // vSpherePlugin says which is in use. Each writes a VM's state in its own way.

@@ -185,8 +185,6 @@ type MachineState struct {
 // FounderInputs name the machine that would start the cluster.
 type FounderInputs struct {
 	Name string `json:"name"`
-	// Release is the pod network's, if there is one.
-	Release *Release `json:"release,omitempty"`
 	// Grant is that of the stack's kubeconfig, if it has one.
 	Grant *pki.Grant `json:"grant,omitempty"`
 }
