@@ -202,10 +202,12 @@ func (s *stack) loseControlPlaneAndRestore(t *testing.T) {
 
 	s.Restore = &spec.Restore{Snapshot: snapshot}
 	s.must(t, "up", "--yes")
-	// A restore issues a new kubeconfig.
-	s.Restore, client = nil, s.client(t)
+	s.Restore = nil
 	mustBeUntouched(t, workers)
 	s.mustBeWhole(t)
+	// The snapshot may have the binding of a kubeconfig that was revoked after it.
+	wantRights(t, client, false)
+	client = s.client(t)
 	mustHaveConfigMap(t, client, "before-the-snapshot")
 	if _, err := client.CoreV1().ConfigMaps(namespace).Get(t.Context(), "after-the-snapshot", metav1.GetOptions{}); err == nil {
 		t.Error("the cluster holds a write from after the snapshot")

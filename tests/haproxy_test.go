@@ -31,7 +31,7 @@ func TestHAProxy(t *testing.T) {
 		bindings, err := s.client(t).RbacV1().ClusterRoleBindings().List(t.Context(), metav1.ListOptions{})
 		must.Succeed(t, err)
 		for _, binding := range bindings.Items {
-			if strings.HasPrefix(binding.Name, "slipway:") {
+			if strings.HasPrefix(binding.Name, "slipway:") && !strings.HasPrefix(binding.Name, "slipway:kubeconfig:") {
 				t.Errorf("%s is left over", binding.Name)
 			}
 		}
