@@ -179,6 +179,9 @@ func (i *interview) fill(ctx context.Context, config map[string]string, d *draft
 	// A session that cannot be ended expires by itself.
 	defer func() { _ = client.Close(context.WithoutCancel(ctx)) }()
 	choices, err := client.Choices(ctx, "")
+	if err != nil && strings.Contains(err.Error(), "vcenter.thumbprint") {
+		return fmt.Errorf("%w\nThere is no file yet, so give the thumbprint with --thumbprint", err)
+	}
 	if err == nil && !choices.Standalone {
 		d.Placement.Datacenter = i.answer("datacenter", "", choices.Datacenters...)
 		choices, err = client.Choices(ctx, d.Placement.Datacenter)

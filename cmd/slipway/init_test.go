@@ -24,6 +24,9 @@ func TestInitAsksForWhatIsNotGivenAndWritesOnlyASoundFile(t *testing.T) {
 		args = append(args, "--secrets-provider", secretsProvider)
 		return run(t.Context(), args, strings.NewReader(strings.Join(answers, "\n")+"\n"), &out, &out), out.String()
 	}
+	if code, _, out := execute(t, "init", "-s", stack, "--server", s.Settings.Server, "--user", s.Settings.User); code != 1 || !strings.Contains(out, "with --thumbprint") {
+		t.Errorf("exit %d:\n%s", code, out)
+	}
 	addressing := []string{"10.20.0.0/24", "10.20.0.1", "10.20.0.2, 10.20.0.3", "10.20.0.20-10.20.0.49", "10.20.0.10", "", "", "", ""}
 	// No folder.
 	addressing = append([]string{""}, addressing...)

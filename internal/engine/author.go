@@ -18,6 +18,9 @@ const (
 	clusterName = "cluster"
 )
 
+// ownPackages have all the types that it declares.
+var ownPackages = []string{wire.Package, "pulumi", "vsphere", "kubernetes", "aws"}
+
 // checkAuthor refuses a stack whose last update was another program's. Slipway's own would delete what that has
 // added, and roll the pools that it has amended.
 func checkAuthor(stack string, resources []apitype.ResourceV3) error {
@@ -33,6 +36,7 @@ func checkAuthor(stack string, resources []apitype.ResourceV3) error {
 // signOfAnother is empty for a resource that Slipway's own program could have declared so.
 func signOfAnother(stored apitype.ResourceV3) string {
 	kind, name := string(stored.Type), stored.URN.Name()
+	pkg, _, _ := strings.Cut(kind, ":")
 	isDefaultProvider := strings.HasPrefix(kind, "pulumi:providers:") && strings.HasPrefix(name, "default")
 	amended, _ := stored.Inputs["firstBoot"].(map[string]any)
 	switch {
@@ -40,7 +44,7 @@ func signOfAnother(stored apitype.ResourceV3) string {
 		return ""
 	case kind == clusterType && name == clusterName && string(stored.URN.QualifiedType()) == clusterType:
 		return signOfAnotherCaller(stored.StackTrace)
-	case !strings.HasPrefix(string(stored.URN.QualifiedType()), clusterType+"$") || kind == clusterType:
+	case !strings.HasPrefix(string(stored.URN.QualifiedType()), clusterType+"$") || kind == clusterType || !slices.Contains(ownPackages, pkg):
 		return fmt.Sprintf("it holds the resource %s of the type %s", name, kind)
 	case kind == wire.LedgerType && len(amended) > 0:
 		return "a hook amends its machines' first boot"
@@ -57,7 +61,8 @@ func signOfAnotherCaller(trace []apitype.StackFrameV1) string {
 		}
 	}
 	sdk := slices.IndexFunc(trace, in("go/pulumi"))
-	if sdk < 0 {
+	// An older CLI keeps no calls, and none keeps one whose path it cannot resolve, as on Windows.
+	if sdk < 0 || slices.Contains(trace[:sdk], apitype.StackFrameV1{}) {
 		return ""
 	}
 	for _, frame := range trace[:sdk] {

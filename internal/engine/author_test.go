@@ -40,6 +40,7 @@ func TestOnlyAStackOfSlipwaysOwnProgramIsUpdated(t *testing.T) {
 	}
 	must.Succeed(t, checkAuthor("local", adding("", "pulumi:providers:pulumi", "default")))
 	must.Fail(t, checkAuthor("local", adding("", "aws:route53/record:Record", "api")), "the resource api of the type aws:route53", "`pulumi up`")
+	must.Fail(t, checkAuthor("local", adding(clusterType, "command:local:Command", "notify")), "the resource notify")
 	must.Fail(t, checkAuthor("local", adding("", clusterType, "second")), "the resource second")
 	must.Fail(t, checkAuthor("local", adding("acme:index:Platform", clusterType, clusterName)), "the resource cluster")
 
