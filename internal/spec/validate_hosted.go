@@ -19,7 +19,7 @@ func (k *checker) hosting(c Cluster) Cluster {
 		k.fail(externalField, "is required, because endpoint.type is disabled",
 			"give controlPlane.external a kubeconfig or a stack, or choose another endpoint.type for a control plane of your own")
 	case c.IsHosted() && !disabled:
-		k.fail("endpoint.type", "must be disabled, because controlPlane.external has an address of its own", "remove the block endpoint, or controlPlane.external")
+		k.fail("endpoint.type", "must be disabled, because controlPlane.external has an address of its own", "write disabled, or remove the block endpoint, or controlPlane.external")
 	}
 	if disabled {
 		for _, field := range k.givenIn("endpoint", reflect.ValueOf(c.Endpoint), "type") {

@@ -201,6 +201,7 @@ func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
 		edit("ubuntu", "007"):                           "line 7, column 23: YAML reads this as a number",
 		edit("ubuntu", "1.0"):                           "line 7, column 23: YAML reads this as a number",
+		edit("Rack A", "Rack\u00a0A"):                   "line 6: holds a non-breaking",
 		sample + "environment: [shared]\n":              "environment: values from Pulumi ESC",
 		sample + "  vsphere:password: a\n":              "vsphere:password: is not encrypted",
 		sample + "  vsphere:allowUnverifiedSsl: true\n": "vsphere:allowUnverifiedSsl: vCenter's certificate is not checked",

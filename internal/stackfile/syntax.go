@@ -89,6 +89,8 @@ var (
 	tabIndent = regexp.MustCompile(`(?m)^ *\t`)
 	codeFence = regexp.MustCompile("(?m)^```")
 	oddSpace  = regexp.MustCompile(`(?m)(^ *|:)[^\P{Zs} ]`)
+
+	innerOddSpace = regexp.MustCompile(`.[^\P{Zs} ].`)
 )
 
 func syntaxRemedy(data []byte, err error) string {
@@ -116,6 +118,10 @@ func (r *Report) walk(n *yaml.Node) {
 		r.keys(n)
 	} else if n.Kind == yaml.ScalarNode && n.Style == 0 {
 		r.unquoted(n)
+	}
+	// A name with one looks like the right name in every message. A block of text may well mean it.
+	if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 && innerOddSpace.MatchString(n.Value) && len(r.Warnings) < maxRemarks {
+		r.warn(line(n), "holds a non-breaking or wide space, as text from a web page does; unless the name really has one, type an ordinary space")
 	}
 	for _, child := range n.Content {
 		r.walk(child)
