@@ -36,6 +36,7 @@ run_commands() {
 run_first_commands() {
 	store=$(cd /var/lib/containerd 2>/dev/null && pwd) || store=.
 	# The descriptor still leads to what the template has there once a mount hides it.
+	# shellcheck disable=SC2094 # It is a directory.
 	{
 		run_commands pre
 		follow_store /dev/fd/9 "$store"
