@@ -2,15 +2,17 @@ package components
 
 import (
 	"maps"
+	"net/netip"
 
 	"github.com/slipway/slipway/internal/firstboot"
 	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/wire"
 )
 
 // extraConfig is a new VM's first-boot data and its mark.
-func (m *machines) extraConfig(p planned, clusterID string) (map[string]string, error) {
+func (m *machines) extraConfig(p planned, clusterID string, ledger wire.LedgerState) (map[string]string, error) {
 	keys, err := firstboot.Machine{
-		Name: p.Name, Address: p.Address, Network: p.pool.Network, ExtraNetworks: p.pool.ExtraNetworks, Others: p.Others,
+		Name: p.Name, Address: p.Address, Network: p.pool.Network, ExtraNetworks: p.pool.ExtraNetworks, Others: p.Others, Virtual: m.firstToTake(p),
 		MAC:               func(adapter int) string { return machine.MAC(clusterID, p.Name, adapter) },
 		HasDevices:        len(p.pool.PCIDevices) > 0,
 		SSHAuthorizedKeys: m.Spec.SSHAuthorizedKeys, Delivery: m.Spec.Bootstrap.Delivery,
@@ -21,9 +23,25 @@ func (m *machines) extraConfig(p planned, clusterID string) (map[string]string, 
 		return nil, err
 	}
 	maps.Copy(keys, deviceSettings(p))
-	keys[machine.MarkKey], err = machine.Mark{
+	mark := machine.Mark{
 		ClusterID: clusterID, Cluster: m.Spec.Name, Name: p.Name, Address: p.Address, Others: p.Others,
 		Version: p.pool.KubernetesVersion, Shape: p.shape, Disks: len(p.site.Template.Disks) + len(p.pool.ExtraDisks), RootDisk: p.site.RootDisk(p.Name), Backends: p.backends,
-	}.Encode()
+	}
+	if m.Spec.Endpoint.Host != "" {
+		mark.Endpoint = m.Spec.Endpoint.HostPort()
+	}
+	if m.pool.IsControlPlane() {
+		mark.Block = ledger.Plan.ControlPlaneBlock
+	}
+	keys[machine.MarkKey], err = mark.Encode()
 	return keys, err
+}
+
+// firstToTake returns the virtual address for a founder and for its balancers, and zero for any other machine.
+func (m *machines) firstToTake(p planned) (virtual netip.Addr) {
+	name, _ := machine.ParseName(m.Spec.Name, p.Name)
+	if p.founding && (m.pool.Balancer || m.Spec.Endpoint.IsVirtual() && name.IsControlPlane() && name.Index == 0) {
+		virtual, _ = netip.ParseAddr(m.Spec.Endpoint.Host) // Validation has seen to it.
+	}
+	return virtual
 }

@@ -61,7 +61,7 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 		// The plugin would turn vmware.log off, which is the only record of a VM that fails to start.
 		EnableLogging: pulumi.Bool(true),
 
-		ExtraConfig:               pulumix.Apply2Err(plan, m.anchor.ClusterID, m.extraConfig).Untyped().(pulumi.StringMapOutput),
+		ExtraConfig:               pulumix.Apply3Err(plan, m.anchor.ClusterID, m.ledger, m.extraConfig).Untyped().(pulumi.StringMapOutput),
 		ExtraConfigRebootRequired: pulumi.Bool(false),
 		// An address says nothing of kubeadm. The node does the waiting, and can say why it failed.
 		WaitForGuestNetTimeout: pulumi.Int(0),

@@ -87,8 +87,9 @@ func TestAVMIsMarkedWithWhatTheNextPlanNeeds(t *testing.T) {
 	want := machine.Mark{
 		ClusterID: clusterID, Cluster: "prod", Name: "prod-cp-2-g1", Address: mark.Address,
 		Version: cluster.KubernetesVersion, Shape: machine.ShapeOf(cluster, cluster.Pools()[0], nil), Disks: len(site.Template.Disks),
+		Endpoint: "10.20.0.10:6443", Block: mark.Block,
 	}
-	if !reflect.DeepEqual(mark, want) {
+	if !reflect.DeepEqual(mark, want) || len(mark.Block) != 4 || !slices.Contains(mark.Block, mark.Address) {
 		t.Errorf("got %+v, want %+v", mark, want)
 	}
 }
@@ -118,7 +119,7 @@ func guestinfo(t *testing.T, e *engine) map[string]string {
 	return documents
 }
 
-func TestGuestinfoHoldsNoSecretAndNothingOfTheEndpoint(t *testing.T) {
+func TestGuestinfoHoldsNoSecretAndOfTheEndpointOnlyWhatTheFounderProbes(t *testing.T) {
 	documents := guestinfo(t, new(engine).up(t, spectest.Cluster(t)))
 	if metadata := documents["c.cp-0 guestinfo.metadata"]; !strings.Contains(metadata, "prod-cp-0-g1") {
 		t.Errorf("the metadata lacks the host's name:\n%s", metadata)
@@ -133,6 +134,11 @@ func TestGuestinfoHoldsNoSecretAndNothingOfTheEndpoint(t *testing.T) {
 	behindBalancer := guestinfo(t, new(engine).up(t, spectest.Cluster(t, func(c *components.Spec) {
 		c.Endpoint = components.EndpointSpec{Type: components.EndpointExternal, Host: "api.example.test", Port: 443}
 	})))
+	const founder = "c.cp-0 guestinfo.userdata"
+	before, after, probes := strings.Cut(documents[founder], `      - "virtual,e[nt]*,10.20.0.10"`+"\n")
+	if documents[founder] = before + after; !probes {
+		t.Error("the founder does not probe the virtual address")
+	}
 	if !reflect.DeepEqual(documents, behindBalancer) {
 		t.Error("guestinfo changes with the endpoint")
 	}

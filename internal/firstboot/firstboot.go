@@ -35,6 +35,8 @@ type Machine struct {
 	ExtraNetworks []spec.ExtraNetwork
 	// Others are the further static addresses, by the key of their spec.Supply.
 	Others map[string]netip.Addr
+	// Virtual is the endpoint's address, for a machine that may be the first to take it.
+	Virtual netip.Addr
 	// HasDevices marks a machine with PCI devices, any of which may be a network card.
 	HasDevices bool
 	// MAC gives each adapter's address, the first being 0. It is needed only with ExtraNetworks or HasDevices.

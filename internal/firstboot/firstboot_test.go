@@ -49,7 +49,8 @@ func TestMetadata(t *testing.T) {
 
 func TestUserdata(t *testing.T) {
 	// The files would otherwise repeat the agent, and change whenever it does.
-	defer func(agent, unit string) { Agent, agentUnit = agent, unit }(Agent, agentUnit)
+	defer func(agent, unit, probe string) { Agent, agentUnit, probeScript = agent, unit, probe }(Agent, agentUnit, probeScript)
+	probeScript = "the probe\n"
 	Agent, agentUnit = "the agent\n", "its unit\n"
 	golden.Check(t, "userdata-sealed.yaml", render(t, static(t).Userdata))
 	golden.Check(t, "userdata-plain-keys.yaml", render(t, Machine{SSHAuthorizedKeys: awkwardKeys, Delivery: spec.DeliveryPlain}.Userdata))

@@ -49,6 +49,10 @@ func (m Machine) Ignition() ([]byte, error) {
 			agent, {Name: "containerd.service", Enabled: new(true)}, {Name: "locksmithd.service", Mask: new(true)},
 		}},
 	}
+	if len(m.probes()) > 0 {
+		files = append(files, File{Path: probeFile, Content: []byte(probeScript)})
+		config.Systemd.Units = append(config.Systemd.Units, types.Unit{Name: probeUnitName, Enabled: new(true), Contents: new(m.probeUnit())})
+	}
 	// Ignition refuses a path twice. The later file wins, as it does with cloud-init.
 	places := map[string]int{}
 	for _, file := range append(files, m.Files...) {

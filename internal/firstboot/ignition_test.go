@@ -74,7 +74,8 @@ func textAt(t *testing.T, config types.Config, path string) string {
 }
 
 func TestIgnition(t *testing.T) {
-	defer func(agent, unit string) { Agent, agentUnit = agent, unit }(Agent, agentUnit)
+	defer func(agent, unit, probe string) { Agent, agentUnit, probeScript = agent, unit, probe }(Agent, agentUnit, probeScript)
+	probeScript = "the probe\n"
 	Agent, agentUnit = "the agent\n", "[Install]\nWantedBy=multi-user.target\n"
 	full := flatcar(t)
 	full.Additions, full.SSHAuthorizedKeys = additions(), awkwardKeys[:2]

@@ -10,6 +10,7 @@ import (
 type cloudConfig struct {
 	ManageEtcHosts    string    `yaml:"manage_etc_hosts"`
 	SSHAuthorizedKeys []string  `yaml:"ssh_authorized_keys,omitempty"`
+	BootCommands      []command `yaml:"bootcmd,omitempty"`
 	WriteFiles        []file    `yaml:"write_files"`
 	RunCommands       []command `yaml:"runcmd"`
 	NTP               *ntp      `yaml:"ntp,omitempty"`
@@ -44,6 +45,9 @@ func (m Machine) Userdata() ([]byte, error) {
 	config := cloudConfig{ManageEtcHosts: "localhost", SSHAuthorizedKeys: m.SSHAuthorizedKeys}
 	for _, own := range append(m.agentFiles(), File{Path: unitFile, Content: []byte(agentUnit)}) {
 		config.WriteFiles = append(config.WriteFiles, file{Path: own.Path, Content: string(own.Content)})
+	}
+	if len(m.probes()) > 0 {
+		config.BootCommands = []command{m.probeCommand()}
 	}
 	if len(m.Network.NTP) > 0 {
 		config.NTP = &ntp{Enabled: true, Servers: m.Network.NTP}

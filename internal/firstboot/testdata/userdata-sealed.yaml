@@ -1,5 +1,15 @@
 #cloud-config
 manage_etc_hosts: localhost
+bootcmd:
+    - - "bash"
+      - "-c"
+      - "the probe\n"
+      - "probe"
+      - "/var/lib/slipway"
+      - "prod-cp-0-g1"
+      - "configured"
+      - "own,e[nt]*,10.20.0.20"
+      - "gateway,e[nt]*,10.20.0.1"
 write_files:
     - path: /etc/slipway/agent
       content: |
