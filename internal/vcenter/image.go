@@ -27,6 +27,8 @@ type image struct {
 	isTemplate bool
 	snapshots  int
 	datastores []types.ManagedObjectReference
+	// diskStores has the datastore of each disk, which is nil if the account cannot see it.
+	diskStores []*types.ManagedObjectReference
 	// toolsUnseen is set if vCenter has no record of VMware Tools in it.
 	toolsUnseen bool
 	// imported is the template that the cluster has made of an OVA, if it has.
@@ -124,6 +126,11 @@ func (p *part) readTemplate(ctx context.Context, vm *entity) (image, error) {
 	if found.Summary.Storage != nil {
 		read.used = spec.Size(found.Summary.Storage.Committed)
 	}
+	for _, disk := range disksOf(config.Hardware.Device) {
+		if backing, ok := disk.Backing.(types.BaseVirtualDeviceFileBackingInfo); ok {
+			read.diskStores = append(read.diskStores, backing.GetVirtualDeviceFileBackingInfo().Datastore)
+		}
+	}
 	read.snapshots = len(snapshotsOf(found))
 	for _, device := range config.Hardware.Device {
 		if isAdapter(device) {
@@ -174,6 +181,9 @@ func (p *part) checkImage() {
 	}
 	if p.pool.Image.IsLinked() {
 		p.checkLinked()
+	}
+	if p.pool.Image.Template != "" && slices.Contains(p.image.diskStores, nil) {
+		p.fail(setting, "lies on a datastore that this account cannot see, which crashes the vSphere plugin", askAdministrator)
 	}
 }
 

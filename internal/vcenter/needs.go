@@ -128,6 +128,12 @@ func (p *part) listImageNeeds() {
 		p.needOnVMs(createVM, importOVF)
 		p.need(p.resourcePool, importOVF, addNewDisk)
 	}
+	// The plugin reads the template's disks, and vCenter leaves out a datastore that the account cannot see.
+	for _, ref := range p.image.diskStores {
+		if ref != nil {
+			p.need(p.inventory.byID(ref.Value))
+		}
+	}
 	if p.pool.Image.IsLinked() {
 		// The plugin reads each datastore on which a VM has a file.
 		for _, ref := range p.image.datastores {

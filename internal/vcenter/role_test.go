@@ -178,3 +178,17 @@ func TestAClusterThatCannotBeReadKeepsNoRuleFromBeingMade(t *testing.T) {
 	_, err := fleetOf(s).KeepApart(deadline(t), "cp", nil, false)
 	must.Succeed(t, err)
 }
+
+func TestTheAccountMustSeeTheTemplatesDatastore(t *testing.T) {
+	s := vcentertest.New(t)
+	storage, err := object.NewHostSystem(s.Admin, s.Hosts[0].Self).ConfigManager().DatastoreSystem(t.Context())
+	must.Succeed(t, err)
+	_, err = storage.CreateLocalDatastore(t.Context(), "ds2", t.TempDir())
+	must.Succeed(t, err)
+	request := founding(t, func(c *spec.Cluster) { c.Placement.Datastore = "ds2" })
+	wantHeld(t, s, preflight(t, s, request).Role, s.Datastore, "System.Read")
+
+	disk := object.VirtualDeviceList(s.Template.Config.Hardware.Device).SelectByType(&types.VirtualDisk{})[0]
+	disk.GetVirtualDevice().Backing.(*types.VirtualDiskFlatVer2BackingInfo).Datastore = nil
+	must.Fail(t, preflight(t, s, request).Problems, "image.template: lies on a datastore that this account cannot see")
+}
