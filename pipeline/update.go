@@ -148,8 +148,9 @@ func (s *Stack) Up(ctx context.Context, request Request, plan Plan) error {
 	if err := s.engine.Up(ctx, request.run(), plan.Forecast); err != nil || request.Restore == "" {
 		return err
 	}
-	// The snapshot's name is in state now, and must not lie in wait there.
-	request.Restore, request.Replace, request.Refresh = "", nil, false
+	// The snapshot's name is in state now, and must not lie in wait there. Only a refresh sees that the add-ons'
+	// objects are back at what the snapshot held.
+	request.Restore, request.Replace, request.Refresh = "", nil, true
 	return s.engine.Up(ctx, request.run(), Forecast{UnchangedCharts: plan.UnchangedCharts, SkipsCharts: plan.SkipsCharts})
 }
 
