@@ -47,9 +47,11 @@ func TestANameCannotStartALineOrSteerATerminal(t *testing.T) {
 }
 
 func TestAccessThatCannotBeTakenBackIsRefused(t *testing.T) {
-	must.Succeed(t, Access{"a", "b", time.Hour}.Check())
+	must.Succeed(t, Access{User: "a", Group: "b", Life: time.Hour}.Check())
 	for says, access := range map[string]Access{
-		"name a user": {"", "b", time.Hour}, "system:": {"a", "system:masters", time.Hour}, "out of range": {"a", "b", LongestAccess + 1},
+		"name a user":  {Group: "b", Life: time.Hour},
+		"system:":      {User: "a", Group: "system:masters", Life: time.Hour},
+		"out of range": {User: "a", Group: "b", Life: LongestAccess + 1},
 	} {
 		must.Fail(t, access.Check(), says)
 	}

@@ -10,6 +10,12 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
+// Where the user allows the loss of a volume.
+const (
+	InUpdate  = spec.VolumeLossField + " (for one run of `slipway`: --allow-volume-loss)"
+	InDestroy = "the variable " + spec.VolumeLossVariable + ", with commas between"
+)
+
 // Departing lists the machines that a plan destroys and that may have run pods. A VM that is gone has nothing left to lose.
 func (in Input) Departing(plan Plan) (names []machine.Name) {
 	for _, vm := range in.Nodes() {

@@ -113,19 +113,18 @@ func (o *Operator) Vacate(ctx context.Context) error {
 
 // empty cordons all the nodes first, so that no pod moves twice.
 func (o *Operator) empty(ctx context.Context, vms []machine.VM, drain bool) error {
-	const inDestroy = "the variable " + spec.VolumeLossVariable + ", with commas between"
 	var names []machine.Name
 	for _, vm := range vms {
 		names = append(names, vm.Name)
 	}
 	// The first look spares the nodes a cordon, and the second sees a volume that was bound meanwhile.
-	if err := o.checkVolumes(ctx, beforeEviction, inDestroy, names...); err != nil {
+	if err := o.checkVolumes(ctx, beforeEviction, ledger.InDestroy, names...); err != nil {
 		return err
 	}
 	if err := forAll(ctx, vms, func(ctx context.Context, vm machine.VM) error { return o.API.Cordon(ctx, vm.Name.String()) }); err != nil {
 		return err
 	}
-	if err := o.checkVolumes(ctx, beforeEviction, inDestroy, names...); err != nil || !drain {
+	if err := o.checkVolumes(ctx, beforeEviction, ledger.InDestroy, names...); err != nil || !drain {
 		return err
 	}
 	err := forAll(ctx, vms, func(ctx context.Context, vm machine.VM) error {
@@ -134,7 +133,7 @@ func (o *Operator) empty(ctx context.Context, vms []machine.VM, drain bool) erro
 	if err != nil {
 		return err
 	}
-	return o.checkVolumes(ctx, afterEviction, inDestroy, names...)
+	return o.checkVolumes(ctx, afterEviction, ledger.InDestroy, names...)
 }
 
 func forAll(ctx context.Context, vms []machine.VM, step func(context.Context, machine.VM) error) error {

@@ -12,9 +12,6 @@ import (
 
 // No VM is destroyed with a node-local volume on it, unless the user has allowed that.
 
-// inUpdate is where the user of an update allows it.
-const inUpdate = spec.VolumeLossField + " (for one run of `slipway`: --allow-volume-loss)"
-
 // planVolumes notes in a plan the volumes that it may destroy, and returns those that it may not as problems.
 func (o *Operator) planVolumes(ctx context.Context, in ledger.Input, plan *ledger.Plan) (problems spec.Problems) {
 	departing := in.Departing(*plan)
@@ -30,7 +27,7 @@ func (o *Operator) planVolumes(ctx context.Context, in ledger.Input, plan *ledge
 	}
 	losses := ledger.SortLosses(volumes, departing, spec.NewVolumeLoss(o.Cluster.AllowVolumeLoss))
 	plan.Forecast.LostVolumes = losses.Allowed
-	return losses.Problems(inUpdate)
+	return losses.Problems(ledger.InUpdate)
 }
 
 func (o *Operator) volumesOnlyOn(ctx context.Context, names []machine.Name) ([]machine.Volume, error) {
@@ -69,7 +66,7 @@ func (o *Operator) guardDrain(ctx context.Context, when look, vm machine.VM) err
 	if !vm.HasJoined() {
 		return nil
 	}
-	if err := o.checkVolumes(ctx, when, inUpdate, vm.Name); err != nil {
+	if err := o.checkVolumes(ctx, when, ledger.InUpdate, vm.Name); err != nil {
 		return fmt.Errorf("%s stays: %w", vm.Name, err)
 	}
 	return nil
@@ -86,7 +83,7 @@ func (o *Operator) guardDisks(ctx context.Context, vm machine.VM) error {
 	if taken, err := o.nameIsTaken(ctx, vm); err != nil || taken {
 		return err
 	}
-	if err := o.checkVolumes(ctx, afterEviction, inUpdate, vm.Name); err != nil {
+	if err := o.checkVolumes(ctx, afterEviction, ledger.InUpdate, vm.Name); err != nil {
 		return fmt.Errorf("the VM %s stays: %w", vm.Name, err)
 	}
 	return nil
