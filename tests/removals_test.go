@@ -116,31 +116,23 @@ func (s *stack) remember(t *testing.T) func() {
 	return func() { s.Cluster = decode[spec.Cluster](t, saved) }
 }
 
-// bindLocalVolume makes a volume in /var/lib, and a claim of the same name.
+// bindLocalVolume makes a volume in /var/lib, and a claim of the same name. It does not wait for the controller, which can take as long as a join.
 func bindLocalVolume(t *testing.T, client *kubernetes.Clientset, name, node string) {
 	t.Helper()
 	meta, size := metav1.ObjectMeta{Name: name}, corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
 	modes := []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	_, err := client.CoreV1().PersistentVolumes().Create(t.Context(), &corev1.PersistentVolume{ObjectMeta: meta, Spec: corev1.PersistentVolumeSpec{
-		Capacity: size, AccessModes: modes,
+		Capacity: size, AccessModes: modes, ClaimRef: &corev1.ObjectReference{Namespace: namespace, Name: name},
 		PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/var/lib/" + name}},
 		NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
 			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}},
 		}}}},
 	}}, metav1.CreateOptions{})
 	must.Succeed(t, err)
-	claims := client.CoreV1().PersistentVolumeClaims(namespace)
-	_, err = claims.Create(t.Context(), &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: corev1.PersistentVolumeClaimSpec{
+	_, err = client.CoreV1().PersistentVolumeClaims(namespace).Create(t.Context(), &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: corev1.PersistentVolumeClaimSpec{
 		VolumeName: name, AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size},
 	}}, metav1.CreateOptions{})
 	must.Succeed(t, err)
-	eventually(t, time.Minute, func(ctx context.Context) error {
-		claim, err := claims.Get(ctx, name, metav1.GetOptions{})
-		if err == nil && claim.Status.Phase != corev1.ClaimBound {
-			return fmt.Errorf("the claim %s is %s", name, claim.Status.Phase)
-		}
-		return err
-	})
 }
 
 // writeToClaim runs a StatefulSet that writes a file, and goes on running.
