@@ -1,4 +1,4 @@
-// Package charts has the lab's Helm charts, and serves each under the URL of the chart that it stands in for.
+// Package charts serves Helm charts under the URLs of the real ones: the lab's own stand-ins, and Cilium's.
 package charts
 
 import (
@@ -39,7 +39,7 @@ func Hosts() (hosts []string) {
 	for _, r := range repositories {
 		hosts = append(hosts, r.host)
 	}
-	return hosts
+	return append(hosts, ciliumHost)
 }
 
 // metadata is Chart.yaml and, with its last two fields, an entry of a repository's index.
@@ -58,65 +58,91 @@ type index struct {
 	Entries    map[string][]metadata `yaml:"entries"`
 }
 
-func (r repository) releases() ([]metadata, error) {
-	var chart metadata
-	source, err := files.ReadFile(path.Join(r.chart, "Chart.yaml"))
-	if err := errors.Join(err, yaml.Unmarshal(source, &chart)); err != nil {
+// release is one version of a chart.
+type release struct {
+	metadata
+	tree   fs.FS
+	edited map[string][]byte // files that take the place of the tree's
+}
+
+func readRelease(tree fs.FS) (release, error) {
+	r := release{tree: tree}
+	source, err := fs.ReadFile(tree, "Chart.yaml")
+	err = errors.Join(err, yaml.Unmarshal(source, &r.metadata))
+	return r, err
+}
+
+func (r repository) releases() ([]release, error) {
+	tree, err := fs.Sub(files, r.chart)
+	if err != nil {
 		return nil, err
 	}
-	if len(r.versions) == 0 {
-		return []metadata{chart}, nil
+	chart, err := readRelease(tree)
+	if err != nil || len(r.versions) == 0 {
+		return []release{chart}, err
 	}
-	var releases []metadata
+	var releases []release
 	for _, version := range r.versions {
 		chart.Version, chart.AppVersion = version, version
+		text, err := yaml.Marshal(chart.metadata)
+		if err != nil {
+			return nil, err
+		}
+		chart.edited = map[string][]byte{"Chart.yaml": text}
 		releases = append(releases, chart)
 	}
 	return releases, nil
 }
 
-// publish adds the repository's index and archives to mux.
-func (r repository) publish(mux *http.ServeMux) error {
-	serve := func(name string, content []byte) {
-		mux.HandleFunc("GET "+r.host+path.Join(r.path, name), func(w http.ResponseWriter, _ *http.Request) {
-			_, _ = w.Write(content) // the client sees the failure
-		})
-	}
+// route adds the repository's index and archives to mux.
+func (r repository) route(mux *http.ServeMux) error {
 	releases, err := r.releases()
 	if err != nil {
 		return err
 	}
-	for i, release := range releases {
-		archive, err := pack(release)
-		if err != nil {
-			return err
-		}
-		name := fmt.Sprintf("%s-%s.tgz", release.Name, release.Version)
-		releases[i].URLs, releases[i].Digest = []string{name}, fmt.Sprintf("%x", sha256.Sum256(archive))
-		serve(name, archive)
+	published, err := publish(releases)
+	for name, content := range published {
+		mux.HandleFunc("GET "+r.host+path.Join(r.path, name), func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = w.Write(content) // the client sees the failure
+		})
 	}
-	listing, err := yaml.Marshal(index{APIVersion: "v1", Entries: map[string][]metadata{r.chart: releases}})
-	serve("index.yaml", listing)
 	return err
 }
 
+// publish returns a repository's files by name.
+func publish(releases []release) (map[string][]byte, error) {
+	published, entries := map[string][]byte{}, map[string][]metadata{}
+	for _, r := range releases {
+		archive, err := r.pack()
+		if err != nil {
+			return nil, err
+		}
+		name := fmt.Sprintf("%s-%s.tgz", r.Name, r.Version)
+		r.URLs, r.Digest = []string{name}, fmt.Sprintf("%x", sha256.Sum256(archive))
+		published[name], entries[r.Name] = archive, append(entries[r.Name], r.metadata)
+	}
+	listing, err := yaml.Marshal(index{APIVersion: "v1", Entries: entries})
+	published["index.yaml"] = listing
+	return published, err
+}
+
 // pack does what "helm package" does.
-func pack(release metadata) ([]byte, error) {
+func (r release) pack() ([]byte, error) {
 	var packed bytes.Buffer
 	compressor := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(compressor)
-	err := fs.WalkDir(files, release.Name, func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(r.tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := files.ReadFile(name)
-		if entry.Name() == "Chart.yaml" {
-			content, err = yaml.Marshal(release)
-		}
+		content, err := fs.ReadFile(r.tree, name)
 		if err != nil {
 			return err
 		}
-		if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}); err != nil {
+		if edited, ok := r.edited[name]; ok {
+			content = edited
+		}
+		if err := archive.WriteHeader(&tar.Header{Name: path.Join(r.Name, name), Mode: 0o644, Size: int64(len(content))}); err != nil {
 			return err
 		}
 		_, err = archive.Write(content)

@@ -26,11 +26,11 @@ func check(t *testing.T, err error) {
 }
 
 // serve returns a way to fetch a URL from a new server, trusting only its certificate.
-func serve(t *testing.T) func(url string) []byte {
+func serve(t *testing.T, cilium string) func(url string) []byte {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	certificate, err := Serve(listener)
+	certificate, err := Serve(listener, cilium)
 	check(t, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)
@@ -54,7 +54,7 @@ func serve(t *testing.T) func(url string) []byte {
 }
 
 func TestEachVersionInAnIndexCanBeFetched(t *testing.T) {
-	get := serve(t)
+	get := serve(t, t.TempDir())
 	for _, want := range []struct {
 		url, chart string
 		versions   []string
@@ -70,7 +70,9 @@ func TestEachVersionInAnIndexCanBeFetched(t *testing.T) {
 			if sum := fmt.Sprintf("%x", sha256.Sum256(archive)); sum != entry.Digest {
 				t.Errorf("%s has the digest %s, and the index says %s", entry.URLs[0], sum, entry.Digest)
 			}
-			versions = append(versions, chartIn(t, archive, want.chart).Version)
+			var chart metadata
+			check(t, yaml.Unmarshal(fileIn(t, archive, want.chart+"/Chart.yaml"), &chart))
+			versions = append(versions, chart.Version)
 		}
 		if !slices.Equal(versions, want.versions) {
 			t.Errorf("%s has %v, want %v", want.url, versions, want.versions)
@@ -78,14 +80,15 @@ func TestEachVersionInAnIndexCanBeFetched(t *testing.T) {
 	}
 }
 
-func chartIn(t *testing.T, archive []byte, name string) (chart metadata) {
+func fileIn(t *testing.T, archive []byte, name string) []byte {
 	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
 	check(t, err)
 	for entries := tar.NewReader(unzipped); ; {
 		header, err := entries.Next()
-		if check(t, err); header.Name == name+"/Chart.yaml" {
-			check(t, yaml.NewDecoder(entries).Decode(&chart))
-			return chart
+		if check(t, err); header.Name == name {
+			content, err := io.ReadAll(entries)
+			check(t, err)
+			return content
 		}
 	}
 }

@@ -15,10 +15,12 @@ import (
 )
 
 // Serve answers HTTPS until the listener is closed. It returns at once, with the certificate to trust in PEM.
-func Serve(listener net.Listener) ([]byte, error) {
+// Cilium's repository is a directory, which WriteCilium may fill at any time.
+func Serve(listener net.Listener, cilium string) ([]byte, error) {
 	mux := http.NewServeMux()
+	mux.Handle("GET "+ciliumHost+"/", http.FileServer(http.Dir(cilium)))
 	for _, r := range repositories {
-		if err := r.publish(mux); err != nil {
+		if err := r.route(mux); err != nil {
 			return nil, fmt.Errorf("publish the chart %s: %w", r.chart, err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/slipway/slipway/tests/lab/charts"
 	"github.com/slipway/slipway/tests/lab/internal/cache"
 	"github.com/slipway/slipway/tests/lab/internal/control"
 	"github.com/slipway/slipway/tests/lab/internal/environ"
@@ -34,6 +36,13 @@ const prepareTimeout = 3 * time.Hour
 type extras struct {
 	versions []string
 	aws      bool
+	cilium   bool
+}
+
+// prepared is all that a lab starts with.
+type prepared struct {
+	control.Catalog
+	cilium []tools.Cilium
 }
 
 func (l *lab) upCommand() *cobra.Command {
@@ -63,11 +72,12 @@ func preparing(use, short string, run func(ctx context.Context, asked extras) er
 	})
 	cmd.Flags().StringSliceVar(&asked.versions, "kubernetes", nil, "a `version` to have a template of, besides "+site.Kubernetes)
 	cmd.Flags().BoolVar(&asked.aws, "aws", false, "have a simulated AWS too")
+	cmd.Flags().BoolVar(&asked.cilium, "cilium", false, "have Cilium's chart and images too")
 	return cmd
 }
 
-func (l *lab) prepare(ctx context.Context, asked extras) (control.Catalog, error) {
-	catalog := control.Catalog{Versions: []string{site.Kubernetes}}
+func (l *lab) prepare(ctx context.Context, asked extras) (prepared, error) {
+	catalog := prepared{Catalog: control.Catalog{Versions: []string{site.Kubernetes}}}
 	for _, s := range asked.versions {
 		version, err := tools.ParseKubernetesVersion(s)
 		if err != nil {
@@ -78,11 +88,24 @@ func (l *lab) prepare(ctx context.Context, asked extras) (control.Catalog, error
 	slices.Sort(catalog.Versions)
 	catalog.Versions = slices.Compact(catalog.Versions)
 
+	if asked.cilium {
+		for _, version := range tools.CiliumVersions {
+			cilium, err := l.workshop.Cilium(ctx, version)
+			if err != nil {
+				return catalog, err
+			}
+			catalog.cilium = append(catalog.cilium, cilium)
+		}
+	}
+
 	var programs, awsPrograms []tools.Program
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.workshop.DownloadModules(ctx) })
 	group.Go(func() (err error) { programs, err = l.workshop.Pulumi(ctx, environ.Search(l.dir), true); return })
-	group.Go(func() (err error) { catalog.Templates, err = image.Prepare(ctx, l.workshop, catalog.Versions); return })
+	group.Go(func() (err error) {
+		catalog.Templates, err = image.Prepare(ctx, l.workshop, catalog.Versions, catalog.cilium)
+		return err
+	})
 	if asked.aws {
 		group.Go(func() (err error) { awsPrograms, err = l.workshop.AWSPlugin(ctx, environ.Search(l.dir), true); return })
 		group.Go(func() (err error) { catalog.Moto, err = l.workshop.Moto(ctx, environ.Search(l.dir)); return })
@@ -102,7 +125,9 @@ func (l *lab) up(ctx context.Context, asked extras) error {
 		return err
 	}
 	hasAWS, _ := control.Ask[bool](l.dir, "HasAWS", control.None{}) // a lab that does not run has none
-	catalog, err := l.prepare(ctx, extras{append(asked.versions, present...), asked.aws || hasAWS})
+	_, err = os.Stat(l.dir.CiliumCharts())
+	hasCilium := len(present) > 0 && err == nil
+	catalog, err := l.prepare(ctx, extras{append(asked.versions, present...), asked.aws || hasAWS, asked.cilium || hasCilium})
 	if err != nil {
 		return err
 	}
@@ -113,7 +138,7 @@ func (l *lab) up(ctx context.Context, asked extras) error {
 	return nil
 }
 
-func (l *lab) start(ctx context.Context, catalog control.Catalog) error {
+func (l *lab) start(ctx context.Context, catalog prepared) error {
 	unlock, err := cache.Lock(ctx, filepath.Join(string(l.workshop.Cache), "start.lock"))
 	if err != nil {
 		return err
@@ -125,8 +150,13 @@ func (l *lab) start(ctx context.Context, catalog control.Catalog) error {
 	if err != nil {
 		return err
 	}
-	if err := control.Tell(l.dir, "Stock", catalog); err != nil {
+	if err := control.Tell(l.dir, "Stock", catalog.Catalog); err != nil {
 		return err
+	}
+	if len(catalog.cilium) > 0 {
+		if err := charts.WriteCilium(l.dir.CiliumCharts(), catalog.cilium); err != nil {
+			return err
+		}
 	}
 	if catalog.Moto != nil {
 		if err := control.Tell(l.dir, "StartAWS", catalog.Moto); err != nil {

@@ -4,10 +4,8 @@ package guest
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -59,36 +57,5 @@ func (d disk) create(template image.Template, uuid string) error {
 	if err := os.WriteFile(filepath.Join(d.upper(), "etc/machine-id"), []byte(machineID), 0o444); err != nil {
 		return err
 	}
-	return copyStore(template.Store, d.containerd())
-}
-
-// copyStore copies a containerd root. Blobs and unpacked layers never change, so they are linked where the
-// filesystem allows, and all guests share them in memory. The databases do change.
-func copyStore(from, to string) error {
-	if cp("--link", from, to) != nil {
-		if err := os.RemoveAll(to); err != nil {
-			return err
-		}
-		return cp("--reflink=auto", from, to)
-	}
-	databases, err := fs.Glob(os.DirFS(from), "*/*.db")
-	if err != nil {
-		return err
-	}
-	for _, name := range databases {
-		if err := os.Remove(filepath.Join(to, name)); err != nil {
-			return err
-		}
-		if err := cp("--reflink=auto", filepath.Join(from, name), filepath.Join(to, name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func cp(how, from, to string) error {
-	if out, err := exec.Command("cp", "--archive", how, from, to).CombinedOutput(); err != nil {
-		return fmt.Errorf("copy %s: %w: %s", from, err, out)
-	}
-	return nil
+	return image.CopyStore(template.Store, d.containerd())
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/slipway/slipway/tests/lab/internal/vmx"
 )
 
-// kernelSettings are what kubelet insists on. It would otherwise try to change them for the whole host.
+// kernelSettings are what kubelet and Cilium ask for. They would otherwise try to change them for the whole host.
 var kernelSettings = map[string]string{
 	"vm/overcommit_memory":      "1",
 	"vm/panic_on_oom":           "0",
@@ -23,6 +23,9 @@ var kernelSettings = map[string]string{
 	"kernel/panic_on_oops":      "1",
 	"kernel/keys/root_maxkeys":  "1000000",
 	"kernel/keys/root_maxbytes": "25000000",
+
+	"kernel/unprivileged_bpf_disabled": "1",
+	"kernel/timer_migration":           "0",
 }
 
 // rootfs builds a guest's filesystem. Paths are the guest's. After a failure every step does nothing.

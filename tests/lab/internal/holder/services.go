@@ -31,7 +31,7 @@ func serveCharts(dir rundir.Dir, names *network.Names) error {
 	if err != nil {
 		return err
 	}
-	certificate, err := charts.Serve(listener)
+	certificate, err := charts.Serve(listener, dir.CiliumCharts())
 	if err != nil {
 		return err
 	}

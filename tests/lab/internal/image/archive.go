@@ -45,9 +45,17 @@ func writeArchive(ctx context.Context, step *progress.Step, dir string, containe
 		entry := archiveEntry{
 			Config:   fmt.Sprintf("%d.json", i),
 			RepoTags: []string{c.reference},
-			Layers:   []string{sharedLayer, fmt.Sprintf("%d.tar", i)},
+			Layers:   []string{sharedLayer},
 		}
-		if err := writeLayer(ctx, step, c, filepath.Join(dir, entry.Layers[1])); err != nil {
+		for _, layer := range c.layers {
+			entry.Layers = append(entry.Layers, filepath.Base(layer))
+			if err := install(ctx, step, dir, layer); err != nil {
+				return err
+			}
+		}
+		own := fmt.Sprintf("%d.tar", i)
+		entry.Layers = append(entry.Layers, own)
+		if err := writeLayer(ctx, step, c, filepath.Join(dir, own)); err != nil {
 			return err
 		}
 		config := imageConfig{Architecture: runtime.GOARCH, OS: "linux"}

@@ -14,21 +14,23 @@ const (
 	metricsServerImage = "registry.k8s.io/metrics-server/metrics-server:v0.8.1"
 )
 
-// container is an image: the layer that all share, and one of its own.
+// container is an image: the layer that all share, any further ones, and one of its own.
 type container struct {
 	reference  string
 	entrypoint []string
 	command    []string
+	layers     []string          // archives on the host
 	programs   map[string]string // path in the image to path on the host
+	trees      map[string]string // the same for directories
 	links      map[string]string // path in the image to target
-	scripts    string            // a tree under files/containers
+	scripts    string            // an embedded tree
 }
 
 // containers lists every image that nodes hold. Each node has those of all releases, because during an
 // upgrade old nodes run the new kube-proxy and CoreDNS.
 func (p parts) containers() ([]container, error) {
 	list := []container{
-		{reference: toolboxImage, command: []string{"serve"}, scripts: "toolbox"},
+		{reference: toolboxImage, command: []string{"serve"}, scripts: "files/containers/toolbox"},
 		{reference: flannelCNIImage, programs: map[string]string{"flannel": p.flannelCNI}},
 		{reference: metricsServerImage, entrypoint: []string{"/metrics-server"}, programs: map[string]string{"metrics-server": p.metricsServer}},
 	}
@@ -47,14 +49,14 @@ func (p parts) containers() ([]container, error) {
 			case "kube-apiserver", "kube-controller-manager", "kube-scheduler":
 				c.programs = map[string]string{"usr/local/bin/" + name: r.programs.Path(name)}
 			case "kube-proxy":
-				c.programs, c.scripts = map[string]string{"usr/local/libexec/kube-proxy": r.programs.Path(name)}, name
+				c.programs, c.scripts = map[string]string{"usr/local/libexec/kube-proxy": r.programs.Path(name)}, "files/containers/kube-proxy"
 			case "etcd":
 				c.programs = map[string]string{"usr/local/bin/etcd": r.etcd}
 				c.links = map[string]string{"usr/local/bin/etcdutl": "etcd"}
 			case "coredns":
 				c.programs, c.entrypoint = map[string]string{"coredns": p.coreDNS}, []string{"/coredns"}
 			case "pause":
-				c.scripts, c.entrypoint = name, []string{"/pause"}
+				c.scripts, c.entrypoint = "files/containers/pause", []string{"/pause"}
 			default:
 				return nil, fmt.Errorf("kubeadm %s wants %s, which the lab cannot build", r.version, reference)
 			}

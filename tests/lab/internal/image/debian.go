@@ -17,22 +17,31 @@ var debianPackages = []string{
 }
 
 func buildDebian(ctx context.Context, c cache.Cache) (cache.Entry, error) {
-	args := []string{
+	args := debianArgs(debianPackages...)
+	entry := c.Entry("debian", args...)
+	return entry, entry.Ensure(ctx, "install Debian for the guests", func(step *progress.Step, dir string) error {
+		return installDebian(ctx, step, args, dir)
+	})
+}
+
+// debianArgs are mmdebstrap's.
+func debianArgs(packages ...string) []string {
+	return []string{
 		"--variant=minbase", "--mode=root",
 		"--dpkgopt=path-exclude=/usr/share/doc/*",
 		"--dpkgopt=path-exclude=/usr/share/man/*",
 		"--dpkgopt=path-exclude=/usr/share/locale/*",
 		"--dpkgopt=force-unsafe-io",
-		"--include=" + strings.Join(debianPackages, ","),
+		"--include=" + strings.Join(packages, ","),
 		"bookworm",
 	}
-	entry := c.Entry("debian", args...)
-	return entry, entry.Ensure(ctx, "install Debian for the guests", func(step *progress.Step, dir string) error {
-		if err := tools.Install(ctx, step, "mmdebstrap", "mmdebstrap", "debian-archive-keyring"); err != nil {
-			return err
-		}
-		return step.Run(confined(ctx, append(append([]string{"mmdebstrap"}, args...), dir)...))
-	})
+}
+
+func installDebian(ctx context.Context, step *progress.Step, args []string, dir string) error {
+	if err := tools.Install(ctx, step, "mmdebstrap", "mmdebstrap", "debian-archive-keyring"); err != nil {
+		return err
+	}
+	return step.Run(confined(ctx, append(append([]string{"mmdebstrap"}, args...), dir)...))
 }
 
 // confined returns a command whose mounts and children end with it, however it ends.

@@ -50,12 +50,16 @@ func (p parts) template(store cache.Entry, layers ...cache.Entry) Template {
 }
 
 // Prepare builds what is missing, and returns the templates of the given Kubernetes versions by name.
-func Prepare(ctx context.Context, w tools.Workshop, versions []string) (map[string]Template, error) {
+// All hold the images of the given versions of Cilium.
+func Prepare(ctx context.Context, w tools.Workshop, versions []string, cilium []tools.Cilium) (map[string]Template, error) {
 	p, err := gather(ctx, w, versions)
 	if err != nil {
 		return nil, err
 	}
 	store, err := buildStore(ctx, w.Cache, p)
+	if err == nil && len(cilium) > 0 {
+		store, err = addCilium(ctx, w.Cache, p, store, cilium)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,10 @@ package image
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -24,21 +26,26 @@ func buildStore(ctx context.Context, c cache.Cache, p parts) (cache.Entry, error
 	}
 	entry := c.Entry("images", recipe...)
 	return entry, entry.Ensure(ctx, "build the container images", func(step *progress.Step, dir string) error {
-		work := dir + ".work"
-		if err := unpack("files/store", work); err != nil {
-			return err
-		}
-		inDebian := func(script string) error {
-			return step.Run(confined(ctx, "--net", "sh", filepath.Join(work, "enter"), string(p.containerd)+":"+string(p.debian), work, dir, script))
-		}
-		if err := inDebian("shared-layer"); err != nil {
-			return err
-		}
-		if err := writeArchive(ctx, step, filepath.Join(work, "archive"), containers); err != nil {
-			return err
-		}
-		return inDebian("import")
+		return importImages(ctx, step, p, dir, containers)
 	})
+}
+
+// importImages adds to the store in dir.
+func importImages(ctx context.Context, step *progress.Step, p parts, dir string, containers []container) error {
+	work := dir + ".work"
+	if err := unpack("files/store", work); err != nil {
+		return err
+	}
+	inDebian := func(script string) error {
+		return step.Run(confined(ctx, "--net", "sh", filepath.Join(work, "enter"), string(p.containerd)+":"+string(p.debian), work, dir, script))
+	}
+	if err := inDebian("shared-layer"); err != nil {
+		return err
+	}
+	if err := writeArchive(ctx, step, filepath.Join(work, "archive"), containers); err != nil {
+		return err
+	}
+	return inDebian("import")
 }
 
 func storeRecipe(p parts, containers []container) ([]string, error) {
@@ -70,12 +77,17 @@ func writeLayer(ctx context.Context, step *progress.Step, c container, path stri
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	if c.scripts != "" {
-		if err := unpack("files/containers/"+c.scripts, dir); err != nil {
+		if err := unpack(c.scripts, dir); err != nil {
 			return err
 		}
 	}
 	for name, source := range c.programs {
 		if err := step.Run(progress.Command(ctx, "install", "-D", source, filepath.Join(dir, name))); err != nil {
+			return err
+		}
+	}
+	for name, source := range c.trees {
+		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(source)); err != nil {
 			return err
 		}
 	}
@@ -87,4 +99,35 @@ func writeLayer(ctx context.Context, step *progress.Step, c container, path stri
 	_, _ = fmt.Fprintln(step, c.reference)
 	return step.Run(progress.Command(ctx, "tar", "--create", "--file", path, "--directory", dir,
 		"--sort=name", "--mtime=@0", "--owner=0", "--group=0", "--mode=go+rX", "."))
+}
+
+// CopyStore copies a containerd root. Blobs and unpacked layers never change, so they are linked where the
+// filesystem allows, and all guests share them in memory. The databases do change.
+func CopyStore(from, to string) error {
+	if cp("--link", from, to) != nil {
+		if err := os.RemoveAll(to); err != nil {
+			return err
+		}
+		return cp("--reflink=auto", from, to)
+	}
+	databases, err := fs.Glob(os.DirFS(from), "*/*.db")
+	if err != nil {
+		return err
+	}
+	for _, name := range databases {
+		if err := os.Remove(filepath.Join(to, name)); err != nil {
+			return err
+		}
+		if err := cp("--reflink=auto", filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func cp(how, from, to string) error {
+	if out, err := exec.Command("cp", "--archive", how, from, to).CombinedOutput(); err != nil {
+		return fmt.Errorf("copy %s: %w: %s", from, err, out)
+	}
+	return nil
 }

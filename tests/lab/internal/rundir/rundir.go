@@ -130,5 +130,8 @@ func (d Dir) AWSCredentials() string { return d.path("aws-credentials") }
 // Resolver is /etc/resolv.conf inside the lab.
 func (d Dir) Resolver() string { return d.path("resolv.conf") }
 
+// CiliumCharts is Cilium's chart repository, if the lab has Cilium.
+func (d Dir) CiliumCharts() string { return d.path("cilium") }
+
 // ChartsCertificate is SSL_CERT_FILE inside the lab.
 func (d Dir) ChartsCertificate() string { return d.path("charts.crt") }

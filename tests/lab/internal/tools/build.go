@@ -27,7 +27,7 @@ type Workshop struct {
 
 // Build returns the path of a module's program, and builds it if the cache lacks it.
 func (w Workshop) Build(ctx context.Context, m Module) (string, error) {
-	source := filepath.Join(w.labModule(), "tools", m.dir)
+	source := w.toolModule(m.dir)
 	sum, err := cache.Digest(os.DirFS(source), ".")
 	if err != nil {
 		return "", err
@@ -91,6 +91,8 @@ func (w Workshop) DownloadModules(ctx context.Context) error {
 }
 
 func (w Workshop) labModule() string { return filepath.Join(w.Checkout, "tests", "lab") }
+
+func (w Workshop) toolModule(dir string) string { return filepath.Join(w.labModule(), "tools", dir) }
 
 func goCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := progress.Command(ctx, "go", args...)

@@ -13,7 +13,7 @@ import (
 func kubernetesDir(version string) string { return "kubernetes-" + minor(version) }
 
 func (w Workshop) pinsKubernetes(release string) bool {
-	pins, err := os.ReadFile(filepath.Join(w.labModule(), "tools", kubernetesDir(release), "go.mod"))
+	pins, err := os.ReadFile(filepath.Join(w.toolModule(kubernetesDir(release)), "go.mod"))
 	return err == nil && strings.Contains(string(pins), "k8s.io/kubernetes "+release+"\n")
 }
 

@@ -16,6 +16,7 @@ type Module struct {
 	program string
 	dir     string
 	pkg     string
+	tags    string
 	stamps  []string // linker assignments
 	gcflags []string // each a pattern of packages, and how to compile them
 	edits   []string // old and new text in turn, for a program that is the one file main.go at its module's root
@@ -78,7 +79,7 @@ func (w Workshop) Etcd(ctx context.Context, tag string) (string, error) {
 }
 
 func (w Workshop) hasModule(dir string) bool {
-	_, err := os.Stat(filepath.Join(w.labModule(), "tools", dir, "go.mod"))
+	_, err := os.Stat(filepath.Join(w.toolModule(dir), "go.mod"))
 	return err == nil
 }
 
@@ -94,6 +95,9 @@ func (m Module) flags() []string {
 	for _, stamp := range m.stamps {
 		flags[1] += " -X " + stamp
 	}
+	if m.tags != "" {
+		flags = append(flags, "-tags="+m.tags)
+	}
 	for _, setting := range m.gcflags {
 		flags = append(flags, "-gcflags="+setting)
 	}
@@ -102,19 +106,26 @@ func (m Module) flags() []string {
 
 // writeMain copies the program's main.go from Go's module cache to path, with the edits.
 func (m Module) writeMain(ctx context.Context, step *progress.Step, source, path string) error {
-	if err := step.Run(goCommand(ctx, source, "mod", "download", m.pkg)); err != nil {
+	dir, err := fetchModule(ctx, step, source, m.pkg)
+	if err != nil {
 		return err
 	}
-	var dir strings.Builder
-	list := goCommand(ctx, source, "list", "-m", "-f", "{{.Dir}}", m.pkg)
-	list.Stdout = &dir
-	if err := step.Run(list); err != nil {
-		return err
-	}
-	main, err := os.ReadFile(filepath.Join(strings.TrimSpace(dir.String()), "main.go"))
+	main, err := os.ReadFile(filepath.Join(dir, "main.go"))
 	if err != nil {
 		return err
 	}
 	edited := strings.NewReplacer(m.edits...).Replace(string(main))
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(edited), 0o644))
+}
+
+// fetchModule returns the directory, in Go's module cache, of a module that the one in source requires.
+func fetchModule(ctx context.Context, step *progress.Step, source, module string) (string, error) {
+	if err := step.Run(goCommand(ctx, source, "mod", "download", module)); err != nil {
+		return "", err
+	}
+	var dir strings.Builder
+	list := goCommand(ctx, source, "list", "-m", "-f", "{{.Dir}}", module)
+	list.Stdout = &dir
+	err := step.Run(list)
+	return strings.TrimSpace(dir.String()), err
 }

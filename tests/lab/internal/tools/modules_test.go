@@ -59,3 +59,11 @@ func TestNoOtherEtcdStandsInForAMissingMinor(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEachCiliumIsPinned(t *testing.T) {
+	for _, version := range CiliumVersions {
+		if got := pinned(t, "tests/lab/tools/"+ciliumDir(version), ciliumModule); got != "v"+version {
+			t.Errorf("Cilium %s would be built from %s", version, got)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package tests
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/slipway/slipway/internal/cni"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// TestSoakCilium runs the pod network of a stack that names none. It needs `lab up --cilium`.
+func TestSoakCilium(t *testing.T) {
+	s := soakStack(t, "cilium", 1, 1)
+	s.CNI = spec.CNI{}
+	step(t, "the cluster comes up", func(t *testing.T) {
+		s.up(t)
+		s.mustBeWhole(t)
+	})
+	client := s.client(t)
+	web := app{name: "web", replicas: 2}
+	// Only workers take the app's pods, so the control plane's request crosses the tunnel.
+	mustCarryTraffic := func(t *testing.T) {
+		names := vmNames(t)
+		for _, name := range names {
+			device := lab(t, "vm", "exec", name, "--", "ip", "-details", "link", "show", "cilium_vxlan")
+			if !strings.Contains(device, fmt.Sprintf("dstport %d ", cni.Port)) {
+				t.Fatalf("%s does not tunnel on %d: %s", name, cni.Port, device)
+			}
+		}
+		if answer := fetchFrom(t, client, inPool(names, spec.ControlPlanePool)[0], web); !strings.HasPrefix(answer, web.name+"-") {
+			t.Fatalf("the Service answers %q", answer)
+		}
+	}
+	step(t, "a pod reaches a Service on another node by name", func(t *testing.T) {
+		web.deploy(t, client)
+		mustCarryTraffic(t)
+	})
+	step(t, "a worker is replaced", func(t *testing.T) {
+		worker := inPool(vmNames(t), "general")[0]
+		s.Replace = []string{worker}
+		s.up(t)
+		if slices.Contains(vmNames(t), worker) {
+			t.Fatalf("%s is still there", worker)
+		}
+		s.mustBeWhole(t)
+		mustCarryTraffic(t)
+		eventually(t, time.Minute, func(ctx context.Context) error { return checkCiliumNodes(ctx, client, vmNames(t)) })
+	})
+	step(t, "the next plan is empty", s.mustBeSettled)
+	s.destroy(t)
+}
+
+// checkCiliumNodes fails while Cilium keeps a pod subnet for a node that is gone.
+func checkCiliumNodes(ctx context.Context, client *kubernetes.Clientset, want []string) error {
+	var list metav1.PartialObjectMetadataList
+	text, err := client.RESTClient().Get().AbsPath("/apis/cilium.io/v2/ciliumnodes").DoRaw(ctx)
+	if err := errors.Join(err, json.Unmarshal(text, &list)); err != nil {
+		return err
+	}
+	for _, node := range list.Items {
+		if !slices.Contains(want, node.Name) {
+			return fmt.Errorf("the CiliumNode %s has outlived its node", node.Name)
+		}
+	}
+	return nil
+}
