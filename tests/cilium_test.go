@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/slipway/slipway/internal/cni"
+	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/spec"
 )
 
@@ -44,19 +45,45 @@ func TestSoakCilium(t *testing.T) {
 		web.deploy(t, client)
 		mustCarryTraffic(t)
 	})
-	step(t, "a worker is replaced", func(t *testing.T) {
-		worker := inPool(vmNames(t), "general")[0]
-		s.Replace = []string{worker}
-		s.up(t)
-		if slices.Contains(vmNames(t), worker) {
-			t.Fatalf("%s is still there", worker)
-		}
-		s.mustBeWhole(t)
-		mustCarryTraffic(t)
-		eventually(t, time.Minute, func(ctx context.Context) error { return checkCiliumNodes(ctx, client, vmNames(t)) })
-	})
+	for _, pool := range []string{"general", spec.ControlPlanePool} {
+		step(t, "a node of "+pool+" is replaced", func(t *testing.T) {
+			old := inPool(vmNames(t), pool)[0]
+			s.Replace = []string{old}
+			s.up(t)
+			if slices.Contains(vmNames(t), old) {
+				t.Fatalf("%s is still there", old)
+			}
+			s.mustBeWhole(t)
+			mustCarryTraffic(t)
+			eventually(t, time.Minute, func(ctx context.Context) error { return checkCiliumNodes(ctx, client, vmNames(t)) })
+		})
+	}
 	step(t, "the next plan is empty", s.mustBeSettled)
 	s.destroy(t)
+}
+
+// TestSoakCiliumOnOneNode has room for only one of the operator's two pods.
+func TestSoakCiliumOnOneNode(t *testing.T) {
+	s := soakStack(t, "lone", 1, 0)
+	s.CNI = spec.CNI{}
+	s.up(t)
+	s.CNI.Cilium = &spec.Preset{Values: spec.Values{"MTU": 1400}}
+	s.up(t)
+	if device := lab(t, "vm", "exec", vmNames(t)[0], "--", "ip", "link", "show", "cilium_host"); !strings.Contains(device, " mtu 1400 ") {
+		t.Errorf("the agent has not taken the MTU: %s", device)
+	}
+	mustRunNewOperator(t, s.client(t))
+	s.destroy(t)
+}
+
+// mustRunNewOperator does not wait, since the update should have.
+func mustRunNewOperator(t *testing.T, client *kubernetes.Clientset) {
+	t.Helper()
+	operator, err := client.AppsV1().Deployments(metav1.NamespaceSystem).Get(t.Context(), "cilium-operator", metav1.GetOptions{})
+	must.Succeed(t, err)
+	if status := operator.Status; status.UpdatedReplicas < status.Replicas || status.AvailableReplicas == 0 {
+		t.Errorf("of the operator's %d pods, %d are new and %d are available", status.Replicas, status.UpdatedReplicas, status.AvailableReplicas)
+	}
 }
 
 // checkCiliumNodes fails while Cilium keeps a pod subnet for a node that is gone.
