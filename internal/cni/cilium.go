@@ -37,12 +37,22 @@ func ciliumValues(cluster spec.Cluster, record Record) values {
 
 	// Otherwise a changed value reaches only the pods that happen to restart.
 	restarting := values{"rollOutPods": true}
-	all["rollOutCiliumPods"], all["operator"], all["envoy"] = true, restarting, restarting
+	all["rollOutCiliumPods"], all["envoy"] = true, restarting
 	all["hubble"] = values{"relay": restarting, "ui": restarting}
-	if keys := operatorTaints(cluster); len(keys) > 0 {
-		all["operator"] = merge(restarting, values{"tolerations": tolerating(startingTaints, keys)})
-	}
+	all["operator"] = merge(restarting, ciliumOperator(cluster))
 	return all
+}
+
+func ciliumOperator(cluster spec.Cluster) values {
+	operator := values{}
+	if keys := operatorTaints(cluster); len(keys) > 0 {
+		operator["tolerations"] = tolerating(startingTaints, keys)
+	}
+	// Its two pods never share a node. Where only one node takes them, the chart would keep the old pod for good.
+	if pool, own := cluster.Pool(spec.ControlPlanePool); !own || *pool.Replicas == 1 {
+		operator["updateStrategy"] = values{"rollingUpdate": values{"maxUnavailable": "100%"}}
+	}
+	return operator
 }
 
 func ciliumTunnel(all values) (stated, fallback int) {
