@@ -8,7 +8,7 @@ import (
 
 const ciliumModule = "github.com/cilium/cilium"
 
-// CiliumVersions are those that the preset gives a new cluster. Each has a module under tests/lab/tools.
+// CiliumVersions each have a module under tests/lab/tools. They include the one that the preset gives the lab's Kubernetes.
 var CiliumVersions = []string{"1.19.7"}
 
 // Cilium is one version's programs.
