@@ -161,6 +161,8 @@ type Doomed struct {
 	Others   []string `json:"others"`
 	// Voided says what else is of no use afterwards.
 	Voided []string `json:"voided"`
+	// LostVolumes are those that a cluster which lives on loses with the stack's workers.
+	LostVolumes []Volume `json:"lostVolumes,omitempty"`
 }
 
 // PlanDestroy previews a destroy. It fails for a cluster that is protected.
@@ -188,7 +190,8 @@ func (s *Stack) PlanDestroy(ctx context.Context) (Doomed, error) {
 		nodes := lifecycle.GlanceAtNodes(ctx, api)
 		doomed.Voided = lifecycle.Voided(cluster.Name, nodes)
 	}
-	return doomed, nil
+	doomed.LostVolumes, err = doomedVolumes(ctx, exported)
+	return doomed, err
 }
 
 // Destroy removes the cluster, with its etcd, and all else in the stack.

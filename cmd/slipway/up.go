@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/internal/spec"
 	"github.com/slipway/slipway/pipeline"
 )
 
@@ -103,11 +104,17 @@ func newDestroyCommand() *cobra.Command {
 		}
 		return t.each(cmd, func(stack *pipeline.Stack, screen *display) error {
 			doomed, err := stack.PlanDestroy(cmd.Context())
-			if screen.settle(); err != nil {
+			screen.settle()
+			if _, refused := errors.AsType[spec.Problems](err); refused {
+				return err
+			} else if err != nil {
 				return fmt.Errorf("%w\nIf deletionProtection is on, turn it off and run `slipway up` first", err)
 			}
 			lines := append([]string{fmt.Sprintf("Destroying %s removes %d machines, with their disks and etcd, and %d other resources.", doomed.Stack, len(doomed.Machines), len(doomed.Others))}, doomed.Machines...)
 			paragraphs := append([]string{strings.Join(lines, "\n  ")}, doomed.Voided...)
+			for _, volume := range doomed.LostVolumes {
+				paragraphs = append(paragraphs, fmt.Sprintf("It destroys the volume %q, of %s.", volume.Name, volume.User))
+			}
 			if err := result(cmd, t.asJSON, doomed, strings.Join(paragraphs, "\n")+"\n"); err != nil {
 				return err
 			}
