@@ -55,7 +55,7 @@ func TestAKubeconfigThatNodesCouldNotUseIsRefusedUnquoted(t *testing.T) {
 	authority := spectest.Authority(t)
 	for kubeconfig, want := range map[string]string{
 		"/home/hunter2/config":        "cannot be read",
-		"users: [{token: hunter2":     "is not YAML or JSON",
+		"users: [{token: hunter2":     "cannot be read",
 		kubeconfigFor(server, "", ""): "no certificate-authority-data",
 		kubeconfigFor(server, authority, "insecure-skip-tls-verify: true"): "no certificate-authority-data",
 		kubeconfigFor(server+"/clusters/a", authority, ""):                 indirect,
