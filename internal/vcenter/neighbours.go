@@ -22,7 +22,8 @@ import (
 
 var (
 	statusProperty      = keyProperty(machine.StatusKey)
-	neighbourProperties = []string{"config.template", "config.instanceUuid", statusProperty, "guest.net"}
+	takeBackProperty    = keyProperty(machine.TakeBackKey)
+	neighbourProperties = []string{"config.template", "config.instanceUuid", statusProperty, takeBackProperty, "guest.net"}
 )
 
 // neighbour is another's VM.
@@ -194,12 +195,19 @@ func (c *census) sharesEndpoint(mark machine.Mark) bool {
 
 func (c *census) isOwn(mark machine.Mark) bool { return mark.ClusterID != "" && mark.ClusterID == c.ID }
 
-func (c *census) count(n neighbour, found types.ObjectContent) {
+// isMachine tells a machine that was renamed, or restored and taken back, from a copy of one.
+func isMachine(found types.ObjectContent) bool {
 	var status machine.Status
 	text, _ := valueOf[types.OptionValue](found, statusProperty).Value.(string)
 	_ = json.Unmarshal([]byte(text), &status) // A damaged one is none.
+	takenBack, _ := valueOf[types.OptionValue](found, takeBackProperty).Value.(string)
+	instance := valueOf[string](found, "config.instanceUuid")
+	return status.InstanceUUID == instance || strings.EqualFold(strings.TrimSpace(takenBack), instance)
+}
+
+func (c *census) count(n neighbour, found types.ObjectContent) {
 	// A copy has the marks of its original, which speaks for itself if it still exists.
-	if n.name != n.mark.Name && status.InstanceUUID != valueOf[string](found, "config.instanceUuid") {
+	if n.name != n.mark.Name && !isMachine(found) {
 		n.mark = machine.Mark{}
 	}
 	if valueOf[bool](found, "config.template") || c.isOwn(n.mark) {

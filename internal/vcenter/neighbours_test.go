@@ -131,6 +131,11 @@ func TestWhatNeighboursHold(t *testing.T) {
 			s.Rename(vm.Self, "renamed")
 			s.AddVM("backup", object.OptionValueList(vm.Config.ExtraConfig).StringMap()).Network = vm.Network
 		}, ""},
+		"our own, restored and taken back": {same, func(s *server) {
+			vm := reports(s, addMarked(t, s, machine.Mark{ClusterID: ourID, Cluster: "prod", Name: first, Address: host(20)}), "10.20.0.20")
+			vm.Config.ExtraConfig = append(vm.Config.ExtraConfig, &types.OptionValue{Key: machine.TakeBackKey, Value: vm.Config.InstanceUuid})
+			s.Rename(vm.Self, "restored")
+		}, ""},
 		"a running copy of our own": {same, func(s *server) {
 			s.Rename(reports(s, addMarked(t, s, machine.Mark{ClusterID: ourID, Cluster: "prod", Name: first, Address: host(20)}), "10.20.0.20").Self, "copy")
 		}, `map[10.20.0.20:the VM "copy"]`},
