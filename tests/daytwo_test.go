@@ -106,9 +106,13 @@ func (s *stack) checkRefusals(t *testing.T) {
 		s.Endpoint = spec.Endpoint{Type: spec.EndpointKubeVIP, Host: "10.20.0.11"}
 	}, upArgs(), "name: cannot change", "podSubnet: cannot change", "serviceSubnet: cannot change", "endpoint.type: cannot change", "endpoint.host: cannot change")
 	s.refuses(t, func() {
-		addresses, err := spec.ParseRange("10.20.0.20-10.20.0.22")
-		must.Succeed(t, err)
-		s.Network.Addresses = []spec.Range{addresses}
+		// The control plane's block, and what the worker has.
+		s.Network.Addresses = nil
+		for _, text := range append(s.outputs(t).EndpointBackends, s.outputs(t).Nodes[1].Address) {
+			address, err := spec.ParseRange(text)
+			must.Succeed(t, err)
+			s.Network.Addresses = append(s.Network.Addresses, address)
+		}
 		s.pool(func(p *spec.WorkerPool) { p.CPUs, p.Placement.Datastore = 4, "vsan1" })
 	}, upArgs(), "workerPools.general: this update needs 1 more free address", `did you mean "vsan-1" or "vsan-2" or "vsan-3"?`)
 

@@ -26,6 +26,10 @@ func (f founder) create(ctx context.Context, in wire.FounderInputs, preview bool
 	if err := c.Found(ctx, name, false); err != nil {
 		return state, err
 	}
+	// After a --replace the cluster has people's kubeconfigs, which must stay valid.
+	if standing, err := c.Standing(ctx); err != nil || standing == lifecycle.Running {
+		return state, err
+	}
 	return state, c.admitOnly(ctx, in.Grant)
 }
 
@@ -52,8 +56,8 @@ func (f founder) update(ctx context.Context, in wire.FounderInputs, state wire.F
 	if err != nil || standing == lifecycle.Running {
 		return state, err
 	}
+	state.Name = in.Name
 	if standing == lifecycle.Lost {
-		state.Name = in.Name
 		if err := c.Found(ctx, name, true); err != nil {
 			return state, err
 		}

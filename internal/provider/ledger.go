@@ -148,7 +148,7 @@ func (l *ledgerResource) planMachines(ctx context.Context, in wire.LedgerInputs,
 	if plan.Founding {
 		err = checkTenant(ctx, in.Cluster.Endpoint, identity.ID, err)
 	} else {
-		err = l.checkRenames(ctx, c, err)
+		err = l.checkStranded(ctx, c, err)
 	}
 	c.warnOfLostDefaults(ctx, plan)
 	if in.Cluster.Restore != nil && !plan.Founding && err == nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/slipway/slipway/internal/must"
 )
 
-func TestOnlyAClaimedVolumeInAZoneSelectsIt(t *testing.T) {
+func TestOnlyClaimedVolumesDependOnTheirZoneAndTheirDriver(t *testing.T) {
 	volume := func(name, zone string, claim *corev1.ObjectReference) *corev1.PersistentVolume {
 		in := corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}}
 		terms := []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{in}}}
@@ -19,9 +19,15 @@ func TestOnlyAClaimedVolumeInAZoneSelectsIt(t *testing.T) {
 		}}
 	}
 	claim := &corev1.ObjectReference{Name: "data"}
-	c, _ := newClient(volume("here", "north", claim), volume("there", "south", claim), volume("spare", "north", nil))
+	disk := volume("there", "south", claim)
+	disk.Spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: vsphereDriver}
+	c, _ := newClient(volume("here", "north", claim), disk, volume("spare", "north", nil))
 	names, err := c.VolumesSelecting(t.Context(), corev1.LabelTopologyZone, "north")
 	if must.Succeed(t, err); !slices.Equal(names, []string{"here"}) {
-		t.Errorf("got %v", names)
+		t.Errorf("the zone has %v", names)
+	}
+	names, err = c.VSphereVolumes(t.Context())
+	if must.Succeed(t, err); !slices.Equal(names, []string{"there"}) {
+		t.Errorf("the driver has %v", names)
 	}
 }

@@ -41,14 +41,27 @@ func samePlace(a, b spec.Placement) bool {
 
 // Refusal is for a rename that would leave volumes with no node to run on.
 func (r Rename) Refusal(volumes []string) spec.Problem {
-	const most = 10
-	list := strings.Join(volumes[:min(most, len(volumes))], ", ")
-	if more := len(volumes) - most; more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
 	return spec.Problem{
 		Field:   r.Field,
-		Message: fmt.Sprintf("was %s, and without that name no node could use the PersistentVolumes %s", r.Old, list),
+		Message: fmt.Sprintf("was %s, and without that name no node could use the PersistentVolumes %s", r.Old, someOf(volumes)),
 		Remedy:  "put the name back; to rename it, first move their data and delete them",
 	}
+}
+
+// DriverRefusal is for the removal of the CSI driver from under its volumes.
+func DriverRefusal(volumes []string) spec.Problem {
+	return spec.Problem{
+		Field:   "csi",
+		Message: "is gone from the settings, and without its driver nothing could attach or detach the PersistentVolumes " + someOf(volumes),
+		Remedy:  "put it back; to remove it, first delete those volumes, with the reclaim policy Retain if their disks are to stay",
+	}
+}
+
+func someOf(names []string) string {
+	const most = 10
+	list := strings.Join(names[:min(most, len(names))], ", ")
+	if more := len(names) - most; more > 0 {
+		list += fmt.Sprintf(" and %d more", more)
+	}
+	return list
 }

@@ -1,0 +1,39 @@
+package provider
+
+import (
+	"context"
+	"errors"
+
+	"github.com/slipway/slipway/internal/ledger"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// checkStranded adds to a plan's own problems the edits that would leave volumes of no use.
+func (s *session) checkStranded(ctx context.Context, c *cluster, planning error) error {
+	problems, refused := errors.AsType[spec.Problems](planning)
+	if planning != nil && !refused {
+		return planning
+	}
+	s.mu.Lock()
+	old := s.edits.accepted.Cluster
+	s.mu.Unlock()
+	const untilItAnswers = "put it back until the cluster answers"
+	if old.CSI != nil && c.Cluster.CSI == nil {
+		if volumes, err := c.kube.VSphereVolumes(ctx); err != nil {
+			problems.Add("csi", "cannot go while the cluster cannot say which volumes need it: "+err.Error(), untilItAnswers)
+		} else if len(volumes) > 0 {
+			problems = append(problems, ledger.DriverRefusal(volumes))
+		}
+	}
+	for _, rename := range ledger.Renames(old.FailureDomains, c.Cluster.FailureDomains) {
+		volumes, err := c.kube.VolumesSelecting(ctx, rename.Label, rename.Old)
+		if err != nil {
+			problems.Add(rename.Field, "cannot change while the cluster cannot say which volumes are bound to "+rename.Old+": "+err.Error(), untilItAnswers)
+			break
+		}
+		if len(volumes) > 0 {
+			problems = append(problems, rename.Refusal(volumes))
+		}
+	}
+	return problems.Err()
+}
