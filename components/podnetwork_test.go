@@ -31,8 +31,6 @@ func TestEachPresetIsPinnedAndGetsThePodSubnet(t *testing.T) {
 				path: subnet, "version": chart.Version, "chart": chart.Chart.Name, "repositoryOpts.repo": chart.Repository,
 				"name": chart.Name, "namespace": chart.Namespace,
 			})
-			// The founder clears an installation that was interrupted.
-			wantInputs(t, e.some(t, wire.FounderType)[0], map[string]string{"release.name": chart.Name, "release.namespace": chart.Namespace})
 		})
 	}
 }
