@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+
 	"github.com/slipway/slipway/internal/doctor"
 	"github.com/slipway/slipway/internal/guest"
 	"github.com/slipway/slipway/internal/machine"
@@ -82,9 +84,12 @@ func addPart[T any](ctx context.Context, archive *bundle, name string, gather fu
 	return err
 }
 
-// settings come from the file as it is, so nothing that is encrypted there is ever decrypted.
-func (s *Stack) settings(context.Context) (spec.Cluster, error) {
-	report, err := stackfile.CheckFile(s.engine.Project.File(s.Name()))
+// settings come from the file as it is, and from what it inherits, so nothing that is encrypted there is shown.
+func (s *Stack) settings(ctx context.Context) (spec.Cluster, error) {
+	report, err := stackfile.CheckFileWith(s.engine.Project.File(s.Name()), func(file *workspace.ProjectStack) error {
+		// A failure shows as the settings that are missing.
+		return s.engine.Project.Inherit(ctx, file, func(error) {})
+	})
 	if err := errors.Join(err, report.Problems.Err()); err != nil {
 		return spec.Cluster{}, err
 	}
