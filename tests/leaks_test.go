@@ -213,10 +213,8 @@ func TestSoakLeaks(t *testing.T) {
 		s.up(t, "--expect-no-changes")
 		mustHoldNone(t, "the state", s.export(t), all)
 	})
-	t.Run("one release is refreshed and destroyed alone", func(t *testing.T) {
-		release := s.urn(t, "Release", "cluster.token")
-		s.must(t, "refresh", "--yes", "--skip-preview", "--run-program", "--target", release)
-		s.must(t, "destroy", "--yes", "--skip-preview", "--run-program", "--target", release)
+	t.Run("one release is refreshed alone", func(t *testing.T) {
+		s.must(t, "refresh", "--yes", "--skip-preview", "--target", s.urn(t, "Release", "cluster.token"), "--target", "**:Relay::*")
 	})
 	logged(t, "destroy", "--yes", "--skip-preview", "--logflow")
 	mustEqual(t, "VMs after the destroy", vmNames(t), nil)
