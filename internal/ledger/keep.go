@@ -11,6 +11,8 @@ import (
 // A VM can be right for its slot although the stack's state does not hold it: state has moved on to a successor that
 // is no longer wanted, or is an old copy. Such a VM is adopted, not replaced.
 
+const vmIsGone = "its VM does not exist"
+
 func hasServed(vm machine.VM) bool { return vm.Status.Phase == machine.Joined && !vm.Status.Untried }
 
 // isUnknown tells whether a VM was made after the state was written. Each plan is in state before any of its VMs exists.
@@ -39,7 +41,8 @@ func (in Input) keep(s *slot, i int) {
 	switch {
 	case in.isUnknown(vm):
 		s.regained, s.entry.Reason = true, "the stack's state is older than this machine"
-	case len(s.cleared) > 0, vm.Status.Superseded && !adopted:
+	// One that was out of the inventory when its successor was prepared could not be marked.
+	case len(s.cleared) > 0, vm.Status.Superseded && !adopted, last.Reason == vmIsGone && last.Name != vm.Name.String():
 		s.regained, s.entry.Reason = true, "the replacement of "+vm.Name.String()+" is taken back"
 	}
 	if adopted || s.regained {

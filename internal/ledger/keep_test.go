@@ -57,6 +57,16 @@ func TestARevertBeforeTheCloneKeepsTheMachine(t *testing.T) {
 	w.wantAdopted("general", 0, "prod-general-0-g1")
 }
 
+func TestAVMThatComesBackBeforeItsSuccessorExistsIsKept(t *testing.T) {
+	const name = "prod-general-0-g1"
+	w := running(t)
+	away := *w.vm(name)
+	w.lose(name)
+	w.Last = w.plan()
+	w.VMs = append(w.VMs, away)
+	w.wantAdopted("general", 0, name)
+}
+
 func TestARevertGivesTheFailedMachinesAddressToTheSlotThatHadRolled(t *testing.T) {
 	w := running(t, addresses(7))
 	w.edit(biggerWorkers)

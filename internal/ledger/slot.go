@@ -74,7 +74,7 @@ func (in Input) slots(pool spec.Pool) []*slot {
 	for _, s := range slots {
 		if len(s.old) == 0 {
 			if s.Index < len(in.Last.Pools[pool.Name]) {
-				s.entry.Reason = "its VM does not exist"
+				s.entry.Reason = vmIsGone
 			}
 			continue
 		}
