@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/netip"
+	"regexp"
 	"slices"
 	"time"
 
@@ -50,10 +52,11 @@ func secretsOf(config map[string]string) []string {
 	secrets, _ := spec.SecretsOf(cluster)
 	account, _ := doctor.Connection(config, spec.Trust{})
 	host := spec.HostOf(account.Server)
-	for _, secret := range append(secrets, host, account.User, account.Password) {
+	secrets = append(secrets, host, account.User, account.Password)
+	for _, secret := range secrets {
 		// A string always marshals.
 		quoted, _ := json.Marshal(secret)
-		secrets = append(secrets, secret, string(quoted[1:len(quoted)-1]))
+		secrets = append(secrets, string(quoted[1:len(quoted)-1]))
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < shortestSecret })
@@ -61,7 +64,12 @@ func secretsOf(config map[string]string) []string {
 
 func (b *bundle) without(data []byte) []byte {
 	for _, secret := range b.secrets {
-		data = bytes.ReplaceAll(data, []byte(secret), []byte(spec.Secret))
+		if _, err := netip.ParseAddr(secret); err != nil {
+			data = bytes.ReplaceAll(data, []byte(secret), []byte(spec.Secret))
+			continue
+		}
+		// 10.20.0.1 is no part of 10.20.0.10.
+		data = regexp.MustCompile(`(^|\D)`+regexp.QuoteMeta(secret)+`\b`).ReplaceAll(data, []byte("${1}"+spec.Secret))
 	}
 	return data
 }

@@ -28,3 +28,10 @@ func TestABundleDropsTheSecretsThatAPartQuotes(t *testing.T) {
 		}
 	}
 }
+
+func TestABundleKeepsAnAddressThatOnlyBeginsLikeVCenters(t *testing.T) {
+	archive := bundle{secrets: secretsOf(map[string]string{spec.ServerField: "10.20.0.1"})}
+	if got := string(archive.without([]byte("10.20.0.1:443 10.20.0.10 110.20.0.1 10.20.0.1"))); got != "[secret]:443 10.20.0.10 110.20.0.1 [secret]" {
+		t.Errorf("got %s", got)
+	}
+}
