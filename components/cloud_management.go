@@ -50,7 +50,9 @@ func (f *Foundation) connectManagement(ctx *pulumi.Context, name string) (err er
 	if err != nil {
 		return err
 	}
-	if m.provider, err = kubernetes.NewProvider(ctx, name, &access, own); err != nil {
+	// In a stack from the first release the plugin takes the relay for another cluster. The alias keeps its objects.
+	formerName := pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(name)}})
+	if m.provider, err = kubernetes.NewProvider(ctx, name+"-cluster", &access, own, formerName); err != nil {
 		return err
 	}
 	lodging := &bareResource{}

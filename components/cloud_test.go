@@ -103,7 +103,7 @@ func TestAnExternalControllersAccountStaysInTheManagementCluster(t *testing.T) {
 			e := &engine{stacks: stackWith(theirStack, "kubeconfig", resource.NewProperty(managementKubeconfig))}
 			e.up(t, spectest.Cluster(t, managedFrom(management)))
 			e.wantSecretIn(t, managementKubeconfig, wire.ProviderType)
-			there := urnOf(e.named(t, kubernetesType, "c-management"))
+			there := urnOf(e.named(t, kubernetesType, "c-management-cluster"))
 			for _, r := range slices.Concat(e.some(t, secretType), e.some(t, deploymentType)) {
 				managed := strings.HasPrefix(r.Provider, there)
 				if managed != (r.Inputs.HasValue("data") || r.TypeToken == deploymentType) || managed != (r.RegisterRPC.GetDeletedWith() == "") {

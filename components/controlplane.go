@@ -156,7 +156,8 @@ func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulu
 	if c.Provider, err = kubernetes.NewProvider(ctx, name, &access, own); err != nil {
 		return err
 	}
-	if hasObjects(c.foundation.Spec) {
+	// An external control plane's kubeconfig may change in the update that removes the last object.
+	if hasObjects(c.foundation.Spec) || c.foundation.Spec.IsHosted() {
 		// An object is there already if it has stayed, has a new apiVersion, or was made by an update that was killed. A program's
 		// own resources do not get this, since with it renaming one deletes its object.
 		upserting := access

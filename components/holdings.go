@@ -74,10 +74,7 @@ func (f *Foundation) wanted() (holdings wire.Holdings, err error) {
 			holdings.Objects = append(holdings.Objects, wire.WantedObject{Object: inventory.Identify(&object), Role: inventory.Role(&object)})
 		}
 	}
-	// The plugin removes the cloud controller and the CSI driver itself, except in a destroy.
-	if !f.Spec.IsHosted() {
-		return holdings, nil
-	}
+	// The plugin would remove these itself, but not in a destroy, and they may have been an add-on's until now.
 	objects, err := f.cloudObjects()
 	if err != nil {
 		return holdings, err
@@ -171,7 +168,7 @@ func stored(resources map[string]storedResource, cluster Spec, names partNames) 
 			continue
 		}
 		owner, object, ok := parseObject(kind, name)
-		isCloud := cluster.IsHosted() && isUnder(controlPlaneType) && owner == names.controlPlane+".cloud" && inventory.HoldsData(object) == ""
+		isCloud := isUnder(controlPlaneType) && owner == names.controlPlane+".cloud" && inventory.HoldsData(object) == ""
 		if ok && (isOwn(owner) || isCloud) {
 			objects = append(objects, object)
 		}

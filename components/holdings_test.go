@@ -61,8 +61,8 @@ func TestWhatAClusterWantsIsWhatItLeavesInState(t *testing.T) {
 		if want, got := sortedNames(wanted.Releases), sortedNames(stored.StoredReleases); len(want) < 2 || !slices.Equal(want, got) || stored.StoredReleases[0].Revision != 7 {
 			t.Errorf("%s: it wants %v, and finds %v", name, want, stored.StoredReleases)
 		}
-		if hasCloud := len(wanted.Objects) > 4; hasCloud != cluster.IsHosted() {
-			t.Errorf("%s: the cloud's objects are listed: %t", name, hasCloud)
+		if len(wanted.Objects) <= 4 {
+			t.Errorf("%s: the cloud's objects are not listed, so one that was an add-on's would be deleted", name)
 		}
 	}
 }

@@ -93,7 +93,7 @@ func TestAnInterruptLogsOutAndEndsWhatWaits(t *testing.T) {
 	ctx, cancel := context.WithTimeout(w.ctx, 10*time.Second)
 	defer cancel()
 	_, err = instance.Create(ctx, w.previewOfAnchor())
-	must.Fail(t, err, context.Canceled.Error())
+	must.Fail(t, err, "stopped by an interrupt")
 }
 
 func TestAResourceOfALaterReleaseIsNotForgotten(t *testing.T) {
