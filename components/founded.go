@@ -16,8 +16,8 @@ const readState = "pulumi:pulumi:readStackResourceOutputs"
 // checkNotLost holds back a plan that would start an empty cluster in the place of one that ran. With every VM gone, the
 // ledger cannot tell that from a creation whose first clone failed. The founder can, but only once its VM has been cloned.
 func (f *Foundation) checkNotLost(ctx *pulumi.Context, plan ledger.Plan) error {
-	// A preview clones nothing, and gets as far as the founder.
-	if ctx.DryRun() || !plan.Founding || plan.Generation <= 1 || f.Spec.Restore != nil {
+	// A preview clones nothing, and gets as far as the founder. An earlier run's plan stays in state until a machine changes.
+	if ctx.DryRun() || plan.FoundEmpty.Before(f.started) {
 		return nil
 	}
 	var state struct {
@@ -26,19 +26,12 @@ func (f *Foundation) checkNotLost(ctx *pulumi.Context, plan ledger.Plan) error {
 	stack := fmt.Sprintf("%s/%s/%s", ctx.Organization(), ctx.Project(), ctx.Stack())
 	// If the engine does not tell, the founder still refuses.
 	_, _ = ctx.InvokePackageRaw(readState, map[string]any{"stackName": stack}, &state, "")
-	founded := false
 	for _, resource := range state.Resources {
 		outputs, _ := resource["outputs"].(map[string]any)
 		text, _ := outputs["name"].(string)
-		name, ours := machine.ParseName(f.Spec.Name, text)
-		if ours && resource["type"] == wire.MachineType && name.Generation == plan.Generation {
-			// The plan is an old one, which stays in state until a machine changes.
-			return nil
+		if name, ours := machine.ParseName(f.Spec.Name, text); ours && name.IsControlPlane() && resource["type"] == wire.FounderType {
+			return ledger.LostControlPlane
 		}
-		founded = founded || ours && name.IsControlPlane() && resource["type"] == wire.FounderType
-	}
-	if founded {
-		return ledger.LostControlPlane
 	}
 	return nil
 }

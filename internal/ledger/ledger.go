@@ -32,6 +32,8 @@ type Plan struct {
 	Founding bool `json:"founding,omitempty"`
 	// Restored is the generation with which the last restore began. An older control plane has another etcd.
 	Restored int `json:"restored,omitempty"`
+	// FoundEmpty is when this plan, which follows another, found no control plane and no snapshot to restore.
+	FoundEmpty time.Time `json:"foundEmpty,omitzero"`
 	// WorkersWait holds new workers back until the control plane and its add-ons are done.
 	WorkersWait bool `json:"workersWait,omitempty"`
 	// Forecast is not kept.

@@ -64,6 +64,9 @@ func (o *Operator) Plan(ctx context.Context, in ledger.Input) (ledger.Plan, erro
 	plan, err := ledger.Make(in)
 	refusals, _ := errors.AsType[spec.Problems](err)
 	plan.Restored = in.Restored(plan)
+	if plan.Founding && in.Last.Generation > 0 && o.Cluster.Restore == nil {
+		plan.FoundEmpty = in.Now
+	}
 	describeAside(&plan, aside)
 	clock, err := o.checkClock(ctx, in, plan)
 	if err != nil {
