@@ -133,7 +133,7 @@ func (s Status) rows() [][]string {
 		ready, state, role := "no", node.State, ""
 		if node.Ready {
 			ready = "yes"
-		} else if node.Role == balancerRole {
+		} else if node.Role == balancerRole || node.State == unseen {
 			ready = ""
 		}
 		if node.Cordoned {

@@ -231,3 +231,11 @@ func TestTheCommandBreaksOnlyALockThatIsProvedDead(t *testing.T) {
 		t.Errorf("got %+v, %v after %q", activity, err, said)
 	}
 }
+
+func TestTheCommandReportsAnErrorFromAnApply(t *testing.T) {
+	inBareProject(t, bareProject, "")
+	must.Fail(t, runInline(t.Context(), openBare(t), func(ctx *pulumi.Context) error {
+		failing := pulumi.String("").ToStringOutput().ApplyT(func(string) ([]pulumi.Resource, error) { return nil, errors.New("the only cause") })
+		return ctx.RegisterComponentResource("bare:index:Part", "part", &pulumi.ResourceState{}, pulumi.DependsOnInputs(failing.(pulumi.ResourceArrayOutput)))
+	}), "the only cause")
+}

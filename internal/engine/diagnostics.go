@@ -33,7 +33,16 @@ func (r *recorder) violate(policy apitype.PolicyEvent) {
 	if !explained {
 		violation = "the stack breaks this rule"
 	}
-	r.note("policy "+policy.PolicyName, strings.ReplaceAll(violation, "\n", "\n  "), policy.EnforcementLevel == "mandatory")
+	// One setting can break a rule in several resources, each of which has its own words for that.
+	subject, fatal := "policy "+policy.PolicyName, policy.EnforcementLevel == "mandatory"
+	field, _, _ := strings.Cut(violation, ": ")
+	if topic := (Event{Subject: subject, Message: field + ":"}); !fatal && !strings.Contains(violation, "\n") {
+		if r.said[topic] {
+			return
+		}
+		r.said[topic] = true
+	}
+	r.note(subject, strings.ReplaceAll(violation, "\n", "\n  "), fatal)
 }
 
 func (r *recorder) diagnose(d apitype.DiagnosticEvent) {

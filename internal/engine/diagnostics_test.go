@@ -67,6 +67,12 @@ func TestAViolationDoesNotReadAsGoodNews(t *testing.T) {
 	if !slices.Equal(got, []Event{{Subject: "policy safe", Message: want, Warning: true}}) || !slices.Equal(r.errors, []string{"policy safe: " + want}) {
 		t.Errorf("got %+v and %q", got, r.errors)
 	}
+	for _, violation := range []string{"insecure: is true", "insecure: is not false", "replicas: is 1"} {
+		r.violate(apitype.PolicyEvent{PolicyName: "sound", Message: "It is sound.\n" + violation, EnforcementLevel: "advisory"})
+	}
+	if len(got) != 3 || got[1].Message != "insecure: is true" || got[2].Message != "replicas: is 1" {
+		t.Errorf("one setting is not warned of once: %+v", got)
+	}
 }
 
 func TestAnOldNodesDrainHasItsOwnName(t *testing.T) {

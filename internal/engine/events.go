@@ -133,7 +133,7 @@ func (r *recorder) begin(step apitype.StepEventMetadata, planning bool) {
 	if name, named := cmp.Or(step.New, step.Old).Inputs["name"].(string); named && slices.Contains([]string{wire.MachineType, VMType, wire.NodeType}, step.Type) {
 		subject = name
 	}
-	r.subjects[step.URN], r.steps = subject, append(r.steps, Step{Op: step.Op, Type: step.Type, Subject: subject, Keys: step.Diffs})
+	r.subjects[step.URN], r.steps = subject, append(r.steps, Step{Op: step.Op, Type: step.Type, Subject: subject, Keys: slices.Sorted(slices.Values(step.Diffs))})
 	if !planning && step.Type == VMType && step.New != nil {
 		r.report(Event{Subject: subject, Message: "making its VM"})
 	}
