@@ -48,7 +48,9 @@ func TestSoakNeighbours(t *testing.T) {
 	shop := soakStack(t, "shop", 1, 1)
 	shop.up(t)
 	const controlPlane, worker = "shop-cp-0-g1", "shop-general-0-g1"
-	macOf := func(name string) string { return lab(t, "vm", "exec", name, "--", "cat", "/sys/class/net/eth0/address") }
+	macOf := func(name string) string {
+		return lab(t, "vm", "exec", name, "--", "cat", "/sys/class/net/eth0/address")
+	}
 	// No mark has these.
 	lab(t, "vm", "exec", worker, "--", "sh", "-c", "ip address add 10.20.0.80/24 dev eth0 && ip address add 10.20.0.11/24 dev eth0")
 	before := vms(t)
