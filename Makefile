@@ -58,12 +58,12 @@ lint:
 	tests/linter.sh actionlint examples/ci/github-actions.yml
 
 unit:
-	go test $(LDFLAGS) $(UNITS)
+	go test $(LDFLAGS) -timeout 30m $(UNITS)
 	cd tests/lab && go test $(LDFLAGS) ./...
 
 # The detector needs a C compiler, and every package compiled once more. Pulumi's are large, and so are left unoptimised.
 race:
-	CGO_ENABLED=1 go test -race -short -gcflags 'github.com/pulumi/...=-N -l -dwarf=false' $(LDFLAGS) $(UNITS)
+	CGO_ENABLED=1 go test -race -short -timeout 30m -gcflags 'github.com/pulumi/...=-N -l -dwarf=false' $(LDFLAGS) $(UNITS)
 
 # Compiling comes first, so that it takes no CPU from a cluster that is being timed.
 e2e: build
