@@ -22,7 +22,7 @@ func reference(t *testing.T) string {
 // A topic with a page of its own has its keys there, and the reference must lead to it.
 func TestReferenceNamesEveryKey(t *testing.T) {
 	text := reference(t)
-	for _, page := range []string{"vsphere.md", "images.md", "networks.md", "failure-domains.md", "cloud.md", "restricted.md", "hardening.md", "pod-network.md"} {
+	for _, page := range []string{"vsphere.md", "images.md", "networks.md", "failure-domains.md", "cloud.md", "restricted.md", "hardening.md", "addons.md", "pod-network.md"} {
 		data, err := os.ReadFile("../../docs/" + page)
 		if err != nil || !strings.Contains(reference(t), "]("+page) {
 			t.Errorf("%s is missing, or the reference has no link to it", page)

@@ -117,7 +117,8 @@ func TestTheTemplateIsDescribedAsThePluginMustRepeatIt(t *testing.T) {
 	s := vcentertest.New(t)
 	second := s.AddDisk(s.Template, 1, vcentertest.Beside(s.Template, "var.vmdk"))
 	second.CapacityInKB, second.CapacityInBytes = 0, 3<<30+1
-	second.Backing = &types.VirtualDiskFlatVer2BackingInfo{EagerlyScrub: new(true)}
+	file := second.Backing.(types.BaseVirtualDeviceFileBackingInfo).GetVirtualDeviceFileBackingInfo()
+	second.Backing = &types.VirtualDiskFlatVer2BackingInfo{VirtualDeviceFileBackingInfo: *file, EagerlyScrub: new(true)}
 	config := s.Template.Config
 	// vCenter lists devices in no particular order.
 	card := &types.VirtualE1000e{}

@@ -74,12 +74,18 @@ func NewHost(t testing.TB) *Server {
 	return s
 }
 
+// creating is held while a simulator is made, which writes to a variable that they all share.
+var creating sync.Mutex
+
 func start(t testing.TB, model *simulator.Model) *Server {
 	t.Helper()
 	s := &Server{t: t, Settings: spec.VCenter{User: `CORP\svc-kube`, Password: "it's-<Blue7>&", Insecure: true}}
 	t.Cleanup(model.Remove)
 	model.ServiceContent.About.Version = "8.0.3"
-	s.check(model.Create())
+	creating.Lock()
+	err := model.Create()
+	creating.Unlock()
+	s.check(err)
 	s.Registry = model.Map()
 	s.Registry.Handler = s.observe
 	model.Service.Listen = &url.URL{Host: "127.0.0.1:0", User: url.UserPassword(s.Settings.User, s.Settings.Password)}
