@@ -101,7 +101,6 @@ func start(t testing.TB, model *simulator.Model) *Server {
 	t.Cleanup(front.Close)
 	s.Settings.Server, s.Certificate = front.Listener.Addr().String(), front.Certificate()
 
-	var err error
 	s.Admin, err = vim25.NewClient(t.Context(), model.Service)
 	s.check(err)
 	return s
