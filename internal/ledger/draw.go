@@ -85,11 +85,16 @@ func (d *draw) give(entry *Entry, address netip.Addr) {
 // An address that somebody else has taken leaves the block with its machine.
 func (d *draw) reserveBlock(last []netip.Addr, planned []*slot) (block []netip.Addr) {
 	d.book.block = nil
-	held, slots := map[*source][]netip.Addr{}, map[*source]int{}
+	held, slots, surplus := map[*source][]netip.Addr{}, map[*source]int{}, map[*source]int{}
+	makes := slices.ContainsFunc(planned, func(s *slot) bool { return s.kept == nil })
 	for _, vm := range d.book.vms {
 		stays := slices.ContainsFunc(planned, func(s *slot) bool { return s.kept != nil && s.kept.Name == vm.Name })
 		if s, address := d.heldBy(vm); s != nil && vm.Name.IsControlPlane() && (stays || d.book.held[address] == "") {
 			held[s] = append(held[s], address)
+			// A scale-in frees its addresses too late for this update's new machines.
+			if makes && vm.Name.Index >= len(planned) {
+				surplus[s]++
+			}
 		}
 	}
 	for slot := range *d.pool.Replicas {
@@ -97,7 +102,7 @@ func (d *draw) reserveBlock(last []netip.Addr, planned []*slot) (block []netip.A
 	}
 	for _, s := range d.sources {
 		if slots[s] > 0 {
-			block = append(block, s.reserve(held[s], last, slots[s]+1)...)
+			block = append(block, s.reserve(held[s], last, slots[s]+1+surplus[s])...)
 		}
 	}
 	slices.SortFunc(block, netip.Addr.Compare)

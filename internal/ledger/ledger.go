@@ -215,9 +215,9 @@ func (in Input) nextGeneration() int {
 		last = max(last, name.Generation)
 	}
 	if in.Health != nil {
-		// Another stack's VMs may be in another vCenter.
-		for text, node := range in.Health.Nodes {
-			if name, alike := machine.ParseName(in.Cluster.Name, text); alike && node.Foreign {
+		// A node may have outlasted its VM, or be another stack's, in another vCenter.
+		for text := range in.Health.Nodes {
+			if name, alike := machine.ParseName(in.Cluster.Name, text); alike {
 				last = max(last, name.Generation)
 			}
 		}

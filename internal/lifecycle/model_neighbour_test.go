@@ -49,7 +49,7 @@ func (e *engine) rollNeighbour() {
 			e.neighbour.addresses = append(e.neighbour.addresses, address)
 		}
 	}
-	e.logf("the neighbour is %+v", e.neighbour)
+	e.logf("the neighbour has %v; the endpoint: %t; hidden: %t", e.neighbour.addresses, e.neighbour.endpoint, e.neighbour.hidden)
 }
 
 func (w *world) isContested(vm *simVM) bool {

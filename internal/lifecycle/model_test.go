@@ -170,7 +170,12 @@ func (e *engine) sequence(snapshot string) {
 		}
 	}
 	e.mend(snapshot)
-	if err := e.up(0); err != nil {
+	err := e.up(0)
+	// Nothing then recalls the name of a VM that has gone with its Node. The error says to update again, which takes another.
+	if e.lostLedger && err != nil && strings.Contains(err.Error(), "is gone; `pulumi up` makes another") {
+		err = e.up(0)
+	}
+	if err != nil {
 		e.violate("with every fault mended, the update fails: %v", err)
 	}
 	e.checkConverged()
@@ -230,7 +235,7 @@ func (e *engine) changeSpec() {
 	case 11:
 		// A --replace of the ledger loses the last plan, and with it the generations of VMs that are gone.
 		delete(e.state, resourceKey{kind: wire.LedgerType})
-		e.blockMoves = true
+		e.blockMoves, e.lostLedger = true, true
 	case 12:
 		e.allowSomeVolumeLoss(pool)
 	}
