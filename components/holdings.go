@@ -16,6 +16,7 @@ import (
 	"github.com/slipway/slipway/internal/cni"
 	"github.com/slipway/slipway/internal/forecast"
 	"github.com/slipway/slipway/internal/inventory"
+	"github.com/slipway/slipway/internal/machine"
 	"github.com/slipway/slipway/internal/wait"
 	"github.com/slipway/slipway/internal/wire"
 )
@@ -50,7 +51,18 @@ func (f *Foundation) findHoldings(ctx *pulumi.Context, c *composition) (map[stri
 	if holdings.StoredObjects, holdings.StoredReleases, err = stored(resources, f.Spec, names); err != nil {
 		return nil, err
 	}
+	holdings.Generation = newestGeneration(resources, f.Spec.Name)
 	return wire.Convert[map[string]any](holdings)
+}
+
+func newestGeneration(resources map[string]storedResource, cluster string) (newest int) {
+	for urn, stored := range resources {
+		text, _ := stored.Outputs.Name.(string)
+		if name, ours := machine.ParseName(cluster, text); ours && resource.URN(urn).Type() == wire.MachineType {
+			newest = max(newest, name.Generation)
+		}
+	}
+	return newest
 }
 
 func (f *Foundation) wanted() (holdings wire.Holdings, err error) {

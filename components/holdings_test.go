@@ -102,3 +102,12 @@ func TestOnlySlipwaysOwnObjectsAreAppliedOverWhatExists(t *testing.T) {
 		t.Error("the providers are mixed up")
 	}
 }
+
+func TestTheLedgerIsToldTheNewestGenerationInState(t *testing.T) {
+	cluster := spectest.Cluster(t)
+	first := new(engine).up(t, cluster)
+	second := (&engine{state: first.asState()}).up(t, cluster)
+	if before, after := first.holdings(t).Generation, second.holdings(t).Generation; before != 0 || after != 1 {
+		t.Errorf("the generations are %d and %d", before, after)
+	}
+}

@@ -78,7 +78,7 @@ type Input struct {
 	Last Plan
 	// VMs are the cluster's.
 	VMs []machine.VM
-	// Taken are the names of all VMs that look like the cluster's, whoever made them.
+	// Taken are the names of all VMs that look like the cluster's, whoever made them, and the newest in state.
 	Taken []machine.Name
 	// Neighbours is what others hold.
 	Neighbours machine.Neighbours

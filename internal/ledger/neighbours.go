@@ -13,18 +13,22 @@ import (
 func (in Input) heldByOthers() map[netip.Addr]string {
 	held := map[netip.Addr]string{}
 	for _, vm := range in.VMs {
-		if vm.HasJoined() {
-			continue
-		}
-		conflicts := guest.Conflicts(vm.Guestinfo)
-		// A guest is believed only about its own.
-		for _, address := range vm.Mark.Addresses() {
-			if mac := conflicts[address]; mac != "" {
-				held[address] = "the MAC address " + mac
-			}
+		if !vm.HasJoined() {
+			maps.Copy(held, conflictsOf(vm))
 		}
 	}
 	maps.Copy(held, in.Neighbours.Held)
+	return held
+}
+
+// conflictsOf has the holder of each address that a guest has found in use. It is believed only about its own.
+func conflictsOf(vm machine.VM) map[netip.Addr]string {
+	held, reported := map[netip.Addr]string{}, guest.Conflicts(vm.Guestinfo)
+	for _, address := range vm.Mark.Addresses() {
+		if mac := reported[address]; mac != "" {
+			held[address] = "the MAC address " + mac
+		}
+	}
 	return held
 }
 

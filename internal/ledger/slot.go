@@ -114,6 +114,8 @@ func (in Input) judge(pool spec.Pool) func(machine.VM) string {
 			return strings.Join(changes, ", ") + " changed"
 		case status.Phase == machine.Failed:
 			return "it failed to join"
+		case status.Phase == machine.Joining && !status.Address.IsValid() && len(conflictsOf(vm)) > 0:
+			return "its address is in use"
 		case status.Superseded && !hasServed(vm), status.Phase != machine.Joining && status.Phase != machine.Joined:
 			return "an earlier update stopped half way"
 		// Only a founder that runs can tell whether its init succeeded. Its address is saved with its payload.

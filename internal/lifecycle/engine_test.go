@@ -39,8 +39,6 @@ type engine struct {
 	// blockMoves is set by what may give the control plane new addresses, until an update converges.
 	blockMoves      bool
 	continueOnError bool
-	// lostLedger says that the ledger has been replaced, and has lost its last plan.
-	lostLedger bool
 
 	// providers are those of this run.
 	providers   []p.Provider

@@ -170,12 +170,7 @@ func (e *engine) sequence(snapshot string) {
 		}
 	}
 	e.mend(snapshot)
-	err := e.up(0)
-	// Nothing then recalls the name of a VM that has gone with its Node. The error says to update again, which takes another.
-	if e.lostLedger && err != nil && strings.Contains(err.Error(), "is gone; `pulumi up` makes another") {
-		err = e.up(0)
-	}
-	if err != nil {
+	if err := e.up(0); err != nil {
 		e.violate("with every fault mended, the update fails: %v", err)
 	}
 	e.checkConverged()
@@ -233,9 +228,9 @@ func (e *engine) changeSpec() {
 	case 10:
 		c.Drain.Force = !c.Drain.Force
 	case 11:
-		// A --replace of the ledger loses the last plan, and with it the generations of VMs that are gone.
+		// A --replace of the ledger loses the last plan.
 		delete(e.state, resourceKey{kind: wire.LedgerType})
-		e.blockMoves, e.lostLedger = true, true
+		e.blockMoves = true
 	case 12:
 		e.allowSomeVolumeLoss(pool)
 	}

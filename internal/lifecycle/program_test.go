@@ -39,7 +39,13 @@ func (e *engine) plannerConfig() property.Map {
 }
 
 func (e *engine) ledgerInputs() property.Map {
-	return encode(e.t, wire.LedgerInputs{Cluster: e.cluster, Identity: encodedIdentity})
+	inputs := wire.LedgerInputs{Cluster: e.cluster, Identity: encodedIdentity}
+	for key, resource := range e.state {
+		if key.kind == wire.MachineType {
+			inputs.Holdings.Generation = max(inputs.Holdings.Generation, e.parse(resource.outputs.Get("name").AsString()).Generation)
+		}
+	}
+	return encode(e.t, inputs)
 }
 
 // replan tells whether another update would change the ledger.

@@ -130,6 +130,7 @@ func (l *ledgerResource) planMachines(ctx context.Context, in wire.LedgerInputs,
 	}
 	input := ledger.Input{Cluster: in.Cluster, Last: last, Edit: edit, FirstBoot: in.FirstBoot}
 	input.Neighbours, input.Spellings = request.Surroundings.Neighbours, request.Surroundings.Spellings
+	input.Taken = []machine.Name{{Generation: in.Holdings.Generation}}
 	for _, sighting := range request.Sightings {
 		input.Taken = append(input.Taken, sighting.Name)
 	}

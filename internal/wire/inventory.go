@@ -14,6 +14,8 @@ type Holdings struct {
 	Releases       []WantedRelease `json:"releases,omitempty"`
 	StoredObjects  []Object        `json:"storedObjects,omitempty"`
 	StoredReleases []StoredRelease `json:"storedReleases,omitempty"`
+	// Generation is that of the newest machine in state. After a --replace the ledger knows it in no other way.
+	Generation int `json:"generation,omitempty"`
 }
 
 // IsEmpty tells whether the stack has and wants nothing.
