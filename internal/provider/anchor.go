@@ -44,7 +44,7 @@ func (a anchor) create(ctx context.Context, in wire.AnchorInputs, preview bool) 
 			return state, spec.Problem{
 				Field:   "name",
 				Message: fmt.Sprintf("vCenter already holds a cluster named %s (the VM %s), and a new identity would disown it", in.Name, sighting.Name),
-				Remedy:  "if this stack's state was lost, bring it back with `pulumi stack import`; otherwise choose another name",
+				Remedy:  "if this stack's state was lost, bring it back with `pulumi stack import`; for a second cluster, give slipway:cluster its own name, endpoint and addresses",
 			}
 		}
 	}
