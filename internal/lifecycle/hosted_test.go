@@ -140,3 +140,8 @@ func (l *lockedWorld) VolumesOnlyOn(ctx context.Context, nodes []string) ([]mach
 	defer l.lock()()
 	return l.world.VolumesOnlyOn(ctx, nodes)
 }
+
+func (l *lockedWorld) Readmit(ctx context.Context, name string) error {
+	defer l.lock()()
+	return l.world.Readmit(ctx, name)
+}
