@@ -10,4 +10,4 @@ stackConfigDir: stacks
 plugins:
   providers:
     - name: slipway
-      path: internal/launcher
+      path: cmd/dev-provider

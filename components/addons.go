@@ -11,9 +11,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/slipway/slipway/internal/forecast"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 const addonsType = "slipway:index:BootstrapAddons"

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 const (
@@ -68,7 +68,7 @@ func TestAddonsArriveAsStatedAndOutliveADestroy(t *testing.T) {
 	wantInputs(t, release, map[string]string{
 		"name": "ingress", "namespace": "ingress", "chart": "proxy", "version": "4.2.0", "repositoryOpts.repo": "https://charts.example.test", "values.key": "chart-value",
 	})
-	if !thing.RegisterRPC.GetRetainOnDelete() || release.RegisterRPC.GetDeletedWith() != urnOf(e.some(t, wire.AnchorType)[0]) {
+	if !thing.RegisterRPC.GetRetainOnDelete() || release.RegisterRPC.GetDeletedWith() != urnOf(e.some(t, wire.IdentityType)[0]) {
 		t.Error("a destroy would need the cluster to answer")
 	}
 	e.wantSecretIn(t, "hunter2", secretType, wire.FoundationType)
@@ -77,7 +77,7 @@ func TestAddonsArriveAsStatedAndOutliveADestroy(t *testing.T) {
 func TestAllOfAnAddonButItsIdentityIsSecret(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t, withAddons))
 	e.wantSecretIn(t, "$(step)", thingType)
-	e.wantSecretIn(t, "chart-value", releaseType, wire.LedgerType)
+	e.wantSecretIn(t, "chart-value", releaseType, wire.MachinePlanType)
 	if inputs := e.some(t, thingType)[0].Inputs; !inputs["kind"].IsString() || !inputs["metadata"].ObjectValue()["name"].IsString() {
 		t.Errorf("got %v", inputs)
 	}

@@ -7,17 +7,17 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
-// adopting has the ledger adopt the VM of the first worker.
+// adopting has the planner adopt the VM of the first worker.
 type adopting struct{ *engine }
 
 func (a adopting) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
 	id, outputs, err := a.engine.NewResource(args)
-	if err == nil && args.TypeToken == wire.LedgerType {
+	if err == nil && args.TypeToken == wire.MachinePlanType {
 		entries := outputs["plan"].ObjectValue()["pools"].ObjectValue()["general"].ArrayValue()
 		entries[0].ObjectValue()["adopted"] = resource.NewProperty("kept-uuid")
 	}

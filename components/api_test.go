@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/internal/golden"
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/testutil/golden"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const module = "github.com/slipway/slipway/"

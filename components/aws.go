@@ -9,10 +9,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/awsinfra"
-	"github.com/slipway/slipway/internal/balancer"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/aws/awsinfra"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
 )
 
 // AWSCredentials say how to sign in to AWS. Left out, they come from the stack's aws:* keys, and then from
@@ -78,8 +78,8 @@ func (a AWS) forPlugin(ctx *pulumi.Context) *aws.ProviderArgs {
 
 // connectAWS asks AWS about all that the settings name, before anything is declared there.
 func (f *Foundation) connectAWS(ctx *pulumi.Context, name string, access AWS) (err error) {
-	// The anchor refuses another region, which would replace the provider and all that it made.
-	if f.aws, err = aws.NewProvider(ctx, name, access.forPlugin(ctx), pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{f.anchor})); err != nil {
+	// The ClusterIdentity refuses another region, which would replace the provider and all that it made.
+	if f.aws, err = aws.NewProvider(ctx, name, access.forPlugin(ctx), pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{f.clusterIdentity})); err != nil {
 		return err
 	}
 	if f.Spec.Endpoint.Type == EndpointAWS {
@@ -89,12 +89,12 @@ func (f *Foundation) connectAWS(ctx *pulumi.Context, name string, access AWS) (e
 }
 
 func (f *Foundation) declareIAM(ctx *pulumi.Context, name, region string) (err error) {
-	publicKey := pulumix.ApplyErr(f.anchor.Identity, func(encoded string) (string, error) {
+	publicKey := pulumix.ApplyErr(f.clusterIdentity.Identity, func(encoded string) (string, error) {
 		identity, err := pki.DecodeIdentity(encoded)
 		return identity.ServiceAccount.Public, err
 	})
 	f.IAMRoles, f.iam, err = awsinfra.NewIAM(ctx, name, awsinfra.IAMArgs{
-		Cluster: f.Spec, ClusterID: f.anchor.ClusterID, Region: region, PublicKey: pulumi.Unsecret(publicKey.Untyped()).(pulumi.StringOutput),
+		Cluster: f.Spec, ClusterID: f.clusterIdentity.ClusterID, Region: region, PublicKey: pulumi.Unsecret(publicKey.Untyped()).(pulumi.StringOutput),
 	}, pulumi.Parent(f), pulumi.Provider(f.aws), pulumi.DependsOn(f.ready))
 	return err
 }

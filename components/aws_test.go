@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/balancer"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestWhoUsesWhichBalancer(t *testing.T) {
@@ -29,10 +29,10 @@ func TestWhoUsesWhichBalancer(t *testing.T) {
 			e := inAWS()
 			cluster := e.upWith(t, components.ClusterArgs{Spec: spectest.Cluster(t, behindAWS, func(c *components.Spec) { test.edit(c.Endpoint.AWS) })})
 			e.wantServers(t, cluster, "https://"+test.people+":6443", "https://"+test.provider+":6443")
-			if front := e.frontendInputs(t).Front; front.Host != test.nodes || !slices.Contains(front.Names, internal) {
-				t.Errorf("got %+v, want nodes sent to %s", front, test.nodes)
+			if apiAddress := e.frontendInputs(t).APIAddress; apiAddress.Host != test.nodes || !slices.Contains(apiAddress.Names, internal) {
+				t.Errorf("got %+v, want nodes sent to %s", apiAddress, test.nodes)
 			}
-			e.wantWaits(t, e.named(t, wire.FounderType, "c.cp"), recordType, e.names(recordType)...)
+			e.wantWaits(t, e.named(t, wire.ClusterInitType, "c.cp"), recordType, e.names(recordType)...)
 		})
 	}
 }
@@ -61,7 +61,7 @@ func TestEveryResourceInAWSHasTheClustersProviderAndWaitsForTheLedger(t *testing
 	wantInputs(t, provider, map[string]string{"region": region})
 	for _, r := range e.declared {
 		if strings.HasPrefix(r.TypeToken, "aws:") {
-			e.wantWaits(t, r, wire.LedgerType, "c")
+			e.wantWaits(t, r, wire.MachinePlanType, "c")
 			if !strings.HasPrefix(r.Provider, urnOf(provider)) {
 				t.Errorf("the %s %s has the provider %q", r.TypeToken, r.Name, r.Provider)
 			}
@@ -81,7 +81,7 @@ func TestAStackWithoutAWSHasNothingOfIt(t *testing.T) {
 		"haproxy":  {components.ClusterArgs{Spec: spectest.Cluster(t, behindHAProxy)}, strayKey},
 		"f5":       {components.ClusterArgs{Spec: spectest.Cluster(t, behindF5)}, strayKey},
 		"hosted":   {components.ClusterArgs{Spec: spectest.Cluster(t, hosted)}, strayKey},
-		"custom":   {args: components.ClusterArgs{Spec: spectest.Cluster(t, custom), Driver: driver{front: &components.Frontend{}}}},
+		"custom":   {args: components.ClusterArgs{Spec: spectest.Cluster(t, custom), Driver: driver{apiAddress: &components.Frontend{}}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := &engine{config: test.config}
@@ -162,13 +162,13 @@ func TestWhatTheAccountLacksStopsEveryMachine(t *testing.T) {
 func TestRolesSetTheIssuerAndPublishOnlyThePublicKey(t *testing.T) {
 	e := inAWS()
 	cluster := e.upWith(t, components.ClusterArgs{Spec: spectest.Cluster(t, withRoles)})
-	for _, r := range append(e.some(t, wire.LedgerType), e.named(t, wire.ProviderType, "c-lifecycle")) {
+	for _, r := range append(e.some(t, wire.MachinePlanType), e.named(t, wire.ProviderType, "c-lifecycle")) {
 		wantInputs(t, r, map[string]string{"cluster.serviceAccounts.issuer": issuer, "cluster.iam": "<nil>"})
 	}
 	if got := cluster.Foundation.ServiceAccountIssuer; got != issuer {
 		t.Errorf("the issuer is %s", got)
 	}
-	e.wantSecretIn(t, identity, wire.ProviderType, wire.LedgerType)
+	e.wantSecretIn(t, identity, wire.ProviderType, wire.MachinePlanType)
 	e.wantWaits(t, e.named(t, guardType, "c"), roleType, "c-dns")
 	e.wantWaits(t, e.named(t, wire.NodeType, "c.general-0"), roleType)
 }

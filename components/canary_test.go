@@ -10,9 +10,9 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // unpacked is a value of guestinfo as its guest reads it.
@@ -35,7 +35,7 @@ func TestNoSecretSettingIsInClearInAnyResource(t *testing.T) {
 	for name, cluster := range spectest.Canaries(t) {
 		t.Run(name, func(t *testing.T) {
 			e := inAWS().up(t, cluster)
-			plan, err := e.plan(e.some(t, wire.LedgerType)[0].Inputs)
+			plan, err := e.plan(e.some(t, wire.MachinePlanType)[0].Inputs)
 			must.Succeed(t, err)
 			inputs, found := map[string]resource.PropertyMap{"the ledger's outputs": plan}, 0
 			for _, r := range e.declared {
@@ -68,12 +68,12 @@ func TestSecretsHideNoNameOrAddressFromThePreview(t *testing.T) {
 		e := inAWS()
 		e.secretKeys = []string{"slipway:cluster", "vsphere:user", "vsphere:vsphereServer"}
 		e.up(t, cluster)
-		for _, r := range slices.Concat(e.some(t, wire.MachineType), e.some(t, vmType), e.some(t, wire.NodeType), e.some(t, wire.AnchorType)) {
+		for _, r := range slices.Concat(e.some(t, wire.MachineType), e.some(t, vmType), e.some(t, wire.NodeType), e.some(t, wire.IdentityType)) {
 			if r.Inputs.ContainsSecrets() {
 				t.Errorf("the %s %s has secret inputs", r.TypeToken, r.Name)
 			}
 		}
-		if _, exposed := occurrences(e.some(t, wire.LedgerType)[0].Inputs["cluster"], "10.20.0.20"); exposed == 0 {
+		if _, exposed := occurrences(e.some(t, wire.MachinePlanType)[0].Inputs["cluster"], "10.20.0.20"); exposed == 0 {
 			t.Error("the ledger's settings are secret as a whole")
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/cloud"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/addons/vspherecloud"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // The settings of the cloud controller and the CSI driver, which docs/cloud.md describes.
@@ -35,14 +35,14 @@ const (
 // cloudAccess is what a Foundation keeps for the cloud controller and the CSI driver.
 type cloudAccess struct {
 	// setup has all that is known before anything exists.
-	setup      cloud.Setup
+	setup      vspherecloud.Setup
 	management management
 }
 
 // prepareCloud checks what the spec alone cannot. It changes nothing.
 func (f *Foundation) prepareCloud(ctx *pulumi.Context, name string, vcenter VCenter) error {
-	f.cloud.setup = cloud.Setup{Cluster: f.Spec, Server: vcenter.Server, Insecure: *vcenter.AllowUnverifiedSSL}
-	for _, warning := range cloud.Warnings(f.cloud.setup, cmp.Or(vcenter.User, os.Getenv(spec.UserVariable))) {
+	f.cloud.setup = vspherecloud.Setup{Cluster: f.Spec, Server: vcenter.Server, Insecure: *vcenter.AllowUnverifiedSSL}
+	for _, warning := range vspherecloud.Warnings(f.cloud.setup, cmp.Or(vcenter.User, os.Getenv(spec.UserVariable))) {
 		if err := ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: f}); err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (c *ControlPlane) declareCloud(ctx *pulumi.Context, name string) error {
 	}
 	inside := target{
 		name: name + ".cloud", early: c.foundation.cloud.setup, late: c.cloudSetup(),
-		opts: []pulumi.ResourceOption{pulumi.Parent(c), pulumi.Provider(c.objects), c.afterInventory, pulumi.DeletedWith(c.foundation.anchor)},
+		opts: []pulumi.ResourceOption{pulumi.Parent(c), pulumi.Provider(c.objects), c.afterInventory, pulumi.DeletedWith(c.foundation.clusterIdentity)},
 	}
 	if cluster.CloudProvider.HasController() {
 		controller, err := c.declareController(ctx, inside)
@@ -71,26 +71,26 @@ func (c *ControlPlane) declareCloud(ctx *pulumi.Context, name string) error {
 	if cluster.CSI == nil {
 		return nil
 	}
-	driver, err := inside.declare(ctx, func(s cloud.Setup) ([]cloud.Object, error) { return cloud.CSI(s), nil })
+	driver, err := inside.declare(ctx, func(s vspherecloud.Setup) ([]vspherecloud.Object, error) { return vspherecloud.CSI(s), nil })
 	c.joinable = append(c.joinable, driver...)
 	return err
 }
 
 func (c *ControlPlane) declareController(ctx *pulumi.Context, inside target) ([]pulumi.Resource, error) {
-	identity, err := inside.declare(ctx, func(cloud.Setup) ([]cloud.Object, error) { return cloud.ControllerIdentity(), nil })
+	identity, err := inside.declare(ctx, func(vspherecloud.Setup) ([]vspherecloud.Object, error) { return vspherecloud.ControllerIdentity(), nil })
 	if err != nil {
 		return nil, err
 	}
 	if inside = inside.after(identity...); c.foundation.Spec.CloudProvider.Mode == CloudExternal {
 		return c.declareManaged(ctx, inside)
 	}
-	return inside.declare(ctx, cloud.Controller)
+	return inside.declare(ctx, vspherecloud.Controller)
 }
 
 // cloudSetup adds what is known only once the cluster has an identity and an address.
-func (c *ControlPlane) cloudSetup() pulumix.Output[cloud.Setup] {
+func (c *ControlPlane) cloudSetup() pulumix.Output[vspherecloud.Setup] {
 	f := c.foundation
-	return pulumix.Apply2Err(f.anchor.Identity, c.endpoint.URL, func(encoded, endpoint string) (cloud.Setup, error) {
+	return pulumix.Apply2Err(f.clusterIdentity.Identity, c.endpoint.URL, func(encoded, endpoint string) (vspherecloud.Setup, error) {
 		setup := f.cloud.setup
 		identity, err := pki.DecodeIdentity(encoded)
 		if err != nil {

@@ -8,15 +8,15 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/slipway/slipway/internal/cloud"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/addons/vspherecloud"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // management is the cluster that runs the cloud controller in the mode external.
 type management struct {
-	kubeconfig string
-	provider   *kubernetes.Provider
-	lodging    pulumi.Resource
+	kubeconfig        string
+	provider          *kubernetes.Provider
+	controllerAccount pulumi.Resource
 }
 
 type tokenResource struct {
@@ -34,7 +34,7 @@ func (f *Foundation) readManagement(ctx *pulumi.Context, name string) (err error
 			return err
 		}
 	}
-	return cloud.CheckManagement(m.kubeconfig)
+	return vspherecloud.CheckManagement(m.kubeconfig)
 }
 
 // connectManagement makes one object there before any VM, so that a management cluster that is away, lacks the
@@ -55,31 +55,31 @@ func (f *Foundation) connectManagement(ctx *pulumi.Context, name string) (err er
 	if m.provider, err = kubernetes.NewProvider(ctx, name+"-cluster", &access, own, formerName); err != nil {
 		return err
 	}
-	lodging := &bareResource{}
+	controllerAccount := &bareResource{}
 	there := target{name: name, opts: []pulumi.ResourceOption{pulumi.Parent(f), pulumi.Provider(m.provider)}}
-	if err := there.declareFixed(ctx, cloud.Lodging(f.Spec), lodging); err != nil {
+	if err := there.declareFixed(ctx, vspherecloud.ControllerAccount(f.Spec), controllerAccount); err != nil {
 		return err
 	}
-	m.lodging, f.ready = lodging, append(f.ready, lodging)
+	m.controllerAccount, f.ready = controllerAccount, append(f.ready, controllerAccount)
 	return nil
 }
 
 // declareManaged gets a token from the cluster, and runs the controller with it in the management cluster. What
-// it makes there outlives this cluster unless it is deleted, so it is not DeletedWith the anchor.
+// it makes there outlives this cluster unless it is deleted, so it is not DeletedWith the ClusterIdentity.
 func (c *ControlPlane) declareManaged(ctx *pulumi.Context, inside target) ([]pulumi.Resource, error) {
 	token := &tokenResource{}
-	if err := inside.declareFixed(ctx, cloud.Token(), token, pulumi.AdditionalSecretOutputs([]string{"data"})); err != nil {
+	if err := inside.declareFixed(ctx, vspherecloud.Token(), token, pulumi.AdditionalSecretOutputs([]string{"data"})); err != nil {
 		return nil, err
 	}
 	m, there := c.foundation.cloud.management, inside
 	there.name += "-management"
 	there.opts = []pulumi.ResourceOption{pulumi.Parent(c), pulumi.Provider(m.provider)}
-	there.late = pulumix.Apply3Err(inside.late, c.Kubeconfig, token.Data, func(setup cloud.Setup, kubeconfig string, data map[string]string) (cloud.Setup, error) {
+	there.late = pulumix.Apply3Err(inside.late, c.Kubeconfig, token.Data, func(setup vspherecloud.Setup, kubeconfig string, data map[string]string) (vspherecloud.Setup, error) {
 		bearer, err := base64.StdEncoding.DecodeString(data[corev1.ServiceAccountTokenKey])
 		if err == nil {
-			setup.Kubeconfig, err = cloud.Kubeconfig(kubeconfig, string(bearer))
+			setup.Kubeconfig, err = vspherecloud.Kubeconfig(kubeconfig, string(bearer))
 		}
 		return setup, err
 	})
-	return there.after(m.lodging).declare(ctx, cloud.Controller)
+	return there.after(m.controllerAccount).declare(ctx, vspherecloud.Controller)
 }

@@ -8,16 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/slipway/slipway/internal/cloud"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/addons/vspherecloud"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // target is a cluster to put the objects of package cloud into.
 type target struct {
 	name string
 	// early decides which objects there are, and late what a Secret and a Deployment hold.
-	early cloud.Setup
-	late  pulumix.Output[cloud.Setup]
+	early vspherecloud.Setup
+	late  pulumix.Output[vspherecloud.Setup]
 	opts  []pulumi.ResourceOption
 }
 
@@ -26,7 +26,7 @@ func (t target) after(resources ...pulumi.Resource) target {
 	return t
 }
 
-type renderer func(cloud.Setup) ([]cloud.Object, error)
+type renderer func(vspherecloud.Setup) ([]vspherecloud.Object, error)
 
 // The steps in which objects are made.
 const (
@@ -84,7 +84,7 @@ func (t target) declare(ctx *pulumi.Context, render renderer) (last []pulumi.Res
 }
 
 // declareFixed declares an object that owes nothing to the setup.
-func (t target) declareFixed(ctx *pulumi.Context, typed cloud.Object, resource pulumi.CustomResource, opts ...pulumi.ResourceOption) error {
+func (t target) declareFixed(ctx *pulumi.Context, typed vspherecloud.Object, resource pulumi.CustomResource, opts ...pulumi.ResourceOption) error {
 	object, err := untyped(typed)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (t target) register(ctx *pulumi.Context, object unstructured.Unstructured, 
 }
 
 func (t target) lateField(render renderer, index int, field string) pulumi.Output {
-	return pulumix.ApplyErr(t.late, func(setup cloud.Setup) (map[string]any, error) {
+	return pulumix.ApplyErr(t.late, func(setup vspherecloud.Setup) (map[string]any, error) {
 		objects, err := render(setup)
 		if err != nil {
 			return nil, err
@@ -110,7 +110,7 @@ func (t target) lateField(render renderer, index int, field string) pulumi.Outpu
 	}).Untyped()
 }
 
-func untyped(object cloud.Object) (unstructured.Unstructured, error) {
+func untyped(object vspherecloud.Object) (unstructured.Unstructured, error) {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	delete(fields, "status")
 	return unstructured.Unstructured{Object: fields}, err

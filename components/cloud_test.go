@@ -10,9 +10,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const (
@@ -125,5 +125,5 @@ func TestAManagementKubeconfigThatIsAPathIsRefusedBeforeAnythingIsMade(t *testin
 	e := new(engine)
 	_, err := e.tryCluster(t, &components.ClusterArgs{Spec: spectest.Cluster(t, managedFrom(components.Management{Kubeconfig: "~/.kube/config"}))})
 	must.Fail(t, err, "cloudProvider.management", "not a path")
-	e.wantNames(t, wire.AnchorType)
+	e.wantNames(t, wire.IdentityType)
 }

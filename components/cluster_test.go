@@ -8,9 +8,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func (e *engine) urns() []string {
@@ -24,13 +24,13 @@ func (e *engine) urns() []string {
 
 func TestOnlyWhatNeedsALiveClusterIsSkippedInADestroy(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t))
-	anchor := urnOf(e.named(t, wire.AnchorType, "c"))
+	clusterIdentity := urnOf(e.named(t, wire.IdentityType, "c"))
 	for token, want := range map[string]string{
-		wire.NodeType: anchor, releaseType: anchor,
+		wire.NodeType: clusterIdentity, releaseType: clusterIdentity,
 		// A machine that was skipped would leave an interrupted clone behind.
 		wire.MachineType: "",
 		// The founder stops a destroy that cannot see the VMs.
-		wire.FounderType: "",
+		wire.ClusterInitType: "",
 	} {
 		for _, r := range e.some(t, token) {
 			if got := r.RegisterRPC.GetDeletedWith(); got != want {
@@ -41,7 +41,7 @@ func TestOnlyWhatNeedsALiveClusterIsSkippedInADestroy(t *testing.T) {
 }
 
 func TestDeletionProtectionHoldsBothEndsOfADestroyAndNoMachine(t *testing.T) {
-	for on, want := range map[bool][]string{false: nil, true: {wire.AnchorType, wire.FrontendType, guardType}} {
+	for on, want := range map[bool][]string{false: nil, true: {wire.IdentityType, wire.APIEndpointType, guardType}} {
 		e := new(engine).up(t, spectest.Cluster(t, func(c *components.Spec) { c.DeletionProtection = on }))
 		var protected []string
 		for _, r := range e.declared {
@@ -57,14 +57,14 @@ func TestDeletionProtectionHoldsBothEndsOfADestroyAndNoMachine(t *testing.T) {
 
 func TestTheAnchorIsToldWhatCannotChange(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t, func(c *components.Spec) { c.Endpoint.Type = components.EndpointKeepalived }))
-	wantInputs(t, e.named(t, wire.AnchorType, "c"), map[string]string{
+	wantInputs(t, e.named(t, wire.IdentityType, "c"), map[string]string{
 		"server": "https://10.20.0.10:6443", "fixed.name": "prod", "fixed.podSubnet": "10.244.0.0/16", "fixed.serviceSubnet": "10.96.0.0/12",
 		`fixed["endpoint.type"]`: "keepalived", `fixed["endpoint.host"]`: "10.20.0.10", `fixed["endpoint.port"]`: "6443",
 		`fixed["endpoint.keepalived.routerId"]`: "10",
 	})
 }
 
-// A URN that followed the name would build a second cluster where the anchor should refuse the change.
+// A URN that followed the name would build a second cluster where the ClusterIdentity should refuse the change.
 func TestTheClustersNameIsInNoURN(t *testing.T) {
 	before := new(engine).up(t, spectest.Cluster(t)).urns()
 	after := new(engine).up(t, spectest.Cluster(t, func(c *components.Spec) { c.Name = "staging" })).urns()
@@ -90,7 +90,7 @@ func TestTwoClustersInOneProgramShareNothing(t *testing.T) {
 	}
 	for _, node := range e.some(t, wire.NodeType) {
 		cluster, _, _ := strings.Cut(node.Name, ".")
-		e.wantWaits(t, node, wire.AnchorType, cluster)
+		e.wantWaits(t, node, wire.IdentityType, cluster)
 	}
 }
 

@@ -30,10 +30,10 @@ func poolPart(pool string) string { return "the WorkerPool " + pool }
 type partNames struct{ controlPlane, addons string }
 
 // wholeCluster is the key under which NewCluster gives its partNames to the Foundation. It declares every part, and its
-// hooks may wait for the ledger meanwhile.
+// hooks may wait for the planner meanwhile.
 type wholeCluster struct{}
 
-// composition follows which parts of a cluster a program has declared. The ledger waits for all, and so does every change.
+// composition follows which parts of a cluster a program has declared. The planner waits for all, and so does every change.
 type composition struct {
 	mu       sync.Mutex
 	names    partNames
@@ -43,7 +43,7 @@ type composition struct {
 	// settled is closed once nothing is missing.
 	settled chan struct{}
 
-	holdings pulumi.Output
+	contents pulumi.Output
 	// members are what the removal waits for.
 	members []pulumi.Resource
 	removal pulumix.Output[[]pulumi.Resource]
@@ -57,7 +57,7 @@ func (f *Foundation) compose(ctx *pulumi.Context, name string) *composition {
 	if len(f.Spec.Addons) > 0 {
 		c.missing[addonsPart] = true
 	}
-	c.holdings = f.holdings(ctx, c)
+	c.contents = f.contents(ctx, c)
 	return c
 }
 

@@ -6,9 +6,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // compose ignores the errors of pools, as a careless program might.
@@ -40,7 +40,7 @@ func TestAPartThatIsMissingOrDeclaredTwiceStopsAllChanges(t *testing.T) {
 			e := new(engine)
 			must.Fail(t, e.compose(t, c.cluster, c.pools...), want)
 			for _, r := range e.declared {
-				if r.Custom && r.TypeToken != wire.AnchorType && r.Name != "f-planner" {
+				if r.Custom && r.TypeToken != wire.IdentityType && r.Name != "f-planner" {
 					t.Errorf("the %s %s was declared", r.TypeToken, r.Name)
 				}
 			}

@@ -8,10 +8,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 const controlPlaneType = "slipway:index:ControlPlane"
@@ -99,45 +99,45 @@ func (c *ControlPlane) declareOwn(ctx *pulumi.Context, name string) error {
 	}
 	addons := &bareResource{}
 	c.current, c.Nodes, c.CertificateExpiry = addons, m.describe(), certificateExpiry(m)
-	inputs, err := propertiesOf(wire.Addons{KubernetesVersion: f.Spec.KubernetesVersion, ImageRepository: f.Spec.ImageRepository})
+	inputs, err := propertiesOf(wire.KubeadmAddons{KubernetesVersion: f.Spec.KubernetesVersion, ImageRepository: f.Spec.ImageRepository})
 	if err != nil {
 		return err
 	}
-	return ctx.RegisterResource(wire.AddonsType, name, inputs, addons, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(m.nodeResources()))
+	return register(ctx, wire.KubeadmAddonsType, name, inputs, addons, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(m.nodeResources()))
 }
 
-// declareExternal has no machine to declare. The frontend has waited for the API.
+// declareExternal has no machine to declare. The APIEndpoint has waited for the API.
 func (c *ControlPlane) declareExternal(ctx *pulumi.Context, name string) error {
-	frontend := c.endpoint.frontend
-	c.joinable, c.current = slices.Clone(c.endpoint.ready), frontend
+	apiEndpoint := c.endpoint.apiEndpoint
+	c.joinable, c.current = slices.Clone(c.endpoint.ready), apiEndpoint
 	c.Nodes, c.CertificateExpiry = concat(nil), pulumi.StringMap{}.ToStringMapOutput()
-	c.Kubeconfig = once(frontend.Server, c.foundation.kubeconfig)
+	c.Kubeconfig = once(apiEndpoint.Server, c.foundation.kubeconfig)
 	return c.connect(ctx, name, c.Kubeconfig)
 }
 
 func (c *ControlPlane) found(m *machines) (err error) {
-	grant := pulumix.ApplyErr(m.anchor.Kubeconfig, func(kubeconfig string) (map[string]any, error) {
+	grant := pulumix.ApplyErr(m.clusterIdentity.Kubeconfig, func(kubeconfig string) (map[string]any, error) {
 		if grant, ok := pki.StackGrant(kubeconfig); ok {
 			return wire.Convert[map[string]any](grant)
 		}
 		return nil, nil
 	})
 	inputs := pulumi.Map{"name": m.machineName(0), "grant": pulumi.Unsecret(grant.Untyped())}
-	founder := &founderResource{}
-	err = m.ctx.RegisterResource(wire.FounderType, m.name, inputs, founder, pulumi.Parent(c), pulumi.Provider(m.lifecycle),
-		pulumi.DependsOn(c.endpoint.ready), m.founderWaits())
+	clusterInit := &clusterInitResource{}
+	err = register(m.ctx, wire.ClusterInitType, m.name, inputs, clusterInit, pulumi.Parent(c), pulumi.Provider(m.lifecycle),
+		pulumi.DependsOn(c.endpoint.ready), m.clusterInitWaits())
 	if err != nil {
 		return err
 	}
-	c.joinable = []pulumi.Resource{founder}
+	c.joinable = []pulumi.Resource{clusterInit}
 
-	forPeople, forSlipway := m.anchor.Kubeconfig, m.anchor.Kubeconfig
-	if _, stated := machine.StatedFront(m.Spec.Endpoint); !stated {
-		forPeople = pulumix.Apply2Err(m.anchor.Kubeconfig, c.endpoint.URL, pki.Readdress).Untyped().(pulumi.StringOutput)
-		forSlipway = pulumix.Apply2Err(m.anchor.Kubeconfig, c.endpoint.frontend.Server, pki.Readdress).Untyped().(pulumi.StringOutput)
+	forPeople, forSlipway := m.clusterIdentity.Kubeconfig, m.clusterIdentity.Kubeconfig
+	if _, stated := machine.StatedAPIAddress(m.Spec.Endpoint); !stated {
+		forPeople = pulumix.Apply2Err(m.clusterIdentity.Kubeconfig, c.endpoint.URL, pki.Readdress).Untyped().(pulumi.StringOutput)
+		forSlipway = pulumix.Apply2Err(m.clusterIdentity.Kubeconfig, c.endpoint.apiEndpoint.Server, pki.Readdress).Untyped().(pulumi.StringOutput)
 	}
-	c.Kubeconfig = once(founder.Server, forPeople)
-	return c.connect(m.ctx, m.name, once(founder.Server, forSlipway))
+	c.Kubeconfig = once(clusterInit.Server, forPeople)
+	return c.connect(m.ctx, m.name, once(clusterInit.Server, forSlipway))
 }
 
 // once holds a kubeconfig back until its server answers. The Kubernetes plugin gives up for good on a cluster
@@ -182,11 +182,11 @@ func hasObjects(cluster Spec) bool {
 	return cluster.CloudProvider.HasController() || cluster.CSI != nil
 }
 
-// founderWaits ties the founder to the first VM only while there is no cluster. In a roll that VM may
+// clusterInitWaits ties the founder to the first VM only while there is no cluster. In a roll that VM may
 // itself wait for a node, and every node waits for the founder.
-func (m *machines) founderWaits() pulumi.ResourceOption {
-	return pulumi.DependsOnInputs(derive[pulumi.ResourceArrayOutput](m.ledger, func(state wire.LedgerState) []pulumi.Resource {
-		if <-m.declared; state.Plan.Founding && len(m.vms) > 0 {
+func (m *machines) clusterInitWaits() pulumi.ResourceOption {
+	return pulumi.DependsOnInputs(derive[pulumi.ResourceArrayOutput](m.machinePlan, func(state wire.MachinePlanState) []pulumi.Resource {
+		if <-m.declared; state.Plan.Initializing && len(m.vms) > 0 {
 			return []pulumi.Resource{m.vms[0].made()}
 		}
 		return nil
@@ -194,7 +194,7 @@ func (m *machines) founderWaits() pulumi.ResourceOption {
 }
 
 func certificateExpiry(m *machines) pulumi.StringMapOutput {
-	dates := pulumix.Apply2(m.anchor.AuthorityExpiry, m.anchor.KubeconfigExpiry, func(authority, kubeconfig string) map[string]string {
+	dates := pulumix.Apply2(m.clusterIdentity.AuthorityExpiry, m.clusterIdentity.KubeconfigExpiry, func(authority, kubeconfig string) map[string]string {
 		return map[string]string{"authority": authority, "kubeconfig": kubeconfig}
 	})
 	for _, node := range m.nodes {

@@ -10,11 +10,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/balancer"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const (
@@ -29,18 +29,18 @@ func declare(ctx *pulumi.Context, token, name string, inputs pulumi.Map, opts ..
 
 // driver declares one resource, and returns it with front.
 type driver struct {
-	front *components.Frontend
-	err   error
+	apiAddress *components.Frontend
+	err        error
 }
 
 func (d driver) Provision(ctx *pulumi.Context, name string, args *components.DriverArgs, opts ...pulumi.ResourceOption) (*components.Frontend, error) {
-	if d.front == nil {
+	if d.apiAddress == nil {
 		return nil, d.err
 	}
 	own, err := declare(ctx, ownType, name, pulumi.Map{"cluster": args.ClusterID, "backends": args.Backends}, append(opts, args.Protect)...)
-	front := *d.front
-	front.Resources = []pulumi.Resource{own}
-	return &front, err
+	apiAddress := *d.apiAddress
+	apiAddress.Resources = []pulumi.Resource{own}
+	return &apiAddress, err
 }
 
 type attacher struct {
@@ -63,15 +63,15 @@ func TestADriversFrontendReachesTheProviderAndTheKubeconfig(t *testing.T) {
 	e := new(engine)
 	cluster := e.upWith(t, components.ClusterArgs{
 		Spec: spectest.Cluster(t, custom, func(c *components.Spec) { c.DeletionProtection = true }),
-		Driver: driver{front: &components.Frontend{
+		Driver: driver{apiAddress: &components.Frontend{
 			Host: pulumi.String("inner.example.test"), PublicHost: pulumi.String("outer.example.test").ToStringOutput(),
 			Names:        []pulumi.StringInput{pulumi.String("other.example.test")},
 			TargetGroups: []components.TargetGroup{{ARN: pulumi.String("an-arn"), Pool: components.ControlPlanePool, API: true, OutsideVPC: true}},
 		}},
 	})
-	want := wire.FrontendInputs{
+	want := wire.APIEndpointInputs{
 		Name:         "prod",
-		Front:        machine.Front{Host: "inner.example.test", PublicHost: "outer.example.test", Port: 443, Names: []string{"other.example.test"}},
+		APIAddress:   machine.APIAddress{Host: "inner.example.test", PublicHost: "outer.example.test", Port: 443, Names: []string{"other.example.test"}},
 		TargetGroups: []balancer.TargetGroup{{ARN: "an-arn", Pool: "cp", API: true, OutsideVPC: true}},
 	}
 	if got := e.frontendInputs(t); !reflect.DeepEqual(got, want) {
@@ -84,7 +84,7 @@ func TestADriversFrontendReachesTheProviderAndTheKubeconfig(t *testing.T) {
 	if !own.RegisterRPC.GetProtect() {
 		t.Error("DriverArgs.Protect does not protect")
 	}
-	e.wantWaits(t, e.named(t, wire.FounderType, "c.cp"), ownType, "c")
+	e.wantWaits(t, e.named(t, wire.ClusterInitType, "c.cp"), ownType, "c")
 	for _, vm := range e.some(t, vmType) {
 		e.wantWaits(t, vm, ownType)
 	}
@@ -92,9 +92,9 @@ func TestADriversFrontendReachesTheProviderAndTheKubeconfig(t *testing.T) {
 
 func TestADriverThatNamesNoHostServesTheSpecs(t *testing.T) {
 	e := new(engine)
-	cluster := e.upWith(t, components.ClusterArgs{Spec: spectest.Cluster(t, custom), Driver: driver{front: &components.Frontend{}}})
+	cluster := e.upWith(t, components.ClusterArgs{Spec: spectest.Cluster(t, custom), Driver: driver{apiAddress: &components.Frontend{}}})
 	e.wantServers(t, cluster, "https://api.example.test:443", "https://api.example.test:443")
-	wantInputs(t, e.named(t, wire.FrontendType, "c"), map[string]string{"front.host": "api.example.test"})
+	wantInputs(t, e.named(t, wire.APIEndpointType, "c"), map[string]string{"front.host": "api.example.test"})
 }
 
 func TestEachAddressIsAttachedOnceUnderANameThatARollKeeps(t *testing.T) {
@@ -103,7 +103,7 @@ func TestEachAddressIsAttachedOnceUnderANameThatARollKeeps(t *testing.T) {
 		e := &engine{before: before}
 		e.upWith(t, components.ClusterArgs{
 			Spec:   spectest.Cluster(t, custom, func(c *components.Spec) { c.ControlPlane.CPUs = 8 }),
-			Driver: attacher{driver: driver{front: &components.Frontend{}}},
+			Driver: attacher{driver: driver{apiAddress: &components.Frontend{}}},
 		})
 		var names []string
 		for _, address := range addresses {
@@ -113,7 +113,7 @@ func TestEachAddressIsAttachedOnceUnderANameThatARollKeeps(t *testing.T) {
 		}
 		e.wantNames(t, memberType, names...)
 		e.wantWaits(t, e.named(t, wire.NodeType, "c.cp-0"), memberType, names...)
-		e.wantWaits(t, e.named(t, wire.FounderType, "c.cp"), memberType, names...)
+		e.wantWaits(t, e.named(t, wire.ClusterInitType, "c.cp"), memberType, names...)
 		e.wantWaits(t, e.named(t, vmType, "c.cp-0"), memberType)
 	}
 }
@@ -122,11 +122,11 @@ func TestADriversFailureFoundsNoCluster(t *testing.T) {
 	for want, failing := range map[string]components.EndpointDriver{
 		"out of addresses":     driver{err: errors.New("out of addresses")},
 		"returned no Frontend": driver{},
-		"the pool is full":     attacher{driver{front: &components.Frontend{}}, errors.New("the pool is full")},
+		"the pool is full":     attacher{driver{apiAddress: &components.Frontend{}}, errors.New("the pool is full")},
 	} {
 		e := new(engine)
 		must.Fail(t, errorOf(e.tryCluster(t, &components.ClusterArgs{Spec: spectest.Cluster(t, custom), Driver: failing})), want)
-		if got := slices.Concat(e.names(wire.FrontendType), e.names(wire.FounderType), e.names(wire.NodeType)); len(got) > 0 {
+		if got := slices.Concat(e.names(wire.APIEndpointType), e.names(wire.ClusterInitType), e.names(wire.NodeType)); len(got) > 0 {
 			t.Errorf("%s: %v were declared", want, got)
 		}
 	}

@@ -3,9 +3,9 @@ package components
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway/slipway/internal/awsinfra"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/aws/awsinfra"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // builtInDrivers lacks the types that are served by bareDriver.
@@ -77,9 +77,9 @@ func (awsDriver) Provision(ctx *pulumi.Context, name string, args *DriverArgs, o
 	if err != nil {
 		return nil, err
 	}
-	front := &Frontend{Host: made.Host, PublicHost: made.PublicHost, Names: made.Names, Resources: made.Resources}
+	apiAddress := &Frontend{Host: made.Host, PublicHost: made.PublicHost, Names: made.Names, Resources: made.Resources}
 	for _, group := range made.TargetGroups {
-		front.TargetGroups = append(front.TargetGroups, TargetGroup{ARN: group.ARN, Pool: group.Pool, API: group.API, OutsideVPC: group.OutsideVPC})
+		apiAddress.TargetGroups = append(apiAddress.TargetGroups, TargetGroup{ARN: group.ARN, Pool: group.Pool, API: group.API, OutsideVPC: group.OutsideVPC})
 	}
-	return front, nil
+	return apiAddress, nil
 }

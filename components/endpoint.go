@@ -8,8 +8,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // EndpointArgs name the cluster whose Spec.Endpoint to serve.
@@ -27,8 +27,8 @@ type Endpoint struct {
 	// list them once, on port 6443, and let /readyz choose. Under DHCP there are none.
 	Backends pulumi.StringArrayOutput
 
-	foundation *Foundation
-	frontend   *frontendResource
+	foundation  *Foundation
+	apiEndpoint *apiEndpointResource
 	// ready is what must be there before anything talks to the cluster.
 	ready []pulumi.Resource
 }
@@ -43,32 +43,32 @@ func NewEndpoint(ctx *pulumi.Context, name string, args *EndpointArgs, opts ...p
 	if err := ctx.RegisterComponentResource("slipway:index:Endpoint", name, e, opts...); err != nil {
 		return nil, err
 	}
-	e.Backends = derive[pulumi.StringArrayOutput](f.ledger, func(ledger wire.LedgerState) []string {
+	e.Backends = derive[pulumi.StringArrayOutput](f.machinePlan, func(machinePlan wire.MachinePlanState) []string {
 		backends := []string{}
-		for _, address := range ledger.Plan.ControlPlaneBlock {
+		for _, address := range machinePlan.Plan.ControlPlaneBlock {
 			backends = append(backends, address.String())
 		}
 		return backends
 	})
 
 	own := []pulumi.ResourceOption{pulumi.Parent(e), pulumi.DependsOn(f.ready)}
-	front, err := f.driver.Provision(ctx, name, &DriverArgs{
-		Spec: f.Spec, ClusterID: f.anchor.ClusterID, Backends: e.Backends, Protect: protection(f.Spec), foundation: f,
+	apiAddress, err := f.driver.Provision(ctx, name, &DriverArgs{
+		Spec: f.Spec, ClusterID: f.clusterIdentity.ClusterID, Backends: e.Backends, Protect: protection(f.Spec), foundation: f,
 	}, slices.Clone(own)...)
 	if err != nil {
 		return nil, err
 	}
-	if front == nil {
+	if apiAddress == nil {
 		return nil, errors.New("the endpoint's driver returned no Frontend")
 	}
-	e.frontend = &frontendResource{}
-	err = ctx.RegisterResource(wire.FrontendType, name, front.inputs(f.Spec), e.frontend,
-		append(own, pulumi.Provider(f.lifecycle), protection(f.Spec), pulumi.DependsOn(front.Resources), f.attachments(ctx, name, own))...)
+	e.apiEndpoint = &apiEndpointResource{}
+	err = register(ctx, wire.APIEndpointType, name, apiAddress.inputs(f.Spec), e.apiEndpoint,
+		append(own, pulumi.Provider(f.lifecycle), protection(f.Spec), pulumi.DependsOn(apiAddress.Resources), f.attachments(ctx, name, own))...)
 	if err != nil {
 		return nil, err
 	}
-	e.URL = e.frontend.URL
-	if e.ready, err = f.hooks.EndpointAvailable.run(ctx, Stage{Foundation: f, Endpoint: e}, e.frontend); err != nil {
+	e.URL = e.apiEndpoint.URL
+	if e.ready, err = f.hooks.EndpointAvailable.run(ctx, Stage{Foundation: f, Endpoint: e}, e.apiEndpoint); err != nil {
 		return nil, err
 	}
 	return e, ctx.RegisterResourceOutputs(e, pulumi.Map{"url": e.URL, "backends": e.Backends})
@@ -82,8 +82,8 @@ func (f *Foundation) attachments(ctx *pulumi.Context, name string, opts []pulumi
 		return pulumi.Composite()
 	}
 	opts = slices.Clone(opts)
-	return pulumi.DependsOnInputs(pulumix.ApplyErr(f.ledger, func(ledger wire.LedgerState) (attached []pulumi.Resource, err error) {
-		for _, address := range ledger.Plan.ControlPlaneBlock {
+	return pulumi.DependsOnInputs(pulumix.ApplyErr(f.machinePlan, func(machinePlan wire.MachinePlanState) (attached []pulumi.Resource, err error) {
+		for _, address := range machinePlan.Plan.ControlPlaneBlock {
 			resource, err := attacher.Attach(ctx, name+"-"+address.String(), netip.AddrPortFrom(address, spec.APIServerPort), slices.Clone(opts)...)
 			if err != nil {
 				return nil, err
@@ -94,7 +94,7 @@ func (f *Foundation) attachments(ctx *pulumi.Context, name string, opts []pulumi
 	}).Untyped().(pulumi.ResourceArrayOutput))
 }
 
-// inputs are a wire.FrontendInputs.
+// inputs are a wire.APIEndpointInputs.
 func (f Frontend) inputs(cluster Spec) pulumi.Map {
 	inputs := pulumi.Map{"name": pulumi.String(cluster.Name)}
 	// The provider takes note of it and drops it, so it is never a change.

@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func behindHAProxy(c *components.Spec) { c.Endpoint.Type = components.EndpointHAProxy }
@@ -32,9 +32,9 @@ var builtIn = map[string]struct {
 	"aws":        {behindAWS, listenerType, []string{"c-external-6443", "c-internal-6443"}},
 }
 
-func (e *engine) frontendInputs(t *testing.T) wire.FrontendInputs {
+func (e *engine) frontendInputs(t *testing.T) wire.APIEndpointInputs {
 	t.Helper()
-	in, err := wire.Convert[wire.FrontendInputs](e.named(t, wire.FrontendType, "c").Inputs.Mappable())
+	in, err := wire.Convert[wire.APIEndpointInputs](e.named(t, wire.APIEndpointType, "c").Inputs.Mappable())
 	must.Succeed(t, err)
 	return in
 }
@@ -53,13 +53,13 @@ func TestInAFirstCreationTheFounderWaitsForTheBalancerAndNoVMDoes(t *testing.T) 
 	for name, test := range builtIn {
 		t.Run(name, func(t *testing.T) {
 			e := inAWS().up(t, spectest.Cluster(t, test.edit))
-			frontend, founder := e.named(t, wire.FrontendType, "c"), e.named(t, wire.FounderType, "c.cp")
-			e.wantWaits(t, frontend, wire.LedgerType, "c")
-			e.wantWaits(t, frontend, test.token, test.parts...)
-			e.wantWaits(t, founder, wire.FrontendType, "c")
-			e.wantWaits(t, e.named(t, wire.NodeType, "c.general-0"), wire.FrontendType, "c")
+			apiEndpoint, clusterInit := e.named(t, wire.APIEndpointType, "c"), e.named(t, wire.ClusterInitType, "c.cp")
+			e.wantWaits(t, apiEndpoint, wire.MachinePlanType, "c")
+			e.wantWaits(t, apiEndpoint, test.token, test.parts...)
+			e.wantWaits(t, clusterInit, wire.APIEndpointType, "c")
+			e.wantWaits(t, e.named(t, wire.NodeType, "c.general-0"), wire.APIEndpointType, "c")
 			for _, r := range slices.Concat(e.some(t, wire.MachineType), e.some(t, vmType)) {
-				for _, token := range []string{wire.FrontendType, wire.TenantType, wire.NodeType, vmType, balancerType, awsType} {
+				for _, token := range []string{wire.APIEndpointType, wire.TenantType, wire.NodeType, vmType, balancerType, awsType} {
 					e.wantWaits(t, r, token)
 				}
 			}
@@ -76,9 +76,9 @@ func TestOnlyAMachineThatFirstRetiresAnotherWaitsForTheEndpoint(t *testing.T) {
 			e.up(t, spectest.Cluster(t, test.edit,
 				spectest.Pool("general", func(p *components.WorkerPoolSpec) { p.CPUs, p.MaxSurge, p.MaxUnavailable = 8, new(0), new(1) }),
 				spectest.Pool("added", func(*components.WorkerPoolSpec) {})))
-			e.wantWaits(t, e.named(t, wire.MachineType, "c.general-0"), wire.FrontendType, "c")
-			e.wantWaits(t, e.named(t, wire.MachineType, "c.added-0"), wire.FrontendType)
-			e.wantWaits(t, e.named(t, wire.MachineType, "c.cp-0"), wire.FrontendType)
+			e.wantWaits(t, e.named(t, wire.MachineType, "c.general-0"), wire.APIEndpointType, "c")
+			e.wantWaits(t, e.named(t, wire.MachineType, "c.added-0"), wire.APIEndpointType)
+			e.wantWaits(t, e.named(t, wire.MachineType, "c.cp-0"), wire.APIEndpointType)
 		})
 	}
 }
@@ -91,8 +91,8 @@ func TestAStatedAddressReachesTheFrontendAndTheKubeconfigUnchanged(t *testing.T)
 		t.Run(name, func(t *testing.T) {
 			e := new(engine)
 			e.wantServers(t, e.upWith(t, components.ClusterArgs{Spec: spectest.Cluster(t, test.edit)}), "https://stated", "https://stated")
-			wantInputs(t, e.named(t, wire.AnchorType, "c"), map[string]string{"server": "https://10.20.0.10:6443"})
-			wantInputs(t, e.named(t, wire.FrontendType, "c"), map[string]string{
+			wantInputs(t, e.named(t, wire.IdentityType, "c"), map[string]string{"server": "https://10.20.0.10:6443"})
+			wantInputs(t, e.named(t, wire.APIEndpointType, "c"), map[string]string{
 				"front.host": "10.20.0.10", "front.publicHost": "10.20.0.10", "front.port": "6443", "targetGroups": "[]",
 			})
 		})
@@ -115,7 +115,7 @@ func TestHAProxyIsAPairOfMachinesThatAreNoNodes(t *testing.T) {
 			t.Errorf("with the backends %v, %s is marked %s", backends, vm.Name, mark)
 		}
 		if isBalancer {
-			e.wantWaits(t, e.named(t, wire.NodeType, vm.Name), wire.FounderType)
+			e.wantWaits(t, e.named(t, wire.NodeType, vm.Name), wire.ClusterInitType)
 		}
 	}
 	if nodes, _ := await[[]components.Node](t, cluster.Nodes); len(nodes) != 5 {
@@ -142,7 +142,7 @@ func TestDeletionProtectionHoldsWhatHasTheAddressButNotHAProxysMachines(t *testi
 				protected = append(protected, r.TypeToken)
 			}
 		}
-		want := slices.Sorted(slices.Values(append(own, wire.AnchorType, wire.FrontendType, guardType)))
+		want := slices.Sorted(slices.Values(append(own, wire.IdentityType, wire.APIEndpointType, guardType)))
 		if slices.Sort(protected); !slices.Equal(protected, want) {
 			t.Errorf("%s: %v are protected, want %v", name, protected, want)
 		}

@@ -14,13 +14,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/cni"
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/addons/cni"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const (
@@ -82,7 +82,7 @@ type engine struct {
 	mu       sync.Mutex
 	declared []pulumi.MockResourceArgs
 	calls    []string
-	// planned is the cluster as the ledger was given it.
+	// planned is the cluster as the planner was given it.
 	planned spec.Cluster
 }
 
@@ -187,7 +187,7 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 		outputs["dnsName"] = resource.NewProperty(args.Name + ".elb.example.test")
 	}
 	switch args.TypeToken {
-	case wire.AnchorType:
+	case wire.IdentityType:
 		id, keysErr := keys()
 		encoded, err := id.Encode()
 		if err := errors.Join(keysErr, err); err != nil {
@@ -198,11 +198,11 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 		outputs["clusterId"] = resource.NewProperty(clusterID)
 		outputs["authorityExpiry"] = resource.NewProperty("2040-01-01T00:00:00Z")
 		outputs["kubeconfigExpiry"] = resource.NewProperty("2031-01-01T00:00:00Z")
-	case wire.LedgerType:
+	case wire.MachinePlanType:
 		state, err := e.plan(args.Inputs)
 		return args.Name, state, err
-	case wire.FrontendType:
-		state, err := e.frontend(args.Inputs)
+	case wire.APIEndpointType:
+		state, err := e.apiEndpoint(args.Inputs)
 		return args.Name, state, err
 	case wire.MachineType:
 		// A machine of the first generation is older than a run that has something to change.
@@ -218,7 +218,7 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 		}
 	case releaseType:
 		outputs["status"] = resource.NewProperty(resource.PropertyMap{"revision": resource.NewProperty(7.0), "status": resource.NewProperty("deployed")})
-	case wire.FounderType:
+	case wire.ClusterInitType:
 		outputs["server"] = resource.NewProperty("https://endpoint")
 	case vmType:
 		outputs["uuid"] = resource.NewProperty("uuid-of-" + outputs["name"].StringValue())
@@ -238,9 +238,9 @@ func (e *engine) readStack(name string) (string, resource.PropertyMap, error) {
 	return name, resource.PropertyMap{"name": resource.NewProperty(name), "outputs": resource.NewProperty(outputs)}, nil
 }
 
-func (e *engine) frontend(inputs resource.PropertyMap) (resource.PropertyMap, error) {
-	in, err := wire.Convert[wire.FrontendInputs](inputs.Mappable())
-	url, server := in.Front.PublicURL(), in.Front.ForSlipway(e.planned.Endpoint).URL()
+func (e *engine) apiEndpoint(inputs resource.PropertyMap) (resource.PropertyMap, error) {
+	in, err := wire.Convert[wire.APIEndpointInputs](inputs.Mappable())
+	url, server := in.APIAddress.PublicURL(), in.APIAddress.ForSlipway(e.planned.Endpoint).URL()
 	if e.planned.IsHosted() {
 		url, server = hostedURL, hostedURL
 	}
@@ -248,21 +248,21 @@ func (e *engine) frontend(inputs resource.PropertyMap) (resource.PropertyMap, er
 }
 
 func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error) {
-	given, err := wire.Convert[wire.LedgerInputs](revealed(resource.NewProperty(inputs)))
+	given, err := wire.Convert[wire.MachinePlanInputs](revealed(resource.NewProperty(inputs)))
 	if err != nil {
 		return nil, err
 	}
 	cluster := given.Cluster
 	e.planned = cluster
-	in := ledger.Input{Cluster: cluster, FirstBoot: given.FirstBoot, Now: time.Now()}
+	in := planner.Input{Cluster: cluster, FirstBoot: given.FirstBoot, Now: time.Now()}
 	if e.before != nil {
-		if in.Last, err = ledger.Make(ledger.Input{Cluster: *e.before}); err != nil {
+		if in.Last, err = planner.Make(planner.Input{Cluster: *e.before}); err != nil {
 			return nil, err
 		}
 		in.VMs = serving(*e.before, in.Last)
 	}
-	state := wire.LedgerState{Sites: map[string]machine.Site{}}
-	if state.Plan.Plan, err = ledger.Make(in); err != nil {
+	state := wire.MachinePlanState{Sites: map[string]machine.Site{}}
+	if state.Plan.Plan, err = planner.Make(in); err != nil {
 		return nil, err
 	}
 	charts, err := wire.Convert[wire.Charts](json.RawMessage(given.Charts))
@@ -275,7 +275,7 @@ func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error)
 	if e.charts != nil {
 		state.Plan.ChartPlan = *e.charts
 	}
-	for _, part := range cluster.Parts() {
+	for _, part := range cluster.ZonePools() {
 		resolved := site
 		for _, extra := range part.ExtraNetworks {
 			resolved.ExtraNetworkIDs = append(resolved.ExtraNetworkIDs, "id-of-"+extra.Name)
@@ -290,7 +290,7 @@ func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error)
 }
 
 // serving returns the VMs that a plan leaves once it has been carried out.
-func serving(cluster spec.Cluster, plan ledger.Plan) []machine.VM {
+func serving(cluster spec.Cluster, plan planner.Plan) []machine.VM {
 	var vms []machine.VM
 	for _, pool := range cluster.Pools() {
 		for _, entry := range plan.Pools[pool.Name] {

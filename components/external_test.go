@@ -7,9 +7,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const (
@@ -56,26 +56,26 @@ func TestWorkersJoinAnExternalControlPlaneWhereverItsKubeconfigComesFrom(t *test
 				t.Errorf("the URL is %q, secret: %t", got, secret)
 			}
 			e.wantSecretIn(t, theirKubeconfig, wire.ProviderType)
-			// The planner needs it too, since the anchor's deletion takes the nodes out.
+			// The planner needs it too, since the ClusterIdentity's deletion takes the nodes out.
 			for _, provider := range e.plannerAndLifecycle(t) {
 				if got := revealed(inputAt(t, provider, "external.kubeconfig")); got != theirKubeconfig {
 					t.Errorf("%s has the kubeconfig %v", provider.Name, got)
 				}
 			}
-			for _, token := range []string{wire.FounderType, wire.AddonsType, releaseType} {
+			for _, token := range []string{wire.ClusterInitType, wire.KubeadmAddonsType, releaseType} {
 				e.wantNames(t, token)
 			}
 			e.wantNames(t, vmType, "c.general-0", "c.general-1")
-			e.wantWaits(t, e.named(t, vmType, "c.general-0"), wire.FrontendType)
-			e.wantWaits(t, e.named(t, wire.NodeType, "c.general-0"), wire.FrontendType, "c")
-			e.wantWaits(t, e.some(t, kubernetesType)[0], wire.FrontendType, "c")
+			e.wantWaits(t, e.named(t, vmType, "c.general-0"), wire.APIEndpointType)
+			e.wantWaits(t, e.named(t, wire.NodeType, "c.general-0"), wire.APIEndpointType, "c")
+			e.wantWaits(t, e.some(t, kubernetesType)[0], wire.APIEndpointType, "c")
 		})
 	}
 }
 
 func TestAPodNetworkComesBetweenAnExternalControlPlaneAndItsWorkers(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t, hosted, func(c *components.Spec) { c.CNI.Type = components.CNIFlannel }))
-	e.wantWaits(t, e.some(t, releaseType)[0], wire.FrontendType, "c")
+	e.wantWaits(t, e.some(t, releaseType)[0], wire.APIEndpointType, "c")
 	e.wantWaits(t, e.named(t, wire.NodeType, "c.general-1"), releaseType, "c.cp-cni")
 }
 

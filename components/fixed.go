@@ -3,15 +3,15 @@ package components
 import (
 	"strconv"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// anchorInputs hold the settings that cannot change while the cluster exists.
-func anchorInputs(cluster Spec, region string) wire.AnchorInputs {
+// identityInputs hold the settings that cannot change while the cluster exists.
+func identityInputs(cluster Spec, region string) wire.IdentityInputs {
 	endpoint := cluster.Endpoint
-	in := wire.AnchorInputs{Name: cluster.Name, Certificates: cluster.Certificates, Fixed: map[string]string{
+	in := wire.IdentityInputs{Name: cluster.Name, Certificates: cluster.Certificates, Fixed: map[string]string{
 		"name":          cluster.Name,
 		wire.ModeField:  wire.ExternalMode,
 		"endpoint.type": string(endpoint.Type),
@@ -19,8 +19,8 @@ func anchorInputs(cluster Spec, region string) wire.AnchorInputs {
 	if cluster.IsHosted() {
 		return in
 	}
-	if front, stated := machine.StatedFront(endpoint); stated {
-		in.Server = front.PublicURL()
+	if apiAddress, stated := machine.StatedAPIAddress(endpoint); stated {
+		in.Server = apiAddress.PublicURL()
 	}
 	in.Endpoint, in.Restoring = spec.Endpoint{Type: endpoint.Type, Host: endpoint.Host, Port: endpoint.Port}, cluster.Restore != nil
 	if endpoint.AWS != nil {

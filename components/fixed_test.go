@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // The keys are in the state of running clusters, so they are a format.
@@ -45,7 +45,7 @@ func TestTheFixedSettingsOfEachType(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := wire.Convert[wire.AnchorInputs](inAWS().up(t, spectest.Cluster(t, test.edit)).named(t, wire.AnchorType, "c").Inputs.Mappable())
+			got, err := wire.Convert[wire.IdentityInputs](inAWS().up(t, spectest.Cluster(t, test.edit)).named(t, wire.IdentityType, "c").Inputs.Mappable())
 			must.Succeed(t, err)
 			if !maps.Equal(got.Fixed, test.fixed) || !reflect.DeepEqual(got.Growing, test.growing) {
 				t.Errorf("got %v and %v, want %v and %v", got.Fixed, got.Growing, test.fixed, test.growing)

@@ -11,8 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/awsinfra"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/endpoint/aws/awsinfra"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // FoundationArgs describe a whole cluster.
@@ -53,11 +53,11 @@ type Foundation struct {
 	// ready is what must be there before anything is made in vCenter or AWS.
 	ready []pulumi.Resource
 
-	composition *composition
-	started     time.Time
-	clones      chan struct{}
-	anchor      *anchorResource
-	ledger      pulumix.Output[wire.LedgerState]
+	composition     *composition
+	started         time.Time
+	clones          chan struct{}
+	clusterIdentity *identityResource
+	machinePlan     pulumix.Output[wire.MachinePlanState]
 	// lifecycle is the provider of the machines and nodes, and vsphere that of the VMs.
 	lifecycle *providerResource
 	vsphere   *vsphere.Provider
@@ -137,17 +137,17 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 		}
 		config["external"] = pulumi.Map{"kubeconfig": f.kubeconfig, "drain": drain}
 	}
-	ledger, err := f.declarePlan(ctx, name, maps.Clone(config), cluster, access.Region)
+	machinePlan, err := f.declarePlan(ctx, name, maps.Clone(config), cluster, access.Region)
 	if err != nil {
 		return err
 	}
 
-	// Only the ledger reads replace. So naming a node for one update leaves no diff for the next.
+	// Only the planner reads replace. So naming a node for one update leaves no diff for the next.
 	cluster = maps.Clone(cluster)
 	delete(cluster, "replace")
-	// For the same reason, this reaches the provider with the frontend.
+	// For the same reason, this reaches the provider with the APIEndpoint.
 	delete(cluster, "allowVolumeLoss")
-	config["cluster"], config["identity"] = cluster, f.anchor.Identity
+	config["cluster"], config["identity"] = cluster, f.clusterIdentity.Identity
 	if access.Credentials != (AWSCredentials{}) {
 		credentials, err := propertiesOf(access.Credentials)
 		if err != nil {
@@ -155,8 +155,8 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 		}
 		config["aws"] = pulumi.ToSecret(credentials)
 	}
-	// Settings that the ledger refuses must not reach the state from which a later destroy works.
-	parent, accepted := pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{ledger})
+	// Settings that the planner refuses must not reach the state from which a later destroy works.
+	parent, accepted := pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{machinePlan})
 	if f.vsphere, err = vsphere.NewProvider(ctx, name, vcenter.forPlugin(ctx), parent, accepted); err != nil {
 		return err
 	}
@@ -167,7 +167,7 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	err = ctx.RegisterResource(wire.ProviderType, name+"-lifecycle", config, f.lifecycle, parent, accepted, hiddenOutputs("cluster", "vcenter"),
 		// What this provider records of the plugin's settings must be in state by then.
 		pulumi.DependsOn([]pulumi.Resource{f.vsphere}),
-		// The ledger's diff shows the same.
+		// The planner's diff shows the same.
 		pulumi.HideDiffs([]string{"cluster"}))
 	if err != nil {
 		return err
@@ -177,25 +177,25 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 			return err
 		}
 	}
-	if f.ready, err = f.hooks.BeforeProvision.run(ctx, Stage{Foundation: f}, ledger); err != nil || f.Spec.IAM == nil {
+	if f.ready, err = f.hooks.BeforeProvision.run(ctx, Stage{Foundation: f}, machinePlan); err != nil || f.Spec.IAM == nil {
 		return err
 	}
 	return f.declareIAM(ctx, name, access.Region)
 }
 
-// declarePlan declares the anchor and the ledger, and their provider.
-func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, cluster pulumi.Map, region string) (*ledgerResource, error) {
+// declarePlan declares the ClusterIdentity and the planner, and their provider.
+func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, cluster pulumi.Map, region string) (*machinePlanResource, error) {
 	parent, planner := pulumi.Parent(f), &providerResource{}
 	if err := ctx.RegisterResource(wire.ProviderType, name+"-planner", config, planner, parent, hiddenOutputs("vcenter")); err != nil {
 		return nil, err
 	}
-	inputs, err := propertiesOf(anchorInputs(f.Spec, region))
+	inputs, err := propertiesOf(identityInputs(f.Spec, region))
 	if err != nil {
 		return nil, err
 	}
-	f.anchor = &anchorResource{}
-	f.Anchor = f.anchor
-	err = ctx.RegisterResource(wire.AnchorType, name, inputs, f.anchor, parent, pulumi.Provider(planner), protection(f.Spec),
+	f.clusterIdentity = &identityResource{}
+	f.Anchor = f.clusterIdentity
+	err = register(ctx, wire.IdentityType, name, inputs, f.clusterIdentity, parent, pulumi.Provider(planner), protection(f.Spec),
 		afterRevisionCheck(ctx, planner))
 	if err != nil {
 		return nil, err
@@ -205,25 +205,25 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	for pool, data := range f.firstBoot {
 		amended[pool] = pulumi.String(data.Digest())
 	}
-	charts, err := f.chartsForLedger()
+	charts, err := f.chartsForPlanner()
 	if err != nil {
 		return nil, err
 	}
 	f.composition = f.compose(ctx, name)
-	ledger := &ledgerResource{}
-	inputs = pulumi.Map{"cluster": cluster, "identity": f.anchor.Identity, "firstBoot": amended, "charts": charts, "holdings": f.composition.holdings}
-	err = ctx.RegisterResource(wire.LedgerType, name, inputs, ledger, parent, pulumi.Provider(planner))
+	machinePlan := &machinePlanResource{}
+	inputs = pulumi.Map{"cluster": cluster, "identity": f.clusterIdentity.Identity, "firstBoot": amended, "charts": charts, "holdings": f.composition.contents}
+	err = register(ctx, wire.MachinePlanType, name, inputs, machinePlan, parent, pulumi.Provider(planner))
 	if err != nil {
 		return nil, err
 	}
-	f.ledger = pulumix.Apply2Err(ledger.Plan, ledger.Sites, func(plan, sites map[string]any) (wire.LedgerState, error) {
-		state, err := wire.Convert[wire.LedgerState](map[string]any{"plan": plan, "sites": sites})
+	f.machinePlan = pulumix.Apply2Err(machinePlan.Plan, machinePlan.Sites, func(plan, sites map[string]any) (wire.MachinePlanState, error) {
+		state, err := wire.Convert[wire.MachinePlanState](map[string]any{"plan": plan, "sites": sites})
 		if err != nil {
 			return state, err
 		}
 		return state, f.checkNotLost(ctx, state.Plan.Plan)
 	})
-	return ledger, nil
+	return machinePlan, nil
 }
 
 // protection leaves a protect option from further up alone.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // readState is a function of the engine's own.
@@ -15,7 +15,7 @@ const readState = "pulumi:pulumi:readStackResourceOutputs"
 
 // checkNotLost holds back a plan that would start an empty cluster in the place of one that ran. With every VM gone, the
 // ledger cannot tell that from a creation whose first clone failed. The founder can, but only once its VM has been cloned.
-func (f *Foundation) checkNotLost(ctx *pulumi.Context, plan ledger.Plan) error {
+func (f *Foundation) checkNotLost(ctx *pulumi.Context, plan planner.Plan) error {
 	// A preview clones nothing, and gets as far as the founder. An earlier run's plan stays in state until a machine changes.
 	if ctx.DryRun() || plan.FoundEmpty.Before(f.started) {
 		return nil
@@ -29,8 +29,8 @@ func (f *Foundation) checkNotLost(ctx *pulumi.Context, plan ledger.Plan) error {
 	for _, resource := range state.Resources {
 		outputs, _ := resource["outputs"].(map[string]any)
 		text, _ := outputs["name"].(string)
-		if name, ours := machine.ParseName(f.Spec.Name, text); ours && name.IsControlPlane() && resource["type"] == wire.FounderType {
-			return ledger.LostControlPlane
+		if name, ours := machine.ParseName(f.Spec.Name, text); ours && name.IsControlPlane() && wire.CurrentType(fmt.Sprint(resource["type"])) == wire.ClusterInitType {
+			return planner.LostControlPlane
 		}
 	}
 	return nil

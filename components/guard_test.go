@@ -3,8 +3,8 @@ package components_test
 import (
 	"testing"
 
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // The SDK learns of a component's children in the background, so a dependency on the component itself

@@ -4,13 +4,13 @@ import (
 	"maps"
 	"net/netip"
 
-	"github.com/slipway/slipway/internal/firstboot"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/bootstrap/firstboot"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // extraConfig is a new VM's first-boot data and its mark.
-func (m *machines) extraConfig(p planned, clusterID string, ledger wire.LedgerState) (map[string]string, error) {
+func (m *machines) extraConfig(p planned, clusterID string, machinePlan wire.MachinePlanState) (map[string]string, error) {
 	keys, err := firstboot.Machine{
 		Name: p.Name, Address: p.Address, Network: p.pool.Network, ExtraNetworks: p.pool.ExtraNetworks, Others: p.Others, Virtual: m.firstToTake(p),
 		MAC:               func(adapter int) string { return machine.MAC(clusterID, p.Name, adapter) },
@@ -31,7 +31,7 @@ func (m *machines) extraConfig(p planned, clusterID string, ledger wire.LedgerSt
 		mark.Endpoint = m.Spec.Endpoint.HostPort()
 	}
 	if m.pool.IsControlPlane() {
-		mark.Block = ledger.Plan.ControlPlaneBlock
+		mark.Block = machinePlan.Plan.ControlPlaneBlock
 	}
 	keys[machine.MarkKey], err = mark.Encode()
 	return keys, err
@@ -40,7 +40,7 @@ func (m *machines) extraConfig(p planned, clusterID string, ledger wire.LedgerSt
 // firstToTake returns the virtual address for a founder and for its balancers, and zero for any other machine.
 func (m *machines) firstToTake(p planned) (virtual netip.Addr) {
 	name, _ := machine.ParseName(m.Spec.Name, p.Name)
-	if p.founding && (m.pool.Balancer || m.Spec.Endpoint.IsVirtual() && name.IsControlPlane() && name.Index == 0) {
+	if p.initializing && (m.pool.Balancer || m.Spec.Endpoint.IsVirtual() && name.IsControlPlane() && name.Index == 0) {
 		virtual, _ = netip.ParseAddr(m.Spec.Endpoint.Host) // Validation has seen to it.
 	}
 	return virtual

@@ -10,7 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // noSource is quoted in the plugin's error.
@@ -67,7 +67,7 @@ func disksOf(p planned) (disks []vsphere.VirtualMachineDisk) {
 		})
 	}
 	if p.site.IsStandalone() {
-		disks[0] = vsphere.VirtualMachineDisk{Label: disks[0].Label, UnitNumber: new(0), Attach: new(true), DatastoreId: &p.site.DatastoreID, Path: new(p.site.Supply.DiskPath(p.Name))}
+		disks[0] = vsphere.VirtualMachineDisk{Label: disks[0].Label, UnitNumber: new(0), Attach: new(true), DatastoreId: &p.site.DatastoreID, Path: new(p.site.Staging.DiskPath(p.Name))}
 	}
 	return disks
 }
@@ -89,7 +89,7 @@ func (m *machines) adapters(plan pulumix.Output[planned]) (adapters vsphere.Virt
 		}
 		if len(m.pool.ExtraNetworks)+len(m.pool.PCIDevices) > 0 {
 			adapter.UseStaticMac = pulumi.Bool(true)
-			adapter.MacAddress = pulumix.Apply2(plan, m.anchor.ClusterID, func(p planned, clusterID string) string {
+			adapter.MacAddress = pulumix.Apply2(plan, m.clusterIdentity.ClusterID, func(p planned, clusterID string) string {
 				return machine.MAC(clusterID, p.Name, i)
 			}).Untyped().(pulumi.StringOutput)
 		}

@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const firstWorker = "prod-general-0-g1"
@@ -17,7 +17,7 @@ const firstWorker = "prod-general-0-g1"
 func TestAVMGetsItsSeatAndItsExtraHardware(t *testing.T) {
 	e := (&engine{resolve: func(site *machine.Site) {
 		site.StoragePolicyID, site.TagIDs = "gold-id", []string{"tag-id"}
-		site.Seats = map[string]machine.Seat{firstWorker: {HostID: "host-7", Devices: []string{"a", "b", "c"}}}
+		site.HostPlacements = map[string]machine.HostPlacement{firstWorker: {HostID: "host-7", Devices: []string{"a", "b", "c"}}}
 	}}).up(t, spectest.Cluster(t, spectest.Pool("general", func(p *components.WorkerPoolSpec) {
 		p.Memory, p.PCIDevices, p.Image.LinkedClone = 8*components.GiB, []string{"10de:20b5", "10de:20b5", "10de:20b5"}, new(true)
 		p.ExtraDisks, p.ExtraNetworks = []components.ExtraDisk{{Size: 90 * components.GiB}}, []components.ExtraNetwork{{Name: "storage"}}
@@ -54,7 +54,7 @@ func TestAnOVAIsClonedOnVCenterAndAttachedOnAHost(t *testing.T) {
 	cluster := spectest.Cluster(t, func(c *components.Spec) { c.Image = components.Image{OVA: "node.ova"} })
 	up := func(standalone bool, before *components.Spec) *engine {
 		return (&engine{before: before, resolve: func(site *machine.Site) {
-			site.Supply = &machine.Supply{Standalone: standalone, Datastore: "ds1", Directory: "disks"}
+			site.Staging = &machine.Staging{Standalone: standalone, Datastore: "ds1", Directory: "disks"}
 		}}).up(t, cluster)
 	}
 	e := up(false, nil)
@@ -81,7 +81,7 @@ func TestOnlyMachinesThatStandInForEachOtherGetARule(t *testing.T) {
 			c.Endpoint = components.EndpointSpec{Type: components.EndpointHAProxy, Host: c.Endpoint.Host}
 		},
 	} {
-		if rules := new(engine).up(t, spectest.Cluster(t, edit)).names(wire.RuleType); len(rules) != want {
+		if rules := new(engine).up(t, spectest.Cluster(t, edit)).names(wire.AntiAffinityRuleType); len(rules) != want {
 			t.Errorf("got %v, want %d", rules, want)
 		}
 	}

@@ -9,11 +9,11 @@ import (
 	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// chartsForLedger lets it judge the releases before anything changes.
-func (f *Foundation) chartsForLedger() (pulumi.Input, error) {
+// chartsForPlanner lets it judge the releases before anything changes.
+func (f *Foundation) chartsForPlanner() (pulumi.Input, error) {
 	charts := wire.Charts{CNI: f.Spec.CNI, Addons: map[string]Chart{}}
 	for name, addon := range f.Spec.Addons {
 		if addon.Chart != nil {
@@ -27,7 +27,7 @@ func (f *Foundation) chartsForLedger() (pulumi.Input, error) {
 	return pulumi.ToSecret(string(text)), nil
 }
 
-// releaseArgs takes the field by which the ledger knows the chart.
+// releaseArgs takes the field by which the planner knows the chart.
 func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.ReleaseArgs {
 	args := &helm.ReleaseArgs{
 		Name:            pulumi.String(release),
@@ -35,7 +35,7 @@ func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.Rel
 		CreateNamespace: pulumi.Bool(true),
 		Values:          c.foundation.helmValues(pulumi.ToMap(chart.Values)),
 		// For every release this would be right too, but a change to each that exists.
-		ResetValues: derive[pulumi.BoolOutput](c.foundation.ledger, func(state wire.LedgerState) bool { return slices.Contains(state.Plan.Reset, field) }),
+		ResetValues: derive[pulumi.BoolOutput](c.foundation.machinePlan, func(state wire.MachinePlanState) bool { return slices.Contains(state.Plan.Reset, field) }),
 	}
 	if chart.Version != "" {
 		args.Version = pulumi.String(chart.Version)
@@ -72,5 +72,5 @@ func (*Foundation) helmValues(values pulumi.MapInput) pulumi.MapInput {
 }
 
 func (c *ControlPlane) install(ctx *pulumi.Context, name string, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption) (*helm.Release, error) {
-	return helm.NewRelease(ctx, name, args, append(opts, pulumi.Provider(c.Provider), pulumi.DeletedWith(c.foundation.anchor))...)
+	return helm.NewRelease(ctx, name, args, append(opts, pulumi.Provider(c.Provider), pulumi.DeletedWith(c.foundation.clusterIdentity))...)
 }

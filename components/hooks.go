@@ -7,7 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/firstboot"
+	"github.com/slipway/slipway/internal/bootstrap/firstboot"
 )
 
 // Hooks put a program's own resources between the stages of a cluster. Any may be nil.

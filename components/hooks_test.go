@@ -9,9 +9,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const hookType = "example:index:Step"
@@ -32,13 +32,13 @@ func TestEachHookFollowsItsStageAndHoldsTheNextBack(t *testing.T) {
 	e, stages := inAWS(), []components.Stage{}
 	cluster := e.upWith(t, components.ClusterArgs{Spec: spectest.Cluster(t, behindAWS, withRoles), Hooks: steps(&stages)})
 
-	e.wantWaits(t, e.named(t, hookType, "1-before"), wire.LedgerType, "c")
+	e.wantWaits(t, e.named(t, hookType, "1-before"), wire.MachinePlanType, "c")
 	for _, r := range slices.Concat(e.some(t, wire.MachineType), e.some(t, balancerType), e.some(t, roleType)) {
 		e.wantWaits(t, r, hookType, "1-before")
 	}
-	e.wantWaits(t, e.named(t, hookType, "2-endpoint"), wire.FrontendType, "c")
+	e.wantWaits(t, e.named(t, hookType, "2-endpoint"), wire.APIEndpointType, "c")
 	e.wantWaits(t, e.named(t, hookType, "2-endpoint"), vmType)
-	e.wantWaits(t, e.named(t, wire.FounderType, "c.cp"), hookType, "1-before", "2-endpoint")
+	e.wantWaits(t, e.named(t, wire.ClusterInitType, "c.cp"), hookType, "1-before", "2-endpoint")
 	e.wantWaits(t, e.named(t, hookType, "3-control"), wire.NodeType, "c.cp-0", "c.cp-1", "c.cp-2")
 	e.wantWaits(t, e.named(t, wire.NodeType, "c.general-0"), hookType, "1-before", "2-endpoint", "3-control")
 	e.wantWaits(t, e.named(t, hookType, "4-ready"), wire.NodeType, "c.cp-0", "c.cp-1", "c.cp-2", "c.general-0", "c.general-1")
@@ -81,9 +81,9 @@ func TestAHooksErrorStopsTheNextStage(t *testing.T) {
 	refusal := errors.New("no licence")
 	fail := func(*pulumi.Context, components.Stage) ([]pulumi.Resource, error) { return nil, refusal }
 	for next, hooks := range map[string]components.Hooks{
-		wire.AnchorType:            {AmendFirstBoot: func(string, *components.FirstBoot) error { return refusal }},
+		wire.IdentityType:          {AmendFirstBoot: func(string, *components.FirstBoot) error { return refusal }},
 		wire.MachineType:           {BeforeProvision: fail},
-		wire.FounderType:           {EndpointAvailable: fail},
+		wire.ClusterInitType:       {EndpointAvailable: fail},
 		"slipway:index:WorkerPool": {ControlPlaneReady: fail},
 		guardType:                  {ClusterReady: fail},
 	} {

@@ -7,7 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // declareInventory declares what all that is installed in the cluster waits for.
@@ -20,16 +20,16 @@ func (c *ControlPlane) declareRemoval(ctx *pulumi.Context, name string, members 
 	return c.declareRound(ctx, wire.RemovalType, name, members, c.afterInventory)
 }
 
-// declareRound declares nothing until the ledger first has work for it, so that the plan of a cluster from before stays empty.
+// declareRound declares nothing until the planner first has work for it, so that the plan of a cluster from before stays empty.
 func (c *ControlPlane) declareRound(ctx *pulumi.Context, kind, name string, waits []pulumi.Resource, opts ...pulumi.ResourceOption) pulumix.Output[[]pulumi.Resource] {
 	f := c.foundation
-	opts = append(opts, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(waits), pulumi.DeletedWith(f.anchor), pulumi.HideDiffs([]string{"holdings"}))
-	return pulumix.ApplyErr(f.ledger, func(state wire.LedgerState) ([]pulumi.Resource, error) {
+	opts = append(opts, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(waits), pulumi.DeletedWith(f.clusterIdentity), pulumi.HideDiffs([]string{"holdings"}))
+	return pulumix.ApplyErr(f.machinePlan, func(state wire.MachinePlanState) ([]pulumi.Resource, error) {
 		if state.Plan.Round == 0 {
 			return nil, nil
 		}
 		declared := &bareResource{}
-		inputs := pulumi.Map{"round": pulumi.Int(state.Plan.Round), "holdings": f.composition.holdings}
+		inputs := pulumi.Map{"round": pulumi.Int(state.Plan.Round), "holdings": f.composition.contents}
 		return []pulumi.Resource{declared}, ctx.RegisterResource(kind, name, inputs, declared, opts...)
 	})
 }
@@ -38,9 +38,9 @@ func after(resources pulumix.Output[[]pulumi.Resource]) pulumi.ResourceOption {
 	return pulumi.DependsOnInputs(resources.Untyped().(pulumi.ResourceArrayOutput))
 }
 
-// installOrRetry declares a release that the plugin takes to Helm again whenever the ledger finds that Helm was interrupted.
+// installOrRetry declares a release that the plugin takes to Helm again whenever the planner finds that Helm was interrupted.
 func (c *ControlPlane) installOrRetry(ctx *pulumi.Context, name string, release wire.Release, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption) (*helm.Release, error) {
-	retries := pulumix.Apply(c.foundation.ledger, func(state wire.LedgerState) int { return state.Plan.Retries[release.String()] })
+	retries := pulumix.Apply(c.foundation.machinePlan, func(state wire.MachinePlanState) int { return state.Plan.Retries[release.String()] })
 	// With this Helm installs over a revision that has failed, so that no record has to be deleted.
 	args.Replace = derive[pulumi.BoolOutput](retries, func(count int) bool { return count > 0 })
 	args.Description = derive[pulumi.StringOutput](retries, func(count int) string {

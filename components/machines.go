@@ -8,11 +8,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/kubeadm"
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // Node describes one of a cluster's nodes.
@@ -42,16 +42,16 @@ type machines struct {
 	declared chan struct{}
 }
 
-// planned is one slot's part of the ledger.
+// planned is one slot's part of the planner.
 type planned struct {
-	ledger.Entry
+	planner.Entry
 	// pool is the slot's part of the pool.
-	pool        spec.Pool
-	site        machine.Site
-	founding    bool
-	workersWait bool
-	shape       machine.Shape
-	backends    []netip.Addr
+	pool         spec.Pool
+	site         machine.Site
+	initializing bool
+	workersWait  bool
+	shape        machine.Shape
+	backends     []netip.Addr
 }
 
 func (f *Foundation) machines(ctx *pulumi.Context, parent pulumi.Resource, name string, pool spec.Pool) *machines {
@@ -64,14 +64,14 @@ func (m *machines) finish() { close(m.declared) }
 func (m *machines) logicalName(slot int) string { return fmt.Sprintf("%s-%d", m.name, slot) }
 
 func (m *machines) plan(slot int) pulumix.Output[planned] {
-	return pulumix.ApplyErr(m.ledger, func(state wire.LedgerState) (planned, error) {
+	return pulumix.ApplyErr(m.machinePlan, func(state wire.MachinePlanState) (planned, error) {
 		entries := state.Plan.Pools[m.pool.Name]
 		if slot >= len(entries) {
 			return planned{}, fmt.Errorf("the ledger has not planned %s; run `pulumi up` with no --target", m.logicalName(slot))
 		}
 		part := m.pool.At(slot)
 		p := planned{Entry: entries[slot], pool: part, site: state.Sites[part.Key()], workersWait: state.Plan.WorkersWait, shape: state.Plan.Shapes[part.Key()]}
-		p.founding = state.Plan.Founding
+		p.initializing = state.Plan.Initializing
 		if m.pool.Balancer {
 			p.backends = state.Plan.Backends
 		}
@@ -127,7 +127,7 @@ func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi
 			}),
 		}
 		if m.pool.Image.OVA != "" || m.pool.Image.VMDK != "" {
-			inputs["supply"] = pulumix.ApplyErr(plan, func(p planned) (map[string]any, error) { return wire.Convert[map[string]any](p.site.Supply) })
+			inputs["supply"] = pulumix.ApplyErr(plan, func(p planned) (map[string]any, error) { return wire.Convert[map[string]any](p.site.Staging) })
 		}
 		err := m.ctx.RegisterResource(wire.MachineType, m.logicalName(slot), inputs, owner, pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(m.ready), m.after(slot, func(p planned) (_ []int, others []pulumi.Resource) {
 			if len(p.Clear) > 0 {
@@ -139,7 +139,7 @@ func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi
 			return p.After, others
 		}), m.afterRollout(slot, func(p planned) bool {
 			// While there is no cluster, the pod network waits for the first VM.
-			return len(p.Clear) > 0 && !p.founding
+			return len(p.Clear) > 0 && !p.initializing
 		}))
 		if err != nil {
 			return err
@@ -167,7 +167,7 @@ func (m *machines) declareNodes(joinable ...pulumi.Resource) error {
 			m.after(slot, func(p planned) ([]int, []pulumi.Resource) { return p.JoinAfter, nil }),
 			m.afterRollout(slot, func(planned) bool { return true }),
 			// When the whole cluster goes there is nothing to drain to, and it may be dead.
-			pulumi.DeletedWith(m.anchor))
+			pulumi.DeletedWith(m.clusterIdentity))
 		if err != nil {
 			return err
 		}
@@ -184,8 +184,8 @@ func (m *machines) declareRule() error {
 	for _, node := range m.nodes {
 		names = append(names, node.Name)
 	}
-	return m.ctx.RegisterResource(wire.RuleType, m.name, pulumi.Map{"pool": pulumi.String(m.pool.Name), "machines": names}, &bareResource{},
-		pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DeletedWith(m.anchor))
+	return register(m.ctx, wire.AntiAffinityRuleType, m.name, pulumi.Map{"pool": pulumi.String(m.pool.Name), "machines": names}, &bareResource{},
+		pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DeletedWith(m.clusterIdentity))
 }
 
 func (m *machines) nodeResources() []pulumi.Resource {

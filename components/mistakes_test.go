@@ -7,9 +7,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func (e *engine) wantNothingBuilt(t *testing.T) {
@@ -96,7 +96,7 @@ func TestWhatTheLedgerRefusesReachesNoOtherResource(t *testing.T) {
 	_, err := e.tryCluster(t, &components.ClusterArgs{Spec: downgraded})
 	must.Fail(t, err, "downgrade")
 	for _, r := range e.declared {
-		if r.Custom && r.TypeToken != wire.AnchorType && r.TypeToken != wire.LedgerType && r.Name != "c-planner" {
+		if r.Custom && r.TypeToken != wire.IdentityType && r.TypeToken != wire.MachinePlanType && r.Name != "c-planner" {
 			t.Errorf("the %s %s was declared", r.TypeToken, r.Name)
 		}
 	}

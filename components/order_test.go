@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // change updates a cluster that runs.
@@ -19,10 +19,10 @@ func TestAFirstCreationClonesAtOnceAndWaitsOnlyForTheFounder(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t))
 	for _, vm := range e.some(t, vmType) {
 		e.wantWaits(t, vm, vmType)
-		e.wantWaits(t, vm, wire.FounderType)
-		e.wantWaits(t, vm, wire.LedgerType, "c")
+		e.wantWaits(t, vm, wire.ClusterInitType)
+		e.wantWaits(t, vm, wire.MachinePlanType, "c")
 	}
-	e.wantWaits(t, e.named(t, wire.FounderType, "c.cp"), vmType, "c.cp-0")
+	e.wantWaits(t, e.named(t, wire.ClusterInitType, "c.cp"), vmType, "c.cp-0")
 	e.wantWaits(t, e.named(t, wire.NodeType, "c.cp-2"), wire.NodeType)
 	e.wantWaits(t, e.named(t, wire.NodeType, "c.general-1"), wire.NodeType)
 }
@@ -31,7 +31,7 @@ func TestAFirstCreationClonesAtOnceAndWaitsOnlyForTheFounder(t *testing.T) {
 func TestThePodNetworkComesBetweenTheFounderAndTheNodes(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t))
 	release := e.some(t, releaseType)[0]
-	e.wantWaits(t, release, wire.FounderType, "c.cp")
+	e.wantWaits(t, release, wire.ClusterInitType, "c.cp")
 	e.wantWaits(t, release, wire.NodeType)
 	wantInputs(t, release, map[string]string{"skipAwait": "true"})
 	for _, node := range e.some(t, wire.NodeType) {
@@ -44,7 +44,7 @@ func TestARollClonesEachVMOnceTheOneBeforeItServes(t *testing.T) {
 	e.wantWaits(t, e.named(t, vmType, "c.cp-0"), wire.NodeType)
 	e.wantWaits(t, e.named(t, vmType, "c.cp-1"), wire.NodeType, "c.cp-0")
 	e.wantWaits(t, e.named(t, vmType, "c.cp-2"), wire.NodeType, "c.cp-0", "c.cp-1")
-	e.wantWaits(t, e.named(t, wire.FounderType, "c.cp"), vmType)
+	e.wantWaits(t, e.named(t, wire.ClusterInitType, "c.cp"), vmType)
 	wantInputs(t, e.named(t, wire.MachineType, "c.cp-0"), map[string]string{"name": "prod-cp-0-g2", "reason": "cpus changed"})
 
 	worker := e.named(t, vmType, "c.general-1")
@@ -64,8 +64,8 @@ func TestInAnUpgradeWorkersWaitForTheControlPlaneAndItsAddons(t *testing.T) {
 	e := change(t, func(c *components.Spec) { c.KubernetesVersion = spec.MustVersion("v1.35.0") })
 	worker := e.named(t, wire.MachineType, "c.general-0")
 	e.wantWaits(t, worker, wire.NodeType, "c.cp-0", "c.cp-1", "c.cp-2")
-	e.wantWaits(t, worker, wire.AddonsType, "c.cp")
-	wantInputs(t, e.named(t, wire.AddonsType, "c.cp"), map[string]string{"kubernetesVersion": "v1.35.0"})
+	e.wantWaits(t, worker, wire.KubeadmAddonsType, "c.cp")
+	wantInputs(t, e.named(t, wire.KubeadmAddonsType, "c.cp"), map[string]string{"kubernetesVersion": "v1.35.0"})
 }
 
 func TestADeleteFirstRollNamesWhatEachMachineClears(t *testing.T) {

@@ -6,11 +6,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/cni"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/addons/cni"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// declarePodNetwork declares the release, with the version and values that the ledger's record gives it, and its rollout.
+// declarePodNetwork declares the release, with the version and values that the planner's record gives it, and its rollout.
 func (c *ControlPlane) declarePodNetwork(ctx *pulumi.Context, name string) error {
 	f := c.foundation
 	network, hasNetwork := cni.For(f.Spec, nil)
@@ -19,7 +19,7 @@ func (c *ControlPlane) declarePodNetwork(ctx *pulumi.Context, name string) error
 	}
 	args := c.releaseArgs(cni.Field(f.Spec), network.Name, network.Chart)
 	if f.Spec.CNI.Type != CNIChart {
-		chart := pulumix.Apply(f.ledger, func(state wire.LedgerState) Chart {
+		chart := pulumix.Apply(f.machinePlan, func(state wire.MachinePlanState) Chart {
 			recorded, _ := cni.For(f.Spec, state.Plan.PodNetwork)
 			return recorded.Chart
 		})
@@ -42,13 +42,13 @@ func (c *ControlPlane) declarePodNetwork(ctx *pulumi.Context, name string) error
 	}
 	inputs["revision"] = release.Status.Revision().ApplyT(func(revision *int) int { return *cmp.Or(revision, new(0)) })
 	// A cluster from before rollouts gets this with the first change to its pod network, so that its plan stays empty.
-	c.rollout = new(pulumix.ApplyErr(f.ledger, func(state wire.LedgerState) ([]pulumi.Resource, error) {
+	c.rollout = new(pulumix.ApplyErr(f.machinePlan, func(state wire.MachinePlanState) ([]pulumi.Resource, error) {
 		if !state.Plan.PodNetwork.IsAwaited() {
 			return nil, nil
 		}
 		rollout := &bareResource{}
 		return []pulumi.Resource{rollout}, ctx.RegisterResource(wire.RolloutType, name+"-cni", inputs, rollout,
-			pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DeletedWith(f.anchor))
+			pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DeletedWith(f.clusterIdentity))
 	}))
 	return nil
 }

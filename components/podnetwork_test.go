@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/cni"
-	"github.com/slipway/slipway/internal/forecast"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/addons/cni"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 func TestEachPresetIsPinnedAndGetsThePodSubnet(t *testing.T) {
@@ -37,10 +37,10 @@ func TestEachPresetIsPinnedAndGetsThePodSubnet(t *testing.T) {
 
 func TestNoPodNetworkMeansNoRelease(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t, func(c *components.Spec) { c.CNI.Type = components.CNINone }))
-	if len(e.ofType(releaseType)) > 0 || e.some(t, wire.FounderType)[0].Inputs.HasValue("release") {
+	if len(e.ofType(releaseType)) > 0 || e.some(t, wire.ClusterInitType)[0].Inputs.HasValue("release") {
 		t.Error("there is a release")
 	}
-	e.wantWaits(t, e.named(t, wire.NodeType, "c.general-0"), wire.FounderType, "c.cp")
+	e.wantWaits(t, e.named(t, wire.NodeType, "c.general-0"), wire.ClusterInitType, "c.cp")
 }
 
 func TestALocalChartHasNoRepositoryAndNoVersion(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/policyx"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/config/stackfile"
 	"github.com/slipway/slipway/internal/policy/policytest"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/stackfile"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // wantBroken applies the policy pack to some of what was declared.
@@ -56,7 +56,7 @@ func TestTheStacksForProductionBreakNoRule(t *testing.T) {
 func TestAnAccountThatIsAllowedOrElsewhereBreaksNoRule(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t, protected, withDriver, managedFrom(components.Management{Kubeconfig: managementKubeconfig})))
 	e.wantBroken(t, e.declared, `{"no-vcenter-credentials-in-cluster": {"allowCsi": true}}`)
-	e.wantBroken(t, e.some(t, wire.LedgerType), "{}", "no-vcenter-credentials-in-cluster")
+	e.wantBroken(t, e.some(t, wire.MachinePlanType), "{}", "no-vcenter-credentials-in-cluster")
 }
 
 func TestWhatHooksAndAddonsBringIsJudgedAboveTheAnchor(t *testing.T) {

@@ -5,14 +5,14 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/relay"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/clients/relay"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // clusterAccess returns the settings of a Kubernetes provider for the cluster itself. They hold no credential, and no
 // roll or renewal changes them. Of the kubeconfig of a control plane that is Slipway's, only the server counts.
 func (f *Foundation) clusterAccess(ctx *pulumi.Context, name string, kubeconfig pulumi.StringOutput, opts ...pulumi.ResourceOption) (kubernetes.ProviderArgs, error) {
-	settings := pulumix.Apply2(kubeconfig, f.anchor.Identity, func(kubeconfig, identity string) wire.Relay {
+	settings := pulumix.Apply2(kubeconfig, f.clusterIdentity.Identity, func(kubeconfig, identity string) wire.Relay {
 		if f.Spec.IsHosted() {
 			return wire.Relay{Name: f.Spec.Name, Kubeconfig: kubeconfig}
 		}
@@ -21,7 +21,7 @@ func (f *Foundation) clusterAccess(ctx *pulumi.Context, name string, kubeconfig 
 	})
 	args, err := declareRelay(ctx, name, settings, opts...)
 	// Otherwise the relay's next port would count as another cluster, and everything in it be replaced.
-	args.ClusterIdentifier = f.anchor.ClusterID
+	args.ClusterIdentifier = f.clusterIdentity.ClusterID
 	return args, err
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 const installProvider = "in this program's directory, run `go install github.com/slipway/slipway/cmd/pulumi-resource-slipway`, " +

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestAProviderThatIsOlderThanTheProgramIsRefusedBeforeTheAnchor(t *testing.T) {
@@ -18,7 +18,7 @@ func TestAProviderThatIsOlderThanTheProgramIsRefusedBeforeTheAnchor(t *testing.T
 		t.Run(name, func(t *testing.T) {
 			_, err := e.tryCluster(t, &components.ClusterArgs{Spec: spectest.Cluster(t)})
 			must.Fail(t, err, "go install")
-			if made := e.ofType(wire.AnchorType); len(made) > 0 {
+			if made := e.ofType(wire.IdentityType); len(made) > 0 {
 				t.Errorf("it went on to %v", made)
 			}
 		})

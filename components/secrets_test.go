@@ -10,10 +10,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // occurrences counts the strings that hold some text, inside a secret and in clear.
@@ -65,7 +65,7 @@ func (e *engine) plannerAndLifecycle(t *testing.T) []pulumi.MockResourceArgs {
 func TestSecretsReachOnlyWhatNeedsThem(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t))
 	e.wantSecretIn(t, password, wire.ProviderType, vsphereType)
-	e.wantSecretIn(t, identity, wire.ProviderType, wire.LedgerType)
+	e.wantSecretIn(t, identity, wire.ProviderType, wire.MachinePlanType)
 	e.wantSecretIn(t, adminToken)
 	wantInputs(t, e.some(t, kubernetesType)[0], map[string]string{"clusterIdentifier": clusterID})
 }
@@ -115,7 +115,7 @@ func TestThePluginOfKubernetesStartsAfterItsRelay(t *testing.T) {
 	provider := e.named(t, kubernetesType, "c.cp")
 	wantInputs(t, provider, map[string]string{"kubeconfig": "~/.slipway/relays/prod"})
 	e.wantWaits(t, provider, wire.RelayType, "c.cp")
-	e.wantWaits(t, e.named(t, wire.RelayType, "c.cp"), wire.FounderType, "c.cp")
+	e.wantWaits(t, e.named(t, wire.RelayType, "c.cp"), wire.ClusterInitType, "c.cp")
 }
 
 func TestAChartsAccountIsKeptOutOfTheURLThatHelmQuotes(t *testing.T) {

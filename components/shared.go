@@ -5,7 +5,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // forProvider is the spec without what the provider has no use for, and with its secrets marked.

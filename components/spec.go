@@ -1,6 +1,6 @@
 package components
 
-import "github.com/slipway/slipway/internal/spec"
+import "github.com/slipway/slipway/internal/config/spec"
 
 // The settings of a cluster. They mirror the stack key slipway:cluster, which docs/configuration.md describes.
 type (

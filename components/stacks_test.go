@@ -10,10 +10,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/stackfile"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/config/stackfile"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 	"github.com/slipway/slipway/stacks"
 )
 
@@ -162,5 +162,5 @@ func TestAnEncryptedHelmValueStaysSecret(t *testing.T) {
 	e := stackOf(t, spectest.Cluster(t, func(c *components.Spec) { c.CNI.Cilium = &components.Preset{Values: components.Values{"key": key}} }))
 	e.secretKeys = []string{stackfile.ClusterKey}
 	must.Succeed(t, errorOf(e.runStack(t)))
-	e.wantSecretIn(t, key, releaseType, wire.LedgerType)
+	e.wantSecretIn(t, key, releaseType, wire.MachinePlanType)
 }

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // eachText visits every Text under a value. Where a pointer, list or map is empty it visits a zero in its place.
@@ -67,7 +67,7 @@ func TestEveryTextReachesResourcesOnlyAsASecret(t *testing.T) {
 		cluster components.Spec
 		holders []string
 	}{
-		{own, []string{wire.ProviderType, wire.LedgerType}},
+		{own, []string{wire.ProviderType, wire.MachinePlanType}},
 		{spectest.Cluster(t, hosted), []string{wire.ProviderType}},
 		// A manifest is taken apart and a password is encoded, so their own tests follow them further.
 		{spectest.Cluster(t, withAddons, withDriver, managedFrom(components.Management{Kubeconfig: managementKubeconfig})), nil},
@@ -103,6 +103,6 @@ func TestAPoolNamedLikeASecretSettingStillReachesTheLedger(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t, spectest.Pool("files", func(p *components.WorkerPoolSpec) {
 		p.Labels, p.Extras = map[string]string{"ca": "west"}, extrasOf("pool")
 	})))
-	e.wantSecretIn(t, "pool file", wire.ProviderType, wire.LedgerType)
+	e.wantSecretIn(t, "pool file", wire.ProviderType, wire.MachinePlanType)
 	wantInputs(t, e.named(t, wire.NodeType, "c.files-0"), map[string]string{"name": "prod-files-0-g1", "labels.ca": "west"})
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // everyInput is ignored on a VM that exists. The plugin reboots for half of these, any update at all can
@@ -40,7 +40,7 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 		Folder:            text(func(s machine.Site) string { return s.Folder }),
 		ResourcePoolId:    m.resourcePool(site, owner),
 		DatastoreId:       text(func(s machine.Site) string { return s.DatastoreID }),
-		HostSystemId:      derive[pulumi.StringPtrOutput](plan, func(p planned) *string { return unlessEmpty(p.site.Seats[p.Name].HostID) }),
+		HostSystemId:      derive[pulumi.StringPtrOutput](plan, func(p planned) *string { return unlessEmpty(p.site.HostPlacements[p.Name].HostID) }),
 		StoragePolicyId:   derive[pulumi.StringPtrOutput](site, func(s machine.Site) *string { return unlessEmpty(s.StoragePolicyID) }),
 		Tags:              m.tags(slot),
 		NumCpus:           pulumi.Int(m.pool.CPUs),
@@ -61,14 +61,14 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 		// The plugin would turn vmware.log off, which is the only record of a VM that fails to start.
 		EnableLogging: pulumi.Bool(true),
 
-		ExtraConfig:               pulumix.Apply3Err(plan, m.anchor.ClusterID, m.ledger, m.extraConfig).Untyped().(pulumi.StringMapOutput),
+		ExtraConfig:               pulumix.Apply3Err(plan, m.clusterIdentity.ClusterID, m.machinePlan, m.extraConfig).Untyped().(pulumi.StringMapOutput),
 		ExtraConfigRebootRequired: pulumi.Bool(false),
 		// An address says nothing of kubeadm. The node does the waiting, and can say why it failed.
 		WaitForGuestNetTimeout: pulumi.Int(0),
 		WaitForGuestIpTimeout:  pulumi.Int(0),
 	}
 	if len(m.pool.PCIDevices) > 0 {
-		args.PciDeviceIds = derive[pulumi.StringArrayOutput](plan, func(p planned) []string { return append([]string{}, p.site.Seats[p.Name].Devices...) })
+		args.PciDeviceIds = derive[pulumi.StringArrayOutput](plan, func(p planned) []string { return append([]string{}, p.site.HostPlacements[p.Name].Devices...) })
 		// A device writes to the guest's memory, so none of that may be swapped.
 		args.MemoryReservation, args.MemoryReservationLockedToMax = pulumi.Int(m.pool.Memory.MiB()), pulumi.Bool(true)
 	}

@@ -14,10 +14,10 @@ import (
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // An input that is not ignored could reboot every control plane at once, or detach a pod's volume.
@@ -134,9 +134,9 @@ func TestGuestinfoHoldsNoSecretAndOfTheEndpointOnlyWhatTheFounderProbes(t *testi
 	behindBalancer := guestinfo(t, new(engine).up(t, spectest.Cluster(t, func(c *components.Spec) {
 		c.Endpoint = components.EndpointSpec{Type: components.EndpointExternal, Host: "api.example.test", Port: 443}
 	})))
-	const founder = "c.cp-0 guestinfo.userdata"
-	before, after, probes := strings.Cut(documents[founder], `      - "virtual,e[nt]*,10.20.0.10"`+"\n")
-	if documents[founder] = before + after; !probes {
+	const clusterInit = "c.cp-0 guestinfo.userdata"
+	before, after, probes := strings.Cut(documents[clusterInit], `      - "virtual,e[nt]*,10.20.0.10"`+"\n")
+	if documents[clusterInit] = before + after; !probes {
 		t.Error("the founder does not probe the virtual address")
 	}
 	if !reflect.DeepEqual(documents, behindBalancer) {

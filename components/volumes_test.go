@@ -4,13 +4,13 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 func TestTheAllowedLossesGoWithTheFrontendAndNotWithTheProvider(t *testing.T) {
 	e := new(engine).up(t, spectest.Cluster(t, func(c *components.Spec) { c.AllowVolumeLoss = []string{"pool/general"} }))
-	if got := inputAt(t, e.some(t, wire.FrontendType)[0], "allowVolumeLoss[0]"); got.StringValue() != "pool/general" || len(e.planned.AllowVolumeLoss) != 1 {
+	if got := inputAt(t, e.some(t, wire.APIEndpointType)[0], "allowVolumeLoss[0]"); got.StringValue() != "pool/general" || len(e.planned.AllowVolumeLoss) != 1 {
 		t.Errorf("the frontend has %v, and the ledger %v", got, e.planned.AllowVolumeLoss)
 	}
 	for _, provider := range e.some(t, wire.ProviderType) {

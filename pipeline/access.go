@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/kube"
 )
 
 // LongestAccess bounds the life of a person's kubeconfig.

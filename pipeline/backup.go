@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/slipway/slipway/internal/backup"
-	"github.com/slipway/slipway/internal/etcd"
-	"github.com/slipway/slipway/internal/state"
+	"github.com/slipway/slipway/internal/clients/backup"
+	"github.com/slipway/slipway/internal/clients/etcd"
+	"github.com/slipway/slipway/internal/provider/state"
 )
 
 // Snapshot describes a backup that has been verified.

@@ -15,11 +15,11 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
-	"github.com/slipway/slipway/internal/doctor"
-	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/stackfile"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/cli/doctor"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/stackfile"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // Bundle writes a gzipped tar archive for whoever helps. It is made of chosen fields, and never of whole properties

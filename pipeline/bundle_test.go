@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/stackfile"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/config/stackfile"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestABundleDropsTheSecretsThatAPartQuotes(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/slipway/slipway/internal/diagnosis"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/state"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/lifecycle/diagnosis"
+	"github.com/slipway/slipway/internal/provider/state"
 )
 
 // diagnose adds the cause and its remedy to a failure of the API or of etcd. The failure of an external control plane stays

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/doctor"
-	"github.com/slipway/slipway/internal/vcenter"
+	"github.com/slipway/slipway/internal/cli/doctor"
+	"github.com/slipway/slipway/internal/clients/vcenter"
 )
 
 // Grant is the account's permission on one object.

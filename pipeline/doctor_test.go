@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/testutil/must"
 	"github.com/slipway/slipway/pipeline"
 )
 

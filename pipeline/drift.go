@@ -3,8 +3,8 @@ package pipeline
 import (
 	"context"
 
-	"github.com/slipway/slipway/internal/doctor"
-	"github.com/slipway/slipway/internal/vcenter"
+	"github.com/slipway/slipway/internal/cli/doctor"
+	"github.com/slipway/slipway/internal/clients/vcenter"
 )
 
 // Drift is how the world differs from the stack file.

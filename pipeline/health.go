@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slipway/slipway/internal/diagnosis"
-	"github.com/slipway/slipway/internal/quorum"
+	"github.com/slipway/slipway/internal/lifecycle/diagnosis"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 const (
@@ -52,7 +52,7 @@ func (s *Status) note(format string, args ...any) {
 
 // isUpdating has to infer it for a file or a bucket, if the update is not slipway's on this machine. Such an update has
 // begun a step since the last one ended, and has not been silent for longer than a step can take.
-func (seen survey) isUpdating(machines []sighting) bool {
+func (seen survey) isUpdating(machines []vmRef) bool {
 	if seen.activity.Running || seen.activity.Killed {
 		return seen.activity.Running
 	}
@@ -63,16 +63,16 @@ func (seen survey) isUpdating(machines []sighting) bool {
 
 // hasOpenStep leaves out those of earlier updates, which Pulumi keeps in state for ever. An update may write the state
 // once more just after its end, so with no other sign of work it takes a clear gap.
-func (seen survey) hasOpenStep(machines []sighting) bool {
+func (seen survey) hasOpenStep(machines []vmRef) bool {
 	gap := time.Minute
-	if slices.ContainsFunc(machines, sighting.isMoving) {
+	if slices.ContainsFunc(machines, vmRef.isMoving) {
 		gap = 3 * time.Second
 	}
 	return seen.record.Pending && seen.record.Written.Sub(seen.activity.Ended) > gap
 }
 
 // addUpdate tells an update that is under way from one that has stopped half way.
-func (s *Status) addUpdate(seen survey, machines []sighting) {
+func (s *Status) addUpdate(seen survey, machines []vmRef) {
 	var moving []string
 	for _, m := range machines {
 		if m.isMoving() {
@@ -99,7 +99,7 @@ func (s *Status) addUpdate(seen survey, machines []sighting) {
 	}
 }
 
-func (s *Status) addMachine(m sighting) {
+func (s *Status) addMachine(m vmRef) {
 	s.Nodes = append(s.Nodes, m.NodeStatus)
 	switch {
 	case m.State == failed:
@@ -130,12 +130,12 @@ func (s *Status) addMachine(m sighting) {
 }
 
 // addEtcd need not count the healthy: that the members could be listed shows a quorum.
-func (s *Status) addEtcd(members quorum.Members, machines []sighting) {
+func (s *Status) addEtcd(members quorum.Members, machines []vmRef) {
 	// Every member has every alarm.
 	if i := slices.IndexFunc(members, func(member quorum.Member) bool { return member.Alarmed }); i >= 0 {
 		s.problem("%v", unplaced(diagnosis.OfMembers(members, errors.New(members[i].Problem))))
 	}
-	owners := map[uint64]sighting{}
+	owners := map[uint64]vmRef{}
 	for _, m := range machines {
 		if m.Role != controlPlaneRole {
 			continue
@@ -162,11 +162,11 @@ func (s *Status) addEtcd(members quorum.Members, machines []sighting) {
 }
 
 // addCertificates fails as soon as an update would renew one, since nothing else does.
-func (s *Status) addCertificates(seen survey, machines []sighting) {
+func (s *Status) addCertificates(seen survey, machines []vmRef) {
 	const authority = "authority"
 	s.Certificates = map[string]time.Time{}
 	if seen.record.Config.External == nil {
-		s.Certificates[authority], s.Certificates["kubeconfig"] = seen.record.Anchor.AuthorityExpiry, seen.record.Anchor.KubeconfigExpiry
+		s.Certificates[authority], s.Certificates["kubeconfig"] = seen.record.Identity.AuthorityExpiry, seen.record.Identity.KubeconfigExpiry
 	}
 	for _, m := range machines {
 		if m.mustWork() {

@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/state"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
+	"github.com/slipway/slipway/internal/plan/quorum"
+	"github.com/slipway/slipway/internal/provider/state"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 const (
@@ -26,11 +26,11 @@ func sound() *survey {
 	now := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 	s := &survey{now: now, vms: map[string]machine.VM{}, nodes: map[string]kube.Inspection{}, members: quorum.Members{{ID: 1, Name: first, Leader: true}}}
 	s.record = state.Record{
-		Anchor: wire.AnchorState{AnchorInputs: wire.AnchorInputs{Name: "shop"}, AuthorityExpiry: now.Add(3000 * day), KubeconfigExpiry: now.Add(300 * day)},
+		Identity: wire.IdentityState{IdentityInputs: wire.IdentityInputs{Name: "shop"}, AuthorityExpiry: now.Add(3000 * day), KubeconfigExpiry: now.Add(300 * day)},
 		Config: wire.Config{Cluster: &spec.Cluster{
 			Certificates: spec.Certificates{RenewBefore: spec.Duration(90 * day)}, Bootstrap: spec.Bootstrap{Timeout: spec.Duration(15 * time.Minute)},
 		}},
-		Planned: map[string][]ledger.Entry{"cp": {{Name: first}}, "general": {{Name: worker}}},
+		Planned: map[string][]planner.Entry{"cp": {{Name: first}}, "general": {{Name: worker}}},
 		Nodes:   map[string]wire.NodeState{first: {CertificateExpiry: now.Add(200 * day)}, worker: {}},
 		Written: now.Add(-time.Hour),
 	}
@@ -45,7 +45,7 @@ func sound() *survey {
 // rolling adds a control plane whose member has been added, and has not started.
 func rolling(s *survey) {
 	address := netip.MustParseAddr("10.0.0.21")
-	s.record.Planned["cp"] = []ledger.Entry{{Name: second, Address: address}}
+	s.record.Planned["cp"] = []planner.Entry{{Name: second, Address: address}}
 	s.vms[second] = machine.VM{PoweredOn: true, Status: machine.Status{Phase: machine.Joining}}
 	s.members = append(s.members, quorum.Member{ID: 2, Address: address, Learner: true, Problem: "it has not started"})
 }

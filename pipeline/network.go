@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slipway/slipway/internal/kube"
+	"github.com/slipway/slipway/internal/clients/kube"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/forecast"
-	"github.com/slipway/slipway/internal/golden"
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/testutil/golden"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestAPlanAsTextAndAsMarkdown(t *testing.T) {

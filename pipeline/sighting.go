@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
 )
 
 // The values of NodeStatus.Role.
@@ -44,8 +44,8 @@ const (
 	foreign  = "not this stack's"
 )
 
-// sighting is one machine, from all who know of it.
-type sighting struct {
+// vmRef is one machine, from all who know of it.
+type vmRef struct {
 	NodeStatus
 	name    machine.Name
 	address netip.Addr
@@ -58,18 +58,18 @@ type sighting struct {
 }
 
 // mustWork is false for a machine on its way in or out.
-func (m sighting) mustWork() bool {
+func (m vmRef) mustWork() bool {
 	return slices.Contains([]string{serving, broken, unseen, outgoing}, m.State)
 }
 
 // isMoving tells whether an update has something left to do about it.
-func (m sighting) isMoving() bool {
+func (m vmRef) isMoving() bool {
 	return m.State != foreign && m.State != leftOver && (!m.mustWork() || !m.planned || !m.recorded)
 }
 
 // machines has the control plane first, and then each pool by its slots.
-func (seen survey) machines() (list []sighting) {
-	planned := map[string]ledger.Entry{}
+func (seen survey) machines() (list []vmRef) {
+	planned := map[string]planner.Entry{}
 	for _, entries := range seen.record.Planned {
 		for _, entry := range entries {
 			planned[entry.Name] = entry
@@ -85,17 +85,17 @@ func (seen survey) machines() (list []sighting) {
 		list = append(list, seen.machine(name, planned[name]))
 	}
 	rank := map[string]int{controlPlaneRole: 0, balancerRole: 1, workerRole: 2}
-	slices.SortStableFunc(list, func(a, b sighting) int {
+	slices.SortStableFunc(list, func(a, b vmRef) int {
 		return cmp.Or(rank[a.Role]-rank[b.Role], cmp.Compare(a.Pool, b.Pool), a.name.Index-b.name.Index, a.name.Generation-b.name.Generation)
 	})
 	return list
 }
 
-func (seen survey) machine(name string, entry ledger.Entry) sighting {
+func (seen survey) machine(name string, entry planner.Entry) vmRef {
 	stored, recorded := seen.record.Nodes[name]
 	vm, hasVM := seen.vms[name]
-	m := sighting{NodeStatus: NodeStatus{Name: name, Role: workerRole}, planned: entry.Name != "", recorded: recorded, asked: seen.nodes != nil}
-	m.name, _ = machine.ParseName(seen.record.Anchor.Name, name)
+	m := vmRef{NodeStatus: NodeStatus{Name: name, Role: workerRole}, planned: entry.Name != "", recorded: recorded, asked: seen.nodes != nil}
+	m.name, _ = machine.ParseName(seen.record.Identity.Name, name)
 	m.expiry = cmp.Or(vm.Status.CertificateExpiry, stored.CertificateExpiry)
 	if m.address = cmp.Or(vm.Status.Address, stored.Address, vm.Mark.Address, entry.Address); m.address.IsValid() {
 		m.Address = m.address.String()
@@ -143,7 +143,7 @@ func power(vm machine.VM, exists, asked bool) string {
 	return off
 }
 
-func (m sighting) stateOf(vm machine.VM) string {
+func (m vmRef) stateOf(vm machine.VM) string {
 	switch phase := vm.Status.Phase; {
 	case phase == machine.Cloned:
 		return cloned
@@ -164,7 +164,7 @@ func (m sighting) stateOf(vm machine.VM) string {
 }
 
 // stateWithoutVM goes by state and the cluster alone.
-func (m sighting) stateWithoutVM(isGone bool) string {
+func (m vmRef) stateWithoutVM(isGone bool) string {
 	switch {
 	case m.planned && m.recorded:
 		return serving

@@ -9,19 +9,19 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/cli/automation"
 	"github.com/slipway/slipway/internal/policy"
 	"github.com/slipway/slipway/internal/provider"
 )
 
 // Event is news of an operation.
-type Event = engine.Event
+type Event = automation.Event
 
 // ServePlugin must be the first call in main. Pulumi starts the same executable again as Slipway's provider and as
 // its policy pack. In such a process it serves, and never returns.
 func ServePlugin() {
 	serve, isPlugin := map[string]func(context.Context) error{
-		engine.ProviderName: provider.Serve, engine.PolicyName: policy.Serve,
+		automation.ProviderName: provider.Serve, automation.PolicyName: policy.Serve,
 	}[strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")]
 	if !isPlugin {
 		return
@@ -44,15 +44,15 @@ type Options struct {
 }
 
 // Stack is one environment. It runs one operation at a time. An operation whose context ends stops cleanly.
-type Stack struct{ engine *engine.Stack }
+type Stack struct{ engine *automation.Stack }
 
 // Open finds a stack. An empty name is the selected one, or else the only one that has a file.
 func Open(ctx context.Context, name string, options Options) (*Stack, error) {
-	project, err := engine.FindProject(options.StackDir)
+	project, err := automation.FindProject(options.StackDir)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := engine.Open(ctx, project, name, options.Create)
+	opened, err := automation.Open(ctx, project, name, options.Create)
 	if err != nil {
 		return nil, err
 	}

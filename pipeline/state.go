@@ -3,9 +3,9 @@ package pipeline
 import (
 	"context"
 
-	"github.com/slipway/slipway/internal/etcd"
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/state"
+	"github.com/slipway/slipway/internal/clients/etcd"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/provider/state"
 )
 
 // own returns the way into a control plane that is Slipway's. An empty name is the stack's only cluster.

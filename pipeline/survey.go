@@ -7,16 +7,16 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/slipway/slipway/internal/diagnosis"
-	"github.com/slipway/slipway/internal/doctor"
-	"github.com/slipway/slipway/internal/engine"
-	"github.com/slipway/slipway/internal/etcd"
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/state"
-	"github.com/slipway/slipway/internal/vcenter"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/cli/automation"
+	"github.com/slipway/slipway/internal/cli/doctor"
+	"github.com/slipway/slipway/internal/clients/etcd"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/lifecycle/diagnosis"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
+	"github.com/slipway/slipway/internal/provider/state"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 type survey struct {
 	now          time.Time
 	record       state.Record
-	activity     engine.Activity
+	activity     automation.Activity
 	skipsNetwork bool
 	// Each of these is nil if it could not be had.
 	vms     map[string]machine.VM
@@ -89,7 +89,7 @@ func connect(exported []byte, record state.Record) (*kube.Client, *etcd.Client, 
 	if err != nil {
 		return nil, nil, err
 	}
-	api, err := external.Client(record.Anchor.ClusterID)
+	api, err := external.Client(record.Identity.ClusterID)
 	return api, nil, err
 }
 
@@ -123,7 +123,7 @@ func (s *Stack) listVMs(ctx context.Context, record state.Record) (vms map[strin
 		defer func() { _ = client.Close(context.WithoutCancel(ctx)) }()
 		ctx, cancel := context.WithTimeout(ctx, listTimeout)
 		defer cancel()
-		list, err := client.Fleet(record.Anchor.Name, record.Anchor.ClusterID).List(ctx, func(machine.Name) bool { return true })
+		list, err := client.Fleet(record.Identity.Name, record.Identity.ClusterID).List(ctx, func(machine.Name) bool { return true })
 		if err != nil {
 			return err
 		}

@@ -9,11 +9,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/engine"
-	"github.com/slipway/slipway/internal/forecast"
+	"github.com/slipway/slipway/internal/cli/automation"
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/provider/wire"
 	"github.com/slipway/slipway/stacks"
 )
 
@@ -74,8 +74,8 @@ type Request struct {
 	Parallel int
 }
 
-func (r Request) run() engine.Run {
-	return engine.Run{Refresh: r.Refresh, NoPolicies: r.NoPolicies, PolicyConfig: r.PolicyConfig, Parallel: r.Parallel, Program: stacks.Amended(func(s *components.Spec) {
+func (r Request) run() automation.Run {
+	return automation.Run{Refresh: r.Refresh, NoPolicies: r.NoPolicies, PolicyConfig: r.PolicyConfig, Parallel: r.Parallel, Program: stacks.Amended(func(s *components.Spec) {
 		for _, name := range r.Replace {
 			if !slices.Contains(s.Replace, name) {
 				s.Replace = append(s.Replace, name)
@@ -104,7 +104,7 @@ func (s *Stack) Plan(ctx context.Context, request Request) (Plan, error) {
 			return Plan{}, fmt.Errorf("the cluster %s has no machine %q; `slipway status` lists its nodes", foreseen.Cluster, name)
 		}
 	}
-	if request.Restore != "" && !foreseen.Founding {
+	if request.Restore != "" && !foreseen.Initializing {
 		return Plan{}, refuseRestore(foreseen)
 	}
 	return Plan{Stack: s.Name(), Forecast: foreseen, Others: others(steps, len(foreseen.Changes) > 0)}, nil
@@ -122,11 +122,11 @@ func refuseRestore(foreseen Forecast) error {
 }
 
 // others leaves out what follows from the changes to machines, if there are any.
-func others(steps []engine.Step, machinesChange bool) []Other {
+func others(steps []automation.Step, machinesChange bool) []Other {
 	list := []Other{}
 	for _, step := range steps {
 		bookkeeping := strings.HasPrefix(step.Type, "pulumi:providers:") ||
-			slices.Contains([]string{wire.AnchorType, wire.LedgerType, wire.FounderType, wire.RuleType}, step.Type)
+			slices.Contains([]string{wire.IdentityType, wire.MachinePlanType, wire.ClusterInitType, wire.AntiAffinityRuleType}, step.Type)
 		if machinesChange && (step.IsOfAMachine() || bookkeeping) || step.Op == apitype.OpDeleteReplaced {
 			continue
 		}
@@ -154,8 +154,8 @@ func (s *Stack) Up(ctx context.Context, request Request, plan Plan) error {
 	return s.engine.Up(ctx, request.run(), Forecast{UnchangedCharts: plan.UnchangedCharts, SkipsCharts: plan.SkipsCharts})
 }
 
-// Doomed is what a destroy would remove.
-type Doomed struct {
+// DestroyPlan is what a destroy would remove.
+type DestroyPlan struct {
 	Stack    string   `json:"stack"`
 	Machines []string `json:"machines"`
 	Others   []string `json:"others"`
@@ -166,9 +166,9 @@ type Doomed struct {
 }
 
 // PlanDestroy previews a destroy. It fails for a cluster that is protected.
-func (s *Stack) PlanDestroy(ctx context.Context) (Doomed, error) {
+func (s *Stack) PlanDestroy(ctx context.Context) (DestroyPlan, error) {
 	steps, err := s.engine.PreviewDestroy(ctx)
-	doomed := Doomed{Stack: s.Name(), Machines: []string{}, Others: []string{}, Voided: []string{}}
+	doomed := DestroyPlan{Stack: s.Name(), Machines: []string{}, Others: []string{}, Voided: []string{}}
 	if err != nil {
 		return doomed, err
 	}
@@ -190,7 +190,7 @@ func (s *Stack) PlanDestroy(ctx context.Context) (Doomed, error) {
 		nodes := lifecycle.GlanceAtNodes(ctx, api)
 		doomed.Voided = lifecycle.Voided(cluster.Name, nodes)
 	}
-	doomed.LostVolumes, err = doomedVolumes(ctx, exported)
+	doomed.LostVolumes, err = volumesLostByDestroy(ctx, exported)
 	return doomed, err
 }
 

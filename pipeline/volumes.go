@@ -5,15 +5,15 @@ import (
 	"os"
 	"strings"
 
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/state"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
+	"github.com/slipway/slipway/internal/provider/state"
 )
 
-// doomedVolumes returns the volumes that a destroy may take from a cluster that lives on, and fails for any other. The
+// volumesLostByDestroy returns the volumes that a destroy may take from a cluster that lives on, and fails for any other. The
 // destroy looks for itself too, but only as its last step. It also has the last word where this cannot tell.
-func doomedVolumes(ctx context.Context, exported []byte) ([]Volume, error) {
+func volumesLostByDestroy(ctx context.Context, exported []byte) ([]Volume, error) {
 	record, unread := state.Read(exported)
 	if unread != nil || record.Config.External == nil || len(record.Nodes) == 0 {
 		return nil, ctx.Err()
@@ -25,7 +25,7 @@ func doomedVolumes(ctx context.Context, exported []byte) ([]Volume, error) {
 	var nodes []string
 	var names []machine.Name
 	for node := range record.Nodes {
-		name, _ := machine.ParseName(record.Anchor.Name, node)
+		name, _ := machine.ParseName(record.Identity.Name, node)
 		nodes, names = append(nodes, node), append(names, name)
 	}
 	asking, cancel := context.WithTimeout(ctx, askTimeout)
@@ -34,6 +34,6 @@ func doomedVolumes(ctx context.Context, exported []byte) ([]Volume, error) {
 	if err != nil {
 		return nil, ctx.Err()
 	}
-	losses := ledger.SortLosses(volumes, names, spec.NewVolumeLoss(strings.Split(os.Getenv(spec.VolumeLossVariable), ",")))
-	return losses.Allowed, losses.Problems(ledger.InDestroy).Err()
+	losses := planner.SortLosses(volumes, names, spec.NewVolumeLoss(strings.Split(os.Getenv(spec.VolumeLossVariable), ",")))
+	return losses.Allowed, losses.Problems(planner.InDestroy).Err()
 }

@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestTheDestroyOfAHostedStackNamesItsVolumesFirst(t *testing.T) {
@@ -34,13 +34,13 @@ func TestTheDestroyOfAHostedStackNamesItsVolumesFirst(t *testing.T) {
 	config, err := json.Marshal(wire.Config{External: &wire.External{Kubeconfig: string(kubeconfig)}})
 	must.Succeed(t, err)
 	exported := fmt.Appendf(nil, `{"resources": [{"type": %q, "inputs": %s}, {"type": %q, "outputs": {"name": "edge"}}, {"type": %q, "outputs": {"name": "edge-a-0-g1"}}]}`,
-		wire.ProviderType, config, wire.AnchorType, wire.NodeType)
+		wire.ProviderType, config, wire.IdentityType, wire.NodeType)
 
 	t.Setenv(spec.VolumeLossVariable, "")
-	_, err = doomedVolumes(t.Context(), exported)
+	_, err = volumesLostByDestroy(t.Context(), exported)
 	must.Fail(t, err, "adding data, or pool/a for all such, to the variable "+spec.VolumeLossVariable)
 	t.Setenv(spec.VolumeLossVariable, "other, pool/a")
-	lost, err := doomedVolumes(t.Context(), exported)
+	lost, err := volumesLostByDestroy(t.Context(), exported)
 	if must.Succeed(t, err); fmt.Sprint(lost) != "[data, of the claim shop/db, on any machine of a]" {
 		t.Errorf("got %v", lost)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/stackfile"
+	"github.com/slipway/slipway/internal/config/stackfile"
 )
 
 // logicalName is in every URN. It is fixed, so that changing the cluster's name is refused, not obeyed.

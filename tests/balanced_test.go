@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // balancedControlPlanes keeps the usual run short. A single one is also the harder case for a balancer, which

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 var figures = flag.String("figures", "", "run the benchmarks, and add their figures to this `file`")

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // failsPromptly wants the cause before kubeadm's own wait of four minutes could have ended.

@@ -18,11 +18,11 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/slipway/slipway/internal/cloud"
-	"github.com/slipway/slipway/internal/cloud/cloudtest"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/addons/vspherecloud"
+	"github.com/slipway/slipway/internal/addons/vspherecloud/cloudtest"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const driverUser = `CORP\svc-kube`
@@ -44,7 +44,7 @@ func TestSoakCloud(t *testing.T) {
 
 	tenant := manager.tenantStack(t)
 	tenant.secrets = map[string]spec.Text{"cloudProvider.password": password}
-	inside, outside := controller{manager, manager, cloud.ControllerName}, controller{tenant, manager, "tenant-vsphere-cloud"}
+	inside, outside := controller{manager, manager, vspherecloud.ControllerName}, controller{tenant, manager, "tenant-vsphere-cloud"}
 
 	step(t, "a node waits for its controller, which can run on it", func(t *testing.T) {
 		inside.up(t)
@@ -68,7 +68,7 @@ func TestSoakCloud(t *testing.T) {
 		const rotated = `Red0g` + confidential + `\`
 		client, before := manager.client(t), vms(t)
 		old := map[string]*corev1.Pod{}
-		for _, name := range []string{inside.name, outside.name, cloud.CSIController} {
+		for _, name := range []string{inside.name, outside.name, vspherecloud.CSIController} {
 			old[name] = scheduledPod(t, client, name, nil)
 		}
 		manager.secrets["csi.password"], manager.CSI.StorageClass.StoragePolicy = rotated, "Gold"
@@ -159,8 +159,8 @@ func scheduledPod(t *testing.T, client *kubernetes.Clientset, name string, befor
 func (s *stack) mustHaveDriver(t *testing.T, password string) {
 	t.Helper()
 	client := s.client(t)
-	scheduledPod(t, client, cloud.CSINode, nil)
-	config := cloudtest.ReadCSI(t, mountedFiles(t, client, scheduledPod(t, client, cloud.CSIController, nil))["/etc/cloud/csi-vsphere.conf"])
+	scheduledPod(t, client, vspherecloud.CSINode, nil)
+	config := cloudtest.ReadCSI(t, mountedFiles(t, client, scheduledPod(t, client, vspherecloud.CSIController, nil))["/etc/cloud/csi-vsphere.conf"])
 	want := cloudtest.CSIVCenter{User: driverUser, Password: password, Port: "443", Datacenters: "North Lab"}
 	if got := config.VirtualCenter[os.Getenv(spec.ServerVariable)]; got == nil || *got != want {
 		t.Errorf("the driver reads %+v", got)
@@ -180,7 +180,7 @@ func (s *stack) mustHaveDriver(t *testing.T, password string) {
 		t.Fatal("a claim gets no class")
 	}
 	class, err := client.StorageV1().StorageClasses().Get(t.Context(), *claim.Spec.StorageClassName, metav1.GetOptions{})
-	if must.Succeed(t, err); class.Provisioner != cloud.CSIDriver || class.Parameters["storagepolicyname"] != s.CSI.StorageClass.StoragePolicy {
+	if must.Succeed(t, err); class.Provisioner != vspherecloud.CSIDriver || class.Parameters["storagepolicyname"] != s.CSI.StorageClass.StoragePolicy {
 		t.Errorf("the default class is %+v", class)
 	}
 }

@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/forecast"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // unencrypted is in the stack file as it is, and still not for a bundle.

@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // TestDayTwo puts one small cluster through a life of changes, mistakes and losses.
@@ -129,7 +129,7 @@ func (s *stack) aimAt(t *testing.T, thorough bool) {
 	before := vms(t)
 	controlPlane := func(kind string) string { return s.urn(t, kind, "cluster.cp-0") }
 	harmless := []string{
-		s.urn(t, "Ledger", "cluster"), s.urn(t, "Founder", "cluster.cp"), s.urn(t, "Addons", "cluster.cp"),
+		s.urn(t, "MachinePlan", "cluster"), s.urn(t, "ClusterInit", "cluster.cp"), s.urn(t, "KubeadmAddons", "cluster.cp"),
 		controlPlane("Machine"), controlPlane("Node"), s.urn(t, "Machine", "cluster.general-0"), s.urn(t, "Node", "cluster.general-0"),
 		s.urn(t, "slipway", "cluster-lifecycle"), s.urn(t, "slipway", "cluster-planner"), s.urn(t, "vsphere", "cluster"),
 	}
@@ -151,7 +151,7 @@ func (s *stack) aimAt(t *testing.T, thorough bool) {
 	mustBeUntouched(t, before)
 
 	nothing := func() {}
-	s.refuses(t, nothing, upArgs("--replace", s.urn(t, "Anchor", "cluster")), "a new identity would disown it")
+	s.refuses(t, nothing, upArgs("--replace", s.urn(t, "ClusterIdentity", "cluster")), "a new identity would disown it")
 	s.refuses(t, nothing, upArgs("--target-replace", controlPlane("VirtualMachine")), "name it in the setting replace")
 	destroyed := []string{controlPlane("Machine")}
 	if thorough {

@@ -19,10 +19,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
-	"github.com/slipway/slipway/internal/engine"
-	"github.com/slipway/slipway/internal/forecast"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/cli/automation"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/testutil/must"
 	"github.com/slipway/slipway/stacks"
 )
 
@@ -47,17 +47,17 @@ func inBareProject(t *testing.T, project, stackFile string) {
 	must.Succeed(t, errors.Join(os.WriteFile("Pulumi.yaml", []byte(project), 0o600), os.WriteFile(bareFile, []byte(stackFile), 0o600)))
 }
 
-func openBare(t *testing.T) *engine.Stack {
+func openBare(t *testing.T) *automation.Stack {
 	t.Helper()
-	project, err := engine.FindProject("")
+	project, err := automation.FindProject("")
 	must.Succeed(t, err)
-	s, err := engine.Open(t.Context(), project, "bare", true)
+	s, err := automation.Open(t.Context(), project, "bare", true)
 	must.Succeed(t, err)
 	return s
 }
 
-func runInline(ctx context.Context, s *engine.Stack, program pulumi.RunFunc) error {
-	return s.Up(ctx, engine.Run{Program: program, NoPolicies: true}, forecast.Forecast{})
+func runInline(ctx context.Context, s *automation.Stack, program pulumi.RunFunc) error {
+	return s.Up(ctx, automation.Run{Program: program, NoPolicies: true}, forecast.Forecast{})
 }
 
 func noProgram(*pulumi.Context) error { return nil }
@@ -225,7 +225,7 @@ func TestTheCommandBreaksOnlyALockThatIsProvedDead(t *testing.T) {
 
 	must.Succeed(t, os.WriteFile(lock, []byte(held), 0o600))
 	var said string
-	s.Report = func(event engine.Event) { said += event.Message }
+	s.Report = func(event automation.Event) { said += event.Message }
 	must.Succeed(t, runInline(t.Context(), s, noProgram))
 	if activity, err := s.Activity(t.Context()); err != nil || activity.Killed || activity.Running || !strings.Contains(said, "taking over") {
 		t.Errorf("got %+v, %v after %q", activity, err, said)

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/f5/f5test"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/f5/f5test"
 )
 
 // TestSoakF5 serves real nodes through whatever members the declaration has, in turn and with no health check.

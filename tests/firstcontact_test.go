@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/stackfile"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/stackfile"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // The lab's second account, which holds only what `lab vcenter grant` gives it.

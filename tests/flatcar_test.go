@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // TestFlatcar has control planes that boot by Ignition and a pool that boots by cloud-init, on a site with

@@ -15,9 +15,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/oidc"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/aws/issuer"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // useOIDC gives the stack an identity provider. Its result signs in with the rights that addAddons grants.
@@ -25,11 +25,11 @@ func (s *stack) useOIDC(t *testing.T) func(*testing.T) {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	must.Succeed(t, err)
 	provider := serveTLS(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == oidc.KeysPath {
+		if r.URL.Path == issuer.KeysPath {
 			_ = json.NewEncoder(w).Encode(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: key.Public()}}})
 			return
 		}
-		document, _ := oidc.Discovery("https://" + r.Host)
+		document, _ := issuer.Discovery("https://" + r.Host)
 		_, _ = w.Write([]byte(document))
 	}))
 	s.ControlPlane.OIDC = &spec.OIDC{Issuer: provider.URL, ClientID: "kubernetes", GroupsClaim: "groups", CA: provider.authority}

@@ -10,9 +10,9 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/oidc"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/aws/issuer"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func (s *stack) addRole(site awsSite) {
@@ -35,8 +35,8 @@ func (s *stack) checkIssuer(t *testing.T) {
 	published := func(path string) []byte {
 		return run(t, "curl", "--silent", "--fail", "--max-time", "20", os.Getenv("AWS_ENDPOINT_URL")+"/"+s.IAM.Bucket+path)
 	}
-	discovery := decode[struct{ Issuer string }](t, published(oidc.DiscoveryPath))
-	keys := decode[jose.JSONWebKeySet](t, published(oidc.KeysPath))
+	discovery := decode[struct{ Issuer string }](t, published(issuer.DiscoveryPath))
+	keys := decode[jose.JSONWebKeySet](t, published(issuer.KeysPath))
 
 	const audience = "sts.amazonaws.com"
 	issued, err := s.client(t).CoreV1().ServiceAccounts(namespace).CreateToken(t.Context(), "default",

@@ -13,9 +13,9 @@ import (
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/ova/ovatest"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/clients/ova/ovatest"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // asNode makes an OVA boot what the lab's template does.

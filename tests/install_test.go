@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const module = "github.com/slipway/slipway"

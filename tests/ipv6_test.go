@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"testing"
 
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // TestSoakIPv6Only has no IPv4 address on any node. The worker boots by Ignition.

@@ -9,9 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/vip"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // failoverLimits are the longest gaps after the holder of the address dies: for new connections, and for one that is kept.

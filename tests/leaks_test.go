@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const (
@@ -214,7 +214,7 @@ func TestSoakLeaks(t *testing.T) {
 		mustHoldNone(t, "the state", s.export(t), all)
 	})
 	t.Run("one release is refreshed alone", func(t *testing.T) {
-		s.must(t, "refresh", "--yes", "--skip-preview", "--target", s.urn(t, "Release", "cluster.token"), "--target", "**:Relay::*")
+		s.must(t, "refresh", "--yes", "--skip-preview", "--target", s.urn(t, "Release", "cluster.token"), "--target", "**:APIRelay::*")
 	})
 	logged(t, "destroy", "--yes", "--skip-preview", "--logflow")
 	mustEqual(t, "VMs after the destroy", vmNames(t), nil)

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // runWatched returns the most that a command and all its descendants had resident together, in MiB.

@@ -10,9 +10,9 @@ import (
 
 	"go4.org/netipx"
 
-	"github.com/slipway/slipway/internal/forecast"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // slipwayBeside runs the command in the directory of the stack's file, and returns its standard output and error.

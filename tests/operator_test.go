@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 var question = regexp.MustCompile(`(password|to go on): $`)

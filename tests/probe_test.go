@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // pace is how often a probe starts a request, and how long it gives each.

@@ -17,10 +17,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // smallQuota is reached by two dozen ConfigMaps.
@@ -194,7 +194,7 @@ func (r rescue) destroyBlindly(t *testing.T) {
 		destroy := r.stack.command(t, "destroy", "--yes", "--skip-preview")
 		destroy.Env = append(destroy.Env, spec.UserVariable+"=least@vsphere.local", spec.PasswordVariable+"=Cast'off-4Lm8")
 		out, err := destroy.CombinedOutput()
-		if err == nil || !strings.Contains(string(out), reason) || !strings.Contains(string(r.export(t)), wire.AnchorType) {
+		if err == nil || !strings.Contains(string(out), reason) || !strings.Contains(string(r.export(t)), wire.IdentityType) {
 			t.Fatalf("the destroy ends with %v, and should keep the anchor and say %q:\n%s", err, reason, out)
 		}
 	}

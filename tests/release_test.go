@@ -17,9 +17,9 @@ import (
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 var record = flag.Bool("record", false, "build the stack local, and keep it as that of the current format")
@@ -77,7 +77,7 @@ func (s *stack) mustOnlyGainTheRelay(t *testing.T, flags ...string) {
 	}
 	mustEqual(t, "changes", changes, []string{
 		"create pulumi:providers:slipway cluster.cp-relay",
-		"create slipway:index:Relay cluster.cp",
+		"create slipway:index:APIRelay cluster.cp",
 		"update pulumi:providers:kubernetes cluster.cp",
 	})
 }

@@ -17,13 +17,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // TestSoakRemovals tries to lose a local volume, a protected pool and the pod network by ordinary edits.
 func TestSoakRemovals(t *testing.T) {
-	const worker, ledger = "keep-general-0-g1", "/var/lib/books/ledger"
+	const worker, machinePlan = "keep-general-0-g1", "/var/lib/books/ledger"
 	s := soakStack(t, "keep", 1, 1)
 	s.DeletionProtection = true
 	s.up(t)
@@ -32,9 +32,9 @@ func TestSoakRemovals(t *testing.T) {
 	user, client := installed{s, filepath.Join(t.TempDir(), "slipway")}, s.client(t)
 	must.Succeed(t, os.Symlink(program, user.program))
 
-	lab(t, "vm", "exec", worker, "--", "mkdir", "-p", filepath.Dir(ledger))
+	lab(t, "vm", "exec", worker, "--", "mkdir", "-p", filepath.Dir(machinePlan))
 	bindLocalVolume(t, client, "books", worker)
-	writeToClaim(t, client, "books", filepath.Base(ledger))
+	writeToClaim(t, client, "books", filepath.Base(machinePlan))
 	before := vms(t)
 	roll := func() { s.pool(func(p *spec.WorkerPool) { p.Memory += spec.GiB }) }
 
@@ -82,7 +82,7 @@ func TestSoakRemovals(t *testing.T) {
 		mustBeUntouched(t, before)
 		s.mustBeWhole(t)
 		s.mustBeSettled(t)
-		mustEqual(t, "the volume's content", []string{lab(t, "vm", "exec", worker, "--", "cat", ledger)}, []string{"precious"})
+		mustEqual(t, "the volume's content", []string{lab(t, "vm", "exec", worker, "--", "cat", machinePlan)}, []string{"precious"})
 	})
 
 	stale := filepath.Join(t.TempDir(), "state.json")

@@ -17,13 +17,13 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/slipway/slipway/internal/firstboot"
-	"github.com/slipway/slipway/internal/kubeadm"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/payload"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/bootstrap/firstboot"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/bootstrap/payload"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // script builds a cluster with no Pulumi and no agent: it clones, and runs kubeadm in each guest as SSH would.
@@ -117,7 +117,7 @@ func (s *script) clone(node kubeadm.Node) error {
 }
 
 func (s *script) kubeadm(node kubeadm.Node) error {
-	archive, err := payload.Request{Cluster: s.cluster, Identity: s.identity, Node: node, Found: node.Name == s.controlPlanes[0].Name}.Archive()
+	archive, err := payload.Request{Cluster: s.cluster, Identity: s.identity, Node: node, Init: node.Name == s.controlPlanes[0].Name}.Archive()
 	if err != nil {
 		return err
 	}

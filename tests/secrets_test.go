@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/state"
+	"github.com/slipway/slipway/internal/provider/state"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 var (

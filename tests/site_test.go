@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // siteAddress is the lab's own on the nodes' network, where a test can play a server of the site.

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/stackfile"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/stackfile"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const localFile = "stacks/Pulumi.local.yaml"

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // TestPlainDHCPExternal takes every road that local does not: unsealed delivery where vCenter hides what

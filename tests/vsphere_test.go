@@ -16,9 +16,9 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/vcenter/vcentertest/admin"
+	"github.com/slipway/slipway/internal/clients/vcenter/vcentertest/admin"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // administrator works in the vCenter or on the host that the environment names.

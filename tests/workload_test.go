@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/slipway/slipway/internal/kubeadm"
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const (

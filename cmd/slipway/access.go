@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/pipeline"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/slipway/slipway/internal/golden"
+	"github.com/slipway/slipway/internal/testutil/golden"
 )
 
 func TestCommandsAndFlagsOnlyGrow(t *testing.T) {

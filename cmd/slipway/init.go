@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"github.com/slipway/slipway/internal/doctor"
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/cli/automation"
+	"github.com/slipway/slipway/internal/cli/doctor"
+	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/stackfile"
 	"github.com/slipway/slipway/internal/policy"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/stackfile"
-	"github.com/slipway/slipway/internal/vcenter"
 )
 
 // questions are init's flags of text: the name, what is asked for, and the default.
@@ -74,7 +74,7 @@ func newInitCommand() *cobra.Command {
 only if it passes the preflight. The password comes from VSPHERE_PASSWORD, or is asked for and stored as a secret.`,
 		Args: takesNone,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			project, err := engine.FindProject(dir)
+			project, err := automation.FindProject(dir)
 			if err != nil {
 				return err
 			}
@@ -97,7 +97,7 @@ only if it passes the preflight. The password comes from VSPHERE_PASSWORD, or is
 	return cmd
 }
 
-func (i *interview) write(ctx context.Context, project engine.Project, d *draft) error {
+func (i *interview) write(ctx context.Context, project automation.Project, d *draft) error {
 	d.Name = i.answer("stack", "")
 	d.Protected = policy.IsProductionName(d.Name)
 	path := project.File(d.Name)
@@ -105,7 +105,7 @@ func (i *interview) write(ctx context.Context, project engine.Project, d *draft)
 		return fmt.Errorf("%s exists; edit it, or choose another name", path)
 	}
 	secretsProvider := i.cmd.Flag("secrets-provider").Value.String()
-	if err := engine.CheckSecretsProvider(secretsProvider); err != nil {
+	if err := automation.CheckSecretsProvider(secretsProvider); err != nil {
 		return fmt.Errorf("--secrets-provider: %w", err)
 	}
 	config := map[string]string{spec.ServerField: i.answer("server", os.Getenv(spec.ServerVariable)), spec.UserField: i.answer("user", os.Getenv(spec.UserVariable))}
@@ -154,7 +154,7 @@ func (i *interview) write(ctx context.Context, project engine.Project, d *draft)
 		return err
 	}
 	if password := config[spec.PasswordField]; password != "" {
-		stack, err := engine.Open(ctx, project, d.Name, true)
+		stack, err := automation.Open(ctx, project, d.Name, true)
 		if err == nil {
 			err = stack.SetSecret(ctx, spec.PasswordField, password)
 		}

@@ -7,10 +7,10 @@ import (
 
 	"github.com/vmware/govmomi/vim25/soap"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/stackfile"
-	"github.com/slipway/slipway/internal/vcenter/vcentertest"
+	"github.com/slipway/slipway/internal/clients/vcenter/vcentertest"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/stackfile"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestInitAsksForWhatIsNotGivenAndWritesOnlyASoundFile(t *testing.T) {

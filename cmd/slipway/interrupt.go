@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/cli/automation"
 )
 
 // echoTime is how soon a signal is the first one over again. timeout(1) sends each to the process, and then to its group.
@@ -18,7 +18,7 @@ const echoTime = 100 * time.Millisecond
 // interruptible returns a context that the first interrupt ends and the second aborts. The third is the system's.
 func interruptible(out io.Writer) context.Context {
 	ctx, stop := context.WithCancel(context.Background())
-	ctx, abort := engine.WithAbort(ctx)
+	ctx, abort := automation.WithAbort(ctx)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	// A terminal that has gone away asks for no more than an interrupt does, and under nohup for nothing.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/cli/automation"
 	"github.com/slipway/slipway/pipeline"
 )
 
@@ -31,7 +31,7 @@ func (t *target) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&t.asJSON, "json", false, "print the result as JSON")
 	// It fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("stack", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		project, _ := engine.FindProject(t.dir)
+		project, _ := automation.FindProject(t.dir)
 		return project.Stacks(), cobra.ShellCompDirectiveNoFileComp
 	})
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/internal/engine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/stackfile"
+	"github.com/slipway/slipway/internal/cli/automation"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/stackfile"
 )
 
 func newValidateCommand() *cobra.Command {
@@ -40,7 +40,7 @@ type verdict struct {
 }
 
 func validate(cmd *cobra.Command, path string, printSpec, asJSON bool) error {
-	project, err := engine.FindProject(filepath.Dir(path))
+	project, err := automation.FindProject(filepath.Dir(path))
 	if err != nil {
 		return err
 	}

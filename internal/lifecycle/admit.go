@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/kubeadm"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 // admit readies the cluster for one more node, and returns that node's token. It is minted only now, so it

@@ -7,15 +7,15 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/slipway/slipway/internal/balancer"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // What stands in front of the API: a balancer with an API, or HAProxy's VMs.
 
 // chosenFront is the name that the balancer with an API gave itself.
-var chosenFront = machine.Front{Host: "inside.example.test", PublicHost: "outside.example.test", Port: spec.APIServerPort}
+var chosenFront = machine.APIAddress{Host: "inside.example.test", PublicHost: "outside.example.test", Port: spec.APIServerPort}
 
 type target struct {
 	pool    string
@@ -76,7 +76,7 @@ func (b simBalancer) Sync(_ context.Context, members balancer.Members) error {
 	return err
 }
 
-// callBehindFrontend is a call that the provider can make only once the frontend has told it where to.
+// callBehindFrontend is a call that the provider can make only once the APIEndpoint has told it where to.
 func (w *world) callBehindFrontend() error {
 	if w.kind == withBalancerAPI && w.beforeFrontend {
 		w.violate("a step that does not wait for the frontend uses the endpoint")
@@ -142,8 +142,8 @@ func (w *world) checkEndpointConverged() {
 		if node := w.nodes[vm.name]; node != nil && node.withdrawn {
 			w.violate("%s is left withdrawn", vm.name)
 		}
-		if front := vm.Status.Front; w.kind == withBalancerAPI && (front == nil || front.Host != chosenFront.Host) {
-			w.violate("%s records the endpoint %v", vm.name, front)
+		if apiAddress := vm.Status.APIAddress; w.kind == withBalancerAPI && (apiAddress == nil || apiAddress.Host != chosenFront.Host) {
+			w.violate("%s records the endpoint %v", vm.name, apiAddress)
 		}
 	}
 	if w.kind == withBalancerAPI && !maps.Equal(w.targets, serving) {

@@ -8,11 +8,11 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/slipway/slipway/internal/backup"
-	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/clients/backup"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 const (
@@ -26,8 +26,8 @@ const (
 	agentStartsWithin = 30 * time.Second
 )
 
-// errFounderOff is no failed init: vSphere has forgotten how that ended, and it must not succeed twice.
-var errFounderOff = errors.New("it is powered off, and may have started the cluster; power it on and run `pulumi up` again, or add its name to replace to start afresh")
+// errInitNodeOff is no failed init: vSphere has forgotten how that ended, and it must not succeed twice.
+var errInitNodeOff = errors.New("it is powered off, and may have started the cluster; power it on and run `pulumi up` again, or add its name to replace to start afresh")
 
 // boot follows one VM from power-on until kubeadm has finished on it.
 type boot struct {
@@ -64,7 +64,7 @@ func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 	}
 	err = b.explain(err)
 	// The guest goes on by itself, and the next update picks it up where it is.
-	if ctx.Err() != nil || b.report.State == guest.Done || errors.Is(err, errFounderOff) {
+	if ctx.Err() != nil || b.report.State == guest.Done || errors.Is(err, errInitNodeOff) {
 		return err
 	}
 	ctx, cancel := afterwards(ctx)
@@ -134,7 +134,7 @@ func (b *boot) step(ctx context.Context) error {
 	// Delivery may be plain although vCenter shows what the guest says.
 	switch awaited := cmp.Or(b.sent, b.report.Pending); {
 	case !vm.PoweredOn && b.found && b.wasSentPayload():
-		return wait.Final(errFounderOff)
+		return wait.Final(errInitNodeOff)
 	case !vm.PoweredOn:
 		return b.pending(ctx, "waiting for the VM to be powered on")
 	case b.report.State == guest.Failed && b.report.ID == guest.BootID:
@@ -221,14 +221,14 @@ func (b *boot) confirm(ctx context.Context) error {
 		return wait.Final(fmt.Errorf("a node by its name belongs to %s; delete that node", node.ProviderID))
 	}
 	if err == nil && b.found {
-		err = b.API.CheckFounded(ctx, b.name.String())
+		err = b.API.CheckInitialized(ctx, b.name.String())
 	}
 	if err == nil && b.snapshot != nil {
 		// A snapshot remembers nodes that are no more.
 		err = b.forgetLost(ctx, Everything)
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %w", b.pending(ctx, "waiting for the API at "+b.Front.ForSlipway(b.Cluster.Endpoint).URL()), err)
+		return fmt.Errorf("%w: %w", b.pending(ctx, "waiting for the API at "+b.APIAddress.ForSlipway(b.Cluster.Endpoint).URL()), err)
 	}
 	return nil
 }
@@ -240,7 +240,7 @@ func (b *boot) locate(ctx context.Context) (err error) {
 		return err
 	}
 	b.exposed = true
-	return wait.Final(b.exposeFounder(ctx, b.vm))
+	return wait.Final(b.exposeInitNode(ctx, b.vm))
 }
 
 // address never takes the first one reported on trust: it may be the virtual one.
@@ -250,7 +250,7 @@ func (b *boot) address(ctx context.Context) (netip.Addr, error) {
 	}
 	subnet := b.pool.Network.Subnet
 	for _, address := range b.vm.GuestAddresses {
-		if address.String() != b.Front.Host && (!subnet.IsValid() || subnet.Contains(address)) {
+		if address.String() != b.APIAddress.Host && (!subnet.IsValid() || subnet.Contains(address)) {
 			return address, nil
 		}
 	}

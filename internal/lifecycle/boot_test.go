@@ -10,11 +10,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/slipway/slipway/internal/backup/backuptest"
-	"github.com/slipway/slipway/internal/guest"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/clients/backup/backuptest"
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 func (e *engine) count(event string) (n int) {
@@ -175,7 +175,7 @@ func TestARestoreGoesOnWhileBatchesAreTaken(t *testing.T) {
 			err := e.run("restore", 0, func(ctx context.Context) error {
 				o := e.operator()
 				o.Fleet = &slowFleet{Fleet: o.Fleet, vm: vm, limit: limit}
-				return o.Found(ctx, vm.Name, false)
+				return o.Init(ctx, vm.Name, false)
 			})
 			if want != "" {
 				e.mustRefuse(err, want)

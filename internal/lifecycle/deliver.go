@@ -4,11 +4,11 @@ import (
 	"context"
 	"time"
 
-	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/kubeadm"
-	"github.com/slipway/slipway/internal/payload"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/bootstrap/payload"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // deliver is the first step that touches the cluster, and comes only once the guest is known to be fit.
@@ -25,13 +25,13 @@ func (b *boot) deliver(ctx context.Context) error {
 func (b *boot) nodeArchive(ctx context.Context) ([]byte, error) {
 	admit := b.admit
 	if b.found {
-		admit = func(context.Context) (string, error) { return b.API.FoundingToken(b.name.String()) }
+		admit = func(context.Context) (string, error) { return b.API.InitToken(b.name.String()) }
 	}
 	token, err := admit(ctx)
 	if err != nil {
 		return nil, err
 	}
-	request := payload.Request{Cluster: b.forNodes(), Identity: b.Identity, Found: b.found, Node: kubeadm.Node{
+	request := payload.Request{Cluster: b.forNodes(), Identity: b.Identity, Init: b.found, Node: kubeadm.Node{
 		Name: b.name.String(), Pool: b.pool, Address: b.vm.Status.Address, IPv6: b.vm.Mark.Others[spec.IPv6Key],
 		ProviderID: b.vm.ProviderID(), GuestID: b.vm.GuestID, Token: token, ClusterID: b.Identity.ID,
 	}}

@@ -6,18 +6,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slipway/slipway/internal/diagnosis"
-	"github.com/slipway/slipway/internal/forecast"
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/lifecycle/diagnosis"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/plan/planner"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 // glanceTimeout is for a question that a cluster need not answer.
 const glanceTimeout = 10 * time.Second
 
 // diagnose says why the cluster has not answered.
-func (o *Operator) diagnose(ctx context.Context, in ledger.Input, failure error) spec.Problem {
+func (o *Operator) diagnose(ctx context.Context, in planner.Input, failure error) spec.Problem {
 	var controlPlanes []diagnosis.ControlPlane
 	filled := map[int]bool{}
 	for _, vm := range in.VMs {
@@ -48,7 +48,7 @@ func (o *Operator) diagnose(ctx context.Context, in ledger.Input, failure error)
 
 // checkClock is for a plan that makes tokens and certificates. It is the API server that judges those, so vCenter's clock
 // counts only when there is no other.
-func (o *Operator) checkClock(ctx context.Context, in ledger.Input, plan ledger.Plan) (spec.Problems, error) {
+func (o *Operator) checkClock(ctx context.Context, in planner.Input, plan planner.Plan) (spec.Problems, error) {
 	if !slices.ContainsFunc(plan.Forecast.Changes, func(c forecast.Change) bool { return c.Node != "" }) {
 		return nil, nil
 	}
@@ -67,7 +67,7 @@ func (o *Operator) checkClock(ctx context.Context, in ledger.Input, plan ledger.
 
 // checkTakenBack refuses to keep a restored VM whose BIOS UUID is new. A Node's provider ID cannot change, and the vSphere
 // plugin, the cloud controller and the CSI driver all find the VM by the old one.
-func (o *Operator) checkTakenBack(ctx context.Context, in ledger.Input, plan ledger.Plan) (problems spec.Problems) {
+func (o *Operator) checkTakenBack(ctx context.Context, in planner.Input, plan planner.Plan) (problems spec.Problems) {
 	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
 	defer cancel()
 	retired := plan.Forecast.Retired()

@@ -3,8 +3,8 @@ package lifecycle_test
 import (
 	"testing"
 
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/spec/spectest"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
 )
 
 // Every control plane changes its subnet, and the balancers must learn the new ones first.

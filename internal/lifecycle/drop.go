@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // wholeFor is how long one reading of every VM serves the deletions of a scale-in. A drain takes longer.

@@ -6,41 +6,41 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/slipway/slipway/internal/balancer"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 // forNodes is the spec with the endpoint that nodes are told.
 func (o *Operator) forNodes() spec.Cluster {
 	cluster := o.Cluster
-	cluster.Endpoint = o.Front.ForNodes(cluster.Endpoint)
+	cluster.Endpoint = o.APIAddress.ForNodes(cluster.Endpoint)
 	return cluster
 }
 
-// unstatedFront is what a VM's status records, which is nothing if the spec says it all.
-func (o *Operator) unstatedFront() *machine.Front {
-	if _, stated := machine.StatedFront(o.Cluster.Endpoint); stated {
+// unstatedAPIAddress is what a VM's status records, which is nothing if the spec says it all.
+func (o *Operator) unstatedAPIAddress() *machine.APIAddress {
+	if _, stated := machine.StatedAPIAddress(o.Cluster.Endpoint); stated {
 		return nil
 	}
-	return &o.Front
+	return &o.APIAddress
 }
 
-// CheckFront refuses an address that is not in the certificates of the running API servers.
-func (o *Operator) CheckFront(ctx context.Context, front machine.Front) error {
+// CheckAPIAddress refuses an address that is not in the certificates of the running API servers.
+func (o *Operator) CheckAPIAddress(ctx context.Context, apiAddress machine.APIAddress) error {
 	vms, err := o.observe(ctx, machine.Name.IsControlPlane)
 	if err != nil {
 		return err
 	}
-	old, found := machine.RecordedFront(slices.DeleteFunc(vms, func(vm machine.VM) bool { return !vm.HasJoined() }))
-	if !found || old.Host == front.Host && old.PublicHost == front.PublicHost {
+	old, found := machine.RecordedAPIAddress(slices.DeleteFunc(vms, func(vm machine.VM) bool { return !vm.HasJoined() }))
+	if !found || old.Host == apiAddress.Host && old.PublicHost == apiAddress.PublicHost {
 		return nil
 	}
 	return spec.Problem{
 		Field: "endpoint",
 		Message: fmt.Sprintf("the cluster was built for %s (nodes use %s), and cannot move to %s (%s)",
-			old.PublicHost, old.Host, front.PublicHost, front.Host),
+			old.PublicHost, old.Host, apiAddress.PublicHost, apiAddress.Host),
 		Remedy: "take the change back; if the old balancer is lost, delete the control plane VMs, set restore.snapshot and name the workers in replace",
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 func (e *engine) balancerNames() (names []string) {
@@ -59,7 +59,7 @@ func TestARollConvergesBehindEachEndpointWhereverItIsKilled(t *testing.T) {
 
 func TestABalancerThatHasMovedIsRefusedBeforeAnyNodeLeaves(t *testing.T) {
 	scenarioOf(t, withBalancerAPI, func(e *engine) {
-		e.front.PublicHost, e.cluster.Image.Template = "moved.example.test", "other"
+		e.apiAddress.PublicHost, e.cluster.Image.Template = "moved.example.test", "other"
 		e.mustRefuse(e.up(0), "was built for outside.example.test")
 		if len(e.nodes) != 5 || len(e.targets) != 5 {
 			e.violate("the nodes are %v", e.nodeNames())
@@ -89,7 +89,7 @@ func TestAnExternalControlPlaneIsWaitedForUntilItsDeadline(t *testing.T) {
 
 func TestAKubeconfigMayRenewItsAuthorityButNotLeadElsewhere(t *testing.T) {
 	scenarioOf(t, withExternalControlPlane, func(e *engine) {
-		e.front.Authority = "renewed"
+		e.apiAddress.Authority = "renewed"
 		e.mustConverge()
 		e.nodes = map[string]*simNode{}
 		e.mustRefuse(e.up(0), "leads to another cluster")

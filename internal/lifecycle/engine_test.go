@@ -15,12 +15,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/slipway/slipway/internal/ledger"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
 	"github.com/slipway/slipway/internal/provider"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // engine does with the real provider what Pulumi does: it checks, diffs and then creates or updates each resource, in any
@@ -32,10 +32,10 @@ type engine struct {
 	replaced []stored
 	// clones are the vSphere plugin's resources.
 	clones map[machine.Slot]machine.Name
-	// plan is the ledger's output.
-	plan ledger.Plan
-	// front is what the frontend is given.
-	front machine.Front
+	// plan is the planner's output.
+	plan planner.Plan
+	// apiAddress is what the APIEndpoint is given.
+	apiAddress machine.APIAddress
 	// blockMoves is set by what may give the control plane new addresses, until an update converges.
 	blockMoves      bool
 	continueOnError bool
@@ -84,7 +84,7 @@ func (e *engine) run(command string, fuse int, work func(context.Context) error)
 	defer cancel()
 	e.fuse, e.killed, e.kill = fuse, false, cancel
 	e.providers, e.interrupted, e.interrupt = nil, false, e.signalCancellation
-	e.born = e.born || slices.ContainsFunc(e.vms, func(vm *simVM) bool { return vm.Status.Founder && vm.done })
+	e.born = e.born || slices.ContainsFunc(e.vms, func(vm *simVM) bool { return vm.Status.RunsInit && vm.done })
 	e.logf("%s", command)
 	err := work(ctx)
 	e.logf("%s ends: %v", command, err)
@@ -115,7 +115,7 @@ func (e *engine) start(around outside, config property.Map, program bool) p.Prov
 // operator is for the tests that call one step of the lifecycle by itself.
 func (e *engine) operator() *lifecycle.Operator {
 	return &lifecycle.Operator{
-		Cluster: e.cluster, Identity: identity, Front: e.front, Fleet: e.world, API: e.world, Etcd: e.world,
+		Cluster: e.cluster, Identity: identity, APIAddress: e.apiAddress, Fleet: e.world, API: e.world, Etcd: e.world,
 		Progress: func(context.Context, string) {},
 	}
 }

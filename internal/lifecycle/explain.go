@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // explain adds the guest's own words to a failure.

@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
 )
 
 // What differs when something else runs the control plane.
@@ -20,14 +20,14 @@ const externalField = "controlPlane.external"
 
 // examineExternal is examine. Until a node has joined, the control plane may still be on its way, and
 // AwaitExternal does the checks.
-func (o *Operator) examineExternal(ctx context.Context, in *ledger.Input) (problems spec.Problems, err error) {
+func (o *Operator) examineExternal(ctx context.Context, in *planner.Input) (problems spec.Problems, err error) {
 	if !in.HasNodes() {
 		if _, silent := o.API.Answering(ctx); silent != nil {
 			return nil, ctx.Err()
 		}
 	}
 	moved := slices.ContainsFunc(in.VMs, func(vm machine.VM) bool {
-		return vm.HasJoined() && vm.Status.Front != nil && vm.Status.Front.Authority != o.Front.Authority
+		return vm.HasJoined() && vm.Status.APIAddress != nil && vm.Status.APIAddress.Authority != o.APIAddress.Authority
 	})
 	if !moved && !in.NeedsHealth() {
 		return nil, nil
@@ -49,7 +49,7 @@ func (o *Operator) examineExternal(ctx context.Context, in *ledger.Input) (probl
 // AwaitExternal returns once nodes can join.
 func (o *Operator) AwaitExternal(ctx context.Context) error {
 	timeout := o.Cluster.ControlPlane.External.Timeout
-	o.Progress(ctx, "waiting for the API at "+o.Front.PublicURL())
+	o.Progress(ctx, "waiting for the API at "+o.APIAddress.PublicURL())
 	err := wait.For(ctx, timeout.Std(), func(ctx context.Context) error {
 		if err := o.API.CheckJoinable(ctx); err != nil {
 			return err
@@ -58,7 +58,7 @@ func (o *Operator) AwaitExternal(ctx context.Context) error {
 	})
 	if errors.Is(err, wait.ErrTimeout) {
 		return spec.Problem{
-			Field: externalField, Message: fmt.Sprintf("waiting %s for the control plane at %s %s", timeout, o.Front.PublicURL(), err),
+			Field: externalField, Message: fmt.Sprintf("waiting %s for the control plane at %s %s", timeout, o.APIAddress.PublicURL(), err),
 			Remedy: "check that it runs and can be reached from here, or raise " + externalField + ".timeout",
 		}
 	}
@@ -70,11 +70,11 @@ func (o *Operator) checkExternal(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return wait.Final(ledger.CheckSkew(o.Cluster, version).Err())
+	return wait.Final(planner.CheckSkew(o.Cluster, version).Err())
 }
 
-// Vacate takes all of the stack's nodes out of a control plane that lives on, and leaves their VMs powered off.
-func (o *Operator) Vacate(ctx context.Context) error {
+// RemoveAllNodes takes all of the stack's nodes out of a control plane that lives on, and leaves their VMs powered off.
+func (o *Operator) RemoveAllNodes(ctx context.Context) error {
 	vms, err := o.Fleet.List(ctx, Everything)
 	if err != nil {
 		return err
@@ -118,13 +118,13 @@ func (o *Operator) empty(ctx context.Context, vms []machine.VM, drain bool) erro
 		names = append(names, vm.Name)
 	}
 	// The first look spares the nodes a cordon, and the second sees a volume that was bound meanwhile.
-	if err := o.checkVolumes(ctx, beforeEviction, ledger.InDestroy, names...); err != nil {
+	if err := o.checkVolumes(ctx, beforeEviction, planner.InDestroy, names...); err != nil {
 		return err
 	}
 	if err := forAll(ctx, vms, func(ctx context.Context, vm machine.VM) error { return o.API.Cordon(ctx, vm.Name.String()) }); err != nil {
 		return err
 	}
-	if err := o.checkVolumes(ctx, beforeEviction, ledger.InDestroy, names...); err != nil || !drain {
+	if err := o.checkVolumes(ctx, beforeEviction, planner.InDestroy, names...); err != nil || !drain {
 		return err
 	}
 	err := forAll(ctx, vms, func(ctx context.Context, vm machine.VM) error {
@@ -133,7 +133,7 @@ func (o *Operator) empty(ctx context.Context, vms []machine.VM, drain bool) erro
 	if err != nil {
 		return err
 	}
-	return o.checkVolumes(ctx, afterEviction, ledger.InDestroy, names...)
+	return o.checkVolumes(ctx, afterEviction, planner.InDestroy, names...)
 }
 
 func forAll(ctx context.Context, vms []machine.VM, step func(context.Context, machine.VM) error) error {

@@ -11,11 +11,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 // The world is the lifecycle's Fleet, API and Etcd.
@@ -114,7 +114,7 @@ func (w *world) stopVM(name, verb string, stop func(*simVM)) error {
 	if w.born && vm.HasJoined() && w.ready(name) && w.quorate() && !w.nodes[name].drained && (!w.vacating || w.hasRefuge()) {
 		w.violate("%s%s, which was not drained", verb, name)
 	}
-	if !vm.HasJoined() && vm.Status.Founder && !vm.done {
+	if !vm.HasJoined() && vm.Status.RunsInit && !vm.done {
 		// An init that never finished takes nothing with it.
 		w.logf("%s%s", verb, name)
 		stop(vm)
@@ -124,10 +124,10 @@ func (w *world) stopVM(name, verb string, stop func(*simVM)) error {
 	return nil
 }
 
-func (w *world) Answering(context.Context) ([]string, error) { return nil, w.request() }
-func (w *world) CheckFounded(context.Context, string) error  { return w.request() }
-func (w *world) CheckEndpoint(context.Context, string) error { return w.request() }
-func (w *world) Configure(context.Context, []byte) error     { return w.request() }
+func (w *world) Answering(context.Context) ([]string, error)    { return nil, w.request() }
+func (w *world) CheckInitialized(context.Context, string) error { return w.request() }
+func (w *world) CheckEndpoint(context.Context, string) error    { return w.request() }
+func (w *world) Configure(context.Context, []byte) error        { return w.request() }
 
 func (w *world) UpgradeAddons(_ context.Context, version spec.Version) error {
 	return w.change(func() {
@@ -148,7 +148,7 @@ func (w *world) CertificateExpiry(context.Context, string) (time.Time, error) {
 	return time.Now().Add(w.cluster.Certificates.Validity.Std()), w.request()
 }
 
-func (w *world) FoundingToken(node string) (string, error) {
+func (w *world) InitToken(node string) (string, error) {
 	for index := range 2 {
 		fills := func(vm *simVM) bool { return w.isBalancer(vm) && vm.Name.Index == index && vm.HasJoined() }
 		if !w.killed && w.kind == withHAProxy && !slices.ContainsFunc(w.vms, fills) {

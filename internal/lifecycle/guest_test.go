@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 const (
@@ -72,7 +72,7 @@ func (vm *simVM) announce(state guest.State) {
 }
 
 func (vm *simVM) deaf() bool {
-	return vm.Mark.Shape["image.template"] == deafTemplate && !vm.Status.Founder && !vm.cured
+	return vm.Mark.Shape["image.template"] == deafTemplate && !vm.Status.RunsInit && !vm.cured
 }
 
 func (vm *simVM) report(state guest.State) {

@@ -7,9 +7,9 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // A control plane that something else runs, and the nodes that others have joined to it.
@@ -44,17 +44,17 @@ func (w *world) hasRefuge() bool {
 	return false
 }
 
-// vacate deletes the anchor, killed after so many calls unless that is 0.
+// vacate deletes the ClusterIdentity, killed after so many calls unless that is 0.
 func (e *engine) vacate(fuse int) error {
 	e.vacating, e.gentle = true, false
 	return e.run("vacate", fuse, func(ctx context.Context) error {
 		fixed := map[string]string{wire.ModeField: wire.ExternalMode}
-		anchor := wire.AnchorState{
-			AnchorInputs: wire.AnchorInputs{Name: e.cluster.Name, Fixed: fixed},
-			Format:       wire.Format, ClusterID: identity.ID, Identity: encodedIdentity,
+		clusterIdentity := wire.IdentityState{
+			IdentityInputs: wire.IdentityInputs{Name: e.cluster.Name, Fixed: fixed},
+			Format:         wire.Format, ClusterID: identity.ID, Identity: encodedIdentity,
 		}
 		planner := e.start(outside{e, &lockedWorld{world: e.world}}, e.plannerConfig(), false)
-		return planner.Delete(ctx, p.DeleteRequest{Urn: resourceKey{kind: wire.AnchorType}.urn(), Properties: encode(e.t, anchor)})
+		return planner.Delete(ctx, p.DeleteRequest{Urn: resourceKey{kind: wire.IdentityType}.urn(), Properties: encode(e.t, clusterIdentity)})
 	})
 }
 

@@ -3,7 +3,7 @@ package lifecycle_test
 import (
 	"testing"
 
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 func TestAnInterruptFinishesTheNodeInHandAndStartsNoOther(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/kubeadm"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // Prepare makes way for a machine before its VM is cloned.
@@ -163,7 +163,7 @@ func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) 
 		return nil, fmt.Errorf("%s is on its way out; run `pulumi up` with no --target", name)
 	}
 	if vm.Status.Claims++; vm.Status.Phase != machine.Joined {
-		vm.Status.Phase, vm.Status.Front = machine.Joining, o.unstatedFront()
+		vm.Status.Phase, vm.Status.APIAddress = machine.Joining, o.unstatedAPIAddress()
 		vm.Status.Untried = !pool.Balancer
 	}
 	return &boot{Operator: o, name: name, pool: pool.At(name.Index), vm: vm, report: guest.Read(vm.Guestinfo)}, o.Fleet.Save(ctx, vm, nil)

@@ -3,8 +3,8 @@ package lifecycle
 import (
 	"context"
 
-	"github.com/slipway/slipway/internal/kubeadm"
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // Keep takes back the unfinished replacement of a machine that is to stay after all.

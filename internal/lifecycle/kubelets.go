@@ -6,8 +6,8 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/slipway/slipway/internal/kubeadm"
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // Kubelets with rotate-server-certificates ask for their serving certificates, and Kubernetes approves none by itself.

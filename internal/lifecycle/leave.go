@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 // Retire takes a machine out of the cluster and destroys its VM.

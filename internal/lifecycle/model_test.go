@@ -25,11 +25,11 @@ import (
 
 	"k8s.io/client-go/util/keyutil"
 
-	"github.com/slipway/slipway/internal/backup/backuptest"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/backup/backuptest"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 var (
@@ -101,8 +101,8 @@ func newEngine(t *testing.T, seed uint64, kind kind) *engine {
 		nodes: map[string]*simNode{}, tokens: map[string]bool{}, founders: map[string]bool{}, takenDown: map[machine.Slot]bool{},
 	}}
 	var stated bool
-	if e.front, stated = machine.StatedFront(cluster.Endpoint); !stated {
-		e.front = chosenFront
+	if e.apiAddress, stated = machine.StatedAPIAddress(cluster.Endpoint); !stated {
+		e.apiAddress = chosenFront
 	}
 	e.notePeaks()
 	return e
@@ -165,7 +165,7 @@ func (e *engine) sequence(snapshot string) {
 		for range e.random.IntN(3) {
 			e.changeSpec()
 		}
-		if (e.has(wire.FounderType) || e.cluster.IsHosted()) && e.random.IntN(3) == 0 {
+		if (e.has(wire.ClusterInitType) || e.cluster.IsHosted()) && e.random.IntN(3) == 0 {
 			e.injectFault()
 		}
 	}
@@ -228,8 +228,8 @@ func (e *engine) changeSpec() {
 	case 10:
 		c.Drain.Force = !c.Drain.Force
 	case 11:
-		// A --replace of the ledger loses the last plan.
-		delete(e.state, resourceKey{kind: wire.LedgerType})
+		// A --replace of the planner loses the last plan.
+		delete(e.state, resourceKey{kind: wire.MachinePlanType})
 		e.blockMoves = true
 	case 12:
 		e.allowSomeVolumeLoss(pool)
@@ -321,7 +321,7 @@ func (e *engine) mend(snapshot string) {
 	e.pass(10 * time.Second)
 
 	// A balancer with an API leads only to those that have served.
-	served := slices.ContainsFunc(e.vms, func(vm *simVM) bool { return vm.Name.IsControlPlane() && (vm.HasJoined() || vm.Status.Founder) })
+	served := slices.ContainsFunc(e.vms, func(vm *simVM) bool { return vm.Name.IsControlPlane() && (vm.HasJoined() || vm.Status.RunsInit) })
 	if e.born && (!e.quorate() || e.kind == withBalancerAPI && !served) {
 		e.logf("the quorum is lost: restore")
 		for _, vm := range slices.Clone(e.vms) {

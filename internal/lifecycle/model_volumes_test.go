@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // Node-local volumes, which pods claim whenever they like, and which die with their VM.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // checkVacant fails if any cluster's API answers at the endpoint, for a caller that is about to start one there.
@@ -22,7 +22,7 @@ func (o *Operator) checkVacant(ctx context.Context) error {
 	}
 	if holder := o.Identity.Kubernetes.StrangerIn(err); holder != "" {
 		cluster := o.Cluster
-		cluster.Endpoint = o.Front.ForSlipway(cluster.Endpoint)
+		cluster.Endpoint = o.APIAddress.ForSlipway(cluster.Endpoint)
 		return machine.EndpointHeld(cluster, holder)
 	}
 	return ctx.Err()

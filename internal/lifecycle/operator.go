@@ -14,12 +14,12 @@ import (
 	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/slipway/slipway/internal/balancer"
-	"github.com/slipway/slipway/internal/guest"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 // settleTimeout is how long etcd gets to come to rest, and how long cleaning up after a failure may take.
@@ -45,7 +45,7 @@ type API interface {
 	Greet(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error)
 	Version(ctx context.Context) (spec.Version, error)
 	CheckJoinable(ctx context.Context) error
-	CheckFounded(ctx context.Context, founder string) error
+	CheckInitialized(ctx context.Context, initNode string) error
 	CheckEndpoint(ctx context.Context, node string) error
 	Configure(ctx context.Context, configuration []byte) error
 	CertificateExpiry(ctx context.Context, node string) (time.Time, error)
@@ -64,7 +64,7 @@ type API interface {
 	SpreadDNS(ctx context.Context) error
 	BudgetDNS(ctx context.Context, nodes int) error
 
-	FoundingToken(node string) (string, error)
+	InitToken(node string) (string, error)
 	MintToken(ctx context.Context, node string, life time.Duration) (string, error)
 	RevokeToken(ctx context.Context, node string) error
 
@@ -94,10 +94,10 @@ type Etcd interface {
 type Operator struct {
 	Cluster spec.Cluster
 	// Identity has only its ID and the Kubernetes authority's certificate if the control plane is external.
-	Identity pki.Identity
-	Front    machine.Front
-	Fleet    Fleet
-	API      API
+	Identity   pki.Identity
+	APIAddress machine.APIAddress
+	Fleet      Fleet
+	API        API
 	// Etcd is nil if the control plane is external.
 	Etcd Etcd
 	// Balancer is nil unless the endpoint's members are set through an API.
@@ -146,7 +146,7 @@ func Everything(machine.Name) bool { return true }
 // recorded this may have been killed, and the cluster must not be founded again.
 func settle(vm machine.VM) machine.VM {
 	unrecorded := vm.Status.Phase == machine.Joining || vm.Status.Phase == machine.Failed
-	if vm.Status.Founder && unrecorded && guest.Read(vm.Guestinfo).State == guest.Done {
+	if vm.Status.RunsInit && unrecorded && guest.Read(vm.Guestinfo).State == guest.Done {
 		vm.Status.Phase = machine.Joined
 	}
 	return vm

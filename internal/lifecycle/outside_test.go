@@ -3,13 +3,13 @@ package lifecycle_test
 import (
 	"context"
 
-	"github.com/slipway/slipway/internal/balancer"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/vcenter"
 )
 
 // systems is the world, or the world behind a lock.
@@ -34,30 +34,30 @@ func (o outside) Preflight(context.Context, vcenter.Request) (vcenter.Report, er
 }
 
 func (o outside) ControlPlane(endpoint spec.Endpoint, _ pki.Identity) (provider.Connection, error) {
-	o.engine.direct = o.engine.kind == withHAProxy && endpoint.Host != o.engine.front.Host
+	o.engine.direct = o.engine.kind == withHAProxy && endpoint.Host != o.engine.apiAddress.Host
 	return provider.Connection{API: o.systems, Etcd: o.systems}, nil
 }
 
 func (o outside) ExternalControlPlane(string, string) (provider.Connection, error) {
-	return provider.Connection{API: o.systems, Front: o.engine.front, Authority: identity.Kubernetes.Certificate}, nil
+	return provider.Connection{API: o.systems, APIAddress: o.engine.apiAddress, Authority: identity.Kubernetes.Certificate}, nil
 }
 
 func (o outside) TargetGroups(context.Context, balancer.AWS, []balancer.TargetGroup) (balancer.Balancer, error) {
 	return simBalancer{o.engine.world}, nil
 }
 
-func (w *world) Survey(context.Context) (sightings []vcenter.Sighting, err error) {
+func (w *world) Survey(context.Context) (vmRefs []vcenter.VMRef, err error) {
 	for _, vm := range w.vms {
-		sightings = append(sightings, vcenter.Sighting{Name: vm.Name, Mark: vm.Mark})
+		vmRefs = append(vmRefs, vcenter.VMRef{Name: vm.Name, Mark: vm.Mark})
 	}
-	return sightings, w.call()
+	return vmRefs, w.call()
 }
 
 // The world has no images to import, no tags and no hosts.
 
 func (w *world) Expect(machine.Name) {}
 
-func (w *world) Supply(context.Context, spec.Cluster, machine.Name, machine.Supply) (string, error) {
+func (w *world) StageImage(context.Context, spec.Cluster, machine.Name, machine.Staging) (string, error) {
 	return "", nil
 }
 

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slipway/slipway/internal/backup"
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/clients/backup"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 const (
@@ -22,25 +22,25 @@ const (
 	lagTimeout = 90 * time.Second
 )
 
-// Plan adds what vCenter and the cluster hold to the ledger's input. It changes nothing. When the error is a
+// Plan adds what vCenter and the cluster hold to the planner's input. It changes nothing. When the error is a
 // spec.Problems, the plan still says which pools would get VMs.
-func (o *Operator) Plan(ctx context.Context, in ledger.Input) (ledger.Plan, error) {
+func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, error) {
 	// Before all else, since what follows may lead to giving a control plane up.
 	var snapshot backup.Summary
 	if restore := o.Cluster.Restore; restore != nil {
 		var err error
 		if snapshot, err = backup.Verify(restore.Snapshot, o.Identity); err != nil {
-			return ledger.Plan{}, spec.Problems{backup.Problem(err)}
+			return planner.Plan{}, spec.Problems{backup.Problem(err)}
 		}
 	}
 	vms, err := o.observe(ctx, Everything)
 	if err != nil {
-		return ledger.Plan{}, err
+		return planner.Plan{}, err
 	}
 	in.Cluster, in.VMs, in.DigestKey, in.Now = o.Cluster, vms, o.Identity.DigestKey(), time.Now()
 	aside, err := o.planAside(ctx, vms)
 	if err := cmp.Or(err, in.CheckOneLife().Err()); err != nil {
-		return ledger.Plan{}, err
+		return planner.Plan{}, err
 	}
 	examine := o.examine
 	if o.Cluster.IsHosted() {
@@ -48,36 +48,36 @@ func (o *Operator) Plan(ctx context.Context, in ledger.Input) (ledger.Plan, erro
 	}
 	problems, err := examine(ctx, &in)
 	if err != nil {
-		return ledger.Plan{}, err
+		return planner.Plan{}, err
 	}
 	if !in.Live() {
-		if in.Last.Generation > 0 && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Status.Founder }) {
+		if in.Last.Generation > 0 && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Status.RunsInit }) {
 			if err := o.checkSilent(ctx); err != nil {
-				return ledger.Plan{}, err
+				return planner.Plan{}, err
 			}
 		}
 		if o.Cluster.Restore != nil {
-			problems = slices.Concat(problems, ledger.CheckRestore(o.Cluster, snapshot.Version, snapshot.Etcd), ledger.CheckQuota(o.Cluster, snapshot.Used))
+			problems = slices.Concat(problems, planner.CheckRestore(o.Cluster, snapshot.Version, snapshot.Etcd), planner.CheckQuota(o.Cluster, snapshot.Used))
 		}
 	}
 
-	plan, err := ledger.Make(in)
+	plan, err := planner.Make(in)
 	refusals, _ := errors.AsType[spec.Problems](err)
 	plan.Restored = in.Restored(plan)
-	if plan.Founding && in.Last.Generation > 0 && o.Cluster.Restore == nil {
+	if plan.Initializing && in.Last.Generation > 0 && o.Cluster.Restore == nil {
 		plan.FoundEmpty = in.Now
 	}
 	describeAside(&plan, aside)
 	clock, err := o.checkClock(ctx, in, plan)
 	if err != nil {
-		return ledger.Plan{}, err
+		return planner.Plan{}, err
 	}
 	problems = slices.Concat(clock, problems, refusals, o.planVolumes(ctx, in, &plan), o.checkTakenBack(ctx, in, plan))
 	return plan, problems.Err()
 }
 
 // examine fills in the cluster's health, if the plan needs it.
-func (o *Operator) examine(ctx context.Context, in *ledger.Input) (problems spec.Problems, err error) {
+func (o *Operator) examine(ctx context.Context, in *planner.Input) (problems spec.Problems, err error) {
 	if !in.NeedsHealth() {
 		return nil, nil
 	}
@@ -88,8 +88,8 @@ func (o *Operator) examine(ctx context.Context, in *ledger.Input) (problems spec
 }
 
 // letHealthSettle waits for news that is known to lag: that a deleted VM's node is dead, and that a new member
-// can be reached. What has not changed by then is for the ledger to judge.
-func (o *Operator) letHealthSettle(ctx context.Context, in *ledger.Input) error {
+// can be reached. What has not changed by then is for the planner to judge.
+func (o *Operator) letHealthSettle(ctx context.Context, in *planner.Input) error {
 	for deadline := time.Now().Add(lagTimeout); time.Now().Before(deadline); {
 		alarmed := slices.ContainsFunc(in.Health.Members, func(m quorum.Member) bool { return m.Alarmed })
 		if alarmed || len(in.Unseen()) == 0 && (o.Cluster.IsHosted() || in.Health.Members.CheckQuorum() == nil) {
@@ -106,12 +106,12 @@ func (o *Operator) letHealthSettle(ctx context.Context, in *ledger.Input) error 
 	return nil
 }
 
-func (o *Operator) health(ctx context.Context) (*ledger.Health, error) {
+func (o *Operator) health(ctx context.Context) (*planner.Health, error) {
 	nodes, err := o.API.Nodes(ctx)
 	if err != nil {
 		return nil, err
 	}
-	health := &ledger.Health{Nodes: nodes}
+	health := &planner.Health{Nodes: nodes}
 	if o.Cluster.IsHosted() {
 		health.Version, err = o.API.Version(ctx)
 	} else {

@@ -11,12 +11,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/slipway/slipway/internal/balancer"
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // The resources that the components declare, and their edges. The components' own tests hold them to the same graph.
@@ -24,10 +24,10 @@ import (
 const vmType = "vsphere:index/virtualMachine:VirtualMachine"
 
 var (
-	ledgerKey   = resourceKey{kind: wire.LedgerType}
-	frontendKey = resourceKey{kind: wire.FrontendType}
-	founderKey  = resourceKey{kind: wire.FounderType}
-	addonsKey   = resourceKey{kind: wire.AddonsType}
+	machinePlanKey = resourceKey{kind: wire.MachinePlanType}
+	apiEndpointKey = resourceKey{kind: wire.APIEndpointType}
+	clusterInitKey = resourceKey{kind: wire.ClusterInitType}
+	addonsKey      = resourceKey{kind: wire.KubeadmAddonsType}
 )
 
 func (e *engine) plannerConfig() property.Map {
@@ -39,31 +39,31 @@ func (e *engine) plannerConfig() property.Map {
 }
 
 func (e *engine) ledgerInputs() property.Map {
-	inputs := wire.LedgerInputs{Cluster: e.cluster, Identity: encodedIdentity}
+	inputs := wire.MachinePlanInputs{Cluster: e.cluster, Identity: encodedIdentity}
 	for key, resource := range e.state {
 		if key.kind == wire.MachineType {
-			inputs.Holdings.Generation = max(inputs.Holdings.Generation, e.parse(resource.outputs.Get("name").AsString()).Generation)
+			inputs.Contents.Generation = max(inputs.Contents.Generation, e.parse(resource.outputs.Get("name").AsString()).Generation)
 		}
 	}
 	return encode(e.t, inputs)
 }
 
-// replan tells whether another update would change the ledger.
+// replan tells whether another update would change the planner.
 func (e *engine) replan() (bool, error) {
 	defer func() { e.direct = false }()
-	diff, err := e.diff(context.Background(), e.start(outside{e, e.world}, e.plannerConfig(), true), ledgerKey, e.ledgerInputs())
+	diff, err := e.diff(context.Background(), e.start(outside{e, e.world}, e.plannerConfig(), true), machinePlanKey, e.ledgerInputs())
 	return diff.HasChanges, err
 }
 
 func (e *engine) update(ctx context.Context) error {
 	config, inputs := e.plannerConfig(), e.ledgerInputs()
-	err := e.register(ctx, e.start(outside{e, e.world}, config, true), ledgerKey, inputs)
+	err := e.register(ctx, e.start(outside{e, e.world}, config, true), machinePlanKey, inputs)
 	if e.direct = false; err != nil {
 		return err
 	}
 	e.readPlan()
 
-	// Only the ledger reads replace.
+	// Only the planner reads replace.
 	config = config.Set("cluster", property.New(inputs.Get("cluster").AsMap().Delete("replace", spec.VolumeLossField))).Set("identity", inputs.Get("identity"))
 	instance := e.start(outside{e, e.world}, config, true)
 	e.beforeFrontend = true
@@ -74,11 +74,11 @@ func (e *engine) update(ctx context.Context) error {
 }
 
 func (e *engine) readPlan() {
-	plan, err := wire.Convert[ledger.Plan](resource.ToResourcePropertyValue(e.state[ledgerKey].outputs.Get("plan")).Mappable())
+	plan, err := wire.Convert[planner.Plan](resource.ToResourcePropertyValue(e.state[machinePlanKey].outputs.Get("plan")).Mappable())
 	must.Succeed(e.t, err)
 	if !plan.SameMachines(e.plan) {
 		e.logf("plan %+v", plan.Pools)
-		if !e.blockMoves && slices.ContainsFunc(plan.Pools[spec.BalancerPool], func(entry ledger.Entry) bool {
+		if !e.blockMoves && slices.ContainsFunc(plan.Pools[spec.BalancerPool], func(entry planner.Entry) bool {
 			return strings.Contains(entry.Reason, "does not forward")
 		}) {
 			e.violate("a balancer is replaced although the control plane has kept its size")
@@ -103,26 +103,26 @@ func nodesOf(pool string, slots []int) (keys []resourceKey) {
 }
 
 func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
-	frontend := step{key: frontendKey, run: func() error {
+	apiEndpoint := step{key: apiEndpointKey, run: func() error {
 		e.beforeFrontend = false
 		allowed := encode(e.t, e.cluster).Get(spec.VolumeLossField)
-		return e.register(ctx, instance, frontendKey, encode(e.t, e.frontendInputs()).Set(spec.VolumeLossField, allowed))
+		return e.register(ctx, instance, apiEndpointKey, encode(e.t, e.frontendInputs()).Set(spec.VolumeLossField, allowed))
 	}}
-	founder := step{key: founderKey, after: []resourceKey{frontendKey}, run: func() error {
+	initNode := step{key: clusterInitKey, after: []resourceKey{apiEndpointKey}, run: func() error {
 		e.joining = e.plan.Pools[spec.ControlPlanePool][0].Name
-		err := e.register(ctx, instance, founderKey, encode(e.t, wire.FounderInputs{Name: e.joining}))
+		err := e.register(ctx, instance, clusterInitKey, encode(e.t, wire.ClusterInitInputs{Name: e.joining}))
 		e.joining, e.born = "", e.born || err == nil
 		return err
 	}}
-	if e.plan.Founding {
-		founder.after = append(founder.after, resourceKey{vmType, machine.Slot{Pool: spec.ControlPlanePool}})
+	if e.plan.Initializing {
+		initNode.after = append(initNode.after, resourceKey{vmType, machine.Slot{Pool: spec.ControlPlanePool}})
 	}
 	addons := step{key: addonsKey, run: func() error {
-		return e.register(ctx, instance, addonsKey, encode(e.t, wire.Addons{KubernetesVersion: e.cluster.KubernetesVersion}))
+		return e.register(ctx, instance, addonsKey, encode(e.t, wire.KubeadmAddons{KubernetesVersion: e.cluster.KubernetesVersion}))
 	}}
-	joinable, current := founderKey, addonsKey
+	joinable, current := clusterInitKey, addonsKey
 	if e.cluster.IsHosted() {
-		joinable, current = frontendKey, frontendKey
+		joinable, current = apiEndpointKey, apiEndpointKey
 	}
 	var steps []step
 	for _, pool := range e.cluster.Pools() {
@@ -130,7 +130,7 @@ func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
 			owner, vm, node := e.slotSteps(ctx, instance, pool, entry)
 			switch {
 			case pool.Balancer:
-				frontend.after = append(frontend.after, node.key)
+				apiEndpoint.after = append(apiEndpoint.after, node.key)
 			case pool.IsControlPlane():
 				addons.after = append(addons.after, node.key)
 			case entry.New && e.plan.WorkersWait:
@@ -138,22 +138,22 @@ func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
 			}
 			if !pool.Balancer {
 				if node.after = append(node.after, joinable); len(entry.Clear) > 0 {
-					owner.after = append(owner.after, frontendKey)
+					owner.after = append(owner.after, apiEndpointKey)
 				}
 			}
 			steps = append(steps, owner, vm, node)
 		}
 	}
 	if e.cluster.IsHosted() {
-		return append(steps, frontend)
+		return append(steps, apiEndpoint)
 	}
-	return append(steps, frontend, founder, addons)
+	return append(steps, apiEndpoint, initNode, addons)
 }
 
-func (e *engine) frontendInputs() wire.FrontendInputs {
-	inputs := wire.FrontendInputs{Name: e.cluster.Name}
+func (e *engine) frontendInputs() wire.APIEndpointInputs {
+	inputs := wire.APIEndpointInputs{Name: e.cluster.Name}
 	if !e.cluster.IsHosted() {
-		inputs.Front = e.front
+		inputs.APIAddress = e.apiAddress
 	}
 	if e.kind == withBalancerAPI {
 		inputs.TargetGroups = []balancer.TargetGroup{{ARN: "arn"}}
@@ -161,7 +161,7 @@ func (e *engine) frontendInputs() wire.FrontendInputs {
 	return inputs
 }
 
-func (e *engine) slotSteps(ctx context.Context, instance p.Provider, pool spec.Pool, entry ledger.Entry) (owner, vm, node step) {
+func (e *engine) slotSteps(ctx context.Context, instance p.Provider, pool spec.Pool, entry planner.Entry) (owner, vm, node step) {
 	name := e.parse(entry.Name)
 	owner = step{key: resourceKey{wire.MachineType, name.Slot}, after: nodesOf(pool.Name, entry.After)}
 	owner.run = func() error {
@@ -188,7 +188,7 @@ func (e *engine) slotSteps(ctx context.Context, instance p.Provider, pool spec.P
 }
 
 // clone is the vSphere plugin's create: the VM first, and only then its marks and its power.
-func (e *engine) clone(pool spec.Pool, name machine.Name, entry ledger.Entry) error {
+func (e *engine) clone(pool spec.Pool, name machine.Name, entry planner.Entry) error {
 	if err := e.call(); err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 // A diagnosis asks its questions together, so these change nothing. Only the endpoint can be reached.

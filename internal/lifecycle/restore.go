@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
 )
 
 // A restore never destroys what is left of the old control plane, which may hold newer data than the snapshot.
@@ -76,8 +76,8 @@ func (o *Operator) SetAside(ctx context.Context) error {
 	return nil
 }
 
-// describeAside corrects the ledger, which was not shown these VMs and takes them for gone.
-func describeAside(plan *ledger.Plan, aside []machine.VM) {
+// describeAside corrects the planner, which was not shown these VMs and takes them for gone.
+func describeAside(plan *planner.Plan, aside []machine.VM) {
 	for _, vm := range aside {
 		entries := plan.Pools[vm.Name.Pool]
 		if vm.Name.Index >= len(entries) {

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/backup/backuptest"
+	"github.com/slipway/slipway/internal/clients/backup/backuptest"
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 const survivor = "m-cp-0-g1"

@@ -6,8 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/slipway/slipway/internal/backup/backuptest"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/clients/backup/backuptest"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // scenario starts from a cluster that has converged.

@@ -3,13 +3,13 @@ package lifecycle
 import (
 	"context"
 
-	"github.com/slipway/slipway/internal/balancer"
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// exposeFounder also waits for a balancer that takes minutes to use a new address. kubeadm init has one attempt, and
+// exposeInitNode also waits for a balancer that takes minutes to use a new address. kubeadm init has one attempt, and
 // gives up on an endpoint that does not lead to it.
-func (o *Operator) exposeFounder(ctx context.Context, vm machine.VM) error {
+func (o *Operator) exposeInitNode(ctx context.Context, vm machine.VM) error {
 	if err := o.expose(ctx, vm); err != nil {
 		return err
 	}

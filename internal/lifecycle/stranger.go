@@ -3,8 +3,8 @@ package lifecycle
 import (
 	"context"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // Several stacks may join nodes to one control plane, so a Node by a machine's name need not be that machine's.

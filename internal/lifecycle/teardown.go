@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 const concurrentDestroys = 8
@@ -80,7 +80,7 @@ func (o *Operator) CheckMachineSeen(ctx context.Context, name machine.Name) erro
 	if _, exists, err := o.Fleet.Get(ctx, name); err != nil || exists {
 		return err
 	}
-	// The anchor asks a control plane that answers, once for all machines.
+	// The ClusterIdentity asks a control plane that answers, once for all machines.
 	if _, silent := o.API.Answering(ctx); silent == nil {
 		return nil
 	}

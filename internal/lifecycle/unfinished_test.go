@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/guest"
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestAScaleInGetsRidOfAMemberThatVotesUnseen(t *testing.T) {

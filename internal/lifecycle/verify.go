@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/slipway/slipway/internal/kubeadm"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // A node that is Ready need not work. These checks stand between kubeadm's success and the end of its predecessor.

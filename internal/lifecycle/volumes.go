@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
 )
 
 // No VM is destroyed with a node-local volume on it, unless the user has allowed that.
 
 // planVolumes notes in a plan the volumes that it may destroy, and returns those that it may not as problems.
-func (o *Operator) planVolumes(ctx context.Context, in ledger.Input, plan *ledger.Plan) (problems spec.Problems) {
+func (o *Operator) planVolumes(ctx context.Context, in planner.Input, plan *planner.Plan) (problems spec.Problems) {
 	departing := in.Departing(*plan)
 	// A cluster that does not answer has been refused already. One that is yet to be restored is asked at each drain.
 	if len(departing) == 0 || in.Health == nil {
@@ -25,9 +25,9 @@ func (o *Operator) planVolumes(ctx context.Context, in ledger.Input, plan *ledge
 			"mend that; Slipway must be able to list nodes, pods, PersistentVolumes and their claims")
 		return problems
 	}
-	losses := ledger.SortLosses(volumes, departing, spec.NewVolumeLoss(o.Cluster.AllowVolumeLoss))
+	losses := planner.SortLosses(volumes, departing, spec.NewVolumeLoss(o.Cluster.AllowVolumeLoss))
 	plan.Forecast.LostVolumes = losses.Allowed
-	return losses.Problems(ledger.InUpdate)
+	return losses.Problems(planner.InUpdate)
 }
 
 func (o *Operator) volumesOnlyOn(ctx context.Context, names []machine.Name) ([]machine.Volume, error) {
@@ -58,7 +58,7 @@ func (o *Operator) checkVolumes(ctx context.Context, when look, setting string, 
 		return err
 	}
 	volumes = slices.DeleteFunc(volumes, func(volume machine.Volume) bool { return volume.Unsure && when == afterEviction })
-	return ledger.SortLosses(volumes, names, allowed).Problems(setting).Err()
+	return planner.SortLosses(volumes, names, allowed).Problems(setting).Err()
 }
 
 // guardDrain lets a failed node through, which must stop serving whatever it holds. Its VM is left for guardDisks.
@@ -66,7 +66,7 @@ func (o *Operator) guardDrain(ctx context.Context, when look, vm machine.VM) err
 	if !vm.HasJoined() {
 		return nil
 	}
-	if err := o.checkVolumes(ctx, when, ledger.InUpdate, vm.Name); err != nil {
+	if err := o.checkVolumes(ctx, when, planner.InUpdate, vm.Name); err != nil {
 		return fmt.Errorf("%s stays: %w", vm.Name, err)
 	}
 	return nil
@@ -83,7 +83,7 @@ func (o *Operator) guardDisks(ctx context.Context, vm machine.VM) error {
 	if taken, err := o.nameIsTaken(ctx, vm); err != nil || taken {
 		return err
 	}
-	if err := o.checkVolumes(ctx, afterEviction, ledger.InUpdate, vm.Name); err != nil {
+	if err := o.checkVolumes(ctx, afterEviction, planner.InUpdate, vm.Name); err != nil {
 		return fmt.Errorf("the VM %s stays: %w", vm.Name, err)
 	}
 	return nil

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 func (e *engine) mustServe(name string) {
@@ -99,13 +99,13 @@ func TestAHostedStackIsNotVacatedOfAVolume(t *testing.T) {
 		e.mustConverge()
 		o := e.operator()
 		o.API, e.vacating = lateVolume{o.API, e, "cordon"}, true
-		e.mustRefuse(o.Vacate(e.t.Context()), spec.VolumeLossVariable)
+		e.mustRefuse(o.RemoveAllNodes(e.t.Context()), spec.VolumeLossVariable)
 		for _, vm := range e.vms {
 			e.mustServe(vm.name)
 		}
 		o = e.operator()
 		o.Cluster.AllowVolumeLoss = []string{"late"}
-		if err := o.Vacate(e.t.Context()); err != nil || len(e.nodes) > 0 {
+		if err := o.RemoveAllNodes(e.t.Context()); err != nil || len(e.nodes) > 0 {
 			e.violate("the nodes stay: %v", err)
 		}
 	})

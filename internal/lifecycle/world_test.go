@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/quorum"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 // kind is what serves the API.
@@ -64,7 +64,7 @@ type world struct {
 
 	// targets are those of the balancer with an API.
 	targets map[target]bool
-	// beforeFrontend is set from the plan until the frontend's step, and direct while a plan goes round dead balancers.
+	// beforeFrontend is set from the plan until the APIEndpoint's step, and direct while a plan goes round dead balancers.
 	beforeFrontend, direct bool
 	// joining names the machine that a step is making a node of.
 	joining string

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 type tags struct {
@@ -19,7 +19,7 @@ var requiredTags = rule[tags]{
 	name:        "required-tags",
 	description: "Every machine and load balancer has the required tags.",
 	cluster: func(o tags, c spec.Cluster, found *spec.Problems) {
-		for _, part := range occupied(c.Parts()) {
+		for _, part := range occupied(c.ZonePools()) {
 			for _, category := range o.Categories {
 				if part.Placement.Tags[category] == "" {
 					found.Add(part.Field, "has no tag of the category "+category, "add one to placement.tags, in the cluster or in the pool")
@@ -51,7 +51,7 @@ var approvedImages = rule[approved]{
 	name:        "approved-images",
 	description: "Machines are made from approved templates, library items, OVAs and disks.",
 	cluster: func(o approved, c spec.Cluster, found *spec.Problems) {
-		for _, part := range occupied(c.Parts()) {
+		for _, part := range occupied(c.ZonePools()) {
 			image := part.Image
 			pinned := image.SHA256 != "" && o.has("sha256:"+strings.ToLower(image.SHA256))
 			if !pinned && !o.has(cmp.Or(image.Template, image.Library, image.OVA, image.VMDK)) {
@@ -66,7 +66,7 @@ var approvedVersions = rule[approved]{
 	name:        "approved-versions",
 	description: "Nodes run an approved version of Kubernetes.",
 	cluster: func(o approved, c spec.Cluster, found *spec.Problems) {
-		for _, part := range occupied(c.NodeParts()) {
+		for _, part := range occupied(c.NodeZonePools()) {
 			field, version := "kubernetesVersion", part.KubernetesVersion.String()
 			if part.KubernetesVersion != c.KubernetesVersion {
 				field = part.Field + "." + field

@@ -3,8 +3,8 @@ package policy
 import (
 	"fmt"
 
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 var controlPlaneReplicas = rule[noOptions]{
@@ -41,12 +41,12 @@ var controlPlaneSpread = rule[noOptions]{
 	},
 }
 
-// The anchor is judged, and not the ledger, by whose turn an update would already have lifted the protection.
+// The ClusterIdentity is judged, and not the planner, by whose turn an update would already have lifted the protection.
 var deletionProtection = rule[noOptions]{
 	name:        "deletion-protection",
 	description: "The cluster is protected from pulumi destroy.",
 	resource: func(_ noOptions, r subject, found *spec.Problems) error {
-		if r.Type == wire.AnchorType && !r.Options.Protect {
+		if r.Type == wire.IdentityType && !r.Options.Protect {
 			found.Add("deletionProtection", "is not true", "set it; to retire the cluster, make this rule advisory for the update that turns it off")
 		}
 		return nil

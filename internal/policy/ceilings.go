@@ -3,7 +3,7 @@ package policy
 import (
 	"fmt"
 
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // hardware is what machines take, or may take. As a ceiling, zero is none.
@@ -39,7 +39,7 @@ var machineSize = rule[hardware]{
 	description: "No machine is larger than the ceiling.",
 	defaults:    hardware{CPUs: 64, Memory: 512 * spec.GiB, Disk: 4 * spec.TiB},
 	cluster: func(ceiling hardware, c spec.Cluster, found *spec.Problems) {
-		for _, part := range occupied(c.Parts()) {
+		for _, part := range occupied(c.ZonePools()) {
 			ceiling.check(part.Field, "each machine has", hardwareOf(part), found)
 		}
 	},

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 type credentials struct {

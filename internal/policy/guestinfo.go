@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 var sealedDelivery = rule[noOptions]{

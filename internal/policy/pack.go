@@ -17,8 +17,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/policyx"
 
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // ProductionKey is the stack key that says whether the rules are mandatory.

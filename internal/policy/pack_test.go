@@ -8,9 +8,9 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/policyx"
 
-	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/policy"
 	"github.com/slipway/slipway/internal/policy/policytest"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestRulesAreMandatoryOnlyInProduction(t *testing.T) {
@@ -42,7 +42,7 @@ func TestAMistakeInTheOptionsIsAnError(t *testing.T) {
 		`{"quota": {"maxCpu": 8}}`:             {"quota", `"maxCpu"`, "maxCpus, maxDisk, maxMachines, maxMemory"},
 		`{"machine-size": {"maxMemory": "8"}}`: {"machine-size", "has no unit"},
 	} {
-		_, err := policytest.Judge(t, production(t), options, ledger(t))
+		_, err := policytest.Judge(t, production(t), options, machinePlan(t))
 		must.Fail(t, err, want...)
 	}
 }
@@ -75,6 +75,6 @@ func TestTheExampleNamesOnlyRulesAndTheirOptions(t *testing.T) {
 	if len(rules) > 0 {
 		t.Errorf("these are no rules: %s", rules)
 	}
-	_, err = policytest.Judge(t, production(t), string(example), ledger(t))
+	_, err = policytest.Judge(t, production(t), string(example), machinePlan(t))
 	must.Succeed(t, err)
 }

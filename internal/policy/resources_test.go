@@ -14,12 +14,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/policyx"
 
-	"github.com/slipway/slipway/internal/firstboot"
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/bootstrap/firstboot"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
 	"github.com/slipway/slipway/internal/policy/policytest"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const (
@@ -77,18 +77,18 @@ func asJSON[T any](t *testing.T, value T) string {
 	return string(data)
 }
 
-// ledger has a cluster that need not be valid.
-func ledger(t *testing.T, edits ...func(*spec.Cluster)) res {
+// machinePlan has a cluster that need not be valid.
+func machinePlan(t *testing.T, edits ...func(*spec.Cluster)) res {
 	t.Helper()
 	c := spectest.Cluster(t)
 	for _, edit := range edits {
 		edit(&c)
 	}
-	return unknown(ours(declared(t, wire.LedgerType, `{"cluster": %s}`, asJSON(t, c))), "identity")
+	return unknown(ours(declared(t, wire.MachinePlanType, `{"cluster": %s}`, asJSON(t, c))), "identity")
 }
 
-func anchor(t *testing.T, protected bool) res {
-	r := ours(declared(t, wire.AnchorType, `{}`))
+func clusterIdentity(t *testing.T, protected bool) res {
+	r := ours(declared(t, wire.IdentityType, `{}`))
 	r.Options.Protect = protected
 	return r
 }

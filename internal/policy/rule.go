@@ -12,8 +12,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/policyx"
 
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // rule is one policy. The fields of Options are its keys in the pack's configuration.
@@ -21,7 +21,7 @@ type rule[Options any] struct {
 	name, description string
 	// defaults holds no list, which decoding would write into.
 	defaults Options
-	// cluster judges a ledger's settings, and resource any other resource. Either may be nil.
+	// cluster judges a planner's settings, and resource any other resource. Either may be nil.
 	cluster  func(o Options, c spec.Cluster, found *spec.Problems)
 	resource func(o Options, r subject, found *spec.Problems) error
 }
@@ -52,10 +52,10 @@ func (r rule[Options]) of(s stack) policyx.Policy {
 
 func (r rule[Options]) judge(options Options, resource subject) (found spec.Problems, err error) {
 	switch {
-	case resource.Type == wire.LedgerType && r.cluster != nil:
-		var ledger wire.LedgerInputs
-		if ledger, err = inputsOf[wire.LedgerInputs](resource); err == nil {
-			r.cluster(options, ledger.Cluster, &found)
+	case resource.Type == wire.MachinePlanType && r.cluster != nil:
+		var machinePlan wire.MachinePlanInputs
+		if machinePlan, err = inputsOf[wire.MachinePlanInputs](resource); err == nil {
+			r.cluster(options, machinePlan.Cluster, &found)
 		}
 	case r.resource != nil:
 		err = r.resource(options, resource, &found)

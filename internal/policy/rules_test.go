@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/internal/firstboot"
-	"github.com/slipway/slipway/internal/must"
+	"github.com/slipway/slipway/internal/bootstrap/firstboot"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
 	"github.com/slipway/slipway/internal/policy/policytest"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // verdict is what a rule says of a resource. With no text, the resource passes.
@@ -26,30 +26,30 @@ type verdict struct {
 func availabilityVerdicts(t *testing.T) map[string][]verdict {
 	return map[string][]verdict{
 		"control-plane-replicas": {
-			{"three", ledger(t), "", ""},
-			{"hosted", ledger(t, hosted), "", ""},
-			{"one", ledger(t, replicas(1)), "", "controlPlane.replicas: is 1; use 3"},
-			{"four", ledger(t, replicas(4)), "", "controlPlane.replicas: is 4"},
+			{"three", machinePlan(t), "", ""},
+			{"hosted", machinePlan(t, hosted), "", ""},
+			{"one", machinePlan(t, replicas(1)), "", "controlPlane.replicas: is 1; use 3"},
+			{"four", machinePlan(t, replicas(4)), "", "controlPlane.replicas: is 4"},
 		},
 		"control-plane-spread": {
-			{"a rule", ledger(t), "", ""},
-			{"hosted", ledger(t, hosted), "", ""},
-			{"a rack each", ledger(t, noRule, spectest.Racks), "", ""},
-			{"no rule", ledger(t, noRule), "", "controlPlane.antiAffinity: is false"},
-			{"five in three racks", ledger(t, noRule, spectest.Racks, replicas(5)), "", "controlPlane.antiAffinity"},
-			{"a standalone host", ledger(t, func(c *spec.Cluster) { c.Placement = spec.Placement{Datastore: "ds1"} }), "", "placement.cluster: is not set"},
+			{"a rule", machinePlan(t), "", ""},
+			{"hosted", machinePlan(t, hosted), "", ""},
+			{"a rack each", machinePlan(t, noRule, spectest.Racks), "", ""},
+			{"no rule", machinePlan(t, noRule), "", "controlPlane.antiAffinity: is false"},
+			{"five in three racks", machinePlan(t, noRule, spectest.Racks, replicas(5)), "", "controlPlane.antiAffinity"},
+			{"a standalone host", machinePlan(t, func(c *spec.Cluster) { c.Placement = spec.Placement{Datastore: "ds1"} }), "", "placement.cluster: is not set"},
 		},
 		"deletion-protection": {
-			{"protected", anchor(t, true), "", ""},
-			{"unprotected", anchor(t, false), "", "deletionProtection: is not true"},
+			{"protected", clusterIdentity(t, true), "", ""},
+			{"unprotected", clusterIdentity(t, false), "", "deletionProtection: is not true"},
 		},
 	}
 }
 
 func accessVerdicts(t *testing.T) map[string][]verdict {
-	open := func(cidrs ...string) res { return ledger(t, behind(spec.LoadBalancer{Ingress: from(cidrs...)})) }
+	open := func(cidrs ...string) res { return machinePlan(t, behind(spec.LoadBalancer{Ingress: from(cidrs...)})) }
 	listening := func(pool string, port int) res {
-		return ledger(t, behind(spec.LoadBalancer{Listeners: []spec.Listener{{Port: 443, Pool: pool, TargetPort: port, Ingress: from("0.0.0.0/0")}}}))
+		return machinePlan(t, behind(spec.LoadBalancer{Listeners: []spec.Listener{{Port: 443, Pool: pool, TargetPort: port, Ingress: from("0.0.0.0/0")}}}))
 	}
 	tcp := func(port int) res {
 		return declared(t, ingressType, `{"ipProtocol": "tcp", "fromPort": %d, "toPort": %[1]d, "cidrIpv4": "0.0.0.0/0"}`, port)
@@ -63,7 +63,7 @@ func accessVerdicts(t *testing.T) map[string][]verdict {
 	plugin := declared(t, pluginType, `{"allowUnverifiedSsl": true}`)
 	return map[string][]verdict{
 		"api-not-public": {
-			{"a virtual address", ledger(t), "", ""},
+			{"a virtual address", machinePlan(t), "", ""},
 			{"an office", open("203.0.113.0/24"), "", ""},
 			{"a private range", open("10.0.0.0/8"), `{"widestPrefix": 16}`, ""},
 			{"a public ingress controller", listening("general", 30443), "", ""},
@@ -95,8 +95,10 @@ func accessVerdicts(t *testing.T) map[string][]verdict {
 }
 
 func secretVerdicts(t *testing.T) map[string][]verdict {
-	mode := func(mode spec.CloudMode) res { return ledger(t, func(c *spec.Cluster) { c.CloudProvider.Mode = mode }) }
-	csi := ledger(t, func(c *spec.Cluster) { c.CSI = &spec.CSI{} })
+	mode := func(mode spec.CloudMode) res {
+		return machinePlan(t, func(c *spec.Cluster) { c.CloudProvider.Mode = mode })
+	}
+	csi := machinePlan(t, func(c *spec.Cluster) { c.CSI = &spec.CSI{} })
 	account := encoded("[VirtualCenter \"vc\"]\nuser = \"svc\"\npassword = \"other\"\n")
 	driver := declared(t, secretType, `{"data": {"csi.conf": %q}, "metadata": {"labels": {"app.kubernetes.io/part-of": "slipway"}}}`, account)
 	pair := func(host string) res {
@@ -104,8 +106,8 @@ func secretVerdicts(t *testing.T) map[string][]verdict {
 	}
 	return map[string][]verdict{
 		"sealed-delivery": {
-			{"sealed", ledger(t), "", ""},
-			{"plain", ledger(t, func(c *spec.Cluster) { c.Bootstrap.Delivery = spec.DeliveryPlain }), "", "bootstrap.delivery: is plain"},
+			{"sealed", machinePlan(t), "", ""},
+			{"plain", machinePlan(t, func(c *spec.Cluster) { c.Bootstrap.Delivery = spec.DeliveryPlain }), "", "bootstrap.delivery: is plain"},
 		},
 		"no-secrets-in-guestinfo": {
 			{"cloud-init", booted(t, spec.CloudInit, "welcome"), "", ""},
@@ -124,7 +126,7 @@ func secretVerdicts(t *testing.T) map[string][]verdict {
 			{"a hook", declared(t, wire.FoundationType, `{"firstBoot": {"cp": %q}}`, "join "+token), "", "AmendFirstBoot, for the pool cp: holds a bootstrap token"},
 		},
 		"no-vcenter-credentials-in-cluster": {
-			{"none", ledger(t), "", ""},
+			{"none", machinePlan(t), "", ""},
 			{"an external controller", mode(spec.CloudExternal), "", ""},
 			{"a controller, allowed", mode(spec.CloudInCluster), `{"allowCloudProvider": true}`, ""},
 			{"the driver, allowed", csi, `{"allowCsi": true}`, ""},
@@ -146,45 +148,45 @@ func siteVerdicts(t *testing.T) map[string][]verdict {
 	image := func(image spec.Image) func(*spec.Cluster) {
 		return general(func(p *spec.WorkerPool) { p.Image = image })
 	}
-	ova := ledger(t, image(spec.Image{OVA: "https://files.example.test/node.ova?signature=" + password, SHA256: "ABC"}))
-	lagging := ledger(t, general(func(p *spec.WorkerPool) { p.KubernetesVersion = spec.MustVersion("v1.33.4") }))
+	ova := machinePlan(t, image(spec.Image{OVA: "https://files.example.test/node.ova?signature=" + password, SHA256: "ABC"}))
+	lagging := machinePlan(t, general(func(p *spec.WorkerPool) { p.KubernetesVersion = spec.MustVersion("v1.33.4") }))
 	large := declared(t, vmType, `{"numCpus": 2, "memory": 1048576, "disks": [{"size": 40}]}`)
-	balanced := ledger(t, behind(spec.LoadBalancer{}))
+	balanced := machinePlan(t, behind(spec.LoadBalancer{}))
 	return map[string][]verdict{
 		"required-tags": {
-			{"none is required", ledger(t), "", ""},
-			{"inherited", ledger(t, func(c *spec.Cluster) { c.Placement.Tags = owned }), `{"categories": ["owner"], "awsKeys": ["team"]}`, ""},
+			{"none is required", machinePlan(t), "", ""},
+			{"inherited", machinePlan(t, func(c *spec.Cluster) { c.Placement.Tags = owned }), `{"categories": ["owner"], "awsKeys": ["team"]}`, ""},
 			{"in AWS", balanced, `{"awsKeys": ["team"]}`, ""},
-			{"one pool only", ledger(t, general(func(p *spec.WorkerPool) { p.Placement.Tags = owned })), `{"categories": ["owner"]}`, "controlPlane: has no tag of the category owner"},
+			{"one pool only", machinePlan(t, general(func(p *spec.WorkerPool) { p.Placement.Tags = owned })), `{"categories": ["owner"]}`, "controlPlane: has no tag of the category owner"},
 			{"not in AWS", balanced, `{"awsKeys": ["cost"]}`, "endpoint.aws.tags: lacks cost"},
 		},
 		"approved-images": {
-			{"no list", ledger(t), "", ""},
-			{"a pattern", ledger(t, image(spec.Image{Library: "golden/node"})), `{"approved": ["ubuntu", "gold*"]}`, ""},
+			{"no list", machinePlan(t), "", ""},
+			{"a pattern", machinePlan(t, image(spec.Image{Library: "golden/node"})), `{"approved": ["ubuntu", "gold*"]}`, ""},
 			{"a digest", ova, `{"approved": ["ubuntu", "sha256:abc"]}`, ""},
-			{"an empty pool", ledger(t, general(func(p *spec.WorkerPool) { p.Replicas, p.Image.Template = new(0), "old" })), `{"approved": ["ubuntu"]}`, ""},
-			{"a longer name", ledger(t, image(spec.Image{Template: "ubuntu-test"})), `{"approved": ["ubuntu"]}`, "workerPools.general: its image.template is not approved; use one of ubuntu"},
+			{"an empty pool", machinePlan(t, general(func(p *spec.WorkerPool) { p.Replicas, p.Image.Template = new(0), "old" })), `{"approved": ["ubuntu"]}`, ""},
+			{"a longer name", machinePlan(t, image(spec.Image{Template: "ubuntu-test"})), `{"approved": ["ubuntu"]}`, "workerPools.general: its image.template is not approved; use one of ubuntu"},
 			{"another digest", ova, `{"approved": ["ubuntu", "sha256:def"]}`, "its image.ova is not approved"},
 		},
 		"approved-versions": {
 			{"both", lagging, `{"approved": ["v1.34.*", "1.33.4"]}`, ""},
-			{"the cluster's", ledger(t), `{"approved": ["v1.3.*"]}`, "kubernetesVersion: v1.34.3 is not approved"},
+			{"the cluster's", machinePlan(t), `{"approved": ["v1.3.*"]}`, "kubernetesVersion: v1.34.3 is not approved"},
 			{"a pool's", lagging, `{"approved": ["v1.34.*"]}`, "workerPools.general.kubernetesVersion: v1.33.4"},
 		},
 		"machine-size": {
-			{"at the ceiling", ledger(t), `{"maxCpus": 2, "maxMemory": "4Gi", "maxDisk": "40Gi"}`, ""},
+			{"at the ceiling", machinePlan(t), `{"maxCpus": 2, "maxMemory": "4Gi", "maxDisk": "40Gi"}`, ""},
 			{"no ceiling", large, `{"maxMemory": "0Gi"}`, ""},
 			{"a pool's old VM", ours(large), "", ""},
-			{"CPUs", ledger(t, general(func(p *spec.WorkerPool) { p.CPUs = 65 })), "", "workerPools.general: each machine has 65 CPUs; use at most 64"},
-			{"disks", ledger(t, general(func(p *spec.WorkerPool) { p.ExtraDisks = []spec.ExtraDisk{{Size: spec.GiB}} })), `{"maxDisk": "40Gi"}`, "41Gi of disk"},
+			{"CPUs", machinePlan(t, general(func(p *spec.WorkerPool) { p.CPUs = 65 })), "", "workerPools.general: each machine has 65 CPUs; use at most 64"},
+			{"disks", machinePlan(t, general(func(p *spec.WorkerPool) { p.ExtraDisks = []spec.ExtraDisk{{Size: spec.GiB}} })), `{"maxDisk": "40Gi"}`, "41Gi of disk"},
 			{"the user's VM", large, "", "one: has 1024Gi of memory; use at most 512Gi"},
 		},
 		"quota": {
-			{"five and two more in a roll", ledger(t), `{"maxMachines": 7, "maxCpus": 14, "maxMemory": "28Gi", "maxDisk": "280Gi"}`, ""},
-			{"machines", ledger(t), `{"maxMachines": 6}`, "take 7 VMs; use at most 6"},
-			{"CPUs", ledger(t), `{"maxCpus": 13}`, "take 14 CPUs"},
-			{"memory", ledger(t), `{"maxMemory": "27Gi"}`, "take 28Gi of memory"},
-			{"disk", ledger(t), `{"maxDisk": "279Gi"}`, "take 280Gi of disk"},
+			{"five and two more in a roll", machinePlan(t), `{"maxMachines": 7, "maxCpus": 14, "maxMemory": "28Gi", "maxDisk": "280Gi"}`, ""},
+			{"machines", machinePlan(t), `{"maxMachines": 6}`, "take 7 VMs; use at most 6"},
+			{"CPUs", machinePlan(t), `{"maxCpus": 13}`, "take 14 CPUs"},
+			{"memory", machinePlan(t), `{"maxMemory": "27Gi"}`, "take 28Gi of memory"},
+			{"disk", machinePlan(t), `{"maxDisk": "279Gi"}`, "take 280Gi of disk"},
 		},
 	}
 }

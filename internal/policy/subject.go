@@ -9,8 +9,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/policyx"
 
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // The types of other plugins. Their SDKs take long to build, and so are not imported.

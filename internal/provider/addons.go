@@ -6,14 +6,14 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // addons keeps kube-proxy and CoreDNS at the control plane's version and repository, and approves the kubelets' renewals.
 type addons struct{ *session }
 
 // create also upgrades: the version may have been raised after an interrupted first update.
-func (a addons) create(ctx context.Context, in wire.Addons, preview bool) (wire.Addons, error) {
+func (a addons) create(ctx context.Context, in wire.KubeadmAddons, preview bool) (wire.KubeadmAddons, error) {
 	if preview {
 		return in, nil
 	}
@@ -34,7 +34,7 @@ func (a addons) create(ctx context.Context, in wire.Addons, preview bool) (wire.
 	return in, c.API.UpgradeAddons(ctx, in.KubernetesVersion)
 }
 
-func (a addons) diff(ctx context.Context, in, old wire.Addons) (changes, error) {
+func (a addons) diff(ctx context.Context, in, old wire.KubeadmAddons) (changes, error) {
 	found := changes{}
 	if in.KubernetesVersion != old.KubernetesVersion {
 		found["kubernetesVersion"] = p.Update
@@ -49,14 +49,14 @@ func (a addons) diff(ctx context.Context, in, old wire.Addons) (changes, error) 
 	if err != nil {
 		return nil, err
 	}
-	// A cluster that does not answer is for the ledger to report.
+	// A cluster that does not answer is for the planner to report.
 	if waiting, _ := c.WaitingKubelets(ctx); len(waiting) > 0 {
 		found["kubeletCertificates"] = p.Update
 	}
 	return found, nil
 }
 
-func (a addons) update(ctx context.Context, in, old wire.Addons, preview bool) (wire.Addons, error) {
+func (a addons) update(ctx context.Context, in, old wire.KubeadmAddons, preview bool) (wire.KubeadmAddons, error) {
 	// This comes first, since the old repository may lack the new version.
 	if in.ImageRepository != old.ImageRepository && !preview {
 		c, err := a.cluster(ctx)
@@ -71,6 +71,6 @@ func (a addons) update(ctx context.Context, in, old wire.Addons, preview bool) (
 }
 
 // delete makes the founder's check, which the engine skips in a stack that only the first release has updated.
-func (a addons) delete(ctx context.Context, _ wire.Addons) error {
-	return founder(a).delete(ctx, wire.FounderState{})
+func (a addons) delete(ctx context.Context, _ wire.KubeadmAddons) error {
+	return clusterInit(a).delete(ctx, wire.ClusterInitState{})
 }

@@ -11,15 +11,15 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/cni"
-	"github.com/slipway/slipway/internal/forecast"
-	"github.com/slipway/slipway/internal/helm"
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/addons/cni"
+	"github.com/slipway/slipway/internal/addons/helm"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // releaseTimeout rides out a failover. A cluster that stays silent is planned from the record.
@@ -48,7 +48,7 @@ func sameCharts(a, b wire.ChartPlan) bool {
 }
 
 // planCharts adds the releases' share to a plan of the machines, and returns what it refuses.
-func (l *ledgerResource) planCharts(ctx context.Context, in wire.LedgerInputs, identity pki.Identity, old wire.Plan, plan *wire.Plan) (problems spec.Problems, err error) {
+func (l *machinePlanResource) planCharts(ctx context.Context, in wire.MachinePlanInputs, identity pki.Identity, old wire.Plan, plan *wire.Plan) (problems spec.Problems, err error) {
 	// A refresh has the settings of the last update, and changes no release.
 	if in.Charts == "" || !l.programRuns.Load() {
 		plan.ChartPlan = old.ChartPlan
@@ -73,7 +73,7 @@ func (l *ledgerResource) planCharts(ctx context.Context, in wire.LedgerInputs, i
 		})
 	}
 	var answering *cluster
-	if len(charts) > 0 || old.Round > 0 || !in.Holdings.IsEmpty() {
+	if len(charts) > 0 || old.Round > 0 || !in.Contents.IsEmpty() {
 		if answering, err = l.findReleases(ctx, whole, identity, old.Generation == 0, charts); err != nil {
 			return nil, err
 		}
@@ -97,7 +97,7 @@ func (l *ledgerResource) planCharts(ctx context.Context, in wire.LedgerInputs, i
 			plan.Forecast.UnchangedCharts = append(plan.Forecast.UnchangedCharts, c.field)
 		}
 	}
-	foreign, err := l.planInventory(ctx, answering, in.Holdings, charts, old.InventoryPlan, plan)
+	foreign, err := l.planInventory(ctx, answering, in.Contents, charts, old.InventoryPlan, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (l *ledgerResource) planCharts(ctx context.Context, in wire.LedgerInputs, i
 
 // findReleases asks the cluster what it has, if it can be asked. first says that the stack has no plan yet. It returns the
 // cluster unless that is silent.
-func (l *ledgerResource) findReleases(ctx context.Context, settings spec.Cluster, identity pki.Identity, first bool, charts []*chart) (*cluster, error) {
+func (l *machinePlanResource) findReleases(ctx context.Context, settings spec.Cluster, identity pki.Identity, first bool, charts []*chart) (*cluster, error) {
 	fleet := l.vcenter.Fleet(settings.Name, identity.ID)
 	if !settings.IsHosted() {
 		vms, err := fleet.List(ctx, machine.Name.IsControlPlane)

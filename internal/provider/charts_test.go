@@ -17,15 +17,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/slipway/slipway/internal/cni"
-	"github.com/slipway/slipway/internal/forecast"
-	"github.com/slipway/slipway/internal/helm/helmtest"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/addons/cni"
+	"github.com/slipway/slipway/internal/addons/helm/helmtest"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // chartWorld is a cluster with no machines on an external control plane, whose API has only Helm's records.
@@ -38,7 +38,7 @@ type chartWorld struct {
 	releases, superseded sync.Map
 	// running names a release whose DaemonSet exists.
 	running string
-	state   wire.LedgerState
+	state   wire.MachinePlanState
 }
 
 func newChartWorld(t *testing.T) *chartWorld {
@@ -82,7 +82,7 @@ func (w *chartWorld) serve(answer http.ResponseWriter, request *http.Request) {
 func (w *chartWorld) inputs() property.Map {
 	charts, err := json.Marshal(w.charts)
 	must.Succeed(w.t, err)
-	return properties(w.t, wire.LedgerInputs{Cluster: w.cluster, Identity: w.identity, Charts: string(charts)})
+	return properties(w.t, wire.MachinePlanInputs{Cluster: w.cluster, Identity: w.identity, Charts: string(charts)})
 }
 
 // install gives the cluster the releases that follow from the state.
@@ -95,8 +95,8 @@ func (w *chartWorld) install() {
 }
 
 func (w *chartWorld) create(inputs property.Map) error {
-	created, err := w.start(w.config, true).Create(w.ctx, p.CreateRequest{Urn: urn(wire.LedgerType), Properties: inputs})
-	w.state = typed[wire.LedgerState](w.t, created.Properties)
+	created, err := w.start(w.config, true).Create(w.ctx, p.CreateRequest{Urn: urn(wire.MachinePlanType), Properties: inputs})
+	w.state = typed[wire.MachinePlanState](w.t, created.Properties)
 	return err
 }
 
@@ -108,7 +108,7 @@ func (w *chartWorld) builtWithNoRecord() *chartWorld {
 }
 
 func (w *chartWorld) diff(program bool) (p.DiffResponse, error) {
-	return w.start(w.config, program).Diff(w.ctx, p.DiffRequest{Urn: urn(wire.LedgerType), Inputs: w.inputs(), State: properties(w.t, w.state)})
+	return w.start(w.config, program).Diff(w.ctx, p.DiffRequest{Urn: urn(wire.MachinePlanType), Inputs: w.inputs(), State: properties(w.t, w.state)})
 }
 
 func (w *chartWorld) wantNoChange() {
@@ -123,9 +123,9 @@ func (w *chartWorld) up() {
 	diff, err := w.diff(true)
 	must.Succeed(w.t, err)
 	wantDiff(w.t, diff, map[string]p.DiffKind{"cluster": p.Update})
-	updated, err := w.start(w.config, true).Update(w.ctx, p.UpdateRequest{Urn: urn(wire.LedgerType), Inputs: w.inputs(), State: properties(w.t, w.state)})
+	updated, err := w.start(w.config, true).Update(w.ctx, p.UpdateRequest{Urn: urn(wire.MachinePlanType), Inputs: w.inputs(), State: properties(w.t, w.state)})
 	must.Succeed(w.t, err)
-	w.state = typed[wire.LedgerState](w.t, updated.Properties)
+	w.state = typed[wire.MachinePlanState](w.t, updated.Properties)
 	w.install()
 	w.wantNoChange()
 }

@@ -9,12 +9,12 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/kube"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // cluster is the way into one cluster.
@@ -52,14 +52,14 @@ func (s *session) cluster(ctx context.Context) (*cluster, error) {
 	return c, nil
 }
 
-// noteFrontend learns where a balancer serves. That cannot be a setting of the provider, or every VM would
-// wait for the balancer. Whatever talks to the cluster depends on the frontend, and so comes after this.
-func (s *session) noteFrontend(in wire.FrontendInputs) {
+// noteAPIEndpoint learns where a balancer serves. That cannot be a setting of the provider, or every VM would
+// wait for the balancer. Whatever talks to the cluster depends on the APIEndpoint, and so comes after this.
+func (s *session) noteAPIEndpoint(in wire.APIEndpointInputs) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.config.Cluster != nil && s.config.External == nil && isKnown(in) {
-		if _, stated := machine.StatedFront(s.config.Cluster.Endpoint); !stated {
-			s.frontend, s.opened = &in, nil
+		if _, stated := machine.StatedAPIAddress(s.config.Cluster.Endpoint); !stated {
+			s.apiEndpoint, s.opened = &in, nil
 		}
 	}
 }
@@ -74,8 +74,8 @@ func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.
 		return c, c.connectExternal(s.config.External.Kubeconfig)
 	}
 	var stated bool
-	if c.Front, stated = machine.StatedFront(settings.Endpoint); s.frontend != nil {
-		c.Front = s.frontend.Front
+	if c.APIAddress, stated = machine.StatedAPIAddress(settings.Endpoint); s.apiEndpoint != nil {
+		c.APIAddress = s.apiEndpoint.APIAddress
 	} else if !stated {
 		vms, err := fleet.List(ctx, lifecycle.Everything)
 		if err != nil {
@@ -83,11 +83,11 @@ func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.
 		}
 		// If none has one there is no cluster, and nothing will be asked of it.
 		var found bool
-		if c.Front, found = machine.RecordedFront(vms); !found {
-			c.Front = machine.Front{Host: nowhere, PublicHost: nowhere}
+		if c.APIAddress, found = machine.RecordedAPIAddress(vms); !found {
+			c.APIAddress = machine.APIAddress{Host: nowhere, PublicHost: nowhere}
 		}
 	}
-	return c, c.connect(c.Front.ForSlipway(settings.Endpoint))
+	return c, c.connect(c.APIAddress.ForSlipway(settings.Endpoint))
 }
 
 // nowhere is a name that never resolves.
@@ -102,7 +102,7 @@ func (c *cluster) connect(endpoint spec.Endpoint) error {
 func (c *cluster) connectExternal(kubeconfig string) error {
 	connection, err := c.outside.ExternalControlPlane(kubeconfig, c.Identity.ID)
 	c.API, c.kube = connection.API, connection.Client
-	c.Front, c.Identity.Kubernetes = connection.Front, pki.Pair{Certificate: connection.Authority}
+	c.APIAddress, c.Identity.Kubernetes = connection.APIAddress, pki.Pair{Certificate: connection.Authority}
 	return err
 }
 

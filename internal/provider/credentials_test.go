@@ -3,7 +3,7 @@ package provider_test
 import (
 	"testing"
 
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // A stack that was built with VSPHERE_PASSWORD has no password in its state.

@@ -7,17 +7,17 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestTheAllowedLossesStayOutOfState(t *testing.T) {
 	w := newWorld(t)
-	inputs := properties(t, wire.FrontendInputs{Name: "prod"})
+	inputs := properties(t, wire.APIEndpointInputs{Name: "prod"})
 	checked, err := w.lifecycle(true).Check(w.ctx, p.CheckRequest{
-		Urn:    resource.NewURN("test", "slipway", "", wire.FrontendType, "cluster"),
+		Urn:    resource.NewURN("test", "slipway", "", wire.APIEndpointType, "cluster"),
 		Inputs: inputs.Set(spec.VolumeLossField, property.New([]property.Value{property.New("data")})),
 	})
 	if must.Succeed(t, err); !property.New(checked.Inputs).Equals(property.New(inputs)) {
@@ -25,7 +25,7 @@ func TestTheAllowedLossesStayOutOfState(t *testing.T) {
 	}
 }
 
-// The first release has recorded no more than the ledger's inputs, and those without the charts.
+// The first release has recorded no more than the planner's inputs, and those without the charts.
 func TestTheLedgerJudgesAnEditByItsOldInputs(t *testing.T) {
 	w := newWorld(t)
 	// With no control plane, the plan does not wait for this world's silent cluster.
@@ -33,11 +33,11 @@ func TestTheLedgerJudgesAnEditByItsOldInputs(t *testing.T) {
 	before, after := w.cluster, w.cluster
 	before.DeletionProtection, before.CNI, after.WorkerPools = true, spec.CNI{Type: spec.CNIFlannel}, nil
 
-	planner, urn := w.planner(), resource.NewURN("test", "slipway", "", wire.LedgerType, "cluster")
-	inputs := properties(t, wire.LedgerInputs{Cluster: after, Identity: w.identity, Charts: `{"cni": {"type": "none"}}`})
-	_, err := planner.Check(w.ctx, p.CheckRequest{Urn: urn, Inputs: inputs, State: properties(t, wire.LedgerInputs{Cluster: before, Identity: w.identity})})
+	planner, urn := w.planner(), resource.NewURN("test", "slipway", "", wire.MachinePlanType, "cluster")
+	inputs := properties(t, wire.MachinePlanInputs{Cluster: after, Identity: w.identity, Charts: `{"cni": {"type": "none"}}`})
+	_, err := planner.Check(w.ctx, p.CheckRequest{Urn: urn, Inputs: inputs, State: properties(t, wire.MachinePlanInputs{Cluster: before, Identity: w.identity})})
 	must.Succeed(t, err)
-	_, err = planner.Diff(w.ctx, p.DiffRequest{Urn: urn, Inputs: inputs, State: properties(t, wire.LedgerState{})})
+	_, err = planner.Diff(w.ctx, p.DiffRequest{Urn: urn, Inputs: inputs, State: properties(t, wire.MachinePlanState{})})
 	must.Fail(t, err, "deletionProtection stays on")
 	must.Fail(t, err, "would remove the live pod network, flannel")
 }

@@ -18,15 +18,15 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/pki"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/clients/vcenter/vcentertest"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/spec/spectest"
-	"github.com/slipway/slipway/internal/vcenter"
-	"github.com/slipway/slipway/internal/vcenter/vcentertest"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // sharedIdentity spares each test four RSA keys.
@@ -85,7 +85,7 @@ func (w *world) start(config wire.Config, program bool) p.Provider {
 	return instance
 }
 
-// planner is the provider of the anchor and the ledger.
+// planner is the provider of the ClusterIdentity and the planner.
 func (w *world) planner() p.Provider {
 	return w.start(wire.Config{VCenter: wire.VCenter(w.Settings)}, true)
 }

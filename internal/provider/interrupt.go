@@ -8,7 +8,7 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/machine"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 var errInterrupted = errors.New("stopped by an interrupt; the next update goes on from here")

@@ -10,19 +10,19 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/inventory"
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/addons/inventory"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // inventoryStep is the inventory, which comes before the stack installs anything, or the removal, which comes after.
-// Each runs once in a round of the ledger's.
+// Each runs once in a round of the planner's.
 type inventoryStep struct {
 	*session
-	work func(inventory.Cluster, context.Context, wire.Holdings) error
+	work func(inventory.Cluster, context.Context, wire.Contents) error
 }
 
 func newInventory(s *session) inventoryStep { return inventoryStep{s, inventory.Cluster.Prepare} }
@@ -42,7 +42,7 @@ func (i inventoryStep) create(ctx context.Context, in wire.InventoryInputs, prev
 		return state, err
 	}
 	return state, wait.For(ctx, kube.Patience, func(ctx context.Context) error {
-		err := i.work(installed, ctx, in.Holdings)
+		err := i.work(installed, ctx, in.Contents)
 		if _, refused := errors.AsType[spec.Problems](err); refused {
 			return wait.Final(err)
 		}
@@ -75,14 +75,14 @@ func (s *session) inventory(c *cluster) (installed inventory.Cluster, err error)
 }
 
 // planInventory decides whether the inventory and the removal have work. c is nil if the cluster does not answer.
-func (l *ledgerResource) planInventory(ctx context.Context, c *cluster, holdings wire.Holdings, charts []*chart, old wire.InventoryPlan, plan *wire.Plan) (spec.Problems, error) {
-	found := inventory.Guess(holdings)
-	if c != nil && (!holdings.IsEmpty() || old.Round > 0) {
+func (l *machinePlanResource) planInventory(ctx context.Context, c *cluster, contents wire.Contents, charts []*chart, old wire.InventoryPlan, plan *wire.Plan) (spec.Problems, error) {
+	found := inventory.Guess(contents)
+	if c != nil && (!contents.IsEmpty() || old.Round > 0) {
 		installed, err := l.inventory(c)
 		if err != nil {
 			return nil, err
 		}
-		seen, err := wait.Value(ctx, releaseTimeout, func(ctx context.Context) (inventory.Findings, error) { return installed.Survey(ctx, holdings) })
+		seen, err := wait.Value(ctx, releaseTimeout, func(ctx context.Context) (inventory.Findings, error) { return installed.Survey(ctx, contents) })
 		if err == nil {
 			found = seen
 		} else {
@@ -91,7 +91,7 @@ func (l *ledgerResource) planInventory(ctx context.Context, c *cluster, holdings
 	}
 
 	// A snapshot may have what the stack has since removed.
-	restores := plan.Founding && old.Round > 0
+	restores := plan.Initializing && old.Round > 0
 	endangers := slices.ContainsFunc(charts, func(c *chart) bool {
 		return c.changes() && slices.Contains(found.Exposed, wire.Release{Namespace: c.Namespace, Name: c.Name})
 	})
@@ -99,7 +99,7 @@ func (l *ledgerResource) planInventory(ctx context.Context, c *cluster, holdings
 		plan.Round++
 	}
 	plan.Retries = map[string]int{}
-	for _, wanted := range holdings.Releases {
+	for _, wanted := range contents.Releases {
 		plan.Retries[wanted.String()] = old.Retries[wanted.String()]
 	}
 	for _, release := range found.Retries {
@@ -118,7 +118,7 @@ func (l *ledgerResource) planInventory(ctx context.Context, c *cluster, holdings
 
 // withdraw takes all that the stack has installed out of an external control plane, which would otherwise keep its credentials.
 // It comes after the nodes have left, since their volumes need the CSI driver to detach.
-func (a anchor) withdraw(ctx context.Context, old wire.AnchorState, fleet Fleet) error {
+func (a clusterIdentity) withdraw(ctx context.Context, old wire.IdentityState, fleet Fleet) error {
 	if a.config.External == nil || old.Fixed[wire.ModeField] != wire.ExternalMode {
 		return nil
 	}

@@ -7,10 +7,10 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // The stack's kubeconfig is bound once: here if the cluster runs, and otherwise by the founder. One that has lost its binding
@@ -26,13 +26,13 @@ type renewal struct {
 	api *kube.Client
 }
 
-func (a anchor) needsKubeconfig(ctx context.Context, in wire.AnchorInputs, old wire.AnchorState) bool {
-	// What stands in the way is for the ledger to report.
+func (a clusterIdentity) needsKubeconfig(ctx context.Context, in wire.IdentityInputs, old wire.IdentityState) bool {
+	// What stands in the way is for the planner to report.
 	next, err := a.planRenewal(ctx, in, old)
 	return err == nil && next.due
 }
 
-func (a anchor) planRenewal(ctx context.Context, in wire.AnchorInputs, old wire.AnchorState) (renewal, error) {
+func (a clusterIdentity) planRenewal(ctx context.Context, in wire.IdentityInputs, old wire.IdentityState) (renewal, error) {
 	expiring := time.Until(old.KubeconfigExpiry) < in.Certificates.RenewBefore.Std()
 	if old.Fixed[wire.ModeField] == wire.ExternalMode {
 		return renewal{due: expiring}, nil
@@ -42,19 +42,19 @@ func (a anchor) planRenewal(ctx context.Context, in wire.AnchorInputs, old wire.
 		return renewal{}, err
 	}
 	if !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.HasJoined() && vm.PoweredOn }) {
-		unfounded := !slices.ContainsFunc(vms, machine.VM.HasJoined)
+		uninitialized := !slices.ContainsFunc(vms, machine.VM.HasJoined)
 		// In a restore nobody can tell whether it was revoked after the snapshot was made.
-		return renewal{due: in.Restoring || unfounded && expiring}, nil
+		return renewal{due: in.Restoring || uninitialized && expiring}, nil
 	}
-	front, stated := machine.StatedFront(in.Endpoint)
+	apiAddress, stated := machine.StatedAPIAddress(in.Endpoint)
 	if !stated {
-		front, _ = machine.RecordedFront(vms)
+		apiAddress, _ = machine.RecordedAPIAddress(vms)
 	}
 	identity, err := pki.DecodeIdentity(old.Identity)
 	if err != nil {
 		return renewal{}, err
 	}
-	connection, err := a.outside.ControlPlane(front.ForSlipway(in.Endpoint), identity)
+	connection, err := a.outside.ControlPlane(apiAddress.ForSlipway(in.Endpoint), identity)
 	if err != nil || connection.Client == nil {
 		return renewal{}, err
 	}
@@ -75,9 +75,9 @@ func (a anchor) planRenewal(ctx context.Context, in wire.AnchorInputs, old wire.
 	return renewal{due: expiring || revoked, api: connection.Client}, nil
 }
 
-func (a anchor) update(ctx context.Context, in wire.AnchorInputs, old wire.AnchorState, preview bool) (wire.AnchorState, error) {
+func (a clusterIdentity) update(ctx context.Context, in wire.IdentityInputs, old wire.IdentityState, preview bool) (wire.IdentityState, error) {
 	state := old
-	state.AnchorInputs = in
+	state.IdentityInputs = in
 	next, err := a.planRenewal(ctx, in, old)
 	// The server can change only while there is no VM.
 	if err != nil || !next.due && in.Server == old.Server {
@@ -91,7 +91,7 @@ func (a anchor) update(ctx context.Context, in wire.AnchorInputs, old wire.Ancho
 }
 
 // renew issues the kubeconfig.
-func renew(state wire.AnchorState) (wire.AnchorState, error) {
+func renew(state wire.IdentityState) (wire.IdentityState, error) {
 	identity, err := pki.DecodeIdentity(state.Identity)
 	if err != nil {
 		return state, err

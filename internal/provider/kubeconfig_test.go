@@ -21,11 +21,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // accessWorld is a running cluster whose API has only ClusterRoleBindings.
@@ -34,7 +34,7 @@ type accessWorld struct {
 	api      *httptest.Server
 	mu       sync.Mutex
 	bindings map[string]*rbacv1.ClusterRoleBinding
-	state    wire.AnchorState
+	state    wire.IdentityState
 }
 
 // newAccessWorld is as the first release leaves it.
@@ -105,9 +105,9 @@ func (w *accessWorld) hasRights(kubeconfig string) bool {
 func (w *accessWorld) up(wantNew bool) (former string) {
 	w.t.Helper()
 	former = w.state.Kubeconfig
-	diff, err := w.diffAnchor(w.state.AnchorInputs, w.state)
+	diff, err := w.diffAnchor(w.state.IdentityInputs, w.state)
 	must.Succeed(w.t, err)
-	w.state = w.updateAnchor(w.state.AnchorInputs, w.state)
+	w.state = w.updateAnchor(w.state.IdentityInputs, w.state)
 	if isNew := w.state.Kubeconfig != former; diff.HasChanges != wantNew || isNew != wantNew {
 		w.t.Fatalf("there is a diff: %t, and a new kubeconfig: %t, want %t", diff.HasChanges, isNew, wantNew)
 	}
@@ -120,7 +120,7 @@ func TestARevokedKubeconfigIsReplacedAndNeverBoundAgain(t *testing.T) {
 	for range 2 {
 		clear(w.bindings)
 		_, err := w.planner().Update(w.ctx, p.UpdateRequest{
-			Urn: urn(wire.AnchorType), Inputs: properties(t, w.state.AnchorInputs), State: properties(t, w.state), DryRun: true,
+			Urn: urn(wire.IdentityType), Inputs: properties(t, w.state.IdentityInputs), State: properties(t, w.state), DryRun: true,
 		})
 		if must.Succeed(t, err); len(w.bindings) > 0 {
 			t.Fatal("a preview has made a binding")
@@ -157,7 +157,7 @@ func TestARestoreVoidsEveryKubeconfigThatItsSnapshotKnows(t *testing.T) {
 	w.setPhase("prod-cp-0-g1", machine.Joined)
 	grant, _ := pki.StackGrant(w.state.Kubeconfig)
 	_, err := w.lifecycle(true).Update(w.ctx, p.UpdateRequest{
-		Urn: urn(wire.FounderType), Inputs: properties(t, wire.FounderInputs{Name: "prod-cp-0-g1", Grant: &grant}), State: named("prod-cp-0-g1"),
+		Urn: urn(wire.ClusterInitType), Inputs: properties(t, wire.ClusterInitInputs{Name: "prod-cp-0-g1", Grant: &grant}), State: named("prod-cp-0-g1"),
 	})
 	if must.Succeed(t, err); w.hasRights(oldest) || w.hasRights(old) || !w.hasRights(w.state.Kubeconfig) {
 		t.Errorf("the bindings are %v", w.bindings)

@@ -7,8 +7,8 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // errNoUpdate is for resources whose diff asks only for replacements.
@@ -38,9 +38,9 @@ func (m machineResource) create(ctx context.Context, in wire.MachineInputs, prev
 		return wire.MachineState{Name: in.Name}, c.Keep(ctx, name, first)
 	}
 	// Before anything is retired, since an image may turn out to be damaged.
-	if in.Supply != nil {
+	if in.Staging != nil {
 		p.GetLogger(ctx).InfoStatus("preparing its image")
-		if state.Template, err = c.fleet.Supply(ctx, c.Cluster, name, *in.Supply); err != nil {
+		if state.Template, err = c.fleet.StageImage(ctx, c.Cluster, name, *in.Staging); err != nil {
 			return state, err
 		}
 	}
@@ -72,7 +72,7 @@ func (m machineResource) delete(ctx context.Context, old wire.MachineState) erro
 	if err != nil {
 		return err
 	}
-	// With no program it is a destroy, though perhaps only of this resource. The anchor's delete will know.
+	// With no program it is a destroy, though perhaps only of this resource. The ClusterIdentity's delete will know.
 	if !m.anyDeclared.Load() {
 		if err := c.CheckMachineSeen(ctx, name); err != nil {
 			return err

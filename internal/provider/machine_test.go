@@ -6,9 +6,9 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func named(name string) property.Map {
@@ -116,7 +116,7 @@ func TestAPreviewWithUnknownInputsAsksNothingAndPromisesNothing(t *testing.T) {
 	}
 	w.identity = ""
 	instance := w.lifecycle(true)
-	for _, token := range []string{wire.MachineType, wire.FounderType, wire.NodeType, wire.AddonsType} {
+	for _, token := range []string{wire.MachineType, wire.ClusterInitType, wire.NodeType, wire.KubeadmAddonsType} {
 		_, err := instance.Check(w.ctx, p.CheckRequest{Urn: urn(token), Inputs: unknown})
 		must.Succeed(t, err)
 		created, err := instance.Create(w.ctx, p.CreateRequest{Urn: urn(token), Properties: unknown, DryRun: true})
@@ -134,6 +134,6 @@ func TestAPreviewWithUnknownInputsAsksNothingAndPromisesNothing(t *testing.T) {
 
 func TestTheFounderRefusesToStartALostClusterAgain(t *testing.T) {
 	w := newWorld(t)
-	_, err := w.lifecycle(true).Diff(w.ctx, p.DiffRequest{Urn: urn(wire.FounderType), Inputs: named("prod-cp-0-g2"), State: named("prod-cp-0-g1")})
+	_, err := w.lifecycle(true).Diff(w.ctx, p.DiffRequest{Urn: urn(wire.ClusterInitType), Inputs: named("prod-cp-0-g2"), State: named("prod-cp-0-g1")})
 	must.Fail(t, err, "restore.snapshot")
 }

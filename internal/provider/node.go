@@ -7,7 +7,7 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // node is a machine's membership of the cluster.
@@ -61,7 +61,7 @@ func (n node) drift(ctx context.Context, state wire.NodeState) (changes, error) 
 	if err != nil {
 		return nil, err
 	}
-	// A cluster that does not answer is for the ledger to report.
+	// A cluster that does not answer is for the planner to report.
 	c.readDecorations.Do(func() { c.decorations, _ = c.API.Decorations(ctx) })
 	found := changes{}
 	if live, exists := c.decorations[state.Name]; exists && live.ProviderID == state.ProviderID {
@@ -96,7 +96,7 @@ func (n node) update(ctx context.Context, in wire.NodeInputs, state wire.NodeSta
 	return state, c.Decorate(ctx, name)
 }
 
-// delete is skipped when the anchor goes too.
+// delete is skipped when the ClusterIdentity goes too.
 func (n node) delete(ctx context.Context, old wire.NodeState) error {
 	c, name, err := n.machine(ctx, old.Name)
 	if err != nil {

@@ -3,15 +3,15 @@ package provider
 import (
 	"context"
 
-	"github.com/slipway/slipway/internal/balancer"
-	"github.com/slipway/slipway/internal/etcd"
-	"github.com/slipway/slipway/internal/kube"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/etcd"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/aws/nlb"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/nlb"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/vcenter"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // Outside is how the provider reaches the systems that it works on. The model test stands in for them.
@@ -36,9 +36,9 @@ type VCenter interface {
 // Fleet is one cluster's VMs, images and rules. Package vcenter describes the methods.
 type Fleet interface {
 	lifecycle.Fleet
-	Survey(ctx context.Context) ([]vcenter.Sighting, error)
+	Survey(ctx context.Context) ([]vcenter.VMRef, error)
 	Expect(name machine.Name)
-	Supply(ctx context.Context, cluster spec.Cluster, name machine.Name, supply machine.Supply) (uuid string, err error)
+	StageImage(ctx context.Context, cluster spec.Cluster, name machine.Name, staging machine.Staging) (uuid string, err error)
 	Sweep(ctx context.Context, pools []spec.Pool, wanted func(machine.Name) bool) error
 	Retag(ctx context.Context, vm machine.VM, former, wanted []string) error
 	KeepApart(ctx context.Context, pool string, vms []machine.VM, preview bool) (changed bool, err error)
@@ -49,10 +49,10 @@ type Connection struct {
 	API lifecycle.API
 	// Client is the API once more, for Helm's releases and the add-ons, of which the lifecycle knows nothing.
 	Client *kube.Client
-	// Etcd is set for a control plane of Slipway's, and Front and Authority for an external one.
-	Etcd      lifecycle.Etcd
-	Front     machine.Front
-	Authority string
+	// Etcd is set for a control plane of Slipway's, and APIAddress and Authority for an external one.
+	Etcd       lifecycle.Etcd
+	APIAddress machine.APIAddress
+	Authority  string
 }
 
 // network is the real Outside.
@@ -81,7 +81,7 @@ func (network) ExternalControlPlane(kubeconfig, clusterID string) (Connection, e
 		return Connection{}, err
 	}
 	client, err := external.Client(clusterID)
-	return Connection{API: client, Client: client, Front: external.Front, Authority: external.Authority}, err
+	return Connection{API: client, Client: client, APIAddress: external.APIAddress, Authority: external.Authority}, err
 }
 
 func (network) TargetGroups(ctx context.Context, account balancer.AWS, groups []balancer.TargetGroup) (balancer.Balancer, error) {

@@ -11,8 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/slipway/slipway/internal/wait"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 const version = "0.1.0"
@@ -34,18 +34,18 @@ func New() p.Provider { return NewFor(network{}) }
 func NewFor(outside Outside) p.Provider {
 	s := &session{outside: outside, interruption: newInterruption()}
 	r := router{session: s, handlers: map[string]handler{
-		wire.AnchorType:    adapt(anchor{s}, "identity", "kubeconfig"),
-		wire.LedgerType:    adapt(&ledgerResource{session: s}),
-		wire.MachineType:   adapt(machineResource{s}),
-		wire.FounderType:   adapt(founder{s}),
-		wire.RolloutType:   adapt(rollout{s}),
-		wire.NodeType:      adapt(node{s}),
-		wire.RuleType:      adapt(rule{s}),
-		wire.AddonsType:    adapt(addons{s}),
-		wire.FrontendType:  adapt(frontend{s}),
-		wire.InventoryType: adapt(newInventory(s)),
-		wire.RemovalType:   adapt(newRemoval(s)),
-		wire.TenantType:    adapt(tenant{s}),
+		wire.IdentityType:         adapt(clusterIdentity{s}, "identity", "kubeconfig"),
+		wire.MachinePlanType:      adapt(&machinePlanResource{session: s}),
+		wire.MachineType:          adapt(machineResource{s}),
+		wire.ClusterInitType:      adapt(clusterInit{s}),
+		wire.RolloutType:          adapt(rollout{s}),
+		wire.NodeType:             adapt(node{s}),
+		wire.AntiAffinityRuleType: adapt(rule{s}),
+		wire.KubeadmAddonsType:    adapt(addons{s}),
+		wire.APIEndpointType:      adapt(apiEndpoint{s}),
+		wire.InventoryType:        adapt(newInventory(s)),
+		wire.RemovalType:          adapt(newRemoval(s)),
+		wire.TenantType:           adapt(tenant{s}),
 	}}
 	return p.Provider{
 		CheckConfig: func(_ context.Context, req p.CheckRequest) (p.CheckResponse, error) {
@@ -91,12 +91,12 @@ func (s *session) check(_ context.Context, req p.CheckRequest) (p.CheckResponse,
 	if name := nameIn(req.Inputs); name != "" {
 		s.declare(string(req.Urn.Type()), name)
 	}
-	if req.Urn.Type() == wire.FrontendType {
-		in, err := decode[wire.FrontendInputs](req.Inputs)
+	if req.Urn.Type() == wire.APIEndpointType {
+		in, err := decode[wire.APIEndpointInputs](req.Inputs)
 		if err != nil {
 			return p.CheckResponse{}, err
 		}
-		s.noteFrontend(in)
+		s.noteAPIEndpoint(in)
 	}
 	inputs, err := s.noteEdits(req)
 	return p.CheckResponse{Inputs: inputs}, err
@@ -119,7 +119,7 @@ type router struct {
 func route[Request, Response any](ctx context.Context, r router, urn resource.URN, name string,
 	call func(handler, context.Context, Request) (Response, error), request Request,
 ) (response Response, err error) {
-	h, ok := r.handlers[string(urn.Type())]
+	h, ok := r.handlers[wire.CurrentType(urn.Type())]
 	if !ok {
 		return response, fmt.Errorf("this release of Slipway has no resource %s; use the release that wrote the stack, or a later one", urn.Type())
 	}

@@ -9,9 +9,9 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/relay"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/relay"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // relayLife outlasts any update. The key never leaves this process.

@@ -13,11 +13,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/relay"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/relay"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func settingsOf[T any](t *testing.T, key string, value T) property.Map {

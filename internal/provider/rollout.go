@@ -6,9 +6,9 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/kube"
+	"github.com/slipway/slipway/internal/clients/kube"
 	"github.com/slipway/slipway/internal/lifecycle"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // rollout waits for the pod network's pods to take on a change. It records a revision only then, so the update after a

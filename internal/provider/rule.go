@@ -6,8 +6,8 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // rule keeps a pool's machines on distinct hosts. It is not the vSphere plugin's resource, which could follow

@@ -7,9 +7,9 @@ import (
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/slipway/slipway/internal/machine"
-	"github.com/slipway/slipway/internal/must"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/provider/wire"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestARuleHoldsTheServingMachinesAndIsMended(t *testing.T) {
@@ -23,7 +23,7 @@ func TestARuleHoldsTheServingMachinesAndIsMended(t *testing.T) {
 	instance, rule := w.lifecycle(true), properties(t, wire.Rule{Pool: "cp", Machines: []string{"prod-cp-0-g1"}})
 	want := func(members int, changes map[string]p.DiffKind) {
 		t.Helper()
-		diff, err := instance.Diff(w.ctx, p.DiffRequest{Urn: urn(wire.RuleType), Inputs: rule, State: rule})
+		diff, err := instance.Diff(w.ctx, p.DiffRequest{Urn: urn(wire.AntiAffinityRuleType), Inputs: rule, State: rule})
 		must.Succeed(t, err)
 		wantDiff(t, diff, changes)
 		for _, r := range config.Rule {
@@ -33,17 +33,17 @@ func TestARuleHoldsTheServingMachinesAndIsMended(t *testing.T) {
 			t.Errorf("the rules are %+v", config.Rule)
 		}
 	}
-	_, err := instance.Create(w.ctx, p.CreateRequest{Urn: urn(wire.RuleType), Properties: rule})
+	_, err := instance.Create(w.ctx, p.CreateRequest{Urn: urn(wire.AntiAffinityRuleType), Properties: rule})
 	must.Succeed(t, err)
 	want(2, nil)
 
 	// The delete that follows a --replace.
 	_, err = instance.Check(w.ctx, p.CheckRequest{Urn: urn(wire.MachineType), Inputs: properties(t, wire.MachineInputs{Name: "prod-cp-0-g1"})})
 	must.Succeed(t, err)
-	must.Succeed(t, instance.Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.RuleType), Properties: rule}))
+	must.Succeed(t, instance.Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.AntiAffinityRuleType), Properties: rule}))
 	want(2, nil)
 
 	w.cluster.ControlPlane.AntiAffinity = new(false)
-	must.Succeed(t, w.lifecycle(true).Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.RuleType), Properties: rule}))
+	must.Succeed(t, w.lifecycle(true).Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.AntiAffinityRuleType), Properties: rule}))
 	want(0, map[string]p.DiffKind{"machines": p.Update})
 }

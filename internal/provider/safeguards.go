@@ -9,17 +9,17 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/kube"
-	"github.com/slipway/slipway/internal/kubeadm"
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wait"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/planner"
 )
 
 // warnOfLostDefaults names the control planes on which a list of the user's has taken the place of kubeadm's. Their marks
 // do not tell, and a release replaces no machine by itself, so each plan looks until they are gone.
-func (c *cluster) warnOfLostDefaults(ctx context.Context, plan ledger.Plan) {
-	if plan.Founding || !kubeadm.AddsDefaults(c.Cluster) {
+func (c *cluster) warnOfLostDefaults(ctx context.Context, plan planner.Plan) {
+	if plan.Initializing || !kubeadm.AddsDefaults(c.Cluster) {
 		return
 	}
 	// A cluster that does not answer has other news.
@@ -29,7 +29,7 @@ func (c *cluster) warnOfLostDefaults(ctx context.Context, plan ledger.Plan) {
 	}
 }
 
-func lostDefaults(cluster spec.Cluster, plan ledger.Plan, commands []kube.Command) (warnings []string) {
+func lostDefaults(cluster spec.Cluster, plan planner.Plan, commands []kube.Command) (warnings []string) {
 	for _, staying := range plan.Pools[spec.ControlPlanePool] {
 		var lost []string
 		for _, command := range commands {

@@ -9,9 +9,9 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/pki"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // session is what one instance of the provider knows during one run of the engine.
@@ -19,15 +19,15 @@ type session struct {
 	outside Outside
 	vcenter VCenter
 	config  wire.Config
-	// identity and fleet are not set in the provider of the anchor and the ledger.
+	// identity and fleet are not set in the provider of the ClusterIdentity and the planner.
 	identity pki.Identity
 	fleet    Fleet
 
 	mu     sync.Mutex
 	opened *cluster
-	// frontend is what the program has declared in this run.
-	frontend *wire.FrontendInputs
-	edits    edits
+	// apiEndpoint is what the program has declared in this run.
+	apiEndpoint *wire.APIEndpointInputs
+	edits       edits
 
 	// programRuns is false in a plain destroy or refresh, whose settings come from state.
 	programRuns atomic.Bool
@@ -46,7 +46,7 @@ func (s *session) configure(_ context.Context, req p.ConfigureRequest) error {
 	if err != nil {
 		return err
 	}
-	// By the time that a cluster's provider is used, the ledger has reached vCenter.
+	// By the time that a cluster's provider is used, the planner has reached vCenter.
 	s.vcenter = s.outside.VCenter(credentials(config.VCenter, s.programRuns.Load(), os.Getenv), config.Cluster != nil)
 	s.config = config
 	if config.Cluster != nil && config.Identity != "" {

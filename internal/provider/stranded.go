@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/slipway/slipway/internal/ledger"
-	"github.com/slipway/slipway/internal/spec"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/planner"
 )
 
 // checkStranded adds to a plan's own problems the edits that would leave volumes of no use.
@@ -22,10 +22,10 @@ func (s *session) checkStranded(ctx context.Context, c *cluster, planning error)
 		if volumes, err := c.kube.VSphereVolumes(ctx); err != nil {
 			problems.Add("csi", "cannot go while the cluster cannot say which volumes need it: "+err.Error(), untilItAnswers)
 		} else if len(volumes) > 0 {
-			problems = append(problems, ledger.DriverRefusal(volumes))
+			problems = append(problems, planner.DriverRefusal(volumes))
 		}
 	}
-	for _, rename := range ledger.Renames(old.FailureDomains, c.Cluster.FailureDomains) {
+	for _, rename := range planner.Renames(old.FailureDomains, c.Cluster.FailureDomains) {
 		volumes, err := c.kube.VolumesSelecting(ctx, rename.Label, rename.Old)
 		if err != nil {
 			problems.Add(rename.Field, "cannot change while the cluster cannot say which volumes are bound to "+rename.Old+": "+err.Error(), untilItAnswers)

@@ -6,9 +6,9 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/f5"
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/f5"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // tenant is the cluster's part of a BIG-IP. Nodes add and remove their own members.

@@ -7,9 +7,9 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
-	"github.com/slipway/slipway/internal/spec"
-	"github.com/slipway/slipway/internal/vcenter"
-	"github.com/slipway/slipway/internal/wire"
+	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // withPluginTrust sees to it that the vSphere plugin verifies vCenter. The plugin logs in as soon as it is configured,

@@ -8,8 +8,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/policyx"
 
-	"github.com/slipway/slipway/internal/must"
 	"github.com/slipway/slipway/internal/policy"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 // Pack is the pack of a stack with that name and configuration.

@@ -1,0 +1,192 @@
+// Package payload packs everything that turns one booted VM into a node or a balancer.
+package payload
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/vip"
+)
+
+//go:embed run.sh
+var nodeScript []byte
+
+// Request describes one payload.
+type Request struct {
+	Cluster  spec.Cluster
+	Identity pki.Identity
+	Node     kubeadm.Node
+	// Init makes the node start the cluster instead of joining it.
+	Init bool
+	// Snapshot, with Init, is what the cluster starts from.
+	Snapshot *Snapshot
+}
+
+// Snapshot describes a backup that follows the payload in batches.
+type Snapshot struct {
+	Batches int
+	SHA256  string
+}
+
+// Archive returns the payload as a gzipped tar. It holds secrets.
+func (r Request) Archive() ([]byte, error) {
+	files, err := r.settings()
+	if err != nil {
+		return nil, err
+	}
+	before, after, err := r.hostFiles()
+	if err != nil {
+		return nil, err
+	}
+	return pack(slices.Concat(watchScript, nodeScript), append(files, r.privateValues()), before, after)
+}
+
+// settings are the files that run.sh reads.
+func (r Request) settings() ([]file, error) {
+	mode, render := "join", kubeadm.Join
+	if r.Init {
+		mode, render = "init", kubeadm.Init
+	}
+	config, err := render(r.Cluster, r.Node)
+	if err != nil {
+		return nil, err
+	}
+	files := []file{
+		{"kubeadm.yaml", 0o600, config},
+		secret("name", r.Node.Name),
+		secret("address", r.Node.Address.String()),
+		secret("version", r.Node.Pool.KubernetesVersion.String()),
+		secret("cluster", r.Cluster.Name),
+		secret("endpoint", r.Cluster.Endpoint.Host),
+	}
+	if r.Snapshot != nil {
+		mode = "restore"
+		files = append(files, secret("snapshot-batches", strconv.Itoa(r.Snapshot.Batches)), secret("snapshot-sha256", r.Snapshot.SHA256))
+	}
+	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.Type == spec.EndpointKeepalived {
+		files = append(files, secret("keepalived", ""))
+	}
+	if modules := r.modules(); modules != "" {
+		files = append(files, secret("modules", modules))
+	}
+	if address := cmp.Or(r.Node.IPv6, r.Node.Address); address.Is6() {
+		files = append(files, secret("ipv6", address.String()))
+	}
+	if files = append(files, wayOut(r.Cluster)...); changesRuntime(r.Cluster) {
+		files = append(files, secret("runtime", r.Cluster.ImageRepository))
+	}
+	if len(r.Cluster.Registries) > 0 {
+		files = append(files, secret("mirrors", ""))
+	}
+	files = append(files, commandFiles("pre", r.Node.Pool.PreKubeadmCommands)...)
+	files = append(files, commandFiles("post", r.Node.Pool.PostKubeadmCommands)...)
+	return append(files, secret("mode", mode)), nil
+}
+
+// modules lists, one to a line, those of the kernel that the node needs and cannot count on its template to load.
+func (r Request) modules() (list string) {
+	if r.Cluster.CNI.Type == spec.CNIFlannel {
+		list = "br_netfilter\n"
+	}
+	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.UsesLVS() {
+		list += vip.LVSModules
+	}
+	return list
+}
+
+// commandFiles are named so that the shell lists them in order.
+func commandFiles(stage string, commands []spec.Text) (files []file) {
+	for i, command := range commands {
+		files = append(files, secret(fmt.Sprintf("%s-%04d", stage, i), "set -e\n"+string(command)))
+	}
+	return files
+}
+
+// hostFiles are installed before and after kubeadm runs. A worker gets no key of the cluster's.
+func (r Request) hostFiles() (before, after []file, err error) {
+	discovery, err := r.Identity.Discovery(r.Cluster.Endpoint.URL())
+	if err != nil {
+		return nil, nil, err
+	}
+	if before, err = runtimeFiles(r.Cluster); err != nil {
+		return nil, nil, err
+	}
+	for _, own := range r.Node.Pool.Files {
+		before = append(before, file{own.Path, own.Permissions(), []byte(own.Content)})
+	}
+	kubelet, err := r.kubeletFiles()
+	if err != nil {
+		return nil, nil, err
+	}
+	before = append(before, file{kubeadm.DiscoveryFile, 0o644, discovery})
+	before = append(before, kubelet...)
+	if !r.Node.Pool.IsControlPlane() {
+		return before, nil, nil
+	}
+
+	encryption, err := kubeadm.Encryption(r.Identity.SecretsKey)
+	if err != nil {
+		return nil, nil, err
+	}
+	const dir = kubeadm.PKIDirectory + "/"
+	before = append(before,
+		file{kubeadm.EncryptionFile, 0o600, encryption},
+		secret(dir+"sa.key", r.Identity.ServiceAccount.Key),
+		secret(dir+"sa.pub", r.Identity.ServiceAccount.Public))
+	for name, pair := range map[string]pki.Pair{"ca": r.Identity.Kubernetes, "front-proxy-ca": r.Identity.FrontProxy, "etcd/ca": r.Identity.Etcd} {
+		before = append(before, file{dir + name + ".crt", 0o644, []byte(pair.Certificate)}, secret(dir+name+".key", pair.Key))
+	}
+	server, err := apiServerFiles(r.Cluster)
+	if err != nil {
+		return nil, nil, err
+	}
+	early, after, err := endpointFiles(r.Cluster.Endpoint, r.Node.Name, r.Node.Address, r.Init)
+	return slices.Concat(before, server, early), after, err
+}
+
+// apiServerFiles are those that the spec's settings for the API server refer to.
+func apiServerFiles(cluster spec.Cluster) (files []file, err error) {
+	if oidc := cluster.ControlPlane.OIDC; oidc != nil && oidc.CA != "" {
+		files = append(files, file{kubeadm.OIDCAuthorityFile, 0o644, []byte(oidc.CA + "\n")})
+	}
+	if audit := cluster.ControlPlane.Audit; audit != nil {
+		policy, err := kubeadm.AuditPolicy(*audit)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file{kubeadm.AuditPolicyFile, 0o644, policy})
+	}
+	patch, err := kubeadm.IssuersPatch(cluster)
+	if patch != nil {
+		files = append(files, file{kubeadm.IssuersPatchFile, 0o644, patch})
+	}
+	return files, err
+}
+
+func endpointFiles(endpoint spec.Endpoint, name string, address netip.Addr, found bool) (before, after []file, err error) {
+	switch endpoint.Type {
+	case spec.EndpointKeepalived:
+		config, err := vip.KeepalivedConfig(endpoint, name, address)
+		return []file{{vip.KeepalivedConfigFile, 0o644, config}, {vip.KeepalivedCheckFile, 0o755, vip.KeepalivedCheck}}, nil, err
+	case spec.EndpointKubeVIP:
+		// admin.conf has no rights until init grants them, through the address that kube-vip needs rights to claim.
+		if found {
+			manifest, err := vip.KubeVIPManifest(endpoint, name, vip.SuperAdminKubeconfig)
+			if err != nil {
+				return nil, nil, err
+			}
+			before = append(before, file{vip.KubeVIPManifestFile, 0o600, manifest})
+		}
+		manifest, err := vip.KubeVIPManifest(endpoint, name, vip.AdminKubeconfig)
+		return before, []file{{vip.KubeVIPManifestFile, 0o600, manifest}}, err
+	default:
+		return nil, nil, nil
+	}
+}

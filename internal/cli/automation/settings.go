@@ -1,0 +1,130 @@
+package automation
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	pulumiworkspace "github.com/pulumi/pulumi/pkg/v3/workspace"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/esc"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+)
+
+// processVariables keeps what one stack's environment puts in this process from another stack's operation.
+var processVariables sync.RWMutex
+
+// Config is what the program gets: the stack file's, the project's and ESC's, with the secrets.
+func (s *Stack) Config(ctx context.Context) (map[string]string, error) {
+	values, err := s.auto.GetAllConfigWithOptions(ctx, &auto.GetAllConfigOptions{ShowSecrets: true})
+	config := map[string]string{}
+	for key, value := range values {
+		config[key] = value.Value
+	}
+	return config, plain(err)
+}
+
+// WithSettings gives work the Config, and meanwhile gives this process the variables of the stack's ESC environments.
+// Pulumi sets those for the programs that it starts, but the program and the preflight run here.
+func (s *Stack) WithSettings(ctx context.Context, work func(config map[string]string) error) (err error) {
+	config, err := s.Config(ctx)
+	if err != nil {
+		return err
+	}
+	file, err := s.file()
+	if err != nil {
+		return err
+	}
+	if len(file.EnvironmentBytes()) == 0 {
+		processVariables.RLock()
+		defer processVariables.RUnlock()
+		return work(config)
+	}
+	opened, err := openEnvironment(ctx, file.Environment, func(name string) (string, error) { return s.command.openImport(ctx, s.dir, s.Name, name) })
+	if err != nil {
+		return err
+	}
+	return withVariables(opened, func() error { return work(config) })
+}
+
+func withVariables(opened *esc.Environment, work func() error) (err error) {
+	dir, err := os.MkdirTemp("", "slipway-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	variables := map[string]string{}
+	for name, value := range opened.GetEnvironmentVariables() {
+		if !opened.Properties["environmentVariables"].Value.(map[string]esc.Value)[name].Unknown {
+			variables[name] = value.ToString(false)
+		}
+	}
+	for name, content := range opened.GetTemporaryFiles() {
+		variables[name] = filepath.Join(dir, digest(name))
+		if err := os.WriteFile(variables[name], []byte(content.ToString(false)), 0o600); err != nil {
+			return err
+		}
+	}
+
+	processVariables.Lock()
+	defer processVariables.Unlock()
+	for name, value := range variables {
+		former, wasSet := os.LookupEnv(name)
+		if err := os.Setenv(name, value); err != nil {
+			return fmt.Errorf("setting ESC's variable %q: %w", name, err)
+		}
+		defer func() {
+			if wasSet {
+				err = errors.Join(err, os.Setenv(name, former))
+			} else {
+				err = errors.Join(err, os.Unsetenv(name))
+			}
+		}()
+	}
+	return work()
+}
+
+// file reads the stack's own, which is empty if there is none.
+func (s *Stack) file() (*workspace.ProjectStack, error) {
+	path := s.Project.File(s.Name)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &workspace.ProjectStack{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	file, err := workspace.LoadProjectStackBytes(nil, &s.Project.own, bytes.TrimPrefix(data, []byte("\ufeff")), path, encoding.YAML)
+	if err != nil {
+		// The loader's words may quote a password.
+		return nil, cmp.Or(s.CheckLayout(), fmt.Errorf("%s cannot be loaded; `slipway validate` on that file says why", path))
+	}
+	return file, nil
+}
+
+// Inherit adds to a stack file's settings those of the project and of ESC, as Pulumi would. Only ESC needs the CLI, and
+// a login. If it cannot be opened, warn hears why, and the file keeps its Environment.
+func (p Project) Inherit(ctx context.Context, file *workspace.ProjectStack, warn func(error)) error {
+	var inherited esc.Value
+	if len(file.EnvironmentBytes()) > 0 {
+		cli := &command{environment: newEnvironment()}
+		opened, err := openEnvironment(ctx, file.Environment, func(name string) (string, error) { return cli.openImport(ctx, p.Root, "", name) })
+		if err != nil {
+			warn(err)
+		} else {
+			inherited, file.Environment = opened.Properties["pulumiConfig"], nil
+		}
+	}
+	if file.Config == nil {
+		file.Config = config.Map{}
+	}
+	// A secret stays marked as one, and is never shown.
+	return pulumiworkspace.ApplyProjectConfig(ctx, "", &p.own, inherited, file.Config, config.NopEncrypter, nil)
+}

@@ -1,0 +1,109 @@
+package automation
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+)
+
+// Stack is one of a project's. It runs one operation at a time.
+type Stack struct {
+	Project Project
+	Name    string
+	// Report gets each event. Its calls do not overlap.
+	Report func(Event)
+
+	dir     string
+	command *command
+	auto    auto.Stack
+}
+
+// Open finds a stack in the backend, and with create makes it there if it has a file. An empty name is the one that is
+// selected in the project, or else the only one that has a file.
+func Open(ctx context.Context, project Project, name string, create bool) (*Stack, error) {
+	cli, err := findCLI()
+	if err != nil {
+		return nil, err
+	}
+	s := &Stack{Project: project, Name: name, Report: func(Event) {}, command: &command{PulumiCommand: cli, environment: newEnvironment()}}
+	if s.Name == "" {
+		if s.Name, err = project.chosen(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := os.Stat(project.File(s.Name)); create && err != nil {
+		return nil, fmt.Errorf("the stack %s has no file %s; write one with `slipway init --stack %[1]s`", s.Name, project.File(s.Name))
+	}
+	if s.dir, err = project.prepare(s.Name); err != nil {
+		return nil, err
+	}
+	workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(s.dir), auto.Pulumi(s.command))
+	if err != nil {
+		return nil, plain(err)
+	}
+	s.auto, err = selectStack(ctx, s.Name, workspace)
+	if missing := auto.IsSelectStack404Error(err); missing && create {
+		err = s.create(ctx, workspace)
+	} else if missing {
+		return nil, fmt.Errorf("the backend has no stack %s; check `pulumi whoami -v`. "+
+			"If its state was lost, bring that back with `pulumi stack init` and `pulumi stack import`; `slipway up` builds a new cluster", s.Name)
+	}
+	return s, plain(err)
+}
+
+// create keeps the secrets provider that the stack's file states.
+func (s *Stack) create(ctx context.Context, workspace auto.Workspace) error {
+	file, err := s.file()
+	if err != nil {
+		return err
+	}
+	if _, err := s.run(ctx, nil, "stack", "init", "--secrets-provider", cmp.Or(secretsProviderOf(file), "default")); err != nil {
+		return err
+	}
+	s.auto, err = auto.SelectStack(ctx, s.Name, workspace)
+	return err
+}
+
+func (p Project) chosen(ctx context.Context) (string, error) {
+	if p.home != "" {
+		// Any failure here is met again, with a name, in what follows.
+		if workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(p.home)); err == nil {
+			if selected, err := workspace.Stack(ctx); err == nil && selected != nil {
+				return selected.Name, nil
+			}
+		}
+	}
+	switch names := p.Stacks(); len(names) {
+	case 0:
+		return "", errors.New("there is no stack file in " + p.StackDir + "; write one with `slipway init`")
+	case 1:
+		return names[0], nil
+	default:
+		return "", errors.New("name one of these with --stack: " + strings.Join(names, ", "))
+	}
+}
+
+// SetSecret writes one to the stack file.
+func (s *Stack) SetSecret(ctx context.Context, key, value string) error {
+	// Through standard input, since any user can read a command line.
+	_, err := s.run(ctx, strings.NewReader(value), "config", "set", "--secret", key)
+	return err
+}
+
+func (s *Stack) run(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
+	stdout, _, _, err := s.command.Run(ctx, s.dir, stdin, nil, nil, nil, append(args, "--stack", s.Name)...)
+	return stdout, plain(err)
+}
+
+// Export returns the state with its secrets.
+func (s *Stack) Export(ctx context.Context) (json.RawMessage, error) {
+	exported, err := s.auto.Export(ctx)
+	return exported.Deployment, plain(err)
+}

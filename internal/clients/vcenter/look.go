@@ -1,0 +1,56 @@
+package vcenter
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/vmware/govmomi/property"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/mo"
+
+	"github.com/slipway/slipway/internal/plan/machine"
+)
+
+// Look is a machine as people are told of it.
+type Look struct {
+	machine.VM
+	// Deviations say how it differs from what it was made as.
+	Deviations []string
+}
+
+// Look returns the VMs that carry the mark of a cluster by this name.
+func (c *Client) Look(ctx context.Context, cluster string) (looks []Look, err error) {
+	vms, err := c.Fleet(cluster, "").find(ctx, anyName, func(mark machine.Mark) bool { return mark.Cluster == cluster })
+	if err != nil {
+		return nil, err
+	}
+	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) error {
+		looks = nil
+		for _, vm := range vms {
+			var found mo.VirtualMachine
+			if err := property.DefaultCollector(client).RetrieveOne(ctx, reference("VirtualMachine", vm.Ref), []string{"name", "summary.config"}, &found); err == nil {
+				looks = append(looks, Look{vm, deviations(vm, found)})
+			} else if !isGone(err) {
+				return err
+			}
+		}
+		return nil
+	})
+	return looks, err
+}
+
+func deviations(vm machine.VM, found mo.VirtualMachine) (list []string) {
+	note := func(differs bool, text string) {
+		if differs {
+			list = append(list, text)
+		}
+	}
+	cpus, memory := strconv.Itoa(int(found.Summary.Config.NumCpu)), strconv.Itoa(int(found.Summary.Config.MemorySizeMB))
+	note(vm.Disconnected, "its host is not connected")
+	note(!vm.PoweredOn, "it is powered off")
+	note(found.Name != vm.Name.String(), fmt.Sprintf("it has been renamed to %q", found.Name))
+	note(cpus != vm.Mark.Shape["cpus"], fmt.Sprintf("it has %s CPUs, and was made with %s", cpus, vm.Mark.Shape["cpus"]))
+	note(memory != vm.Mark.Shape["memory"], fmt.Sprintf("it has %s MiB of memory, and was made with %s", memory, vm.Mark.Shape["memory"]))
+	return list
+}

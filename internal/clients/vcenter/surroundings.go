@@ -1,0 +1,47 @@
+package vcenter
+
+import (
+	"context"
+
+	"github.com/vmware/govmomi/vim25"
+
+	"github.com/slipway/slipway/internal/plan/machine"
+)
+
+// Surroundings is what a plan must know of vCenter beside the cluster's own VMs.
+type Surroundings struct {
+	Neighbours machine.Neighbours
+	// Spellings has, by spec.Pool.Key, the marks' names for the objects that the spec names in another way.
+	Spellings map[string]machine.Spelling
+
+	// These are for the preflight that follows the plan.
+	aliases   map[string][]machine.Alias
+	inventory inventory
+	warnings  []string
+}
+
+// Surroundings comes before the plan, so it takes a request with no arrivals. It leaves what is wrong to the preflight.
+func (c *Client) Surroundings(ctx context.Context, request Request) (found Surroundings, err error) {
+	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) error {
+		inv, err := readInventory(ctx, client)
+		if err != nil {
+			return err
+		}
+		found = Surroundings{Spellings: map[string]machine.Spelling{}, aliases: map[string][]machine.Alias{}, inventory: inv}
+		p := c.newPreflight(client, inv, request)
+		p.divide()
+		for _, part := range p.parts {
+			if err := p.noteDenial(false, part.locate(ctx)); err != nil {
+				return err
+			}
+			key := part.pool.Key()
+			if found.Spellings[key], found.aliases[key], err = part.reconcileSpelling(ctx); err != nil {
+				return err
+			}
+		}
+		found.warnings = p.Warnings
+		found.Neighbours, err = p.findNeighbours(ctx)
+		return err
+	})
+	return found, err
+}

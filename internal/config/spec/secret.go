@@ -1,0 +1,106 @@
+package spec
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// IsSecret reads the one declaration that makes a setting secret: the type Text or Values, or the tag secret, which on
+// a block covers all that is in it. Such a setting is a Pulumi secret, and is left out of bundles, whether or not it is
+// encrypted in the stack file. No other may be encrypted there.
+func IsSecret(field reflect.StructField) bool {
+	of := field.Type
+	if of != reflect.TypeFor[Values]() && (of.Kind() == reflect.Slice || of.Kind() == reflect.Map) {
+		of = of.Elem()
+	}
+	return field.Tag.Get("secret") == "true" || of == reflect.TypeFor[Text]() || of == reflect.TypeFor[Values]()
+}
+
+// Declaration looks a key up in a block, a mapping or a list. The type is nil if there is no such key.
+func Declaration(in reflect.Type, key string) (of reflect.Type, secret bool) {
+	switch in.Kind() {
+	case reflect.Pointer:
+		return Declaration(in.Elem(), key)
+	case reflect.Map, reflect.Slice:
+		return in.Elem(), false
+	case reflect.Struct:
+		for _, field := range reflect.VisibleFields(in) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == key {
+				return field.Type, IsSecret(field)
+			}
+		}
+	}
+	return nil, false
+}
+
+// CheckEncrypted refuses those of the fields that cannot stay secret. They are what Inspect has found to be encrypted.
+func CheckEncrypted(c Cluster, fields []string) (problems Problems) {
+	for _, field := range fields {
+		remedy := "set it again without --secret: `pulumi config set --path --plaintext 'cluster." + field + "' VALUE`"
+		switch of, secret := declarationAt(field); {
+		case of == nil || len(problems) == maxProblems:
+		case !secret && isBlock(of):
+			problems.Add(field, "is encrypted as a whole, and has settings that cannot stay secret", "write it out, and encrypt only those that the reference marks as secret")
+		case !secret:
+			problems.Add(field, "is encrypted, and cannot stay secret: it shows in plans, in vCenter or in the cluster", remedy)
+		case lineage(field)[0] == "proxy" && c.bootsThroughProxy():
+			problems.Add(field, "is encrypted, and cannot stay secret: Ignition reads it from vCenter, to fetch image.extension", remedy)
+		}
+	}
+	return problems
+}
+
+func isBlock(of reflect.Type) bool {
+	for slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map}, of.Kind()) {
+		of = of.Elem()
+	}
+	return len(settingsOf(reflect.New(of).Elem())) > 0
+}
+
+// bootsThroughProxy is false where the proxy's URLs are not known.
+func (c Cluster) bootsThroughProxy() bool {
+	if c.Proxy == nil || c.Proxy.HTTP == Secret || c.Proxy.HTTPS == Secret || c.Proxy.HasCredentials() {
+		return false
+	}
+	return slices.ContainsFunc(c.ZonePools(), func(part Pool) bool { return part.Image.Format == Ignition && part.Image.Extension != nil })
+}
+
+// declarationAt follows a field's path, and stops at the first secret on it.
+func declarationAt(field string) (of reflect.Type, secret bool) {
+	of = reflect.TypeFor[Cluster]()
+	for rest := field; rest != "" && of != nil && !secret; {
+		var key string
+		key, rest = nextKey(rest)
+		of, secret = Declaration(of, key)
+	}
+	return of, secret
+}
+
+// nextKey takes the first step off a path that child and item have made.
+func nextKey(path string) (key, rest string) {
+	if inner, bracketed := strings.CutPrefix(path, "["); bracketed {
+		quoted, _ := strconv.QuotedPrefix(inner)
+		key, rest, _ = strings.Cut(inner[len(quoted):], "]")
+		return quoted + key, rest
+	}
+	path = strings.TrimPrefix(path, ".")
+	if end := strings.IndexAny(path, ".["); end >= 0 {
+		return path[:end], path[end:]
+	}
+	return path, ""
+}
+
+// PlainVSphereKeys are the vsphere:* keys that cannot stay secret.
+var PlainVSphereKeys = []string{InsecureField, "vsphere:apiTimeout", "vsphere:vimKeepAlive"}
+
+// CheckPlain is CheckEncrypted for the stack's other keys.
+func CheckPlain(isEncrypted func(key string) bool, keys ...string) (problems Problems) {
+	for _, key := range keys {
+		if isEncrypted(key) {
+			problems.Add(key, "is encrypted, and cannot stay secret: it shows in plans and in state", "set it again without --secret: `pulumi config set --plaintext "+key+" VALUE`")
+		}
+	}
+	return problems
+}

@@ -1,0 +1,160 @@
+// Package forecast says what an update will do to a cluster's machines, for people. It is no part of state.
+package forecast
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// The command line names files in these variables. The planner writes each forecast to the first, and refuses
+// to retire a machine that the one in the second does not.
+const (
+	OutputVariable   = "SLIPWAY_FORECAST_FILE"
+	ApprovedVariable = "SLIPWAY_APPROVED_FILE"
+)
+
+// Action is what happens in a slot.
+type Action string
+
+// The actions.
+const (
+	Add     Action = "add"
+	Replace Action = "replace"
+	Remove  Action = "remove"
+	// Resume finishes the join of a VM that an earlier update has made, or takes one back into the stack's state.
+	Resume Action = "resume"
+)
+
+// Change is one slot's.
+type Change struct {
+	// Step counts from 1. A change waits for those of earlier steps in its pool, and runs beside the rest.
+	Step   int    `json:"step"`
+	Action Action `json:"action"`
+	Pool   string `json:"pool"`
+	// Node is the machine that comes, and Old those that go.
+	Node    string   `json:"node,omitempty"`
+	Address string   `json:"address,omitempty"`
+	Old     []string `json:"old,omitempty"`
+	// OldFirst says that a serving machine goes before its successor is made.
+	OldFirst bool `json:"oldFirst,omitempty"`
+	// Fields are the settings that cause it, and Reason is the cause in words.
+	Fields []string `json:"fields,omitempty"`
+	Reason string   `json:"reason"`
+}
+
+// Serving counts machines in service. Lowest holds whatever order the changes take, as long as none fails.
+type Serving struct {
+	Now    int `json:"now"`
+	Lowest int `json:"lowest"`
+	After  int `json:"after"`
+}
+
+// Usage is what machines take. Addresses counts one for each.
+type Usage struct {
+	CPUs      int `json:"cpus"`
+	MemoryMiB int `json:"memoryMiB"`
+	Addresses int `json:"addresses"`
+}
+
+// Pool is one as the update leaves it.
+type Pool struct {
+	Name  string   `json:"name"`
+	Nodes []string `json:"nodes"`
+}
+
+// Volume is data that goes with a machine, as the user has allowed.
+type Volume struct {
+	// Name is a PersistentVolume's, or the path of a pod's hostPath.
+	Name string `json:"name"`
+	// User is its claim or its pod.
+	User string `json:"user"`
+	// Nodes hold it. They are left out if nothing shows which of the machines of Pools do.
+	Nodes []string `json:"nodes,omitempty"`
+	Pools []string `json:"pools"`
+}
+
+func (v Volume) String() string {
+	if len(v.Nodes) == 0 {
+		return fmt.Sprintf("%s, of %s, on any machine of %s", v.Name, v.User, strings.Join(v.Pools, ", "))
+	}
+	return fmt.Sprintf("%s, of %s, on %s", v.Name, v.User, strings.Join(v.Nodes, ", "))
+}
+
+// Forecast is one update's.
+type Forecast struct {
+	Cluster string `json:"cluster"`
+	// Endpoint is the type.
+	Endpoint string `json:"endpoint"`
+	// Initializing says that the update starts the cluster, anew or from a snapshot.
+	Initializing  bool     `json:"founding,omitempty"`
+	Changes       []Change `json:"changes"`
+	ControlPlanes Serving  `json:"controlPlanes"`
+	Workers       Serving  `json:"workers"`
+	// PeakExtra is the most that the cluster takes on the way, beyond what it takes now.
+	PeakExtra Usage  `json:"peakExtra"`
+	Pools     []Pool `json:"pools"`
+	// LostVolumes are destroyed with the machines that go.
+	LostVolumes []Volume `json:"lostVolumes,omitempty"`
+	// UnchangedCharts are the fields of the charts that come from a URL, and that the update is not known to change.
+	UnchangedCharts []string `json:"unchangedCharts,omitempty"`
+	// SkipsCharts says that the update leaves those out, because a repository is away.
+	SkipsCharts bool `json:"skipsCharts,omitempty"`
+	// Objects are those in the cluster that the stack lets go of.
+	Objects []Object `json:"objects,omitempty"`
+}
+
+// Count is how many changes have an action.
+func (f Forecast) Count(action Action) (n int) {
+	for _, change := range f.Changes {
+		if change.Action == action {
+			n++
+		}
+	}
+	return n
+}
+
+// Retired lists, sorted, the machines that go.
+func (f Forecast) Retired() (names []string) {
+	for _, change := range f.Changes {
+		names = append(names, change.Old...)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Read returns the forecast in a file.
+func Read(path string) (f Forecast, err error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &f)
+	}
+	return f, err
+}
+
+// Write replaces a file.
+func (f Forecast) Write(path string) error {
+	data, err := json.Marshal(f)
+	return errors.Join(err, os.WriteFile(path, data, 0o600))
+}
+
+// Publish does what the variables ask for, which under plain Pulumi is nothing.
+func (f Forecast) Publish() error {
+	if path := os.Getenv(ApprovedVariable); path != "" {
+		approved, err := Read(path)
+		if err != nil {
+			return err
+		}
+		allowed := approved.Retired()
+		if more := slices.DeleteFunc(f.Retired(), func(name string) bool { return slices.Contains(allowed, name) }); len(more) > 0 {
+			return fmt.Errorf("the cluster has changed since the plan, and now %s would go too; nothing was done, so plan again", strings.Join(more, ", "))
+		}
+	}
+	if path := os.Getenv(OutputVariable); path != "" {
+		return f.Write(path)
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package machine
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/slipway/slipway/internal/config/spec"
+)
+
+// The keys of a Shape that name vSphere objects. Further adapters have NetworkKey.
+const (
+	DatacenterKey    = "placement.datacenter"
+	ClusterKey       = "placement.cluster"
+	ResourcePoolKey  = "placement.resourcePool"
+	DatastoreKey     = "placement.datastore"
+	FolderKey        = "placement.folder"
+	StoragePolicyKey = "placement.storagePolicy"
+	TemplateKey      = "image.template"
+	LibraryKey       = "image.library"
+	VMDKKey          = "image.vmdk"
+)
+
+// NetworkKey is the key of an adapter's network. The first adapter is 0.
+func NetworkKey(adapter int) string {
+	if adapter == 0 {
+		return "network.name"
+	}
+	return "extraNetworks[" + strconv.Itoa(adapter-1) + "].name"
+}
+
+// Spelling has, by the key of a Shape, how each vSphere object is named. One that is left out has an empty name.
+type Spelling map[string]string
+
+// Alias says that the settings have another name for an object than the marks have.
+type Alias struct {
+	Key     string `json:"key"`
+	Marked  string `json:"marked"`
+	Written string `json:"written"`
+}
+
+func namesIn(pool *spec.Pool) map[string]*string {
+	place, image := &pool.Placement, &pool.Image
+	names := map[string]*string{
+		DatacenterKey: &place.Datacenter, ClusterKey: &place.Cluster, ResourcePoolKey: &place.ResourcePool,
+		DatastoreKey: &place.Datastore, FolderKey: &place.Folder, StoragePolicyKey: &place.StoragePolicy,
+		TemplateKey: &image.Template, LibraryKey: &image.Library, VMDKKey: &image.VMDK, NetworkKey(0): &pool.Network.Name,
+	}
+	for i := range pool.ExtraNetworks {
+		names[NetworkKey(i+1)] = &pool.ExtraNetworks[i].Name
+	}
+	return names
+}
+
+// SpellingOf returns that of a pool's part.
+func SpellingOf(pool spec.Pool) Spelling {
+	spelling := Spelling{}
+	for key, name := range namesIn(&pool) {
+		spelling[key] = *name
+	}
+	return spelling
+}
+
+// Respell returns a pool's part with other names for some of its objects.
+func (s Spelling) Respell(pool spec.Pool) spec.Pool {
+	pool.ExtraNetworks = slices.Clone(pool.ExtraNetworks)
+	for key, name := range namesIn(&pool) {
+		if other, stated := s[key]; stated {
+			*name = other
+		}
+	}
+	return pool
+}

@@ -1,0 +1,65 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/quorum"
+)
+
+// etcdFloors has, by minor release, the patch that etcd's upgrade guide wants on every member before the next minor joins.
+var etcdFloors = map[int]int{5: 32, 6: 11}
+
+// checkEtcdVersion refuses a new control plane whose etcd must not join the members. The oldest of them decides, as
+// it does in etcd, so an upgrade can be taken back while one member has yet to follow.
+func (in Input) checkEtcdVersion(slots []*slot) (problems spec.Problems) {
+	// What is wrong with Kubernetes' version explains etcd's too.
+	if in.Health == nil || len(in.checkVersions()) > 0 || !slices.ContainsFunc(slots, func(s *slot) bool { return s.kept == nil }) {
+		return nil
+	}
+	known := slices.DeleteFunc(slices.Clone(in.Health.Members), func(m quorum.Member) bool { return m.Version.IsZero() })
+	if len(known) == 0 {
+		return nil
+	}
+	oldest := slices.MinFunc(known, func(a, b quorum.Member) int { return a.Version.Compare(b.Version) })
+	have, floor := oldest.Version, floorOf(oldest.Version)
+	switch want, certain := in.Cluster.EtcdMinor(); {
+	case want < have.Minor && certain:
+		problems.Add(etcdField(in.Cluster), fmt.Sprintf("a new control plane would run etcd 3.%d, which is a downgrade: %s runs %s", want, oldest, have),
+			fmt.Sprintf("set %s to %s", spec.EtcdTagField, have.ImageTag()))
+	case want > have.Minor && have.Compare(floor) < 0:
+		problems.Add(etcdField(in.Cluster),
+			fmt.Sprintf("a new control plane would run etcd 3.%d, which needs %s or later on every member first: %s runs %s", want, floor, oldest, have),
+			in.etcdStep(floor))
+	case want > have.Minor+1:
+		problems.Add(etcdField(in.Cluster), fmt.Sprintf("a new control plane would run etcd 3.%d, which skips a minor version: %s runs %s", want, oldest, have),
+			in.etcdStep(floorOf(spec.EtcdVersion{Minor: have.Minor + 1})))
+	}
+	return problems
+}
+
+func floorOf(v spec.EtcdVersion) spec.EtcdVersion {
+	return spec.EtcdVersion{Minor: v.Minor, Patch: etcdFloors[v.Minor]}
+}
+
+// etcdStep says how to pass through a version of etcd. That can share a roll with the upgrade of Kubernetes,
+// unless the new kubeadm cannot start it.
+func (in Input) etcdStep(through spec.EtcdVersion) string {
+	step := fmt.Sprintf("set %s to %s and run `pulumi up`; then ", spec.EtcdTagField, through.ImageTag())
+	if through.Minor < in.Cluster.KubernetesVersion.OldestEtcdMinor() {
+		return "take the upgrade back, " + step + "remove the tag and upgrade"
+	}
+	if tag := in.Cluster.ControlPlane.EtcdImageTag; tag != "" {
+		return step + "set it to " + tag + " again"
+	}
+	return step + "remove it and run `pulumi up` again"
+}
+
+// etcdField is the setting that chose etcd's version.
+func etcdField(cluster spec.Cluster) string {
+	if cluster.ControlPlane.EtcdImageTag != "" {
+		return spec.EtcdTagField
+	}
+	return "kubernetesVersion"
+}

@@ -1,0 +1,198 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/plan/machine"
+)
+
+// work is a pool's part of a plan.
+type work struct {
+	pool   spec.Pool
+	slots  []*slot
+	queues []queue
+}
+
+// foresee follows each queue. Lanes do not wait for each other, so the worst moments of all may coincide.
+func (in Input) foresee(plan Plan, pools []work) forecast.Forecast {
+	f := forecast.Forecast{Cluster: in.Cluster.Name, Endpoint: string(in.Cluster.Endpoint.Type), Initializing: plan.Initializing, Changes: []forecast.Change{}}
+	slices.SortStableFunc(pools, func(a, b work) int {
+		return cmp.Or(compareBool(b.pool.Balancer, a.pool.Balancer), compareBool(b.pool.IsControlPlane(), a.pool.IsControlPlane()), strings.Compare(a.pool.Name, b.pool.Name))
+	})
+	for _, vm := range in.Nodes() {
+		if count := countOf(&f, vm.Name.Pool); in.serves(vm) {
+			count.Now, count.Lowest = count.Now+1, count.Lowest+1
+		}
+	}
+
+	// early is what the control plane adds, and late what the other pools do.
+	var early, late tally
+	workersStart := 0
+	for _, w := range pools {
+		total, count, start := &late, countOf(&f, w.pool.Name), workersStart
+		if w.pool.IsControlPlane() {
+			total = &early
+		} else if w.pool.Balancer {
+			total, count = &early, new(forecast.Serving)
+		}
+		count.After += len(w.slots)
+		for _, l := range w.queues {
+			used, dip := in.follow(w.pool, l)
+			total.net, total.peak, count.Lowest = sum(total.net, used.net, 1), sum(total.peak, used.peak, 1), count.Lowest+dip
+		}
+		described := forecast.Pool{Name: w.pool.Name, Nodes: []string{}}
+		steps := map[int]int{}
+		for _, s := range w.slots {
+			if described.Nodes = append(described.Nodes, s.entry.Name); !s.settled() {
+				change := in.describe(w.pool, s)
+				change.Step = start + w.step(s, steps)
+				if f.Changes = append(f.Changes, change); w.pool.IsControlPlane() && plan.WorkersWait {
+					workersStart = max(workersStart, change.Step)
+				}
+			}
+		}
+		if f.Pools = append(f.Pools, described); w.pool.IsControlPlane() && plan.Initializing {
+			workersStart = 1
+		}
+	}
+	if f.PeakExtra = sum(early.peak, late.peak, 1); plan.WorkersWait {
+		f.PeakExtra = most(early.peak, sum(early.net, late.peak, 1))
+	}
+	f.ControlPlanes.Lowest, f.Workers.Lowest = min(f.ControlPlanes.Lowest, f.ControlPlanes.After), min(f.Workers.Lowest, f.Workers.After)
+	slices.SortStableFunc(f.Changes, func(a, b forecast.Change) int { return cmp.Compare(a.Step, b.Step) })
+	f.Changes = in.withRemovals(f.Changes, plan)
+	return f
+}
+
+func countOf(f *forecast.Forecast, pool string) *forecast.Serving {
+	if pool == spec.ControlPlanePool {
+		return &f.ControlPlanes
+	}
+	return &f.Workers
+}
+
+func (in Input) serves(vm machine.VM) bool { return vm.HasJoined() && vm.PoweredOn && in.healthy(vm) }
+
+type tally struct{ net, peak forecast.Usage }
+
+func sum(a, b forecast.Usage, sign int) forecast.Usage {
+	return forecast.Usage{CPUs: a.CPUs + sign*b.CPUs, MemoryMiB: a.MemoryMiB + sign*b.MemoryMiB, Addresses: a.Addresses + sign*b.Addresses}
+}
+
+func most(a, b forecast.Usage) forecast.Usage {
+	return forecast.Usage{CPUs: max(a.CPUs, b.CPUs), MemoryMiB: max(a.MemoryMiB, b.MemoryMiB), Addresses: max(a.Addresses, b.Addresses)}
+}
+
+// follow returns what a queue adds, and the deepest fall in serving machines along it, which is never above zero.
+func (in Input) follow(pool spec.Pool, l queue) (used tally, dip int) {
+	serving := 0
+	retire := func(vms []machine.VM) {
+		for _, vm := range vms {
+			// A clone that never got its mark counts for nothing.
+			cpus, _ := strconv.Atoi(vm.Mark.Shape["cpus"])
+			memory, _ := strconv.Atoi(vm.Mark.Shape["memory"])
+			if used.net = sum(used.net, forecast.Usage{CPUs: cpus, MemoryMiB: memory, Addresses: 1}, -1); in.serves(vm) {
+				serving--
+			}
+		}
+		dip = min(dip, serving)
+	}
+	for _, s := range l {
+		retire(s.cleared)
+		if s.kept == nil {
+			used.net = sum(used.net, forecast.Usage{CPUs: pool.CPUs, MemoryMiB: pool.Memory.MiB(), Addresses: 1}, 1)
+		}
+		if used.peak = most(used.peak, used.net); s.kept == nil || !in.serves(*s.kept) {
+			serving++
+		}
+		retire(s.old)
+	}
+	return used, dip
+}
+
+// step is one more than that of the latest change that the slot waits for.
+func (w work) step(s *slot, known map[int]int) int {
+	if known[s.Index] == 0 && !s.settled() {
+		known[s.Index] = 1
+		for _, earlier := range slices.Concat(s.entry.After, s.entry.JoinAfter) {
+			known[s.Index] = max(known[s.Index], 1+w.step(w.slots[earlier], known))
+		}
+	}
+	return known[s.Index]
+}
+
+func (in Input) describe(pool spec.Pool, s *slot) forecast.Change {
+	change := forecast.Change{Action: forecast.Add, Pool: pool.Name, Node: s.entry.Name, Reason: s.entry.Reason}
+	if s.entry.Address.IsValid() {
+		change.Address = s.entry.Address.String()
+	}
+	var newest *machine.VM
+	for _, vm := range in.VMs {
+		if vm.Name.Slot == s.Slot && vm.Name.String() != s.entry.Name {
+			change.Action, change.Old = forecast.Replace, append(change.Old, vm.Name.String())
+			if newest == nil || vm.Name.Generation > newest.Name.Generation {
+				newest = &vm
+			}
+		}
+	}
+	change.OldFirst = slices.ContainsFunc(s.cleared, func(vm machine.VM) bool { return vm.Name.Slot == s.Slot && in.serves(vm) })
+	part := pool.At(s.Index)
+	switch {
+	case s.regained && len(s.old) == 0 && newest != nil:
+		change.Action, change.Node, change.Address, change.OldFirst = forecast.Remove, "", "", false
+	case s.regained:
+		change.Action = forecast.Resume
+	case s.kept != nil:
+		change.Action, change.Reason = forecast.Resume, "an earlier update stopped half way"
+	case newest != nil && newest.Mark.Shape != nil:
+		for _, key := range in.shape(part).Changes(newest.Mark.Shape) {
+			change.Fields = append(change.Fields, in.Cluster.FieldOfShape(part, key))
+		}
+		if change.Fields != nil {
+			change.Reason = strings.Join(change.Fields, ", ") + " changed"
+		}
+	case newest != nil:
+		change.Reason = "an earlier update stopped half way"
+	case change.Reason == "" && !in.HasNodes():
+		change.Reason = "the cluster is new"
+	case change.Reason == "":
+		change.Fields, change.Reason = []string{pool.Field + ".replicas"}, pool.Field+".replicas is "+strconv.Itoa(*pool.Replicas)
+	}
+	return change
+}
+
+// withRemovals adds the machines whose slots are gone. They go last, unless a new machine needs them out of its way.
+func (in Input) withRemovals(changes []forecast.Change, plan Plan) []forecast.Change {
+	last, early := 1, map[string]bool{}
+	if len(changes) > 0 {
+		last += changes[len(changes)-1].Step
+	}
+	for _, entry := range plan.Pools[spec.ControlPlanePool] {
+		for _, name := range entry.Clear {
+			early[name] = true
+		}
+	}
+	for _, vm := range in.VMs {
+		if vm.Name.WantedBy(in.Cluster) {
+			continue
+		}
+		field := "workerPools." + vm.Name.Pool
+		change := forecast.Change{Step: last, Action: forecast.Remove, Pool: vm.Name.Pool, Old: []string{vm.Name.String()}, Reason: field + " is gone"}
+		if pool, exists := in.Cluster.Pool(vm.Name.Pool); exists {
+			field = pool.Field + ".replicas"
+			change.Reason = field + " is " + strconv.Itoa(*pool.Replicas)
+		}
+		if change.Fields = []string{field}; early[vm.Name.String()] {
+			change.Step = 1
+			changes = slices.Insert(changes, 0, change)
+		} else {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}

@@ -1,0 +1,51 @@
+package planner
+
+import (
+	"maps"
+	"net/netip"
+
+	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+)
+
+// heldByOthers adds to what vCenter shows the addresses that new guests have found in use.
+func (in Input) heldByOthers() map[netip.Addr]string {
+	held := map[netip.Addr]string{}
+	for _, vm := range in.VMs {
+		if !vm.HasJoined() {
+			maps.Copy(held, conflictsOf(vm))
+		}
+	}
+	maps.Copy(held, in.Neighbours.Held)
+	return held
+}
+
+// conflictsOf has the holder of each address that a guest has found in use. It is believed only about its own.
+func conflictsOf(vm machine.VM) map[netip.Addr]string {
+	held, reported := map[netip.Addr]string{}, guest.Conflicts(vm.Guestinfo)
+	for _, address := range vm.Mark.Addresses() {
+		if mac := reported[address]; mac != "" {
+			held[address] = "the MAC address " + mac
+		}
+	}
+	return held
+}
+
+// checkEndpoint keeps a cluster from starting on somebody else's endpoint. One that runs there already must stay
+// open to repair.
+func (in Input) checkEndpoint() spec.Problems {
+	switch {
+	case in.Live():
+	case in.Neighbours.Endpoint != "":
+		return spec.Problems{machine.EndpointHeld(in.Cluster, in.Neighbours.Endpoint)}
+	case in.Neighbours.Dormant != "":
+		return spec.Problems{{
+			Field: "endpoint.host",
+			Message: "may be that of " + in.Neighbours.Dormant + ", which has addresses from the same list, is powered off, " +
+				"and whose marks do not say which endpoint it has",
+			Remedy: "give this cluster network.addresses and an endpoint.host of its own, or power that one on",
+		}}
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+)
+
+// CheckRestore allows what an upgrade would: the snapshot's minor versions of Kubernetes and etcd, or the next.
+// etcd's patch does not matter, since a restore has no other member and writes the membership anew.
+func CheckRestore(cluster spec.Cluster, kubernetes spec.Version, etcd spec.EtcdVersion) (problems spec.Problems) {
+	if step := cluster.KubernetesVersion.Minor - kubernetes.Minor; !kubernetes.IsZero() && (step < 0 || step > 1) {
+		problems.Add("kubernetesVersion", fmt.Sprintf("%s cannot start from a snapshot of %s", cluster.KubernetesVersion, kubernetes),
+			"use the snapshot's minor version or the next, or a newer snapshot")
+		return problems
+	}
+	if want, certain := cluster.EtcdMinor(); !etcd.IsZero() && (want < etcd.Minor && certain || want > etcd.Minor+1) {
+		problems.Add(etcdField(cluster), fmt.Sprintf("etcd 3.%d cannot start from a snapshot of etcd 3.%d", want, etcd.Minor),
+			fmt.Sprintf("use the kubernetesVersion and %s that the cluster had at the backup", spec.EtcdTagField))
+	}
+	return problems
+}
+
+// CheckQuota refuses a snapshot that would leave the new etcd no room for the writes with which a cluster starts.
+func CheckQuota(cluster spec.Cluster, used int64) (problems spec.Problems) {
+	if quota, limited := cluster.EtcdQuota(); limited && quota < used+used/8 {
+		const gib = 1 << 30
+		ample := (used + used/2 + gib - 1) / gib * gib
+		problems.Add(spec.EtcdQuotaField, fmt.Sprintf("the snapshot takes %d bytes, so the restored etcd would be full at once", used),
+			fmt.Sprintf("set it to %d", ample))
+	}
+	return problems
+}
+
+// isRestored tells whether a VM holds the data of the last restore.
+func (in Input) isRestored(vm machine.VM) bool {
+	return vm.Name.IsControlPlane() && vm.HasJoined() && vm.Name.Generation >= in.Last.Restored
+}
+
+// Restored is the plan's field of that name. A restore that was given up for the old control plane is forgotten.
+func (in Input) Restored(plan Plan) (generation int) {
+	if !plan.Initializing || in.Cluster.Restore == nil {
+		if slices.ContainsFunc(in.VMs, in.isRestored) {
+			return in.Last.Restored
+		}
+		return 0
+	}
+	generation = plan.Generation
+	for _, entry := range plan.Pools[spec.ControlPlanePool] {
+		name, _ := machine.ParseName(in.Cluster.Name, entry.Name)
+		generation = min(generation, name.Generation)
+	}
+	return generation
+}
+
+// CheckOneLife refuses a control plane that has come back after a restore took its place. It has the same keys and another
+// etcd, so the endpoint may lead to either, and a roll would destroy the only copy of what the snapshot lacked.
+func (in Input) CheckOneLife() (problems spec.Problems) {
+	if !slices.ContainsFunc(in.VMs, in.isRestored) {
+		return nil
+	}
+	for _, vm := range in.VMs {
+		if vm.Name.IsControlPlane() && vm.HasJoined() && !in.isRestored(vm) {
+			problems.Add("controlPlane", vm.Name.String()+" is from before the last restore, and would split the cluster whenever it runs",
+				"power it off at once, and remove it from the inventory, which keeps its files")
+		}
+	}
+	return problems
+}

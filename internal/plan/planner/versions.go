@@ -1,0 +1,101 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/internal/config/spec"
+)
+
+// maxKubeletLag is how many minor versions a kubelet may be behind the API server.
+const maxKubeletLag = 3
+
+// checkVersions compares with the machines that have joined, not with the last spec, so an upgrade whose
+// first machine failed can be taken back.
+func (in Input) checkVersions() spec.Problems {
+	want := in.Cluster.KubernetesVersion
+	var problems spec.Problems
+	if in.Health != nil && in.Cluster.IsHosted() {
+		problems = CheckSkew(in.Cluster, in.Health.Version)
+	}
+	seen := map[string]bool{}
+	for _, vm := range in.Nodes() {
+		have := vm.Mark.Version
+		key := vm.Name.Pool + " " + have.String()
+		if !vm.HasJoined() || seen[key] {
+			continue
+		}
+		seen[key] = true
+		switch {
+		case want.Compare(have) < 0:
+			problems.Add("kubernetesVersion", fmt.Sprintf("%s is a downgrade: %s runs %s", want, vm.Name, have),
+				fmt.Sprintf("use %s or later", have))
+		case vm.Name.IsControlPlane() && want.Minor > have.Minor+1:
+			problems.Add("kubernetesVersion", fmt.Sprintf("%s skips a minor version: %s runs %s", want, vm.Name, have),
+				fmt.Sprintf("finish an upgrade to 1.%d first", have.Minor+1))
+		case want.Minor > have.Minor+maxKubeletLag:
+			problems.Add("kubernetesVersion", fmt.Sprintf("%s would leave %s (%s) too far behind", want, vm.Name, have),
+				fmt.Sprintf("upgrade the pool %s first", vm.Name.Pool))
+		}
+	}
+	return problems
+}
+
+// checkPoolVersions lets a pool go back only to a version that one of its nodes still runs.
+func (in Input) checkPoolVersions() spec.Problems {
+	var problems spec.Problems
+	for _, pool := range in.Cluster.Workers() {
+		var oldest spec.Version
+		for _, vm := range in.VMs {
+			if vm.Name.Pool == pool.Name && vm.HasJoined() && (oldest.IsZero() || vm.Mark.Version.Compare(oldest) < 0) {
+				oldest = vm.Mark.Version
+			}
+		}
+		// A downgrade of the whole cluster has been reported as that.
+		if pool.KubernetesVersion.Compare(oldest) < 0 && pool.KubernetesVersion != in.Cluster.KubernetesVersion {
+			problems.Add(pool.Field+".kubernetesVersion", fmt.Sprintf("%s is a downgrade: the pool runs %s", pool.KubernetesVersion, oldest),
+				fmt.Sprintf("use %s or later, or add a new pool", oldest))
+		}
+	}
+	return problems
+}
+
+// CheckSkew compares the pools with the version of an external control plane.
+func CheckSkew(cluster spec.Cluster, server spec.Version) (problems spec.Problems) {
+	for _, pool := range cluster.Workers() {
+		field, version := "kubernetesVersion", pool.KubernetesVersion
+		if version != cluster.KubernetesVersion {
+			field = pool.Field + "." + field
+		}
+		switch {
+		case *pool.Replicas == 0:
+		case version.Minor > server.Minor:
+			problems.Add(field, fmt.Sprintf("%s is newer than the external control plane's %s", version, server), "upgrade the control plane first")
+		case server.Minor > version.Minor+maxKubeletLag:
+			problems.Add(field, fmt.Sprintf("%s is more than %d minor releases behind the external control plane's %s", version, maxKubeletLag, server),
+				fmt.Sprintf("use 1.%d or later", server.Minor-maxKubeletLag))
+		}
+	}
+	return problems
+}
+
+// checkIssuers keeps old and new API servers able to read each other's tokens during a roll. Otherwise a
+// new node's own pods would be turned away, and it would never become Ready.
+func (in Input) checkIssuers() (problems spec.Problems) {
+	const field = "serviceAccounts.alsoAccept"
+	want := in.Cluster.ServiceAccounts.Issuers()
+	for _, vm := range in.VMs {
+		if !vm.Name.IsControlPlane() || !vm.HasJoined() {
+			continue
+		}
+		have := vm.Mark.Shape.Issuers()
+		if !slices.Contains(have, want[0]) {
+			problems.Add(field, "the running control plane would reject the tokens of the new issuer "+want[0],
+				"take the change back, add that URL here, run `pulumi up`, and then make the change")
+		}
+		if !slices.Contains(want, have[0]) {
+			problems.Add(field, "the new control plane would reject the tokens that pods hold from "+have[0], "add that URL here")
+		}
+	}
+	return problems
+}

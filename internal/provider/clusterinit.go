@@ -1,0 +1,75 @@
+package provider
+
+import (
+	"context"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/provider/wire"
+)
+
+// clusterInit starts the cluster. Being in state is the record that this has happened: it is never replaced,
+// whatever becomes of the machine.
+type clusterInit struct{ *session }
+
+func (f clusterInit) create(ctx context.Context, in wire.ClusterInitInputs, preview bool) (wire.ClusterInitState, error) {
+	state := wire.ClusterInitState{Name: in.Name}
+	if preview {
+		return state, nil
+	}
+	c, name, err := f.machine(ctx, in.Name)
+	if err != nil {
+		return state, err
+	}
+	state.Server = c.APIAddress.ForSlipway(c.Cluster.Endpoint).URL()
+	if err := c.Init(ctx, name, false); err != nil {
+		return state, err
+	}
+	// After a --replace the cluster has people's kubeconfigs, which must stay valid.
+	if standing, err := c.Standing(ctx); err != nil || standing == lifecycle.Running {
+		return state, err
+	}
+	return state, c.admitOnly(ctx, in.Grant)
+}
+
+func (f clusterInit) diff(ctx context.Context, _ wire.ClusterInitInputs, _ wire.ClusterInitState) (changes, error) {
+	c, err := f.cluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if standing, err := c.Standing(ctx); err != nil || standing == lifecycle.Running {
+		return nil, err
+	}
+	return changes{"name": p.Update}, nil
+}
+
+func (f clusterInit) update(ctx context.Context, in wire.ClusterInitInputs, state wire.ClusterInitState, preview bool) (wire.ClusterInitState, error) {
+	if preview {
+		return wire.ClusterInitState{Name: in.Name}, nil
+	}
+	c, name, err := f.machine(ctx, in.Name)
+	if err != nil {
+		return state, err
+	}
+	standing, err := c.Standing(ctx)
+	if err != nil || standing == lifecycle.Running {
+		return state, err
+	}
+	state.Name = in.Name
+	if standing == lifecycle.Lost {
+		if err := c.Init(ctx, name, true); err != nil {
+			return state, err
+		}
+	}
+	return state, c.admitOnly(ctx, in.Grant)
+}
+
+// delete stops a destroy that cannot see the VMs. The ClusterIdentity comes too late to know that there were any.
+func (f clusterInit) delete(ctx context.Context, _ wire.ClusterInitState) error {
+	c, err := f.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	return c.CheckSeen(ctx, true)
+}

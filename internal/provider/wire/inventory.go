@@ -1,0 +1,73 @@
+package wire
+
+import "strings"
+
+// Contents are the objects and Helm releases that the program wants, and those that the stack's state has.
+type Contents struct {
+	Objects        []WantedObject  `json:"objects,omitempty"`
+	Releases       []WantedRelease `json:"releases,omitempty"`
+	StoredObjects  []Object        `json:"storedObjects,omitempty"`
+	StoredReleases []StoredRelease `json:"storedReleases,omitempty"`
+	// Generation is that of the newest machine in state. After a --replace the planner knows it in no other way.
+	Generation int `json:"generation,omitempty"`
+}
+
+// IsEmpty tells whether the stack has and wants nothing.
+func (h Contents) IsEmpty() bool {
+	return len(h.Objects)+len(h.Releases)+len(h.StoredObjects)+len(h.StoredReleases) == 0
+}
+
+// Object names one in a cluster, whichever version of its API describes it.
+type Object struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+func (o Object) String() string {
+	return o.Kind + " " + strings.TrimPrefix(o.Namespace+"/"+o.Name, "/")
+}
+
+// WantedObject is one of a manifest's.
+type WantedObject struct {
+	Object
+	// Role is a binding's, as kind/name. Kubernetes refuses to change it.
+	Role string `json:"role,omitempty"`
+}
+
+func (r Release) String() string { return r.Namespace + "/" + r.Name }
+
+// WantedRelease is the pod network's or an add-on's.
+type WantedRelease struct {
+	Release
+	// Field is the setting that asks for it.
+	Field      string `json:"field"`
+	PodNetwork bool   `json:"podNetwork,omitempty"`
+}
+
+// StoredRelease is one as the Kubernetes plugin last saw it.
+type StoredRelease struct {
+	Release
+	Revision int    `json:"revision"`
+	Status   string `json:"status"`
+}
+
+// InventoryPlan is the planner's say over the inventory and the removal.
+type InventoryPlan struct {
+	// Round rises with each update in which they have work. They are declared from the first on.
+	Round int `json:"round,omitempty"`
+	// Retries counts, by release, the updates that found Helm interrupted. A new count makes the plugin run Helm again.
+	Retries map[string]int `json:"retries,omitempty"`
+}
+
+// InventoryInputs are those of the inventory and of the removal.
+type InventoryInputs struct {
+	Round    int      `json:"round"`
+	Contents Contents `json:"holdings"`
+}
+
+// InventoryState is the last round that was finished.
+type InventoryState struct {
+	Round int `json:"round"`
+}
