@@ -33,23 +33,23 @@ type Addons struct {
 
 // NewAddons declares them, to be installed once every node serves.
 func NewAddons(ctx *pulumi.Context, name string, args *AddonsArgs, opts ...pulumi.ResourceOption) (*Addons, error) {
-	if args == nil || args.ControlPlane == nil || args.ControlPlane.foundation == nil {
+	if args == nil || args.ControlPlane == nil || args.ControlPlane.Foundation == nil {
 		return nil, errors.New("NewAddons needs AddonsArgs.ControlPlane, from NewControlPlane")
 	}
 	a, c := &Addons{}, args.ControlPlane
-	if err := c.foundation.composition.begin(addonsPart); err != nil {
+	if err := c.Foundation.composition.begin(addonsPart); err != nil {
 		return nil, err
 	}
 	if err := ctx.RegisterComponentResource(addonsType, name, a, opts...); err != nil {
 		return nil, err
 	}
-	nodes := append([]pulumi.Resource{c.current}, c.joinable...)
+	nodes := c.ready()
 	for _, pool := range args.WorkerPools {
 		nodes = append(nodes, pool.members...)
 	}
 	declared := map[string][]pulumi.Resource{}
-	for _, key := range c.foundation.Spec.AddonOrder() {
-		addon, waits := c.foundation.Spec.Addons[key], slices.Clone(nodes)
+	for _, key := range c.Foundation.Spec.AddonOrder() {
+		addon, waits := c.Foundation.Spec.Addons[key], slices.Clone(nodes)
 		for _, other := range addon.After {
 			waits = append(waits, declared[other]...)
 		}
@@ -68,7 +68,7 @@ func NewAddons(ctx *pulumi.Context, name string, args *AddonsArgs, opts ...pulum
 		}
 		a.parts = append(a.parts, declared[key]...)
 	}
-	c.foundation.composition.end(ctx, c, addonsPart, name, a.parts...)
+	c.Foundation.composition.end(ctx, c, addonsPart, name, a.parts...)
 	return a, ctx.RegisterResourceOutputs(a, pulumi.Map{})
 }
 

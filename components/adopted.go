@@ -2,7 +2,8 @@ package components
 
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
+
+	"github.com/slipway/slipway/internal/config/inputs"
 )
 
 // slotVM is a slot's VM, whether or not it has a resource of the vSphere plugin's.
@@ -28,7 +29,7 @@ func (m *machines) declareUnlessAdopted(slot int, owner *machineResource) *slotV
 	go func() {
 		defer close(v.declared)
 		// A plan that has failed fails the VM too.
-		result, _ := internals.UnsafeAwaitOutput(m.ctx.Context(), m.plan(slot))
+		result, _ := inputs.Settle(m.ctx.Context(), m.plan(slot))
 		if plan, _ := result.Value.(planned); plan.Adopted != "" {
 			// So the node still waits for its machine.
 			resolve(owner.Prepared.ApplyT(func(string) string { return plan.Adopted }))

@@ -2,11 +2,11 @@ package components
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
@@ -15,8 +15,8 @@ import (
 	"github.com/slipway/slipway/internal/endpoint/balancer"
 )
 
-// AWSCredentials say how to sign in to AWS. Left out, they come from the stack's aws:* keys, and then from
-// AWS's usual chain, of which nothing is written to state.
+// AWSCredentials say how to sign in to AWS. Left out, they come from an AWS provider in the resource options or
+// else the stack's aws:* keys, and then from AWS's usual chain, of which nothing is written to state.
 type AWSCredentials = balancer.AWS
 
 // AWS says how to reach AWS. Only the endpoint type aws and Spec.IAM need it.
@@ -24,25 +24,31 @@ type AWS struct {
 	// Region defaults to aws:region, then AWS_REGION, then AWS_DEFAULT_REGION. It cannot change.
 	Region      string
 	Credentials AWSCredentials
+
+	account *account
 }
 
-func (a AWS) complete(ctx *pulumi.Context, cluster Spec) (AWS, Problems) {
+func (a AWS) complete(keys account, cluster Spec) (AWS, Problems) {
 	// A driver of the program's own may have target groups.
 	if !cluster.UsesAWS() && cluster.Endpoint.Type != EndpointCustom {
 		return AWS{}, nil
 	}
-	keys := config.New(ctx, "aws")
-	problems := spec.CheckPlain(ctx.IsConfigSecret, "aws:region")
-	if a.Region = cmp.Or(a.Region, keys.Get("region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); a.Region == "" && cluster.UsesAWS() {
+	a.account = &keys
+	if keys.isUnknown() {
+		a.Region = cmp.Or(a.Region, spec.Unknown)
+		return a, nil
+	}
+	problems := spec.CheckPlain(keys.isEncrypted, "aws:region")
+	if a.Region = cmp.Or(a.Region, keys.Get("aws:region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); a.Region == "" && cluster.UsesAWS() {
 		problems.Add("aws:region", "is not set", "run `pulumi config set aws:region`, or set AWS_REGION")
 	}
 	if a.Credentials == (AWSCredentials{}) {
 		var role struct{ RoleARN, ExternalID, SessionName string }
-		if keys.GetObject("assumeRole", &role) != nil || keys.Get("assumeRole") != "" && role.RoleARN == "" {
+		if text := keys.Get("aws:assumeRole"); text != "" && (json.Unmarshal([]byte(text), &role) != nil || role.RoleARN == "") {
 			problems.Add("aws:assumeRole", "is not a mapping with a roleArn", "run `pulumi config set --path aws:assumeRole.roleArn`")
 		}
 		a.Credentials = AWSCredentials{
-			Profile: keys.Get("profile"), AccessKey: keys.Get("accessKey"), SecretKey: keys.Get("secretKey"), Token: keys.Get("token"),
+			Profile: keys.Get("aws:profile"), AccessKey: keys.Get("aws:accessKey"), SecretKey: keys.Get("aws:secretKey"), Token: keys.Get("aws:token"),
 			RoleARN: role.RoleARN, ExternalID: role.ExternalID, SessionName: role.SessionName,
 		}
 	}
@@ -58,7 +64,7 @@ func (a AWS) forPlugin(ctx *pulumi.Context) *aws.ProviderArgs {
 		if value == "" {
 			return nil
 		}
-		return asGiven(ctx, "aws:"+key, value)
+		return a.account.asGiven("aws:"+key, value)
 	}
 	c := a.Credentials
 	// The SDK makes the keys and the token secrets.
@@ -78,9 +84,13 @@ func (a AWS) forPlugin(ctx *pulumi.Context) *aws.ProviderArgs {
 
 // connectAWS asks AWS about all that the settings name, before anything is declared there.
 func (f *Foundation) connectAWS(ctx *pulumi.Context, name string, access AWS) (err error) {
-	// The ClusterIdentity refuses another region, which would replace the provider and all that it made.
-	if f.aws, err = aws.NewProvider(ctx, name, access.forPlugin(ctx), pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{f.clusterIdentity})); err != nil {
-		return err
+	f.aws = access.account.provider
+	if f.aws == nil {
+		// The ClusterIdentity refuses another region, which would replace the provider and all that it made.
+		f.aws, err = aws.NewProvider(ctx, name, access.forPlugin(ctx), pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{f.clusterIdentity}))
+		if err != nil {
+			return err
+		}
 	}
 	if f.Spec.Endpoint.Type == EndpointAWS {
 		f.awsNetwork, err = awsinfra.Inspect(ctx, f.Spec, f.aws)

@@ -4,8 +4,9 @@ import (
 	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
+
+	"github.com/slipway/slipway/internal/config/inputs"
 )
 
 // cloneTurn holds a new worker's VM back while bootstrap.concurrentClones others are being made, and made passes the
@@ -26,9 +27,9 @@ func (m *machines) cloneTurn(owner *machineResource) (turn pulumi.ResourceOption
 		return nil
 	})
 	return pulumi.DependsOnInputs(granted), func(vm pulumi.CustomResource) {
-		// An Apply would not run after a failure, which must pass the turn on too.
-		_, _ = internals.UnsafeAwaitOutput(ctx, vm.ID())
-		_, _ = internals.UnsafeAwaitOutput(ctx, granted)
+		// A failure must pass the turn on too.
+		_, _ = inputs.Settle(ctx, vm.ID())
+		_, _ = inputs.Settle(ctx, granted)
 		if held.Load() {
 			<-m.clones
 		}

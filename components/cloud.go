@@ -53,13 +53,13 @@ func (f *Foundation) prepareCloud(ctx *pulumi.Context, name string, vcenter VCen
 // declareCloud declares the controller and the driver before any node. A node does not serve until the one has
 // initialised it, and cannot leave until the other has detached its volumes.
 func (c *ControlPlane) declareCloud(ctx *pulumi.Context, name string) error {
-	cluster := c.foundation.Spec
+	cluster := c.Foundation.Spec
 	if !cluster.CloudProvider.HasController() && cluster.CSI == nil {
 		return nil
 	}
 	inside := target{
-		name: name + ".cloud", early: c.foundation.cloud.setup, late: c.cloudSetup(),
-		opts: []pulumi.ResourceOption{pulumi.Parent(c), pulumi.Provider(c.objects), c.afterInventory, pulumi.DeletedWith(c.foundation.clusterIdentity)},
+		name: name + ".cloud", early: c.Foundation.cloud.setup, late: c.cloudSetup(),
+		opts: []pulumi.ResourceOption{pulumi.Parent(c), pulumi.Provider(c.objects), c.afterInventory, pulumi.DeletedWith(c.Foundation.clusterIdentity)},
 	}
 	if cluster.CloudProvider.HasController() {
 		controller, err := c.declareController(ctx, inside)
@@ -81,7 +81,7 @@ func (c *ControlPlane) declareController(ctx *pulumi.Context, inside target) ([]
 	if err != nil {
 		return nil, err
 	}
-	if inside = inside.after(identity...); c.foundation.Spec.CloudProvider.Mode == CloudExternal {
+	if inside = inside.after(identity...); c.Foundation.Spec.CloudProvider.Mode == CloudExternal {
 		return c.declareManaged(ctx, inside)
 	}
 	return inside.declare(ctx, vspherecloud.Controller)
@@ -89,7 +89,7 @@ func (c *ControlPlane) declareController(ctx *pulumi.Context, inside target) ([]
 
 // cloudSetup adds what is known only once the cluster has an identity and an address.
 func (c *ControlPlane) cloudSetup() pulumix.Output[vspherecloud.Setup] {
-	f := c.foundation
+	f := c.Foundation
 	return pulumix.Apply2Err(f.clusterIdentity.Identity, c.endpoint.URL, func(encoded, endpoint string) (vspherecloud.Setup, error) {
 		setup := f.cloud.setup
 		identity, err := pki.DecodeIdentity(encoded)

@@ -71,7 +71,7 @@ func (c *ControlPlane) declareManaged(ctx *pulumi.Context, inside target) ([]pul
 	if err := inside.declareFixed(ctx, vspherecloud.Token(), token, pulumi.AdditionalSecretOutputs([]string{"data"})); err != nil {
 		return nil, err
 	}
-	m, there := c.foundation.cloud.management, inside
+	m, there := c.Foundation.cloud.management, inside
 	there.name += "-management"
 	there.opts = []pulumi.ResourceOption{pulumi.Parent(c), pulumi.Provider(m.provider)}
 	there.late = pulumix.Apply3Err(inside.late, c.Kubeconfig, token.Data, func(setup vspherecloud.Setup, kubeconfig string, data map[string]string) (vspherecloud.Setup, error) {

@@ -1,12 +1,14 @@
 package components
 
 import (
+	"slices"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
-)
 
-// ClusterArgs describe a whole cluster.
-type ClusterArgs = FoundationArgs
+	"github.com/slipway/slipway/internal/config/inputs"
+	"github.com/slipway/slipway/internal/provider/wire"
+)
 
 // Cluster composes the other components.
 type Cluster struct {
@@ -25,9 +27,11 @@ type Cluster struct {
 
 // NewCluster declares a cluster. Its logical name is in every URN, so it must never change; keep it apart
 // from Spec.Name, and a mistaken change to that is refused instead of building a second cluster.
+// It returns once the outputs among its settings are resolved, so none of them may wait for the cluster itself.
 func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pulumi.ResourceOption) (*Cluster, error) {
 	c := &Cluster{WorkerPools: map[string]*WorkerPool{}}
-	err := ctx.RegisterComponentResource("slipway:index:Cluster", name, c, opts...)
+	// Through this option an output that has failed reports its own error.
+	err := ctx.RegisterComponentResource(wire.ClusterType, name, c, append(slices.Clip(opts), inputs.Collect(args).After())...)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +49,7 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	}
 
 	// The parts are named one by one, since the SDK learns of a component's children in the background.
-	parts, nodes := append([]pulumi.Resource{c.ControlPlane.current}, c.ControlPlane.joinable...), []pulumix.Output[[]Node]{c.ControlPlane.Nodes}
+	parts, nodes := c.ControlPlane.ready(), []pulumix.Output[[]Node]{c.ControlPlane.Nodes}
 	var pools []*WorkerPool
 	for _, pool := range c.Foundation.Spec.Workers() {
 		// A dot is in no pool's name, so the pool b-c of a never meets the pool c of a-b.
@@ -71,12 +75,15 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 		return nil, err
 	}
 
-	// The protected anchor is deleted last. This is deleted first, so a destroy with no preview stops
-	// before it has dropped anything from state.
-	err = ctx.RegisterComponentResource("slipway:index:Guard", name, &pulumi.ResourceState{},
-		parent, pulumi.DependsOn(parts), after(c.Foundation.composition.removal), protection(c.Foundation.Spec))
-	if err != nil {
+	if err := declareGuard(ctx, name, c.Foundation, c, parts); err != nil {
 		return nil, err
 	}
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"endpoint": c.Endpoint.URL})
+}
+
+// declareGuard declares what a destroy deletes first. The protected ClusterIdentity is deleted last, so without this a
+// destroy with no preview would stop only after it has dropped all else from state.
+func declareGuard(ctx *pulumi.Context, name string, f *Foundation, parent pulumi.Resource, parts []pulumi.Resource) error {
+	return ctx.RegisterComponentResource("slipway:index:Guard", name, &pulumi.ResourceState{},
+		pulumi.Parent(parent), pulumi.DependsOn(parts), after(f.composition.removal), protection(f.Spec))
 }

@@ -1,7 +1,6 @@
 package components
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
@@ -16,17 +15,13 @@ import (
 
 const controlPlaneType = "slipway:index:ControlPlane"
 
-// ControlPlaneArgs name the cluster whose Spec.ControlPlane to build, and what serves it.
-type ControlPlaneArgs struct {
-	Foundation *Foundation
-	Endpoint   *Endpoint
-}
-
 // ControlPlane is the machines that run the API server and etcd, and the pod network. An external one has
 // no machines.
 type ControlPlane struct {
 	pulumi.ResourceState
 
+	// Foundation has the cluster's identity.
+	Foundation *Foundation
 	// Kubeconfig is an administrator's, and a secret. It resolves once the first API server answers.
 	Kubeconfig pulumi.StringOutput
 	// Provider manages resources inside the cluster. No roll and no renewal replaces it.
@@ -35,8 +30,7 @@ type ControlPlane struct {
 	// CertificateExpiry has RFC 3339 dates for "authority", "kubeconfig" and each node's API server.
 	CertificateExpiry pulumi.StringMapOutput
 
-	foundation *Foundation
-	endpoint   *Endpoint
+	endpoint *Endpoint
 	// joinable is what any node waits for, and current what workers wait for while the control plane changes.
 	joinable []pulumi.Resource
 	current  pulumi.Resource
@@ -47,13 +41,14 @@ type ControlPlane struct {
 	objects        *kubernetes.Provider
 }
 
-// NewControlPlane declares a cluster's control plane.
+// NewControlPlane declares a cluster's control plane. Without a Foundation it declares one, from its own settings and
+// those of its Endpoint.
 func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, opts ...pulumi.ResourceOption) (*ControlPlane, error) {
-	if args == nil || args.Foundation == nil || args.Endpoint == nil || args.Endpoint.foundation != args.Foundation {
-		return nil, errors.New("a ControlPlane needs ControlPlaneArgs.Foundation, and an Endpoint made from it")
+	f, err := args.foundationOf(ctx, name, opts)
+	if err != nil {
+		return nil, err
 	}
-	f := args.Foundation
-	c := &ControlPlane{foundation: f, endpoint: args.Endpoint}
+	c := &ControlPlane{Foundation: f, endpoint: args.Endpoint}
 	if err := f.composition.begin(controlPlanePart); err != nil {
 		return nil, err
 	}
@@ -77,12 +72,17 @@ func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, o
 		}
 		c.joinable = slices.Concat(c.joinable, waits)
 	}
-	f.composition.end(ctx, c, controlPlanePart, name, append(slices.Clone(c.joinable), c.current)...)
+	f.composition.end(ctx, c, controlPlanePart, name, c.ready()...)
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"nodes": c.Nodes.Untyped()})
 }
 
+// ready is what must be there before the control plane counts as up to date.
+func (c *ControlPlane) ready() []pulumi.Resource {
+	return append([]pulumi.Resource{c.current}, c.joinable...)
+}
+
 func (c *ControlPlane) declareOwn(ctx *pulumi.Context, name string) error {
-	f := c.foundation
+	f := c.Foundation
 	pool, _ := f.Spec.Pool(spec.ControlPlanePool)
 	m := f.machines(ctx, c, name, pool)
 	defer m.finish()
@@ -111,7 +111,7 @@ func (c *ControlPlane) declareExternal(ctx *pulumi.Context, name string) error {
 	apiEndpoint := c.endpoint.apiEndpoint
 	c.joinable, c.current = slices.Clone(c.endpoint.ready), apiEndpoint
 	c.Nodes, c.CertificateExpiry = concat(nil), pulumi.StringMap{}.ToStringMapOutput()
-	c.Kubeconfig = once(apiEndpoint.Server, c.foundation.kubeconfig)
+	c.Kubeconfig = once(apiEndpoint.Server, c.Foundation.kubeconfig)
 	return c.connect(ctx, name, c.Kubeconfig)
 }
 
@@ -149,7 +149,7 @@ func once(answering, kubeconfig pulumi.StringOutput) pulumi.StringOutput {
 // connect declares the cluster's provider, and then what no node can serve without: the cloud controller and the pod network.
 func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulumi.StringOutput) (err error) {
 	own := pulumi.Composite(pulumi.Parent(c), pulumi.DependsOn(c.endpoint.ready))
-	access, err := c.foundation.clusterAccess(ctx, name, kubeconfig, own)
+	access, err := c.Foundation.clusterAccess(ctx, name, kubeconfig, own)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulu
 		return err
 	}
 	// An external control plane's kubeconfig may change in the update that removes the last object.
-	if hasObjects(c.foundation.Spec) || c.foundation.Spec.IsHosted() {
+	if hasObjects(c.Foundation.Spec) || c.Foundation.Spec.IsHosted() {
 		// An object is there already if it has stayed, has a new apiVersion, or was made by an update that was killed. A program's
 		// own resources do not get this, since with it renaming one deletes its object.
 		upserting := access

@@ -8,14 +8,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
+	"github.com/slipway/slipway/internal/config/inputs"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
-
-// EndpointArgs name the cluster whose Spec.Endpoint to serve.
-type EndpointArgs struct {
-	Foundation *Foundation
-}
 
 // Endpoint is the stable address of a cluster's API, and whatever serves it.
 type Endpoint struct {
@@ -29,20 +25,34 @@ type Endpoint struct {
 
 	foundation  *Foundation
 	apiEndpoint *apiEndpointResource
+	// unclaimed is set until a ControlPlane takes an endpoint that has settings of its own.
+	unclaimed *unclaimedEndpoint
 	// ready is what must be there before anything talks to the cluster.
 	ready []pulumi.Resource
 }
 
-// NewEndpoint declares a cluster's endpoint.
+// NewEndpoint declares a cluster's endpoint. One with settings of its own serves the ControlPlane that is given it.
 func NewEndpoint(ctx *pulumi.Context, name string, args *EndpointArgs, opts ...pulumi.ResourceOption) (*Endpoint, error) {
-	if args == nil || args.Foundation == nil {
-		return nil, errors.New("an Endpoint needs EndpointArgs.Foundation")
+	if args == nil || (args.Foundation == nil) == (len(inputs.Collect(args)) == 0) {
+		return nil, errors.New("an Endpoint needs either settings of its own, such as a Host, or EndpointArgs.Foundation")
 	}
-	f := args.Foundation
-	e := &Endpoint{foundation: f}
+	e := &Endpoint{}
 	if err := ctx.RegisterComponentResource("slipway:index:Endpoint", name, e, opts...); err != nil {
 		return nil, err
 	}
+	if args.Foundation == nil {
+		e.awaitControlPlane(ctx, name, *args)
+		return e, nil
+	}
+	if err := e.provision(ctx, name, args.Foundation); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// provision declares what serves the endpoint.
+func (e *Endpoint) provision(ctx *pulumi.Context, name string, f *Foundation) error {
+	e.foundation = f
 	e.Backends = derive[pulumi.StringArrayOutput](f.machinePlan, func(machinePlan wire.MachinePlanState) []string {
 		backends := []string{}
 		for _, address := range machinePlan.Plan.ControlPlaneBlock {
@@ -56,22 +66,22 @@ func NewEndpoint(ctx *pulumi.Context, name string, args *EndpointArgs, opts ...p
 		Spec: f.Spec, ClusterID: f.clusterIdentity.ClusterID, Backends: e.Backends, Protect: protection(f.Spec), foundation: f,
 	}, slices.Clone(own)...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if apiAddress == nil {
-		return nil, errors.New("the endpoint's driver returned no Frontend")
+		return errors.New("the endpoint's driver returned no Frontend")
 	}
 	e.apiEndpoint = &apiEndpointResource{}
 	err = register(ctx, wire.APIEndpointType, name, apiAddress.inputs(f.Spec), e.apiEndpoint,
 		append(own, pulumi.Provider(f.lifecycle), protection(f.Spec), pulumi.DependsOn(apiAddress.Resources), f.attachments(ctx, name, own))...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	e.URL = e.apiEndpoint.URL
 	if e.ready, err = f.hooks.EndpointAvailable.run(ctx, Stage{Foundation: f, Endpoint: e}, e.apiEndpoint); err != nil {
-		return nil, err
+		return err
 	}
-	return e, ctx.RegisterResourceOutputs(e, pulumi.Map{"url": e.URL, "backends": e.Backends})
+	return ctx.RegisterResourceOutputs(e, pulumi.Map{"url": e.URL, "backends": e.Backends})
 }
 
 // attachments are named for their addresses. Named for slots, an old one's late deletion would take its

@@ -6,35 +6,23 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
-	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
+	"github.com/slipway/slipway/internal/config/inputs"
 	"github.com/slipway/slipway/internal/endpoint/aws/awsinfra"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // FoundationArgs describe a whole cluster.
-type FoundationArgs struct {
-	Spec    Spec
-	VCenter VCenter
-	AWS     AWS
-	// Driver serves the endpoint type custom.
-	Driver EndpointDriver
-	// Kubeconfig is an external control plane's, for one that the same program makes.
-	Kubeconfig pulumi.StringInput
-	Hooks      Hooks
-	// SecretValues changes nothing: Helm values and the objects of manifests are always Pulumi secrets.
-	SecretValues bool
-}
+type FoundationArgs = ClusterArgs
 
 // Foundation holds a cluster's identity and plans its machines. It takes the whole Spec, so that every
 // mistake, in any pool, is found before the first change.
 type Foundation struct {
 	pulumi.ResourceState
 
-	// Spec has its defaults filled in.
+	// Spec has its defaults filled in. In a preview, a text that is not known yet holds Pulumi's mark for an unknown value.
 	Spec Spec
 	// Anchor is the cluster's identity. Declare what you put into the cluster pulumi.DeletedWith it, and
 	// `pulumi destroy` works when the cluster is dead.
@@ -43,6 +31,11 @@ type Foundation struct {
 	ServiceAccountIssuer string
 	// IAMRoles has the ARN of each role of Spec.IAM.
 	IAMRoles pulumi.StringMapOutput
+
+	// pending names the settings that come from other resources.
+	pending wire.Pending
+	// givenVCenter is the program's own argument, which an added pool inherits.
+	givenVCenter VCenter
 
 	driver    EndpointDriver
 	hooks     Hooks
@@ -60,10 +53,10 @@ type Foundation struct {
 	machinePlan     pulumix.Output[wire.MachinePlanState]
 	// lifecycle is the provider of the machines and nodes, and vsphere that of the VMs.
 	lifecycle *providerResource
-	vsphere   *vsphere.Provider
+	vsphere   pulumi.ProviderResource
 
 	// These are set only if the cluster uses AWS.
-	aws        *aws.Provider
+	aws        pulumi.ProviderResource
 	awsNetwork awsinfra.Network
 	iam        []pulumi.Resource
 }
@@ -73,17 +66,33 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 	if args == nil {
 		return nil, errors.New("a Foundation needs FoundationArgs")
 	}
-	cluster, err := args.Spec.Prepare()
-	problems, _ := errors.AsType[Problems](err)
-	vcenter, vcenterProblems := args.VCenter.complete(ctx, args.Spec)
-	access, awsProblems := args.AWS.complete(ctx, args.Spec)
-	driver, driverProblems := chooseDriver(args.Spec.Endpoint.Type, args.Driver)
-	problems = slices.Concat(problems, vcenterProblems, awsProblems, driverProblems, checkKubeconfigSource(args.Spec.ControlPlane.External, args.Kubeconfig))
+	return newFoundation(ctx, name, args, nil, opts...)
+}
+
+// newFoundation takes the control plane of the same program that an added pool joins, if there is one.
+func newFoundation(ctx *pulumi.Context, name string, args *ClusterArgs, joined *ControlPlane, opts ...pulumi.ResourceOption) (*Foundation, error) {
+	document := inputs.Collect(args)
+	settings, problems := args.resolve(ctx, document)
+	cluster := settings.Cluster
+	vsphereAccount, awsAccount, err := accountsIn(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	vcenter, vcenterProblems := args.VCenter.complete(vsphereAccount, cluster)
+	access, awsProblems := args.AWS.complete(awsAccount, cluster)
+	driver, driverProblems := chooseDriver(cluster.Endpoint.Type, args.Driver)
+	pending := wire.Pending{FromOutputs: settings.FromOutputs, Unknown: settings.Unknown}
+	opts = append(slices.Clip(opts), document.After())
+	if joined != nil && len(problems) == 0 {
+		problems, pending = checkBeside(cluster, joined.Foundation.Spec), inherit(pending, joined.Foundation.pending)
+		opts = append(opts, pulumi.DependsOn(joined.ready()))
+	}
+	problems = slices.Concat(problems, vcenterProblems, awsProblems, driverProblems, checkKubeconfigSource(cluster.ControlPlane.External, args.Kubeconfig))
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
 
-	f := &Foundation{Spec: cluster, driver: driver, hooks: args.Hooks, started: time.Now()}
+	f := &Foundation{Spec: cluster, pending: pending, givenVCenter: args.VCenter, driver: driver, hooks: args.Hooks, started: time.Now()}
 	f.clones = make(chan struct{}, cluster.Bootstrap.ConcurrentClones)
 	f.IAMRoles = pulumi.StringMap{}.ToStringMapOutput()
 	if cluster.IAM != nil {
@@ -105,6 +114,9 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 		if err := ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: f}); err != nil {
 			return nil, err
 		}
+	}
+	if err := f.warnOfUnknown(ctx); err != nil {
+		return nil, err
 	}
 	if cluster.IsHosted() {
 		if f.kubeconfig, err = f.externalKubeconfig(ctx, name, args.Kubeconfig); err != nil {
@@ -129,13 +141,13 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 		return err
 	}
 	// config is a wire.Config.
-	config := pulumi.Map{"vcenter": vcenter.forSlipway(ctx)}
+	config := pulumi.Map{"vcenter": vcenter.forSlipway()}
 	if f.Spec.IsHosted() {
 		drain, err := propertiesOf(f.Spec.Drain)
 		if err != nil {
 			return err
 		}
-		config["external"] = pulumi.Map{"kubeconfig": f.kubeconfig, "drain": drain}
+		config["external"] = pulumi.Map{"kubeconfig": orUnknownText(ctx, f.kubeconfig), "drain": drain}
 	}
 	machinePlan, err := f.declarePlan(ctx, name, maps.Clone(config), cluster, access.Region)
 	if err != nil {
@@ -148,6 +160,10 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	// For the same reason, this reaches the provider with the APIEndpoint.
 	delete(cluster, "allowVolumeLoss")
 	config["cluster"], config["identity"] = cluster, f.clusterIdentity.Identity
+	if ctx.DryRun() && (len(f.pending.Unknown) > 0 || f.Spec.IsHosted()) {
+		// Without a plan the provider must stay unconfigured, or it would try an address or a kubeconfig that is none.
+		config["identity"] = pulumix.Apply2(f.clusterIdentity.Identity, f.machinePlan, func(identity string, _ wire.MachinePlanState) string { return identity })
+	}
 	if access.Credentials != (AWSCredentials{}) {
 		credentials, err := propertiesOf(access.Credentials)
 		if err != nil {
@@ -157,7 +173,7 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	}
 	// Settings that the planner refuses must not reach the state from which a later destroy works.
 	parent, accepted := pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{machinePlan})
-	if f.vsphere, err = vsphere.NewProvider(ctx, name, vcenter.forPlugin(ctx), parent, accepted); err != nil {
+	if f.vsphere, err = vcenter.provider(ctx, name, parent, accepted); err != nil {
 		return err
 	}
 	if vcenter.needsOwnTrust() {
@@ -189,13 +205,13 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	if err := ctx.RegisterResource(wire.ProviderType, name+"-planner", config, planner, parent, hiddenOutputs("vcenter")); err != nil {
 		return nil, err
 	}
-	inputs, err := propertiesOf(identityInputs(f.Spec, region))
+	fixed, err := fieldsToPlanner(identityInputs(f.Spec, region))
 	if err != nil {
 		return nil, err
 	}
 	f.clusterIdentity = &identityResource{}
 	f.Anchor = f.clusterIdentity
-	err = register(ctx, wire.IdentityType, name, inputs, f.clusterIdentity, parent, pulumi.Provider(planner), protection(f.Spec),
+	err = register(ctx, wire.IdentityType, name, pulumi.ToMap(fixed), f.clusterIdentity, parent, pulumi.Provider(planner), protection(f.Spec),
 		afterRevisionCheck(ctx, planner))
 	if err != nil {
 		return nil, err
@@ -211,13 +227,16 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	}
 	f.composition = f.compose(ctx, name)
 	machinePlan := &machinePlanResource{}
-	inputs = pulumi.Map{"cluster": cluster, "identity": f.clusterIdentity.Identity, "firstBoot": amended, "charts": charts, "holdings": f.composition.contents}
-	err = register(ctx, wire.MachinePlanType, name, inputs, machinePlan, parent, pulumi.Provider(planner))
+	properties := pulumi.Map{"cluster": cluster, "identity": f.clusterIdentity.Identity, "firstBoot": amended, "charts": charts, "holdings": f.composition.contents}
+	if ctx.DryRun() && (len(f.pending.FromOutputs) > 0 || f.Spec.IsHosted()) {
+		properties["pending"] = f.pendingInput(ctx)
+	}
+	err = register(ctx, wire.MachinePlanType, name, properties, machinePlan, parent, pulumi.Provider(planner))
 	if err != nil {
 		return nil, err
 	}
 	f.machinePlan = pulumix.Apply2Err(machinePlan.Plan, machinePlan.Sites, func(plan, sites map[string]any) (wire.MachinePlanState, error) {
-		state, err := wire.Convert[wire.MachinePlanState](map[string]any{"plan": plan, "sites": sites})
+		state, err := fromPlanner(plan, sites)
 		if err != nil {
 			return state, err
 		}

@@ -1,7 +1,6 @@
 package components
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -20,7 +19,7 @@ func (f *Foundation) chartsForPlanner() (pulumi.Input, error) {
 			charts.Addons[name] = *addon.Chart
 		}
 	}
-	text, err := json.Marshal(charts)
+	text, err := toPlanner(charts)
 	if err != nil {
 		return nil, fmt.Errorf("the values of a chart in cni or addons have no JSON: %w", err)
 	}
@@ -33,9 +32,9 @@ func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.Rel
 		Name:            pulumi.String(release),
 		Namespace:       pulumi.String(chart.Namespace),
 		CreateNamespace: pulumi.Bool(true),
-		Values:          c.foundation.helmValues(pulumi.ToMap(chart.Values)),
+		Values:          c.Foundation.helmValues(pulumi.ToMap(chart.Values)),
 		// For every release this would be right too, but a change to each that exists.
-		ResetValues: derive[pulumi.BoolOutput](c.foundation.machinePlan, func(state wire.MachinePlanState) bool { return slices.Contains(state.Plan.Reset, field) }),
+		ResetValues: derive[pulumi.BoolOutput](c.Foundation.machinePlan, func(state wire.MachinePlanState) bool { return slices.Contains(state.Plan.Reset, field) }),
 	}
 	if chart.Version != "" {
 		args.Version = pulumi.String(chart.Version)
@@ -72,5 +71,5 @@ func (*Foundation) helmValues(values pulumi.MapInput) pulumi.MapInput {
 }
 
 func (c *ControlPlane) install(ctx *pulumi.Context, name string, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption) (*helm.Release, error) {
-	return helm.NewRelease(ctx, name, args, append(opts, pulumi.Provider(c.Provider), pulumi.DeletedWith(c.foundation.clusterIdentity))...)
+	return helm.NewRelease(ctx, name, args, append(opts, pulumi.Provider(c.Provider), pulumi.DeletedWith(c.Foundation.clusterIdentity))...)
 }

@@ -53,14 +53,6 @@ func hideBut(fields map[string]any, shown ...string) pulumi.Map {
 	return inputs
 }
 
-// asGiven is a secret if the stack has its key encrypted.
-func asGiven(ctx *pulumi.Context, key, value string) pulumi.StringOutput {
-	if ctx.IsConfigSecret(key) {
-		return pulumi.ToSecret(value).(pulumi.StringOutput)
-	}
-	return pulumi.String(value).ToStringOutput()
-}
-
 // hiddenOutputs is for a provider. Its outputs repeat its inputs as they were at its last change, when one that is
 // secret today may not have been.
 func hiddenOutputs(names ...string) pulumi.ResourceOption {

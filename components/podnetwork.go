@@ -12,7 +12,7 @@ import (
 
 // declarePodNetwork declares the release, with the version and values that the planner's record gives it, and its rollout.
 func (c *ControlPlane) declarePodNetwork(ctx *pulumi.Context, name string) error {
-	f := c.foundation
+	f := c.Foundation
 	network, hasNetwork := cni.For(f.Spec, nil)
 	if !hasNetwork {
 		return nil

@@ -4,8 +4,6 @@ import (
 	"reflect"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
-	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // forProvider is the spec without what the provider has no use for, and with its secrets marked.
@@ -23,6 +21,6 @@ func (f *Foundation) forProvider() (pulumi.Map, error) {
 	if external := shared.ControlPlane.External; external != nil {
 		shared.ControlPlane.External = &External{Timeout: external.Timeout}
 	}
-	fields, err := wire.Convert[map[string]any](shared)
+	fields, err := fieldsToPlanner(shared)
 	return hideSettings(fields, reflect.TypeFor[Spec]()).(pulumi.Map), err
 }

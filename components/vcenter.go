@@ -11,8 +11,8 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// VCenter says how to reach vCenter. What it leaves out comes from the stack's vsphere:* keys, and then
-// from the VSPHERE_* variables. Credentials from the environment are never written to state.
+// VCenter says how to reach vCenter. What it leaves out comes from a vSphere provider in the resource options or else
+// the stack's vsphere:* keys, and then from the VSPHERE_* variables. Credentials from the environment are never written to state.
 type VCenter struct {
 	Server   string
 	User     string
@@ -20,25 +20,30 @@ type VCenter struct {
 	// AllowUnverifiedSSL skips the check of vCenter's certificate.
 	AllowUnverifiedSSL *bool
 
-	trust Trust
+	trust   Trust
+	account *account
 }
 
 // complete fills in the rest, except the environment's credentials, which each plugin reads for itself.
-func (v VCenter) complete(ctx *pulumi.Context, cluster Spec) (VCenter, Problems) {
-	keys := config.New(ctx, "vsphere")
-	problems := spec.CheckPlain(ctx.IsConfigSecret, spec.PlainVSphereKeys...)
+func (v VCenter) complete(keys account, cluster Spec) (VCenter, Problems) {
+	v.account = &keys
+	if keys.isUnknown() {
+		v.Server, v.AllowUnverifiedSSL = spec.Unknown, new(false)
+		return v, nil
+	}
+	problems := spec.CheckPlain(keys.isEncrypted, spec.PlainVSphereKeys...)
 
-	if v.Server = cmp.Or(v.Server, keys.Get("vsphereServer"), os.Getenv(spec.ServerVariable)); v.Server == "" {
+	if v.Server = cmp.Or(v.Server, keys.Get("vsphere:vsphereServer"), os.Getenv(spec.ServerVariable)); v.Server == "" {
 		problems = append(problems, spec.Unset(spec.ServerField, spec.ServerVariable))
 	} else {
 		problems = append(problems, cluster.CheckVCenter(v.Server)...)
 		// CheckVCenter has reported a failure to parse.
 		v.Server, _ = spec.ParseServer(v.Server)
 	}
-	if v.User = cmp.Or(v.User, keys.Get("user")); v.User == "" && os.Getenv(spec.UserVariable) == "" {
+	if v.User = cmp.Or(v.User, keys.Get("vsphere:user")); v.User == "" && os.Getenv(spec.UserVariable) == "" {
 		problems = append(problems, spec.Unset(spec.UserField, spec.UserVariable))
 	}
-	if password := keys.Get("password"); v.Password == nil && password != "" {
+	if password := keys.Get("vsphere:password"); v.Password == nil && password != "" {
 		v.Password = pulumi.String(password)
 	}
 	if v.Password != nil {
@@ -48,19 +53,21 @@ func (v VCenter) complete(ctx *pulumi.Context, cluster Spec) (VCenter, Problems)
 		problems = append(problems, spec.Unset(spec.PasswordField, spec.PasswordVariable))
 	}
 	if v.trust = cluster.VCenter; v.AllowUnverifiedSSL == nil {
-		unverified, unreadable := spec.ParseInsecure(cmp.Or(keys.Get("allowUnverifiedSsl"), os.Getenv(spec.InsecureVariable)))
+		unverified, unreadable := spec.ParseInsecure(cmp.Or(keys.Get("vsphere:allowUnverifiedSsl"), os.Getenv(spec.InsecureVariable)))
 		v.AllowUnverifiedSSL, problems = &unverified, append(problems, unreadable...)
 	}
 	return v, problems
 }
 
 // needsOwnTrust tells whether the vSphere plugin has to be given what the cluster's settings recognise vCenter by.
-func (v VCenter) needsOwnTrust() bool { return v.trust != Trust{} && !*v.AllowUnverifiedSSL }
+func (v VCenter) needsOwnTrust() bool {
+	return v.trust != Trust{} && !*v.AllowUnverifiedSSL && v.account.provider == nil
+}
 
 // forSlipway is a wire.VCenter.
-func (v VCenter) forSlipway(ctx *pulumi.Context) pulumi.Map {
+func (v VCenter) forSlipway() pulumi.Map {
 	settings := pulumi.Map{
-		"server": asGiven(ctx, spec.ServerField, v.Server), "user": asGiven(ctx, spec.UserField, v.User), "insecure": pulumi.Bool(*v.AllowUnverifiedSSL),
+		"server": v.account.asGiven(spec.ServerField, v.Server), "user": v.account.asGiven(spec.UserField, v.User), "insecure": pulumi.Bool(*v.AllowUnverifiedSSL),
 	}
 	if v.Password != nil {
 		settings["password"] = v.Password
@@ -71,11 +78,14 @@ func (v VCenter) forSlipway(ctx *pulumi.Context) pulumi.Map {
 	return settings
 }
 
-// forPlugin configures a provider of our own, since the default one would get the server as it was typed.
-func (v VCenter) forPlugin(ctx *pulumi.Context) *vsphere.ProviderArgs {
-	args := &vsphere.ProviderArgs{VsphereServer: asGiven(ctx, spec.ServerField, v.Server), AllowUnverifiedSsl: pulumi.Bool(*v.AllowUnverifiedSSL)}
+// provider returns the caller's, or else declares one. The default provider would get the server as it was typed.
+func (v VCenter) provider(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) (pulumi.ProviderResource, error) {
+	if v.account.provider != nil {
+		return v.account.provider, nil
+	}
+	args := &vsphere.ProviderArgs{VsphereServer: v.account.asGiven(spec.ServerField, v.Server), AllowUnverifiedSsl: pulumi.Bool(*v.AllowUnverifiedSSL)}
 	if v.User != "" {
-		args.User = asGiven(ctx, spec.UserField, v.User)
+		args.User = v.account.asGiven(spec.UserField, v.User)
 	}
 	if v.Password != nil {
 		args.Password = v.Password.ToStringOutput()
@@ -87,5 +97,5 @@ func (v VCenter) forPlugin(ctx *pulumi.Context) *vsphere.ProviderArgs {
 	if minutes, err := keys.TryInt("vimKeepAlive"); err == nil {
 		args.VimKeepAlive = pulumi.Int(minutes)
 	}
-	return args
+	return vsphere.NewProvider(ctx, name, args, opts...)
 }

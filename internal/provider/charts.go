@@ -73,7 +73,11 @@ func (l *machinePlanResource) planCharts(ctx context.Context, in wire.MachinePla
 		})
 	}
 	var answering *cluster
-	if len(charts) > 0 || old.Round > 0 || !in.Contents.IsEmpty() {
+	if hasNothingToAsk(in) {
+		for _, c := range charts {
+			c.absent = whole.Restore == nil
+		}
+	} else if len(charts) > 0 || old.Round > 0 || !in.Contents.IsEmpty() {
 		if answering, err = l.findReleases(ctx, whole, identity, old.Generation == 0, charts); err != nil {
 			return nil, err
 		}

@@ -107,14 +107,14 @@ func (a clusterIdentity) refuseChanges(ctx context.Context, in wire.IdentityInpu
 	}
 	var problems spec.Problems
 	for _, field := range slices.Sorted(maps.Keys(old.Fixed)) {
-		if value, stated := in.Fixed[field]; stated && value != old.Fixed[field] {
+		if value, stated := in.Fixed[field]; stated && value != old.Fixed[field] && value != spec.UnknownText {
 			problems.Add(field, fmt.Sprintf("cannot change from %s to %s", cmp.Or(old.Fixed[field], "none"), cmp.Or(value, "none")),
 				"put it back, or build a new cluster in another stack")
 		}
 	}
 	for _, field := range slices.Sorted(maps.Keys(old.Growing)) {
 		for _, entry := range old.Growing[field] {
-			if list, stated := in.Growing[field]; stated && !slices.Contains(list, entry) {
+			if list, stated := in.Growing[field]; stated && !slices.Contains(list, entry) && !slices.Contains(list, spec.UnknownText) {
 				problems.Add(field, "cannot lose "+entry+", since that would replace the load balancer and change its name", "put it back")
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -12,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/clients/vcenter"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/planner"
 	"github.com/slipway/slipway/internal/provider/wire"
@@ -60,6 +62,10 @@ func (*machinePlanResource) delete(context.Context, wire.MachinePlanState) error
 
 // plan reports the plan's problems and the inventory's together.
 func (l *machinePlanResource) plan(ctx context.Context, in wire.MachinePlanInputs, old wire.MachinePlanState) (state wire.MachinePlanState, err error) {
+	if fields := blockers(in); len(fields) > 0 {
+		p.GetLogger(ctx).Warningf("The machines cannot be planned until these are known: %s.", strings.Join(fields, ", "))
+		return state, forecast.Forecast{Cluster: in.Cluster.Name, Waiting: fields, Unplanned: true}.Publish()
+	}
 	vmRefs, err := l.vcenter.Fleet(in.Cluster.Name, "").Survey(ctx)
 	if err != nil {
 		return state, err
@@ -81,7 +87,7 @@ func (l *machinePlanResource) plan(ctx context.Context, in wire.MachinePlanInput
 	if err != nil && !refused {
 		return state, err
 	}
-	if state.Plan.Initializing && request.Surroundings.Neighbours.Endpoint == "" {
+	if state.Plan.Initializing && request.Surroundings.Neighbours.Endpoint == "" && !in.Pending.Lacks("endpoint.host") {
 		// Its VMs may be hidden from this account, or in another vCenter.
 		if holder := l.outside.AskEndpoint(ctx, in.Cluster.Endpoint, identity.Kubernetes); holder != "" {
 			problems = append(problems, machine.EndpointHeld(in.Cluster, holder))
@@ -103,8 +109,12 @@ func (l *machinePlanResource) plan(ctx context.Context, in wire.MachinePlanInput
 		p.GetLogger(ctx).Warning(warning)
 	}
 	state.Sites = report.Sites
-	if err := append(problems, report.Problems...).Err(); err != nil {
+	problems, state.Plan.Forecast.Waiting = deferChecks(ctx, in.Pending, append(problems, report.Problems...))
+	if err := problems.Err(); err != nil {
 		return state, err
+	}
+	if len(state.Plan.Forecast.Waiting) > 0 {
+		fillSites(in.Cluster, state.Sites)
 	}
 	for _, volume := range state.Plan.Forecast.LostVolumes {
 		p.GetLogger(ctx).Warningf("This update destroys the volume %s.", volume)
@@ -134,8 +144,11 @@ func (l *machinePlanResource) planMachines(ctx context.Context, in wire.MachineP
 	for _, vmRef := range request.VMRefs {
 		input.Taken = append(input.Taken, vmRef.Name)
 	}
-	if in.Identity == "" && !in.Cluster.IsHosted() {
+	if hasNothingToAsk(in) {
 		plan, err := planner.Make(input)
+		if in.Pending.Lacks("endpoint.f5") || in.Pending.Lacks("endpoint.host") {
+			return plan, err
+		}
 		return plan, checkTenant(ctx, in.Cluster.Endpoint, "", err)
 	}
 	c, err := l.open(ctx, in.Cluster, identity, l.vcenter.Fleet(in.Cluster.Name, identity.ID))

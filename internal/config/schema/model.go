@@ -29,9 +29,13 @@ type block struct {
 
 type key struct {
 	name, meaning string
-	of            reflect.Type
-	required      bool
-	secret        bool
+	// field is its name in Go.
+	field    string
+	of       reflect.Type
+	required bool
+	secret   bool
+	// plain is set if it cannot be a Pulumi input.
+	plain bool
 }
 
 // Load reads the comments of package spec from its directory. It refuses a key that none of them describes.
@@ -74,6 +78,7 @@ func (m *Model) visit(t reflect.Type) error {
 		// A block may be left out where the pools state all of it, which they cannot do for the control plane.
 		inheritable := m.block(field.Type) != nil && field.Type != reflect.TypeFor[spec.ControlPlane]()
 		k := key{name: name, meaning: m.meaning(t, field), of: field.Type, required: options == "" && !inheritable, secret: spec.IsSecret(field)}
+		k.field, k.plain = field.Name, spec.IsPlain(field)
 		if k.meaning == "" {
 			problems = append(problems, fmt.Errorf("spec.%s.%s has no comment; add one", t.Name(), field.Name))
 		}

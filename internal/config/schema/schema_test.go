@@ -138,3 +138,10 @@ func TestTheSchemaAgreesWithTheProgram(t *testing.T) {
 		})
 	}
 }
+
+func TestTheComponentsArgumentsAreCurrent(t *testing.T) {
+	m, _ := generated(t)
+	source, err := m.GoArgs()
+	must.Succeed(t, err)
+	golden.CheckFile(t, "../../../components/args.go", source)
+}

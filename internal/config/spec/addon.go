@@ -17,9 +17,9 @@ import (
 type Addon struct {
 	Chart *Chart `json:"chart,omitempty"`
 	// Manifest is Kubernetes objects in YAML or JSON.
-	Manifest Text `json:"manifest,omitempty"`
+	Manifest Text `json:"manifest,omitempty" plain:"true"`
 	// After names the add-ons that must be ready first.
-	After []string `json:"after,omitempty"`
+	After []string `json:"after,omitempty" plain:"true"`
 }
 
 // Objects parses the manifest. Its error quotes none of it, since it may hold Secrets.

@@ -3,7 +3,7 @@ package spec
 // AWS describes the Network Load Balancers of the endpoint type aws.
 type AWS struct {
 	// Type can only be network. The others are refused with the reason.
-	Type string `json:"type,omitempty"`
+	Type string `json:"type,omitempty" plain:"true"`
 	// VPC is the ID of the VPC that is connected to the nodes' network. It cannot change.
 	VPC string `json:"vpc"`
 	// Private leaves the internet-facing balancer out. It cannot change.
@@ -61,16 +61,16 @@ type IngressRule struct {
 // Listener forwards one more TCP port to the nodes of a pool.
 type Listener struct {
 	// Port is the balancer's.
-	Port int `json:"port"`
+	Port int `json:"port" plain:"true"`
 	// Pool is a worker pool's name. It defaults to the control plane.
-	Pool string `json:"pool,omitempty"`
+	Pool string `json:"pool,omitempty" plain:"true"`
 	// TargetPort defaults to Port.
-	TargetPort int `json:"targetPort,omitempty"`
+	TargetPort int `json:"targetPort,omitempty" plain:"true"`
 	// Ingress says who may connect. Left out, it is those who may reach the API on this balancer.
 	Ingress []IngressRule `json:"ingress,omitempty"`
 	// HealthPath makes the check an HTTP request, where it would only connect. HealthPort defaults to TargetPort.
-	HealthPath string `json:"healthPath,omitempty"`
-	HealthPort int    `json:"healthPort,omitempty"`
+	HealthPath string `json:"healthPath,omitempty" plain:"true"`
+	HealthPort int    `json:"healthPort,omitempty" plain:"true"`
 	// PreserveClientIP shows the targets each client's own address.
 	PreserveClientIP bool `json:"preserveClientIP,omitempty"`
 	// ProxyProtocol sends the client's address in a version 2 header, which works outside the VPC too.
@@ -133,7 +133,7 @@ func (a *AWS) Sides() []Side {
 // IAM describes an OIDC issuer on S3, and the roles that trust it.
 type IAM struct {
 	// Bucket is made by Slipway, and holds two public documents. Its name is part of the issuer's.
-	Bucket string             `json:"bucket"`
+	Bucket string             `json:"bucket" plain:"true"`
 	Roles  map[string]IAMRole `json:"roles,omitempty"`
 	// Tags go on the bucket, the OIDC provider and the roles.
 	Tags map[string]string `json:"tags,omitempty"`

@@ -45,10 +45,10 @@ type Management struct {
 	// Kubeconfig is the text of that cluster's kubeconfig.
 	Kubeconfig Text `json:"kubeconfig,omitempty"`
 	// Stack is another Pulumi stack, whose output named Output is the kubeconfig.
-	Stack  string `json:"stack,omitempty"`
-	Output string `json:"output,omitempty"`
+	Stack  string `json:"stack,omitempty" plain:"true"`
+	Output string `json:"output,omitempty" plain:"true"`
 	// Namespace must exist. Slipway neither makes nor deletes it.
-	Namespace string `json:"namespace,omitempty"`
+	Namespace string `json:"namespace,omitempty" plain:"true"`
 }
 
 // CSI is the vSphere storage driver.
@@ -63,7 +63,7 @@ type CSI struct {
 // StorageClass is the class that comes with the driver.
 type StorageClass struct {
 	// Name defaults to vsphere.
-	Name string `json:"name,omitempty"`
+	Name string `json:"name,omitempty" plain:"true"`
 	// Default, unless false, makes it the class of claims that name none.
 	Default *bool `json:"default,omitempty"`
 	// StoragePolicy is a policy's name. With neither it nor DatastoreURL, any datastore that the nodes share is used.

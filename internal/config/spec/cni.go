@@ -44,7 +44,7 @@ type Chart struct {
 	// Version defaults to the newest.
 	Version string `json:"version,omitempty"`
 	// Namespace defaults to kube-system for the pod network, and to an add-on's name.
-	Namespace string `json:"namespace,omitempty"`
+	Namespace string `json:"namespace,omitempty" plain:"true"`
 	// Values are given to Helm.
 	Values Values `json:"values,omitempty"`
 }

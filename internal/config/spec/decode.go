@@ -14,8 +14,9 @@ import (
 // mistake, knows each value's path, and matches keys exactly.
 type decoder struct {
 	*checker
-	skipSecrets bool
-	secrets     []string
+	// placeholder, if set, stands in for values that are not at hand, and skipped has their fields.
+	placeholder string
+	skipped     []string
 	// rootKeys are those that the cluster itself states.
 	rootKeys map[string]bool
 }
@@ -73,12 +74,10 @@ func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) 
 		return
 	}
 	d.stated[path] = true
-	if text, ok := stringOf(raw); ok && text == Secret && d.skipSecrets {
-		d.secrets = append(d.secrets, path)
+	if text, ok := stringOf(raw); ok && text == d.placeholder && text != "" {
+		d.skipped = append(d.skipped, path)
 		d.giveUp(path)
-		if target.Kind() == reflect.String {
-			target.SetString(Secret)
-		}
+		standIn(target, d.placeholder)
 		return
 	}
 	if handled, err := decodeScalar(raw, target.Addr().Interface(), d.family); handled {

@@ -32,7 +32,7 @@ type Endpoint struct {
 	// Host is an address, or for the types external and custom also a DNS name. The type aws has none.
 	Host string `json:"host,omitempty"`
 	// Port cannot differ from 6443 where the control plane holds the address.
-	Port int `json:"port,omitempty"`
+	Port int `json:"port,omitempty" plain:"true"`
 	// ExtraNames are further DNS names and addresses for the API server's certificate.
 	ExtraNames []string `json:"extraNames,omitempty"`
 	// WithdrawDelay is how long a balancer of the types external and custom takes to notice that a control
@@ -61,7 +61,7 @@ type KubeVIP struct {
 type Keepalived struct {
 	// RouterID is the VRRP router ID, unique on the subnet. It defaults to the last byte of the host
 	// address, and cannot change.
-	RouterID int `json:"routerId,omitempty"`
+	RouterID int `json:"routerId,omitempty" plain:"true"`
 }
 
 // HAProxy describes the pair of balancer VMs.
@@ -76,7 +76,7 @@ type HAProxy struct {
 	Image     Image     `json:"image,omitzero"`
 	Network   Network   `json:"network,omitzero"`
 	// FailureDomains names those of the cluster's that the pair uses. Left out, it uses the first two.
-	FailureDomains []string `json:"failureDomains,omitempty"`
+	FailureDomains []string `json:"failureDomains,omitempty" plain:"true"`
 }
 
 // F5 says which BIG-IP serves the endpoint, through AS3.
@@ -93,7 +93,7 @@ type F5 struct {
 	// AllowUnverifiedSSL skips the check of the management certificate.
 	AllowUnverifiedSSL bool `json:"allowUnverifiedSsl,omitempty"`
 	// Tenant is the cluster's alone. It defaults to slipway-<name>, and cannot change.
-	Tenant string `json:"tenant,omitempty"`
+	Tenant string `json:"tenant,omitempty" plain:"true"`
 	// SyncGroup is the device group, such as /Common/failover, to which each change is copied.
 	SyncGroup string `json:"syncGroup,omitempty"`
 	// Timeout is how long one declaration may take.

@@ -43,9 +43,9 @@ type Inspection struct {
 
 // Inspect is Load for text in which Secret has replaced each encrypted value.
 func Inspect(data []byte) Inspection {
-	d := decoder{checker: newChecker(), skipSecrets: true}
+	d := decoder{checker: newChecker(), placeholder: Secret}
 	c := d.load(data)
-	return Inspection{Cluster: c, Problems: d.problems, Secrets: d.secrets}
+	return Inspection{Cluster: c, Problems: d.problems, Secrets: d.skipped}
 }
 
 func (d *decoder) load(data []byte) Cluster {

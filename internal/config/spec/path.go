@@ -34,3 +34,9 @@ func lineage(field string) []string {
 	}
 	return append(paths, field)
 }
+
+// ChildField is the path of a key under another field.
+func ChildField(field, key string) string { return child(field, key) }
+
+// ItemField is the path of an entry of the list at a field.
+func ItemField(field string, index int) string { return item(field, index) }

@@ -25,14 +25,26 @@ func Declaration(in reflect.Type, key string) (of reflect.Type, secret bool) {
 		return Declaration(in.Elem(), key)
 	case reflect.Map, reflect.Slice:
 		return in.Elem(), false
-	case reflect.Struct:
-		for _, field := range reflect.VisibleFields(in) {
+	}
+	if field, ok := fieldOf(in, key); ok {
+		return field.Type, IsSecret(field)
+	}
+	return nil, false
+}
+
+// fieldOf looks a key up in a block.
+func fieldOf(block reflect.Type, key string) (reflect.StructField, bool) {
+	if block.Kind() == reflect.Pointer {
+		block = block.Elem()
+	}
+	if block.Kind() == reflect.Struct {
+		for _, field := range reflect.VisibleFields(block) {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == key {
-				return field.Type, IsSecret(field)
+				return field, true
 			}
 		}
 	}
-	return nil, false
+	return reflect.StructField{}, false
 }
 
 // CheckEncrypted refuses those of the fields that cannot stay secret. They are what Inspect has found to be encrypted.

@@ -4,7 +4,7 @@ package spec
 // Cluster is the value of the stack key slipway:cluster.
 type Cluster struct {
 	// Name starts the name of every VM and node. It cannot change.
-	Name string `json:"name"`
+	Name string `json:"name" plain:"true"`
 	// KubernetesVersion is the version of the control plane, and of each pool that states none.
 	KubernetesVersion Version `json:"kubernetesVersion"`
 	// VCenter says how to recognise vCenter. Its address and the account are the vsphere:* keys.
@@ -54,10 +54,10 @@ type Cluster struct {
 	// Remediation replaces nodes that stay NotReady. Left out, only VMs that are gone are replaced.
 	Remediation *Remediation `json:"remediation,omitempty"`
 	// Replace names nodes to replace. A name that no longer exists is ignored.
-	Replace []string `json:"replace,omitempty"`
+	Replace []string `json:"replace,omitempty" plain:"true"`
 	// AllowVolumeLoss names the node-local volumes that may be destroyed with their machines: a PersistentVolume, a pod's
 	// hostPath, or pool/NAME for all of a pool's.
-	AllowVolumeLoss []string `json:"allowVolumeLoss,omitempty"`
+	AllowVolumeLoss []string `json:"allowVolumeLoss,omitempty" plain:"true"`
 	// Restore rebuilds a control plane from a backup.
 	Restore *Restore `json:"restore,omitempty"`
 	// DeletionProtection makes `pulumi destroy` fail before it removes anything, and keeps a pool that has nodes from being removed.
@@ -67,7 +67,7 @@ type Cluster struct {
 // Machines holds what the control plane and the worker pools have in common.
 type Machines struct {
 	// Replicas is the number of machines.
-	Replicas *int `json:"replicas,omitempty"`
+	Replicas *int `json:"replicas,omitempty" plain:"true"`
 	// CPUs and Memory are each machine's.
 	CPUs   int  `json:"cpus,omitempty"`
 	Memory Size `json:"memory,omitzero"`
@@ -83,7 +83,7 @@ type Machines struct {
 	Image     Image     `json:"image,omitzero"`
 	Network   Network   `json:"network,omitzero"`
 	// FailureDomains names those of the cluster's that the pool uses. Left out, it uses all.
-	FailureDomains []string `json:"failureDomains,omitempty"`
+	FailureDomains []string `json:"failureDomains,omitempty" plain:"true"`
 	// Labels, Roles and Taints change in place. A role becomes the label node-role.kubernetes.io/<role>.
 	Labels map[string]string `json:"labels,omitempty"`
 	Roles  []string          `json:"roles,omitempty"`
@@ -118,8 +118,8 @@ type External struct {
 	// Kubeconfig is an administrator's.
 	Kubeconfig Text `json:"kubeconfig,omitempty"`
 	// Stack is another Pulumi stack, whose output named Output is the kubeconfig.
-	Stack  string `json:"stack,omitempty"`
-	Output string `json:"output,omitempty"`
+	Stack  string `json:"stack,omitempty" plain:"true"`
+	Output string `json:"output,omitempty" plain:"true"`
 	// Timeout is how long to wait for the API before the first node joins.
 	Timeout Duration `json:"timeout,omitzero"`
 }
@@ -192,8 +192,8 @@ type Remediation struct {
 // Restore names the backup to rebuild the control plane from.
 type Restore struct {
 	// Snapshot is the path of a file that `slipway backup` wrote, or of a copy of an etcd member's database.
-	Snapshot string `json:"snapshot"`
+	Snapshot string `json:"snapshot" plain:"true"`
 	// SetAside names the control plane VMs that are left, which must be powered off. Each is kept, with no network adapter
 	// and under another name.
-	SetAside []string `json:"setAside,omitempty"`
+	SetAside []string `json:"setAside,omitempty" plain:"true"`
 }

@@ -8,7 +8,11 @@ import (
 	"time"
 )
 
-const externalField = "controlPlane.external"
+const (
+	externalField = "controlPlane.external"
+	// KubeconfigField is the path of an external control plane's kubeconfig.
+	KubeconfigField = externalField + ".kubeconfig"
+)
 
 // hosting checks that an external control plane and the endpoint type disabled come together, and refuses
 // what they exclude. It returns the cluster without those settings, so that no other rule reads them.

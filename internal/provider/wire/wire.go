@@ -114,6 +114,7 @@ type MachinePlanInputs struct {
 	// Charts is the JSON of a Charts. As a map it would lose its nulls.
 	Charts   string   `json:"charts,omitempty"`
 	Contents Contents `json:"holdings,omitzero"`
+	Pending  Pending  `json:"pending,omitzero"`
 }
 
 // Charts are the settings of the Helm releases, which the provider's spec lacks.
@@ -136,10 +137,10 @@ type ChartPlan struct {
 	InventoryPlan
 }
 
-// MachinePlanState is the plan, and where its VMs go.
+// MachinePlanState is the plan, and where its VMs go. A preview that cannot plan leaves both out.
 type MachinePlanState struct {
-	Plan  Plan                    `json:"plan"`
-	Sites map[string]machine.Site `json:"sites"`
+	Plan  Plan                    `json:"plan,omitzero"`
+	Sites map[string]machine.Site `json:"sites,omitzero"`
 }
 
 // MachineInputs are one machine's. A new name is a new machine.

@@ -32,12 +32,15 @@ func (n Network) addresses() *netipx.IPSet {
 func (n Network) holds(subnet netip.Prefix) bool { return n.addresses().ContainsPrefix(subnet) }
 
 // Inspect checks the endpoint's settings against the account, and declares nothing. Its error is spec.Problems.
-// A cluster with another type of endpoint has nothing to check.
+// What a preview does not know yet is left to the update. A cluster with another type of endpoint has nothing to check.
 func Inspect(ctx *pulumi.Context, cluster spec.Cluster, provider pulumi.ProviderResource) (Network, error) {
 	if cluster.Endpoint.Type != spec.EndpointAWS {
 		return Network{}, nil
 	}
 	settings := cluster.Endpoint.AWS
+	if settings.VPC == spec.Unknown {
+		return Network{}, nil
+	}
 	in := inspection{ctx: ctx, provider: pulumi.Provider(provider), cluster: cluster, vpc: settings.VPC}
 
 	vpc, err := ec2.LookupVpc(ctx, &ec2.LookupVpcArgs{Id: &settings.VPC}, in.provider)
@@ -105,6 +108,9 @@ func (in *inspection) checkSubnets(side spec.Side) {
 	byZone := map[string]string{}
 	for i, id := range in.cluster.Endpoint.AWS.Balancer(side).Subnets {
 		field := fmt.Sprintf("%s.subnets[%d]", balancerField(side), i)
+		if id == spec.Unknown {
+			continue
+		}
 		subnet, err := ec2.LookupSubnet(in.ctx, &ec2.LookupSubnetArgs{Id: &id}, in.provider)
 		switch {
 		case err != nil:
@@ -124,6 +130,9 @@ func (in *inspection) checkSecurityGroups(side spec.Side) {
 	remedy := "give the ID of a security group of " + in.vpc
 	for i, id := range in.cluster.Endpoint.AWS.Balancer(side).SecurityGroups {
 		field := fmt.Sprintf("%s.securityGroups[%d]", balancerField(side), i)
+		if id == spec.Unknown {
+			continue
+		}
 		group, err := ec2.LookupSecurityGroup(in.ctx, &ec2.LookupSecurityGroupArgs{Id: &id}, in.provider)
 		if err != nil {
 			in.notFound(field, id, err, remedy)
@@ -159,7 +168,7 @@ func (in *inspection) checkTargets(r route, part spec.Pool, network Network) {
 }
 
 func (in *inspection) checkZone(field, id, record string) {
-	if id == "" {
+	if id == "" || id == spec.Unknown || strings.Contains(record, spec.Unknown) {
 		return
 	}
 	zone, err := route53.LookupZone(in.ctx, &route53.LookupZoneArgs{ZoneId: &id}, in.provider)

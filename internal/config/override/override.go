@@ -1,0 +1,61 @@
+// Package override carries what a command line asks of one update to the components, whichever program declares them.
+package override
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/slipway/slipway/internal/config/spec"
+)
+
+// Variable holds an Override as JSON, for a program that runs in another process.
+const Variable = "SLIPWAY_OVERRIDE"
+
+// Key holds an Override in the context of a program that runs in the command's own process.
+type Key struct{}
+
+// Override adds to the settings of the same names, for one update.
+type Override struct {
+	// Cluster names the one that is meant. Empty, it is each.
+	Cluster         string        `json:"cluster,omitempty"`
+	Replace         []string      `json:"replace,omitempty"`
+	AllowVolumeLoss []string      `json:"allowVolumeLoss,omitempty"`
+	Restore         *spec.Restore `json:"restore,omitempty"`
+}
+
+// Find returns the one that a program was given, and nil under plain Pulumi.
+func Find(ctx context.Context) (*Override, error) {
+	if given, ok := ctx.Value(Key{}).(Override); ok {
+		return &given, nil
+	}
+	text := os.Getenv(Variable)
+	if text == "" {
+		return nil, nil
+	}
+	var given Override
+	if err := json.Unmarshal([]byte(text), &given); err != nil {
+		return nil, fmt.Errorf("%s is for the slipway command to set; unset it: %w", Variable, err)
+	}
+	return &given, nil
+}
+
+// Apply returns a cluster's settings with the override, if that is meant for it.
+func (o *Override) Apply(c spec.Cluster) spec.Cluster {
+	if o == nil || o.Cluster != "" && o.Cluster != c.Name {
+		return c
+	}
+	c.Replace = slices.Clone(c.Replace)
+	for _, name := range o.Replace {
+		if !slices.Contains(c.Replace, name) {
+			c.Replace = append(c.Replace, name)
+		}
+	}
+	c.AllowVolumeLoss = slices.Concat(c.AllowVolumeLoss, o.AllowVolumeLoss)
+	if o.Restore != nil {
+		c.Restore = o.Restore
+	}
+	return c
+}
