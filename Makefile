@@ -4,13 +4,15 @@ export GOFLAGS := -buildvcs=false -trimpath
 LDFLAGS := -ldflags '-w -s'
 
 MODULES := . tests/lab
-UNITS = $(shell go list ./... | grep -v '/tests$$')
+UNITS = $(shell go list ./... | grep -Ev '/tests/(e2e|bench)$$')
 SCRIPTS = $(shell git ls-files '*.sh' .ci/run)
 # The end-to-end suites get a lab of their own, and leave the cluster of `make up` alone.
 SUITE_LAB := SLIPWAY_LAB_DIR=/var/lib/slipway-lab/suite-$(shell pwd | cksum | cut -d' ' -f1)
 # Arguments for the end-to-end suites, such as -run TestUpgrade.
 ARGS :=
 LAB_ARGS :=
+# The package that runs in the lab.
+SUITE := ./tests/e2e
 
 # What `make dist` builds, and where.
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
@@ -71,7 +73,7 @@ e2e: build
 	go build $(LDFLAGS) -o bin/ ./cmd/pulumi-resource-slipway
 	$(SUITE_LAB) bin/lab down
 	$(SUITE_LAB) bin/lab up --kubernetes v1.33.4 $(LAB_ARGS)
-	$(SUITE_LAB) bin/lab exec -- go test $(LDFLAGS) -count 1 -timeout 3h -v ./tests $(ARGS); \
+	$(SUITE_LAB) bin/lab exec -- go test $(LDFLAGS) -count 1 -timeout 3h -v $(SUITE) $(ARGS); \
 		status=$$?; $(SUITE_LAB) bin/lab down && exit $$status
 
 soak: race
@@ -80,5 +82,5 @@ soak: race
 # The log goes to standard error, and the figures to standard output.
 bench:
 	@mkdir -p bin && : >bin/figures.txt
-	@$(MAKE) e2e ARGS="-run TestBench -figures $(CURDIR)/bin/figures.txt $(ARGS)" >&2
+	@$(MAKE) e2e SUITE=./tests/bench ARGS="-run TestBench -figures $(CURDIR)/bin/figures.txt $(ARGS)" >&2
 	@cat bin/figures.txt
