@@ -29,11 +29,18 @@ func (s *Stack) Bundle(ctx context.Context, to io.Writer) error {
 	archive := &bundle{Writer: tar.NewWriter(zipped)}
 	// Without the configuration, the parts that could quote it cannot be had either.
 	if config, err := s.engine.Config(ctx); err == nil {
-		archive.secrets = secretsOf(config)
+		archive.hideConfig(config)
+	}
+	// A program of one's own may have its secrets from anywhere.
+	if _, records, err := s.records(ctx); err == nil {
+		for _, record := range records {
+			stored := record.Config.VCenter
+			archive.hide(record.Settings(), spec.VCenter{Server: stored.Server, User: stored.User, Password: stored.Password})
+		}
 	}
 	return errors.Join(
 		addPart(ctx, archive, "cluster", s.settings), addPart(ctx, archive, "resources", s.resources), addPart(ctx, archive, "machines", s.machines),
-		addPart(ctx, archive, "status", s.Status), addPart(ctx, archive, "preflight", s.Doctor), ctx.Err(), archive.Close(), zipped.Close())
+		addPart(ctx, archive, "status", s.statuses), addPart(ctx, archive, "preflight", s.Doctor), ctx.Err(), archive.Close(), zipped.Close())
 }
 
 type bundle struct {
@@ -45,21 +52,23 @@ type bundle struct {
 // shortestSecret leaves modes, numbers and booleans alone, which would be found in every line.
 const shortestSecret = 6
 
-// secretsOf has vCenter's address and account too, which may be encrypted. The longest come first, since one may hold another.
-func secretsOf(config map[string]string) []string {
+func (b *bundle) hideConfig(config map[string]string) {
 	// What cannot be decoded is quoted by nothing.
 	cluster, _ := spec.Decode([]byte(config[stackfile.ClusterKey]))
-	secrets, _ := spec.SecretsOf(cluster)
 	account, _ := doctor.Connection(config, spec.Trust{})
-	host := spec.HostOf(account.Server)
-	secrets = append(secrets, host, account.User, account.Password)
-	for _, secret := range secrets {
+	b.hide(cluster, account)
+}
+
+// hide takes vCenter's address and account too, which may be encrypted. The longest secrets come first, since one may hold another.
+func (b *bundle) hide(cluster spec.Cluster, account spec.VCenter) {
+	secrets, _ := spec.SecretsOf(cluster)
+	for _, secret := range append(secrets, spec.HostOf(account.Server), account.User, account.Password) {
 		// A string always marshals.
 		quoted, _ := json.Marshal(secret)
-		secrets = append(secrets, string(quoted[1:len(quoted)-1]))
+		b.secrets = append(b.secrets, secret, string(quoted[1:len(quoted)-1]))
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < shortestSecret })
+	b.secrets = slices.DeleteFunc(b.secrets, func(secret string) bool { return len(secret) < shortestSecret })
+	slices.SortFunc(b.secrets, func(a, b string) int { return len(b) - len(a) })
 }
 
 func (b *bundle) without(data []byte) []byte {
@@ -92,8 +101,30 @@ func addPart[T any](ctx context.Context, archive *bundle, name string, gather fu
 	return err
 }
 
-// settings come from the file as it is, and from what it inherits, so nothing that is encrypted there is shown.
-func (s *Stack) settings(ctx context.Context) (spec.Cluster, error) {
+func (s *Stack) statuses(ctx context.Context) ([]Status, error) { return s.Statuses(ctx, "") }
+
+// settings are those of the last update for a program of one's own, which may have them in code.
+func (s *Stack) settings(ctx context.Context) (all []spec.Cluster, err error) {
+	if !s.engine.Project.HasOwnProgram() {
+		cluster, err := s.settingsInFile(ctx)
+		return []spec.Cluster{cluster}, err
+	}
+	_, records, err := s.records(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		cluster, err := record.Settings().Redacted()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, cluster)
+	}
+	return all, nil
+}
+
+// settingsInFile come from the file as it is, and from what it inherits, so nothing that is encrypted there is shown.
+func (s *Stack) settingsInFile(ctx context.Context) (spec.Cluster, error) {
 	report, err := stackfile.CheckFileWith(s.engine.Project.File(s.Name()), func(file *workspace.ProjectStack) error {
 		// A failure shows as the settings that are missing.
 		return s.engine.Project.Inherit(ctx, file, func(error) {})

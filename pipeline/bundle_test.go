@@ -16,9 +16,10 @@ func TestABundleDropsTheSecretsThatAPartQuotes(t *testing.T) {
 	cluster.PreKubeadmCommands = []spec.Text{`login "Blue<7>"`}
 	settings, err := json.Marshal(cluster)
 	must.Succeed(t, err)
-	archive := bundle{secrets: secretsOf(map[string]string{
+	var archive bundle
+	archive.hideConfig(map[string]string{
 		stackfile.ClusterKey: string(settings), spec.ServerField: "https://VC.example.test:8443/ui", spec.UserField: `CORP\svc`, spec.PasswordField: "Red0g!",
-	})}
+	})
 	log := strings.Join([]string{"prod-cp-0-g1", cluster.Image.OVA, `login "Blue<7>"`, `CORP\svc at vc.example.test`, "Red0g!"}, " ")
 	encoded, err := json.Marshal(log)
 	must.Succeed(t, err)
@@ -30,7 +31,8 @@ func TestABundleDropsTheSecretsThatAPartQuotes(t *testing.T) {
 }
 
 func TestABundleKeepsAnAddressThatOnlyBeginsLikeVCenters(t *testing.T) {
-	archive := bundle{secrets: secretsOf(map[string]string{spec.ServerField: "10.20.0.1"})}
+	var archive bundle
+	archive.hideConfig(map[string]string{spec.ServerField: "10.20.0.1"})
 	if got := string(archive.without([]byte("10.20.0.1:443 10.20.0.10 110.20.0.1 10.20.0.1"))); got != "[secret]:443 10.20.0.10 110.20.0.1 [secret]" {
 		t.Errorf("got %s", got)
 	}

@@ -3,12 +3,15 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/slipway/slipway/components"
 	"github.com/slipway/slipway/internal/cli/doctor"
 	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/stackfile"
 )
 
 // Grant is the account's permission on one object.
@@ -28,10 +31,21 @@ func (s *Stack) Doctor(ctx context.Context) (Diagnosis, error) {
 	}
 	var report vcenter.Report
 	err := s.engine.WithSettings(ctx, func(config map[string]string) (err error) {
+		if s.engine.Project.HasOwnProgram() && !hasWholeCluster(config) {
+			return errSettingsInCode
+		}
 		report, err = doctor.ExamineWithEndpoint(ctx, config)
 		return err
 	})
 	return Diagnosis{Role: append([]Grant{}, report.Role...), Problems: append(components.Problems{}, report.Problems...), Warnings: append([]string{}, report.Warnings...)}, err
+}
+
+var errSettingsInCode = errors.New("the cluster's settings are in the program, and no update has recorded them yet; " +
+	"run `slipway plan`, which makes the same checks")
+
+func hasWholeCluster(config map[string]string) bool {
+	_, err := spec.Load([]byte(config[stackfile.ClusterKey]))
+	return err == nil
 }
 
 // Text is the role.

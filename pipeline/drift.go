@@ -3,19 +3,18 @@ package pipeline
 import (
 	"context"
 
-	"github.com/slipway/slipway/internal/cli/doctor"
 	"github.com/slipway/slipway/internal/clients/vcenter"
 )
 
-// Drift is how the world differs from the stack file.
+// Drift is how the world differs from the stack's settings.
 type Drift struct {
-	// Plan is what an update with a refresh would mend.
+	// Plan is what an update with a refresh would put right.
 	Plan Plan `json:"plan"`
 	// Deviations are changes to VMs by hand, which stay until the machine is replaced.
 	Deviations []Deviation `json:"deviations"`
 }
 
-// Deviation is one machine's.
+// Deviation is one way in which a VM differs from how it was made.
 type Deviation struct {
 	Machine string `json:"machine"`
 	Text    string `json:"text"`
@@ -39,12 +38,23 @@ func (s *Stack) Drift(ctx context.Context) (drift Drift, err error) {
 	return drift, err
 }
 
+// look finds the VMs of the clusters in state, whichever program has declared them.
 func (s *Stack) look(ctx context.Context) (looks []vcenter.Look, err error) {
-	err = s.engine.WithSettings(ctx, func(config map[string]string) (err error) {
-		looks, err = doctor.Look(ctx, config)
-		return err
-	})
-	return looks, err
+	_, records, err := s.records(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		err := s.withVCenter(ctx, record, func(client *vcenter.Client) error {
+			found, err := client.Look(ctx, record.Name())
+			looks = append(looks, found...)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return looks, nil
 }
 
 // Text is the drift for a terminal or a log.
@@ -56,5 +66,5 @@ func (d Drift) Text() string {
 	for _, deviation := range d.Deviations {
 		rows = append(rows, []string{deviation.Machine, deviation.Text})
 	}
-	return d.Plan.Text() + "\nChanged by hand; `slipway replace` renews a machine:\n" + table(rows)
+	return d.Plan.Text() + "\nChanged by hand; `slipway replace` gives a node a new machine:\n" + table(rows)
 }

@@ -21,7 +21,10 @@ const (
 
 // judge asks nothing further.
 func (seen survey) judge(stack string) Status {
-	s := Status{Stack: stack, Endpoint: seen.record.URL, Nodes: []NodeStatus{}, Etcd: []Member{}, Problems: []string{}, Notes: []string{}}
+	s := Status{
+		Stack: stack, Cluster: seen.record.Name(), Endpoint: seen.record.URL,
+		Nodes: []NodeStatus{}, Etcd: []Member{}, Problems: []string{}, Notes: []string{},
+	}
 	machines := seen.machines()
 	s.Updating = seen.isUpdating(machines)
 	// These come first, since they would explain the rest.

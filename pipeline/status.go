@@ -11,11 +11,14 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/provider/state"
 )
 
 // Status is how a cluster is doing.
 type Status struct {
-	Stack    string       `json:"stack"`
+	Stack string `json:"stack"`
+	// Cluster is the name of the cluster, or of the pool that was added on its own.
+	Cluster  string       `json:"cluster"`
 	Endpoint string       `json:"endpoint"`
 	Nodes    []NodeStatus `json:"nodes"`
 	// Etcd is empty for an external control plane.
@@ -68,17 +71,41 @@ func (m Member) role() string {
 	return "member"
 }
 
-// Status asks the stack, the cluster and vCenter. A cluster that does not answer is a problem in the status, not an error.
+// Status is Statuses for a stack with one cluster.
 func (s *Stack) Status(ctx context.Context) (Status, error) {
-	seen, api, err := s.survey(ctx)
+	all, err := s.Statuses(ctx, "")
 	if err != nil {
 		return Status{}, err
 	}
-	status := seen.judge(s.Name())
-	if seen.nodes != nil && !seen.skipsNetwork {
-		status.addNetwork(ctx, api)
+	if len(all) > 1 {
+		return Status{}, fmt.Errorf("the stack %s holds several clusters or added pools; Statuses returns each", s.Name())
 	}
-	return status, ctx.Err()
+	return all[0], nil
+}
+
+// Statuses asks the stack, the cluster and vCenter about one cluster or added pool, or with an empty name about each.
+// A cluster that does not answer is a problem in its status, not an error.
+func (s *Stack) Statuses(ctx context.Context, cluster string) (all []Status, err error) {
+	exported, records, err := s.records(ctx)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := records.Choose(cluster)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range chosen {
+		seen, api, err := s.survey(ctx, exported, record, records)
+		if err != nil {
+			return nil, err
+		}
+		status := seen.judge(s.Name())
+		if seen.nodes != nil && !record.Settings().Bootstrap.SkipNetworkCheck {
+			status.addNetwork(ctx, api)
+		}
+		all = append(all, status)
+	}
+	return all, ctx.Err()
 }
 
 // Err is nil for a healthy cluster.
@@ -86,29 +113,43 @@ func (s Status) Err() error {
 	if len(s.Problems) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the cluster of %s is not healthy:\n  %s", s.Stack, strings.Join(s.Problems, "\n  "))
+	return fmt.Errorf("the cluster %s is not healthy:\n  %s", s.Cluster, strings.Join(s.Problems, "\n  "))
 }
 
-// AwaitHealthy gives a cluster some time to come to rest.
+// AwaitHealthy gives the stack's clusters some time to come to rest.
 func (s *Stack) AwaitHealthy(ctx context.Context, timeout time.Duration) error {
-	return wait.For(ctx, timeout, func(ctx context.Context) error {
-		status, err := s.Status(ctx)
-		if err := errors.Join(err, status.Err()); err != nil {
+	_, err := s.AwaitStatuses(ctx, timeout)
+	return err
+}
+
+// AwaitStatuses is AwaitHealthy, and also returns how the clusters then are. A stack may have none.
+func (s *Stack) AwaitStatuses(ctx context.Context, timeout time.Duration) (all []Status, err error) {
+	err = wait.For(ctx, timeout, func(ctx context.Context) (err error) {
+		all, err = s.Statuses(ctx, "")
+		if err != nil && !errors.Is(err, state.ErrNoCluster) {
 			return err
 		}
-		if status.Updating {
-			return fmt.Errorf("another update of %s is under way", s.Name())
+		for _, status := range all {
+			if err := status.Err(); err != nil {
+				return err
+			}
+			if status.Updating {
+				return fmt.Errorf("another update of %s is under way", s.Name())
+			}
 		}
-		for _, note := range status.Notes {
-			s.engine.Report(Event{Warning: true, Message: note})
+		for _, status := range all {
+			for _, note := range status.Notes {
+				s.engine.Report(Event{Warning: true, Message: note})
+			}
 		}
 		return nil
 	})
+	return all, err
 }
 
 // Text is the status for a terminal or a log. It leaves the problems to Err.
 func (s Status) Text() string {
-	text := fmt.Sprintf("Stack %s, at %s\n\n%s", s.Stack, cmp.Or(s.Endpoint, "no endpoint yet"), table(s.rows()))
+	text := fmt.Sprintf("Cluster %s of the stack %s, at %s\n\n%s", s.Cluster, s.Stack, cmp.Or(s.Endpoint, "no endpoint yet"), table(s.rows()))
 	if n := len(s.NetworkWorks); n > 0 {
 		text += fmt.Sprintf("\nThe pod network passed its check on %d of %d nodes.\n", n, len(s.serving()))
 	}
@@ -130,19 +171,19 @@ func (s Status) rows() [][]string {
 	rows := [][]string{{"Node", "Role", "Address", "Version", "VM", "Ready", "State", "etcd"}}
 	members := slices.Clone(s.Etcd)
 	for _, node := range s.Nodes {
-		ready, state, role := "no", node.State, ""
+		ready, condition, role := "no", node.State, ""
 		if node.Ready {
 			ready = "yes"
 		} else if node.Role == balancerRole || node.State == unseen {
 			ready = ""
 		}
 		if node.Cordoned {
-			state += ", cordoned"
+			condition += ", cordoned"
 		}
 		if i := slices.IndexFunc(members, func(m Member) bool { return m.Name == node.Name }); i >= 0 {
 			role, members = members[i].role(), slices.Delete(members, i, i+1)
 		}
-		rows = append(rows, []string{node.Name, node.Role, node.Address, node.Version, node.VM, ready, state, role})
+		rows = append(rows, []string{node.Name, node.Role, node.Address, node.Version, node.VM, ready, condition, role})
 	}
 	for _, member := range members {
 		rows = append(rows, []string{member.Name, "", "", "", "", "", "only in etcd", member.role()})

@@ -1,14 +1,11 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/slipway/slipway/internal/cli/automation"
-	"github.com/slipway/slipway/internal/cli/doctor"
 	"github.com/slipway/slipway/internal/clients/etcd"
 	"github.com/slipway/slipway/internal/clients/kube"
 	"github.com/slipway/slipway/internal/clients/vcenter"
@@ -28,10 +25,9 @@ const (
 
 // survey is all that a status goes by.
 type survey struct {
-	now          time.Time
-	record       state.Record
-	activity     automation.Activity
-	skipsNetwork bool
+	now      time.Time
+	record   state.Record
+	activity automation.Activity
 	// Each of these is nil if it could not be had.
 	vms     map[string]machine.VM
 	nodes   map[string]kube.Inspection
@@ -41,25 +37,18 @@ type survey struct {
 }
 
 // survey looks at vCenter last. An update marks a VM before it takes its node away, so a node that has been missed has a VM that says why.
-func (s *Stack) survey(ctx context.Context) (seen survey, api *kube.Client, err error) {
-	exported, err := s.engine.Export(ctx)
-	if err != nil {
-		return seen, nil, err
-	}
-	if seen.record, err = state.Read(exported); err != nil {
-		return seen, nil, err
-	}
-	if seen.skipsNetwork, err = state.SkipsNetworkCheck(exported); err != nil {
-		return seen, nil, err
-	}
+func (s *Stack) survey(ctx context.Context, exported []byte, record state.Record, all state.Records) (seen survey, api *kube.Client, err error) {
+	seen.record = record
 	if seen.activity, err = s.engine.Activity(ctx); err != nil {
 		return seen, nil, err
 	}
 
 	api, members, silence := connect(exported, seen.record)
-	if seen.silence = silence; silence == nil {
-		seen.silence = seen.ask(ctx, api, members)
+	if silence == nil {
+		silence = seen.ask(ctx, api, members)
 	}
+	seen.silence = silence
+	withoutSiblings(seen.nodes, record, all)
 	seen.vms, seen.blindness = s.listVMs(ctx, seen.record)
 	if seen.silence != nil && members != nil {
 		seen.silence = unplaced(diagnosis.Examine(ctx, api, members, seen.controlPlanes(), seen.silence))
@@ -82,7 +71,7 @@ func (seen survey) controlPlanes() (list []diagnosis.ControlPlane) {
 // connect returns no client of etcd for an external control plane.
 func connect(exported []byte, record state.Record) (*kube.Client, *etcd.Client, error) {
 	if record.Config.External == nil {
-		_, api, members, err := reach(exported, "")
+		_, api, members, err := reach(exported, record.Name())
 		return api, members, err
 	}
 	external, err := kube.ParseExternal(record.Config.External.Kubeconfig)
@@ -103,24 +92,8 @@ func (seen *survey) ask(ctx context.Context, api *kube.Client, members *etcd.Cli
 	return err
 }
 
-// listVMs signs in as an update would, or else as the last one did, whose program may have had an account of its own.
 func (s *Stack) listVMs(ctx context.Context, record state.Record) (vms map[string]machine.VM, err error) {
-	err = s.engine.WithSettings(ctx, func(config map[string]string) error {
-		stored := record.Config.VCenter
-		settings, _ := doctor.Connection(config, stored.Trust)
-		// A password is never lent to another server.
-		if settings.Server != "" && settings.Server != stored.Server {
-			settings.User, settings.Password = "", ""
-		}
-		settings.Server, settings.Insecure = stored.Server, stored.Insecure
-		settings.User, settings.Password = cmp.Or(settings.User, stored.User), cmp.Or(settings.Password, stored.Password)
-		if settings.User == "" || settings.Password == "" {
-			return errors.New("neither the stack nor the VSPHERE_* variables have an account for it")
-		}
-
-		client := vcenter.New(settings, false)
-		// A session that cannot be ended expires by itself.
-		defer func() { _ = client.Close(context.WithoutCancel(ctx)) }()
+	err = s.withVCenter(ctx, record, func(client *vcenter.Client) error {
 		ctx, cancel := context.WithTimeout(ctx, listTimeout)
 		defer cancel()
 		list, err := client.Fleet(record.Identity.Name, record.Identity.ClusterID).List(ctx, func(machine.Name) bool { return true })

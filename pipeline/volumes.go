@@ -13,9 +13,8 @@ import (
 
 // volumesLostByDestroy returns the volumes that a destroy may take from a cluster that lives on, and fails for any other. The
 // destroy looks for itself too, but only as its last step. It also has the last word where this cannot tell.
-func volumesLostByDestroy(ctx context.Context, exported []byte) ([]Volume, error) {
-	record, unread := state.Read(exported)
-	if unread != nil || record.Config.External == nil || len(record.Nodes) == 0 {
+func volumesLostByDestroy(ctx context.Context, exported []byte, record state.Record) ([]Volume, error) {
+	if record.Config.External == nil || len(record.Nodes) == 0 {
 		return nil, ctx.Err()
 	}
 	api, _, err := connect(exported, record)

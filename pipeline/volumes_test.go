@@ -13,6 +13,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/state"
 	"github.com/slipway/slipway/internal/provider/wire"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
@@ -36,11 +37,14 @@ func TestTheDestroyOfAHostedStackNamesItsVolumesFirst(t *testing.T) {
 	exported := fmt.Appendf(nil, `{"resources": [{"type": %q, "inputs": %s}, {"type": %q, "outputs": {"name": "edge"}}, {"type": %q, "outputs": {"name": "edge-a-0-g1"}}]}`,
 		wire.ProviderType, config, wire.IdentityType, wire.NodeType)
 
+	records, err := state.Read(exported)
+	must.Succeed(t, err)
+
 	t.Setenv(spec.VolumeLossVariable, "")
-	_, err = volumesLostByDestroy(t.Context(), exported)
+	_, err = volumesLostByDestroy(t.Context(), exported, records[0])
 	must.Fail(t, err, "adding data, or pool/a for all such, to the variable "+spec.VolumeLossVariable)
 	t.Setenv(spec.VolumeLossVariable, "other, pool/a")
-	lost, err := volumesLostByDestroy(t.Context(), exported)
+	lost, err := volumesLostByDestroy(t.Context(), exported, records[0])
 	if must.Succeed(t, err); fmt.Sprint(lost) != "[data, of the claim shop/db, on any machine of a]" {
 		t.Errorf("got %v", lost)
 	}

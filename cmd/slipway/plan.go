@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/pipeline"
@@ -10,6 +8,7 @@ import (
 
 func addRequestFlags(cmd *cobra.Command, request *pipeline.Request) {
 	cmd.Flags().StringSliceVar(&request.AllowVolumeLoss, "allow-volume-loss", nil, "let this node-local `volume` be destroyed with its machine, or with pool/NAME all of a pool's")
+	cmd.Flags().StringVar(&request.Cluster, "cluster", "", "the cluster that nodes, volumes or a snapshot are meant for, if the stack holds several")
 	cmd.Flags().BoolVar(&request.Refresh, "refresh", false, "first read each resource as it is now")
 	cmd.Flags().BoolVar(&request.NoPolicies, "no-policies", false, "leave the policy pack out")
 	cmd.Flags().StringVar(&request.PolicyConfig, "policy-config", "", "a JSON file with the policy pack's settings")
@@ -69,26 +68,5 @@ func newDriftCommand() *cobra.Command {
 		}
 		return !drift.IsEmpty(), result(cmd, t.asJSON, drift, drift.Text())
 	})
-	return cmd
-}
-
-func newStatusCommand() *cobra.Command {
-	t := &target{several: true}
-	cmd := &cobra.Command{
-		Use: "status", Short: "Show nodes, versions, etcd and certificates; fail if the cluster is not healthy", Args: takesNone,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			var unhealthy []error
-			err := t.each(cmd, func(stack *pipeline.Stack, _ *display) error {
-				status, err := stack.Status(cmd.Context())
-				if err != nil {
-					return err
-				}
-				unhealthy = append(unhealthy, status.Err())
-				return result(cmd, t.asJSON, status, status.Text())
-			})
-			return errors.Join(append(unhealthy, err)...)
-		},
-	}
-	t.addFlags(cmd)
 	return cmd
 }

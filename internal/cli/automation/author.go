@@ -12,11 +12,8 @@ import (
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// Slipway's own program declares this one component, and all else beneath it.
-const (
-	clusterType = wire.Package + ":index:Cluster"
-	clusterName = "cluster"
-)
+// clusterName is the one component that Slipway's own program declares. All else is beneath it.
+const clusterName = "cluster"
 
 // ownPackages have all the types that it declares.
 var ownPackages = []string{wire.Package, "pulumi", "vsphere", "kubernetes", "aws"}
@@ -26,8 +23,8 @@ var ownPackages = []string{wire.Package, "pulumi", "vsphere", "kubernetes", "aws
 func checkAuthor(stack string, resources []apitype.ResourceV3) error {
 	for _, stored := range resources {
 		if sign := signOfAnother(stored); sign != "" {
-			return fmt.Errorf("the stack %s was made by a program of your own, which slipway cannot run: %s. "+
-				"Use `pulumi preview` and `pulumi up` in that program's directory. To give the program up, run `pulumi up` once in an unchanged checkout of Slipway", stack, sign)
+			return fmt.Errorf("the stack %s was made by a program of your own, which is not in this directory: %s. "+
+				"Run slipway in that program's directory. To give the program up, run `pulumi up` once in an unchanged checkout of Slipway", stack, sign)
 		}
 	}
 	return nil
@@ -42,9 +39,9 @@ func signOfAnother(stored apitype.ResourceV3) string {
 	switch {
 	case stored.Type == resource.RootStackType || isDefaultProvider:
 		return ""
-	case kind == clusterType && name == clusterName && string(stored.URN.QualifiedType()) == clusterType:
+	case kind == wire.ClusterType && name == clusterName && string(stored.URN.QualifiedType()) == wire.ClusterType:
 		return signOfAnotherCaller(stored.StackTrace)
-	case !strings.HasPrefix(string(stored.URN.QualifiedType()), clusterType+"$") || kind == clusterType || !slices.Contains(ownPackages, pkg):
+	case !strings.HasPrefix(string(stored.URN.QualifiedType()), wire.ClusterType+"$") || kind == wire.ClusterType || !slices.Contains(ownPackages, pkg):
 		return fmt.Sprintf("it holds the resource %s of the type %s", name, kind)
 	case kind == wire.MachinePlanType && len(amended) > 0:
 		return "a hook amends its machines' first boot"
@@ -52,28 +49,19 @@ func signOfAnother(stored apitype.ResourceV3) string {
 	return ""
 }
 
-// signOfAnotherCaller reads the calls that led to the cluster, which Pulumi keeps in state, innermost first. Those of
-// Slipway's program lie between the component and the SDK. Any other there may have added hooks, a driver or transforms.
+// signOfAnotherCaller reads the calls that led to the cluster, which Pulumi keeps in state, innermost first. Code that is
+// not Slipway's, between the component and the SDK, may have added hooks, a driver or transforms. No mark that stacks.Run
+// sets could tell that, since such code may call stacks.Run itself.
 func signOfAnotherCaller(trace []apitype.StackFrameV1) string {
-	in := func(packages ...string) func(apitype.StackFrameV1) bool {
-		return func(frame apitype.StackFrameV1) bool {
-			return slices.ContainsFunc(packages, func(name string) bool { return strings.HasSuffix(path.Dir(frame.SourcePosition), "/"+name) })
-		}
-	}
-	sdk := slices.IndexFunc(trace, in("go/pulumi"))
-	// An older CLI keeps no calls, and none keeps one whose path it cannot resolve, as on Windows.
-	if sdk < 0 || slices.Contains(trace[:sdk], apitype.StackFrameV1{}) {
-		return ""
-	}
-	for _, frame := range trace[:sdk] {
-		if !in("stacks", "pipeline", "internal/cli/automation")(frame) {
+	for _, frame := range trace {
+		dir := path.Dir(frame.SourcePosition)
+		switch {
+		// Pulumi keeps no position that it cannot resolve, as on Windows.
+		case frame.SourcePosition == "", strings.HasSuffix(dir, "/go/pulumi"):
+			return ""
+		case !strings.HasSuffix(dir, "/stacks") && !strings.HasSuffix(dir, "/internal/cli/automation"):
 			return "its cluster is declared through " + path.Base(strings.Replace(frame.SourcePosition, "#", ", line ", 1))
 		}
-	}
-	// stacks.Run calls what stacks.Amended returns, and that declares. Only the command may leave out the first.
-	const callsOfRun = 3
-	if sdk < callsOfRun && !slices.ContainsFunc(trace, in("go/auto")) {
-		return "that program amends the stack's settings"
 	}
 	return ""
 }

@@ -33,24 +33,24 @@ func TestOnlyAStackOfSlipwaysOwnProgramIsUpdated(t *testing.T) {
 	}
 
 	find := func(resources []apitype.ResourceV3, kind tokens.Type) *apitype.ResourceV3 {
-		return &resources[slices.IndexFunc(resources, func(r apitype.ResourceV3) bool { return r.Type == kind })]
+		return &resources[slices.IndexFunc(resources, func(r apitype.ResourceV3) bool { return wire.CurrentType(r.Type) == string(kind) })]
 	}
 	adding := func(parent, kind tokens.Type, name string) []apitype.ResourceV3 {
 		return append(released(t, files[0]), apitype.ResourceV3{URN: resource.NewURN("local", ProjectName, parent, kind, name), Type: kind})
 	}
 	must.Succeed(t, checkAuthor("local", adding("", "pulumi:providers:pulumi", "default")))
 	must.Fail(t, checkAuthor("local", adding("", "aws:route53/record:Record", "api")), "the resource api of the type aws:route53", "`pulumi up`")
-	must.Fail(t, checkAuthor("local", adding(clusterType, "command:local:Command", "notify")), "the resource notify")
-	must.Fail(t, checkAuthor("local", adding("", clusterType, "second")), "the resource second")
-	must.Fail(t, checkAuthor("local", adding("acme:index:Platform", clusterType, clusterName)), "the resource cluster")
+	must.Fail(t, checkAuthor("local", adding(wire.ClusterType, "command:local:Command", "notify")), "the resource notify")
+	must.Fail(t, checkAuthor("local", adding("", wire.ClusterType, "second")), "the resource second")
+	must.Fail(t, checkAuthor("local", adding("acme:index:Platform", wire.ClusterType, clusterName)), "the resource cluster")
 
 	resources := released(t, files[0])
-	cluster := find(resources, clusterType)
+	cluster := find(resources, wire.ClusterType)
 	stock := cluster.StackTrace
 	cluster.StackTrace = slices.Insert(slices.Clone(stock), 2, apitype.StackFrameV1{SourcePosition: "project:///main.go#24"})
 	must.Fail(t, checkAuthor("local", resources), "declared through main.go, line 24")
 	cluster.StackTrace = slices.Delete(slices.Clone(stock), 2, 3)
-	must.Fail(t, checkAuthor("local", resources), "amends the stack's settings")
+	must.Succeed(t, checkAuthor("local", resources))
 
 	// An older CLI keeps no calls.
 	cluster.StackTrace = nil

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,6 +35,8 @@ func findCLI() (auto.PulumiCommand, error) {
 type command struct {
 	auto.PulumiCommand
 	environment environment
+	// own is nil where the command runs Slipway's own program.
+	own *ownProgram
 	// nodeTimeout is how long the nodes in hand may delay an interrupt.
 	nodeTimeout time.Duration
 	// witness is set during an operation that takes the stack's lock.
@@ -45,13 +48,18 @@ type failure string
 
 func (f failure) Error() string { return string(f) }
 
-func (c *command) Run(ctx context.Context, dir string, stdin io.Reader, outs, errs []io.Writer, env []string, args ...string) (_, _ string, _ int, err error) {
+func (c *command) Run(
+	ctx context.Context, dir string, stdin io.Reader, outs, errs []io.Writer, env []string, args ...string,
+) (_, _ string, _ int, err error) {
 	private, err := os.MkdirTemp("", "slipway-")
 	if err != nil {
 		return "", "", -1, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(private)) }()
 
+	if c.own != nil && slices.Contains([]string{"preview", "up", "destroy"}, args[0]) {
+		dir, env, args = c.own.dir, slices.Concat(env, c.own.env), slices.Concat(args, c.own.args)
+	}
 	cmd := exec.CommandContext(ctx, "pulumi", append([]string{"--non-interactive"}, args...)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Dir, cmd.Env = dir, append(c.environment.in(private), env...)

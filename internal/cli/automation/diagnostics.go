@@ -7,8 +7,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
-
-	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 var (
@@ -16,6 +14,8 @@ var (
 	verdicts = []string{"preview failed", "update failed", "preview canceled", "update canceled"}
 	// aftermath is what a program says once a resource has failed, or the engine has stopped.
 	aftermath = regexp.MustCompile(`^waiting for RPCs: |resource monitor shut down`)
+	// programEnded is all that the engine knows of a program that did not compile or has crashed. The cause is in what it has printed.
+	programEnded = regexp.MustCompile(`(?i)compil|exited with|exit (code|status)`)
 	// interrupted ends the errors that an interrupt has caused.
 	interrupted = regexp.MustCompile(`(context canceled|operation was cancelled|the next update goes on from here)$`)
 	// pluginOnPath is Pulumi's remark on where it has found one.
@@ -47,20 +47,19 @@ func (r *recorder) violate(policy apitype.PolicyEvent) {
 
 func (r *recorder) diagnose(d apitype.DiagnosticEvent) {
 	text, subject := strings.TrimSpace(colors.Never.Colorize(d.Message)), r.subjects[d.URN]
+	ofProgram := d.URN == "" || strings.Contains(d.URN, "::pulumi:pulumi:Stack::")
 	switch {
 	case text == "" || slices.Contains(verdicts, text) || pluginOnPath.MatchString(text):
 	case d.Severity == "error" || d.Severity == "warning":
-		ofProgram := d.URN == "" || strings.Contains(d.URN, "::pulumi:pulumi:Stack::")
-		if strings.Contains(d.URN, wire.MachinePlanType) {
-			subject = ""
-		}
 		for _, part := range unwrap(text) {
 			if ofProgram && aftermath.MatchString(part) {
 				r.echoes = append(r.echoes, part)
 			} else {
-				r.note(subject, part, d.Severity == "error")
+				r.note(subject, r.reword(part), d.Severity == "error")
 			}
 		}
+	case d.Severity == "info#err" && ofProgram:
+		r.printed = append(r.printed, text)
 	case d.Ephemeral || d.Severity == "info" && subject != "":
 		r.progress(d.URN, text)
 	}
@@ -68,7 +67,7 @@ func (r *recorder) diagnose(d apitype.DiagnosticEvent) {
 
 // unwrap takes an error out of Pulumi's wrappings, which may hold several.
 func unwrap(text string) []string {
-	for _, prefix := range []string{"Preview failed: ", "an unhandled error occurred: "} {
+	for _, prefix := range []string{"Preview failed: ", "an unhandled error occurred: ", "program failed: \n"} {
 		text = strings.TrimPrefix(text, prefix)
 	}
 	if start := errorList.FindString(text); start != "" {
@@ -81,13 +80,15 @@ func unwrap(text string) []string {
 func (r *recorder) progress(urn, text string) {
 	subject := r.subjects[urn]
 	if match := aboutMachine.FindStringSubmatch(text); match != nil {
-		if text = match[1] + match[3]; match[2] != subject && !slices.Contains(r.retiring[urn], match[2]) {
+		text = match[1] + match[3]
+		if match[2] != subject && !slices.Contains(r.retiring[urn], match[2]) {
 			r.retiring[urn] = append(r.retiring[urn], match[2])
 			r.report(Event{Subject: subject, Message: "waiting for " + match[2] + " to go"})
 		}
 		subject = match[2]
 	}
-	r.report(Event{Subject: subject, Message: text})
+	// Nothing would end the news of a resource that has no subject.
+	r.report(Event{Subject: subject, Message: text, Done: subject == ""})
 }
 
 func (r *recorder) note(subject, text string, fatal bool) {

@@ -8,6 +8,8 @@ import (
 	"github.com/slipway/slipway/internal/clients/vcenter"
 )
 
+const backendVariable = "PULUMI_BACKEND_URL"
+
 // environment is the variables of Pulumi and its plugins.
 type environment []string
 
@@ -18,8 +20,8 @@ func newEnvironment() environment {
 	// For a stack file that states no secrets provider, Pulumi would else make a new one in the place of the state's.
 	e := append(os.Environ(), "PULUMI_AUTOMATION_API=true", "PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER=true")
 	// These two would mean something else in the directory where Pulumi runs.
-	if backend := os.Getenv("PULUMI_BACKEND_URL"); backend != "" {
-		e = append(e, "PULUMI_BACKEND_URL="+anchored(backend))
+	if backend := os.Getenv(backendVariable); backend != "" {
+		e = append(e, backendVariable+"="+anchored(backend))
 	}
 	if file := os.Getenv("PULUMI_CONFIG_PASSPHRASE_FILE"); file != "" {
 		if absolute, err := filepath.Abs(file); err == nil {

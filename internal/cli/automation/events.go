@@ -10,17 +10,14 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/events"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// VMType is the vSphere plugin's.
-const VMType = "vsphere:index/virtualMachine:VirtualMachine"
-
 // Event is news of an operation.
 type Event struct {
-	// Subject is a machine's name, or a resource's type and name. It is empty for the whole stack.
+	// Subject is a machine's name, or says in a few words what else the news is about.
+	// It is empty for the whole stack.
 	Subject string `json:"subject,omitempty"`
 	Message string `json:"message"`
 	Warning bool   `json:"warning,omitempty"`
@@ -33,13 +30,19 @@ type Step struct {
 	Op apitype.OpType
 	// Type is the token, and Subject is as in an Event.
 	Type, Subject string
-	// Keys are the inputs that differ.
+	// Keys are the inputs that differ, where those mean something to an operator.
 	Keys []string
+	// Background says that the resource only serves the others.
+	Background bool
+	// Cluster is the name of the cluster that the resource is part of, if that is known.
+	Cluster string
+	// Settings are the cluster's settings that change. One step of a cluster has them all.
+	Settings []Setting
 }
 
-// IsOfAMachine tells the steps that a forecast puts in better words.
+// IsOfAMachine is true for the three resources that make up a machine.
 func (s Step) IsOfAMachine() bool {
-	return slices.Contains([]string{wire.MachineType, VMType, wire.NodeType}, s.Type) && s.Op != apitype.OpUpdate
+	return slices.Contains([]string{wire.MachineType, vmType, wire.NodeType}, s.Type)
 }
 
 // recorder turns the engine's events into steps, news and one error.
@@ -49,18 +52,22 @@ type recorder struct {
 	// retiring has, by URN, the machines that a step takes away besides.
 	retiring map[string][]string
 	steps    []Step
-	// echoes count only if there are no errors.
-	errors, echoes []string
-	said           map[Event]bool
+	clusters clusters
+	// echoes count only if there are no errors. printed is the standard error of a program in another process.
+	errors, echoes, printed []string
+	said                    map[Event]bool
 }
 
 func newRecorder(report func(Event)) *recorder {
-	return &recorder{report: report, subjects: map[string]string{}, retiring: map[string][]string{}, said: map[Event]bool{}}
+	return &recorder{
+		report: report, subjects: map[string]string{}, retiring: map[string][]string{}, said: map[Event]bool{},
+		clusters: clusters{names: map[string]string{}, parents: map[string]string{}},
+	}
 }
 
 // record runs an operation that sends to a channel and closes it, unless it fails before it starts. It calls
 // started once the engine is at work, and so has the lock.
-func record(ctx context.Context, report func(Event), started func(), operation func(chan<- events.EngineEvent) error) ([]Step, error) {
+func record(ctx context.Context, report func(Event), started func(), operation func(chan<- events.EngineEvent) error) (*recorder, error) {
 	r := newRecorder(report)
 	stream, result := make(chan events.EngineEvent), make(chan error, 1)
 	go func() { result <- operation(stream) }()
@@ -71,11 +78,12 @@ func record(ctx context.Context, report func(Event), started func(), operation f
 			if open && event.Error == nil {
 				first.Do(started)
 			}
-			if r.take(event.EngineEvent); !open {
+			r.take(event.EngineEvent)
+			if !open {
 				listen = nil
 			}
 		case err := <-result:
-			return r.steps, r.explain(ctx, err)
+			return r, r.explain(ctx, err)
 		}
 	}
 }
@@ -91,6 +99,8 @@ func (r *recorder) explain(ctx context.Context, err error) error {
 		// The node in hand may have failed, for a reason of its own.
 		own := slices.DeleteFunc(r.errors, func(text string) bool { return interrupted.MatchString(text) })
 		return failure(strings.Join(append(own, errStopped.Error()), "\n"))
+	case slices.ContainsFunc(r.errors, programEnded.MatchString):
+		return failure(strings.Join(slices.Concat(r.printed, r.errors), "\n"))
 	case len(r.errors) > 0:
 		return failure(strings.Join(r.errors, "\n"))
 	case len(r.echoes) > 0:
@@ -126,41 +136,48 @@ func isWork(step apitype.StepEventMetadata) bool {
 }
 
 func (r *recorder) begin(step apitype.StepEventMetadata, planning bool) {
+	r.clusters.note(step)
 	if !isWork(step) {
 		return
 	}
-	urn := resource.URN(step.URN)
-	step.Type = wire.CurrentType(step.Type)
-	subject := tokens.Type(step.Type).Name().String() + " " + urn.Name()
-	if name, named := cmp.Or(step.New, step.Old).Inputs["name"].(string); named && slices.Contains([]string{wire.MachineType, VMType, wire.NodeType}, step.Type) {
-		subject = name
+	work := Step{Op: step.Op, Type: wire.CurrentType(step.Type), Cluster: r.clusters.of(step)}
+	work.Subject, work.Background = describe(resource.URN(step.URN), cmp.Or(step.New, step.Old).Inputs, work.Cluster)
+	if !isOwnType(work.Type) || work.Type == wire.NodeType {
+		work.Keys = slices.Sorted(slices.Values(step.Diffs))
 	}
-	r.subjects[step.URN], r.steps = subject, append(r.steps, Step{Op: step.Op, Type: step.Type, Subject: subject, Keys: slices.Sorted(slices.Values(step.Diffs))})
-	if !planning && step.Type == VMType && step.New != nil {
-		r.report(Event{Subject: subject, Message: "making its VM"})
+	if work.Type == wire.ProviderType && step.Old != nil && step.New != nil {
+		work.Settings = changedSettings("", step.Old.Inputs["cluster"], step.New.Inputs["cluster"])
+	}
+	r.steps = append(r.steps, work)
+	if !work.Background {
+		r.subjects[step.URN] = work.Subject
+	}
+	if !planning && work.Type == vmType && step.New != nil {
+		r.report(Event{Subject: work.Subject, Message: "making its VM"})
 	}
 }
 
 func (r *recorder) end(step apitype.StepEventMetadata) {
-	if isWork(step) {
-		for _, name := range r.retiring[step.URN] {
-			r.report(Event{Subject: name, Message: "removed", Done: true})
-		}
-		delete(r.retiring, step.URN)
+	subject, isShown := r.subjects[step.URN]
+	if !isWork(step) || !isShown {
+		return
 	}
-	// A machine is three resources: the Node is the last to come, and the Machine the last to go.
-	last := step.Type != VMType && (step.Type != wire.MachineType || step.New == nil) && (step.Type != wire.NodeType || step.New != nil)
-	if isWork(step) && (last || step.New != nil) {
-		r.report(Event{Subject: r.subjects[step.URN], Message: outcome(step), Done: last})
+	for _, name := range r.retiring[step.URN] {
+		r.report(Event{Subject: name, Message: "removed", Done: true})
 	}
-}
+	delete(r.retiring, step.URN)
 
-func outcome(step apitype.StepEventMetadata) string {
-	switch {
-	case step.Op == apitype.OpUpdate:
-		return "updated"
-	case step.New == nil:
-		return "removed"
+	// A machine is three resources: the Node is the last to come, and the Machine the last to go.
+	comes, isLast := step.New != nil, true
+	switch step.Type {
+	case vmType:
+		isLast = false
+	case wire.MachineType:
+		isLast = !comes
+	case wire.NodeType:
+		isLast = comes
 	}
-	return cmp.Or(map[string]string{wire.MachineType: "prepared", VMType: "powered on", wire.NodeType: "serving"}[step.Type], "created")
+	if isLast || comes {
+		r.report(Event{Subject: subject, Message: outcome(step), Done: isLast})
+	}
 }

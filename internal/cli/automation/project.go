@@ -1,4 +1,5 @@
-// Package automation drives Pulumi through its Automation API, with this executable as program, provider and policy pack.
+// Package automation drives Pulumi through its Automation API, with this executable as provider and policy pack,
+// and as the program unless the project has its own.
 package automation
 
 import (
@@ -78,7 +79,7 @@ func projectAbove(dir string, willDo func(home string) bool) (Project, error) {
 	return Project{Name: own.Name.String(), StackDir: filepath.Join(home, own.StackConfigDir), home: home, extension: filepath.Ext(file), own: *own}, nil
 }
 
-// File is the path of a stack's, whose name may start with an organisation.
+// File is the path of a stack's file. The stack's name may start with an organisation.
 func (p Project) File(stack string) string {
 	return filepath.Join(p.StackDir, "Pulumi."+path.Base(stack)+p.extension)
 }

@@ -34,24 +34,31 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 	}
 	s := &Stack{Project: project, Name: name, Report: func(Event) {}, command: &command{PulumiCommand: cli, environment: newEnvironment()}}
 	if s.Name == "" {
-		if s.Name, err = project.chosen(ctx); err != nil {
+		if s.Name, err = project.ChosenStack(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if _, err := os.Stat(project.File(s.Name)); create && err != nil {
+	// A program of one's own may need no settings. Without a file its stack is not made, since the name may be mistyped.
+	_, noFile := os.Stat(project.File(s.Name))
+	if create && noFile != nil && !project.HasOwnProgram() {
 		return nil, fmt.Errorf("the stack %s has no file %s; write one with `slipway init --stack %[1]s`", s.Name, project.File(s.Name))
 	}
 	if s.dir, err = project.prepare(s.Name); err != nil {
 		return nil, err
 	}
+	s.command.own = project.ownProgram(s.Name, s.dir)
 	workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(s.dir), auto.Pulumi(s.command))
 	if err != nil {
 		return nil, plain(err)
 	}
 	s.auto, err = selectStack(ctx, s.Name, workspace)
-	if missing := auto.IsSelectStack404Error(err); missing && create {
+	switch {
+	case !auto.IsSelectStack404Error(err):
+	case create && noFile == nil:
 		err = s.create(ctx, workspace)
-	} else if missing {
+	case create:
+		return nil, fmt.Errorf("the stack %s has no file, and the backend does not have it; make it with `pulumi stack init %[1]s`", s.Name)
+	default:
 		return nil, fmt.Errorf("the backend has no stack %s; check `pulumi whoami -v`. "+
 			"If its state was lost, bring that back with `pulumi stack init` and `pulumi stack import`; `slipway up` builds a new cluster", s.Name)
 	}
@@ -71,7 +78,8 @@ func (s *Stack) create(ctx context.Context, workspace auto.Workspace) error {
 	return err
 }
 
-func (p Project) chosen(ctx context.Context) (string, error) {
+// ChosenStack names the stack that is selected in the project, or else the only one that has a file.
+func (p Project) ChosenStack(ctx context.Context) (string, error) {
 	if p.home != "" {
 		// Any failure here is met again, with a name, in what follows.
 		if workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(p.home)); err == nil {
@@ -82,6 +90,9 @@ func (p Project) chosen(ctx context.Context) (string, error) {
 	}
 	switch names := p.Stacks(); len(names) {
 	case 0:
+		if p.HasOwnProgram() {
+			return "", errors.New("no stack is selected; name one with --stack, or make one with `pulumi stack init`")
+		}
 		return "", errors.New("there is no stack file in " + p.StackDir + "; write one with `slipway init`")
 	case 1:
 		return names[0], nil

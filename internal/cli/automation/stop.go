@@ -1,12 +1,14 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"time"
 
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/state"
 )
 
 const (
@@ -46,8 +48,14 @@ func abort(process *os.Process) {
 }
 
 // nodeTimeout is the longest that a node may take to join and to retire its predecessor.
-func nodeTimeout(settings string) time.Duration {
-	// The program refuses settings that do not load, before it has a node in hand.
-	cluster, _ := spec.Load([]byte(settings))
-	return cluster.Bootstrap.Timeout.Std() + cluster.Drain.Timeout.Std()
+// A program of one's own may have its settings in code, so those of the last update count too.
+func nodeTimeout(settings string, records state.Records) (longest time.Duration) {
+	clusters := []spec.Cluster{spec.Inspect([]byte(cmp.Or(settings, "{}"))).Cluster}
+	for _, record := range records {
+		clusters = append(clusters, record.Settings())
+	}
+	for _, cluster := range clusters {
+		longest = max(longest, cluster.Bootstrap.Timeout.Std()+cluster.Drain.Timeout.Std())
+	}
+	return longest
 }

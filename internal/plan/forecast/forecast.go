@@ -2,19 +2,9 @@
 package forecast
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-)
-
-// The command line names files in these variables. The planner writes each forecast to the first, and refuses
-// to retire a machine that the one in the second does not.
-const (
-	OutputVariable   = "SLIPWAY_FORECAST_FILE"
-	ApprovedVariable = "SLIPWAY_APPROVED_FILE"
 )
 
 // Action is what happens in a slot.
@@ -29,7 +19,7 @@ const (
 	Resume Action = "resume"
 )
 
-// Change is one slot's.
+// Change is what happens to one slot.
 type Change struct {
 	// Step counts from 1. A change waits for those of earlier steps in its pool, and runs beside the rest.
 	Step   int    `json:"step"`
@@ -60,7 +50,7 @@ type Usage struct {
 	Addresses int `json:"addresses"`
 }
 
-// Pool is one as the update leaves it.
+// Pool lists the nodes that a pool has after the update.
 type Pool struct {
 	Name  string   `json:"name"`
 	Nodes []string `json:"nodes"`
@@ -84,10 +74,10 @@ func (v Volume) String() string {
 	return fmt.Sprintf("%s, of %s, on %s", v.Name, v.User, strings.Join(v.Nodes, ", "))
 }
 
-// Forecast is one update's.
+// Forecast is what one update does to one cluster, or to a pool that is added on its own.
 type Forecast struct {
 	Cluster string `json:"cluster"`
-	// Endpoint is the type.
+	// Endpoint is the value of endpoint.type.
 	Endpoint string `json:"endpoint"`
 	// Initializing says that the update starts the cluster, anew or from a snapshot.
 	Initializing  bool     `json:"founding,omitempty"`
@@ -109,6 +99,8 @@ type Forecast struct {
 	Waiting []string `json:"waiting,omitempty"`
 	// Unplanned says that the machines cannot be planned until those are known, so that the rest is empty.
 	Unplanned bool `json:"unplanned,omitempty"`
+	// Removed says that the program no longer declares the cluster, so that the update destroys it.
+	Removed bool `json:"removed,omitempty"`
 }
 
 // Count is how many changes have an action.
@@ -128,37 +120,4 @@ func (f Forecast) Retired() (names []string) {
 	}
 	slices.Sort(names)
 	return names
-}
-
-// Read returns the forecast in a file.
-func Read(path string) (f Forecast, err error) {
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &f)
-	}
-	return f, err
-}
-
-// Write replaces a file.
-func (f Forecast) Write(path string) error {
-	data, err := json.Marshal(f)
-	return errors.Join(err, os.WriteFile(path, data, 0o600))
-}
-
-// Publish does what the variables ask for, which under plain Pulumi is nothing.
-func (f Forecast) Publish() error {
-	if path := os.Getenv(ApprovedVariable); path != "" {
-		approved, err := Read(path)
-		if err != nil {
-			return err
-		}
-		allowed := approved.Retired()
-		if more := slices.DeleteFunc(f.Retired(), func(name string) bool { return slices.Contains(allowed, name) }); len(more) > 0 {
-			return fmt.Errorf("the cluster has changed since the plan, and now %s would go too; nothing was done, so plan again", strings.Join(more, ", "))
-		}
-	}
-	if path := os.Getenv(OutputVariable); path != "" {
-		return f.Write(path)
-	}
-	return nil
 }

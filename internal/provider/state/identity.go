@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,13 @@ import (
 
 // ErrExternal says that the cluster's keys are not in the stack.
 var ErrExternal = errors.New("is external, and so are its etcd and its keys; back it up where it runs, and get access there")
+
+// ErrNoCluster is the error for a stack that no update has given a cluster.
+var ErrNoCluster = errors.New("the stack holds no cluster; run `slipway up` first")
+
+func chooseFrom(names []string) error {
+	return fmt.Errorf("the stack holds %s; name one with --cluster", strings.Join(names, " and "))
+}
 
 // Cluster is what it takes to reach a cluster.
 type Cluster struct {
@@ -43,7 +51,8 @@ type clusterIdentity struct {
 	} `json:"identity"`
 }
 
-// Find returns a cluster of an export that shows its secrets. An empty name is the only one.
+// Find returns a cluster of an export that shows its secrets. An empty name is the only one whose control plane
+// the stack runs, so a pool that was added on its own does not count.
 func Find(exported []byte, name string) (Cluster, error) {
 	var state deployment
 	if err := json.Unmarshal(exported, &state); err != nil {
@@ -67,15 +76,19 @@ func Find(exported []byte, name string) (Cluster, error) {
 		if err := json.Unmarshal(resource.Outputs, &a); err != nil {
 			return Cluster{}, fmt.Errorf("reading the stack's state: %w", err)
 		}
-		if names = append(names, a.Name); name == "" || name == a.Name {
+		names = append(names, a.Name)
+		if name == "" || name == a.Name {
 			matches = append(matches, a)
 		}
 	}
+	if own := slices.DeleteFunc(slices.Clone(matches), clusterIdentity.isExternal); len(own) > 0 {
+		matches = own
+	}
 	switch {
 	case len(names) == 0:
-		return Cluster{}, errors.New("the stack holds no cluster; run `pulumi up` first")
+		return Cluster{}, ErrNoCluster
 	case len(matches) != 1:
-		return Cluster{}, fmt.Errorf("the stack holds %s; name one with --cluster", strings.Join(names, " and "))
+		return Cluster{}, chooseFrom(names)
 	}
 	match := matches[0]
 	cluster, err := match.cluster(cmp.Or(servers[match.Name], match.Server))
@@ -83,13 +96,15 @@ func Find(exported []byte, name string) (Cluster, error) {
 	return cluster, err
 }
 
+func (a clusterIdentity) isExternal() bool { return a.Fixed[wire.ModeField] == wire.ExternalMode }
+
 func (a clusterIdentity) cluster(server string) (Cluster, error) {
-	if a.Fixed[wire.ModeField] == wire.ExternalMode {
+	if a.isExternal() {
 		return Cluster{}, fmt.Errorf("the control plane of %s %w", a.Name, ErrExternal)
 	}
 	address, err := url.Parse(server)
 	if err != nil || server == "" {
-		return Cluster{}, errors.New("the cluster has no endpoint yet; run `pulumi up` first")
+		return Cluster{}, errors.New("the cluster has no endpoint yet; run `slipway up` first")
 	}
 	var encoded string
 	// A failure leaves it empty, which DecodeIdentity reports without quoting a key.

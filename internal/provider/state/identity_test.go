@@ -20,8 +20,8 @@ func quoted(t testing.TB, text string) string {
 	return string(data)
 }
 
-// exportedAnchor is a ClusterIdentity as `pulumi stack export --show-secrets` writes it.
-func exportedAnchor(t testing.TB, name string) string {
+// exportedIdentity is a ClusterIdentity as `pulumi stack export --show-secrets` writes it.
+func exportedIdentity(t testing.TB, name string) string {
 	t.Helper()
 	identity := fmt.Sprintf(`{"id":"id-of-%s","kubernetes":{"key":%q}}`, name, caKey)
 	return fmt.Sprintf(`{"type":%q,"outputs":{"name":%q,"server":"https://api.example.test:8443","fixed":{"endpoint.host":"api.example.test","endpoint.port":"8443"},
@@ -35,7 +35,7 @@ func export(resources ...string) []byte {
 }
 
 func TestFind(t *testing.T) {
-	prod, dev := exportedAnchor(t, "prod"), exportedAnchor(t, "dev")
+	prod, dev := exportedIdentity(t, "prod"), exportedIdentity(t, "dev")
 	for name, exported := range map[string][]byte{"": export(prod), "prod": export(dev, prod)} {
 		got, err := Find(exported, name)
 		if err != nil {
@@ -53,9 +53,9 @@ type refusal struct {
 }
 
 func refusals(t testing.TB) map[string]refusal {
-	prod, dev := exportedAnchor(t, "prod"), exportedAnchor(t, "dev")
+	prod, dev := exportedIdentity(t, "prod"), exportedIdentity(t, "dev")
 	return map[string]refusal{
-		"no cluster":       {export(), "", "holds no cluster; run `pulumi up`"},
+		"no cluster":       {export(), "", "holds no cluster; run `slipway up`"},
 		"two clusters":     {export(prod, dev), "", "holds prod and dev; name one with --cluster"},
 		"a wrong name":     {export(prod), "dev", "holds prod; name one with --cluster"},
 		"cut short":        {export(prod)[:200], "", "reading the stack's state"},
@@ -73,7 +73,7 @@ func TestFindRefusesWithoutQuotingAKey(t *testing.T) {
 }
 
 func FuzzFind(f *testing.F) {
-	f.Add(export(exportedAnchor(f, "prod")), "prod")
+	f.Add(export(exportedIdentity(f, "prod")), "prod")
 	for _, seed := range refusals(f) {
 		f.Add(seed.exported, seed.cluster)
 	}

@@ -2,11 +2,15 @@ package state
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/providers"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 
 	"github.com/slipway/slipway/internal/config/spec"
@@ -14,7 +18,7 @@ import (
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// Record is what the updates so far have left in a stack's state, whether or not the last one finished, and whatever its program exports.
+// Record is what the updates so far have left of one cluster in a stack's state, whether or not the last one finished.
 type Record struct {
 	Identity wire.IdentityState
 	// Config has no Cluster until a plan has been accepted.
@@ -38,46 +42,98 @@ func (r Record) Settings() spec.Cluster {
 	return *r.Config.Cluster
 }
 
-// Read takes an export that shows its secrets, of a stack with one cluster.
-func Read(exported []byte) (Record, error) {
-	var state apitype.DeploymentV3
-	if err := json.Unmarshal(exported, &state); err != nil {
-		return Record{}, fmt.Errorf("reading the stack's state: %w", err)
-	}
-	r := Record{Nodes: map[string]wire.NodeState{}, Written: state.Manifest.Time, Pending: len(state.PendingOperations) > 0}
-	for _, resource := range state.Resources {
-		if wire.CurrentType(resource.Type) == wire.IdentityType && r.Identity.Name != "" {
-			return Record{}, errors.New("the stack holds several clusters, and this is for a stack with one")
-		}
-		if err := r.add(resource); err != nil {
-			return Record{}, fmt.Errorf("reading %s in the stack's state: %w", resource.URN.Name(), err)
+// Name is the name of the cluster, or of the pool that was added on its own.
+func (r Record) Name() string { return r.Identity.Name }
+
+// Machines lists, sorted, those that the last update planned or that an update has seen to serve.
+func (r Record) Machines() []string {
+	names := slices.Collect(maps.Keys(r.Nodes))
+	for _, entries := range r.Planned {
+		for _, entry := range entries {
+			names = append(names, entry.Name)
 		}
 	}
-	if r.Identity.Name == "" {
-		return Record{}, errors.New("the stack holds no cluster; run an update first")
-	}
-	return r, nil
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
-func (r *Record) add(resource apitype.ResourceV3) (err error) {
-	switch wire.CurrentType(resource.Type) {
+// Read returns a record for each cluster and added pool of an export, sorted by name. Secrets that the export does not
+// show are empty.
+func Read(exported []byte) (Records, error) {
+	var state apitype.DeploymentV3
+	if len(exported) == 0 {
+		return nil, nil
+	}
+	if err := json.Unmarshal(exported, &state); err != nil {
+		return nil, fmt.Errorf("reading the stack's state: %w", err)
+	}
+	// A cluster's providers have the same parent as its identity, and its other resources use those providers.
+	byParent, parents := map[resource.URN]*Record{}, map[resource.URN]resource.URN{}
+	for _, stored := range state.Resources {
+		parents[stored.URN] = stored.Parent
+		if wire.CurrentType(stored.Type) == wire.IdentityType {
+			byParent[stored.Parent] = &Record{Nodes: map[string]wire.NodeState{}, Written: state.Manifest.Time, Pending: len(state.PendingOperations) > 0}
+		}
+	}
+	for _, stored := range state.Resources {
+		parent := stored.Parent
+		if provider, err := providers.ParseReference(stored.Provider); err == nil {
+			parent = parents[provider.URN()]
+		}
+		if record := byParent[parent]; record != nil {
+			if err := record.add(stored); err != nil {
+				return nil, fmt.Errorf("reading %s in the stack's state: %w", stored.URN, err)
+			}
+		}
+	}
+	var records Records
+	for _, record := range byParent {
+		records = append(records, *record)
+	}
+	slices.SortFunc(records, func(a, b Record) int { return strings.Compare(a.Name(), b.Name()) })
+	return records, nil
+}
+
+// Records are those of one stack.
+type Records []Record
+
+// Choose returns the record with a name, or all of them for an empty name. It fails if that leaves none.
+func (all Records) Choose(name string) (Records, error) {
+	if len(all) == 0 {
+		return nil, ErrNoCluster
+	}
+	if name == "" {
+		return all, nil
+	}
+	var names []string
+	for _, record := range all {
+		if record.Name() == name {
+			return Records{record}, nil
+		}
+		names = append(names, record.Name())
+	}
+	return nil, chooseFrom(names)
+}
+
+func (r *Record) add(stored apitype.ResourceV3) (err error) {
+	switch wire.CurrentType(stored.Type) {
 	case wire.IdentityType:
-		r.Identity, err = revealed[wire.IdentityState](resource.Outputs)
+		r.Identity, err = revealed[wire.IdentityState](stored.Outputs)
 	case wire.ProviderType:
-		if r.Config.Cluster == nil && resource.Inputs["vcenter"] != nil {
-			r.Config, err = revealed[wire.Config](resource.Inputs)
+		if r.Config.Cluster == nil && stored.Inputs["vcenter"] != nil {
+			r.Config, err = revealed[wire.Config](stored.Inputs)
 		}
 	case wire.MachinePlanType:
 		var planned wire.MachinePlanState
-		planned, err = revealed[wire.MachinePlanState](resource.Outputs)
+		planned, err = revealed[wire.MachinePlanState](stored.Outputs)
 		r.Planned = planned.Plan.Pools
 	case wire.APIEndpointType:
 		var apiEndpoint wire.APIEndpointState
-		apiEndpoint, err = revealed[wire.APIEndpointState](resource.Outputs)
+		apiEndpoint, err = revealed[wire.APIEndpointState](stored.Outputs)
 		r.URL = apiEndpoint.URL
 	case wire.NodeType:
 		var node wire.NodeState
-		node, err = revealed[wire.NodeState](resource.Outputs)
+		node, err = revealed[wire.NodeState](stored.Outputs)
 		r.Nodes[node.Name] = node
 	}
 	return err

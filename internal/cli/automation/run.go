@@ -1,0 +1,129 @@
+package automation
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway/slipway/internal/config/override"
+	"github.com/slipway/slipway/internal/config/stackfile"
+	"github.com/slipway/slipway/internal/provider/state"
+)
+
+// Run says how a preview or an update runs the program.
+type Run struct {
+	// Program runs in this process, unless the project has a program of its own.
+	Program  pulumi.RunFunc
+	Override override.Override
+	Refresh  bool
+	// NoPolicies leaves the policy pack out. PolicyConfig is the path of its settings.
+	NoPolicies   bool
+	PolicyConfig string
+	Parallel     int
+}
+
+// prepared is what an operation has once its program is ready to run.
+type prepared struct {
+	// forecastFile does not exist yet.
+	forecastFile               string
+	policyPacks, policyConfigs []string
+	// resources and records are the state before the operation, without its secrets.
+	resources []apitype.ResourceV3
+	records   state.Records
+}
+
+// CheckLayout finds what Pulumi would ignore in the stack's file, and so never pass on.
+func (s *Stack) CheckLayout() error { return stackfile.CheckLayout(s.Project.File(s.Name)) }
+
+// withProgram runs an operation of the program, and names a file of forecasts to the planners in a variable.
+func (s *Stack) withProgram(ctx context.Context, run Run, variable string, operation func(prepared) error) (err error) {
+	if err := s.CheckLayout(); err != nil {
+		return err
+	}
+	p, err := s.checkState(ctx)
+	if err != nil {
+		return err
+	}
+	if p.policyPacks, p.policyConfigs, err = s.policies(run); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "slipway-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	p.forecastFile = filepath.Join(dir, "forecasts")
+	defer s.setVariable(variable, p.forecastFile)()
+
+	if s.command.own == nil {
+		s.auto.Workspace().SetProgram(func(ctx *pulumi.Context) error { return run.Program(ctx.WithValue(override.Key{}, run.Override)) })
+	} else {
+		text, err := json.Marshal(run.Override)
+		if err != nil {
+			return err
+		}
+		defer s.setVariable(override.Variable, string(text))()
+	}
+	return s.WithSettings(ctx, func(config map[string]string) error {
+		if err := s.checkConfig(config); err != nil {
+			return err
+		}
+		s.command.nodeTimeout = nodeTimeout(config[stackfile.ClusterKey], p.records)
+		return plain(operation(p))
+	})
+}
+
+// checkConfig does what an inline program cannot, which sees neither what keys there are nor which values were encrypted.
+func (s *Stack) checkConfig(config map[string]string) error {
+	problems := stackfile.CheckEncrypted(s.Project.File(s.Name), config[stackfile.ClusterKey])
+	// A program of one's own may read any key.
+	if s.command.own == nil {
+		problems = append(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems...)
+	}
+	return problems.Err()
+}
+
+// checkState fails if the program that is about to run would make the stack another than it is.
+func (s *Stack) checkState(ctx context.Context) (p prepared, err error) {
+	file, err := s.file()
+	if err != nil {
+		return p, err
+	}
+	text, err := s.run(ctx, nil, "stack", "export")
+	if err != nil {
+		return p, err
+	}
+	var exported apitype.UntypedDeployment
+	var deployment apitype.DeploymentV3
+	if err := errors.Join(json.Unmarshal([]byte(text), &exported), json.Unmarshal(exported.Deployment, &deployment)); err != nil {
+		return p, fmt.Errorf("reading the stack's state: %w", err)
+	}
+	if s.command.own == nil {
+		if err := checkAuthor(s.Name, deployment.Resources); err != nil {
+			return p, err
+		}
+	}
+	p.resources = deployment.Resources
+	p.records, err = state.Read(exported.Deployment)
+	return p, errors.Join(err, checkSameSecretsProvider(file, deployment))
+}
+
+func (s *Stack) policies(run Run) (packs, configs []string, err error) {
+	if run.NoPolicies {
+		return nil, nil, nil
+	}
+	packs = []string{program(s.dir, PolicyName)}
+	if run.PolicyConfig == "" {
+		return packs, nil, nil
+	}
+	config, err := filepath.Abs(run.PolicyConfig)
+	return packs, []string{config}, err
+}
