@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/clients/kube"
 	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/config/stackfile"
 	"github.com/slipway/slipway/internal/plan/machine"
@@ -55,7 +55,9 @@ func examine(ctx context.Context, config map[string]string, ask func(spec.Endpoi
 			others.Endpoint = ask(cluster.Endpoint)
 		}
 		_, err := planner.Make(planner.Input{Cluster: cluster, Neighbours: others})
-		refusals, _ = errors.AsType[spec.Problems](err)
+		if err != nil && !errors.As(err, &refusals) {
+			return vcenter.Report{}, err
+		}
 	}
 	for _, pool := range cluster.Pools() {
 		for index := range *pool.Replicas {
@@ -81,8 +83,11 @@ func Look(ctx context.Context, config map[string]string) ([]vcenter.Look, error)
 
 func connect(config map[string]string) (spec.Cluster, *vcenter.Client, error) {
 	cluster, err := spec.Load([]byte(config[stackfile.ClusterKey]))
-	problems, _ := errors.AsType[spec.Problems](err)
-	settings, missing := Connection(config, cluster.VCenter)
+	problems, refused := errors.AsType[spec.Problems](err)
+	if err != nil && !refused {
+		return cluster, nil, err
+	}
+	settings, missing := connection.ForCommand(connection.KeysIn(config), cluster.VCenter)
 	return cluster, vcenter.New(settings, false), slices.Concat(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems, missing).Err()
 }
 
@@ -91,25 +96,7 @@ func logOut(ctx context.Context, client *vcenter.Client) {
 	_ = client.Close(context.WithoutCancel(ctx))
 }
 
-// Connection takes each setting from the stack, or else from the environment, as the program does.
-func Connection(config map[string]string, trust spec.Trust) (settings spec.VCenter, problems spec.Problems) {
-	required := func(key, variable string) string {
-		value := cmp.Or(config[key], os.Getenv(variable))
-		if value == "" {
-			problems = append(problems, spec.Unset(key, variable))
-		}
-		return value
-	}
-	settings = spec.VCenter{
-		User: required(spec.UserField, spec.UserVariable), Password: required(spec.PasswordField, spec.PasswordVariable), Trust: trust,
-	}
-	if server := required(spec.ServerField, spec.ServerVariable); server != "" {
-		var err error
-		if settings.Server, err = spec.ParseServer(server); err != nil {
-			problems.AddError(spec.ServerField, err)
-		}
-	}
-	var unreadable spec.Problems
-	settings.Insecure, unreadable = spec.ParseInsecure(cmp.Or(config[spec.InsecureField], os.Getenv(spec.InsecureVariable)))
-	return settings, append(problems, unreadable...)
+// Connection is connection.ForCommand.
+func Connection(config map[string]string, trust spec.Trust) (spec.VCenter, spec.Problems) {
+	return connection.ForCommand(connection.KeysIn(config), trust)
 }
