@@ -62,7 +62,10 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 	}
 
 	plan, err := planner.Make(in)
-	refusals, _ := errors.AsType[spec.Problems](err)
+	refusals, refused := errors.AsType[spec.Problems](err)
+	if err != nil && !refused {
+		return planner.Plan{}, err
+	}
 	plan.Restored = in.Restored(plan)
 	if plan.Initializing && in.Last.Generation > 0 && o.Cluster.Restore == nil {
 		plan.FoundEmpty = in.Now

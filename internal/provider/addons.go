@@ -10,7 +10,7 @@ import (
 )
 
 // addons keeps kube-proxy and CoreDNS at the control plane's version and repository, and approves the kubelets' renewals.
-type addons struct{ *session }
+type addons struct{ *lifecycleProvider }
 
 // create also upgrades: the version may have been raised after an interrupted first update.
 func (a addons) create(ctx context.Context, in wire.KubeadmAddons, preview bool) (wire.KubeadmAddons, error) {

@@ -17,7 +17,7 @@ import (
 
 // apiEndpoint stands between an endpoint's resources and all that uses the cluster. It refuses an address that
 // has moved, keeps the target groups' members right, and waits for an external control plane.
-type apiEndpoint struct{ *session }
+type apiEndpoint struct{ *lifecycleProvider }
 
 // isKnown is false in a preview that makes or replaces a part of the balancer.
 func isKnown(in wire.APIEndpointInputs) bool {
@@ -101,7 +101,7 @@ func (c *cluster) balancerDrift(ctx context.Context, property string) (changes, 
 }
 
 // balancer is nil for an endpoint whose members are not set through an API. The caller holds the lock.
-func (s *session) balancer(ctx context.Context) (balancer.Balancer, error) {
+func (s *lifecycleProvider) balancer(ctx context.Context) (balancer.Balancer, error) {
 	switch endpoint := s.config.Cluster.Endpoint; {
 	case endpoint.Type == spec.EndpointF5:
 		return f5.New(endpoint, s.identity.ID)

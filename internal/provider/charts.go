@@ -13,7 +13,6 @@ import (
 
 	"github.com/slipway/slipway/internal/addons/cni"
 	"github.com/slipway/slipway/internal/addons/helm"
-	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/clients/kube"
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/config/spec"
@@ -48,9 +47,9 @@ func sameCharts(a, b wire.ChartPlan) bool {
 }
 
 // planCharts adds the releases' share to a plan of the machines, and returns what it refuses.
-func (l *machinePlanResource) planCharts(ctx context.Context, in wire.MachinePlanInputs, identity pki.Identity, old wire.Plan, plan *wire.Plan) (problems spec.Problems, err error) {
-	// A refresh has the settings of the last update, and changes no release.
-	if in.Charts == "" || !l.programRuns.Load() {
+func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan *wire.Plan) (problems spec.Problems, err error) {
+	in, old := g.in, g.last.Plan
+	if in.Charts == "" {
 		plan.ChartPlan = old.ChartPlan
 		return nil, nil
 	}
@@ -73,12 +72,12 @@ func (l *machinePlanResource) planCharts(ctx context.Context, in wire.MachinePla
 		})
 	}
 	var answering *cluster
-	if hasNothingToAsk(in) {
+	if g.cluster == nil {
 		for _, c := range charts {
 			c.absent = whole.Restore == nil
 		}
 	} else if len(charts) > 0 || old.Round > 0 || !in.Contents.IsEmpty() {
-		if answering, err = l.findReleases(ctx, whole, identity, old.Generation == 0, charts); err != nil {
+		if answering, err = findReleases(ctx, g.cluster, old.Generation == 0, charts); err != nil {
 			return nil, err
 		}
 	}
@@ -113,28 +112,21 @@ func (l *machinePlanResource) planCharts(ctx context.Context, in wire.MachinePla
 
 // findReleases asks the cluster what it has, if it can be asked. first says that the stack has no plan yet. It returns the
 // cluster unless that is silent.
-func (l *machinePlanResource) findReleases(ctx context.Context, settings spec.Cluster, identity pki.Identity, first bool, charts []*chart) (*cluster, error) {
-	fleet := l.vcenter.Fleet(settings.Name, identity.ID)
+func findReleases(ctx context.Context, cluster *cluster, first bool, charts []*chart) (*cluster, error) {
+	settings := cluster.Cluster
 	if !settings.IsHosted() {
-		vms, err := fleet.List(ctx, machine.Name.IsControlPlane)
+		vms, err := cluster.fleet.List(ctx, machine.Name.IsControlPlane)
 		if err != nil {
 			return nil, err
 		}
 		if !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.HasJoined() && vm.PoweredOn }) {
 			// A cluster that is only off has its releases, and so has a snapshot.
-			unborn := settings.Restore == nil && !slices.ContainsFunc(vms, machine.VM.HasJoined)
+			uninitialized := settings.Restore == nil && !slices.ContainsFunc(vms, machine.VM.HasJoined)
 			for _, c := range charts {
-				c.absent = unborn
+				c.absent = uninitialized
 			}
 			return nil, nil
 		}
-	}
-	cluster, err := l.open(ctx, settings, identity, fleet)
-	if err == nil {
-		err = cluster.bypassDeadBalancers(ctx)
-	}
-	if err != nil {
-		return nil, err
 	}
 	var silence error
 	for _, c := range charts {

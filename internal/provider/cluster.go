@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -30,18 +29,15 @@ type cluster struct {
 }
 
 // cluster returns that of the provider's own settings.
-func (s *session) cluster(ctx context.Context) (*cluster, error) {
+func (s *lifecycleProvider) cluster(ctx context.Context) (*cluster, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.opened != nil {
 		return s.opened, nil
 	}
-	if s.fleet == nil {
-		return nil, errors.New("this provider has no cluster; declare resources through Slipway's components")
-	}
 	settings := *s.config.Cluster
-	settings.AllowVolumeLoss = s.edits.volumeLoss
-	c, err := s.open(ctx, settings, s.identity, s.fleet)
+	settings.AllowVolumeLoss = s.volumeLoss
+	c, err := s.openAt(ctx, settings, s.identity, s.fleet, s.apiEndpoint)
 	if err != nil {
 		return nil, err
 	}
@@ -54,10 +50,10 @@ func (s *session) cluster(ctx context.Context) (*cluster, error) {
 
 // noteAPIEndpoint learns where a balancer serves. That cannot be a setting of the provider, or every VM would
 // wait for the balancer. Whatever talks to the cluster depends on the APIEndpoint, and so comes after this.
-func (s *session) noteAPIEndpoint(in wire.APIEndpointInputs) {
+func (s *lifecycleProvider) noteAPIEndpoint(in wire.APIEndpointInputs) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.config.Cluster != nil && s.config.External == nil && isKnown(in) {
+	if s.config.External == nil && isKnown(in) {
 		if _, stated := machine.StatedAPIAddress(s.config.Cluster.Endpoint); !stated {
 			s.apiEndpoint, s.opened = &in, nil
 		}
@@ -66,6 +62,11 @@ func (s *session) noteAPIEndpoint(in wire.APIEndpointInputs) {
 
 // open leaves the balancer out.
 func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.Identity, fleet Fleet) (*cluster, error) {
+	return s.openAt(ctx, settings, identity, fleet, nil)
+}
+
+// openAt takes the API's address from the endpoint that the program has declared, if there is one.
+func (s *session) openAt(ctx context.Context, settings spec.Cluster, identity pki.Identity, fleet Fleet, declared *wire.APIEndpointInputs) (*cluster, error) {
 	c := &cluster{fleet: fleet, outside: s.outside, Operator: &lifecycle.Operator{
 		Cluster: settings, Identity: identity, Fleet: fleet,
 		Progress: func(ctx context.Context, message string) { p.GetLogger(ctx).InfoStatus(message) },
@@ -74,8 +75,8 @@ func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.
 		return c, c.connectExternal(s.config.External.Kubeconfig)
 	}
 	var stated bool
-	if c.APIAddress, stated = machine.StatedAPIAddress(settings.Endpoint); s.apiEndpoint != nil {
-		c.APIAddress = s.apiEndpoint.APIAddress
+	if c.APIAddress, stated = machine.StatedAPIAddress(settings.Endpoint); declared != nil {
+		c.APIAddress = declared.APIAddress
 	} else if !stated {
 		vms, err := fleet.List(ctx, lifecycle.Everything)
 		if err != nil {
@@ -121,7 +122,7 @@ func (c *cluster) bypassDeadBalancers(ctx context.Context) error {
 }
 
 // machine opens the cluster and parses one of its names.
-func (s *session) machine(ctx context.Context, text string) (*cluster, machine.Name, error) {
+func (s *lifecycleProvider) machine(ctx context.Context, text string) (*cluster, machine.Name, error) {
 	c, err := s.cluster(ctx)
 	if err != nil {
 		return nil, machine.Name{}, err

@@ -11,7 +11,7 @@ import (
 
 // clusterInit starts the cluster. Being in state is the record that this has happened: it is never replaced,
 // whatever becomes of the machine.
-type clusterInit struct{ *session }
+type clusterInit struct{ *lifecycleProvider }
 
 func (f clusterInit) create(ctx context.Context, in wire.ClusterInitInputs, preview bool) (wire.ClusterInitState, error) {
 	state := wire.ClusterInitState{Name: in.Name}

@@ -3,12 +3,9 @@ package provider
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
-
-	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 var errInterrupted = errors.New("stopped by an interrupt; the next update goes on from here")
@@ -37,60 +34,41 @@ func (i *interruption) count(steps int) (over bool) {
 	return i.running == 0 && i.asked.Err() != nil
 }
 
-// cancel is called on an interrupt, and before the engine ends the provider.
-func (s *session) cancel(ctx context.Context) error {
-	s.interruption.ask()
-	s.countSteps(ctx, 0)
-	return nil
+// steps runs the engine's calls of one role, so that an interrupt ends them and the last one logs out.
+type steps struct {
+	interruption *interruption
+	vcenter      VCenter
+	// mustFinish tells whether an interrupt has to wait for the work on a machine.
+	mustFinish func(ctx context.Context, machine string) bool
 }
 
-// countSteps logs out once the last step has ended.
-func (s *session) countSteps(ctx context.Context, steps int) {
-	if s.interruption.count(steps) && s.vcenter != nil {
+// Cancel logs out, unless a step is still running.
+func (s steps) Cancel(ctx context.Context) { s.count(ctx, 0) }
+
+func (s steps) count(ctx context.Context, change int) {
+	if over := s.interruption.count(change); over {
 		// A session that cannot be ended expires by itself.
 		_ = s.vcenter.Close(context.WithoutCancel(ctx))
 	}
 }
 
-// step runs one of the engine's steps. An interrupt ends it, unless it works on the named machine and that is in hand.
-func (s *session) step(ctx context.Context, name string, run func(context.Context) error) error {
-	s.countSteps(ctx, 1)
-	defer s.countSteps(ctx, -1)
+// run runs one step. name is that of the machine that it works on, if any.
+func (s steps) run(ctx context.Context, name string, step func(context.Context) error) error {
+	s.count(ctx, 1)
+	defer s.count(ctx, -1)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(s.interruption.asked, func() {
-		if s.inHand(ctx, name) {
+	stopWatching := context.AfterFunc(s.interruption.asked, func() {
+		if s.mustFinish(ctx, name) {
 			p.GetLogger(ctx).Infof("finishing %s, and then stopping; interrupt again to stop at once", name)
 		} else {
 			cancel(errInterrupted)
 		}
-	})()
-	err := run(ctx)
+	})
+	defer stopWatching()
+	err := step(ctx)
 	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errInterrupted) {
 		return errInterrupted
 	}
 	return err
-}
-
-// inHand tells whether a machine's slot is half way between two states of rest. One that still waits for its turn is not.
-func (s *session) inHand(ctx context.Context, text string) bool {
-	if s.fleet == nil {
-		return false
-	}
-	name, isMachine := machine.ParseName(s.config.Cluster.Name, text)
-	if !isMachine {
-		return false
-	}
-	// If vCenter cannot tell, the step could not finish either.
-	vms, _ := s.fleet.List(ctx, func(other machine.Name) bool { return other.Slot == name.Slot })
-	return slices.ContainsFunc(vms, func(vm machine.VM) bool {
-		switch vm.Status.Phase {
-		case machine.Joining, machine.Leaving, machine.Left:
-			return true
-		case machine.Joined:
-			succeeds := slices.ContainsFunc(vms, func(other machine.VM) bool { return vm.Name.Succeeds(other.Name) })
-			return vm.Status.Untried || succeeds
-		}
-		return false
-	})
 }

@@ -21,12 +21,16 @@ import (
 // inventoryStep is the inventory, which comes before the stack installs anything, or the removal, which comes after.
 // Each runs once in a round of the planner's.
 type inventoryStep struct {
-	*session
+	*lifecycleProvider
 	work func(inventory.Cluster, context.Context, wire.Contents) error
 }
 
-func newInventory(s *session) inventoryStep { return inventoryStep{s, inventory.Cluster.Prepare} }
-func newRemoval(s *session) inventoryStep   { return inventoryStep{s, inventory.Cluster.Finish} }
+func newInventory(s *lifecycleProvider) inventoryStep {
+	return inventoryStep{s, inventory.Cluster.Prepare}
+}
+func newRemoval(s *lifecycleProvider) inventoryStep {
+	return inventoryStep{s, inventory.Cluster.Finish}
+}
 
 func (i inventoryStep) create(ctx context.Context, in wire.InventoryInputs, preview bool) (wire.InventoryState, error) {
 	state := wire.InventoryState{Round: in.Round}

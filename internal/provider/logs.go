@@ -33,7 +33,3 @@ func withQuietLogs(inner p.Provider) p.Provider {
 	}
 	return outer
 }
-
-// guarded is the provider as Pulumi starts it: with its relay, and with what keeps credentials from other plugins' logs
-// and connections.
-func guarded(inner p.Provider) p.Provider { return withQuietLogs(withRelay(withPluginTrust(inner))) }

@@ -15,7 +15,7 @@ func TestPluginsLogCredentialsOnlyWhenAskedAndThisOneNever(t *testing.T) {
 	}{{level: 0}, {level: quietLevel}, {level: 5, refused: true}, {level: 9, variable: "false", refused: true}, {level: 9, variable: "true"}} {
 		t.Setenv(logVariable, c.variable)
 		logging.Verbose = c.level
-		if _, err := guarded(p.Provider{}).Handshake(t.Context(), p.HandshakeRequest{}); c.refused != (err != nil) || logging.V(1).Enabled() {
+		if _, err := withQuietLogs(p.Provider{}).Handshake(t.Context(), p.HandshakeRequest{}); c.refused != (err != nil) || logging.V(1).Enabled() {
 			t.Errorf("%+v: got %v, and the level %d", c, err, logging.Verbose)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 var errNoUpdate = errors.New("this resource is replaced, never updated")
 
 // machineResource is in state before its VM exists and until after it is gone, so no VM is ever orphaned.
-type machineResource struct{ *session }
+type machineResource struct{ *lifecycleProvider }
 
 func (m machineResource) create(ctx context.Context, in wire.MachineInputs, preview bool) (wire.MachineState, error) {
 	state := wire.MachineState{Name: in.Name, Prepared: time.Now()}

@@ -78,7 +78,7 @@ func TestAnotherClustersNameIsRefused(t *testing.T) {
 	w := newWorld(t)
 	w.AddVM("staging-cp-0-g1", nil)
 	must.Fail(t, w.remove(w.lifecycle(false), wire.MachineType, "staging-cp-0-g1"), "not the name of a machine")
-	must.Fail(t, w.remove(w.planner(), wire.MachineType, "prod-cp-0-g1"), "has no cluster")
+	must.Fail(t, w.remove(w.planner(), wire.MachineType, "prod-cp-0-g1"), "does not serve")
 	w.wantVMs("staging-cp-0-g1")
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // node is a machine's membership of the cluster.
-type node struct{ *session }
+type node struct{ *lifecycleProvider }
 
 func (n node) create(ctx context.Context, in wire.NodeInputs, preview bool) (wire.NodeState, error) {
 	state := wire.NodeState{NodeInputs: in}

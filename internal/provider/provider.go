@@ -1,4 +1,4 @@
-// Package provider serves Slipway's lifecycle resources to Pulumi's engine.
+// Package provider serves Slipway's resources to Pulumi's engine.
 package provider
 
 import (
@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/slipway/slipway/internal/clients/wait"
@@ -21,130 +21,140 @@ const version = "0.1.0"
 func Serve(ctx context.Context) error {
 	serving, stop := wait.WhileParentLives(ctx)
 	defer stop()
-	instance := guarded(New())
+	instance := Guarded()
 	err := p.RunProvider(serving, wire.Package, version, instance)
 	// An engine that was killed has not had it log out.
 	return errors.Join(err, instance.Cancel(ctx))
 }
+
+// Guarded returns an instance as Pulumi starts it: with the checks that keep credentials out of other plugins' logs and
+// off unverified connections.
+func Guarded() p.Provider { return withQuietLogs(withPluginTrust(New())) }
 
 // New returns one instance of the provider.
 func New() p.Provider { return NewFor(network{}) }
 
 // NewFor returns one that works on other systems than the real ones.
 func NewFor(outside Outside) p.Provider {
-	s := &session{outside: outside, interruption: newInterruption()}
-	r := router{session: s, handlers: map[string]handler{
-		wire.IdentityType:         adapt(clusterIdentity{s}, "identity", "kubeconfig"),
-		wire.MachinePlanType:      adapt(&machinePlanResource{session: s}),
-		wire.MachineType:          adapt(machineResource{s}),
-		wire.ClusterInitType:      adapt(clusterInit{s}),
-		wire.RolloutType:          adapt(rollout{s}),
-		wire.NodeType:             adapt(node{s}),
-		wire.AntiAffinityRuleType: adapt(rule{s}),
-		wire.KubeadmAddonsType:    adapt(addons{s}),
-		wire.APIEndpointType:      adapt(apiEndpoint{s}),
-		wire.InventoryType:        adapt(newInventory(s)),
-		wire.RemovalType:          adapt(newRemoval(s)),
-		wire.TenantType:           adapt(tenant{s}),
-	}}
+	i := &instance{outside: outside, interruption: newInterruption(), chosen: noRole{}}
 	return p.Provider{
-		CheckConfig: func(_ context.Context, req p.CheckRequest) (p.CheckResponse, error) {
-			s.programRuns.Store(true)
-			return p.CheckResponse{Inputs: req.Inputs}, nil
-		},
-		DiffConfig: diffConfig,
-		Configure:  s.configure,
-		Cancel:     s.cancel,
-		Invoke:     invoke,
-		Check:      s.check,
+		CheckConfig: i.checkConfig,
+		DiffConfig:  i.diffConfig,
+		Configure:   i.configure,
+		Cancel:      i.cancel,
+		Invoke:      i.invoke,
 		// A refresh changes nothing here, and so works on a dead cluster. Every plan looks at vCenter anyway.
 		Read: func(_ context.Context, req p.ReadRequest) (p.ReadResponse, error) {
 			return p.ReadResponse{ID: req.ID, Properties: req.Properties, Inputs: req.Inputs}, nil
 		},
+		Check: func(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {
+			return i.role().Check(ctx, req)
+		},
 		Create: func(ctx context.Context, req p.CreateRequest) (p.CreateResponse, error) {
-			return route(ctx, r, req.Urn, nameIn(req.Properties), handler.Create, req)
+			return i.role().Create(ctx, req)
 		},
 		Diff: func(ctx context.Context, req p.DiffRequest) (p.DiffResponse, error) {
-			// A refresh asks too, with no check before it and with the last update's inputs, which the user may have taken back.
-			if _, checked := s.checked.Load(req.Urn); !checked {
-				return p.DiffResponse{}, nil
-			}
-			return route(ctx, r, req.Urn, "", handler.Diff, req)
+			return i.role().Diff(ctx, req)
 		},
 		Update: func(ctx context.Context, req p.UpdateRequest) (p.UpdateResponse, error) {
-			return route(ctx, r, req.Urn, nameIn(req.Inputs), handler.Update, req)
+			return i.role().Update(ctx, req)
 		},
 		Delete: func(ctx context.Context, req p.DeleteRequest) error {
-			_, err := route(ctx, r, req.Urn, nameIn(req.Properties), func(h handler, ctx context.Context, req p.DeleteRequest) (struct{}, error) {
-				return struct{}{}, h.Delete(ctx, req)
-			}, req)
-			return err
+			return i.role().Delete(ctx, req)
 		},
 	}
 }
 
-// check notes what the program declares.
-func (s *session) check(_ context.Context, req p.CheckRequest) (p.CheckResponse, error) {
-	// After a refresh the engine goes on with the instance that it has configured from state.
-	s.programRuns.Store(true)
-	s.checked.Store(req.Urn, true)
-	if name := nameIn(req.Inputs); name != "" {
-		s.declare(string(req.Urn.Type()), name)
-	}
-	if req.Urn.Type() == wire.APIEndpointType {
-		in, err := decode[wire.APIEndpointInputs](req.Inputs)
-		if err != nil {
-			return p.CheckResponse{}, err
-		}
-		s.noteAPIEndpoint(in)
-	}
-	inputs, err := s.noteEdits(req)
-	return p.CheckResponse{Inputs: inputs}, err
+// instance is one process of the provider. Its settings give it one role, which serves its resources.
+type instance struct {
+	outside      Outside
+	interruption *interruption
+
+	mu     sync.Mutex
+	chosen role
+	// fromProgram is false if the settings come from state, as in a plain destroy or refresh. The engine checks only a program's.
+	fromProgram bool
+	// storedRelay is set if state has other settings for a relay than the program.
+	storedRelay *wire.Relay
 }
 
-// nameIn is empty if the name is not known yet.
-func nameIn(properties property.Map) string {
-	if name := properties.Get("name"); name.IsString() {
-		return name.AsString()
-	}
-	return ""
+func (i *instance) role() role {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.chosen
 }
 
-type router struct {
-	*session
-	handlers map[string]handler
-}
-
-// route calls a resource's handler. name is that of the machine that it works on, if any.
-func route[Request, Response any](ctx context.Context, r router, urn resource.URN, name string,
-	call func(handler, context.Context, Request) (Response, error), request Request,
-) (response Response, err error) {
-	h, ok := r.handlers[wire.CurrentType(urn.Type())]
-	if !ok {
-		return response, fmt.Errorf("this release of Slipway has no resource %s; use the release that wrote the stack, or a later one", urn.Type())
-	}
-	err = r.step(ctx, name, func(ctx context.Context) (err error) {
-		response, err = call(h, ctx, request)
-		return err
-	})
-	return response, err
-}
-
-// invoke serves the one function, by which a program makes sure that none of its settings would be dropped.
-func invoke(_ context.Context, req p.InvokeRequest) (p.InvokeResponse, error) {
-	if req.Token != wire.RevisionFunction {
-		return p.InvokeResponse{}, fmt.Errorf("this release of Slipway has no function %s", req.Token)
-	}
-	return p.InvokeResponse{Return: property.Map{}.Set("revision", property.New(float64(wire.Revision)))}, nil
+func (i *instance) checkConfig(_ context.Context, req p.CheckRequest) (p.CheckResponse, error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.fromProgram = true
+	return p.CheckResponse{Inputs: req.Inputs}, nil
 }
 
 // diffConfig never asks for a replacement, which would replace every resource for a new password.
-func diffConfig(_ context.Context, req p.DiffRequest) (p.DiffResponse, error) {
+func (i *instance) diffConfig(_ context.Context, req p.DiffRequest) (p.DiffResponse, error) {
 	response := p.DiffResponse{DetailedDiff: map[string]p.PropertyDiff{}}
-	for _, name := range []string{"vcenter", "cluster", "identity", "external", "aws"} {
+	if roleOf(req.Inputs) == forComponents {
+		return response, nil
+	}
+	for _, name := range []string{wire.VCenterKey, wire.ClusterKey, "identity", "external", "aws", wire.RelayKey} {
 		if !reflect.DeepEqual(plainOf(req.State.Get(name)), plainOf(req.Inputs.Get(name))) {
-			response.HasChanges, response.DetailedDiff[name] = true, p.PropertyDiff{Kind: p.Update, InputDiff: true}
+			response.HasChanges = true
+			response.DetailedDiff[name] = p.PropertyDiff{Kind: p.Update, InputDiff: true}
 		}
 	}
-	return response, nil
+	if roleOf(req.Inputs) != forRelay || !response.HasChanges {
+		return response, nil
+	}
+	stored, err := relayOf(req.State)
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.storedRelay = &stored
+	return response, err
+}
+
+func (i *instance) configure(_ context.Context, req p.ConfigureRequest) error {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	chosen, err := i.newRole(req.Args)
+	if err == nil {
+		i.chosen = chosen
+	}
+	return err
+}
+
+func (i *instance) newRole(settings property.Map) (role, error) {
+	kind := roleOf(settings)
+	switch kind {
+	case forComponents:
+		return noRole{}, nil
+	case forRelay:
+		return newRelayProvider(settings, i.storedRelay)
+	}
+	config, err := decode[wire.Config](settings)
+	if err != nil {
+		return nil, err
+	}
+	// By the time that the lifecycle provider is used, the planning provider has reached vCenter.
+	hasAnswered := kind == forLifecycle
+	s := &session{outside: i.outside, config: config, vcenter: i.outside.VCenter(credentials(config.VCenter, i.fromProgram), hasAnswered)}
+	if kind == forPlanning {
+		return newPlanningProvider(s, i.interruption), nil
+	}
+	return newLifecycleProvider(s, i.interruption)
+}
+
+// cancel is called on an interrupt, and before the engine ends the provider.
+func (i *instance) cancel(ctx context.Context) error {
+	i.interruption.ask()
+	i.role().Cancel(ctx)
+	return nil
+}
+
+// invoke serves the functions that the components call.
+func (i *instance) invoke(_ context.Context, req p.InvokeRequest) (p.InvokeResponse, error) {
+	if req.Token == wire.RevisionFunction {
+		return p.InvokeResponse{Return: property.Map{}.Set("revision", property.New(float64(wire.Revision)))}, nil
+	}
+	return p.InvokeResponse{}, fmt.Errorf("this release of Slipway has no function %s", req.Token)
 }

@@ -35,8 +35,7 @@ func TestARelayServesItsNewSettingsAndTheStoredOnes(t *testing.T) {
 	old := wire.Relay{Name: "test-" + rand.Text(), Identity: encoded, Server: "https://127.0.0.1:1"}
 	moved := old
 	moved.Server = "https://127.0.0.1:2"
-	// Nothing of a relay's may reach the rest of the provider.
-	instance, ctx := withRelay(p.Provider{}), t.Context()
+	instance, ctx := Guarded(), t.Context()
 	for _, in := range []wire.Relay{old, moved} {
 		diff, err := instance.DiffConfig(ctx, p.DiffRequest{State: settingsOf(t, wire.RelayKey, old), Inputs: settingsOf(t, wire.RelayKey, in)})
 		if must.Succeed(t, err); diff.HasChanges != (in == moved) {

@@ -13,7 +13,7 @@ import (
 
 // rollout waits for the pod network's pods to take on a change. It records a revision only then, so the update after a
 // failed or killed one waits again.
-type rollout struct{ *session }
+type rollout struct{ *lifecycleProvider }
 
 func (r rollout) create(ctx context.Context, in wire.Rollout, preview bool) (wire.Rollout, error) {
 	// A first installation replaces no pod, and its own may need the nodes that wait for this.

@@ -12,7 +12,7 @@ import (
 
 // rule keeps a pool's machines on distinct hosts. It is not the vSphere plugin's resource, which could follow
 // only a finished roll, and fails on a rule that a killed update has made or that vCenter has dropped.
-type rule struct{ *session }
+type rule struct{ *lifecycleProvider }
 
 // apply tells whether the rules differ from what the pool's serving machines ask for.
 func (r rule) apply(ctx context.Context, pool string, preview bool) (bool, error) {

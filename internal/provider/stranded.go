@@ -2,21 +2,13 @@ package provider
 
 import (
 	"context"
-	"errors"
 
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/planner"
 )
 
-// checkStranded adds to a plan's own problems the edits that would leave volumes of no use.
-func (s *session) checkStranded(ctx context.Context, c *cluster, planning error) error {
-	problems, refused := errors.AsType[spec.Problems](planning)
-	if planning != nil && !refused {
-		return planning
-	}
-	s.mu.Lock()
-	old := s.edits.accepted.Cluster
-	s.mu.Unlock()
+// checkStranded finds the edits since the last update that would leave volumes of no use.
+func (c *cluster) checkStranded(ctx context.Context, old spec.Cluster) (problems spec.Problems) {
 	const untilItAnswers = "put it back until the cluster answers"
 	if old.CSI != nil && c.Cluster.CSI == nil {
 		if volumes, err := c.kube.VSphereVolumes(ctx); err != nil {
@@ -35,5 +27,5 @@ func (s *session) checkStranded(ctx context.Context, c *cluster, planning error)
 			problems = append(problems, rename.Refusal(volumes))
 		}
 	}
-	return problems.Err()
+	return problems
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // tenant is the cluster's part of a BIG-IP. Nodes add and remove their own members.
-type tenant struct{ *session }
+type tenant struct{ *lifecycleProvider }
 
 func (t tenant) create(ctx context.Context, in wire.Tenant, preview bool) (wire.Tenant, error) {
 	if preview {
@@ -58,11 +58,10 @@ func (t tenant) delete(ctx context.Context, old wire.Tenant) error {
 	return client.Remove(ctx)
 }
 
-// checkTenant adds what stands against a new cluster's tenant to the plan's own problems, before any VM is made.
-func checkTenant(ctx context.Context, endpoint spec.Endpoint, clusterID string, planning error) error {
-	problems, refused := errors.AsType[spec.Problems](planning)
-	if endpoint.Type != spec.EndpointF5 || planning != nil && !refused {
-		return planning
+// checkTenant finds what stands against a new cluster's tenant, before any VM is made.
+func checkTenant(ctx context.Context, endpoint spec.Endpoint, clusterID string) (problems spec.Problems) {
+	if endpoint.Type != spec.EndpointF5 {
+		return nil
 	}
 	client, err := f5.New(endpoint, clusterID)
 	if err == nil {
@@ -75,5 +74,5 @@ func checkTenant(ctx context.Context, endpoint spec.Endpoint, clusterID string, 
 	} else if err != nil {
 		problems.AddError("endpoint.f5.server", err)
 	}
-	return problems.Err()
+	return problems
 }

@@ -25,7 +25,13 @@ const (
 	RevisionFunction = Package + ":index:getRevision"
 )
 
-// Config configures a provider. The one for the ClusterIdentity and the planner has only VCenter. The one for all else
+// These settings of a Config decide a provider's role.
+const (
+	VCenterKey = "vcenter"
+	ClusterKey = "cluster"
+)
+
+// Config configures a provider. The planning provider has only VCenter. The lifecycle provider
 // has the cluster too, so that its keys are in state once, and a Delete sees today's settings.
 type Config struct {
 	VCenter  VCenter       `json:"vcenter"`

@@ -1,0 +1,174 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
+	"github.com/slipway/slipway/internal/provider/wire"
+)
+
+// planning is what the steps of one plan share.
+type planning struct {
+	// in are this update's inputs, and accepted those of the last update that was let through.
+	in, accepted wire.MachinePlanInputs
+	last         wire.MachinePlanState
+	identity     pki.Identity
+	request      vcenter.Request
+	// cluster is nil if there is none to ask yet.
+	cluster *cluster
+}
+
+// plan looks at vCenter and the cluster, changes neither, and reports all that it refuses at once.
+func (l *machinePlanResource) plan(ctx context.Context, in, accepted wire.MachinePlanInputs, last wire.MachinePlanState) (wire.MachinePlanState, error) {
+	var state wire.MachinePlanState
+	if fields := blockers(in); len(fields) > 0 {
+		p.GetLogger(ctx).Warningf("The machines cannot be planned until these are known: %s.", strings.Join(fields, ", "))
+		return state, forecast.Forecast{Cluster: in.Cluster.Name, Waiting: fields, Unplanned: true}.Publish()
+	}
+	g := &planning{in: in, accepted: accepted, last: last}
+	if err := l.survey(ctx, g); err != nil {
+		return state, err
+	}
+
+	var err error
+	state.Plan.Plan, err = g.planMachines(ctx)
+	problems, refused := errors.AsType[spec.Problems](err)
+	if err != nil && !refused {
+		return state, err
+	}
+	if state.Plan.Initializing {
+		problems = append(problems, l.checkNewEndpoint(ctx, g)...)
+	} else if g.cluster != nil {
+		problems = append(problems, g.cluster.checkStranded(ctx, accepted.Cluster)...)
+		g.cluster.warnOfLostDefaults(ctx, state.Plan.Plan)
+		if in.Cluster.Restore != nil && len(problems) == 0 {
+			p.GetLogger(ctx).Warning("restore does nothing while a control plane VM exists that restore.setAside does not name. " +
+				"Remove it, so that this snapshot is not restored by surprise later.")
+		}
+	}
+	chartProblems, err := l.planCharts(ctx, g, &state.Plan)
+	if err != nil {
+		return state, err
+	}
+
+	g.request.NewVMs = newVMs(in.Cluster, state.Plan.Plan)
+	report, err := l.vcenter.Preflight(ctx, g.request)
+	if err != nil {
+		return state, err
+	}
+	for _, warning := range report.Warnings {
+		p.GetLogger(ctx).Warning(warning)
+	}
+	state.Sites = report.Sites
+	problems, state.Plan.Forecast.Waiting = deferChecks(ctx, in.Pending, slices.Concat(problems, chartProblems, report.Problems))
+	if err := problems.Err(); err != nil {
+		return state, err
+	}
+	if len(state.Plan.Forecast.Waiting) > 0 {
+		fillSites(in.Cluster, state.Sites)
+	}
+	for _, volume := range state.Plan.Forecast.LostVolumes {
+		p.GetLogger(ctx).Warningf("This update destroys the volume %s.", volume)
+	}
+	return state, state.Plan.Forecast.Publish()
+}
+
+// survey finds what vCenter holds, and opens the cluster.
+func (l *machinePlanResource) survey(ctx context.Context, g *planning) (err error) {
+	settings := g.in.Cluster
+	// In the first preview there is no identity, and so no VM. An external control plane can already be asked.
+	g.identity = pki.Identity{ID: "not made yet"}
+	if g.in.Identity != "" {
+		if g.identity, err = pki.DecodeIdentity(g.in.Identity); err != nil {
+			return err
+		}
+	}
+	g.request = vcenter.Request{ID: g.identity.ID, Cluster: settings, Known: g.last.Sites, Shapes: g.last.Plan.Shapes}
+	if g.request.VMRefs, err = l.vcenter.Fleet(settings.Name, "").Survey(ctx); err != nil {
+		return err
+	}
+	if g.request.Surroundings, err = l.vcenter.Surroundings(ctx, g.request); err != nil || hasNothingToAsk(g.in) {
+		return err
+	}
+	if g.cluster, err = l.open(ctx, settings, g.identity, l.vcenter.Fleet(settings.Name, g.identity.ID)); err != nil {
+		return err
+	}
+	return g.cluster.bypassDeadBalancers(ctx)
+}
+
+// planMachines still says which pools would get VMs when its error is a spec.Problems.
+func (g *planning) planMachines(ctx context.Context) (planner.Plan, error) {
+	oldCNI, oldErr := podNetworkOf(g.accepted)
+	newCNI, newErr := podNetworkOf(g.in)
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return planner.Plan{}, err
+	}
+	input := planner.Input{
+		Cluster:    g.in.Cluster,
+		Last:       g.last.Plan.Plan,
+		Edit:       planner.Edit{WasProtected: g.accepted.Cluster.DeletionProtection, OldCNI: oldCNI, NewCNI: newCNI},
+		FirstBoot:  g.in.FirstBoot,
+		Neighbours: g.request.Surroundings.Neighbours,
+		Spellings:  g.request.Surroundings.Spellings,
+		Taken:      []machine.Name{{Generation: g.in.Contents.Generation}},
+	}
+	for _, vmRef := range g.request.VMRefs {
+		input.Taken = append(input.Taken, vmRef.Name)
+	}
+	if g.cluster == nil {
+		return planner.Make(input)
+	}
+	return g.cluster.Plan(ctx, input)
+}
+
+// podNetworkOf has only the type for the inputs of the first release.
+func podNetworkOf(in wire.MachinePlanInputs) (spec.CNI, error) {
+	charts := wire.Charts{CNI: in.Cluster.CNI}
+	err := json.Unmarshal([]byte(cmp.Or(in.Charts, "{}")), &charts)
+	return charts.CNI, err
+}
+
+// checkNewEndpoint finds what stands against the endpoint of a cluster that does not run yet.
+func (l *machinePlanResource) checkNewEndpoint(ctx context.Context, g *planning) (problems spec.Problems) {
+	settings, pending := g.in.Cluster, g.in.Pending
+	if pending.Lacks("endpoint.host") {
+		return nil
+	}
+	clusterID := ""
+	if g.cluster != nil {
+		clusterID = g.identity.ID
+	}
+	if !pending.Lacks("endpoint.f5") {
+		problems = checkTenant(ctx, settings.Endpoint, clusterID)
+	}
+	if g.request.Surroundings.Neighbours.Endpoint == "" {
+		// Another cluster's VMs may be hidden from this account, or in another vCenter.
+		if holder := l.outside.AskEndpoint(ctx, settings.Endpoint, g.identity.Kubernetes); holder != "" {
+			problems = append(problems, machine.EndpointHeld(settings, holder))
+		}
+	}
+	return problems
+}
+
+func newVMs(cluster spec.Cluster, plan planner.Plan) (list []vcenter.NewVM) {
+	for _, pool := range cluster.Pools() {
+		for _, entry := range plan.Pools[pool.Name] {
+			if name, _ := machine.ParseName(cluster.Name, entry.Name); entry.New {
+				list = append(list, vcenter.NewVM{Name: name, Clear: entry.Clear, After: entry.After})
+			}
+		}
+	}
+	return list
+}
