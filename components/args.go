@@ -7,35 +7,33 @@ import "github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 // ClusterArgs describe a whole cluster. Its settings mirror the stack key slipway:cluster, with the same defaults and checks.
 // Give them in the typed fields, in Document, or both. Spec is the alternative for a program whose values are all plain.
 type ClusterArgs struct {
-	// `name` starts the name of every VM and node. It cannot change.
+	// `name` starts the name of every VM and node: lower-case letters, digits and inner hyphens. It and a pool's name have at most 49 characters together.
 	Name string `setting:"name"`
-	// `kubernetesVersion` is the version of the control plane, and of each pool that states none.
+	// `kubernetesVersion` is the version of the control plane, and of each pool that states none. It has the patch number, and must be the version of the image's kubeadm.
 	KubernetesVersion pulumi.StringPtrInput `setting:"kubernetesVersion"`
 	// `vcenter` says how to recognise vCenter. Its address and the account are the vsphere:* keys.
 	VCenterTrust *TrustArgs `setting:"vcenter"`
-	// `placement`, `image` and `network` are inherited by the control plane and by each pool.
+	// `placement`, `image` and `network` are inherited by the control plane and by each pool. A key that they require can be left out here if the control plane and every pool state it.
 	Placement *PlacementArgs `setting:"placement"`
-	// `placement`, `image` and `network` are inherited by the control plane and by each pool.
-	Image *ImageArgs `setting:"image"`
-	// `placement`, `image` and `network` are inherited by the control plane and by each pool.
-	Network *NetworkArgs `setting:"network"`
-	// `failureDomains` are those over which each pool is spread.
+	Image     *ImageArgs     `setting:"image"`
+	Network   *NetworkArgs   `setting:"network"`
+	// `failureDomains` are those over which each pool is spread, 16 at most.
 	FailureDomains []FailureDomainArgs `setting:"failureDomains"`
-	// `ipFamily` is the version of IP that the cluster has first. It cannot change.
+	// `ipFamily` is the version of IP that the cluster has first. It defaults to ipv4.
 	IPFamily IPFamily `setting:"ipFamily"`
-	// `podSubnet` and `serviceSubnet` are the ranges of pods and services. They cannot change.
+	// `podSubnet` is the range of pods: a /8 to /24, of which each node takes a /24. It must not overlap `serviceSubnet` or a node's subnet, nor hold the endpoint, vCenter or a DNS server. Without IPv4 it has the sizes of `ipv6.podSubnet`.
 	PodSubnet string `setting:"podSubnet"`
-	// `podSubnet` and `serviceSubnet` are the ranges of pods and services. They cannot change.
+	// `serviceSubnet` is the range of services: a /12 to /28. It must avoid all that `podSubnet` must. Without IPv4 it has the sizes of `ipv6.serviceSubnet`.
 	ServiceSubnet string `setting:"serviceSubnet"`
-	// `ipv6` makes the cluster dual stack. It cannot change.
+	// `ipv6` makes the cluster dual stack. It cannot be added or removed later.
 	IPv6 *DualStackArgs `setting:"ipv6"`
-	// `sshAuthorizedKeys` are for people. Slipway never logs in.
+	// `sshAuthorizedKeys` are public keys for people, one line each. Slipway never logs in.
 	SSHAuthorizedKeys pulumi.StringArrayInput `setting:"sshAuthorizedKeys"`
-	// `endpoint` is the API's stable address. `type`, `host` and `port` cannot change.
+	// `endpoint` is the API's stable address.
 	Endpoint *EndpointArgs `setting:"endpoint"`
-	// `controlPlane` describes the machines that run the API server and etcd. Every cluster needs the block.
+	// `controlPlane` describes the machines that run the API server and etcd. Every cluster needs the block, though it can be {}.
 	ControlPlane *ControlPlaneArgs `setting:"controlPlane"`
-	// Each describes a group of identical workers.
+	// `workerPools` are groups of identical workers, by name, 100 at most. Write {} for a pool with the defaults. None can be called cp, nor lb with the endpoint type haproxy.
 	WorkerPools map[string]WorkerPoolArgs `setting:"workerPools"`
 	// `cni` is the pod network: a preset, any Helm chart, or none.
 	CNI *CNIArgs `setting:"cni"`
@@ -47,13 +45,13 @@ type ClusterArgs struct {
 	Certificates *CertificatesArgs `setting:"certificates"`
 	// `proxy` is the way out for image pulls, packages and the user's commands. Its URLs may hold a password.
 	Proxy *ProxyArgs `setting:"proxy"`
-	// `trustedCAs` are PEM certificates for every machine's trust store.
+	// `trustedCAs` are PEM certificates for every machine's trust store. An entry may hold several.
 	TrustedCAs pulumi.StringArrayInput `setting:"trustedCAs"`
 	// `registries` are by the host in an image's name.
 	Registries map[string]RegistryArgs `setting:"registries"`
-	// `imageRepository` holds Kubernetes' own images.
+	// `imageRepository` holds Kubernetes' own images. It is a host and a path with no scheme, and defaults to kubeadm's.
 	ImageRepository pulumi.StringPtrInput `setting:"imageRepository"`
-	// Each is a Helm chart or a manifest, installed once the nodes serve.
+	// `addons` are Helm charts and manifests, installed once the nodes serve. A name is a DNS label of at most 53 characters, and names a chart's release.
 	Addons map[string]AddonArgs `setting:"addons"`
 	// `cloudProvider` is the vSphere cloud controller.
 	CloudProvider *CloudProviderArgs `setting:"cloudProvider"`
@@ -69,17 +67,16 @@ type ClusterArgs struct {
 	Replace []string `setting:"replace"`
 	// `allowVolumeLoss` names the node-local volumes that may be destroyed with their machines: a PersistentVolume, a pod's hostPath, or pool/NAME for all of a pool's.
 	AllowVolumeLoss []string `setting:"allowVolumeLoss"`
-	// `restore` rebuilds a control plane from a backup.
+	// `restore` rebuilds a control plane from a backup. It needs sealed delivery.
 	Restore *RestoreArgs `setting:"restore"`
-	// `deletionProtection` makes `pulumi destroy` fail before it removes anything, and keeps a pool that has nodes from being removed.
+	// `deletionProtection` makes a destroy fail before it removes anything, and keeps a pool that has nodes from being removed.
 	DeletionProtection bool `setting:"deletionProtection"`
-	// Each is written as root's before any command runs.
+	// `files` are written as root's before any command runs. A pool's file wins over the cluster's of the same path.
 	Files []FileArgs `setting:"files"`
-	// `preKubeadmCommands` and `postKubeadmCommands` are scripts for sh, run as root. One that fails, fails the join.
-	PreKubeadmCommands pulumi.StringArrayInput `setting:"preKubeadmCommands"`
-	// `preKubeadmCommands` and `postKubeadmCommands` are scripts for sh, run as root. One that fails, fails the join.
+	// `preKubeadmCommands` and `postKubeadmCommands` are scripts for sh, run as root, a pool's after the cluster's. One that fails, fails the join.
+	PreKubeadmCommands  pulumi.StringArrayInput `setting:"preKubeadmCommands"`
 	PostKubeadmCommands pulumi.StringArrayInput `setting:"postKubeadmCommands"`
-	// `kubelet` holds flags by name, without their dashes.
+	// `kubelet` has the kubelet's flags. A pool's wins over the cluster's of the same name. A value has no space, quote or backslash, which would not reach the kubelet whole.
 	Kubelet *ProgramArgs `setting:"kubelet"`
 
 	// Document has settings in the form of the stack key, whose values may be inputs. The typed fields are laid over it.
@@ -101,23 +98,23 @@ type ClusterArgs struct {
 
 // EndpointArgs describe the stable address of a cluster's API.
 type EndpointArgs struct {
-	// `type` says what serves the API's stable address.
+	// `type` says what serves the address. Of the blocks below, only the one of that name is allowed. With an external control plane it is disabled.
 	Type EndpointType `setting:"type"`
-	// `host` is an address, or for the types external and custom also a DNS name. The type aws has none.
+	// `host` is a free address: in the control plane's subnet for kube-vip and keepalived, and in the balancers' for haproxy. For f5 it is any IPv4 address that no VM can get, and for external and custom any address or DNS name. A custom driver may choose it. The types aws and disabled have none.
 	Host pulumi.StringPtrInput `setting:"host"`
-	// `port` cannot differ from 6443 where the control plane holds the address.
+	// `port` cannot differ from 6443 for kube-vip and keepalived.
 	Port int `setting:"port"`
 	// `extraNames` are further DNS names and addresses for the API server's certificate.
 	ExtraNames pulumi.StringArrayInput `setting:"extraNames"`
-	// `withdrawDelay` is how long a balancer of the types external and custom takes to notice that a control plane is about to leave. Left out, it is not told.
+	// `withdrawDelay` is how long a balancer of the types external and custom takes to notice that a control plane is about to leave, 1s to 10m. Left out, it is not told.
 	WithdrawDelay pulumi.StringPtrInput `setting:"withdrawDelay"`
 	// `kube-vip` holds the settings of the endpoint type kube-vip.
 	KubeVIP *KubeVIPArgs `setting:"kube-vip"`
 	// `keepalived` holds the settings of the endpoint type keepalived.
 	Keepalived *KeepalivedArgs `setting:"keepalived"`
-	// `haproxy` describes the pair of balancer VMs.
+	// `haproxy` describes the pair of balancer VMs. They and the control plane need static addresses, and sealed delivery.
 	HAProxy *HAProxyArgs `setting:"haproxy"`
-	// `aws` describes the Network Load Balancers of the endpoint type aws.
+	// `aws` describes the Network Load Balancers. Every pool needs `network.subnet`, also under DHCP. That of a pool behind a balancer lies in 10.0.0.0/8, 100.64.0.0/10, 172.16.0.0/12 or 192.168.0.0/16.
 	AWS *AWSArgs `setting:"aws"`
 	// `f5` says which BIG-IP serves the endpoint, through AS3.
 	F5 *F5Args `setting:"f5"`
@@ -130,59 +127,53 @@ type EndpointArgs struct {
 type ControlPlaneArgs struct {
 	// `schedulable` lets ordinary pods run on the control plane.
 	Schedulable bool `setting:"schedulable"`
-	// `antiAffinity`, unless false, has DRS keep the machines on distinct hosts.
+	// `antiAffinity` has DRS keep the control planes, and HAProxy's balancers, on distinct hosts. It defaults to true.
 	AntiAffinity *bool `setting:"antiAffinity"`
-	// `apiServer` is one of the control plane's static pods.
-	APIServer *ComponentArgs `setting:"apiServer"`
-	// `controllerManager` is one of the control plane's static pods.
+	// `apiServer`, `controllerManager`, `scheduler` and `etcd` are the static pods. Every node can read their flags in the ConfigMap kubeadm-config, even if they are encrypted here, so put a secret in `files`.
+	APIServer         *ComponentArgs `setting:"apiServer"`
 	ControllerManager *ComponentArgs `setting:"controllerManager"`
-	// `scheduler` is one of the control plane's static pods.
-	Scheduler *ComponentArgs `setting:"scheduler"`
-	// `etcd` holds flags by name, without their dashes.
-	Etcd *ProgramArgs `setting:"etcd"`
-	// `etcdImageTag` replaces the tag of etcd's image that kubeadm would choose, such as 3.6.11-0.
+	Scheduler         *ComponentArgs `setting:"scheduler"`
+	Etcd              *ProgramArgs   `setting:"etcd"`
+	// `etcdImageTag` is the tag of etcd's image, such as 3.6.11-0. It defaults to kubeadm's choice.
 	EtcdImageTag pulumi.StringPtrInput `setting:"etcdImageTag"`
 	// `audit` makes each API server write an audit log on its node. What is left out is chosen when a node is made, so that a new default replaces no machine.
 	Audit *AuditArgs `setting:"audit"`
 	// `oidc` lets people sign in with an identity provider's ID tokens.
 	OIDC *OIDCArgs `setting:"oidc"`
-	// `external` is a control plane that something else runs. It excludes every other setting here.
+	// `external` is a control plane that something else runs. It excludes every other key of `controlPlane` and `endpoint`, and `restore`, `iam` and `serviceAccounts`. It cannot be added or removed later, nor lead to another cluster.
 	External *ExternalArgs `setting:"external"`
-	// `replicas` is the number of machines.
+	// `replicas` is the number of machines: 1, 3, 5 or 7 for the control plane, and 0 or more for a pool. A change adds or removes machines, and leaves the others alone.
 	Replicas *int `setting:"replicas"`
-	// `cpus` and `memory` are each machine's.
+	// `cpus` are each machine's: at most 768, and at least 2 for the control plane.
 	CPUs pulumi.IntPtrInput `setting:"cpus"`
-	// `cpus` and `memory` are each machine's.
+	// `memory` is each machine's, in multiples of 4Mi: at most 24Ti, and at least 2Gi for the control plane and 512Mi for a pool.
 	Memory pulumi.StringPtrInput `setting:"memory"`
-	// `disk` is the size of the first disk. It cannot be less than the template's.
+	// `disk` is the size of the first disk, in whole Gi: at most 62Ti, and no less than the image's.
 	Disk pulumi.StringPtrInput `setting:"disk"`
-	// `extraDisks` are attached blank, and deleted with the VM.
+	// `extraDisks` are attached blank, and deleted with the VM. A machine has ten at most.
 	ExtraDisks []ExtraDiskArgs `setting:"extraDisks"`
-	// `pciDevices` are passed through to each VM. Each is a vendor's and a device's ID, such as 10de:20b5.
+	// `pciDevices` are passed through to each VM, 16 at most. Each is a vendor's and a device's ID, such as 10de:20b5.
 	PCIDevices pulumi.StringArrayInput `setting:"pciDevices"`
 	// Each is an adapter beside the first. It never has the default route.
 	ExtraNetworks []ExtraNetworkArgs `setting:"extraNetworks"`
-	// `placement`, `image` and `network` override the cluster's, field by field.
+	// `placement`, `image` and `network` override the cluster's, key by key.
 	Placement *PlacementArgs `setting:"placement"`
-	// `placement`, `image` and `network` override the cluster's, field by field.
-	Image *ImageArgs `setting:"image"`
-	// `placement`, `image` and `network` override the cluster's, field by field.
-	Network *NetworkArgs `setting:"network"`
-	// `failureDomains` names those of the cluster's that the pool uses. Left out, it uses all.
+	Image     *ImageArgs     `setting:"image"`
+	Network   *NetworkArgs   `setting:"network"`
+	// `failureDomains` names those of the cluster's that the pool uses, in order. It defaults to all.
 	FailureDomains []string `setting:"failureDomains"`
-	// `labels`, `roles` and `taints` change in place. A role becomes the label node-role.kubernetes.io/<role>.
+	// `labels` go on each node. The host name, OS, architecture and instance type cannot be set.
 	Labels pulumi.StringMapInput `setting:"labels"`
-	// `labels`, `roles` and `taints` change in place. A role becomes the label node-role.kubernetes.io/<role>.
+	// `roles` each become the label node-role.kubernetes.io/<role>. A pool cannot take control-plane or master.
 	Roles pulumi.StringArrayInput `setting:"roles"`
-	// `labels`, `roles` and `taints` change in place. A role becomes the label node-role.kubernetes.io/<role>.
+	// `taints` go on each node. One can also be written as key=value:NoSchedule. The cloud provider's own is refused.
 	Taints []TaintArgs `setting:"taints"`
-	// Each is written as root's before any command runs.
+	// `files` are written as root's before any command runs. A pool's file wins over the cluster's of the same path.
 	Files []FileArgs `setting:"files"`
-	// `preKubeadmCommands` and `postKubeadmCommands` are scripts for sh, run as root. One that fails, fails the join.
-	PreKubeadmCommands pulumi.StringArrayInput `setting:"preKubeadmCommands"`
-	// `preKubeadmCommands` and `postKubeadmCommands` are scripts for sh, run as root. One that fails, fails the join.
+	// `preKubeadmCommands` and `postKubeadmCommands` are scripts for sh, run as root, a pool's after the cluster's. One that fails, fails the join.
+	PreKubeadmCommands  pulumi.StringArrayInput `setting:"preKubeadmCommands"`
 	PostKubeadmCommands pulumi.StringArrayInput `setting:"postKubeadmCommands"`
-	// `kubelet` holds flags by name, without their dashes.
+	// `kubelet` has the kubelet's flags. A pool's wins over the cluster's of the same name. A value has no space, quote or backslash, which would not reach the kubelet whole.
 	Kubelet *ProgramArgs `setting:"kubelet"`
 
 	// Endpoint serves this control plane, and no other.
@@ -195,47 +186,44 @@ type ControlPlaneArgs struct {
 
 // WorkerPoolArgs describe a group of identical workers.
 type WorkerPoolArgs struct {
-	// `kubernetesVersion` lets the pool lag behind the control plane.
+	// `kubernetesVersion` lets the pool lag behind the control plane, by three minor releases at most, with an image of its own. It defaults to the cluster's. A downgrade is refused.
 	KubernetesVersion pulumi.StringPtrInput `setting:"kubernetesVersion"`
 	// `maxSurge` is how many extra machines a roll may run.
 	MaxSurge pulumi.IntPtrInput `setting:"maxSurge"`
-	// `maxUnavailable` is how many machines a roll may delete before their successors exist.
+	// `maxUnavailable` is how many machines a roll may delete before their successors exist. It defaults to 0, or to 1 if `maxSurge` is 0. The two cannot both be 0.
 	MaxUnavailable pulumi.IntPtrInput `setting:"maxUnavailable"`
-	// `replicas` is the number of machines.
+	// `replicas` is the number of machines: 1, 3, 5 or 7 for the control plane, and 0 or more for a pool. A change adds or removes machines, and leaves the others alone.
 	Replicas *int `setting:"replicas"`
-	// `cpus` and `memory` are each machine's.
+	// `cpus` are each machine's: at most 768, and at least 2 for the control plane.
 	CPUs pulumi.IntPtrInput `setting:"cpus"`
-	// `cpus` and `memory` are each machine's.
+	// `memory` is each machine's, in multiples of 4Mi: at most 24Ti, and at least 2Gi for the control plane and 512Mi for a pool.
 	Memory pulumi.StringPtrInput `setting:"memory"`
-	// `disk` is the size of the first disk. It cannot be less than the template's.
+	// `disk` is the size of the first disk, in whole Gi: at most 62Ti, and no less than the image's.
 	Disk pulumi.StringPtrInput `setting:"disk"`
-	// `extraDisks` are attached blank, and deleted with the VM.
+	// `extraDisks` are attached blank, and deleted with the VM. A machine has ten at most.
 	ExtraDisks []ExtraDiskArgs `setting:"extraDisks"`
-	// `pciDevices` are passed through to each VM. Each is a vendor's and a device's ID, such as 10de:20b5.
+	// `pciDevices` are passed through to each VM, 16 at most. Each is a vendor's and a device's ID, such as 10de:20b5.
 	PCIDevices pulumi.StringArrayInput `setting:"pciDevices"`
 	// Each is an adapter beside the first. It never has the default route.
 	ExtraNetworks []ExtraNetworkArgs `setting:"extraNetworks"`
-	// `placement`, `image` and `network` override the cluster's, field by field.
+	// `placement`, `image` and `network` override the cluster's, key by key.
 	Placement *PlacementArgs `setting:"placement"`
-	// `placement`, `image` and `network` override the cluster's, field by field.
-	Image *ImageArgs `setting:"image"`
-	// `placement`, `image` and `network` override the cluster's, field by field.
-	Network *NetworkArgs `setting:"network"`
-	// `failureDomains` names those of the cluster's that the pool uses. Left out, it uses all.
+	Image     *ImageArgs     `setting:"image"`
+	Network   *NetworkArgs   `setting:"network"`
+	// `failureDomains` names those of the cluster's that the pool uses, in order. It defaults to all.
 	FailureDomains []string `setting:"failureDomains"`
-	// `labels`, `roles` and `taints` change in place. A role becomes the label node-role.kubernetes.io/<role>.
+	// `labels` go on each node. The host name, OS, architecture and instance type cannot be set.
 	Labels pulumi.StringMapInput `setting:"labels"`
-	// `labels`, `roles` and `taints` change in place. A role becomes the label node-role.kubernetes.io/<role>.
+	// `roles` each become the label node-role.kubernetes.io/<role>. A pool cannot take control-plane or master.
 	Roles pulumi.StringArrayInput `setting:"roles"`
-	// `labels`, `roles` and `taints` change in place. A role becomes the label node-role.kubernetes.io/<role>.
+	// `taints` go on each node. One can also be written as key=value:NoSchedule. The cloud provider's own is refused.
 	Taints []TaintArgs `setting:"taints"`
-	// Each is written as root's before any command runs.
+	// `files` are written as root's before any command runs. A pool's file wins over the cluster's of the same path.
 	Files []FileArgs `setting:"files"`
-	// `preKubeadmCommands` and `postKubeadmCommands` are scripts for sh, run as root. One that fails, fails the join.
-	PreKubeadmCommands pulumi.StringArrayInput `setting:"preKubeadmCommands"`
-	// `preKubeadmCommands` and `postKubeadmCommands` are scripts for sh, run as root. One that fails, fails the join.
+	// `preKubeadmCommands` and `postKubeadmCommands` are scripts for sh, run as root, a pool's after the cluster's. One that fails, fails the join.
+	PreKubeadmCommands  pulumi.StringArrayInput `setting:"preKubeadmCommands"`
 	PostKubeadmCommands pulumi.StringArrayInput `setting:"postKubeadmCommands"`
-	// `kubelet` holds flags by name, without their dashes.
+	// `kubelet` has the kubelet's flags. A pool's wins over the cluster's of the same name. A value has no space, quote or backslash, which would not reach the kubelet whole.
 	Kubelet *ProgramArgs `setting:"kubelet"`
 
 	// Document has settings in the form of a pool in the stack key. The typed fields are laid over it.
@@ -256,45 +244,44 @@ type WorkerPoolArgs struct {
 
 // TrustArgs are the settings under vcenter.
 type TrustArgs struct {
-	// `ca` has PEM certificates.
+	// `ca` has PEM certificates, in place of the system's. They outlast a renewal of vCenter's certificate.
 	CA pulumi.StringPtrInput `setting:"ca"`
-	// `thumbprint` is the SHA-256 or SHA-1 digest of vCenter's own certificate.
+	// `thumbprint` is the SHA-256 or SHA-1 digest of vCenter's own certificate. It excludes `ca`.
 	Thumbprint pulumi.StringPtrInput `setting:"thumbprint"`
 }
 
 // PlacementArgs are the settings under placement.
 type PlacementArgs struct {
-	// `datacenter` and `cluster`, the compute cluster, default to the only one with an OVA or a VMDK.
+	// `datacenter` and `cluster`, the compute cluster, are required. With an OVA or a VMDK they default to the only one. Each object here is given by its inventory name, its path or its managed object ID.
 	Datacenter pulumi.StringPtrInput `setting:"datacenter"`
-	// `datacenter` and `cluster`, the compute cluster, default to the only one with an OVA or a VMDK.
-	Cluster pulumi.StringPtrInput `setting:"cluster"`
+	Cluster    pulumi.StringPtrInput `setting:"cluster"`
 	// `resourcePool` defaults to the root pool of `cluster`.
 	ResourcePool pulumi.StringPtrInput `setting:"resourcePool"`
-	// `datastore` holds the VMs' files and disks.
+	// `datastore` holds the VMs' files and disks. It is required.
 	Datastore pulumi.StringPtrInput `setting:"datastore"`
 	// `folder` must exist. It defaults to the datacenter's top VM folder.
 	Folder pulumi.StringPtrInput `setting:"folder"`
 	// `storagePolicy` is for the VMs and their disks. It defaults to the datastore's.
 	StoragePolicy pulumi.StringPtrInput `setting:"storagePolicy"`
-	// `tags` has a vSphere tag for each category. Both must exist. They change in place.
+	// `tags` has a vSphere tag for each category. Both must exist. A pool's are merged over the cluster's.
 	Tags pulumi.StringMapInput `setting:"tags"`
 }
 
 // ImageArgs are the settings under image.
 type ImageArgs struct {
-	// `template` is the VM template to clone.
+	// `template` is the VM template, or the VM, to clone. One of it, `library`, `ova` and `vmdk` is required.
 	Template pulumi.StringPtrInput `setting:"template"`
-	// `linkedClone` makes VMs share the template's disks.
+	// `linkedClone` makes VMs share the template's disks. The template needs a snapshot, and must stay as long as they do. `disk` must be its size.
 	LinkedClone *bool `setting:"linkedClone"`
 	// `library` is a content library's name and its item's, with a slash between them.
 	Library pulumi.StringPtrInput `setting:"library"`
-	// `ova` is a path from the project's root, or an http or https URL. `sha256` is the file's.
+	// `ova` is a path from the project's root, or an http or https URL.
 	OVA pulumi.StringPtrInput `setting:"ova"`
-	// `ova` is a path from the project's root, or an http or https URL. `sha256` is the file's.
+	// `sha256` is the OVA's checksum, which plain http requires. With it, the same file from another place replaces no machine.
 	SHA256 pulumi.StringPtrInput `setting:"sha256"`
 	// `vmdk` is a disk on a standalone host, as in "[datastore1] images/node.vmdk".
 	VMDK pulumi.StringPtrInput `setting:"vmdk"`
-	// `firmware` is what a VMDK boots with, which it cannot say itself. It defaults to bios.
+	// `firmware` is what a VMDK boots with, which it cannot say itself: bios or efi. It defaults to bios.
 	Firmware pulumi.StringPtrInput `setting:"firmware"`
 	// `format` is what the image reads at its first boot. It defaults to cloud-init.
 	Format Format `setting:"format"`
@@ -304,7 +291,7 @@ type ImageArgs struct {
 
 // ExtensionArgs are the settings under image.extension.
 type ExtensionArgs struct {
-	// `url` defaults to Flatcar's build for the pool's version of Kubernetes.
+	// `url` is where a new machine fetches it. It defaults to Flatcar's build for the pool's version of Kubernetes.
 	URL pulumi.StringPtrInput `setting:"url"`
 	// `sha256` is the file's digest, which each machine checks.
 	SHA256 pulumi.StringPtrInput `setting:"sha256"`
@@ -312,27 +299,27 @@ type ExtensionArgs struct {
 
 // NetworkArgs are the settings under network.
 type NetworkArgs struct {
-	// `name` is the port group or segment.
+	// `name` is the port group or segment. It is required.
 	Name pulumi.StringPtrInput `setting:"name"`
-	// `subnet` and `gateway` are required with `addresses`.
+	// `subnet` is a /8 to /30, and is required with `addresses`.
 	Subnet string `setting:"subnet"`
-	// `subnet` and `gateway` are required with `addresses`.
+	// `gateway` is inside `subnet`, and is required with `addresses`.
 	Gateway pulumi.StringPtrInput `setting:"gateway"`
-	// `dns` has the name servers' addresses.
+	// `dns` has the name servers' addresses. A machine with a static address has no others.
 	DNS pulumi.StringArrayInput `setting:"dns"`
-	// `addresses` is the pool of static addresses. Left out, VMs use DHCP.
+	// `addresses` is the pool of static addresses, inside `subnet`. Left out, VMs use DHCP. It must not cover the endpoint or vCenter. The gateway, the DNS servers and the subnet's first and last address are skipped. A machine is replaced if its address leaves the pool, or its pool changes to or from DHCP.
 	Addresses pulumi.StringArrayInput `setting:"addresses"`
 	// `dhcp` lets a pool use DHCP although the cluster has static addresses.
 	DHCP bool `setting:"dhcp"`
-	// `leasesReserved` states that a VM keeps its DHCP address for life, which etcd needs.
+	// `leasesReserved` states that a VM keeps its DHCP address for life. A control plane on DHCP requires it, because etcd breaks when a member's address changes.
 	LeasesReserved bool `setting:"leasesReserved"`
-	// `mtu` is the largest packet, in bytes.
+	// `mtu` is the largest packet, 1280 to 9000 bytes. It defaults to the image's, or the lease's.
 	MTU pulumi.IntPtrInput `setting:"mtu"`
 	// `routes` are in addition to the default one.
 	Routes []RouteArgs `setting:"routes"`
-	// `searchDomains` complete short names.
+	// `searchDomains` complete short names. There are 29 at most, since Kubernetes adds three for a pod.
 	SearchDomains pulumi.StringArrayInput `setting:"searchDomains"`
-	// `ntp` has the time servers' names or addresses.
+	// `ntp` has the time servers' names or addresses. It defaults to the image's.
 	NTP pulumi.StringArrayInput `setting:"ntp"`
 	// `ipv6` is the second family of a node's first adapter.
 	IPv6 *IPv6Args `setting:"ipv6"`
@@ -341,18 +328,17 @@ type NetworkArgs struct {
 // RouteArgs are the settings under network.routes[].
 type RouteArgs struct {
 	// `to` is the range, and `via` the router.
-	To string `setting:"to"`
-	// `to` is the range, and `via` the router.
+	To  string                `setting:"to"`
 	Via pulumi.StringPtrInput `setting:"via"`
 }
 
 // IPv6Args are the settings under network.ipv6.
 type IPv6Args struct {
-	// `subnet` is the adapter's.
+	// `subnet` is the adapter's: a /32 to /126. Dual stack requires it.
 	Subnet string `setting:"subnet"`
-	// `gateway` may be link-local. Left out, the default route comes from router advertisements.
+	// `gateway` is in the subnet, or link-local. Left out, the default route comes from router advertisements.
 	Gateway pulumi.StringPtrInput `setting:"gateway"`
-	// `addresses` is the pool of static addresses.
+	// `addresses` is the pool of static addresses, which dual stack requires. A machine whose address leaves it is replaced.
 	Addresses pulumi.StringArrayInput `setting:"addresses"`
 	// Each leads to a range through a router in the subnet.
 	Routes []RouteArgs `setting:"routes"`
@@ -361,44 +347,42 @@ type IPv6Args struct {
 // FailureDomainArgs are the settings under failureDomains[].
 type FailureDomainArgs struct {
 	// `name` and `region` become the labels topology.kubernetes.io/zone and /region.
-	Name string `setting:"name"`
-	// `name` and `region` become the labels topology.kubernetes.io/zone and /region.
+	Name   string                `setting:"name"`
 	Region pulumi.StringPtrInput `setting:"region"`
-	// `placement` and `network` override the cluster's, field by field. A pool's override these.
+	// `placement` and `network` override the cluster's, key by key. A pool's override these.
 	Placement *PlacementArgs `setting:"placement"`
-	// `placement` and `network` override the cluster's, field by field. A pool's override these.
-	Network *NetworkArgs `setting:"network"`
+	Network   *NetworkArgs   `setting:"network"`
 }
 
 // DualStackArgs are the settings under ipv6.
 type DualStackArgs struct {
-	// `podSubnet` and `serviceSubnet` are the IPv6 ranges of pods and services.
+	// `podSubnet` is the IPv6 range of pods: a /48 to /64, of which each node takes a /64.
 	PodSubnet string `setting:"podSubnet"`
-	// `podSubnet` and `serviceSubnet` are the IPv6 ranges of pods and services.
+	// `serviceSubnet` is the IPv6 range of services: a /108 to /124.
 	ServiceSubnet string `setting:"serviceSubnet"`
 }
 
 // FileArgs are the settings under files[].
 type FileArgs struct {
-	// `path` is absolute.
+	// `path` is absolute, has no .. in it, and comes once in a list.
 	Path pulumi.StringPtrInput `setting:"path"`
-	// `content` is UTF-8 text, and may be a secret.
+	// `content` is UTF-8 text, taken byte for byte.
 	Content pulumi.StringPtrInput `setting:"content"`
-	// `mode` is octal, such as "0644". It defaults to "0600".
+	// `mode` is octal and in quotes, such as "0644". It defaults to "0600".
 	Mode pulumi.StringPtrInput `setting:"mode"`
 }
 
 // ProgramArgs are the settings under kubelet.
 type ProgramArgs struct {
-	// `args` are flags by name, without their dashes.
+	// `args` are flags by name, without their dashes. A value is one line, or a list.
 	Args pulumi.StringMapInput `setting:"args"`
 }
 
 // KubeVIPArgs are the settings under endpoint.kube-vip.
 type KubeVIPArgs struct {
-	// `image` replaces kube-vip's. It stays empty by default, so that a newer default in Slipway replaces no machine.
+	// `image` is a whole image name. It defaults to the release that Slipway pins, and a newer pin replaces no machine.
 	Image pulumi.StringPtrInput `setting:"image"`
-	// `lease` is how long the address waits for a holder that has gone silent. The holder gives it up if etcd stalls for two thirds of that. Left out, it is 15s on a new control plane, and a newer default in Slipway replaces no machine.
+	// `lease` is how long the address waits for a holder that has gone silent, 3s to 1m. The holder gives it up if etcd stalls for two thirds of that. It defaults to 15s on a new control plane, and a newer default replaces no machine.
 	Lease pulumi.StringPtrInput `setting:"lease"`
 	// `lvs` makes the holder of the address spread connections over all API servers, with IPVS.
 	LVS bool `setting:"lvs"`
@@ -406,69 +390,65 @@ type KubeVIPArgs struct {
 
 // KeepalivedArgs are the settings under endpoint.keepalived.
 type KeepalivedArgs struct {
-	// `routerId` is the VRRP router ID, unique on the subnet. It defaults to the last byte of the host address, and cannot change.
+	// `routerId` is the VRRP router ID, 1 to 255, unique on the subnet. It defaults to the last byte of the host address, or to 1 if that is 0.
 	RouterID int `setting:"routerId"`
 }
 
 // HAProxyArgs are the settings under endpoint.haproxy.
 type HAProxyArgs struct {
-	// `cpus`, `memory` and `disk` are each balancer's.
-	CPUs pulumi.IntPtrInput `setting:"cpus"`
-	// `cpus`, `memory` and `disk` are each balancer's.
+	// `cpus`, `memory` and `disk` are each balancer's: at least 1 CPU and 512Mi.
+	CPUs   pulumi.IntPtrInput    `setting:"cpus"`
 	Memory pulumi.StringPtrInput `setting:"memory"`
-	// `cpus`, `memory` and `disk` are each balancer's.
-	Disk pulumi.StringPtrInput `setting:"disk"`
-	// `placement`, `image` and `network` override the cluster's, field by field.
+	Disk   pulumi.StringPtrInput `setting:"disk"`
+	// `placement`, `image` and `network` override the cluster's, key by key.
 	Placement *PlacementArgs `setting:"placement"`
-	// `placement`, `image` and `network` override the cluster's, field by field.
-	Image *ImageArgs `setting:"image"`
-	// `placement`, `image` and `network` override the cluster's, field by field.
-	Network *NetworkArgs `setting:"network"`
-	// `failureDomains` names those of the cluster's that the pair uses. Left out, it uses the first two.
+	Image     *ImageArgs     `setting:"image"`
+	Network   *NetworkArgs   `setting:"network"`
+	// `failureDomains` names those of the cluster's that the pair uses. It defaults to the first two.
 	FailureDomains []string `setting:"failureDomains"`
-	// `routerId` is the VRRP router ID, unique on the subnet. It defaults to the last byte of the host address, and cannot change.
+	// `routerId` is the VRRP router ID, 1 to 255, unique on the subnet. It defaults to the last byte of the host address, or to 1 if that is 0.
 	RouterID int `setting:"routerId"`
 }
 
 // AWSArgs are the settings under endpoint.aws.
 type AWSArgs struct {
-	// `type` can only be network. The others are refused with the reason.
+	// `type` can only be network, or nlb. A classic balancer cannot reach VMs, and an application balancer ends TLS.
 	Type string `setting:"type"`
-	// `vpc` is the ID of the VPC that is connected to the nodes' network. It cannot change.
+	// `vpc` is the ID of the VPC that is connected to the nodes' network.
 	VPC pulumi.StringPtrInput `setting:"vpc"`
-	// `private` leaves the internet-facing balancer out. It cannot change.
+	// `private` leaves the internet-facing balancer out.
 	Private bool `setting:"private"`
-	// `internal` serves the nodes, and `external` everybody else.
+	// `internal` serves the nodes, and is required.
 	Internal *LoadBalancerArgs `setting:"internal"`
-	// `internal` serves the nodes, and `external` everybody else.
+	// `external` serves everybody else. It is required, or refused with `private`.
 	External *LoadBalancerArgs `setting:"external"`
-	// `deployFrom` says which balancer Slipway itself uses.
+	// `deployFrom` is the balancer that Slipway itself uses. It defaults to external, which then needs `ingress` or `securityGroups`, or to internal with `private`.
 	DeployFrom Side `setting:"deployFrom"`
-	// `crossZone`, unless false, balances across zones.
+	// `crossZone` balances across zones.
 	CrossZone *bool `setting:"crossZone"`
 	// `healthCheck` paces the checks of every target.
 	HealthCheck *HealthCheckArgs `setting:"healthCheck"`
-	// `deregistrationDelay` is how long a node keeps serving after it was taken out of a balancer.
+	// `deregistrationDelay` is how long a node keeps serving after it was taken out of a balancer: whole seconds, 1h at most.
 	DeregistrationDelay pulumi.StringPtrInput `setting:"deregistrationDelay"`
 	// `dns` asks for Route 53 records, in hosted zones given by ID. The names cannot change.
 	DNS *DNSArgs `setting:"dns"`
-	// `tags` go on the balancers and all that belongs to them.
+	// `tags` go on the balancers and all that belongs to them, 45 at most. No key is Name, or starts with aws: or slipway:.
 	Tags pulumi.StringMapInput `setting:"tags"`
 }
 
 // LoadBalancerArgs are the settings under endpoint.aws.internal.
 type LoadBalancerArgs struct {
-	// `name` is generated if it is left out. It cannot change.
+	// `name` has at most 32 letters, digits and inner hyphens, and does not start with internal-. It defaults to a generated one.
 	Name pulumi.StringPtrInput `setting:"name"`
-	// `subnets` are IDs, at most one in each zone. None can be taken away.
+	// `subnets` are IDs, at most one in each zone.
 	Subnets pulumi.StringArrayInput `setting:"subnets"`
-	// `ingress` says who may reach the API. The internal balancer also admits the nodes' subnets.
+	// `ingress` says who may reach the API. No source comes twice. The internal balancer also admits the nodes' subnets.
 	Ingress []IngressRuleArgs `setting:"ingress"`
-	// `securityGroups` are the IDs of further groups for the balancer.
+	// `securityGroups` are the IDs of up to four further groups for the balancer.
 	SecurityGroups pulumi.StringArrayInput `setting:"securityGroups"`
-	// `preserveClientIP` shows the API servers each client's own address.
+	// `preserveClientIP` shows the API servers each client's own address. It needs targets in the VPC, and is refused on the internal balancer, through which a control plane reaches itself.
 	PreserveClientIP bool `setting:"preserveClientIP"`
-	// Each forwards one more TCP port to the nodes of a pool.
+	// `listeners` forward up to 49 further TCP ports. Changing one's `port`, `pool` or `targetPort`, or adding or removing its `healthPath`, replaces its target group, and that port does not answer until the new targets are registered.
 	Listeners []ListenerArgs `setting:"listeners"`
 }
 
@@ -484,19 +464,19 @@ type IngressRuleArgs struct {
 
 // ListenerArgs are the settings under endpoint.aws.internal.listeners[].
 type ListenerArgs struct {
-	// `port` is the balancer's.
+	// `port` is the balancer's. It is unique there, and not the API's.
 	Port int `setting:"port"`
 	// `pool` is a worker pool's name. It defaults to the control plane.
 	Pool string `setting:"pool"`
-	// `targetPort` defaults to `port`.
+	// `targetPort` is the nodes'. It defaults to `port`.
 	TargetPort int `setting:"targetPort"`
-	// `ingress` says who may connect. Left out, it is those who may reach the API on this balancer.
+	// `ingress` says who may connect. It defaults to those who may reach the API on this balancer.
 	Ingress []IngressRuleArgs `setting:"ingress"`
-	// `healthPath` makes the check an HTTP request, where it would only connect. `healthPort` defaults to `targetPort`.
+	// `healthPath`, such as /healthz, makes the check an HTTP request, where it would only connect.
 	HealthPath string `setting:"healthPath"`
-	// `healthPath` makes the check an HTTP request, where it would only connect. `healthPort` defaults to `targetPort`.
+	// `healthPort` is the port that is checked. It defaults to `targetPort`.
 	HealthPort int `setting:"healthPort"`
-	// `preserveClientIP` shows the targets each client's own address.
+	// `preserveClientIP` shows the targets each client's own address. It needs targets in the VPC.
 	PreserveClientIP bool `setting:"preserveClientIP"`
 	// `proxyProtocol` sends the client's address in a version 2 header, which works outside the VPC too.
 	ProxyProtocol bool `setting:"proxyProtocol"`
@@ -504,13 +484,12 @@ type ListenerArgs struct {
 
 // HealthCheckArgs are the settings under endpoint.aws.healthCheck.
 type HealthCheckArgs struct {
-	// `interval` is the time between two checks.
+	// `interval` is the time between two checks: whole seconds, 5s to 5m.
 	Interval pulumi.StringPtrInput `setting:"interval"`
-	// `timeout` is how long one check may take.
+	// `timeout` is how long one check may take: whole seconds, 2s to 2m, and no longer than `interval`.
 	Timeout pulumi.StringPtrInput `setting:"timeout"`
-	// `healthyThreshold` and `unhealthyThreshold` are how many checks in a row change a target's state.
-	HealthyThreshold pulumi.IntPtrInput `setting:"healthyThreshold"`
-	// `healthyThreshold` and `unhealthyThreshold` are how many checks in a row change a target's state.
+	// `healthyThreshold` and `unhealthyThreshold` are how many checks in a row change a target's state, 2 to 10.
+	HealthyThreshold   pulumi.IntPtrInput `setting:"healthyThreshold"`
 	UnhealthyThreshold pulumi.IntPtrInput `setting:"unhealthyThreshold"`
 }
 
@@ -518,31 +497,30 @@ type HealthCheckArgs struct {
 type DNSArgs struct {
 	// `domain` is what api and api-int are put in front of.
 	Domain pulumi.StringPtrInput `setting:"domain"`
-	// `apiZone` gets api, for the balancer that the kubeconfig names.
+	// `apiZone` gets api, for the balancer that the kubeconfig names. It or `internalZone` is required. Whether it is set is fixed, and the ID can change.
 	APIZone pulumi.StringPtrInput `setting:"apiZone"`
-	// `internalZone` gets api-int, for the internal balancer.
+	// `internalZone` gets api-int, for the internal balancer. Whether it is set is fixed, and the ID can change.
 	InternalZone pulumi.StringPtrInput `setting:"internalZone"`
 }
 
 // F5Args are the settings under endpoint.f5.
 type F5Args struct {
-	// `server` is the management address, as a host with or without a port.
+	// `server` is the management address: a host, with or without a port, or an https URL. If it comes to lead to another device, the tenant is declared there, and stays on the old one.
 	Server pulumi.StringPtrInput `setting:"server"`
 	// `user` and `password` default to the variables BIGIP_USER and BIGIP_PASSWORD.
-	User pulumi.StringPtrInput `setting:"user"`
-	// `user` and `password` default to the variables BIGIP_USER and BIGIP_PASSWORD.
+	User     pulumi.StringPtrInput `setting:"user"`
 	Password pulumi.StringPtrInput `setting:"password"`
-	// `loginProvider` names the authentication source. It defaults to tmos.
+	// `loginProvider` names the authentication source.
 	LoginProvider pulumi.StringPtrInput `setting:"loginProvider"`
 	// `ca` is the PEM certificate that the management certificate is checked against, in place of the system's.
 	CA pulumi.StringPtrInput `setting:"ca"`
-	// `allowUnverifiedSsl` skips the check of the management certificate.
+	// `allowUnverifiedSsl` skips the check of the management certificate. It excludes `ca`.
 	AllowUnverifiedSSL bool `setting:"allowUnverifiedSsl"`
-	// `tenant` is the cluster's alone. It defaults to slipway-<name>, and cannot change.
+	// `tenant` is an AS3 tenant for this cluster alone: a letter, then letters, digits, - and _, and not Common. It defaults to slipway-<name>.
 	Tenant string `setting:"tenant"`
 	// `syncGroup` is the device group, such as /Common/failover, to which each change is copied.
 	SyncGroup pulumi.StringPtrInput `setting:"syncGroup"`
-	// `timeout` is how long one declaration may take.
+	// `timeout` is how long one declaration may take, 1h at most.
 	Timeout pulumi.StringPtrInput `setting:"timeout"`
 }
 
@@ -556,13 +534,13 @@ type ExtraDiskArgs struct {
 type ExtraNetworkArgs struct {
 	// `name` is the port group or segment.
 	Name pulumi.StringPtrInput `setting:"name"`
-	// `subnet` is required with `addresses`.
+	// `subnet` is required with `addresses`. It must not overlap another of the machine's, nor the pods' or the services'.
 	Subnet string `setting:"subnet"`
-	// `addresses` is the pool of static addresses. Left out, the adapter uses DHCP.
+	// `addresses` is the pool of static IPv4 addresses. Left out, the adapter uses DHCP. A machine is replaced if its address leaves the pool, or the adapter changes to or from DHCP.
 	Addresses pulumi.StringArrayInput `setting:"addresses"`
 	// `noAddress` only brings the link up, for pods that attach to it.
 	NoAddress bool `setting:"noAddress"`
-	// `mtu` is the largest packet, in bytes.
+	// `mtu` is the largest packet, 1280 to 9000 bytes.
 	MTU pulumi.IntPtrInput `setting:"mtu"`
 	// Each leads to a range through a router in the subnet.
 	Routes []RouteArgs `setting:"routes"`
@@ -571,8 +549,7 @@ type ExtraNetworkArgs struct {
 // TaintArgs are the settings under controlPlane.taints[].
 type TaintArgs struct {
 	// `key` and `value` are what a toleration matches.
-	Key pulumi.StringPtrInput `setting:"key"`
-	// `key` and `value` are what a toleration matches.
+	Key   pulumi.StringPtrInput `setting:"key"`
 	Value pulumi.StringPtrInput `setting:"value"`
 	// `effect` is NoSchedule, PreferNoSchedule or NoExecute.
 	Effect pulumi.StringPtrInput `setting:"effect"`
@@ -582,7 +559,7 @@ type TaintArgs struct {
 type ComponentArgs struct {
 	// Each shows a directory or a file of the node to a component, at the same path.
 	Mounts []MountArgs `setting:"mounts"`
-	// `args` are flags by name, without their dashes.
+	// `args` are flags by name, without their dashes. A value is one line, or a list.
 	Args pulumi.StringMapInput `setting:"args"`
 }
 
@@ -596,27 +573,27 @@ type MountArgs struct {
 
 // AuditArgs are the settings under controlPlane.audit.
 type AuditArgs struct {
-	// `policy` is an audit policy's rules and omitStages. The default records who did what, and no content.
+	// `policy` is an audit policy's rules and omitStages. It defaults to one that records who did what, and no content.
 	Policy pulumi.MapInput `setting:"policy"`
-	// `maxAge` is in days.
+	// `maxAge` is how many days a rotated log is kept, 3650 at most. It defaults to 30.
 	MaxAge pulumi.IntPtrInput `setting:"maxAge"`
-	// `maxBackups` is how many rotated logs are kept.
+	// `maxBackups` is how many rotated logs are kept, 1000 at most. It defaults to 10.
 	MaxBackups pulumi.IntPtrInput `setting:"maxBackups"`
-	// `maxSize` is the size at which a log is rotated.
+	// `maxSize` is the size at which a log is rotated, in whole Mi, 10Gi at most. It defaults to 100Mi.
 	MaxSize pulumi.StringPtrInput `setting:"maxSize"`
 }
 
 // OIDCArgs are the settings under controlPlane.oidc.
 type OIDCArgs struct {
-	// `issuer` is the identity provider's https URL.
+	// `issuer` is the identity provider's https URL, as its tokens have it. The API servers must reach it without a proxy.
 	Issuer pulumi.StringPtrInput `setting:"issuer"`
 	// `clientId` is the audience that a token must have.
 	ClientID pulumi.StringPtrInput `setting:"clientId"`
-	// `usernameClaim` defaults to sub. Without `groupsClaim` a user is in no group.
+	// `usernameClaim` holds the user's name. It defaults to sub.
 	UsernameClaim pulumi.StringPtrInput `setting:"usernameClaim"`
-	// `usernameClaim` defaults to sub. Without `groupsClaim` a user is in no group.
+	// `groupsClaim` holds the user's groups. Without it, a user is in none of the provider's.
 	GroupsClaim pulumi.StringPtrInput `setting:"groupsClaim"`
-	// `prefix` goes before each user's and group's name, so that no token can claim one of Kubernetes' own.
+	// `prefix` goes before each user's and group's name, so that no token can claim one of Kubernetes' own. It cannot start with system: or kubeadm:, or be the start of either.
 	Prefix pulumi.StringPtrInput `setting:"prefix"`
 	// `ca` is the PEM certificate of the issuer's authority, in place of the system's.
 	CA pulumi.StringPtrInput `setting:"ca"`
@@ -624,19 +601,19 @@ type OIDCArgs struct {
 
 // ExternalArgs are the settings under controlPlane.external.
 type ExternalArgs struct {
-	// `kubeconfig` is an administrator's.
+	// `kubeconfig` is an administrator's. It or `stack` is required.
 	Kubeconfig pulumi.StringPtrInput `setting:"kubeconfig"`
-	// `stack` is another Pulumi stack, whose output named `output` is the kubeconfig.
+	// `stack` is the Pulumi stack that exports the kubeconfig, as organization/project/stack.
 	Stack string `setting:"stack"`
-	// `stack` is another Pulumi stack, whose output named `output` is the kubeconfig.
+	// `output` is the name of that export. It defaults to kubeconfig.
 	Output string `setting:"output"`
-	// `timeout` is how long to wait for the API before the first node joins.
+	// `timeout` is how long to wait for the API before the first node joins, 1d at most.
 	Timeout pulumi.StringPtrInput `setting:"timeout"`
 }
 
 // CNIArgs are the settings under cni.
 type CNIArgs struct {
-	// `type` says which pod network is installed.
+	// `type` is a preset, any Helm chart, or none. With an external control plane it is none unless it is stated. A live cluster's changes only with `changeFrom`.
 	Type CNIType `setting:"type"`
 	// `cilium` adjusts a built-in chart.
 	Cilium *PresetArgs `setting:"cilium"`
@@ -668,7 +645,7 @@ type ChartArgs struct {
 	Name pulumi.StringPtrInput `setting:"name"`
 	// `repository` is an http or https URL.
 	Repository pulumi.StringPtrInput `setting:"repository"`
-	// `version` defaults to the newest.
+	// `version` defaults to the newest. State it, or any update may upgrade the chart.
 	Version pulumi.StringPtrInput `setting:"version"`
 	// `namespace` defaults to kube-system for the pod network, and to an add-on's name.
 	Namespace string `setting:"namespace"`
@@ -678,19 +655,19 @@ type ChartArgs struct {
 
 // BootstrapArgs are the settings under bootstrap.
 type BootstrapArgs struct {
-	// `delivery` says how a node's secrets travel through guestinfo.
+	// `delivery` says how a node's secrets travel through guestinfo. With sealed they are encrypted for a key that the VM makes. With plain they are readable in vCenter until the node has joined, and in its events perhaps for longer; that is for sites where keys set by the guest cannot be read.
 	Delivery Delivery `setting:"delivery"`
-	// `timeout` is how long one node may take to boot, join and be seen to work.
+	// `timeout` is how long one node may take to boot, join and be seen to work, 1d at most.
 	Timeout pulumi.StringPtrInput `setting:"timeout"`
-	// `concurrentClones` is how many workers' VMs are made at a time.
+	// `concurrentClones` is how many workers' VMs are made at a time in all pools together, 1 to 1000. Control planes and balancers do not wait for them.
 	ConcurrentClones pulumi.IntPtrInput `setting:"concurrentClones"`
-	// `skipNetworkCheck` takes a Ready node's pod network on trust, for a cluster whose policies forbid the pod that tries it.
+	// `skipNetworkCheck` takes a Ready node's pod network on trust, at a join and in `slipway status`. It is for a cluster whose policies forbid the pod that tries it.
 	SkipNetworkCheck bool `setting:"skipNetworkCheck"`
 }
 
 // DrainArgs are the settings under drain.
 type DrainArgs struct {
-	// `timeout` is how long one node's drain may take.
+	// `timeout` is how long one node's drain may take, 7d at most.
 	Timeout pulumi.StringPtrInput `setting:"timeout"`
 	// `force` deletes the pods that remain at the timeout, whatever their disruption budgets say.
 	Force bool `setting:"force"`
@@ -698,17 +675,17 @@ type DrainArgs struct {
 
 // CertificatesArgs are the settings under certificates.
 type CertificatesArgs struct {
-	// `validity` is how long they last.
+	// `validity` is how long new ones last, 1m to 3650d.
 	Validity pulumi.StringPtrInput `setting:"validity"`
-	// `renewBefore` is how long before expiry an update renews them.
+	// `renewBefore` is how long before expiry an update renews them. It is less than `validity`.
 	RenewBefore pulumi.StringPtrInput `setting:"renewBefore"`
 }
 
 // ProxyArgs are the settings under proxy.
 type ProxyArgs struct {
-	// `http` is the proxy's URL.
+	// `http` is the proxy's URL, with no path. It may hold a user and a password, percent-encoded.
 	HTTP pulumi.StringPtrInput `setting:"http"`
-	// `https` is the proxy for https URLs. It defaults to the other.
+	// `https` is the proxy for https URLs. It defaults to the other. One of the two is required.
 	HTTPS pulumi.StringPtrInput `setting:"https"`
 	// `noProxy` adds hosts, domains and CIDRs to the cluster's own.
 	NoProxy pulumi.StringArrayInput `setting:"noProxy"`
@@ -716,49 +693,47 @@ type ProxyArgs struct {
 
 // RegistryArgs are the settings under registries.<name>.
 type RegistryArgs struct {
-	// `mirror` is asked in the registry's place. A path in it takes the place of /v2.
+	// `mirror` is a URL that is asked in the registry's place. A path in it takes the place of /v2.
 	Mirror pulumi.StringPtrInput `setting:"mirror"`
-	// `username`, `password` and `ca` are the mirror's, if there is one.
+	// `username` and `password` are the mirror's, or without one the registry's. Give both or neither.
 	Username pulumi.StringPtrInput `setting:"username"`
-	// `username`, `password` and `ca` are the mirror's, if there is one.
 	Password pulumi.StringPtrInput `setting:"password"`
-	// `username`, `password` and `ca` are the mirror's, if there is one.
+	// `ca` is a PEM certificate that is trusted for that mirror or registry alone.
 	CA pulumi.StringPtrInput `setting:"ca"`
 }
 
 // AddonArgs are the settings under addons.<name>.
 type AddonArgs struct {
-	// `chart` is a Helm chart.
+	// `chart` is a Helm chart. It or `manifest` is required.
 	Chart *ChartArgs `setting:"chart"`
-	// `manifest` is Kubernetes objects in YAML or JSON.
+	// `manifest` is the text of Kubernetes objects in YAML or JSON, not a path or a URL.
 	Manifest string `setting:"manifest"`
-	// `after` names the add-ons that must be ready first.
+	// `after` names the add-ons that must be ready first. Without it, they are installed side by side.
 	After []string `setting:"after"`
 }
 
 // CloudProviderArgs are the settings under cloudProvider.
 type CloudProviderArgs struct {
-	// `mode` means none when it is left out.
+	// `mode` says where the controller runs. It defaults to none. A move between the other two replaces no machine.
 	Mode CloudMode `setting:"mode"`
-	// `image` replaces the release that goes with the cluster's Kubernetes.
+	// `image` is a whole image name. It defaults to the release that goes with the cluster's Kubernetes.
 	Image pulumi.StringPtrInput `setting:"image"`
 	// `management` is the cluster that runs the controller in the mode external.
 	Management *ManagementArgs `setting:"management"`
-	// `user` and `password` are the program's own, and not those that Slipway logs in with.
-	User pulumi.StringPtrInput `setting:"user"`
-	// `user` and `password` are the program's own, and not those that Slipway logs in with.
+	// `user` and `password` are the program's own, and not those that Slipway logs in with. Both are required where it runs.
+	User     pulumi.StringPtrInput `setting:"user"`
 	Password pulumi.StringPtrInput `setting:"password"`
 }
 
 // ManagementArgs are the settings under cloudProvider.management.
 type ManagementArgs struct {
-	// `kubeconfig` is the text of that cluster's kubeconfig.
+	// `kubeconfig` is the text of that cluster's kubeconfig. It or `stack` is required.
 	Kubeconfig pulumi.StringPtrInput `setting:"kubeconfig"`
-	// `stack` is another Pulumi stack, whose output named `output` is the kubeconfig.
+	// `stack` is the Pulumi stack that exports the kubeconfig, as organization/project/stack.
 	Stack string `setting:"stack"`
-	// `stack` is another Pulumi stack, whose output named `output` is the kubeconfig.
+	// `output` is the name of that export. It defaults to kubeconfig.
 	Output string `setting:"output"`
-	// `namespace` must exist. Slipway neither makes nor deletes it.
+	// `namespace` must exist, since Slipway neither makes nor deletes it. It defaults to kube-system.
 	Namespace string `setting:"namespace"`
 }
 
@@ -766,25 +741,24 @@ type ManagementArgs struct {
 type CSIArgs struct {
 	// `storageClass` is the class that comes with the driver.
 	StorageClass *StorageClassArgs `setting:"storageClass"`
-	// `topologyCategories` are the vSphere tag categories that tell which nodes can reach which datastores.
+	// `topologyCategories` are up to five vSphere tag categories that tell which nodes can reach which datastores. They are needed if no datastore is shared by all nodes.
 	TopologyCategories pulumi.StringArrayInput `setting:"topologyCategories"`
 	// `images` replace the pinned images of the driver and its sidecars.
 	Images *CSIImagesArgs `setting:"images"`
-	// `user` and `password` are the program's own, and not those that Slipway logs in with.
-	User pulumi.StringPtrInput `setting:"user"`
-	// `user` and `password` are the program's own, and not those that Slipway logs in with.
+	// `user` and `password` are the program's own, and not those that Slipway logs in with. Both are required where it runs.
+	User     pulumi.StringPtrInput `setting:"user"`
 	Password pulumi.StringPtrInput `setting:"password"`
 }
 
 // StorageClassArgs are the settings under csi.storageClass.
 type StorageClassArgs struct {
-	// `name` defaults to vsphere.
+	// `name` is what a claim asks for.
 	Name string `setting:"name"`
-	// `default`, unless false, makes it the class of claims that name none.
+	// `default` makes it the class of claims that name none.
 	Default *bool `setting:"default"`
 	// `storagePolicy` is a policy's name. With neither it nor `datastoreUrl`, any datastore that the nodes share is used.
 	StoragePolicy pulumi.StringPtrInput `setting:"storagePolicy"`
-	// `storagePolicy` is a policy's name. With neither it nor `datastoreUrl`, any datastore that the nodes share is used.
+	// `datastoreUrl` has the form ds:///vmfs/volumes/<id>/.
 	DatastoreURL pulumi.StringPtrInput `setting:"datastoreUrl"`
 }
 
@@ -792,47 +766,42 @@ type StorageClassArgs struct {
 type CSIImagesArgs struct {
 	// `driver` and `syncer` are whole image names, for the driver's own programs.
 	Driver pulumi.StringPtrInput `setting:"driver"`
-	// `driver` and `syncer` are whole image names, for the driver's own programs.
 	Syncer pulumi.StringPtrInput `setting:"syncer"`
 	// `provisioner`, `attacher`, `resizer` and `snapshotter` are for the controller's sidecars.
 	Provisioner pulumi.StringPtrInput `setting:"provisioner"`
-	// `provisioner`, `attacher`, `resizer` and `snapshotter` are for the controller's sidecars.
-	Attacher pulumi.StringPtrInput `setting:"attacher"`
-	// `provisioner`, `attacher`, `resizer` and `snapshotter` are for the controller's sidecars.
-	Resizer pulumi.StringPtrInput `setting:"resizer"`
-	// `provisioner`, `attacher`, `resizer` and `snapshotter` are for the controller's sidecars.
+	Attacher    pulumi.StringPtrInput `setting:"attacher"`
+	Resizer     pulumi.StringPtrInput `setting:"resizer"`
 	Snapshotter pulumi.StringPtrInput `setting:"snapshotter"`
 	// `registrar` and `livenessProbe` are for the sidecars on each node.
-	Registrar pulumi.StringPtrInput `setting:"registrar"`
-	// `registrar` and `livenessProbe` are for the sidecars on each node.
+	Registrar     pulumi.StringPtrInput `setting:"registrar"`
 	LivenessProbe pulumi.StringPtrInput `setting:"livenessProbe"`
 }
 
 // ServiceAccountsArgs are the settings under serviceAccounts.
 type ServiceAccountsArgs struct {
-	// `issuer` is an https URL that serves the discovery documents. The block iam sets it.
+	// `issuer` is an https URL that serves the discovery documents, with no query, fragment, space or comma. It defaults to kubeadm's, and the block `iam` takes its place. A live cluster takes two updates: add the new one to `alsoAccept`, then switch to it and keep the old one there.
 	Issuer pulumi.StringPtrInput `setting:"issuer"`
-	// `alsoAccept` lists further issuers. Every API server must accept one before any signs with it.
+	// `alsoAccept` lists further issuers whose tokens are accepted. kubeadm's always is.
 	AlsoAccept pulumi.StringArrayInput `setting:"alsoAccept"`
 }
 
 // IAMArgs are the settings under iam.
 type IAMArgs struct {
-	// `bucket` is made by Slipway, and holds two public documents. Its name is part of the issuer's.
+	// `bucket` is a new bucket's name, without dots. It holds two public documents. The name is part of the token issuer's, so a change takes two updates, as one of `serviceAccounts.issuer` does.
 	Bucket string `setting:"bucket"`
-	// Each is named <cluster>-<key> in AWS.
+	// Each is named <cluster>-<key> in AWS, in 64 characters at most.
 	Roles map[string]IAMRoleArgs `setting:"roles"`
-	// `tags` go on the bucket, the OIDC provider and the roles.
+	// `tags` go on the bucket, the OIDC provider and the roles, with the limits of `endpoint.aws.tags`.
 	Tags pulumi.StringMapInput `setting:"tags"`
 }
 
 // IAMRoleArgs are the settings under iam.roles.<name>.
 type IAMRoleArgs struct {
-	// `serviceAccounts` may assume the role. Each is namespace/name.
+	// `serviceAccounts` may assume the role. Each is namespace/name, without wildcards.
 	ServiceAccounts pulumi.StringArrayInput `setting:"serviceAccounts"`
 	// `policies` are the ARNs of managed policies.
 	Policies pulumi.StringArrayInput `setting:"policies"`
-	// `policy` is an inline policy document.
+	// `policy` is an inline policy document with a Statement. Put its Version in quotes.
 	Policy pulumi.MapInput `setting:"policy"`
 	// `permissionsBoundary` is the ARN of a managed policy.
 	PermissionsBoundary pulumi.StringPtrInput `setting:"permissionsBoundary"`
@@ -840,7 +809,7 @@ type IAMRoleArgs struct {
 
 // RemediationArgs are the settings under remediation.
 type RemediationArgs struct {
-	// `notReadyFor` is how long a node must have been NotReady.
+	// `notReadyFor` is how long a node must have been NotReady before an update replaces it, 365d at most.
 	NotReadyFor pulumi.StringPtrInput `setting:"notReadyFor"`
 	// `maxUnhealthy` stops the update when more nodes than this are NotReady, since the cause is then unlikely to be the nodes.
 	MaxUnhealthy pulumi.IntPtrInput `setting:"maxUnhealthy"`

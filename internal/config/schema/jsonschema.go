@@ -24,6 +24,8 @@ type node struct {
 	AllOf       []node   `json:"allOf,omitempty"`
 	AnyOf       []node   `json:"anyOf,omitempty"`
 	Not         *node    `json:"not,omitempty"`
+	If          *node    `json:"if,omitempty"`
+	Else        *node    `json:"else,omitempty"`
 
 	Required   []string        `json:"required,omitempty"`
 	Properties map[string]node `json:"properties,omitempty"`
@@ -34,6 +36,12 @@ type node struct {
 	Names       *node           `json:"propertyNames,omitempty"`
 	Definitions map[string]node `json:"definitions,omitempty"`
 }
+
+const (
+	draft = "http://json-schema.org/draft-07/schema#"
+	// wholeCluster is the definition that also asks for the required keys, unless a base file may have them.
+	wholeCluster = "wholeCluster"
+)
 
 func ref(name string) node { return node{Ref: "#/definitions/" + name} }
 
@@ -62,8 +70,15 @@ func (m *Model) JSON() ([]byte, error) {
 	for b := range m.paths() {
 		definitions[b.Name()] = m.object(b)
 	}
+	for _, k := range fileKeys {
+		definitions[m.blocks[0].Name()].Properties[k.name] = m.value(k.of, false).described(k.meaning)
+	}
+	definitions[wholeCluster] = node{
+		AllOf: []node{ref(m.blocks[0].Name())},
+		If:    &node{Required: []string{spec.ExtendsKey}}, Else: new(m.requirements(m.blocks[0])),
+	}
 	data, err := json.MarshalIndent(node{
-		Schema: "http://json-schema.org/draft-07/schema#", Title: "A Slipway stack file", Types: []string{"object"},
+		Schema: draft, Title: "A Slipway stack file", Types: []string{"object"},
 		Properties: map[string]node{
 			"config": m.config(), "environment": {}, "secretsprovider": {Types: onlyText}, "encryptedkey": {Types: onlyText}, "encryptionsalt": {Types: onlyText},
 		},
@@ -72,9 +87,41 @@ func (m *Model) JSON() ([]byte, error) {
 	return append(data, '\n'), err
 }
 
+// BaseJSON is the schema of a file that a stack extends. It refers to the stack file's, by a path from its own.
+func (m *Model) BaseJSON(stackSchema string) ([]byte, error) {
+	settings := node{Ref: stackSchema + ref(m.blocks[0].Name()).Ref}
+	data, err := json.MarshalIndent(node{Schema: draft, Title: "Settings that Slipway's stacks share", AllOf: []node{settings}}, "", " ")
+	return append(data, '\n'), err
+}
+
+// requirements has the required keys of a block and of the blocks in it. It leaves lists to plainValue, since no
+// entry of one is merged with a base file's.
+func (m *Model) requirements(b *block) node {
+	n := node{Properties: map[string]node{}}
+	for _, k := range b.allKeys() {
+		if k.required {
+			n.Required = append(n.Required, k.name)
+		}
+		inner := m.block(innermost(k.of))
+		if inner == nil || k.of.Kind() == reflect.Slice {
+			continue
+		}
+		required := m.requirements(inner)
+		if len(required.Required)+len(required.Properties) == 0 {
+			continue
+		}
+		if k.of.Kind() == reflect.Map {
+			required = node{Patterns: map[string]node{".*": required}}
+		}
+		// An encrypted block is a mapping too.
+		n.Properties[k.name] = node{If: &node{Required: []string{"secure"}}, Else: &required}
+	}
+	return n
+}
+
 // config leaves the keys of other namespaces alone, as the program does.
 func (m *Model) config() node {
-	cluster := ref(m.blocks[0].Name()).described("The cluster.")
+	cluster := ref(wholeCluster).described("The cluster.")
 	known := []string{stackfile.ClusterKey, policy.ProductionKey}
 	return node{
 		Types: []string{"object"},
@@ -90,9 +137,6 @@ func (m *Model) object(b *block) node {
 	n := node{Types: []string{"object", "null"}, Properties: map[string]node{}, Additional: new(false)}
 	for _, k := range b.allKeys() {
 		n.Properties[k.name] = m.value(k.of, k.secret || m.isSecret(b)).described(k.meaning)
-		if k.required {
-			n.Required = append(n.Required, k.name)
-		}
 	}
 	if n.Pattern = shortForms[b.Type]; n.Pattern != "" {
 		n.Types = append(n.Types, "string")
@@ -119,6 +163,9 @@ func (m *Model) plainValue(t reflect.Type, secret bool) node {
 		return m.plainValue(t.Elem(), secret)
 	case reflect.Slice:
 		item := m.value(t.Elem(), secret)
+		if entry := m.block(t.Elem()); entry != nil {
+			item = node{AllOf: []node{item, m.requirements(entry)}}
+		}
 		return node{AnyOf: []node{{Types: []string{"array"}, Items: &item}, item}}
 	case reflect.Map:
 		// A flag's value can be a list.

@@ -36,6 +36,8 @@ type key struct {
 	secret   bool
 	// plain is set if it cannot be a Pulumi input.
 	plain bool
+	// change is empty for a block.
+	change spec.Change
 }
 
 // Load reads the comments of package spec from its directory. It refuses a key that none of them describes.
@@ -78,7 +80,7 @@ func (m *Model) visit(t reflect.Type) error {
 		// A block may be left out where the pools state all of it, which they cannot do for the control plane.
 		inheritable := m.block(field.Type) != nil && field.Type != reflect.TypeFor[spec.ControlPlane]()
 		k := key{name: name, meaning: m.meaning(t, field), of: field.Type, required: options == "" && !inheritable, secret: spec.IsSecret(field)}
-		k.field, k.plain = field.Name, spec.IsPlain(field)
+		k.field, k.plain, k.change = field.Name, spec.IsPlain(field), spec.ChangeOf(field)
 		if k.meaning == "" {
 			problems = append(problems, fmt.Errorf("spec.%s.%s has no comment; add one", t.Name(), field.Name))
 		}

@@ -58,6 +58,34 @@ func TestTheSchemaAndTheReferenceAreCurrent(t *testing.T) {
 	m, data := generated(t)
 	golden.CheckFile(t, "../../../docs/stack.schema.json", data)
 	golden.CheckFile(t, "../../../docs/reference.md", m.Markdown())
+	base, err := m.BaseJSON("stack.schema.json")
+	must.Succeed(t, err)
+	golden.CheckFile(t, "../../../docs/base.schema.json", base)
+}
+
+func TestTheReferenceHasEachKeysDefaultAndChange(t *testing.T) {
+	m, _ := generated(t)
+	page := string(m.Markdown())
+	for _, row := range []string{
+		"| `replicas` | number | `3` in `controlPlane`, `1` in `workerPools.<name>` | in place |",
+		"| `memory` | size | `4Gi` | rolls |",
+		"| `memory` | size | `2Gi` | rolls |",
+		"| `podSubnet` | CIDR | `10.244.0.0/16` | fixed |",
+		"| `deregistrationDelay` | time | `3m` | in place |",
+		"| `tenant` | text |  | fixed |",
+	} {
+		if !strings.Contains(page, row) {
+			t.Errorf("no row starts with %s", row)
+		}
+	}
+}
+
+func TestOnlyAStackThatExtendsNothingNeedsEveryRequiredKey(t *testing.T) {
+	validate := validator(t)
+	const settings = "controlPlane: {oidc: {clientId: a}}"
+	must.Succeed(t, validate("config: {slipway:cluster: {extends: base.yaml, omit: [proxy], "+settings+"}}"))
+	must.Fail(t, validate("config: {slipway:cluster: {name: a, kubernetesVersion: v1.36.8, "+settings+"}}"), "missing properties: 'issuer'")
+	must.Fail(t, validate("config: {slipway:cluster: {extends: [base.yaml], files: [{content: a}]}}"), "missing properties: 'path'")
 }
 
 func TestAKeyWithoutACommentIsRefused(t *testing.T) {

@@ -15,11 +15,12 @@ import (
 
 // Addon is a Helm chart or a manifest, installed once the nodes serve.
 type Addon struct {
+	// Chart is a Helm chart. It or Manifest is required.
 	Chart *Chart `json:"chart,omitempty"`
-	// Manifest is Kubernetes objects in YAML or JSON.
-	Manifest Text `json:"manifest,omitempty" plain:"true"`
-	// After names the add-ons that must be ready first.
-	After []string `json:"after,omitempty" plain:"true"`
+	// Manifest is the text of Kubernetes objects in YAML or JSON, not a path or a URL.
+	Manifest Text `json:"manifest,omitempty" plain:"true" change:"inPlace"`
+	// After names the add-ons that must be ready first. Without it, they are installed side by side.
+	After []string `json:"after,omitempty" plain:"true" change:"inPlace"`
 }
 
 // Objects parses the manifest. Its error quotes none of it, since it may hold Secrets.
@@ -86,4 +87,65 @@ func (c Cluster) AddonOrder() (order []string) {
 		}
 	}
 	return order
+}
+
+// maxReleaseName is Helm's limit.
+const maxReleaseName = 53
+
+func (k *checker) addons(c Cluster) {
+	owners, dangling := map[string]string{}, false
+	var manifests Extent
+	names := slices.Sorted(maps.Keys(c.Addons))
+	for _, name := range names {
+		addon, field := c.Addons[name], child("addons", name)
+		if k.dnsLabel(field, name); len(name) > maxReleaseName {
+			k.conflict(field, "is too long a name for a Helm release", "use at most 53 characters")
+		}
+		for i, other := range addon.After {
+			if _, ok := c.Addons[other]; !ok {
+				k.fail(k.entry(field+".after", i), quote(other)+" is not an add-on", "name a key of addons")
+				dangling = true
+			}
+		}
+		switch {
+		case addon.Chart != nil && addon.Manifest != "":
+			k.conflict(field, "has both chart and manifest", "make two add-ons of it, one after the other")
+		case addon.Chart != nil:
+			k.chart(field+".chart", *addon.Chart)
+		case addon.Manifest == "" && k.sound(field):
+			k.fail(field, "has neither chart nor manifest", "give one")
+		case k.sound(field + ".manifest"):
+			k.manifest(field+".manifest", addon, owners, &manifests)
+		}
+	}
+	order := c.AddonOrder()
+	if i := slices.IndexFunc(names, func(name string) bool { return !slices.Contains(order, name) }); i >= 0 && !dangling && k.sound("addons") {
+		k.conflict(child("addons", names[i])+".after", "leads to add-ons that wait for each other", "remove one of the entries that form the circle")
+	}
+}
+
+// manifest adds to the extent of those before it, since one stack file can repeat a manifest in every add-on.
+func (k *checker) manifest(field string, addon Addon, owners map[string]string, all *Extent) {
+	extent, err := addon.measure()
+	if err != nil {
+		k.failWith(field, err)
+		return
+	}
+	if *all = all.beside(extent); all.Repeated > maxRepeated {
+		k.conflict("addons", fmt.Sprintf("has manifests whose aliases together add more than the limit of %d MiB", maxRepeated>>20), "use fewer aliases")
+		return
+	}
+	objects, err := addon.parse()
+	if err != nil {
+		k.failWith(field, err)
+	} else if len(objects) == 0 && addon.Manifest != "" {
+		k.fail(field, "holds no object", "give the objects' text, indented under manifest: |")
+	}
+	for _, object := range objects {
+		id := Identify(object)
+		if owner, taken := owners[id]; taken {
+			k.conflict(field, "repeats "+quote(id)+" of "+owner, "keep one")
+		}
+		owners[id] = field
+	}
 }

@@ -1,6 +1,12 @@
 package spec
 
-import "fmt"
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+)
 
 // checker collects problems through decoding and validation. It remembers which fields have no usable
 // value, so that one mistake is reported once and not again by every rule that reads the field.
@@ -105,4 +111,63 @@ func (k *checker) unique(field, value string, seen map[string]bool) {
 		k.fail(field, quote(value)+" is listed twice", "keep one")
 	}
 	seen[value] = true
+}
+
+func (k *checker) duration(field string, d Duration, least, most time.Duration) {
+	if number, isBare := k.bareTimes[field]; isBare {
+		k.refuse(field, number+" has no unit, so it is ambiguous", unitRemedy(number, least, most))
+	}
+	if d.Std() < least || d.Std() > most {
+		k.fail(field, d.String()+" is out of range", fmt.Sprintf("use %s to %s", Duration(least), Duration(most)))
+	}
+}
+
+// unitRemedy offers only the units that put the number within its bounds.
+func unitRemedy(number string, least, most time.Duration) string {
+	var fitting []string
+	for _, unit := range []string{"s", "m", "h", "d"} {
+		if d, err := ParseDuration(number + unit); err == nil && least <= d.Std() && d.Std() <= most {
+			fitting = append(fitting, number+unit)
+		}
+	}
+	if len(fitting) == 0 {
+		return fmt.Sprintf("write a time from %s to %s", Duration(least), Duration(most))
+	}
+	return "write " + strings.Join(fitting, " or ")
+}
+
+// given lists the innermost settings that were stated at or under path. A list or a mapping is one setting,
+// and so is a block with nothing in it.
+func (k *checker) given(path string, value reflect.Value) []string {
+	if inner := k.givenIn(path, reflect.Indirect(value), ""); len(inner) > 0 {
+		return inner
+	}
+	isSet := !value.IsZero()
+	switch {
+	case value.Kind() == reflect.Slice || value.Kind() == reflect.Map:
+		isSet = value.Len() > 0
+	case len(settingsOf(value)) > 0:
+		isSet = false
+	}
+	if isSet || k.stated[path] {
+		return []string{path}
+	}
+	return nil
+}
+
+// givenIn is given for each key of a block but one.
+func (k *checker) givenIn(path string, block reflect.Value, except string) (fields []string) {
+	for _, s := range settingsOf(block) {
+		if s.key != except {
+			fields = append(fields, k.given(child(path, s.key), s.value)...)
+		}
+	}
+	return fields
+}
+
+// refuse reports a setting that has to go, even if it is encrypted. What else is wrong with it no longer matters.
+func (k *checker) refuse(field, message, remedy string) {
+	k.problems = slices.DeleteFunc(k.problems, func(p Problem) bool { return slices.Contains(lineage(p.Field), field) })
+	delete(k.failed, field)
+	k.fail(field, message, remedy)
 }

@@ -133,10 +133,17 @@ func (d *decoder) fields(path string, members []member, target reflect.Value) {
 		keys = append(keys, s.key)
 		fields[s.key] = s.value
 	}
+	if path == "" {
+		keys = Keys()
+	}
 	for _, m := range members {
 		if field, ok := fields[m.key]; ok {
 			d.needsValue(child(path, m.key), m, field)
 			d.value(child(path, m.key), m.value, field)
+			continue
+		}
+		if path == "" && (m.key == ExtendsKey || m.key == OmitKey) {
+			d.fail(m.key, "is not read here", "keep it in a stack file, and read that with stacks.Run, stacks.RunWith or stacks.Settings")
 			continue
 		}
 		meant, remedy := suggestKey(m.key, keys, target.Type())
@@ -229,4 +236,33 @@ func (d *decoder) members(path string, raw json.RawMessage) ([]member, bool) {
 		return nil, false
 	}
 	return members, true
+}
+
+// weighty are the keys whose default takes something away: machines, what is installed, a protection, or a choice that
+// cannot be made again. A template's unset variable, or a block that has lost its body, must not ask for it.
+var weighty = []string{
+	"workerPools", "replicas", "kubernetesVersion", "cpus", "memory", "disk", "extraDisks", "failureDomains", "addresses", "etcdImageTag",
+	"cni", "cilium", "calico", "flannel", "addons", "version", "namespace", "values", "cloudProvider", "csi", "iam", "listeners",
+	"deletionProtection", "taints", "audit", "oidc", "policy", "permissionsBoundary", "private", "ca", "thumbprint", "user", "password",
+	"type", "ipFamily", "ipv6", "podSubnet", "serviceSubnet",
+}
+
+const noValue = "has no value"
+
+// needsValue refuses a blank for a weighty key.
+func (d *decoder) needsValue(path string, m member, target reflect.Value) {
+	if !slices.Contains(weighty, m.key) || !isLeftOut(m.value, target) {
+		return
+	}
+	remedy := "give it one, or remove the key; if a template wrote the file, check its variable"
+	if kind := target.Kind(); kind == reflect.Map || kind == reflect.Pointer && target.Type().Elem().Kind() == reflect.Struct || len(settingsOf(target)) > 0 {
+		remedy = "indent its settings under it, or remove the key"
+	}
+	d.fail(path, noValue, remedy)
+}
+
+// isLeftOut is isBlank, except that white space is a value for a Text.
+func isLeftOut(raw json.RawMessage, target reflect.Value) bool {
+	isSpace := target.Type() == reflect.TypeFor[Text]() && raw[0] == '"' && len(raw) > len(`""`)
+	return isBlank(raw) && !isSpace
 }

@@ -5,9 +5,9 @@ import "slices"
 // FailureDomain is a part of a site that can fail alone, such as a rack or a room.
 type FailureDomain struct {
 	// Name and Region become the labels topology.kubernetes.io/zone and /region.
-	Name   string `json:"name" plain:"true"`
-	Region string `json:"region,omitempty"`
-	// Placement and Network override the cluster's, field by field. A pool's override these.
+	Name   string `json:"name" plain:"true" change:"inPlace"`
+	Region string `json:"region,omitempty" change:"inPlace"`
+	// Placement and Network override the cluster's, key by key. A pool's override these.
 	Placement Placement `json:"placement,omitzero"`
 	Network   Network   `json:"network,omitzero"`
 }

@@ -12,21 +12,25 @@ type Text string
 
 // Extras are what the user adds to a node. They travel with its keys, so they may hold secrets.
 type Extras struct {
+	// Files are written as root's before any command runs. A pool's file wins over the cluster's of the same path.
 	Files []File `json:"files,omitempty"`
-	// PreKubeadmCommands and PostKubeadmCommands are scripts for sh, run as root. One that fails, fails the join.
-	PreKubeadmCommands  []Text  `json:"preKubeadmCommands,omitempty"`
-	PostKubeadmCommands []Text  `json:"postKubeadmCommands,omitempty"`
-	Kubelet             Program `json:"kubelet,omitzero"`
+	// PreKubeadmCommands and PostKubeadmCommands are scripts for sh, run as root, a pool's after the cluster's. One that
+	// fails, fails the join.
+	PreKubeadmCommands  []Text `json:"preKubeadmCommands,omitempty" change:"rolls"`
+	PostKubeadmCommands []Text `json:"postKubeadmCommands,omitempty" change:"rolls"`
+	// Kubelet has the kubelet's flags. A pool's wins over the cluster's of the same name. A value has no space, quote or
+	// backslash, which would not reach the kubelet whole.
+	Kubelet Program `json:"kubelet,omitzero"`
 }
 
 // File is written as root's before any command runs.
 type File struct {
-	// Path is absolute.
-	Path string `json:"path"`
-	// Content is UTF-8 text, and may be a secret.
-	Content Text `json:"content,omitempty"`
-	// Mode is octal, such as "0644". It defaults to "0600".
-	Mode string `json:"mode,omitempty"`
+	// Path is absolute, has no .. in it, and comes once in a list.
+	Path string `json:"path" change:"rolls"`
+	// Content is UTF-8 text, taken byte for byte.
+	Content Text `json:"content,omitempty" change:"rolls"`
+	// Mode is octal and in quotes, such as "0644". It defaults to "0600".
+	Mode string `json:"mode,omitempty" change:"rolls"`
 }
 
 // Permissions are those of a file that has passed validation.
@@ -37,8 +41,8 @@ func (f File) Permissions() int64 {
 
 // Program holds flags by name, without their dashes.
 type Program struct {
-	// Args are flags by name, without their dashes.
-	Args map[string]Text `json:"args,omitempty"`
+	// Args are flags by name, without their dashes. A value is one line, or a list.
+	Args map[string]Text `json:"args,omitempty" change:"rolls"`
 }
 
 // Component is one of the control plane's static pods.
@@ -50,9 +54,9 @@ type Component struct {
 // Mount shows a directory or a file of the node to a component, at the same path.
 type Mount struct {
 	// Path is absolute.
-	Path string `json:"path"`
+	Path string `json:"path" change:"rolls"`
 	// Writable lets the component write there.
-	Writable bool `json:"writable,omitempty"`
+	Writable bool `json:"writable,omitempty" change:"rolls"`
 }
 
 // over puts a pool's extras after the cluster's. Its file or flag of the same name wins.
@@ -71,22 +75,4 @@ func (e Extras) over(base Extras) Extras {
 		maps.Copy(merged.Kubelet.Args, e.Kubelet.Args)
 	}
 	return merged
-}
-
-// DefaultIssuer is kubeadm's. Its tokens are always accepted.
-const DefaultIssuer = "https://kubernetes.default.svc.cluster.local"
-
-// ServiceAccounts governs the issuer in service account tokens.
-type ServiceAccounts struct {
-	// Issuer is an https URL that serves the discovery documents. The block iam sets it.
-	Issuer string `json:"issuer,omitempty"`
-	// AlsoAccept lists further issuers. Every API server must accept one before any signs with it.
-	AlsoAccept []string `json:"alsoAccept,omitempty"`
-}
-
-// Issuers lists the one that signs, and then the others that are accepted.
-func (s ServiceAccounts) Issuers() []string {
-	signing := cmp.Or(s.Issuer, DefaultIssuer)
-	others := slices.Compact(slices.Sorted(slices.Values(append(slices.Clone(s.AlsoAccept), DefaultIssuer))))
-	return append([]string{signing}, slices.DeleteFunc(others, func(issuer string) bool { return issuer == signing })...)
 }

@@ -9,21 +9,23 @@ import (
 // Image says what VMs are made from: one of Template, Library, OVA and VMDK. It has VMware Tools, OpenSSL 3
 // and containerd, and unless Extension brings them, kubelet and kubeadm.
 type Image struct {
-	// Template is the VM template to clone.
-	Template string `json:"template,omitempty"`
-	// LinkedClone makes VMs share the template's disks.
-	LinkedClone *bool `json:"linkedClone,omitempty"`
+	// Template is the VM template, or the VM, to clone. One of it, Library, `ova` and `vmdk` is required.
+	Template string `json:"template,omitempty" change:"rolls"`
+	// LinkedClone makes VMs share the template's disks. The template needs a snapshot, and must stay as long as they do.
+	// `disk` must be its size.
+	LinkedClone *bool `json:"linkedClone,omitempty" change:"rolls"`
 	// Library is a content library's name and its item's, with a slash between them.
-	Library string `json:"library,omitempty"`
-	// OVA is a path from the project's root, or an http or https URL. SHA256 is the file's.
-	OVA    string `json:"ova,omitempty" secret:"true"`
-	SHA256 string `json:"sha256,omitempty"`
+	Library string `json:"library,omitempty" change:"rolls"`
+	// OVA is a path from the project's root, or an http or https URL.
+	OVA string `json:"ova,omitempty" secret:"true" change:"rolls"`
+	// SHA256 is the OVA's checksum, which plain http requires. With it, the same file from another place replaces no machine.
+	SHA256 string `json:"sha256,omitempty" change:"rolls"`
 	// VMDK is a disk on a standalone host, as in "[datastore1] images/node.vmdk".
-	VMDK string `json:"vmdk,omitempty"`
-	// Firmware is what a VMDK boots with, which it cannot say itself. It defaults to bios.
-	Firmware string `json:"firmware,omitempty"`
+	VMDK string `json:"vmdk,omitempty" change:"rolls"`
+	// Firmware is what a VMDK boots with, which it cannot say itself: bios or efi. It defaults to bios.
+	Firmware string `json:"firmware,omitempty" change:"rolls"`
 	// Format is what the image reads at its first boot. It defaults to cloud-init.
-	Format Format `json:"format,omitempty"`
+	Format Format `json:"format,omitempty" change:"rolls"`
 	// Extension adds Kubernetes to a Flatcar template.
 	Extension *Extension `json:"extension,omitempty"`
 }
@@ -39,10 +41,10 @@ const (
 
 // Extension is a systemd system extension.
 type Extension struct {
-	// URL defaults to Flatcar's build for the pool's version of Kubernetes.
-	URL string `json:"url,omitempty"`
+	// URL is where a new machine fetches it. It defaults to Flatcar's build for the pool's version of Kubernetes.
+	URL string `json:"url,omitempty" change:"inPlace"`
 	// SHA256 is the file's digest, which each machine checks.
-	SHA256 string `json:"sha256"`
+	SHA256 string `json:"sha256" change:"rolls"`
 }
 
 // Source is where a machine fetches the extension.

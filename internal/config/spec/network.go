@@ -8,28 +8,32 @@ import (
 
 // Network describes a VM's adapter and how it gets its address.
 type Network struct {
-	// Name is the port group or segment.
-	Name string `json:"name,omitempty"`
-	// Subnet and Gateway are required with Addresses.
-	Subnet  Prefix  `json:"subnet,omitzero"`
-	Gateway Address `json:"gateway,omitzero"`
-	// DNS has the name servers' addresses.
-	DNS []Address `json:"dns,omitempty"`
-	// Addresses is the pool of static addresses. Left out, VMs use DHCP.
-	Addresses []Range `json:"addresses,omitempty"`
+	// Name is the port group or segment. It is required.
+	Name string `json:"name,omitempty" change:"rolls"`
+	// Subnet is a /8 to /30, and is required with Addresses.
+	Subnet Prefix `json:"subnet,omitzero" change:"rolls"`
+	// Gateway is inside Subnet, and is required with Addresses.
+	Gateway Address `json:"gateway,omitzero" change:"rolls"`
+	// DNS has the name servers' addresses. A machine with a static address has no others.
+	DNS []Address `json:"dns,omitempty" change:"rolls"`
+	// Addresses is the pool of static addresses, inside Subnet. Left out, VMs use DHCP. It must not cover the endpoint or
+	// vCenter. The gateway, the DNS servers and the subnet's first and last address are skipped. A machine is replaced if
+	// its address leaves the pool, or its pool changes to or from DHCP.
+	Addresses []Range `json:"addresses,omitempty" change:"inPlace"`
 	// DHCP lets a pool use DHCP although the cluster has static addresses.
-	DHCP bool `json:"dhcp,omitempty"`
-	// LeasesReserved states that a VM keeps its DHCP address for life, which etcd needs.
-	LeasesReserved bool `json:"leasesReserved,omitempty"`
+	DHCP bool `json:"dhcp,omitempty" change:"rolls"`
+	// LeasesReserved states that a VM keeps its DHCP address for life. A control plane on DHCP requires it, because etcd
+	// breaks when a member's address changes.
+	LeasesReserved bool `json:"leasesReserved,omitempty" change:"inPlace"`
 
-	// MTU is the largest packet, in bytes.
-	MTU int `json:"mtu,omitempty"`
+	// MTU is the largest packet, 1280 to 9000 bytes. It defaults to the image's, or the lease's.
+	MTU int `json:"mtu,omitempty" change:"rolls"`
 	// Routes are in addition to the default one.
 	Routes []Route `json:"routes,omitempty"`
-	// SearchDomains complete short names.
-	SearchDomains []string `json:"searchDomains,omitempty"`
-	// NTP has the time servers' names or addresses.
-	NTP []string `json:"ntp,omitempty"`
+	// SearchDomains complete short names. There are 29 at most, since Kubernetes adds three for a pod.
+	SearchDomains []string `json:"searchDomains,omitempty" change:"rolls"`
+	// NTP has the time servers' names or addresses. It defaults to the image's.
+	NTP []string `json:"ntp,omitempty" change:"rolls"`
 
 	IPv6 IPv6 `json:"ipv6,omitzero"`
 }
@@ -37,8 +41,8 @@ type Network struct {
 // Route leads to a range through a router in the subnet.
 type Route struct {
 	// To is the range, and Via the router.
-	To  Prefix  `json:"to"`
-	Via Address `json:"via"`
+	To  Prefix  `json:"to" change:"rolls"`
+	Via Address `json:"via" change:"rolls"`
 }
 
 func routersOf(routes []Route) (routers []Address) {
@@ -51,15 +55,16 @@ func routersOf(routes []Route) (routers []Address) {
 // ExtraNetwork is an adapter beside the first. It never has the default route.
 type ExtraNetwork struct {
 	// Name is the port group or segment.
-	Name string `json:"name"`
-	// Subnet is required with Addresses.
-	Subnet Prefix `json:"subnet,omitzero"`
-	// Addresses is the pool of static addresses. Left out, the adapter uses DHCP.
-	Addresses []Range `json:"addresses,omitempty"`
+	Name string `json:"name" change:"rolls"`
+	// Subnet is required with Addresses. It must not overlap another of the machine's, nor the pods' or the services'.
+	Subnet Prefix `json:"subnet,omitzero" change:"rolls"`
+	// Addresses is the pool of static IPv4 addresses. Left out, the adapter uses DHCP. A machine is replaced if its address
+	// leaves the pool, or the adapter changes to or from DHCP.
+	Addresses []Range `json:"addresses,omitempty" change:"inPlace"`
 	// NoAddress only brings the link up, for pods that attach to it.
-	NoAddress bool `json:"noAddress,omitempty"`
-	// MTU is the largest packet, in bytes.
-	MTU    int     `json:"mtu,omitempty"`
+	NoAddress bool `json:"noAddress,omitempty" change:"rolls"`
+	// MTU is the largest packet, 1280 to 9000 bytes.
+	MTU    int     `json:"mtu,omitempty" change:"rolls"`
 	Routes []Route `json:"routes,omitempty"`
 }
 

@@ -1,178 +1,79 @@
 package spec
 
-import (
-	"cmp"
-	"maps"
-	"slices"
-)
+// Machines holds what the control plane and the worker pools have in common.
+type Machines struct {
+	// Replicas is the number of machines: 1, 3, 5 or 7 for the control plane, and 0 or more for a pool. A change adds or
+	// removes machines, and leaves the others alone.
+	Replicas *int `json:"replicas,omitempty" plain:"true" change:"inPlace"`
+	// CPUs are each machine's: at most 768, and at least 2 for the control plane.
+	CPUs int `json:"cpus,omitempty" change:"rolls"`
+	// Memory is each machine's, in multiples of 4Mi: at most 24Ti, and at least 2Gi for the control plane and 512Mi for a pool.
+	Memory Size `json:"memory,omitzero" change:"rolls"`
+	// Disk is the size of the first disk, in whole Gi: at most 62Ti, and no less than the image's.
+	Disk Size `json:"disk,omitzero" change:"rolls"`
+	// ExtraDisks are attached blank, and deleted with the VM. A machine has ten at most.
+	ExtraDisks []ExtraDisk `json:"extraDisks,omitempty"`
+	// PCIDevices are passed through to each VM, 16 at most. Each is a vendor's and a device's ID, such as 10de:20b5.
+	PCIDevices    []string       `json:"pciDevices,omitempty" change:"rolls"`
+	ExtraNetworks []ExtraNetwork `json:"extraNetworks,omitempty"`
+	// Placement, Image and Network override the cluster's, key by key.
+	Placement Placement `json:"placement,omitzero"`
+	Image     Image     `json:"image,omitzero"`
+	Network   Network   `json:"network,omitzero"`
+	// FailureDomains names those of the cluster's that the pool uses, in order. It defaults to all.
+	FailureDomains []string `json:"failureDomains,omitempty" plain:"true" change:"rolls"`
+	// Labels go on each node. The host name, OS, architecture and instance type cannot be set.
+	Labels map[string]string `json:"labels,omitempty" change:"inPlace"`
+	// Roles each become the label node-role.kubernetes.io/<role>. A pool cannot take control-plane or master.
+	Roles []string `json:"roles,omitempty" change:"inPlace"`
+	// Taints go on each node. One can also be written as key=value:NoSchedule. The cloud provider's own is refused.
+	Taints []Taint `json:"taints,omitempty"`
+	Extras
+}
 
-const (
-	// ControlPlanePool is the control plane's name among the pools. No worker pool may take it.
-	ControlPlanePool = "cp"
-	// BalancerPool is the name of the endpoint type haproxy's VMs. With any other type a worker pool may take it.
-	BalancerPool = "lb"
-)
-
-// Pool is the control plane, a worker pool or the balancers, with everything that it inherits filled in.
-type Pool struct {
-	Name string
-	// Field is the pool's path in the stack file, for messages.
-	Field string
-	// Machines has Replicas set. Its Network has Addresses, or DHCP set, never both.
+// ControlPlane describes the machines that run the API server and etcd. Every cluster needs the block, though it can be {}.
+type ControlPlane struct {
 	Machines
-	KubernetesVersion Version
-	MaxSurge          int
-	MaxUnavailable    int
-	// Balancer marks machines that are no nodes, and have no KubernetesVersion.
-	Balancer bool
-	// Domain is set in the ZonePools of a pool that is spread. Only they have their Placement and Network whole.
-	Domain Domain
+	// Schedulable lets ordinary pods run on the control plane.
+	Schedulable bool `json:"schedulable,omitempty" change:"inPlace"`
+	// AntiAffinity has DRS keep the control planes, and HAProxy's balancers, on distinct hosts. It defaults to true.
+	AntiAffinity *bool `json:"antiAffinity,omitempty" change:"inPlace"`
 
-	parts []Pool
+	// APIServer, ControllerManager, Scheduler and Etcd are the static pods. Every node can read their flags in the
+	// ConfigMap kubeadm-config, even if they are encrypted here, so put a secret in `files`.
+	APIServer         Component `json:"apiServer,omitzero"`
+	ControllerManager Component `json:"controllerManager,omitzero"`
+	Scheduler         Component `json:"scheduler,omitzero"`
+	Etcd              Program   `json:"etcd,omitzero"`
+	// EtcdImageTag is the tag of etcd's image, such as 3.6.11-0. It defaults to kubeadm's choice.
+	EtcdImageTag string `json:"etcdImageTag,omitempty" change:"rolls"`
+
+	Audit *Audit `json:"audit,omitempty"`
+	OIDC  *OIDC  `json:"oidc,omitempty" secret:"true"`
+
+	// External is a control plane that something else runs. It excludes every other key of `controlPlane` and `endpoint`,
+	// and `restore`, `iam` and `serviceAccounts`. It cannot be added or removed later, nor lead to another cluster.
+	External *External `json:"external,omitempty"`
 }
 
-// IsControlPlane tells the control plane from the worker pools.
-func (p Pool) IsControlPlane() bool { return p.Name == ControlPlanePool }
-
-// Pools lists the control plane and the balancers, where the cluster has them, and then the worker pools.
-func (c Cluster) Pools() []Pool {
-	var pools []Pool
-	if !c.IsHosted() {
-		pools = append(pools, c.controlPlanePool())
-	}
-	if c.IsBalancer(BalancerPool) {
-		pools = append(pools, c.balancerPool())
-	}
-	return append(pools, c.Workers()...)
+// WorkerPool describes a group of identical workers.
+type WorkerPool struct {
+	Machines
+	// KubernetesVersion lets the pool lag behind the control plane, by three minor releases at most, with an image of its
+	// own. It defaults to the cluster's. A downgrade is refused.
+	KubernetesVersion Version `json:"kubernetesVersion,omitzero" change:"rolls"`
+	// MaxSurge is how many extra machines a roll may run.
+	MaxSurge *int `json:"maxSurge,omitempty" change:"inPlace"`
+	// MaxUnavailable is how many machines a roll may delete before their successors exist. It defaults to 0, or to 1 if
+	// MaxSurge is 0. The two cannot both be 0.
+	MaxUnavailable *int `json:"maxUnavailable,omitempty" change:"inPlace"`
 }
 
-// Workers lists the worker pools by name.
-func (c Cluster) Workers() (pools []Pool) {
-	for _, name := range slices.Sorted(maps.Keys(c.WorkerPools)) {
-		pools = append(pools, c.workerPool(name))
-	}
-	return pools
-}
-
-// IsBalancer tells whether a pool's machines are the endpoint's.
-func (c Cluster) IsBalancer(pool string) bool {
-	return pool == BalancerPool && c.Endpoint.Type == EndpointHAProxy
-}
-
-// Pool finds one of Pools by name.
-func (c Cluster) Pool(name string) (Pool, bool) {
-	if name == ControlPlanePool {
-		return c.controlPlanePool(), !c.IsHosted()
-	}
-	if c.IsBalancer(name) {
-		return c.balancerPool(), true
-	}
-	if _, ok := c.WorkerPools[name]; !ok {
-		return Pool{}, false
-	}
-	return c.workerPool(name), true
-}
-
-func (c Cluster) controlPlanePool() Pool {
-	return c.spread(Pool{
-		Name:              ControlPlanePool,
-		Field:             "controlPlane",
-		Machines:          c.ControlPlane.withDefaults(defaultControlPlanes),
-		KubernetesVersion: c.KubernetesVersion,
-		MaxSurge:          1,
-	})
-}
-
-func (c Cluster) balancerPool() Pool {
-	machines := c.Endpoint.withDefaults(c.Name).HAProxy.machines()
-	return c.spread(Pool{Name: BalancerPool, Field: "endpoint.haproxy", Machines: machines, MaxSurge: 1, Balancer: true})
-}
-
-func (h *HAProxy) machines() Machines {
-	return Machines{
-		Replicas: new(2), CPUs: h.CPUs, Memory: h.Memory, Disk: h.Disk,
-		Placement: h.Placement, Image: h.Image, Network: h.Network, FailureDomains: h.FailureDomains,
-	}
-}
-
-func (c Cluster) workerPool(name string) Pool {
-	w := c.WorkerPools[name].withDefaults()
-	return c.spread(Pool{
-		Name:              name,
-		Field:             child("workerPools", name),
-		Machines:          w.Machines,
-		KubernetesVersion: cmp.Or(w.KubernetesVersion, c.KubernetesVersion),
-		MaxSurge:          *w.MaxSurge,
-		MaxUnavailable:    *w.MaxUnavailable,
-	})
-}
-
-func (c Cluster) inherit(p Pool) Pool {
-	p.Placement = p.Placement.over(p.Domain.Placement.over(c.Placement))
-	p.Image = p.Image.over(c.Image)
-	p.Network = p.Network.over(c.beneath(p))
-	if p.Balancer {
-		// The endpoint and the API servers have only IPv4.
-		p.Network.IPv6 = IPv6{}
-	} else {
-		p.Extras = p.over(c.Extras)
-	}
-	return p
-}
-
-// over fills in what n leaves out from base.
-func (n Network) over(base Network) Network {
-	if len(n.Addresses) == 0 && !n.DHCP {
-		n.Addresses = base.Addresses
-	}
-	n.DHCP = len(n.Addresses) == 0
-	// On another network, a lease brings its own subnet and gateway.
-	if !n.DHCP || !n.isElsewhere(base) {
-		n.Subnet = cmp.Or(n.Subnet, base.Subnet)
-		n.Gateway = cmp.Or(n.Gateway, base.Gateway)
-	}
-	// These belong to the wire, so a pool on another network does without them.
-	if !n.isElsewhere(base) {
-		n.MTU, n.Routes = cmp.Or(n.MTU, base.MTU), orInherited(n.Routes, base.Routes)
-		n.IPv6 = n.IPv6.over(base.IPv6)
-	}
-	n.Name = cmp.Or(n.Name, base.Name)
-	n.LeasesReserved = n.LeasesReserved || base.LeasesReserved
-	n.DNS, n.SearchDomains, n.NTP = orInherited(n.DNS, base.DNS), orInherited(n.SearchDomains, base.SearchDomains), orInherited(n.NTP, base.NTP)
-	return n
-}
-
-func orInherited[T any](own, base []T) []T {
-	if len(own) == 0 {
-		return base
-	}
-	return own
-}
-
-// isElsewhere reports whether a pool's own settings put it on another network than base. A stated subnet
-// decides, since two port groups can carry the same one.
-func (n Network) isElsewhere(base Network) bool {
-	if n.Subnet.IsValid() && base.Subnet.IsValid() {
-		return n.Subnet != base.Subnet
-	}
-	return n.Name != "" && base.Name != "" && n.Name != base.Name
-}
-
-// own is what the pool states itself, without what it inherits.
-func (c Cluster) own(p Pool) Machines {
-	if p.IsControlPlane() {
-		return c.ControlPlane.Machines
-	}
-	if p.Balancer {
-		return c.Endpoint.withDefaults(c.Name).HAProxy.machines()
-	}
-	return c.WorkerPools[p.Name].Machines
-}
-
-// source is the path of an inheritable setting: in the pool if the pool states it, else in the cluster.
-func (p Pool) source(setting string, stated bool) string {
-	if stated {
-		return p.Field + "." + setting
-	}
-	return setting
+// Taint is a Kubernetes node taint.
+type Taint struct {
+	// Key and Value are what a toleration matches.
+	Key   string `json:"key" change:"inPlace"`
+	Value string `json:"value,omitempty" change:"inPlace"`
+	// Effect is NoSchedule, PreferNoSchedule or NoExecute.
+	Effect string `json:"effect" change:"inPlace"`
 }

@@ -83,7 +83,7 @@ func (k *checker) endpointHost(e Endpoint) {
 	isKnown := k.sound("endpoint.type")
 	if e.Host == "" {
 		// A misspelt controlPlane.external would have needed no host.
-		if remedy, required := hostRemedies[e.Type]; required && isKnown && !k.failed[externalField] {
+		if remedy, required := hostRemedies[e.Type]; required && isKnown && !k.failed[ExternalField] {
 			k.fail(field, "is required", remedy)
 		}
 	} else if e.Type == EndpointAWS {

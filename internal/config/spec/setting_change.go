@@ -1,0 +1,73 @@
+package spec
+
+import (
+	"reflect"
+	"strings"
+)
+
+// Change is what an update does when a setting of a live cluster changes. Each setting declares its own in the tag change.
+// A block has none.
+type Change string
+
+// The changes.
+const (
+	// Rolls replaces the machines that the setting applies to. Such a setting is part of their shape.
+	Rolls Change = "rolls"
+	// InPlace takes effect without replacing or rebooting a machine.
+	InPlace Change = "inPlace"
+	// Fixed is refused while the cluster has VMs.
+	Fixed Change = "fixed"
+	// Grows is for a list that can gain entries in place, and lose none.
+	Grows Change = "grows"
+	// Action asks the update to do something once, and describes nothing that lasts.
+	Action Change = "action"
+)
+
+// ChangeOf reads a setting's declaration.
+func ChangeOf(field reflect.StructField) Change { return Change(field.Tag.Get("change")) }
+
+// Setting is a key that holds a value, and no further settings.
+type Setting struct {
+	// Field is its path from the block that was listed.
+	Field  string
+	Change Change
+	Secret bool
+	Value  reflect.Value
+}
+
+// Settings lists those of a block and of all blocks in it, whether or not they are set.
+func Settings[Block any](block Block) []Setting {
+	return appendSettings(nil, Setting{Value: reflect.ValueOf(block)})
+}
+
+func appendSettings(all []Setting, block Setting) []Setting {
+	enter := func(field string, value reflect.Value) {
+		all = appendSettings(all, Setting{Field: field, Secret: block.Secret, Value: value})
+	}
+	switch value := block.Value; value.Kind() {
+	case reflect.Pointer:
+		enter(block.Field, value.Elem())
+	case reflect.Slice:
+		for i := range value.Len() {
+			enter(item(block.Field, i), value.Index(i))
+		}
+	case reflect.Map:
+		for name, entry := range value.Seq2() {
+			enter(child(block.Field, name.String()), entry)
+		}
+	case reflect.Struct:
+		for field, inner := range value.Fields() {
+			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			s := Setting{Field: under(block.Field, key), Change: ChangeOf(field), Secret: block.Secret || IsSecret(field), Value: inner}
+			switch {
+			case field.Anonymous:
+				enter(block.Field, inner)
+			case s.Change != "":
+				all = append(all, s)
+			case key != "":
+				all = appendSettings(all, s)
+			}
+		}
+	}
+	return all
+}
