@@ -34,6 +34,9 @@ func (f *Foundation) readManagement(ctx *pulumi.Context, name string) (err error
 			return err
 		}
 	}
+	if m.kubeconfig == spec.Unknown {
+		return nil
+	}
 	return vspherecloud.CheckManagement(m.kubeconfig)
 }
 

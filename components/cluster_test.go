@@ -41,7 +41,7 @@ func TestOnlyWhatNeedsALiveClusterIsSkippedInADestroy(t *testing.T) {
 }
 
 func TestDeletionProtectionHoldsBothEndsOfADestroyAndNoMachine(t *testing.T) {
-	for on, want := range map[bool][]string{false: nil, true: {wire.IdentityType, wire.APIEndpointType, guardType}} {
+	for on, want := range map[bool][]string{false: nil, true: {wire.APIEndpointType, wire.IdentityType, guardType}} {
 		e := new(engine).up(t, spectest.Cluster(t, func(c *components.Spec) { c.DeletionProtection = on }))
 		var protected []string
 		for _, r := range e.declared {
@@ -49,7 +49,8 @@ func TestDeletionProtectionHoldsBothEndsOfADestroyAndNoMachine(t *testing.T) {
 				protected = append(protected, r.TypeToken)
 			}
 		}
-		if slices.Sort(protected); !slices.Equal(protected, want) {
+		slices.Sort(protected)
+		if !slices.Equal(protected, want) {
 			t.Errorf("with deletionProtection %t, %v are protected, want %v", on, protected, want)
 		}
 	}

@@ -34,6 +34,8 @@ func (f *Foundation) externalKubeconfig(ctx *pulumi.Context, name string, given 
 			return kubeconfig, err
 		}
 		given = pulumi.String(text)
+	case external.Kubeconfig == spec.Unknown:
+		given = unknown[string]().Untyped().(pulumi.StringOutput)
 	case given == nil:
 		given = pulumi.String(external.Kubeconfig)
 	}

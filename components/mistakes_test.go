@@ -32,7 +32,7 @@ func TestMissingArgumentsAreErrors(t *testing.T) {
 			must.Fail(t, errorOf(components.NewEndpoint(ctx, "e", args)), "EndpointArgs.Foundation")
 		}
 		for _, args := range []*components.ControlPlaneArgs{nil, {}} {
-			must.Fail(t, errorOf(components.NewControlPlane(ctx, "cp", args)), "ControlPlaneArgs.Foundation")
+			must.Fail(t, errorOf(components.NewControlPlane(ctx, "cp", args)), "ControlPlaneArgs.Endpoint")
 		}
 		for _, args := range []*components.WorkerPoolArgs{nil, {Pool: "general"}} {
 			must.Fail(t, errorOf(components.NewWorkerPool(ctx, "w", args)), "WorkerPoolArgs.ControlPlane")

@@ -6,6 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	"github.com/slipway/slipway/internal/clients/relay"
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
@@ -27,8 +28,12 @@ func (f *Foundation) clusterAccess(ctx *pulumi.Context, name string, kubeconfig 
 
 // managementAccess is the same for the cluster that runs the cloud controller. In another cluster all is made anew.
 func (f *Foundation) managementAccess(ctx *pulumi.Context, name, kubeconfig string, opts ...pulumi.ResourceOption) (kubernetes.ProviderArgs, error) {
-	args, err := declareRelay(ctx, name, pulumix.Val(wire.Relay{Name: f.Spec.Name + ".management", Kubeconfig: kubeconfig}), opts...)
+	settings := pulumix.Val(wire.Relay{Name: f.Spec.Name + ".management", Kubeconfig: kubeconfig})
 	_, cluster := relay.Destination(kubeconfig)
+	if kubeconfig == spec.Unknown {
+		settings, cluster = unknown[wire.Relay](), spec.Unknown
+	}
+	args, err := declareRelay(ctx, name, settings, opts...)
 	args.ClusterIdentifier = pulumi.String(cluster)
 	return args, err
 }

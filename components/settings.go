@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	"github.com/slipway/slipway/internal/config/inputs"
 	"github.com/slipway/slipway/internal/config/override"
@@ -107,6 +108,12 @@ func orUnknownText(ctx *pulumi.Context, text pulumi.StringOutput) pulumi.Output 
 		}
 	}()
 	return output
+}
+
+// unknown is an output that a preview does not know.
+func unknown[T any]() pulumix.Output[T] {
+	never := pulumix.MustConvertTyped[any](pulumi.UnsafeUnknownOutput(nil))
+	return pulumix.Apply(never, func(any) (zero T) { return zero })
 }
 
 // toPlanner encodes a value for the provider, with what is unknown in words.

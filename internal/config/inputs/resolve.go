@@ -50,6 +50,10 @@ func (d Document) Resolve(ctx *pulumi.Context) (settings Settings, problems spec
 		return settings, spec.Problems{{Message: fmt.Sprintf("the settings have no JSON: %v", err), Remedy: "give texts, numbers, lists and mappings"}}
 	}
 	settings.Cluster, problems = spec.LoadPartly(text)
+	// A rule for a whole list or document cannot judge one that has a hole.
+	problems = slices.DeleteFunc(problems, func(p spec.Problem) bool {
+		return slices.ContainsFunc(settings.Unknown, func(field string) bool { return isHoleIn(p.Field, field) })
+	})
 	return settings, slices.Concat(checkKnown(ctx, settings.Unknown), problems, spec.CheckSecretInputs(settings.Cluster, secrets))
 }
 
@@ -80,4 +84,9 @@ func walk(field string, value any, visit func(field string, leaf any) any) any {
 		return copied
 	}
 	return visit(field, value)
+}
+
+// isHoleIn leaves a block's own mistakes alone, such as a key that it lacks.
+func isHoleIn(judged, unknown string) bool {
+	return spec.Overlaps(judged, unknown) && len(spec.CheckUnknown([]string{judged})) == 0
 }
