@@ -30,7 +30,7 @@ type AWS struct {
 
 func (a AWS) complete(keys account, cluster Spec) (AWS, Problems) {
 	// A driver of the program's own may have target groups.
-	if !cluster.UsesAWS() && cluster.Endpoint.Type != EndpointCustom {
+	if !cluster.UsesAWS() && !cluster.Endpoint.Traits().NeedsDriver {
 		return AWS{}, nil
 	}
 	a.account = &keys
@@ -82,18 +82,12 @@ func (a AWS) forPlugin(ctx *pulumi.Context) *aws.ProviderArgs {
 	return args
 }
 
-// connectAWS asks AWS about all that the settings name, before anything is declared there.
+// connectAWS declares a provider, unless the caller has brought one.
 func (f *Foundation) connectAWS(ctx *pulumi.Context, name string, access AWS) (err error) {
 	f.aws = access.account.provider
 	if f.aws == nil {
 		// The ClusterIdentity refuses another region, which would replace the provider and all that it made.
 		f.aws, err = aws.NewProvider(ctx, name, access.forPlugin(ctx), pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{f.clusterIdentity}))
-		if err != nil {
-			return err
-		}
-	}
-	if f.Spec.Endpoint.Type == EndpointAWS {
-		f.awsNetwork, err = awsinfra.Inspect(ctx, f.Spec, f.aws)
 	}
 	return err
 }

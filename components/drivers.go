@@ -1,34 +1,23 @@
 package components
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/slipway/slipway/internal/config/inputs"
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/aws/awsinfra"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// builtInDrivers lacks the types that are served by bareDriver.
-var builtInDrivers = map[EndpointType]EndpointDriver{
-	EndpointHAProxy: haproxyDriver{},
-	EndpointAWS:     awsDriver{},
-	EndpointF5:      f5Driver{},
-}
-
-// chooseDriver takes the program's own for the type custom, and for no other.
-func chooseDriver(endpoint EndpointType, own EndpointDriver) (driver EndpointDriver, problems Problems) {
-	switch {
-	case endpoint == EndpointCustom && own == nil:
-		problems.Add("endpoint.type", "is custom, but the program has no driver for it", "set ClusterArgs.Driver in a program of your own, or choose another type")
-	case endpoint == EndpointCustom:
-		return own, nil
-	case own != nil:
-		problems.Add("endpoint.type", "is not custom, so ClusterArgs.Driver would not be used", "set it to custom")
-	}
-	if driver, ok := builtInDrivers[endpoint]; ok {
-		return driver, problems
-	}
-	return bareDriver{}, problems
+// builtInDrivers has the types that declare resources.
+var builtInDrivers = map[EndpointType]func(*Foundation) EndpointDriver{
+	EndpointHAProxy: func(f *Foundation) EndpointDriver { return haproxyDriver{f} },
+	EndpointAWS:     func(*Foundation) EndpointDriver { return &awsDriver{} },
+	EndpointF5:      func(f *Foundation) EndpointDriver { return f5Driver{f.lifecycle} },
 }
 
 // bareDriver has nothing to declare: the address is held by the control plane's own nodes, or by somebody else.
@@ -38,48 +27,87 @@ func (bareDriver) Provision(*pulumi.Context, string, *DriverArgs, ...pulumi.Reso
 	return &Frontend{}, nil
 }
 
-// haproxyDriver declares the balancers as a pool, so that they are planned, rolled and mended like any other.
-type haproxyDriver struct{}
-
-func (haproxyDriver) Provision(ctx *pulumi.Context, name string, args *DriverArgs, opts ...pulumi.ResourceOption) (*Frontend, error) {
-	pair := &pulumi.ResourceState{}
-	if err := ctx.RegisterComponentResource("slipway:index:HAProxy", name, pair, opts...); err != nil {
-		return nil, err
+// withDriver lets the program's own driver check the settings and add to them. It is given the mistakes that were found in
+// them so far, and returns only its own.
+func withDriver(own EndpointDriver, settings inputs.Settings, found Problems) (_ Spec, problems Problems) {
+	cluster := settings.Cluster
+	switch needed := cluster.Endpoint.Traits().NeedsDriver; {
+	case needed && own == nil:
+		problems.Add("endpoint.type", "is custom, but the program has no driver for it",
+			"set ClusterArgs.Driver in a program of your own, or choose another type")
+		return cluster, problems
+	case !needed && own != nil:
+		problems.Add("endpoint.type", "is not custom, so ClusterArgs.Driver would not be used", "set it to custom")
+		return cluster, problems
 	}
-	pool, _ := args.Spec.Pool(spec.BalancerPool)
-	m := args.foundation.machines(ctx, pair, name+"."+pool.Name, pool)
-	defer m.finish()
-	if err := m.declareVMs(nil); err != nil {
-		return nil, err
+	if validator, ok := own.(Validator); ok {
+		problems = newProblems(validator.Validate(spec.WithDefaults(cluster)), found, settings.Unknown)
 	}
-	if err := m.declareNodes(); err != nil {
-		return nil, err
+	configurer, ok := own.(NodeConfigurer)
+	if !ok || len(found)+len(problems) > 0 {
+		return cluster, problems
 	}
-	return &Frontend{Resources: m.nodeResources()}, ctx.RegisterResourceOutputs(pair, pulumi.Map{})
-}
-
-type f5Driver struct{}
-
-func (f5Driver) Provision(ctx *pulumi.Context, name string, args *DriverArgs, opts ...pulumi.ResourceOption) (*Frontend, error) {
-	tenant := &bareResource{}
-	err := ctx.RegisterResource(wire.TenantType, name, pulumi.Map{"name": pulumi.String(args.Spec.Endpoint.F5.Tenant)}, tenant,
-		append(opts, pulumi.Provider(args.foundation.lifecycle), args.Protect)...)
-	return &Frontend{Resources: []pulumi.Resource{tenant}}, err
-}
-
-type awsDriver struct{}
-
-func (awsDriver) Provision(ctx *pulumi.Context, name string, args *DriverArgs, opts ...pulumi.ResourceOption) (*Frontend, error) {
-	f := args.foundation
-	made, err := awsinfra.NewEndpoint(ctx, name, awsinfra.EndpointArgs{
-		Cluster: args.Spec, ClusterID: args.ClusterID, Network: f.awsNetwork, Protect: args.Protect,
-	}, append(opts, pulumi.Provider(f.aws))...)
+	const field = "NodeConfig"
+	config, err := configurer.ConfigureNodes(cluster)
+	if several, ok := errors.AsType[Problems](err); ok {
+		return cluster, several
+	}
 	if err != nil {
-		return nil, err
+		problems.AddError(field, err)
+		return cluster, problems
 	}
-	apiAddress := &Frontend{Host: made.Host, PublicHost: made.PublicHost, Names: made.Names, Resources: made.Resources}
-	for _, group := range made.TargetGroups {
-		apiAddress.TargetGroups = append(apiAddress.TargetGroups, TargetGroup{ARN: group.ARN, Pool: group.Pool, API: group.API, OutsideVPC: group.OutsideVPC})
+	return spec.AddToControlPlane(cluster, field, spec.Extras{
+		Files: config.Files, PreKubeadmCommands: config.PreKubeadmCommands, PostKubeadmCommands: config.PostKubeadmCommands,
+	})
+}
+
+// newProblems leaves out those about a field that has no usable value.
+func newProblems(problems, found Problems, unknown []string) Problems {
+	unusable := slices.Clone(unknown)
+	for _, problem := range found {
+		unusable = append(unusable, problem.Field)
 	}
-	return apiAddress, nil
+	return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool {
+		return p.Field != "" && slices.ContainsFunc(unusable, func(field string) bool { return field != "" && spec.Overlaps(field, p.Field) })
+	})
+}
+
+// startDriver chooses the built-in driver unless the program has its own, and lets it inspect what it will use.
+func (f *Foundation) startDriver(ctx *pulumi.Context, name string, access AWS) error {
+	if builtIn, ok := builtInDrivers[f.Spec.Endpoint.Type]; ok {
+		f.driver = builtIn(f)
+	}
+	if f.driver == nil {
+		f.driver = bareDriver{}
+	}
+	f.driverArgs = DriverArgs{
+		Spec: f.Spec, ClusterID: f.clusterIdentity.ClusterID, Protect: protection(f.Spec), VSphereProvider: f.vsphere,
+		Backends:    derive[pulumi.StringArrayOutput](f.machinePlan, backendsOf),
+		awsProvider: sync.OnceValues(func() (pulumi.ProviderResource, error) { return f.awsForDriver(ctx, name, access) }),
+	}
+	if inspector, ok := f.driver.(Inspector); ok {
+		return inspector.Inspect(ctx, new(f.driverArgs))
+	}
+	return nil
+}
+
+func backendsOf(machinePlan wire.MachinePlanState) []string {
+	backends := []string{}
+	for _, address := range machinePlan.Plan.ControlPlaneBlock {
+		backends = append(backends, address.String())
+	}
+	return backends
+}
+
+func (f *Foundation) awsForDriver(ctx *pulumi.Context, name string, access AWS) (pulumi.ProviderResource, error) {
+	if f.aws != nil {
+		return f.aws, nil
+	}
+	if access.Region == "" {
+		return nil, Problem{Field: "aws:region", Message: "is not set", Remedy: "run `pulumi config set aws:region`, or set AWS_REGION"}
+	}
+	if err := f.connectAWS(ctx, name, access); err != nil {
+		return nil, fmt.Errorf("declaring the AWS provider: %w", err)
+	}
+	return f.aws, nil
 }

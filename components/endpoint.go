@@ -52,28 +52,22 @@ func NewEndpoint(ctx *pulumi.Context, name string, args *EndpointArgs, opts ...p
 
 // provision declares what serves the endpoint.
 func (e *Endpoint) provision(ctx *pulumi.Context, name string, f *Foundation) error {
-	e.foundation = f
-	e.Backends = derive[pulumi.StringArrayOutput](f.machinePlan, func(machinePlan wire.MachinePlanState) []string {
-		backends := []string{}
-		for _, address := range machinePlan.Plan.ControlPlaneBlock {
-			backends = append(backends, address.String())
-		}
-		return backends
-	})
-
+	e.foundation, e.Backends = f, f.driverArgs.Backends
 	own := []pulumi.ResourceOption{pulumi.Parent(e), pulumi.DependsOn(f.ready)}
-	apiAddress, err := f.driver.Provision(ctx, name, &DriverArgs{
-		Spec: f.Spec, ClusterID: f.clusterIdentity.ClusterID, Backends: e.Backends, Protect: protection(f.Spec), foundation: f,
-	}, slices.Clone(own)...)
+	served, err := f.driver.Provision(ctx, name, new(f.driverArgs), slices.Clone(own)...)
 	if err != nil {
 		return err
 	}
-	if apiAddress == nil {
+	if served == nil {
 		return errors.New("the endpoint's driver returned no Frontend")
 	}
+	properties, err := served.inputs(f.Spec)
+	if err != nil {
+		return err
+	}
 	e.apiEndpoint = &apiEndpointResource{}
-	err = register(ctx, wire.APIEndpointType, name, apiAddress.inputs(f.Spec), e.apiEndpoint,
-		append(own, pulumi.Provider(f.lifecycle), protection(f.Spec), pulumi.DependsOn(apiAddress.Resources), f.attachments(ctx, name, own))...)
+	err = register(ctx, wire.APIEndpointType, name, properties, e.apiEndpoint,
+		append(own, pulumi.Provider(f.lifecycle), protection(f.Spec), pulumi.DependsOn(served.Resources), f.attachments(ctx, name, own))...)
 	if err != nil {
 		return err
 	}
@@ -105,14 +99,14 @@ func (f *Foundation) attachments(ctx *pulumi.Context, name string, opts []pulumi
 }
 
 // inputs are a wire.APIEndpointInputs.
-func (f Frontend) inputs(cluster Spec) pulumi.Map {
+func (f Frontend) inputs(cluster Spec) (_ pulumi.Map, err error) {
 	inputs := pulumi.Map{"name": pulumi.String(cluster.Name)}
 	// The provider takes note of it and drops it, so it is never a change.
 	if len(cluster.AllowVolumeLoss) > 0 {
 		inputs[spec.VolumeLossField] = pulumi.ToStringArray(cluster.AllowVolumeLoss)
 	}
 	if cluster.IsHosted() {
-		return inputs
+		return inputs, nil
 	}
 	if f.Host == nil {
 		f.Host = pulumi.String(cluster.Endpoint.Host)
@@ -128,5 +122,12 @@ func (f Frontend) inputs(cluster Spec) pulumi.Map {
 		})
 	}
 	inputs["targetGroups"] = groups
-	return inputs
+	if f.Members == nil {
+		return inputs, nil
+	}
+	if len(f.TargetGroups) > 0 {
+		return nil, errors.New("the endpoint's driver returned both Frontend.TargetGroups and Frontend.Members; keep one")
+	}
+	inputs[wire.MembersField], err = f.Members.input(cluster)
+	return inputs, err
 }

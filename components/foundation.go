@@ -37,9 +37,10 @@ type Foundation struct {
 	// givenVCenter is the program's own argument, which an added pool inherits.
 	givenVCenter VCenter
 
-	driver    EndpointDriver
-	hooks     Hooks
-	firstBoot map[string]FirstBoot
+	driver     EndpointDriver
+	driverArgs DriverArgs
+	hooks      Hooks
+	firstBoot  map[string]FirstBoot
 	// kubeconfig is an external control plane's.
 	kubeconfig pulumi.StringOutput
 	cloud      cloudAccess
@@ -56,9 +57,8 @@ type Foundation struct {
 	vsphere   pulumi.ProviderResource
 
 	// These are set only if the cluster uses AWS.
-	aws        pulumi.ProviderResource
-	awsNetwork awsinfra.Network
-	iam        []pulumi.Resource
+	aws pulumi.ProviderResource
+	iam []pulumi.Resource
 }
 
 // NewFoundation checks a cluster's settings and declares its identity and its ledger.
@@ -80,7 +80,7 @@ func newFoundation(ctx *pulumi.Context, name string, args *ClusterArgs, joined *
 	}
 	vcenter, vcenterProblems := args.VCenter.complete(vsphereAccount, cluster)
 	access, awsProblems := args.AWS.complete(awsAccount, cluster)
-	driver, driverProblems := chooseDriver(cluster.Endpoint.Type, args.Driver)
+	cluster, driverProblems := withDriver(args.Driver, settings, problems)
 	pending := wire.Pending{FromOutputs: settings.FromOutputs, Unknown: settings.Unknown}
 	opts = append(slices.Clip(opts), document.After())
 	if joined != nil && len(problems) == 0 {
@@ -92,7 +92,7 @@ func newFoundation(ctx *pulumi.Context, name string, args *ClusterArgs, joined *
 		return nil, err
 	}
 
-	f := &Foundation{Spec: cluster, pending: pending, givenVCenter: args.VCenter, driver: driver, hooks: args.Hooks, started: time.Now()}
+	f := &Foundation{Spec: cluster, pending: pending, givenVCenter: args.VCenter, driver: args.Driver, hooks: args.Hooks, started: time.Now()}
 	f.clones = make(chan struct{}, cluster.Bootstrap.ConcurrentClones)
 	f.IAMRoles = pulumi.StringMap{}.ToStringMapOutput()
 	if cluster.IAM != nil {
@@ -193,6 +193,9 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 			return err
 		}
 	}
+	if err := f.startDriver(ctx, name, access); err != nil {
+		return err
+	}
 	if f.ready, err = f.hooks.BeforeProvision.run(ctx, Stage{Foundation: f}, machinePlan); err != nil || f.Spec.IAM == nil {
 		return err
 	}
@@ -205,7 +208,7 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	if err := ctx.RegisterResource(wire.ProviderType, name+"-planner", config, planner, parent, hiddenOutputs("vcenter")); err != nil {
 		return nil, err
 	}
-	fixed, err := fieldsToPlanner(identityInputs(f.Spec, region))
+	fixed, err := fieldsToPlanner(f.identityInputs(region))
 	if err != nil {
 		return nil, err
 	}

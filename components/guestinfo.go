@@ -37,7 +37,7 @@ func (m *machines) extraConfig(p planned, clusterID string, machinePlan wire.Mac
 	return keys, err
 }
 
-// firstToTake returns the virtual address for a founder and for its balancers, and zero for any other machine.
+// firstToTake returns the virtual address for the node that starts the cluster and for that cluster's balancers, and zero for any other machine.
 func (m *machines) firstToTake(p planned) (virtual netip.Addr) {
 	name, _ := machine.ParseName(m.Spec.Name, p.Name)
 	if p.initializing && (m.pool.Balancer || m.Spec.Endpoint.IsVirtual() && name.IsControlPlane() && name.Index == 0) {

@@ -89,7 +89,7 @@ func diagram(f Forecast) string {
 		switch {
 		case pool.Name == spec.ControlPlanePool:
 			fmt.Fprintf(&text, "  endpoint --> pool%d\n", i)
-		case pool.Name == spec.BalancerPool && f.Endpoint == string(spec.EndpointHAProxy):
+		case pool.Name == spec.BalancerPool && spec.Endpoint{Type: spec.EndpointType(f.Endpoint)}.Traits().OnBalancerVMs:
 			fmt.Fprintf(&text, "  endpoint -.- pool%d\n", i)
 		default:
 			fmt.Fprintf(&text, "  pool%d --> endpoint\n", i)

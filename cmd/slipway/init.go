@@ -28,7 +28,7 @@ var questions = [][3]string{
 	{"kubernetes-version", "the image's version of Kubernetes (such as v1.36.8)"},
 	{"subnet", "the nodes' subnet, such as 10.20.0.0/24"}, {"gateway", "the gateway"}, {"dns", "the DNS servers, with commas between them"},
 	{"addresses", "the range for the nodes, such as 10.20.0.20-10.20.0.49"}, {"endpoint", "a free address for the API, outside that range"},
-	{"endpoint-type", "what holds that address", string(spec.EndpointKubeVIP)}, {"pod-network", "the pod network", string(spec.CNIFlannel)},
+	{"endpoint-type", "what holds that address", string(spec.DefaultEndpointType)}, {"pod-network", "the pod network", string(spec.CNIFlannel)},
 	{"pod-subnet", "a range for pods that your site does not use, such as 172.20.0.0/16"},
 	{"service-subnet", "a range for Services that your site does not use, such as 172.21.0.0/16"},
 }
@@ -212,7 +212,7 @@ func (i *interview) fill(ctx context.Context, config map[string]string, d *draft
 // design asks about the cluster itself.
 func (i *interview) design(d *draft) error {
 	d.Endpoint = map[string]string{
-		"host": i.answer("endpoint", ""), "type": i.oneOf("endpoint-type", string(spec.EndpointKubeVIP), string(spec.EndpointKeepalived)),
+		"host": i.answer("endpoint", ""), "type": i.oneOf("endpoint-type", spec.VirtualEndpointTypes()...),
 	}
 	d.CNI.Type = spec.CNIType(i.oneOf("pod-network", string(spec.CNIFlannel), string(spec.CNICilium), string(spec.CNICalico)))
 	controlPlanes, workers := i.number("control-planes"), i.number("workers")

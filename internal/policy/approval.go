@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/aws"
 )
 
 type tags struct {
@@ -27,7 +28,7 @@ var requiredTags = rule[tags]{
 			}
 		}
 		for _, key := range o.AWSKeys {
-			if aws := c.Endpoint.AWS; aws != nil && aws.Tags[key] == "" {
+			if aws.LacksTag(c.Endpoint, key) {
 				found.Add("endpoint.aws.tags", "lacks "+key, "add it")
 			}
 		}

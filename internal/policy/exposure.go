@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/aws"
 )
 
 type exposure struct {
@@ -26,24 +27,8 @@ var apiNotPublic = rule[exposure]{
 }
 
 func (o exposure) balancers(c spec.Cluster, found *spec.Problems) {
-	aws := c.Endpoint.AWS
-	if aws == nil {
-		return
-	}
-	check := func(field string, rules []spec.IngressRule) {
-		for i, rule := range rules {
-			o.ranges(fmt.Sprintf("%s.ingress[%d].cidrs", field, i), rule.CIDRs, found)
-		}
-	}
-	for _, side := range aws.Sides() {
-		field, balancer := "endpoint.aws."+string(side), aws.Balancer(side)
-		check(field, balancer.Ingress)
-		for i, listener := range balancer.Listeners {
-			toControlPlane := listener.Pool == "" || listener.Pool == spec.ControlPlanePool
-			if toControlPlane && listener.TargetPort == spec.APIServerPort {
-				check(fmt.Sprintf("%s.listeners[%d]", field, i), listener.Ingress)
-			}
-		}
+	for _, opening := range aws.Openings(c.Endpoint) {
+		o.ranges(opening.Field, opening.Ranges, found)
 	}
 }
 

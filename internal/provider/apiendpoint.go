@@ -7,16 +7,18 @@ import (
 	"slices"
 
 	p "github.com/pulumi/pulumi-go-provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint"
 	"github.com/slipway/slipway/internal/endpoint/balancer"
-	"github.com/slipway/slipway/internal/endpoint/f5"
+	"github.com/slipway/slipway/internal/endpoint/base"
+	"github.com/slipway/slipway/internal/endpoint/custom/commands"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // apiEndpoint stands between an endpoint's resources and all that uses the cluster. It refuses an address that
-// has moved, keeps the target groups' members right, and waits for an external control plane.
+// has moved, keeps the members of a driver's balancer right, and waits for an external control plane.
 type apiEndpoint struct{ *lifecycleProvider }
 
 // isKnown is false in a preview that makes or replaces a part of the balancer.
@@ -45,8 +47,11 @@ func (f apiEndpoint) create(ctx context.Context, in wire.APIEndpointInputs, prev
 		return state, errors.New("the endpoint's driver returned no host; set Frontend.Host, or endpoint.host")
 	}
 	state.URL, state.Server = in.APIAddress.PublicURL(), in.APIAddress.ForSlipway(c.Cluster.Endpoint).URL()
-	if err := c.CheckAPIAddress(ctx, in.APIAddress); err != nil || preview || len(in.TargetGroups) == 0 {
+	if err := c.CheckAPIAddress(ctx, in.APIAddress); err != nil || preview {
 		return state, err
+	}
+	if len(in.TargetGroups) == 0 && !f.hasMemberCommands() {
+		return state, nil
 	}
 	return state, c.syncBalancer(ctx)
 }
@@ -64,10 +69,12 @@ func (f apiEndpoint) diff(ctx context.Context, in wire.APIEndpointInputs, old wi
 		return changes{"front": p.Update}, nil
 	case !slices.Equal(in.TargetGroups, old.TargetGroups):
 		return changes{"targetGroups": p.Update}, nil
-	case len(in.TargetGroups) == 0:
-		return nil, nil
+	case len(in.TargetGroups) > 0:
+		return c.balancerDrift(ctx, "targetGroups")
+	case f.hasMemberCommands():
+		return c.balancerDrift(ctx, wire.MembersField)
 	}
-	return c.balancerDrift(ctx, "targetGroups")
+	return nil, nil
 }
 
 func sameAPIAddress(a, b machine.APIAddress) bool {
@@ -88,8 +95,8 @@ func (c *cluster) syncBalancer(ctx context.Context) error {
 	return c.Balancer.Sync(ctx, members)
 }
 
-// balancerDrift shows a balancer that was changed by hand, or left behind by a killed update, as a change to a property.
-func (c *cluster) balancerDrift(ctx context.Context, property string) (changes, error) {
+// balancerDrift shows a balancer that was changed by hand, or left behind by a killed update, as a change to an input.
+func (c *cluster) balancerDrift(ctx context.Context, input string) (changes, error) {
 	members, err := c.Members(ctx)
 	if err != nil {
 		return nil, err
@@ -97,20 +104,43 @@ func (c *cluster) balancerDrift(ctx context.Context, property string) (changes, 
 	if drifted, err := c.Balancer.Drifted(ctx, members); err != nil || !drifted {
 		return nil, err
 	}
-	return changes{property: p.Update}, nil
+	return changes{input: p.Update}, nil
 }
 
 // balancer is nil for an endpoint whose members are not set through an API. The caller holds the lock.
 func (s *lifecycleProvider) balancer(ctx context.Context) (balancer.Balancer, error) {
-	switch endpoint := s.config.Cluster.Endpoint; {
-	case endpoint.Type == spec.EndpointF5:
-		return f5.New(endpoint, s.identity.ID)
-	case s.apiEndpoint != nil && len(s.apiEndpoint.TargetGroups) > 0:
-		return s.outside.TargetGroups(ctx, s.config.AWS, s.apiEndpoint.TargetGroups)
-	case s.apiEndpoint == nil && (endpoint.Type == spec.EndpointAWS || endpoint.Type == spec.EndpointCustom):
+	return endpoint.Of(s.config.Cluster.Endpoint).Balancer(ctx, base.Access{ClusterID: s.identity.ID, FromDriver: s.driversBalancer})
+}
+
+// driversBalancer is the one that the program's Frontend describes.
+func (s *lifecycleProvider) driversBalancer(ctx context.Context) (balancer.Balancer, error) {
+	switch {
+	case s.apiEndpoint == nil:
 		return unknownBalancer{}, nil
+	case len(s.apiEndpoint.TargetGroups) > 0:
+		return s.outside.TargetGroups(ctx, s.config.AWS, s.apiEndpoint.TargetGroups)
+	case s.members != nil:
+		return commands.New(*s.members), nil
 	}
 	return nil, nil
+}
+
+// noteMembers learns a driver's commands, which are nil while a preview does not know all of them. They stay out of state,
+// so no credential of theirs is stored, a new one is no change, and nothing that state holds is ever run.
+func (s *lifecycleProvider) noteMembers(input property.Value) error {
+	members, err := wire.Convert[*balancer.Commands](plainOf(input))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if members != nil {
+		s.members, s.opened = members, nil
+	}
+	return err
+}
+
+func (s *lifecycleProvider) hasMemberCommands() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.members != nil
 }
 
 // unknownBalancer keeps a node from joining or leaving behind the back of a balancer that this run has not seen.

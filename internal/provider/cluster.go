@@ -109,7 +109,7 @@ func (c *cluster) connectExternal(kubeconfig string) error {
 
 // bypassDeadBalancers asks a control plane directly, so that one plan can replace lost balancers and lost nodes.
 func (c *cluster) bypassDeadBalancers(ctx context.Context) error {
-	if c.Cluster.Endpoint.Type != spec.EndpointHAProxy {
+	if !c.Cluster.Endpoint.Traits().OnBalancerVMs {
 		return nil
 	}
 	vms, err := c.fleet.List(ctx, lifecycle.Everything)
@@ -118,7 +118,7 @@ func (c *cluster) bypassDeadBalancers(ctx context.Context) error {
 	if err != nil || i < 0 || slices.ContainsFunc(vms, func(vm machine.VM) bool { return c.Cluster.IsBalancer(vm.Name.Pool) }) {
 		return err
 	}
-	return c.connect(spec.Endpoint{Type: spec.EndpointExternal, Host: vms[i].Status.Address.String(), Port: spec.APIServerPort})
+	return c.connect(spec.DirectEndpoint(vms[i].Status.Address.String(), spec.APIServerPort))
 }
 
 // machine opens the cluster and parses one of its names.

@@ -179,7 +179,7 @@ func (a clusterIdentity) takeLeave(ctx context.Context, old wire.IdentityState, 
 		}
 		// The ClusterIdentity's own URL always has a port.
 		port, _ := strconv.Atoi(server.Port())
-		endpoint := spec.Endpoint{Type: spec.EndpointExternal, Host: server.Hostname(), Port: port}
+		endpoint := spec.DirectEndpoint(server.Hostname(), port)
 		c, err := a.open(ctx, spec.Cluster{Name: old.Name, Endpoint: endpoint}, identity, fleet)
 		if err == nil {
 			err = c.CheckSeen(ctx, false)

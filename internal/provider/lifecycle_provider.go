@@ -11,6 +11,7 @@ import (
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint/balancer"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
@@ -27,6 +28,8 @@ type lifecycleProvider struct {
 	// apiEndpoint and volumeLoss, which is allowVolumeLoss, are what the program has declared in this run.
 	apiEndpoint *wire.APIEndpointInputs
 	volumeLoss  []string
+	// members are the commands of the driver that has declared the endpoint.
+	members *balancer.Commands
 
 	// declared holds the resources that the program still wants, by type and name.
 	declared sync.Map
@@ -85,6 +88,9 @@ func (l *lifecycleProvider) checkAPIEndpoint(inputs property.Map) (property.Map,
 		return inputs, err
 	}
 	l.noteAPIEndpoint(in)
+	if err := l.noteMembers(inputs.Get(wire.MembersField)); err != nil {
+		return inputs, err
+	}
 
 	allowed, err := wire.Convert[[]string](plainOf(inputs.Get(spec.VolumeLossField)))
 	l.mu.Lock()
@@ -92,7 +98,7 @@ func (l *lifecycleProvider) checkAPIEndpoint(inputs property.Map) (property.Map,
 	if len(allowed) > 0 && !slices.Equal(allowed, l.volumeLoss) {
 		l.volumeLoss, l.opened = allowed, nil
 	}
-	return inputs.Delete(spec.VolumeLossField), err
+	return inputs.Delete(spec.VolumeLossField, wire.MembersField), err
 }
 
 // isDeclared tells the Delete that follows a --replace from a real one: the same name is still wanted.

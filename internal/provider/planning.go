@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/clients/vcenter"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/endpoint"
 	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/planner"
@@ -150,8 +151,8 @@ func (l *machinePlanResource) checkNewEndpoint(ctx context.Context, g *planning)
 	if g.cluster != nil {
 		clusterID = g.identity.ID
 	}
-	if !pending.Lacks("endpoint.f5") {
-		problems = checkTenant(ctx, settings.Endpoint, clusterID)
+	if !pending.Lacks("endpoint." + string(settings.Endpoint.Type)) {
+		problems = endpoint.Of(settings.Endpoint).Preflight(ctx, clusterID)
 	}
 	if g.request.Surroundings.Neighbours.Endpoint == "" {
 		// Another cluster's VMs may be hidden from this account, or in another vCenter.

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint/kubevip"
 	"github.com/slipway/slipway/internal/testutil/must"
 	"github.com/slipway/slipway/tests/harness"
 )
@@ -56,7 +56,7 @@ func checkStall(t *testing.T, s *harness.Stack) {
 		t.Errorf("etcd did not stall: the longest gap was %s", writer.Gap)
 	}
 
-	stored, err := s.Client(t).CoordinationV1().Leases(metav1.NamespaceSystem).Get(t.Context(), vip.KubeVIPLease, metav1.GetOptions{})
+	stored, err := s.Client(t).CoordinationV1().Leases(metav1.NamespaceSystem).Get(t.Context(), kubevip.Lease, metav1.GetOptions{})
 	must.Succeed(t, err)
 	if now := harness.HolderOf(t, s.Endpoint.Host); now != holder || *stored.Spec.HolderIdentity != holder {
 		t.Errorf("%s had the address; now %s has it, and %s the lease", holder, now, *stored.Spec.HolderIdentity)

@@ -30,7 +30,7 @@ func flannelValues(cluster spec.Cluster, record Record) values {
 	if record.Port != 0 {
 		daemon["backendPort"] = record.Port
 	}
-	if record.Edition > 0 && v4.IsValid() && cluster.Endpoint.Type == spec.EndpointKeepalived {
+	if record.Edition > 0 && v4.IsValid() && cluster.Endpoint.Traits().PermanentAddress {
 		// Left alone, flannel prefers a permanent address to a leased one, and so ends its tunnel at the virtual address.
 		// With this it takes the default route's source.
 		daemon["args"] = []any{"--ip-masq", "--kube-subnet-mgr", "--iface-can-reach=" + elsewhere}

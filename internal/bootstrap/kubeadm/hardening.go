@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint/base"
 )
 
 // Both files lie among the keys, which kubeadm mounts into the API server.
@@ -24,7 +24,7 @@ const (
 var defaultAuditPolicy = spec.Values{
 	"omitStages": []string{"RequestReceived"},
 	"rules": []spec.Values{
-		{"level": "None", "nonResourceURLs": []string{"/healthz*", "/livez*", "/readyz*", "/version", vip.WithdrawnPath + "*"}},
+		{"level": "None", "nonResourceURLs": []string{"/healthz*", "/livez*", "/readyz*", "/version", base.WithdrawnPath + "*"}},
 		{"level": "None", "verbs": []string{"get", "update"}, "resources": []spec.Values{{"group": "coordination.k8s.io", "resources": []string{"leases"}}}},
 		{"level": "Metadata"},
 	},

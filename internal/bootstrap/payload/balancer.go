@@ -6,13 +6,14 @@ import (
 	"strconv"
 
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint"
+	"github.com/slipway/slipway/internal/endpoint/base"
 )
 
 //go:embed balance.sh
 var balancerScript []byte
 
-// Balancer describes the payload of one of the endpoint type haproxy's machines. It holds none of the cluster's keys.
+// Balancer describes the payload of a machine of the pool lb. It holds none of the cluster's keys.
 type Balancer struct {
 	Cluster  spec.Cluster
 	Name     string
@@ -26,11 +27,9 @@ type Balancer struct {
 
 // Archive returns the payload as a gzipped tar.
 func (b Balancer) Archive() ([]byte, error) {
-	haproxy, err := vip.HAProxyConfig(b.Cluster.Endpoint, b.Backends)
-	if err != nil {
-		return nil, err
-	}
-	keepalived, err := vip.KeepalivedConfig(b.Cluster.Endpoint, b.Name, b.Address)
+	own, err := endpoint.Of(b.Cluster.Endpoint).BalancerFiles(base.BalancerVM{
+		Name: b.Name, Address: b.Address, Backends: b.Backends, Authority: b.Authority,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -38,11 +37,5 @@ func (b Balancer) Archive() ([]byte, error) {
 	if b.Prove {
 		files = append(files, secret("proof", strconv.Itoa(b.Cluster.Endpoint.Port)))
 	}
-	return pack(balancerScript, files, []file{
-		{vip.HAProxyConfigFile, 0o644, haproxy},
-		{vip.HAProxyAuthorityFile, 0o644, []byte(b.Authority)},
-		{vip.KeepalivedConfigFile, 0o644, keepalived},
-		{vip.KeepalivedCheckFile, 0o755, []byte(vip.HAProxyCheck)},
-		{vip.KeepalivedOrderFile, 0o644, []byte(vip.KeepalivedOrder)},
-	}, nil)
+	return pack(balancerScript, files, endpointFiles(own), nil)
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint/haproxy"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
@@ -43,7 +43,7 @@ func TestABalancerInstallsItsPackagesBeforeTheirConfiguration(t *testing.T) {
 for last; do :; done
 [ "$last" = update ] || cp "$GUEST/$last" "$GUEST/bin"`)
 		n.expectSuccess(n.start(balancer(t, false)))
-		if !n.Has("bin/haproxy") || !n.Has("bin/keepalived") || !strings.Contains(n.Read("root"+vip.HAProxyConfigFile), "10.20.0.20:6443") {
+		if !n.Has("bin/haproxy") || !n.Has("bin/keepalived") || !strings.Contains(n.Read("root"+haproxy.ConfigFile), "10.20.0.20:6443") {
 			t.Errorf("%s: a package or its configuration is missing after %q", manager, n.Calls(""))
 		}
 	}

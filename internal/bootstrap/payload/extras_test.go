@@ -13,7 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/guest"
 	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint/kubevip"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
@@ -126,7 +126,7 @@ func TestAControlPlaneLoadsLVSsModulesNowAndAtEveryBoot(t *testing.T) {
 		n := newNode(t)
 		n.expectSuccess(n.start(request(t, role, spec.EndpointKubeVIP, withLVS)))
 		n.expectCalls(want, load)
-		if got := n.Read("root/etc/modules-load.d/slipway.conf"); (got == vip.LVSModules) != (role != worker) {
+		if got := n.Read("root/etc/modules-load.d/slipway.conf"); (got == kubevip.LVSModules) != (role != worker) {
 			t.Errorf("at boot the %s loads %q", role, got)
 		}
 	}

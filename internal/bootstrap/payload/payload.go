@@ -5,14 +5,14 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strconv"
 
 	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint"
+	"github.com/slipway/slipway/internal/endpoint/base"
 )
 
 //go:embed run.sh
@@ -37,11 +37,15 @@ type Snapshot struct {
 
 // Archive returns the payload as a gzipped tar. It holds secrets.
 func (r Request) Archive() ([]byte, error) {
-	files, err := r.settings()
+	setup, err := r.endpointSetup()
 	if err != nil {
 		return nil, err
 	}
-	before, after, err := r.hostFiles()
+	files, err := r.settings(setup)
+	if err != nil {
+		return nil, err
+	}
+	before, after, err := r.hostFiles(setup)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +53,7 @@ func (r Request) Archive() ([]byte, error) {
 }
 
 // settings are the files that run.sh reads.
-func (r Request) settings() ([]file, error) {
+func (r Request) settings(setup base.Setup) ([]file, error) {
 	mode, render := "join", kubeadm.Join
 	if r.Init {
 		mode, render = "init", kubeadm.Init
@@ -70,16 +74,17 @@ func (r Request) settings() ([]file, error) {
 		mode = "restore"
 		files = append(files, secret("snapshot-batches", strconv.Itoa(r.Snapshot.Batches)), secret("snapshot-sha256", r.Snapshot.SHA256))
 	}
-	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.Type == spec.EndpointKeepalived {
+	if setup.StartsKeepalived {
 		files = append(files, secret("keepalived", ""))
 	}
-	if modules := r.modules(); modules != "" {
+	if modules := r.modules(setup); modules != "" {
 		files = append(files, secret("modules", modules))
 	}
 	if address := cmp.Or(r.Node.IPv6, r.Node.Address); address.Is6() {
 		files = append(files, secret("ipv6", address.String()))
 	}
-	if files = append(files, wayOut(r.Cluster)...); changesRuntime(r.Cluster) {
+	files = append(files, wayOut(r.Cluster)...)
+	if changesRuntime(r.Cluster) {
 		files = append(files, secret("runtime", r.Cluster.ImageRepository))
 	}
 	if len(r.Cluster.Registries) > 0 {
@@ -91,14 +96,11 @@ func (r Request) settings() ([]file, error) {
 }
 
 // modules lists, one to a line, those of the kernel that the node needs and cannot count on its template to load.
-func (r Request) modules() (list string) {
+func (r Request) modules(setup base.Setup) (list string) {
 	if r.Cluster.CNI.Type == spec.CNIFlannel {
 		list = "br_netfilter\n"
 	}
-	if r.Node.Pool.IsControlPlane() && r.Cluster.Endpoint.UsesLVS() {
-		list += vip.LVSModules
-	}
-	return list
+	return list + setup.Modules
 }
 
 // commandFiles are named so that the shell lists them in order.
@@ -110,7 +112,7 @@ func commandFiles(stage string, commands []spec.Text) (files []file) {
 }
 
 // hostFiles are installed before and after kubeadm runs. A worker gets no key of the cluster's.
-func (r Request) hostFiles() (before, after []file, err error) {
+func (r Request) hostFiles(setup base.Setup) (before, after []file, err error) {
 	discovery, err := r.Identity.Discovery(r.Cluster.Endpoint.URL())
 	if err != nil {
 		return nil, nil, err
@@ -147,8 +149,7 @@ func (r Request) hostFiles() (before, after []file, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	early, after, err := endpointFiles(r.Cluster.Endpoint, r.Node.Name, r.Node.Address, r.Init)
-	return slices.Concat(before, server, early), after, err
+	return slices.Concat(before, server, endpointFiles(setup.Before)), endpointFiles(setup.After), nil
 }
 
 // apiServerFiles are those that the spec's settings for the API server refer to.
@@ -170,23 +171,17 @@ func apiServerFiles(cluster spec.Cluster) (files []file, err error) {
 	return files, err
 }
 
-func endpointFiles(endpoint spec.Endpoint, name string, address netip.Addr, found bool) (before, after []file, err error) {
-	switch endpoint.Type {
-	case spec.EndpointKeepalived:
-		config, err := vip.KeepalivedConfig(endpoint, name, address)
-		return []file{{vip.KeepalivedConfigFile, 0o644, config}, {vip.KeepalivedCheckFile, 0o755, vip.KeepalivedCheck}}, nil, err
-	case spec.EndpointKubeVIP:
-		// admin.conf has no rights until init grants them, through the address that kube-vip needs rights to claim.
-		if found {
-			manifest, err := vip.KubeVIPManifest(endpoint, name, vip.SuperAdminKubeconfig)
-			if err != nil {
-				return nil, nil, err
-			}
-			before = append(before, file{vip.KubeVIPManifestFile, 0o600, manifest})
-		}
-		manifest, err := vip.KubeVIPManifest(endpoint, name, vip.AdminKubeconfig)
-		return before, []file{{vip.KubeVIPManifestFile, 0o600, manifest}}, err
-	default:
-		return nil, nil, nil
+// endpointSetup is empty for a worker.
+func (r Request) endpointSetup() (base.Setup, error) {
+	if !r.Node.Pool.IsControlPlane() {
+		return base.Setup{}, nil
 	}
+	return endpoint.Of(r.Cluster.Endpoint).NodeSetup(base.Node{Name: r.Node.Name, Address: r.Node.Address, Init: r.Init})
+}
+
+func endpointFiles(own []base.File) (files []file) {
+	for _, f := range own {
+		files = append(files, file{f.Path, f.Mode, f.Content})
+	}
+	return files
 }

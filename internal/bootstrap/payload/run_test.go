@@ -17,7 +17,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/guest"
 	"github.com/slipway/slipway/internal/bootstrap/guest/guesttest"
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint/kubevip"
 )
 
 // node is a guest on which the real run.sh runs.
@@ -98,15 +98,15 @@ func TestTheAgentRunsARealPayload(t *testing.T) {
 
 // With admin.conf, the first kube-vip would wait for rights that init can only grant through its address.
 func TestOnlyTheFoundersKubeVIPIsSuperAdminAndOnlyDuringInit(t *testing.T) {
-	const manifest = "root" + vip.KubeVIPManifestFile
+	const manifest = "root" + kubevip.ManifestFile
 	for role, superDuring := range map[string]bool{initNode: true, joiner: false} {
 		n := newNode(t)
 		n.Kubeadm(`cat "$GUEST/` + manifest + `" >"$GUEST/during" || :`)
 		n.expectSuccess(n.start(request(t, role, spec.EndpointKubeVIP)))
-		if during := n.Read("during"); strings.Contains(during, "path: "+vip.SuperAdminKubeconfig) != superDuring || !superDuring && during != "" {
+		if during := n.Read("during"); strings.Contains(during, "path: "+kubevip.SuperAdminKubeconfig) != superDuring || !superDuring && during != "" {
 			t.Errorf("while kubeadm runs, the %s has\n%s", role, during)
 		}
-		if after := n.Read(manifest); !strings.Contains(after, "path: "+vip.AdminKubeconfig) || strings.Contains(after, "super-admin") {
+		if after := n.Read(manifest); !strings.Contains(after, "path: "+kubevip.AdminKubeconfig) || strings.Contains(after, "super-admin") {
 			t.Errorf("afterwards the %s has\n%s", role, after)
 		}
 	}

@@ -2,16 +2,11 @@ package kube
 
 import (
 	"context"
-	"errors"
-	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/slipway/slipway/internal/clients/wait"
-	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint"
 )
 
 // Configure stores the ClusterConfiguration from which a joining control plane takes its version and flags.
@@ -44,23 +39,7 @@ func (c *Client) CheckInitialized(ctx context.Context, initNode string) error {
 	return c.CheckEndpoint(ctx, initNode)
 }
 
-// CheckEndpoint fails until a control plane can hold the virtual address. keepalived is checked in the guest.
-// On the founder, kube-vip restarts with fewer rights after init, and drops the address meanwhile.
+// CheckEndpoint fails until a control plane can take its part in the endpoint. It makes one attempt.
 func (c *Client) CheckEndpoint(ctx context.Context, node string) error {
-	if c.endpoint.Type != spec.EndpointKubeVIP {
-		return nil
-	}
-	pod, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).Get(ctx, "kube-vip-"+node, metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	if err := c.containerFault(ctx, *pod); err != nil {
-		return wait.Fault(err)
-	}
-	if pod.Status.Phase != corev1.PodRunning || !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-		return v.HostPath != nil && v.HostPath.Path == vip.AdminKubeconfig
-	}) {
-		return errors.New("kube-vip has not started yet")
-	}
-	return nil
+	return endpoint.Of(c.endpoint).CheckReady(ctx, endpointSteps{c}, node)
 }

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint/kubevip"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
@@ -35,9 +35,9 @@ func TestAClusterIsFoundedOnceKubeVIPHasGivenUpTheSuperAdminsRights(t *testing.T
 		phase       corev1.PodPhase
 		initialized bool
 	}{
-		{vip.SuperAdminKubeconfig, corev1.PodRunning, false},
-		{vip.AdminKubeconfig, corev1.PodPending, false},
-		{vip.AdminKubeconfig, corev1.PodRunning, true},
+		{kubevip.SuperAdminKubeconfig, corev1.PodRunning, false},
+		{kubevip.AdminKubeconfig, corev1.PodPending, false},
+		{kubevip.AdminKubeconfig, corev1.PodRunning, true},
 	} {
 		client, _ := newClient(&appsv1.DaemonSet{ObjectMeta: inSystem(kubeProxy)}, &corev1.Pod{
 			ObjectMeta: inSystem("kube-vip-" + nodeName),

@@ -76,7 +76,7 @@ func DefaultNamespace(kubeconfig string) (string, error) {
 
 // Client returns one with the kubeconfig's own credentials. owner is the ID of the stack's cluster.
 func (e External) Client(owner string) (*Client, error) {
-	return connect(e.APIAddress.ForSlipway(spec.Endpoint{Type: spec.EndpointDisabled}), owner, rest.CopyConfig(e.config))
+	return connect(e.APIAddress.ForSlipway(spec.HostedEndpoint()), owner, rest.CopyConfig(e.config))
 }
 
 // Version is the API server's. It makes one attempt.

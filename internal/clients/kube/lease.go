@@ -9,7 +9,6 @@ import (
 
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
 )
 
 // caretaker holds kube-vip's lease during a handover. If the update is killed, the lease runs out like a dead node's.
@@ -20,8 +19,8 @@ const caretaker = "slipway"
 // A holder that has lost the lease goes on announcing the address until its renew deadline, and while two nodes
 // announce it, connections break each time that the other is heard. So the caretaker starts that deadline, and the
 // heir gets the lease just in time to find itself elected when the holder lets go.
-func (c *Client) passLease(ctx context.Context, from, to string) error {
-	lease, err := c.swapHolder(ctx, from, caretaker)
+func (c *Client) passLease(ctx context.Context, name, from, to string) error {
+	lease, err := c.swapHolder(ctx, name, from, caretaker)
 	if err != nil || holderOf(lease) != caretaker {
 		return err
 	}
@@ -38,7 +37,7 @@ func (c *Client) passLease(ctx context.Context, from, to string) error {
 	if err := wait.Pause(ctx, left-notice); err != nil {
 		return err
 	}
-	if _, err := c.swapHolder(ctx, caretaker, to); err != nil {
+	if _, err := c.swapHolder(ctx, name, caretaker, to); err != nil {
 		return err
 	}
 	// The holder's deadline began only at its next renewal.
@@ -46,10 +45,10 @@ func (c *Client) passLease(ctx context.Context, from, to string) error {
 }
 
 // swapHolder leaves the lease alone if another has it.
-func (c *Client) swapHolder(ctx context.Context, from, to string) (lease *coordinationv1.Lease, err error) {
-	err = retry(ctx, "passing kube-vip's lease on", func(ctx context.Context) (err error) {
+func (c *Client) swapHolder(ctx context.Context, name, from, to string) (lease *coordinationv1.Lease, err error) {
+	err = retry(ctx, "passing the lease "+name+" on", func(ctx context.Context) (err error) {
 		leases := c.api.CoordinationV1().Leases(metav1.NamespaceSystem)
-		if lease, err = leases.Get(ctx, vip.KubeVIPLease, metav1.GetOptions{}); err != nil || holderOf(lease) != from {
+		if lease, err = leases.Get(ctx, name, metav1.GetOptions{}); err != nil || holderOf(lease) != from {
 			return err
 		}
 		lease.Spec.HolderIdentity, lease.Spec.RenewTime = &to, new(metav1.NowMicro())

@@ -18,7 +18,7 @@ import (
 
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint/kubevip"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
@@ -76,7 +76,7 @@ func (e *election) run(t *testing.T, node string, timing spec.Lease) {
 	}
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: stallingLock{&resourcelock.LeaseLock{
-			LeaseMeta: inSystem(vip.KubeVIPLease), Client: e.client.api.CoordinationV1(), LockConfig: resourcelock.ResourceLockConfig{Identity: node},
+			LeaseMeta: inSystem(kubevip.Lease), Client: e.client.api.CoordinationV1(), LockConfig: resourcelock.ResourceLockConfig{Identity: node},
 		}, e},
 		LeaseDuration: timing.Duration, RenewDeadline: timing.RenewDeadline, RetryPeriod: timing.RetryPeriod,
 		Callbacks: leaderelection.LeaderCallbacks{
@@ -116,7 +116,7 @@ func TestAHandoverLeavesNoGapAndLittleOverlap(t *testing.T) {
 			e.run(t, "third", heir)
 			e.run(t, "heir", heir)
 			start := time.Now()
-			must.Succeed(t, e.client.passLease(t.Context(), nodeName, "heir"))
+			must.Succeed(t, e.client.passLease(t.Context(), kubevip.Lease, nodeName, "heir"))
 			e.Lock()
 			defer e.Unlock()
 			if e.ended[nodeName].IsZero() || e.began["heir"].IsZero() || !e.began["third"].IsZero() || time.Since(start) > holder.Duration {
@@ -136,8 +136,8 @@ func TestAHandoverThatWasKilledIsFinishedByTheNext(t *testing.T) {
 		e.run(t, "heir", timing)
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 		defer cancel()
-		must.Fail(t, e.client.passLease(ctx, nodeName, "heir"), "deadline")
-		must.Succeed(t, e.client.passLease(t.Context(), nodeName, "heir"))
+		must.Fail(t, e.client.passLease(ctx, kubevip.Lease, nodeName, "heir"), "deadline")
+		must.Succeed(t, e.client.passLease(t.Context(), kubevip.Lease, nodeName, "heir"))
 		e.Lock()
 		defer e.Unlock()
 		if e.began["heir"].IsZero() || e.ended[nodeName].IsZero() {

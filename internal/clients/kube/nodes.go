@@ -60,7 +60,7 @@ func (c *Client) summarise(node *corev1.Node) machine.Node {
 	summary := machine.Node{Name: node.Name, ProviderID: node.Spec.ProviderID, Since: node.CreationTimestamp.Time}
 	_, summary.ControlPlane = node.Labels[kubeadm.ControlPlaneRole]
 	owner := node.Labels[kubeadm.OwnerLabel]
-	summary.Foreign = owner != c.owner && (owner != "" || c.endpoint.Type == spec.EndpointDisabled)
+	summary.Foreign = owner != c.owner && (owner != "" || c.endpoint.Traits().Hosted)
 	// A version that does not parse stays zero, and callers leave such a node out.
 	summary.Version, _ = spec.ParseVersion(node.Status.NodeInfo.KubeletVersion)
 	summary.Shunned = slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady })
@@ -123,7 +123,8 @@ func (c *Client) editNode(ctx context.Context, name string, edit func(*corev1.No
 			return err
 		}
 		edited := node.DeepCopy()
-		if edit(edited); !equality.Semantic.DeepEqual(node, edited) {
+		edit(edited)
+		if !equality.Semantic.DeepEqual(node, edited) {
 			_, err = c.api.CoreV1().Nodes().Update(ctx, edited, metav1.UpdateOptions{})
 		}
 		return err

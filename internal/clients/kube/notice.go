@@ -9,8 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint"
+	"github.com/slipway/slipway/internal/endpoint/base"
 )
 
 // A notice tells a balancer with no API, through its health check, that a control plane is about to leave.
@@ -19,11 +19,10 @@ import (
 
 func noticeName(node string) string { return "slipway:withdrawn:" + node }
 
-func (c *Client) readsNotices() bool {
-	return c.endpoint.Type == spec.EndpointHAProxy || c.endpoint.WithdrawDelay > 0
-}
-
 func (c *Client) giveNotice(ctx context.Context, name string) error {
+	if !endpoint.Of(c.endpoint).ReadsNotices() {
+		return nil
+	}
 	return retry(ctx, "telling the endpoint that "+name+" leaves", func(ctx context.Context) error {
 		node, err := c.api.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
@@ -32,7 +31,7 @@ func (c *Client) giveNotice(ctx context.Context, name string) error {
 		rule := rbacv1.PolicyRule{Verbs: []string{"get"}}
 		for _, address := range node.Status.Addresses {
 			if address.Type == corev1.NodeInternalIP {
-				rule.NonResourceURLs = append(rule.NonResourceURLs, vip.WithdrawnPath+address.Address)
+				rule.NonResourceURLs = append(rule.NonResourceURLs, base.WithdrawnPath+address.Address)
 			}
 		}
 		if len(rule.NonResourceURLs) == 0 {
@@ -54,7 +53,7 @@ func (c *Client) giveNotice(ctx context.Context, name string) error {
 }
 
 func (c *Client) retractNotice(ctx context.Context, name string) error {
-	if !c.readsNotices() {
+	if !endpoint.Of(c.endpoint).ReadsNotices() {
 		return nil
 	}
 	return retry(ctx, "removing the notice that "+name+" leaves", func(ctx context.Context) error {

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/slipway/slipway/internal/clients/wait"
-	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // The pod network's probe is a CoreDNS that only forwards. Slipway asks it through a port forward, so an answer has
@@ -75,7 +74,7 @@ func (p networkProbe) attempt(ctx context.Context) error {
 	}
 	if err := p.reach(ctx, p.node); err != nil {
 		// An external control plane need not have a way to its nodes. That the pod runs is then all that can be seen.
-		if p.endpoint.Type == spec.EndpointDisabled {
+		if p.endpoint.Traits().Hosted {
 			return nil
 		}
 		return wait.Fault(err)

@@ -20,14 +20,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/vip"
+	"github.com/slipway/slipway/internal/endpoint/base"
+	"github.com/slipway/slipway/internal/endpoint/kubevip"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestReadmitLiftsOnlySlipwaysOwnCordon(t *testing.T) {
 	for _, theirs := range []bool{false, true} {
 		node := newNode(corev1.ConditionTrue)
-		node.Spec.Unschedulable, node.Annotations = theirs, map[string]string{vip.LeavingAnnotation: "true"}
+		node.Spec.Unschedulable, node.Annotations = theirs, map[string]string{base.LeavingAnnotation: "true"}
 		c, _ := newClient(node)
 		// The second is a rerun's.
 		for range 2 {
@@ -72,10 +73,10 @@ func serveEndpoint(t *testing.T, c *Client, kind spec.EndpointType, holder func(
 func TestKubeVIPsLeaseIsHandedOverOnlyByItsHolder(t *testing.T) {
 	for before, want := range map[string]string{nodeName: "heir", "third": "third"} {
 		c, _ := newClient(newNode(corev1.ConditionTrue), &coordinationv1.Lease{
-			ObjectMeta: inSystem(vip.KubeVIPLease), Spec: coordinationv1.LeaseSpec{HolderIdentity: &before},
+			ObjectMeta: inSystem(kubevip.Lease), Spec: coordinationv1.LeaseSpec{HolderIdentity: &before},
 		})
 		holder := func() string {
-			lease, err := c.api.CoordinationV1().Leases(metav1.NamespaceSystem).Get(t.Context(), vip.KubeVIPLease, metav1.GetOptions{})
+			lease, err := c.api.CoordinationV1().Leases(metav1.NamespaceSystem).Get(t.Context(), kubevip.Lease, metav1.GetOptions{})
 			if err != nil {
 				return err.Error()
 			}
@@ -102,7 +103,7 @@ func TestWithdrawFailsWhileTheNodeStillHasTheAddress(t *testing.T) {
 		return nodeName
 	})
 	must.Fail(t, c.Withdraw(ctx, nodeName, "heir"), nodeName+" still holds 127.0.0.1")
-	if !metav1.HasAnnotation(storedNode(t, c).ObjectMeta, vip.LeavingAnnotation) {
+	if !metav1.HasAnnotation(storedNode(t, c).ObjectMeta, base.LeavingAnnotation) {
 		t.Error("keepalived was not told")
 	}
 }

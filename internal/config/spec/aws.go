@@ -138,4 +138,4 @@ func (a *AWS) Sides() []Side {
 }
 
 // UsesAWS tells whether the cluster has any resource in AWS.
-func (c Cluster) UsesAWS() bool { return c.Endpoint.Type == EndpointAWS || c.IAM != nil }
+func (c Cluster) UsesAWS() bool { return c.Endpoint.Traits().InAWS || c.IAM != nil }

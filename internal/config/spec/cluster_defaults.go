@@ -19,7 +19,7 @@ func (c Cluster) withDefaults() Cluster {
 		c.IPv6 = new(c.IPv6.withDefaults())
 	}
 	if c.IsHosted() {
-		c.Endpoint.Type = cmp.Or(c.Endpoint.Type, EndpointDisabled)
+		c.Endpoint.Type = cmp.Or(c.Endpoint.Type, HostedEndpoint().Type)
 		c.ControlPlane.External = new(c.ControlPlane.External.withDefaults())
 		// Others may run nodes there, with a pod network of their own.
 		c.CNI.Type = cmp.Or(c.CNI.Type, CNINone)

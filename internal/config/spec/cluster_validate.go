@@ -30,14 +30,14 @@ func (k *checker) validate(c Cluster) {
 	k.domains(c)
 	k.clusterRanges(c)
 	k.sshKeys(c.SSHAuthorizedKeys)
-	k.extras("", c.Extras, c.Endpoint.Type)
+	k.extras("", c.Extras, c.Endpoint)
 	k.endpoint(c)
 
 	// A worker pool under the control plane's or the balancers' name has been refused, and would be mistaken for them.
 	c.WorkerPools = maps.Clone(c.WorkerPools)
 	maps.DeleteFunc(c.WorkerPools, func(name string, _ WorkerPool) bool { return name == ControlPlanePool || c.IsBalancer(name) })
 	pools := c.Pools()
-	if c.Endpoint.Type == EndpointDisabled {
+	if c.Endpoint.Traits().Hosted {
 		pools = c.Workers()
 	}
 	for _, p := range pools {
@@ -57,9 +57,7 @@ func (k *checker) validate(c Cluster) {
 	if c.IAM != nil {
 		k.iam(*c.IAM, c.Name)
 	}
-	if c.Endpoint.Type == EndpointAWS {
-		k.aws(c, pools)
-	}
+	c.Endpoint.rules().validatePools(k, c, pools)
 
 	k.overlaps(c, pools)
 	k.endpointAddress(c, pools)

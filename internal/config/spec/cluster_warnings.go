@@ -36,19 +36,10 @@ func (c Cluster) Warnings() []string {
 	warn(workers == 0 && !c.IsHosted() && !c.ControlPlane.Schedulable,
 		"workerPools: there are no workers, so ordinary pods cannot run; add some, or set controlPlane.schedulable")
 	warn(c.CNI.Type == CNINone && !c.IsHosted(), "cni.type: with none, nodes stay NotReady until you install a pod network")
-	warn(c.Endpoint.Type == EndpointKeepalived && !c.IsHosted() && pools[0].Image.Format == Ignition,
-		"endpoint.type: Flatcar has no keepalived and cannot install it; unless your template has it, use kube-vip or a load balancer")
 	warn(c.Drain.Force, "drain.force: pods that remain at the timeout are deleted, whatever their disruption budgets say")
 	warn(nodes+surge > c.family().nodesIn(c.PodSubnet),
 		fmt.Sprintf("podSubnet: %s has no /%d left for the extra nodes of a roll, and cannot change later; use a larger one", c.PodSubnet, c.family().pods.narrowest))
-	warn(c.Endpoint.F5 != nil && c.Endpoint.F5.AllowUnverifiedSSL,
-		"endpoint.f5.allowUnverifiedSsl: the BIG-IP's certificate is not checked, so whoever is on the path can read the password; set endpoint.f5.ca instead")
-	if a := c.Endpoint.AWS; a != nil {
-		for _, side := range a.Sides() {
-			warn(slices.ContainsFunc(a.Balancer(side).Ingress, IngressRule.admitsAll),
-				fmt.Sprintf("%s.%s.ingress: 0.0.0.0/0 opens the API to everybody who can reach the balancer; list the ranges that need it", awsField, side))
-		}
-	}
+	warnings = append(warnings, c.Endpoint.rules().warnings(c)...)
 	for _, p := range pools {
 		warnings = append(warnings, quorumWarning(p)...)
 	}
@@ -69,10 +60,6 @@ func dnsWarnings(pools []Pool) []string {
 	}
 	return []string{"network.dns: the machines of " + strings.Join(fields, ", ") + " have static addresses and no DNS server, " +
 		"so they can resolve no registry's name, and pods no name outside the cluster; list your servers"}
-}
-
-func (r IngressRule) admitsAll() bool {
-	return slices.ContainsFunc(r.CIDRs, func(cidr Prefix) bool { return cidr.Bits() == 0 })
 }
 
 // surge is how many extra machines a roll of the pool runs at most.

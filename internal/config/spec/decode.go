@@ -57,7 +57,7 @@ func (d *decoder) cluster(data []byte) (c Cluster, ok bool) {
 	}
 	d.fields("", members, reflect.ValueOf(&c).Elem())
 	// With the type disabled, validation asks for controlPlane.external.
-	if !d.stated["controlPlane"] && c.Endpoint.Type != EndpointDisabled {
+	if !d.stated["controlPlane"] && !c.Endpoint.Traits().Hosted {
 		d.conflict("controlPlane", "is required", "add it, such as controlPlane: {replicas: 3}")
 		d.giveUp("controlPlane.replicas")
 	}

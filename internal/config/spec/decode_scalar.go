@@ -48,7 +48,7 @@ func decodeScalar(raw json.RawMessage, pointer any, f *family) (handled bool, er
 	case *Range:
 		err = read(raw, into, f.parseRange)
 	case *EndpointType:
-		err = read(raw, into, choice(endpointTypes))
+		err = read(raw, into, choice(EndpointTypes()))
 	case *CNIType:
 		err = read(raw, into, choice(cniTypes))
 	case *Delivery:
@@ -147,9 +147,6 @@ func parseBool(text string) (bool, error) {
 }
 
 var (
-	endpointTypes = []EndpointType{
-		EndpointKubeVIP, EndpointKeepalived, EndpointHAProxy, EndpointAWS, EndpointF5, EndpointExternal, EndpointCustom, EndpointDisabled,
-	}
 	ipFamilies   = []IPFamily{FamilyIPv4, FamilyIPv6}
 	sides        = []Side{SideInternal, SideExternal}
 	cniTypes     = []CNIType{CNICilium, CNICalico, CNIFlannel, CNIChart, CNINone}

@@ -116,10 +116,7 @@ func (e Endpoint) HostPort() string { return net.JoinHostPort(e.Host, strconv.It
 func (e Endpoint) URL() string { return "https://" + e.HostPort() }
 
 // IsVirtual tells whether the control plane nodes themselves hold the address.
-func (e Endpoint) IsVirtual() bool { return e.Type == EndpointKubeVIP || e.Type == EndpointKeepalived }
-
-// isUsersOwn tells whether the balancer is one that Slipway knows nothing of.
-func (e Endpoint) isUsersOwn() bool { return e.Type == EndpointExternal || e.Type == EndpointCustom }
+func (e Endpoint) IsVirtual() bool { return e.Traits().OnControlPlane }
 
 // UsesLVS tells whether kube-vip also balances.
 func (e Endpoint) UsesLVS() bool { return e.KubeVIP != nil && e.KubeVIP.LVS }

@@ -26,23 +26,18 @@ var ownedPaths = []string{
 	"/etc/kubernetes/scheduler.conf", "/etc/kubernetes/kubelet.conf", "/etc/kubernetes/bootstrap-kubelet.conf",
 }
 
-// keepalivedPaths are Slipway's only with the endpoint type keepalived.
-var keepalivedPaths = []string{"/etc/keepalived/keepalived.conf", "/etc/keepalived/slipway-check", "/etc/systemd/system/keepalived.service.d/slipway.conf"}
-
 var fileMode = regexp.MustCompile(`^0?[0-7]{3,4}$`)
 
 const modeRemedy = `write octal digits in quotes, such as "0644"`
 
 // extras checks what the cluster, or the pool at parent, states itself. It shows no Text.
-func (k *checker) extras(parent string, e Extras, endpoint EndpointType) {
+func (k *checker) extras(parent string, e Extras, endpoint Endpoint) {
 	seen := map[string]bool{}
 	for i, file := range e.Files {
 		field := k.entry(child(parent, "files"), i)
 		k.nodePath(field+".path", file.Path)
 		k.avoids(field+".path", file.Path, ownedPaths)
-		if endpoint == EndpointKeepalived {
-			k.avoids(field+".path", file.Path, keepalivedPaths)
-		}
+		k.avoids(field+".path", file.Path, endpoint.Traits().ownedPaths)
 		k.unique(field+".path", file.Path, seen)
 		k.encodable(field+".content", file.Content)
 		k.filePlaceholders(field+".content", file.Content)

@@ -30,7 +30,7 @@ const (
 // hosting checks that an external control plane and the endpoint type disabled come together, and refuses
 // what they exclude. It returns the cluster without those settings, so that no other rule reads them.
 func (k *checker) hosting(c Cluster) Cluster {
-	disabled := c.Endpoint.Type == EndpointDisabled
+	disabled := c.Endpoint.Traits().Hosted
 	switch {
 	case disabled && !c.IsHosted():
 		k.fail(ExternalField, "is required, because endpoint.type is disabled",
@@ -44,7 +44,7 @@ func (k *checker) hosting(c Cluster) Cluster {
 		}
 	}
 	if disabled || c.IsHosted() {
-		c.Endpoint = Endpoint{Type: EndpointDisabled}
+		c.Endpoint = HostedEndpoint()
 	}
 	if !c.IsHosted() {
 		return c

@@ -3,7 +3,6 @@ package spec
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"go4.org/netipx"
 )
@@ -79,12 +78,7 @@ func (k *checker) ipFamily(c Cluster) Cluster {
 		k.refuse("ipv6", onlyForDualStack, "remove it, and give the ranges as podSubnet and serviceSubnet")
 		c.IPv6 = nil
 	}
-	if slices.Contains([]EndpointType{EndpointHAProxy, EndpointF5, EndpointAWS}, c.Endpoint.Type) {
-		k.fail("endpoint.type", string(c.Endpoint.Type)+" is set up only for IPv4, and ipFamily is ipv6", "use kube-vip, keepalived or your own balancer, or make the cluster dual stack")
-		k.giveUp("endpoint")
-	} else if c.Endpoint.UsesLVS() {
-		k.fail("endpoint.kube-vip.lvs", "is set up only for IPv4, and ipFamily is ipv6", "remove it, or make the cluster dual stack")
-	}
+	k.endpointWithoutIPv4(c.Endpoint)
 	return c
 }
 

@@ -12,7 +12,8 @@ func (k *checker) reach(c Cluster, pools []Pool) {
 		return
 	}
 	_, notAddress := netip.ParseAddr(c.Endpoint.Host)
-	isNamed := c.Endpoint.Type == EndpointAWS || c.Endpoint.Host != "" && notAddress != nil
+	// A balancer that takes no host has a name of its own.
+	isNamed := c.Endpoint.Traits().hostRefusal != nil || c.Endpoint.Host != "" && notAddress != nil
 	for _, p := range pools {
 		for _, part := range p.ZonePools() {
 			lacksDNS := !p.Balancer && !part.Network.DHCP && len(part.Network.DNS) == 0 && k.networkSound(part, "dns")

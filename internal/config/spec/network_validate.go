@@ -95,8 +95,8 @@ func (k *checker) poolNetwork(c Cluster, p Pool) {
 	if n.DHCP {
 		if c.IsIPv6Only() {
 			k.needsStatic(c, p, "a cluster without IPv4 needs static addresses")
-		} else if c.Endpoint.Type == EndpointHAProxy && (p.IsControlPlane() || p.Balancer) {
-			k.needsStatic(c, p, "with the endpoint type haproxy, the control plane and the balancers need static addresses")
+		} else if c.Endpoint.Traits().OnBalancerVMs && (p.IsControlPlane() || p.Balancer) {
+			k.needsStatic(c, p, "with the endpoint type "+string(c.Endpoint.Type)+", the control plane and the balancers need static addresses")
 		} else if p.IsControlPlane() && !n.LeasesReserved && k.networkSound(p, "leasesReserved") {
 			k.fail(c.beside(p, "network.leasesReserved", "network.dhcp"), "the control plane uses DHCP, and etcd breaks when a lease changes",
 				"give it static network.addresses, or reserve the leases and set this to true")

@@ -56,7 +56,7 @@ func (c Cluster) Workers() (pools []Pool) {
 
 // IsBalancer tells whether a pool's machines are the endpoint's.
 func (c Cluster) IsBalancer(pool string) bool {
-	return pool == BalancerPool && c.Endpoint.Type == EndpointHAProxy
+	return pool == BalancerPool && c.Endpoint.Traits().OnBalancerVMs
 }
 
 // Pool finds one of Pools by name.
@@ -84,15 +84,8 @@ func (c Cluster) controlPlanePool() Pool {
 }
 
 func (c Cluster) balancerPool() Pool {
-	machines := c.Endpoint.withDefaults(c.Name).HAProxy.machines()
-	return c.spread(Pool{Name: BalancerPool, Field: "endpoint.haproxy", Machines: machines, MaxSurge: 1, Balancer: true})
-}
-
-func (h *HAProxy) machines() Machines {
-	return Machines{
-		Replicas: new(2), CPUs: h.CPUs, Memory: h.Memory, Disk: h.Disk,
-		Placement: h.Placement, Image: h.Image, Network: h.Network, FailureDomains: h.FailureDomains,
-	}
+	machines := c.Endpoint.withDefaults(c.Name).Effects().balancers
+	return c.spread(Pool{Name: BalancerPool, Field: child("endpoint", string(c.Endpoint.Type)), Machines: machines, MaxSurge: 1, Balancer: true})
 }
 
 func (c Cluster) workerPool(name string) Pool {
@@ -164,7 +157,7 @@ func (c Cluster) own(p Pool) Machines {
 		return c.ControlPlane.Machines
 	}
 	if p.Balancer {
-		return c.Endpoint.withDefaults(c.Name).HAProxy.machines()
+		return c.Endpoint.withDefaults(c.Name).Effects().balancers
 	}
 	return c.WorkerPools[p.Name].Machines
 }

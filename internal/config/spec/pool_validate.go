@@ -33,7 +33,7 @@ func (k *checker) pool(c Cluster, p Pool) {
 	if p.Balancer {
 		return
 	}
-	k.extras(p.Field, own.Extras, c.Endpoint.Type)
+	k.extras(p.Field, own.Extras, c.Endpoint)
 	k.labels(p)
 	k.taints(p)
 	if p.IsControlPlane() {

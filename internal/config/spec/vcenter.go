@@ -52,7 +52,7 @@ func (c Cluster) CheckVCenter(server string) Problems {
 	if list := c.addressPoolOf(addr); list != "" {
 		problems.Add(ServerField, fmt.Sprintf("%s is inside %s, so a VM could be given it", addr, list), "split the range around it")
 	}
-	if host == c.Endpoint.Host && !c.Endpoint.isUsersOwn() {
+	if host == c.Endpoint.Host && !c.Endpoint.Traits().UsersOwn {
 		problems.Add("endpoint.host", host+" is vCenter's address", "use a free address in the control plane's subnet")
 	}
 	return problems

@@ -19,9 +19,7 @@ func (r *Report) checkEncrypted(settings map[string]setting, key string) {
 // credentials has the settings that must be encrypted, by field.
 func credentials(c spec.Cluster) map[string]spec.Text {
 	all := map[string]spec.Text{"cloudProvider.password": c.CloudProvider.Password}
-	if f5 := c.Endpoint.F5; f5 != nil {
-		all["endpoint.f5.password"] = f5.Password
-	}
+	maps.Copy(all, c.Endpoint.Effects().Credentials)
 	if external := c.ControlPlane.External; external != nil {
 		all["controlPlane.external.kubeconfig"] = external.Kubeconfig
 	}

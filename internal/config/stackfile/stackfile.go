@@ -140,7 +140,7 @@ func (r *Report) checkCluster(settings map[string]setting) {
 	r.Cluster = inspection.Cluster
 	r.Problems = append(r.Problems, inspection.Problems...)
 	r.checkSecrets(inspection.Secrets)
-	if r.Cluster.Endpoint.Type == spec.EndpointCustom {
+	if r.Cluster.Endpoint.Traits().NeedsDriver {
 		r.warn("endpoint.type", "custom works only in a program of your own that supplies the driver; for a balancer that exists already, use external")
 	}
 	if len(inspection.Problems) == 0 {

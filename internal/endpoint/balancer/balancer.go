@@ -4,6 +4,7 @@ package balancer
 import (
 	"context"
 	"net/netip"
+	"time"
 )
 
 // Members are a cluster's machines as a balancer should see them.
@@ -42,6 +43,21 @@ type TargetGroup struct {
 	API bool `json:"api,omitempty"`
 	// OutsideVPC marks a group whose targets are in none of the subnets of its VPC, so that AWS cannot tell their zone.
 	OutsideVPC bool `json:"outsideVpc,omitempty"`
+}
+
+// Commands set the members of a balancer that Slipway has no client for. Each is a program and its arguments.
+type Commands struct {
+	List     []string `json:"list"`
+	Admit    []string `json:"admit"`
+	Withdraw []string `json:"withdraw"`
+	// Pools are those whose machines are members.
+	Pools []string `json:"pools"`
+	// Env is added to the commands' environment. Its values may be secret.
+	Env map[string]string `json:"env,omitempty"`
+	// Dir is the program's working directory.
+	Dir string `json:"dir"`
+	// Timeout bounds each command, and each wait for the list to change.
+	Timeout time.Duration `json:"timeout"`
 }
 
 // AWS says how to sign in. What it leaves out comes from AWS's usual chain.

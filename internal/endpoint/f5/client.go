@@ -1,4 +1,3 @@
-// Package f5 serves a cluster's API from a BIG-IP, as one AS3 tenant that is the cluster's alone.
 package f5
 
 import (

@@ -20,7 +20,7 @@ type APIAddress struct {
 
 // StatedAPIAddress returns the spec's own, unless it takes a balancer or a kubeconfig to know it.
 func StatedAPIAddress(endpoint spec.Endpoint) (APIAddress, bool) {
-	if slices.Contains([]spec.EndpointType{spec.EndpointAWS, spec.EndpointCustom, spec.EndpointDisabled}, endpoint.Type) {
+	if endpoint.Traits().ChoosesAddress {
 		return APIAddress{}, false
 	}
 	return APIAddress{Host: endpoint.Host, PublicHost: endpoint.Host, Port: endpoint.Port}, true
@@ -40,7 +40,7 @@ func (f APIAddress) ForNodes(endpoint spec.Endpoint) spec.Endpoint {
 // ForSlipway returns the endpoint as Slipway itself reaches it.
 func (f APIAddress) ForSlipway(endpoint spec.Endpoint) spec.Endpoint {
 	endpoint.Host, endpoint.Port = f.PublicHost, f.Port
-	if endpoint.AWS != nil && endpoint.AWS.DeployFrom == spec.SideInternal {
+	if endpoint.Effects().DeploysFromInside {
 		endpoint.Host = f.Host
 	}
 	return endpoint

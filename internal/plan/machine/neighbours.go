@@ -53,7 +53,7 @@ func StaticAddresses(first netip.Addr, others map[string]netip.Addr) []netip.Add
 
 // HasVirtualAddress tells whether a cluster's own machines answer for the endpoint's address, so that nothing else may.
 func HasVirtualAddress(endpoint spec.Endpoint) bool {
-	return endpoint.IsVirtual() || endpoint.Type == spec.EndpointHAProxy
+	return endpoint.IsVirtual() || endpoint.Traits().OnBalancerVMs
 }
 
 // EndpointHeld is the refusal to start a cluster on an endpoint that has a holder.

@@ -21,7 +21,7 @@ const Format = 1
 // Revision counts the changes to what a program sends. A provider ignores what it does not know, so a program
 // refuses one with a lower revision. It asks through RevisionFunction.
 const (
-	Revision         = 3
+	Revision         = 4
 	RevisionFunction = Package + ":index:getRevision"
 )
 
@@ -220,6 +220,9 @@ type NodeState struct {
 	ProviderID        string     `json:"providerId,omitempty"`
 	CertificateExpiry time.Time  `json:"certificateExpiry,omitzero"`
 }
+
+// MembersField is a further input of the API endpoint, a balancer.Commands, which the provider keeps out of state.
+const MembersField = "members"
 
 // APIEndpointInputs say where the API is served. A host or an ARN that is not known yet is empty.
 type APIEndpointInputs struct {

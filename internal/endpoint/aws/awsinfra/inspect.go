@@ -34,7 +34,7 @@ func (n Network) holds(subnet netip.Prefix) bool { return n.addresses().Contains
 // Inspect checks the endpoint's settings against the account, and declares nothing. Its error is spec.Problems.
 // What a preview does not know yet is left to the update. A cluster with another type of endpoint has nothing to check.
 func Inspect(ctx *pulumi.Context, cluster spec.Cluster, provider pulumi.ProviderResource) (Network, error) {
-	if cluster.Endpoint.Type != spec.EndpointAWS {
+	if !cluster.Endpoint.Traits().InAWS {
 		return Network{}, nil
 	}
 	settings := cluster.Endpoint.AWS

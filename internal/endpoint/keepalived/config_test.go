@@ -1,15 +1,18 @@
-package vip
+package keepalived
 
 import (
 	"net/netip"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/internal/bootstrap/guest/guesttest"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/endpoint/base"
 	"github.com/slipway/slipway/internal/testutil/golden"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const node = "prod-cp-0-g1"
@@ -21,7 +24,7 @@ func keepalived(t *testing.T) spec.Endpoint {
 
 func configFor(t *testing.T, endpoint spec.Endpoint, host byte) []byte {
 	t.Helper()
-	config, err := KeepalivedConfig(endpoint, node, netip.AddrFrom4([4]byte{10, 20, 0, host}))
+	config, err := render(endpoint, node, netip.AddrFrom4([4]byte{10, 20, 0, host}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,7 +38,7 @@ func TestKeepalivedConfig(t *testing.T) {
 func TestKeepalivedTakesOnlyAnAddress(t *testing.T) {
 	endpoint := keepalived(t)
 	endpoint.Host += "\n}"
-	if config, err := KeepalivedConfig(endpoint, node, netip.MustParseAddr("10.20.0.20")); err == nil {
+	if config, err := render(endpoint, node, netip.MustParseAddr("10.20.0.20")); err == nil {
 		t.Errorf("got\n%s", config)
 	}
 }
@@ -59,7 +62,7 @@ func TestPrioritiesAreValidAndNeighboursAreFarApart(t *testing.T) {
 }
 
 func TestWhoMayHoldTheAddress(t *testing.T) {
-	annotated := `echo '{"metadata":{"annotations":{"` + LeavingAnnotation + `":"true"}}}'`
+	annotated := `echo '{"metadata":{"annotations":{"` + base.LeavingAnnotation + `":"true"}}}'`
 	tests := map[string]struct {
 		readyz, node string
 		may          bool
@@ -72,7 +75,7 @@ func TestWhoMayHoldTheAddress(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			g := guesttest.New(t)
-			g.Write("check", string(KeepalivedCheck))
+			g.Write("check", string(nodeCheck))
 			g.Fake("curl", `case "$*" in */readyz) `+test.readyz+" ;; */api/v1/nodes/"+node+") "+test.node+" ;; *) exit 1 ;; esac")
 			if output, err := g.Start("check", node).Wait(); (err == nil) != test.may {
 				t.Errorf("got %v after %q\n%s", err, g.Calls("curl"), output)
@@ -81,25 +84,10 @@ func TestWhoMayHoldTheAddress(t *testing.T) {
 	}
 }
 
-func TestKubeVIPManifest(t *testing.T) {
-	endpoint := spectest.Cluster(t).Endpoint
-	mirrored := endpoint
-	mirrored.KubeVIP = &spec.KubeVIP{Image: "images.example.test/kube-vip:v1"}
-	balancing, balancingMirrored := endpoint, endpoint
-	balancing.KubeVIP, balancingMirrored.KubeVIP = &spec.KubeVIP{LVS: true}, &spec.KubeVIP{LVS: true, Image: mirrored.KubeVIP.Image}
-	for name, test := range map[string]struct {
-		endpoint   spec.Endpoint
-		kubeconfig string
-	}{
-		"kube-vip.yaml":              {endpoint, AdminKubeconfig},
-		"kube-vip-founding.yaml":     {mirrored, SuperAdminKubeconfig},
-		"kube-vip-lvs.yaml":          {balancing, AdminKubeconfig},
-		"kube-vip-lvs-mirrored.yaml": {balancingMirrored, AdminKubeconfig},
-	} {
-		manifest, err := KubeVIPManifest(test.endpoint, node, test.kubeconfig)
-		if err != nil {
-			t.Fatal(err)
-		}
-		golden.Check(t, name, manifest)
+func TestAnIPv6AddressIsHeldAlone(t *testing.T) {
+	config, err := render(spec.Endpoint{Host: "fd00:20::10"}, node, netip.MustParseAddr("fd00:20::100"))
+	must.Succeed(t, err)
+	if !strings.Contains(string(config), " fd00:20::10/128\n") {
+		t.Errorf("got\n%s", config)
 	}
 }

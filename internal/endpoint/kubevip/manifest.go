@@ -1,4 +1,4 @@
-package vip
+package kubevip
 
 import (
 	"strconv"
@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// KubeVIPManifestFile is the static pod.
-	KubeVIPManifestFile = "/etc/kubernetes/manifests/kube-vip.yaml"
-	// KubeVIPLease, in kube-system, is held in the name of the node that has the address.
-	KubeVIPLease = "plndr-cp-lock"
+	// ManifestFile is the static pod.
+	ManifestFile = "/etc/kubernetes/manifests/kube-vip.yaml"
+	// Lease, in kube-system, is held in the name of the node that has the address.
+	Lease = "plndr-cp-lock"
 
 	// LVSModules are IPVS, its round robin, and the iptables match for it.
 	LVSModules = "ip_vs\nip_vs_rr\nxt_ipvs\n"
@@ -26,14 +26,16 @@ const (
 	// SuperAdminKubeconfig is only on the one that ran kubeadm init.
 	SuperAdminKubeconfig = "/etc/kubernetes/super-admin.conf"
 
-	defaultKubeVIPImage = "ghcr.io/kube-vip/kube-vip:v1.0.1"
+	podName = "kube-vip"
+
+	defaultImage = "ghcr.io/kube-vip/kube-vip:v1.0.1"
 	// defaultLVSImage also has iptables, which masquerading needs.
 	defaultLVSImage = "ghcr.io/kube-vip/kube-vip-iptables:v1.0.1"
 )
 
-// KubeVIPManifest renders one node's static pod, which reads the given kubeconfig from the host.
-func KubeVIPManifest(endpoint spec.Endpoint, node, kubeconfig string) ([]byte, error) {
-	pod := kubeVIPPod(endpoint, node, kubeconfig)
+// manifest renders one node's static pod, which reads the given kubeconfig from the host.
+func manifest(endpoint spec.Endpoint, node, kubeconfig string) ([]byte, error) {
+	pod := staticPod(endpoint, node, kubeconfig)
 	container := &pod.Spec.Containers[0]
 	if endpoint.UsesLVS() {
 		// kube-vip's default method, local, keeps every connection on the holder. Masquerading sets sysctls.
@@ -49,7 +51,7 @@ func KubeVIPManifest(endpoint spec.Endpoint, node, kubeconfig string) ([]byte, e
 	return yaml.Marshal(pod)
 }
 
-func kubeVIPPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
+func staticPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
 	bits := "32"
 	if strings.Contains(endpoint.Host, ":") {
 		bits = "128"
@@ -57,7 +59,7 @@ func kubeVIPPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
 	lease := endpoint.Lease()
 	return corev1.Pod{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{Name: "kube-vip", Namespace: metav1.NamespaceSystem},
+		ObjectMeta: metav1.ObjectMeta{Name: podName, Namespace: metav1.NamespaceSystem},
 		Spec: corev1.PodSpec{
 			HostNetwork:       true,
 			PriorityClassName: "system-node-critical",
@@ -65,7 +67,7 @@ func kubeVIPPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
 			HostAliases: []corev1.HostAlias{{IP: "127.0.0.1", Hostnames: []string{"kubernetes"}}},
 			Containers: []corev1.Container{{
 				Name:            "kube-vip",
-				Image:           defaultKubeVIPImage,
+				Image:           defaultImage,
 				ImagePullPolicy: corev1.PullIfNotPresent,
 				Args:            []string{"manager"},
 				Env: []corev1.EnvVar{
@@ -77,7 +79,7 @@ func kubeVIPPod(endpoint spec.Endpoint, node, kubeconfig string) corev1.Pod {
 					{Name: "cp_enable", Value: "true"},
 					{Name: "cp_namespace", Value: metav1.NamespaceSystem},
 					{Name: "vip_leaderelection", Value: "true"},
-					{Name: "vip_leasename", Value: KubeVIPLease},
+					{Name: "vip_leasename", Value: Lease},
 					{Name: "vip_leaseduration", Value: seconds(lease.Duration)},
 					{Name: "vip_renewdeadline", Value: seconds(lease.RenewDeadline)},
 					{Name: "vip_retryperiod", Value: seconds(lease.RetryPeriod)},

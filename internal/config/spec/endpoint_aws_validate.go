@@ -16,7 +16,7 @@ const (
 	networkType = "network"
 )
 
-func (k *checker) aws(c Cluster, pools []Pool) {
+func (awsRules) validatePools(k *checker, c Cluster, pools []Pool) {
 	a := c.Endpoint.AWS
 	k.balancerType(a.Type)
 	if a.VPC == "" {

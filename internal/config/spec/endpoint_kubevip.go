@@ -2,8 +2,40 @@ package spec
 
 import (
 	"cmp"
+	"regexp"
+	"strings"
 	"time"
 )
+
+type kubeVIPRules struct{ noSettings }
+
+func (kubeVIPRules) traits() EndpointTraits {
+	return EndpointTraits{
+		Type: EndpointKubeVIP, OnControlPlane: true,
+		hostRemedy: "give a free address in the control plane's subnet, or for the type external your balancer's address",
+	}
+}
+
+func (kubeVIPRules) hasBlock(e Endpoint) bool { return e.KubeVIP != nil }
+
+var imageReference = regexp.MustCompile(`^[a-zA-Z0-9][\w.:/-]*(@sha256:[0-9a-f]{64})?$`)
+
+func (kubeVIPRules) validateBlock(k *checker, e Endpoint) {
+	settings := orZero(e.KubeVIP)
+	if settings.Image != "" && (!imageReference.MatchString(settings.Image) || strings.Contains(settings.Image, "://")) {
+		k.fail("endpoint.kube-vip.image", "is not an image reference", "write it like registry.example.test/kube-vip:v1.0.0")
+	}
+	if settings.Lease != 0 {
+		k.lease(settings.Lease)
+	}
+}
+
+func (kubeVIPRules) effects(e Endpoint) (effects EndpointEffects) {
+	if e.UsesLVS() {
+		effects.ipv4Setting = "endpoint.kube-vip.lvs"
+	}
+	return effects
+}
 
 // defaultLease leaves the holder 10 s to renew. That outlasts a 5 s stall of etcd even if the stall costs an election,
 // in which etcd loses the renewal and says so only after 7 s.

@@ -11,19 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-var imageReference = regexp.MustCompile(`^[a-zA-Z0-9][\w.:/-]*(@sha256:[0-9a-f]{64})?$`)
-
 func (k *checker) endpoint(c Cluster) {
 	e := c.Endpoint
-	if e.Type == EndpointDisabled {
+	if e.Traits().Hosted {
 		return
 	}
-	checkChoice(k, "endpoint.type", e.Type, endpointTypes)
-	k.variant("endpoint", string(e.Type), string(EndpointKubeVIP), e.KubeVIP != nil)
-	k.variant("endpoint", string(e.Type), string(EndpointKeepalived), e.Keepalived != nil)
-	k.variant("endpoint", string(e.Type), string(EndpointHAProxy), e.HAProxy != nil)
-	k.variant("endpoint", string(e.Type), string(EndpointAWS), e.AWS != nil)
-	k.variant("endpoint", string(e.Type), string(EndpointF5), e.F5 != nil)
+	checkChoice(k, "endpoint.type", e.Type, EndpointTypes())
+	for _, rules := range endpointTable {
+		k.variant("endpoint", string(e.Type), string(rules.traits().Type), rules.hasBlock(e))
+	}
 
 	k.endpointHost(e)
 	k.port("endpoint.port", e.Port)
@@ -36,63 +32,54 @@ func (k *checker) endpoint(c Cluster) {
 		}
 	}
 	if e.WithdrawDelay != 0 {
-		if !e.isUsersOwn() && k.sound("endpoint.type") {
+		if !e.Traits().UsersOwn && k.sound("endpoint.type") {
 			k.fail("endpoint.withdrawDelay", "does not apply, because endpoint.type is "+string(e.Type), "remove it; only the types external and custom take it")
 		}
 		k.duration("endpoint.withdrawDelay", e.WithdrawDelay, time.Second, 10*time.Minute)
 	}
-	if e.KubeVIP != nil && e.KubeVIP.Image != "" && (!imageReference.MatchString(e.KubeVIP.Image) || strings.Contains(e.KubeVIP.Image, "://")) {
-		k.fail("endpoint.kube-vip.image", "is not an image reference", "write it like registry.example.test/kube-vip:v1.0.0")
+	for _, rules := range endpointTable {
+		rules.validateBlock(k, e)
 	}
-	if e.KubeVIP != nil && e.KubeVIP.Lease != 0 {
-		k.lease(e.KubeVIP.Lease)
+	e.rules().validate(k, c)
+}
+
+// endpointWithoutIPv4 refuses what a cluster with IPv6 alone cannot use.
+func (k *checker) endpointWithoutIPv4(e Endpoint) {
+	const message = "is set up only for IPv4, and ipFamily is ipv6"
+	if e.Traits().ipv4Only {
+		k.fail("endpoint.type", string(e.Type)+" "+message, "use kube-vip, keepalived or your own balancer, or make the cluster dual stack")
+		k.giveUp("endpoint")
+		return
 	}
-	switch e.Type {
-	case EndpointKeepalived:
-		k.between("endpoint.keepalived.routerId", e.Keepalived.RouterID, 1, 255)
-	case EndpointHAProxy:
-		k.between("endpoint.haproxy.routerId", e.HAProxy.RouterID, 1, 255)
-		if c.Bootstrap.Delivery == DeliveryPlain {
-			k.conflict("bootstrap.delivery", "must be sealed with the endpoint type haproxy: a balancer is no node, so only its agent can report on it", "use sealed, or another endpoint.type")
+	for _, rules := range endpointTable {
+		if field := rules.effects(e).ipv4Setting; field != "" {
+			k.fail(field, message, "remove it, or make the cluster dual stack")
 		}
-	case EndpointF5:
-		k.f5(*e.F5, c.Name)
 	}
 }
 
-// healthCheckWarning is for the balancers whose own TLS client decides whether an API server is healthy.
 func (c Cluster) healthCheckWarning() []string {
-	checksOverTLS := c.Endpoint.Type == EndpointAWS || c.Endpoint.Type == EndpointF5
-	if checksOverTLS && c.ControlPlane.APIServer.Args["tls-min-version"] == "VersionTLS13" {
+	if c.Endpoint.Traits().checksOverTLS && c.ControlPlane.APIServer.Args["tls-min-version"] == "VersionTLS13" {
 		return []string{"controlPlane.apiServer.args.tls-min-version: the balancer's HTTPS check may not speak TLS 1.3, and would then find no API server healthy; use VersionTLS12 unless you have seen it pass"}
 	}
 	return nil
 }
 
-// hostRemedies says what to give as the host, for each type that requires one.
-var hostRemedies = map[EndpointType]string{
-	EndpointKubeVIP:    "give a free address in the control plane's subnet, or for the type external your balancer's address",
-	EndpointKeepalived: "give a free address in the control plane's subnet",
-	EndpointHAProxy:    "give a free address in the balancers' subnet",
-	EndpointF5:         "give a free address for the virtual server",
-	EndpointExternal:   "give your balancer's address or DNS name",
-}
-
 func (k *checker) endpointHost(e Endpoint) {
 	const field = "endpoint.host"
-	isKnown := k.sound("endpoint.type")
+	traits, isKnown := e.Traits(), k.sound("endpoint.type")
 	if e.Host == "" {
 		// A misspelt controlPlane.external would have needed no host.
-		if remedy, required := hostRemedies[e.Type]; required && isKnown && !k.failed[ExternalField] {
-			k.fail(field, "is required", remedy)
+		if traits.hostRemedy != "" && isKnown && !k.failed[ExternalField] {
+			k.fail(field, "is required", traits.hostRemedy)
 		}
-	} else if e.Type == EndpointAWS {
-		k.refuse(field, "does not apply, because AWS names the balancers", "remove it; for a name of your own, use endpoint.aws.dns, or your own record and endpoint.extraNames")
+	} else if refusal := traits.hostRefusal; refusal != nil {
+		k.refuse(field, refusal.Message, refusal.Remedy)
 	} else if err := k.family.checkHost(e.Host); err != nil {
 		k.failWith(field, err)
 	} else if addr, err := k.family.parseAddress(e.Host); err == nil {
 		k.hostAddress(field, addr)
-	} else if isKnown && !e.isUsersOwn() {
+	} else if isKnown && !traits.UsersOwn {
 		k.fail(field, fmt.Sprintf("%s is a name, but %s needs an %s address", quote(e.Host), e.Type, k.family.name), "give the address here, and list the name in endpoint.extraNames")
 	}
 }
@@ -130,11 +117,12 @@ func (k *checker) endpointAddress(c Cluster, pools []Pool) {
 	if list := c.addressPoolOf(host); list != "" && k.sound(list) {
 		k.fail(field, fmt.Sprintf("%s is inside %s, so a VM could be given it", host, list), "use an address outside the pool, or split the range around it")
 	}
-	if !c.Endpoint.IsVirtual() && c.Endpoint.Type != EndpointHAProxy || !k.sound("endpoint.type") {
+	traits := c.Endpoint.Traits()
+	if !traits.OnControlPlane && !traits.OnBalancerVMs || !k.sound("endpoint.type") {
 		return
 	}
 	holder, whose := c.controlPlanePool(), "the control plane's"
-	if c.Endpoint.Type == EndpointHAProxy {
+	if traits.OnBalancerVMs {
 		holder, whose = c.balancerPool(), "the balancers'"
 	}
 	remedy := "use a free address in " + whose + " subnet"
