@@ -18,6 +18,8 @@ SUITE := ./tests/e2e
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 VERSION = $(shell git describe --tags --always --dirty)
 DIST := dist
+# Generated SDKs carry the plugin's version.
+PLUGIN := github.com/slipway/slipway/internal/plugin
 
 .PHONY: build dist up down test lint unit race e2e soak bench
 
@@ -29,7 +31,7 @@ dist:
 	mkdir -p '$(DIST)'
 	set -e; for platform in $(PLATFORMS); do \
 		work=$$(mktemp -d); \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '-w -s -X main.release=$(VERSION)' -o "$$work/" ./cmd/slipway; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '-w -s -X main.release=$(VERSION) -X $(PLUGIN).release=$(VERSION)' -o "$$work/" ./cmd/slipway; \
 		cp LICENSE "$$work"; \
 		tar -czf '$(DIST)'"/slipway_$(VERSION)_$${platform%/*}_$${platform#*/}.tar.gz" -C "$$work" $$(ls "$$work"); \
 		rm -r "$$work"; \
