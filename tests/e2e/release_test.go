@@ -53,18 +53,18 @@ func TestReleases(t *testing.T) {
 			s, dir := releasedStack(t, format)
 			lendCharts(t, filepath.Join(dir, "..", "charts"))
 			restore(t, dir)
-			mustOnlyGainTheRelay(t, s)
+			mustOnlyGainTheRelay(t, s, "cluster.cp")
 			s.Destroy(t)
 		})
 	}
 }
 
 // mustOnlyGainTheRelay allows the one change that a stack of the first release needs: its Kubernetes provider gives up
-// the administrator's key, which it left in temporary files.
-func mustOnlyGainTheRelay(t *testing.T, s *harness.Stack, flags ...string) {
+// the administrator's key, which it left in temporary files. It takes the logical name of the ControlPlane.
+func mustOnlyGainTheRelay(t *testing.T, s *harness.Stack, controlPlane string) {
 	t.Helper()
 	var stderr bytes.Buffer
-	preview := s.Command(t, append([]string{"preview", "--json"}, flags...)...)
+	preview := s.Command(t, "preview", "--json")
 	preview.Stderr = &stderr
 	out, err := preview.Output()
 	if err != nil {
@@ -77,9 +77,9 @@ func mustOnlyGainTheRelay(t *testing.T, s *harness.Stack, flags ...string) {
 		}
 	}
 	harness.MustEqual(t, "changes", changes, []string{
-		"create pulumi:providers:slipway cluster.cp-relay",
-		"create slipway:index:APIRelay cluster.cp",
-		"update pulumi:providers:kubernetes cluster.cp",
+		"create pulumi:providers:slipway " + controlPlane + "-relay",
+		"create slipway:index:APIRelay " + controlPlane,
+		"update pulumi:providers:kubernetes " + controlPlane,
 	})
 }
 

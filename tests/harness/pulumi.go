@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -19,7 +20,8 @@ func (s *Stack) Command(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
 	s.Save(t)
 	cmd := Command(t, "pulumi", append(args, "--stack", s.StackName, "--config-file", s.File, "--non-interactive")...)
-	if !s.UsesAWS() {
+	cmd.Dir = cmp.Or(s.ProjectDir, Root)
+	if !s.UsesAWS() && !s.KeepAWS {
 		cmd.Env = withoutAWS(t)
 	}
 	return cmd

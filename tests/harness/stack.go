@@ -28,8 +28,12 @@ type Stack struct {
 	// Secrets are then set with `pulumi config set --secret`, by path.
 	Secrets map[string]spec.Text
 	File    string
-	// KeepFile says that the file is tracked, and so is never written.
+	// KeepFile says that File is never written from Cluster, because it is tracked or the test writes it.
 	KeepFile bool
+	// ProjectDir has the Pulumi.yaml of the program to run. The default is the checkout.
+	ProjectDir string
+	// KeepAWS gives the lab's AWS account to a program whose settings do not ask for it.
+	KeepAWS bool
 	// Log has all that Pulumi has printed.
 	Log bytes.Buffer
 	// FilesBefore were on the datastore before the stack was made.
