@@ -8,18 +8,16 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-const externalField = "controlPlane.external"
-
 // checkKubeconfigSource wants exactly one for an external control plane.
 func checkKubeconfigSource(external *External, given pulumi.StringInput) (problems Problems) {
 	inSpec := external != nil && (external.Kubeconfig != "" || external.Stack != "")
 	switch {
 	case external == nil && given != nil:
-		problems.Add(externalField, "is not set, so ClusterArgs.Kubeconfig would not be used", "set it, if only to an empty value")
+		problems.Add(spec.ExternalField, "is not set, so ClusterArgs.Kubeconfig would not be used", "set it, if only to an empty value")
 	case inSpec && given != nil:
-		problems.Add(externalField, "names a kubeconfig, and so does ClusterArgs.Kubeconfig", "keep one")
+		problems.Add(spec.ExternalField, "names a kubeconfig, and so does ClusterArgs.Kubeconfig", "keep one")
 	case external != nil && !inSpec && given == nil:
-		problems.Add(externalField, "has no kubeconfig", "set its kubeconfig or its stack, or ClusterArgs.Kubeconfig")
+		problems.Add(spec.ExternalField, "has no kubeconfig", "set its kubeconfig or its stack, or ClusterArgs.Kubeconfig")
 	}
 	return problems
 }
@@ -29,7 +27,7 @@ func (f *Foundation) externalKubeconfig(ctx *pulumi.Context, name string, given 
 	external := f.Spec.ControlPlane.External
 	switch {
 	case external.Stack != "":
-		text, err := f.readStack(ctx, name, externalField, external.Stack, external.Output)
+		text, err := f.readStack(ctx, name, spec.ExternalField, external.Stack, external.Output)
 		if err != nil {
 			return kubeconfig, err
 		}
