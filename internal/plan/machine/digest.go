@@ -13,7 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// What these return is part of a Shape, and so a format.
+// The results of these functions are stored in shapes. If one changed, every machine that has it would be replaced.
 
 // jsonText stays the same as long as every field that a release adds is left out when empty.
 func jsonText[T any](block T) []spec.Text {
@@ -35,7 +35,7 @@ func argumentTexts(program spec.Program) (texts []spec.Text) {
 	return texts
 }
 
-// keyedDigest stands for texts whose order matters.
+// keyedDigest hashes texts that may be secret, and whose order matters.
 func keyedDigest(key []byte, texts []spec.Text) string {
 	if len(texts) == 0 {
 		return ""
@@ -47,7 +47,7 @@ func keyedDigest(key []byte, texts []spec.Text) string {
 	return fmt.Sprintf("%x", mac.Sum(nil)[:8])
 }
 
-// digest stands for a list that may be long and whose order means nothing.
+// digest hashes a list whose order does not matter.
 func digest(list []string) string {
 	if len(list) == 0 {
 		return ""

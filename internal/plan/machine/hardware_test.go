@@ -15,9 +15,16 @@ import (
 
 // equipped sets what concerns images, hardware, restricted networks and hardening.
 func equipped(c *spec.Cluster) {
-	c.Image = spec.Image{OVA: "node.ova", SHA256: strings.Repeat("ab", 32), Format: spec.Ignition, Extension: &spec.Extension{SHA256: strings.Repeat("cd", 32)}}
+	c.Image = spec.Image{
+		OVA:       "node.ova",
+		SHA256:    strings.Repeat("ab", 32),
+		Format:    spec.Ignition,
+		Extension: &spec.Extension{SHA256: strings.Repeat("cd", 32)},
+	}
 	c.Placement.StoragePolicy, c.Placement.Tags = "gold", map[string]string{"owner": "platform"}
-	c.Network.MTU, c.Network.NTP, c.Network.SearchDomains = 9000, []string{"a.test", "b.test"}, []string{"a.test", "b.test"}
+	c.Network.MTU = 9000
+	c.Network.NTP = []string{"a.test", "b.test"}
+	c.Network.SearchDomains = []string{"a.test", "b.test"}
 	c.Network.Routes = []spec.Route{{To: netip.MustParsePrefix("172.16.0.0/12"), Via: netip.MustParseAddr("10.20.0.5")}}
 	c.Proxy, c.ImageRepository = &spec.Proxy{HTTP: "http://proxy.test"}, "images.test/k8s"
 	c.Registries = map[string]spec.Registry{"images.test": {Username: "ada", Password: "hunter2"}}
@@ -44,20 +51,26 @@ func TestWhichChangesToImagesAndSitesNeedANewMachine(t *testing.T) {
 		"an authority":         {func(c *spec.Cluster) { c.TrustedCAs = []string{spectest.Authority(t)} }, "trustedCAs", true},
 		"a direct host":        {func(c *spec.Cluster) { c.Proxy.NoProxy = []string{"a.test"} }, "proxy", true},
 		"the repository":       {func(c *spec.Cluster) { c.ImageRepository = "" }, "imageRepository", true},
-		"a password":           {func(c *spec.Cluster) { c.Registries["images.test"] = spec.Registry{Username: "ada", Password: "b"} }, "registries", true},
-		"the order of disks":   {func(c *spec.Cluster) { slices.Reverse(c.ControlPlane.ExtraDisks) }, "extraDisks", false},
-		"a device":             {func(c *spec.Cluster) { c.ControlPlane.PCIDevices = nil }, "pciDevices", false},
-		"the audit log":        {func(c *spec.Cluster) { c.ControlPlane.Audit = nil }, "audit", false},
-		"a claim":              {func(c *spec.Cluster) { c.ControlPlane.OIDC.GroupsClaim = "groups" }, "oidc", false},
+		"a password": {func(c *spec.Cluster) {
+			c.Registries["images.test"] = spec.Registry{Username: "ada", Password: "b"}
+		}, "registries", true},
+		"the order of disks": {func(c *spec.Cluster) { slices.Reverse(c.ControlPlane.ExtraDisks) }, "extraDisks", false},
+		"a device":           {func(c *spec.Cluster) { c.ControlPlane.PCIDevices = nil }, "pciDevices", false},
+		"the audit log":      {func(c *spec.Cluster) { c.ControlPlane.Audit = nil }, "audit", false},
+		"a claim":            {func(c *spec.Cluster) { c.ControlPlane.OIDC.GroupsClaim = "groups" }, "oidc", false},
 		"the same bytes from elsewhere": {edit: func(c *spec.Cluster) {
 			c.Image.OVA, c.Image.Extension.URL = "https://files.test/node.ova", "https://files.test/kubernetes.raw"
 		}},
 		"spelling and order": {edit: func(c *spec.Cluster) {
-			c.Image.SHA256, c.Image.Extension.SHA256, c.ControlPlane.PCIDevices[0] = strings.Repeat("AB", 32), strings.Repeat("CD", 32), "10DE:20B5"
+			c.Image.SHA256 = strings.Repeat("AB", 32)
+			c.Image.Extension.SHA256 = strings.Repeat("CD", 32)
+			c.ControlPlane.PCIDevices[0] = "10DE:20B5"
 			slices.Reverse(c.Network.NTP)
 		}},
 		"what no machine holds": {edit: func(c *spec.Cluster) {
-			c.Placement.Tags["owner"], c.VCenter.Thumbprint, c.ControlPlane.AntiAffinity = "web", strings.Repeat("ab", 32), new(false)
+			c.Placement.Tags["owner"] = "web"
+			c.VCenter.Thumbprint = strings.Repeat("ab", 32)
+			c.ControlPlane.AntiAffinity = new(false)
 			c.Addons = map[string]spec.Addon{"a": {Chart: &spec.Chart{Name: "./a"}}}
 		}},
 		"a pool on another subnet": {edit: spectest.Pool("edge", func(p *spec.WorkerPool) {
@@ -66,7 +79,8 @@ func TestWhichChangesToImagesAndSitesNeedANewMachine(t *testing.T) {
 	} {
 		after := spectest.Cluster(t, equipped, test.edit)
 		for pool, changes := range map[string]bool{"cp": test.field != "", "general": test.workersAlso} {
-			if got := shapeOf(after, pool).Changes(shapeOf(before, pool)); changes && !slices.Equal(got, []string{test.field}) || !changes && len(got) > 0 {
+			if got := shapeOf(after, pool).Changes(shapeOf(before, pool)); changes && !slices.Equal(got, []string{test.field}) ||
+				!changes && len(got) > 0 {
 				t.Errorf("%s changes %q of %s", name, got, pool)
 			}
 		}
@@ -80,7 +94,8 @@ func TestEachSourceIsAnotherShapeAndADefaultIsNot(t *testing.T) {
 		want     string
 	}{
 		{spec.Image{Template: "a"}, spec.Image{Template: "a", LinkedClone: new(false), Format: spec.CloudInit}, ""},
-		{spec.Image{Template: "a"}, spec.Image{Template: "a", LinkedClone: new(true), Format: spec.Ignition}, "image.format image.linkedClone"},
+		{spec.Image{Template: "a"}, spec.Image{Template: "a", LinkedClone: new(true), Format: spec.Ignition},
+			"image.format image.linkedClone"},
 		{spec.Image{Template: "a/b"}, spec.Image{Library: "a/b"}, "image.library image.template"},
 		{spec.Image{OVA: "a.ova"}, spec.Image{OVA: "b.ova"}, "image.ova"},
 		{spec.Image{VMDK: disk}, spec.Image{VMDK: disk, Firmware: "bios"}, ""},
@@ -97,7 +112,8 @@ func TestEachSourceIsAnotherShapeAndADefaultIsNot(t *testing.T) {
 
 func TestProxiesAndRegistriesAreHiddenUnderTheKeyAndRollNoBalancer(t *testing.T) {
 	cluster := spectest.Cluster(t, equipped)
-	if got := shapeOf(cluster, "cp").Changes(ShapeOf(cluster, cluster.Pools()[0], nil)); !slices.Equal(got, []string{"audit", "oidc", "proxy", "registries"}) {
+	if got := shapeOf(cluster, "cp").Changes(ShapeOf(cluster, cluster.Pools()[0],
+		nil)); !slices.Equal(got, []string{"audit", "oidc", "proxy", "registries"}) {
 		t.Errorf("the key changes %q", got)
 	}
 	restricted := spectest.Cluster(t, behindHAProxy, func(c *spec.Cluster) {

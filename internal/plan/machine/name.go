@@ -56,3 +56,6 @@ func ParseName(cluster, text string) (Name, bool) {
 	generation, _ := strconv.Atoi(match[3])
 	return Name{Cluster: cluster, Slot: Slot{Pool: match[1], Index: index}, Generation: generation}, true
 }
+
+// SetAside is what a control plane's VM is called once a restore has taken its place.
+func (n Name) SetAside() string { return n.String() + "-set-aside" }

@@ -31,7 +31,7 @@ func TestParseName(t *testing.T) {
 	}
 }
 
-// Were there two spellings of one name, a stranger's VM could be taken for ours.
+// Were there two spellings of one name, somebody else's VM could be taken for ours.
 func FuzzParseName(f *testing.F) {
 	for text := range ours {
 		f.Add("prod", text)
@@ -49,7 +49,13 @@ func FuzzParseName(f *testing.F) {
 
 func TestWantedBy(t *testing.T) {
 	cluster := spectest.Cluster(t)
-	for slot, want := range map[Slot]bool{{"cp", 2}: true, {"cp", 3}: false, {"general", 1}: true, {"general", 2}: false, {"gone", 0}: false} {
+	for slot, want := range map[Slot]bool{
+		{"cp", 2}:      true,
+		{"cp", 3}:      false,
+		{"general", 1}: true,
+		{"general", 2}: false,
+		{"gone", 0}:    false,
+	} {
 		if got := slot.WantedBy(cluster); got != want {
 			t.Errorf("%v: got %t", slot, got)
 		}

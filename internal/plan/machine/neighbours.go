@@ -5,22 +5,21 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// Neighbours is what others hold of the addresses that a cluster's settings name. A holder is a phrase for messages,
+// Neighbours says which of the addresses in a cluster's settings others use. A holder is a phrase for messages,
 // such as "the VM shop-cp-0-g1 of the cluster shop".
 type Neighbours struct {
 	// Held has the holder of each address that is in use on the cluster's own port groups.
 	Held map[netip.Addr]string
-	// Doubtful are those that are in use on another port group, which may or may not be the same wire, and those that
-	// another cluster keeps for its next roll.
+	// Doubtful are those that are in use on another port group, which may or may not be the same layer 2 network,
+	// and those that another cluster reserves for its next roll.
 	Doubtful map[netip.Addr]bool
 	// Endpoint is the holder of the virtual address, or of a balancer's address and port.
 	Endpoint string
-	// Dormant is a cluster that draws from the same addresses, is powered off, and whose marks do not say which
+	// Dormant names a powered-off cluster that draws from the same addresses, and whose marks do not say which
 	// endpoint it will take when it starts.
 	Dormant string
 }
@@ -28,18 +27,16 @@ type Neighbours struct {
 // DescribeHolders lists the first few of the addresses that pass a test, each with its holder. It is empty if none does.
 func DescribeHolders(held map[netip.Addr]string, want func(netip.Addr) bool) string {
 	const most = 5
-	addresses := slices.DeleteFunc(slices.SortedFunc(maps.Keys(held), netip.Addr.Compare), func(a netip.Addr) bool { return !want(a) })
 	var texts []string
-	for _, address := range addresses[:min(len(addresses), most)] {
-		texts = append(texts, fmt.Sprintf("%s (%s)", address, held[address]))
+	for _, address := range slices.SortedFunc(maps.Keys(held), netip.Addr.Compare) {
+		if want(address) {
+			texts = append(texts, fmt.Sprintf("%s (%s)", address, held[address]))
+		}
 	}
-	if more := len(addresses) - most; more > 0 {
-		texts = append(texts, fmt.Sprintf("%d more", more))
-	}
-	return strings.Join(texts, ", ")
+	return ListSome(texts, most)
 }
 
-// Addresses lists a machine's static ones.
+// Addresses lists a machine's static addresses.
 func (m Mark) Addresses() []netip.Addr { return StaticAddresses(m.Address, m.Others) }
 
 // StaticAddresses lists a machine's first address, unless that comes from DHCP, and then the others.
@@ -56,11 +53,16 @@ func HasVirtualAddress(endpoint spec.Endpoint) bool {
 	return endpoint.IsVirtual() || endpoint.Traits().OnBalancerVMs
 }
 
-// EndpointHeld is the refusal to start a cluster on an endpoint that has a holder.
+// EndpointHeld is the refusal to start a cluster on an endpoint that something else uses.
 func EndpointHeld(cluster spec.Cluster, holder string) spec.Problem {
-	problem := spec.Problem{Field: "endpoint.host", Message: cluster.Endpoint.Host + " is held by " + holder, Remedy: "give this cluster a free address"}
+	problem := spec.Problem{
+		Field:   "endpoint.host",
+		Message: cluster.Endpoint.Host + " is held by " + holder,
+		Remedy:  "give this cluster a free address",
+	}
 	if !HasVirtualAddress(cluster.Endpoint) {
-		problem.Message, problem.Remedy = cluster.Endpoint.HostPort()+" is held by "+holder, "give this cluster a host or a port of its own"
+		problem.Message = cluster.Endpoint.HostPort() + " is held by " + holder
+		problem.Remedy = "give this cluster a host or a port of its own"
 	}
 	if cluster.Restore != nil {
 		problem.Remedy = "take it away from that holder, since a restored cluster keeps its endpoint"

@@ -28,10 +28,10 @@ func NetworkKey(adapter int) string {
 	return "extraNetworks[" + strconv.Itoa(adapter-1) + "].name"
 }
 
-// Spelling has, by the key of a Shape, how each vSphere object is named. One that is left out has an empty name.
+// Spelling has the name of each vSphere object that a pool uses, by its key in a Shape. The name is empty if the setting is left out.
 type Spelling map[string]string
 
-// Alias says that the settings have another name for an object than the marks have.
+// Alias records that the settings and the VMs' marks call one object by different names.
 type Alias struct {
 	Key     string `json:"key"`
 	Marked  string `json:"marked"`
@@ -39,7 +39,8 @@ type Alias struct {
 }
 
 func namesIn(pool *spec.Pool) map[string]*string {
-	place, image := &pool.Placement, &pool.Image
+	place := &pool.Placement
+	image := &pool.Image
 	names := map[string]*string{
 		DatacenterKey: &place.Datacenter, ClusterKey: &place.Cluster, ResourcePoolKey: &place.ResourcePool,
 		DatastoreKey: &place.Datastore, FolderKey: &place.Folder, StoragePolicyKey: &place.StoragePolicy,
@@ -51,7 +52,7 @@ func namesIn(pool *spec.Pool) map[string]*string {
 	return names
 }
 
-// SpellingOf returns that of a pool's part.
+// SpellingOf returns the names that a zone pool's settings use.
 func SpellingOf(pool spec.Pool) Spelling {
 	spelling := Spelling{}
 	for key, name := range namesIn(&pool) {
@@ -60,7 +61,7 @@ func SpellingOf(pool spec.Pool) Spelling {
 	return spelling
 }
 
-// Respell returns a pool's part with other names for some of its objects.
+// Respell returns a zone pool with these names in place of its own.
 func (s Spelling) Respell(pool spec.Pool) spec.Pool {
 	pool.ExtraNetworks = slices.Clone(pool.ExtraNetworks)
 	for key, name := range namesIn(&pool) {

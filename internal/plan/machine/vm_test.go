@@ -25,7 +25,8 @@ func TestTheMarkIsAFormat(t *testing.T) {
 		"control-plane": {spectest.Cluster(t, everything), "cp", static},
 		"extended":      {spectest.Cluster(t, extended), "cp", static},
 		"balancer":      {spectest.Cluster(t, behindHAProxy), spec.BalancerPool, static},
-		"dhcp-worker":   {spectest.Cluster(t, spectest.Pool("general", func(p *spec.WorkerPool) { p.Network.DHCP = true })), "general", netip.Addr{}},
+		"dhcp-worker": {spectest.Cluster(t, spectest.Pool("general", func(p *spec.WorkerPool) { p.Network.DHCP = true })),
+			"general", netip.Addr{}},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

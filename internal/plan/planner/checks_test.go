@@ -25,7 +25,9 @@ func TestRefusals(t *testing.T) {
 		"the next minor passes": {change: func(w *world) { w.edit(version("v1.35.0")) }},
 		"a skipped minor": {
 			[]edit{version("v1.32.1")}, func(w *world) { w.edit(version("v1.34.3")) },
-			[]spec.Problem{problem("kubernetesVersion", "v1.34.3 skips a minor version: prod-cp-0-g1 runs v1.32.1", "finish an upgrade to 1.33 first")},
+			[]spec.Problem{
+				problem("kubernetesVersion", "v1.34.3 skips a minor version: prod-cp-0-g1 runs v1.32.1", "finish an upgrade to 1.33 first"),
+			},
 		},
 		"a second upgrade before the first is done": {
 			[]edit{version("v1.33.0")},
@@ -45,20 +47,28 @@ func TestRefusals(t *testing.T) {
 		},
 		"a downgrade of one pool": {
 			nil, func(w *world) { w.edit(laggingPool) },
-			[]spec.Problem{problem("workerPools.general.kubernetesVersion", "v1.31.0 is a downgrade: the pool runs v1.34.3", "add a new pool")},
+			[]spec.Problem{
+				problem("workerPools.general.kubernetesVersion", "v1.31.0 is a downgrade: the pool runs v1.34.3", "add a new pool"),
+			},
 		},
 		"an upgrade whose first machine failed can be taken back": {change: func(w *world) {
 			w.edit(version("v1.35.0"))
 			w.begin("cp", 0, machine.Failed)
 			w.edit(version("v1.34.3"))
 		}},
-		"a pool three minors behind passes": {start: []edit{version("v1.33.0"), laggingPool}, change: func(w *world) { w.edit(version("v1.34.3")) }},
+		"a pool three minors behind passes": {
+			start:  []edit{version("v1.33.0"), laggingPool},
+			change: func(w *world) { w.edit(version("v1.34.3")) },
+		},
 		"a pool too far behind, although it is to follow": {
 			[]edit{laggingPool},
 			func(w *world) {
 				w.edit(version("v1.35.0"), general(func(p *spec.WorkerPool) { p.KubernetesVersion = spec.Version{} }))
 			},
-			[]spec.Problem{problem("kubernetesVersion", "v1.35.0 would leave prod-general-0-g1 (v1.31.0) too far behind", "upgrade the pool general first")},
+			[]spec.Problem{
+				problem("kubernetesVersion", "v1.35.0 would leave prod-general-0-g1 (v1.31.0) too far behind",
+					"upgrade the pool general first"),
+			},
 		},
 		"too many unhealthy, of which one is due": {
 			[]edit{remediate},
@@ -66,9 +76,15 @@ func TestRefusals(t *testing.T) {
 				w.kill(time.Hour, "prod-general-0-g1")
 				w.kill(time.Minute, "prod-general-1-g1")
 			},
-			[]spec.Problem{problem("remediation.maxUnhealthy", "2 nodes are NotReady at once (prod-general-0-g1, prod-general-1-g1)", "unset remediation; to replace them all, raise the limit or name them in replace")},
+			[]spec.Problem{
+				problem("remediation.maxUnhealthy", "2 nodes are NotReady at once (prod-general-0-g1, prod-general-1-g1)",
+					"unset remediation; to replace them all, raise the limit or name them in replace"),
+			},
 		},
-		"many unhealthy pass while none is due": {start: []edit{remediate}, change: func(w *world) { w.kill(time.Minute, "prod-general-0-g1", "prod-general-1-g1") }},
+		"many unhealthy pass while none is due": {
+			start:  []edit{remediate},
+			change: func(w *world) { w.kill(time.Minute, "prod-general-0-g1", "prod-general-1-g1") },
+		},
 		"a node named in replace does not count as unhealthy": {start: []edit{remediate}, change: func(w *world) {
 			w.kill(time.Hour, "prod-general-0-g1", "prod-general-1-g1")
 			w.edit(replace("prod-general-0-g1"))
@@ -91,7 +107,9 @@ func TestRefusals(t *testing.T) {
 		},
 		"a VM on a dead host cannot be retired": {
 			nil, func(w *world) { w.vm("prod-general-1-g1").Disconnected = true; w.edit(replace("prod-general-1-g1")) },
-			[]spec.Problem{problem(spec.ServerField, "vCenter has lost touch with prod-general-1-g1", "remove the host or the VM from the inventory")},
+			[]spec.Problem{
+				problem(spec.ServerField, "vCenter has lost touch with prod-general-1-g1", "remove the host or the VM from the inventory"),
+			},
 		},
 		"a dead member does not block workers": {change: func(w *world) {
 			w.kill(time.Minute, "prod-cp-1-g1")
@@ -103,7 +121,9 @@ func TestRefusals(t *testing.T) {
 		},
 		"a roll that lacks an address": {
 			[]edit{addresses(6)}, func(w *world) { w.edit(biggerWorkers) },
-			[]spec.Problem{problem("workerPools.general", "needs 1 more free address", "add addresses to network.addresses, or roll with maxSurge: 0")},
+			[]spec.Problem{
+				problem("workerPools.general", "needs 1 more free address", "add addresses to network.addresses, or roll with maxSurge: 0"),
+			},
 		},
 		"all at once": {
 			[]edit{version("v1.32.1"), addresses(6)}, func(w *world) { w.edit(version("v1.34.3")) },

@@ -88,12 +88,14 @@ func TestAnyChangeOfDomainsRollsWithinTheBlockAndThenRests(t *testing.T) {
 			for _, pool := range w.Cluster.Pools() {
 				w.rehearse(random, plan, pool)
 				for slot, entry := range plan.Pools[pool.Name] {
-					if !pool.At(slot).Network.Subnet.Contains(entry.Address) || slices.Contains(plan.ControlPlaneBlock, entry.Address) != pool.IsControlPlane() {
+					if !pool.At(slot).Network.Subnet.Contains(entry.Address) ||
+						slices.Contains(plan.ControlPlaneBlock, entry.Address) != pool.IsControlPlane() {
 						t.Fatalf("seed %d: %s has %s, and the block is %s", seed, entry.Name, entry.Address, plan.ControlPlaneBlock)
 					}
 				}
 			}
-			if w.apply(plan); !w.plan().SameMachines(plan) {
+			w.apply(plan)
+			if !w.plan().SameMachines(plan) {
 				t.Fatalf("seed %d: the block goes from %s to %s", seed, plan.ControlPlaneBlock, w.plan().ControlPlaneBlock)
 			}
 		}

@@ -11,53 +11,55 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// draw gives one kind of address to a pool's machines. Failure domains with the same addresses share a source.
+// draw assigns one kind of address to a pool's machines. Zone pools with the same addresses share a source.
 type draw struct {
 	book *addressBook
 	pool spec.Pool
-	// key is that of a spec.Staging, or empty for a machine's first address.
+	// key names a spec.AddressSource, or is empty for a machine's primary address.
 	key     string
 	sources []*source
-	// byPart has the source of each of the pool's parts that has one.
-	byPart map[string]*source
+	// byZone has the source of each zone pool that has one.
+	byZone map[string]*source
 }
 
-func (d *draw) add(part spec.Pool, field string, usable *netipx.IPSet) {
+func (d *draw) add(zonePool spec.Pool, field string, usable *netipx.IPSet) {
 	i := slices.IndexFunc(d.sources, func(s *source) bool { return s.usable.Equal(usable) })
 	if i < 0 {
-		i, d.sources = len(d.sources), append(d.sources, d.book.newSource(field, usable))
+		i = len(d.sources)
+		d.sources = append(d.sources, d.book.newSource(field, usable))
 		d.book.sources = append(d.book.sources, d.sources[i])
 	}
-	d.byPart[part.Key()] = d.sources[i]
+	d.byZone[zonePool.Key()] = d.sources[i]
 }
 
-func (b *addressBook) firsts(cluster spec.Cluster, pool spec.Pool) *draw {
-	d := &draw{book: b, pool: pool, byPart: map[string]*source{}}
-	for _, part := range pool.ZonePools() {
-		if !part.Network.DHCP {
-			d.add(part, cluster.FieldOf(part, "network.addresses"), part.Network.Usable())
+func (b *addressBook) primary(cluster spec.Cluster, pool spec.Pool) *draw {
+	d := &draw{book: b, pool: pool, byZone: map[string]*source{}}
+	for _, zonePool := range pool.ZonePools() {
+		if !zonePool.Network.DHCP {
+			d.add(zonePool, cluster.FieldOf(zonePool, "network.addresses"), zonePool.Network.Usable())
 		}
 	}
 	return d
 }
 
 func (b *addressBook) others(cluster spec.Cluster, pool spec.Pool) (draws []*draw) {
-	for _, part := range pool.ZonePools() {
-		for _, addressSource := range cluster.AddressSources(part) {
+	for _, zonePool := range pool.ZonePools() {
+		for _, addressSource := range cluster.AddressSources(zonePool) {
 			i := slices.IndexFunc(draws, func(d *draw) bool { return d.key == addressSource.Key })
 			if i < 0 {
-				i, draws = len(draws), append(draws, &draw{book: b, pool: pool, key: addressSource.Key, byPart: map[string]*source{}})
+				i = len(draws)
+				draws = append(draws, &draw{book: b, pool: pool, key: addressSource.Key, byZone: map[string]*source{}})
 			}
-			draws[i].add(part, addressSource.Field, addressSource.Usable)
+			draws[i].add(zonePool, addressSource.Field, addressSource.Usable)
 		}
 	}
 	return draws
 }
 
-func (d *draw) of(slot int) *source { return d.byPart[d.pool.At(slot).Key()] }
+func (d *draw) of(slot int) *source { return d.byZone[d.pool.At(slot).Key()] }
 
-// heldBy returns the address that a VM has from its slot's source. That of a slot which has moved to another
-// source is left alone until the VM is gone.
+// heldBy returns the address that a VM has from its slot's source. If the slot has moved to another source it
+// returns none, so that address is not reused until the VM is gone.
 func (d *draw) heldBy(vm machine.VM) (*source, netip.Addr) {
 	address := vm.Mark.Address
 	if d.key != "" {
@@ -69,7 +71,7 @@ func (d *draw) heldBy(vm machine.VM) (*source, netip.Addr) {
 	return nil, netip.Addr{}
 }
 
-func (d *draw) give(entry *Entry, address netip.Addr) {
+func (d *draw) assignTo(entry *Entry, address netip.Addr) {
 	switch {
 	case d.key == "":
 		entry.Address = address
@@ -80,52 +82,10 @@ func (d *draw) give(entry *Entry, address netip.Addr) {
 	}
 }
 
-// reserveBlock narrows the draw to the control plane's block: its machines' addresses, and a spare from each
-// source. That changes only with the number of replicas or with the sources, so a load balancer can list it once.
-// An address that somebody else has taken leaves the block with its machine.
-func (d *draw) reserveBlock(last []netip.Addr, planned []*slot) (block []netip.Addr) {
-	d.book.block = nil
-	held, slots, surplus := map[*source][]netip.Addr{}, map[*source]int{}, map[*source]int{}
-	makes := slices.ContainsFunc(planned, func(s *slot) bool { return s.kept == nil })
-	for _, vm := range d.book.vms {
-		stays := slices.ContainsFunc(planned, func(s *slot) bool { return s.kept != nil && s.kept.Name == vm.Name })
-		if s, address := d.heldBy(vm); s != nil && vm.Name.IsControlPlane() && (stays || d.book.held[address] == "") {
-			held[s] = append(held[s], address)
-			// A scale-in frees its addresses too late for this update's new machines.
-			if makes && vm.Name.Index >= len(planned) {
-				surplus[s]++
-			}
-		}
-	}
-	for slot := range *d.pool.Replicas {
-		slots[d.of(slot)]++
-	}
-	for _, s := range d.sources {
-		if slots[s] > 0 {
-			block = append(block, s.reserve(held[s], last, slots[s]+1+surplus[s])...)
-		}
-	}
-	slices.SortFunc(block, netip.Addr.Compare)
-	return block
-}
-
-// trimBlock keeps the machines' addresses and one spare from each source, so that a scale-in gives the rest back.
-func (d *draw) trimBlock(block []netip.Addr, entries []Entry) []netip.Addr {
-	spares := map[*source]int{}
-	return slices.DeleteFunc(block, func(address netip.Addr) bool {
-		if slices.ContainsFunc(entries, func(e Entry) bool { return e.Address == address }) {
-			return false
-		}
-		s := d.sources[slices.IndexFunc(d.sources, func(s *source) bool { return s.usable.Contains(address) })]
-		spares[s]++
-		return spares[s] > 1
-	})
-}
-
 // assign gives each new machine an address.
 func (d *draw) assign(queues []queue) (problems spec.Problems) {
 	missing := map[*source]int{}
-	for _, l := range queues {
+	for _, q := range queues {
 		spare := map[*source][]netip.Addr{}
 		release := func(vms []machine.VM) {
 			for _, vm := range vms {
@@ -134,19 +94,20 @@ func (d *draw) assign(queues []queue) (problems spec.Problems) {
 				}
 			}
 		}
-		for _, slot := range l {
+		for _, slot := range q {
 			release(slot.cleared)
 			switch s := d.of(slot.Index); {
 			case slot.kept != nil || s == nil:
 			case len(spare[s]) > 0:
 				last := len(spare[s]) - 1
-				d.give(&slot.entry, spare[s][last])
-				if spare[s] = spare[s][:last]; d.key != "" || !d.pool.IsControlPlane() {
+				d.assignTo(&slot.entry, spare[s][last])
+				spare[s] = spare[s][:last]
+				if d.key != "" || !d.pool.IsControlPlane() {
 					d.book.reuses = append(d.book.reuses, reuse{d, slot})
 				}
 			default:
 				if address, ok := s.next(); ok {
-					d.give(&slot.entry, address)
+					d.assignTo(&slot.entry, address)
 				} else {
 					missing[s]++
 				}

@@ -101,7 +101,7 @@ func hostedAt(t *testing.T, server string, edits ...edit) *world {
 	return w
 }
 
-func TestAnExternalControlPlaneIsNeverFoundedOrWaitedFor(t *testing.T) {
+func TestAnExternalControlPlaneIsNeverInitializedOrWaitedFor(t *testing.T) {
 	w := hostedAt(t, "v1.34.0")
 	first := w.Last
 	w.edit(biggerWorkers)
@@ -115,7 +115,11 @@ func TestAnExternalControlPlaneIsNeverFoundedOrWaitedFor(t *testing.T) {
 func TestSkewAgainstAnExternalControlPlane(t *testing.T) {
 	hostedAt(t, "v1.37.0").expectRefusal()
 	hostedAt(t, "v1.33.9", workers(0)).expectRefusal()
-	hostedAt(t, "v1.33.9").expectRefusal(spec.Problem{Field: "kubernetesVersion", Message: "newer than the external", Remedy: "upgrade the control plane"})
+	hostedAt(t, "v1.33.9").expectRefusal(spec.Problem{
+		Field:   "kubernetesVersion",
+		Message: "newer than the external",
+		Remedy:  "upgrade the control plane",
+	})
 	hostedAt(t, "v1.35.0", general(func(p *spec.WorkerPool) { p.KubernetesVersion, p.Image.Template = spec.MustVersion("v1.31.0"), "old" })).
 		expectRefusal(spec.Problem{Field: "workerPools.general.kubernetesVersion", Message: "behind the external", Remedy: "1.32"})
 }

@@ -5,61 +5,57 @@ import (
 	"slices"
 
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/lifecycle/diagnosis"
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
-// etcdFloors has, by minor release, the patch that etcd's upgrade guide wants on every member before the next minor joins.
-var etcdFloors = map[int]int{5: 32, 6: 11}
+// established lists etcd's members without those that only look unhealthy in passing: the running machines whose join is
+// under way or is to be undone, or whose slot is gone. These may vote although they cannot be reached.
+func (in Input) established(slots []*slot) quorum.Members {
+	var transient []machine.VM
+	for _, s := range slots {
+		transient = append(transient, s.cleared...)
+		if s.kept != nil && !s.settled() {
+			transient = append(transient, *s.kept)
+		}
+	}
+	for _, vm := range in.VMs {
+		if vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) {
+			transient = append(transient, vm)
+		}
+	}
+	members := in.Health.Members
+	for _, vm := range transient {
+		if member, found := members.Find(vm.Name.String(), vm.Status.Address); found && vm.PoweredOn && !member.Serves() {
+			members = members.Without(member)
+		}
+	}
+	return members
+}
 
-// checkEtcdVersion refuses a new control plane whose etcd must not join the members. The oldest of them decides, as
-// it does in etcd, so an upgrade can be taken back while one member has yet to follow.
-func (in Input) checkEtcdVersion(slots []*slot) (problems spec.Problems) {
-	// What is wrong with Kubernetes' version explains etcd's too.
-	if in.Health == nil || len(in.checkVersions()) > 0 || !slices.ContainsFunc(slots, func(s *slot) bool { return s.kept == nil }) {
+// checkEtcd refuses a change to the control plane that an unhealthy member would stop half way.
+func (in Input) checkEtcd(slots []*slot) spec.Problems {
+	if in.Health == nil {
 		return nil
 	}
-	known := slices.DeleteFunc(slices.Clone(in.Health.Members), func(m quorum.Member) bool { return m.Version.IsZero() })
-	if len(known) == 0 {
-		return nil
+	var problems spec.Problems
+	if err := in.established(slots).CheckQuorum(); err != nil {
+		return spec.Problems{diagnosis.OfMembers(in.Health.Members, err)}
 	}
-	oldest := slices.MinFunc(known, func(a, b quorum.Member) int { return a.Version.Compare(b.Version) })
-	have, floor := oldest.Version, floorOf(oldest.Version)
-	switch want, certain := in.Cluster.EtcdMinor(); {
-	case want < have.Minor && certain:
-		problems.Add(etcdField(in.Cluster), fmt.Sprintf("a new control plane would run etcd 3.%d, which is a downgrade: %s runs %s", want, oldest, have),
-			fmt.Sprintf("set %s to %s", spec.EtcdTagField, have.ImageTag()))
-	case want > have.Minor && have.Compare(floor) < 0:
-		problems.Add(etcdField(in.Cluster),
-			fmt.Sprintf("a new control plane would run etcd 3.%d, which needs %s or later on every member first: %s runs %s", want, floor, oldest, have),
-			in.etcdStep(floor))
-	case want > have.Minor+1:
-		problems.Add(etcdField(in.Cluster), fmt.Sprintf("a new control plane would run etcd 3.%d, which skips a minor version: %s runs %s", want, oldest, have),
-			in.etcdStep(floorOf(spec.EtcdVersion{Minor: have.Minor + 1})))
+	joins := slices.ContainsFunc(slots, (*slot).needsVM)
+	staying := slices.DeleteFunc(slices.Clone(in.Health.Members), func(m quorum.Member) bool {
+		return !slices.ContainsFunc(slots, func(s *slot) bool { return s.kept != nil && s.kept.Name.String() == m.Name })
+	})
+	if err := staying.CheckQuorum(); err != nil && !slices.ContainsFunc(slots, func(s *slot) bool { return !s.settled() }) {
+		problems.Add("controlPlane", "the members that would stay have no quorum: "+err.Error(),
+			"bring them back, or add their names to replace")
+	}
+	for _, s := range slots {
+		if joins && s.kept != nil && s.kept.Status.Phase == machine.Joined && !in.healthy(*s.kept) {
+			problems.Add("controlPlane", fmt.Sprintf("the etcd member on %s is not healthy, so no other can join", s.kept.Name),
+				"bring it back, or add its name to replace")
+		}
 	}
 	return problems
-}
-
-func floorOf(v spec.EtcdVersion) spec.EtcdVersion {
-	return spec.EtcdVersion{Minor: v.Minor, Patch: etcdFloors[v.Minor]}
-}
-
-// etcdStep says how to pass through a version of etcd. That can share a roll with the upgrade of Kubernetes,
-// unless the new kubeadm cannot start it.
-func (in Input) etcdStep(through spec.EtcdVersion) string {
-	step := fmt.Sprintf("set %s to %s and run `pulumi up`; then ", spec.EtcdTagField, through.ImageTag())
-	if through.Minor < in.Cluster.KubernetesVersion.OldestEtcdMinor() {
-		return "take the upgrade back, " + step + "remove the tag and upgrade"
-	}
-	if tag := in.Cluster.ControlPlane.EtcdImageTag; tag != "" {
-		return step + "set it to " + tag + " again"
-	}
-	return step + "remove it and run `pulumi up` again"
-}
-
-// etcdField is the setting that chose etcd's version.
-func etcdField(cluster spec.Cluster) string {
-	if cluster.ControlPlane.EtcdImageTag != "" {
-		return spec.EtcdTagField
-	}
-	return "kubernetesVersion"
 }

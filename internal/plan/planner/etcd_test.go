@@ -32,7 +32,11 @@ func TestEtcdsUpgradeRules(t *testing.T) {
 		"a member that does not say":      {"v1.36.8", "unknown 3.6.11", []edit{version("v1.37.3")}, spec.Problem{}},
 		"an etcd that is not known":       {"v1.39.0", "3.8.0", []edit{newTemplate}, spec.Problem{}},
 		"one member below the floor": {"v1.36.8", "3.6.11 3.6.10 3.6.11", []edit{version("v1.37.3")},
-			spec.Problem{Field: kubernetes, Message: "3.6.11 or later on every member first: prod-cp-1-g1 runs 3.6.10", Remedy: "to 3.6.11-0 and run `pulumi up`; then remove it"}},
+			spec.Problem{
+				Field:   kubernetes,
+				Message: "3.6.11 or later on every member first: prod-cp-1-g1 runs 3.6.10",
+				Remedy:  "to 3.6.11-0 and run `pulumi up`; then remove it",
+			}},
 		"below the floor of 3.5": {"v1.33.4", "3.5.21", []edit{version("v1.34.3")},
 			spec.Problem{Field: kubernetes, Message: "needs 3.5.32", Remedy: "to 3.5.32-0"}},
 		"a floor that the new kubeadm cannot start": {"v1.35.0", "3.5.21", []edit{version("v1.36.8")},
@@ -47,7 +51,8 @@ func TestEtcdsUpgradeRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := running(t, version(test.from))
 			w.runEtcd(strings.Fields(test.members)...)
-			if w.edit(test.change...); test.want.Field == "" {
+			w.edit(test.change...)
+			if test.want.Field == "" {
 				w.plan()
 			} else {
 				w.expectRefusal(test.want)

@@ -72,7 +72,12 @@ func (w *world) build(pool spec.Pool, entry Entry) machine.VM {
 	}
 	return machine.VM{
 		Name: name, UUID: "uuid of " + entry.Name, PoweredOn: true,
-		Mark:   machine.Mark{Address: entry.Address, Others: entry.Others, Version: pool.KubernetesVersion, Shape: machine.ShapeOf(w.Cluster, pool.At(name.Index), nil)},
+		Mark: machine.Mark{
+			Address: entry.Address,
+			Others:  entry.Others,
+			Version: pool.KubernetesVersion,
+			Shape:   machine.ShapeOf(w.Cluster, pool.At(name.Index), nil),
+		},
 		Status: machine.Status{Phase: machine.Joined, Address: entry.Address},
 	}
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// Routers and neighbours go on sending a freed address's packets to the VM that is gone, so such addresses are used last.
+// Stale ARP caches go on sending a freed address's packets to the VM that is gone, so freed addresses are used last.
 
-// mostFreed bounds what a plan remembers. It is one roll of the largest cluster.
-const mostFreed = 1000
+// maxFreed bounds what a plan remembers. It is one roll of the largest cluster.
+const maxFreed = 1000
 
-// reuse is a new machine that has been given an address which its own queue frees.
+// reuse is a new machine that has been given an address which its own rollout queue frees.
 type reuse struct {
 	draw *draw
 	slot *slot
@@ -30,7 +30,7 @@ func addressesIn(pools map[string][]Entry) (addresses []netip.Addr) {
 	return addresses
 }
 
-// usedSoFar lists each address that the cluster has or has had, by when it last had it.
+// usedSoFar lists each address that the cluster has or has had, least recently used first.
 func (in Input) usedSoFar() []netip.Addr {
 	all := slices.Concat(in.Last.Freed, addressesIn(in.Last.Pools))
 	for _, vm := range in.VMs {
@@ -40,7 +40,8 @@ func (in Input) usedSoFar() []netip.Addr {
 	seen := map[netip.Addr]bool{}
 	for _, address := range slices.Backward(all) {
 		if !seen[address] {
-			seen[address], used = true, append(used, address)
+			seen[address] = true
+			used = append(used, address)
 		}
 	}
 	slices.Reverse(used)
@@ -54,11 +55,11 @@ func (b *addressBook) freedBy(pools map[string][]Entry) []netip.Addr {
 		staying[address] = true
 	}
 	freed := slices.DeleteFunc(slices.Clone(b.freed), func(address netip.Addr) bool { return staying[address] })
-	return freed[max(0, len(freed)-mostFreed):]
+	return freed[max(0, len(freed)-maxFreed):]
 }
 
-// avoidReuse gives other addresses to the machines that would take one straight from a predecessor. It comes when every
-// pool has what it cannot do without, so it never makes a plan fail.
+// avoidReuse gives other addresses to the machines that would take one straight from a predecessor. It runs
+// after every pool has the addresses that it needs, so it never makes a plan fail.
 func (b *addressBook) avoidReuse(pools map[string][]Entry) {
 	spares := map[*source]*source{}
 	for _, r := range b.reuses {
@@ -67,13 +68,13 @@ func (b *addressBook) avoidReuse(pools map[string][]Entry) {
 			spares[own] = b.newSource(own.field, b.uncontested(own))
 		}
 		if address, ok := spares[own].nextCertain(); ok {
-			r.draw.give(&r.slot.entry, address)
-			r.draw.give(&pools[r.slot.Pool][r.slot.Index], address)
+			r.draw.assignTo(&r.slot.entry, address)
+			r.draw.assignTo(&pools[r.slot.Pool][r.slot.Index], address)
 		}
 	}
 }
 
-// uncontested leaves out of a source the lists of pools that could not use the addresses it gives up in return.
+// uncontested returns a source's addresses without those that it shares with a pool which could not use the ones freed in return.
 func (b *addressBook) uncontested(own *source) *netipx.IPSet {
 	var builder netipx.IPSetBuilder
 	builder.AddSet(own.usable)

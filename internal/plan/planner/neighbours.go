@@ -21,9 +21,11 @@ func (in Input) heldByOthers() map[netip.Addr]string {
 	return held
 }
 
-// conflictsOf has the holder of each address that a guest has found in use. It is believed only about its own.
+// conflictsOf returns the addresses that a guest has found in use, with their holders. A guest is believed only
+// about its own addresses.
 func conflictsOf(vm machine.VM) map[netip.Addr]string {
-	held, reported := map[netip.Addr]string{}, guest.Conflicts(vm.Guestinfo)
+	held := map[netip.Addr]string{}
+	reported := guest.Conflicts(vm.Guestinfo)
 	for _, address := range vm.Mark.Addresses() {
 		if mac := reported[address]; mac != "" {
 			held[address] = "the MAC address " + mac
@@ -32,8 +34,8 @@ func conflictsOf(vm machine.VM) map[netip.Addr]string {
 	return held
 }
 
-// checkEndpoint keeps a cluster from starting on somebody else's endpoint. One that runs there already must stay
-// open to repair.
+// checkEndpoint keeps a cluster from starting on somebody else's endpoint. It spares one that already runs
+// there, which must remain possible to repair.
 func (in Input) checkEndpoint() spec.Problems {
 	switch {
 	case in.Live():

@@ -62,7 +62,7 @@ func TestAnAddressThatMayBeAnothersIsUsedOnlyForWantOfOthers(t *testing.T) {
 	w.wantHosts("general", 25, 20)
 }
 
-func TestAHeldEndpointStopsAFoundingAndNoRunningCluster(t *testing.T) {
+func TestAHeldEndpointStopsAnInitAndNoRunningCluster(t *testing.T) {
 	w := unborn(t)
 	w.Neighbours.Endpoint = shop
 	w.expectRefusal(problem("endpoint.host", "10.20.0.10 is held by "+shop, "a free address"))
@@ -85,7 +85,9 @@ func TestAnAddressThatAGuestFoundInUseIsNotTriedAgain(t *testing.T) {
 	w := running(t, controlPlanes(1), workers(1), addresses(6))
 	w.edit(newTemplate)
 	w.begin("cp", 0, machine.Failed)
-	w.vm("prod-cp-0-g2").Guestinfo = map[string]string{"guestinfo.slipway.conflicts": "10.20.0.21=00:50:56:aa:bb:cc 10.20.0.24=00:50:56:aa:bb:cc"}
+	w.vm("prod-cp-0-g2").Guestinfo = map[string]string{
+		"guestinfo.slipway.conflicts": "10.20.0.21=00:50:56:aa:bb:cc 10.20.0.24=00:50:56:aa:bb:cc",
+	}
 	if plan := w.plan(); slices.Contains(plan.ControlPlaneBlock, host(21)) || !slices.Contains(plan.Freed, host(21)) {
 		t.Errorf("the block is %s, and %s are used last", plan.ControlPlaneBlock, plan.Freed)
 	}

@@ -8,30 +8,30 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// queue is a run of slots that are worked on one after another, so each can use the addresses that those
-// before it gave up.
+// queue is a list of slots that are worked on one after another, so that each can use the addresses that earlier ones have freed.
 type queue []*slot
 
-func (l queue) then(s *slot) queue {
-	if len(l) > 0 {
-		s.entry.After = append(s.entry.After, l[len(l)-1].Index)
+// then appends a slot, and has it wait for the one before.
+func (q queue) then(s *slot) queue {
+	if len(q) > 0 {
+		s.entry.After = append(s.entry.After, q[len(q)-1].Index)
 	}
-	return append(l, s)
+	return append(q, s)
 }
 
-// orderControlPlane has each member of a live cluster serve before the next joins. Only replacements also wait to
-// be cloned. A first creation has no order: the provider lets one join at a time, without waiting for it to be Ready.
+// orderControlPlane has each member of a live cluster serve before the next joins. Replacements also wait their turn to be
+// cloned. A new cluster needs no order here, since the provider lets one control plane join at a time.
 func (in Input) orderControlPlane(slots []*slot) []queue {
 	work := slices.DeleteFunc(slices.Clone(slots), (*slot).settled)
 	if in.Live() {
 		for _, s := range work {
 			if s.kept == nil {
 				// etcd takes no new member while one is dead.
-				s.clearWhere(func(vm machine.VM) bool { return !in.healthy(vm) })
+				s.retireFirst(func(vm machine.VM) bool { return !in.healthy(vm) })
 			}
 		}
 		slices.SortStableFunc(work, func(a, b *slot) int { return cmp.Compare(urgency(a), urgency(b)) })
-		in.clearUpFront(work)
+		in.retireUpFront(work)
 	}
 
 	var queues []queue
@@ -51,7 +51,7 @@ func (in Input) orderControlPlane(slots []*slot) []queue {
 	return append(queues, roll)
 }
 
-// urgency puts first what takes members out of etcd, so that it never has more than one too many.
+// urgency sorts first the slots that take members out of etcd, so that it never has more than one member too many.
 func urgency(s *slot) int {
 	switch {
 	case len(s.cleared) > 0:
@@ -66,23 +66,24 @@ func urgency(s *slot) int {
 	return 4
 }
 
-// clearUpFront gives the first new control plane every removal that needs no successor. Left to the end of
-// the update, a dead member would block each join.
-func (in Input) clearUpFront(work []*slot) {
+// retireUpFront has every control plane that needs no successor retired before the first new one is made. If a
+// dead member were left to the end of the update, it would block every join.
+func (in Input) retireUpFront(work []*slot) {
 	i := slices.IndexFunc(work, func(s *slot) bool { return s.kept == nil })
 	if i < 0 {
 		return
 	}
 	first := work[i]
 	for _, s := range work[i+1:] {
-		first.cleared, s.cleared = append(first.cleared, s.cleared...), nil
+		first.cleared = append(first.cleared, s.cleared...)
+		s.cleared = nil
 	}
 	for _, vm := range in.VMs {
 		if vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) {
 			first.cleared = append(first.cleared, vm)
 		}
 	}
-	// The dead go first: removing a healthy member beside them could cost the quorum.
+	// Unhealthy members go first, since removing a healthy one while they remain could cost the quorum.
 	slices.SortStableFunc(first.cleared, func(a, b machine.VM) int { return compareBool(in.healthy(a), in.healthy(b)) })
 
 	// The last healthy member must stay until another has joined, even if its slot is no longer wanted.
@@ -95,19 +96,19 @@ func (in Input) clearUpFront(work []*slot) {
 	}
 }
 
-// orderWorkers deals a pool's replacements out to maxSurge queues that create first and maxUnavailable
-// queues that delete first.
+// orderWorkers deals a pool's replacements out to maxSurge rollout queues that create first, and maxUnavailable that delete first.
 func (in Input) orderWorkers(pool spec.Pool, slots []*slot) []queue {
 	var queues []queue
 	var rolling []*slot
 	var notServing []int
 	for _, s := range slots {
 		switch {
-		// A successor that is taken back has the spare address of a queue.
+		// A successor whose change was reverted holds a queue's spare address, so its slot takes part in the roll.
 		case len(s.old) > 0, s.kept != nil && len(s.cleared) > 0:
 			rolling = append(rolling, s)
 		case !s.settled() || !in.healthy(*s.kept):
-			queues, notServing = append(queues, queue{s}), append(notServing, s.Index)
+			queues = append(queues, queue{s})
+			notServing = append(notServing, s.Index)
 		}
 	}
 	healthy := func(s *slot) bool { return len(s.old) == 0 || in.healthy(s.old[0]) }
@@ -119,7 +120,7 @@ func (in Input) orderWorkers(pool spec.Pool, slots []*slot) []queue {
 	for i, s := range rolling {
 		n := i % len(rolls)
 		if n >= pool.MaxSurge && s.kept == nil {
-			s.clearWhere(func(machine.VM) bool { return true })
+			s.retireFirst(func(machine.VM) bool { return true })
 		}
 		if n >= pool.MaxSurge && i == n {
 			// Otherwise each rerun with a broken template would take one more node away.

@@ -11,7 +11,8 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// A key that is lost from a stack file looks like a wish to remove what it described. These checks ask for that wish to be stated.
+// A key that is dropped from a stack file by mistake looks like a wish to remove what it described. These checks
+// ask for that wish to be stated.
 
 // Edit compares the settings with those of the last update that was accepted. It is zero if there was none.
 type Edit struct {
@@ -19,7 +20,7 @@ type Edit struct {
 	OldCNI, NewCNI spec.CNI
 }
 
-// checkProtectedPools counts the last update's protection too, since one slip can take both keys.
+// checkProtectedPools heeds the last update's deletionProtection too, since one bad edit can drop both that key and a pool's.
 func (in Input) checkProtectedPools() (problems spec.Problems) {
 	if !in.Cluster.DeletionProtection && !in.Edit.WasProtected {
 		return nil
@@ -43,14 +44,14 @@ func (in Input) checkProtectedPools() (problems spec.Problems) {
 	return problems
 }
 
-// checkPodNetwork leaves a cluster free to choose again until one of its nodes has been seen to work.
+// checkPodNetwork refuses a switch of the pod network, once one of the cluster's nodes has been verified.
 func (in Input) checkPodNetwork() (problems spec.Problems) {
 	from, to := in.Edit.OldCNI, in.Edit.NewCNI
 	if from.Type == "" || to.ChangeFrom == from.Type {
 		return nil
 	}
 	served := func(vm machine.VM) bool {
-		// The founder is never marked untried, but its certificate is read only once it serves.
+		// The machine that runs init is never marked as unverified. Its certificate's expiry is recorded only once it serves.
 		return vm.HasJoined() && !vm.Status.Untried && (!vm.Status.RunsInit || !vm.Status.CertificateExpiry.IsZero())
 	}
 	// An external control plane has other nodes than ours.

@@ -8,8 +8,8 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// CheckRestore allows what an upgrade would: the snapshot's minor versions of Kubernetes and etcd, or the next.
-// etcd's patch does not matter, since a restore has no other member and writes the membership anew.
+// CheckRestore allows the snapshot's minor versions of Kubernetes and etcd, or the next, as an upgrade would.
+// etcd's patch release does not matter, since a restore has only one member.
 func CheckRestore(cluster spec.Cluster, kubernetes spec.Version, etcd spec.EtcdVersion) (problems spec.Problems) {
 	if step := cluster.KubernetesVersion.Minor - kubernetes.Minor; !kubernetes.IsZero() && (step < 0 || step > 1) {
 		problems.Add("kubernetesVersion", fmt.Sprintf("%s cannot start from a snapshot of %s", cluster.KubernetesVersion, kubernetes),
@@ -39,7 +39,7 @@ func (in Input) isRestored(vm machine.VM) bool {
 	return vm.Name.IsControlPlane() && vm.HasJoined() && vm.Name.Generation >= in.Last.Restored
 }
 
-// Restored is the plan's field of that name. A restore that was given up for the old control plane is forgotten.
+// Restored returns the value for Plan.Restored. It is zero again if a restore was abandoned in favour of the old control plane.
 func (in Input) Restored(plan Plan) (generation int) {
 	if !plan.Initializing || in.Cluster.Restore == nil {
 		if slices.ContainsFunc(in.VMs, in.isRestored) {
@@ -55,8 +55,8 @@ func (in Input) Restored(plan Plan) (generation int) {
 	return generation
 }
 
-// CheckOneLife refuses a control plane that has come back after a restore took its place. It has the same keys and another
-// etcd, so the endpoint may lead to either, and a roll would destroy the only copy of what the snapshot lacked.
+// CheckOneLife refuses a control plane that has come back after a restore took its place. It has the same keys but another etcd,
+// so the endpoint may lead to either, and a roll would destroy the only copy of what the snapshot lacked.
 func (in Input) CheckOneLife() (problems spec.Problems) {
 	if !slices.ContainsFunc(in.VMs, in.isRestored) {
 		return nil

@@ -10,8 +10,8 @@ import (
 // maxKubeletLag is how many minor versions a kubelet may be behind the API server.
 const maxKubeletLag = 3
 
-// checkVersions compares with the machines that have joined, not with the last spec, so an upgrade whose
-// first machine failed can be taken back.
+// checkVersions compares the spec with the machines that have joined, not with the last spec, so that an upgrade
+// whose first machine failed can be reverted.
 func (in Input) checkVersions() spec.Problems {
 	want := in.Cluster.KubernetesVersion
 	var problems spec.Problems
@@ -63,16 +63,19 @@ func (in Input) checkPoolVersions() spec.Problems {
 // CheckSkew compares the pools with the version of an external control plane.
 func CheckSkew(cluster spec.Cluster, server spec.Version) (problems spec.Problems) {
 	for _, pool := range cluster.Workers() {
-		field, version := "kubernetesVersion", pool.KubernetesVersion
+		field := "kubernetesVersion"
+		version := pool.KubernetesVersion
 		if version != cluster.KubernetesVersion {
 			field = pool.Field + "." + field
 		}
 		switch {
 		case *pool.Replicas == 0:
 		case version.Minor > server.Minor:
-			problems.Add(field, fmt.Sprintf("%s is newer than the external control plane's %s", version, server), "upgrade the control plane first")
+			problems.Add(field, fmt.Sprintf("%s is newer than the external control plane's %s", version, server),
+				"upgrade the control plane first")
 		case server.Minor > version.Minor+maxKubeletLag:
-			problems.Add(field, fmt.Sprintf("%s is more than %d minor releases behind the external control plane's %s", version, maxKubeletLag, server),
+			problems.Add(field,
+				fmt.Sprintf("%s is more than %d minor releases behind the external control plane's %s", version, maxKubeletLag, server),
 				fmt.Sprintf("use 1.%d or later", server.Minor-maxKubeletLag))
 		}
 	}

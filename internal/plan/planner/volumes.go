@@ -16,26 +16,24 @@ const (
 	InDestroy = "the variable " + spec.VolumeLossVariable + ", with commas between"
 )
 
-// Departing lists the machines that a plan destroys and that may have run pods. A VM that is gone has nothing left to lose.
+// Departing lists the machines that a plan destroys and that may have run pods.
 func (in Input) Departing(plan Plan) (names []machine.Name) {
 	for _, vm := range in.Nodes() {
-		entries, text := plan.Pools[vm.Name.Pool], vm.Name.String()
-		stays := vm.Name.Index < len(entries) && entries[vm.Name.Index].Name == text
-		stranger := in.Health != nil && in.Health.Nodes[text].IsStrangerTo(vm)
-		if !stays && !stranger && vm.Status.Phase != machine.Cloned {
+		nameTaken := in.Health != nil && in.Health.Nodes[vm.Name.String()].IsStrangerTo(vm)
+		if !plan.keeps(vm.Name) && !nameTaken && vm.Status.Phase != machine.Cloned {
 			names = append(names, vm.Name)
 		}
 	}
 	return names
 }
 
-// Losses are the volumes that go with some machines.
+// Losses are the node-local volumes that would be destroyed with some machines.
 type Losses struct {
 	// Allowed are those that the user has given up, by name or with their pools.
 	Allowed, Refused []forecast.Volume
 }
 
-// SortLosses judges the volumes that are only on some machines.
+// SortLosses divides volumes into those whose loss the user has allowed, and the rest.
 func SortLosses(volumes []machine.Volume, departing []machine.Name, allowed spec.VolumeLoss) (losses Losses) {
 	poolOf := map[string]string{}
 	for _, name := range departing {
@@ -67,12 +65,15 @@ func (l Losses) Problems(setting string) (problems spec.Problems) {
 		for _, pool := range volume.Pools {
 			pools = append(pools, spec.VolumesOf(pool))
 		}
-		message := fmt.Sprintf("the volume %s, of %s, exists only on %s, and would be destroyed too", volume.Name, volume.User, strings.Join(volume.Nodes, ", "))
+		message := fmt.Sprintf("the volume %s, of %s, exists only on %s, and would be destroyed too",
+			volume.Name, volume.User, strings.Join(volume.Nodes, ", "))
 		if len(volume.Nodes) == 0 {
-			message = fmt.Sprintf("the volume %s, of %s, may have its data on a machine of %s that would be destroyed", volume.Name, volume.User, strings.Join(volume.Pools, ", "))
+			message = fmt.Sprintf("the volume %s, of %s, may have its data on a machine of %s that would be destroyed",
+				volume.Name, volume.User, strings.Join(volume.Pools, ", "))
 		}
-		remedy := fmt.Sprintf("copy what you need of it first; then allow its loss by adding %s, or %s for all such, to %s", volume.Name, strings.Join(pools, " and "), setting)
-		// Add would compare each with all the others.
+		remedy := fmt.Sprintf("copy what you need of it first; then allow its loss by adding %s, or %s for all such, to %s",
+			volume.Name, strings.Join(pools, " and "), setting)
+		// problems.Add would take quadratic time, since it looks for duplicates.
 		problems = append(problems, spec.Problem{Field: spec.VolumeLossField, Message: message, Remedy: remedy})
 	}
 	return problems

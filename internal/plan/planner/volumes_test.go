@@ -27,7 +27,7 @@ func TestEveryKindOfRemovalCountsAsADeparture(t *testing.T) {
 		"a VM that left": {func(w *world) { w.vm(worker).Status.Phase = machine.Left }, "[" + worker + "]"},
 		"a lost VM":      {func(w *world) { w.lose(worker) }, "[]"},
 		"a mere clone":   {func(w *world) { w.vm(worker).Status.Phase = machine.Cloned }, "[]"},
-		"a stranger's node by its name": {func(w *world) {
+		"somebody else's node by its name": {func(w *world) {
 			w.vm(worker).Status.Phase, w.Health.Nodes[worker] = machine.Joining, machine.Node{Name: worker, Foreign: true}
 		}, "[]"},
 	} {

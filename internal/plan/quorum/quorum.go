@@ -28,9 +28,9 @@ type Member struct {
 	Alarmed bool
 	// Full says that a database has reached its quota, and Corrupt that this member's data is not that of the others.
 	Full, Corrupt bool
-	// Leaderless says that it answers with no quorum behind it. Only one that is asked directly can say so.
+	// Leaderless says that the member answers but has no quorum. That shows only when it is asked directly.
 	Leaderless bool
-	// Applied is the last entry of the log that its database holds.
+	// Applied is the index of the last Raft entry that its database holds.
 	Applied uint64
 }
 
@@ -38,7 +38,7 @@ type Member struct {
 type Peer struct {
 	Name    string
 	Address netip.Addr
-	// Expiry is that of its machine's certificates, or zero.
+	// Expiry is when its machine's certificates expire, or zero.
 	Expiry time.Time
 }
 
@@ -55,7 +55,7 @@ func (m Member) String() string {
 // Members is the whole membership, from a linearizable read.
 type Members []Member
 
-// ErrLastMember refuses what only destroying the cluster may do.
+// ErrLastMember refuses a removal that only a destroy may make.
 var ErrLastMember = errors.New("it is the last etcd member, which only `pulumi destroy` removes")
 
 // Find returns a machine's member. One that never started is known only by its address.
@@ -94,8 +94,8 @@ func (ms Members) CheckQuorum() error {
 	return nil
 }
 
-// CheckRemoval fails unless the healthy members are a quorum without this one. That there is a quorum with
-// it, the reading of the membership has shown, even if it votes unseen behind a kubelet that cannot be reached.
+// CheckRemoval fails unless the healthy members are a quorum without this one. The quorum with it needs no check: the membership
+// came from a linearizable read, even if this member's kubelet cannot be reached and it only looks unhealthy.
 func (ms Members) CheckRemoval(member Member) error {
 	rest := ms.Without(member)
 	if voters, _ := rest.count(); voters == 0 {
@@ -107,8 +107,8 @@ func (ms Members) CheckRemoval(member Member) error {
 	return nil
 }
 
-// CheckAddition fails unless every member votes and is healthy. A new member raises the quorum, and etcd
-// admits only one learner.
+// CheckAddition fails unless every member votes and is healthy. A new member makes the quorum larger, and etcd
+// admits only one learner at a time.
 func (ms Members) CheckAddition() error {
 	if _, serving := ms.count(); serving < len(ms) {
 		return fmt.Errorf("etcd takes no new member now (%s)", ms.problems())
@@ -116,8 +116,8 @@ func (ms Members) CheckAddition() error {
 	return nil
 }
 
-// Heir picks the member to take over the leadership from one that leaves. The list's last is preferred,
-// so callers put the members that will stay longest there.
+// Heir picks a healthy member to take over from one that leaves. It prefers the end of the list, so callers put
+// the members that will stay longest there.
 func (ms Members) Heir(leaving Member) (Member, bool) {
 	for _, m := range slices.Backward(ms.Without(leaving)) {
 		if m.Serves() {

@@ -104,7 +104,7 @@ func TestFind(t *testing.T) {
 	}
 }
 
-func TestTheHeirIsTheLastOtherMemberThatServes(t *testing.T) {
+func TestTheLeaderCandidateIsTheLastOtherMemberThatServes(t *testing.T) {
 	for letters, want := range map[string]string{"hhh": "m2", "hhdl": "m1", "hd": "", "h": ""} {
 		ms := members(letters)
 		if got, found := ms.Heir(ms[0]); got.Name != want || found != (want != "") {

@@ -23,8 +23,10 @@ func TestWhatAnUpdateWaitsFor(t *testing.T) {
 		"more workers":     {func(w *world) { w.edit(workers(3)) }, flags{needsHealth: true}},
 		"fewer workers":    {func(w *world) { w.edit(workers(0)) }, flags{needsHealth: true}},
 		"remediation":      {func(w *world) { w.edit(remediate) }, flags{needsHealth: true}},
-		"the first control plane is lost, and its successor joins": {func(w *world) { w.lose("prod-cp-0-g1") }, flags{needsHealth: true, workersWait: true}},
-		"an upgrade, in which no kubelet may outrun an API server": {func(w *world) { w.edit(version("v1.35.0")) }, flags{needsHealth: true, workersWait: true}},
+		"the first control plane is lost, and its successor joins": {func(w *world) { w.lose("prod-cp-0-g1") },
+			flags{needsHealth: true, workersWait: true}},
+		"an upgrade, in which no kubelet may outrun an API server": {func(w *world) { w.edit(version("v1.35.0")) },
+			flags{needsHealth: true, workersWait: true}},
 		"a restore, before which no worker can be drained": {func(w *world) {
 			w.loseControlPlane()
 			w.Cluster.Restore = &spec.Restore{Snapshot: "backup.db"}
@@ -45,9 +47,9 @@ func TestWhatAnUpdateWaitsFor(t *testing.T) {
 
 func TestANameIsNeverUsedTwice(t *testing.T) {
 	for name, remember := range map[string]func(*world){
-		"the last plan":   func(w *world) { w.Last.Generation = 7 },
-		"a VM of ours":    func(w *world) { w.Health, w.vm("prod-general-0-g1").Name.Generation = nil, 7 },
-		"a stranger's VM": func(w *world) { w.Taken = []machine.Name{{Generation: 7}} },
+		"the last plan":      func(w *world) { w.Last.Generation = 7 },
+		"a VM of ours":       func(w *world) { w.Health, w.vm("prod-general-0-g1").Name.Generation = nil, 7 },
+		"somebody else's VM": func(w *world) { w.Taken = []machine.Name{{Generation: 7}} },
 	} {
 		w := running(t)
 		remember(w)
@@ -62,7 +64,8 @@ func TestDHCPTakesNoAddresses(t *testing.T) {
 	w := running(t, func(c *spec.Cluster) { c.Network.Addresses, c.Network.LeasesReserved = nil, true })
 	w.edit(newTemplate)
 	plan := w.plan()
-	if cp := plan.Pools["cp"][0]; len(plan.ControlPlaneBlock) > 0 || !cp.New || cp.Address.IsValid() || plan.Pools["general"][0].Address.IsValid() {
+	if cp := plan.Pools["cp"][0]; len(plan.ControlPlaneBlock) > 0 || !cp.New ||
+		cp.Address.IsValid() || plan.Pools["general"][0].Address.IsValid() {
 		t.Errorf("got %+v", plan)
 	}
 }

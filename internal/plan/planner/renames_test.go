@@ -21,7 +21,8 @@ func TestADomainIsRenamedOnlyIfItKeepsItsPlace(t *testing.T) {
 		"left for another":    {[]spec.FailureDomain{a, domain("c", "north", "C")}, nil},
 		"renamed":             {[]spec.FailureDomain{a, domain("c", "north", "B")}, []string{"failureDomains[1].name b"}},
 		"one leaves a region": {[]spec.FailureDomain{a, domain("b", "south", "B")}, nil},
-		"the region renamed":  {[]spec.FailureDomain{domain("a", "n", "A"), domain("b", "n", "B")}, []string{"failureDomains[0].region north"}},
+		"the region renamed": {[]spec.FailureDomain{domain("a", "n", "A"), domain("b", "n", "B")},
+			[]string{"failureDomains[0].region north"}},
 	} {
 		var got []string
 		for _, rename := range planner.Renames([]spec.FailureDomain{a, b}, c.now) {

@@ -3,7 +3,10 @@ package machine
 import "testing"
 
 func TestOnlyWhatIsMeantToStayIsMissed(t *testing.T) {
-	node := Decoration{Labels: map[string]string{"tier": "web", "role": "", "own": "x"}, Taints: []string{"gpu=a:NoSchedule", "own:NoSchedule"}}
+	node := Decoration{
+		Labels: map[string]string{"tier": "web", "role": "", "own": "x"},
+		Taints: []string{"gpu=a:NoSchedule", "own:NoSchedule"},
+	}
 	for _, c := range []struct {
 		key, value string
 		has        bool

@@ -3,16 +3,18 @@ package planner
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// Rename is a zone or a region that keeps its place and loses its name. A volume's node affinity cannot follow.
+const mostVolumesNamed = 10
+
+// Rename is a zone or a region whose name changes while its placement stays. A volume's node affinity cannot be changed to match.
 type Rename struct {
-	// Field has the new name, Label is the nodes', and Old was its value.
+	// Field is the setting with the new name, Label the nodes' topology label, and Old that label's former value.
 	Field, Label, Old string
 }
 
@@ -21,7 +23,8 @@ func Renames(old, now []spec.FailureDomain) (renames []Rename) {
 	for _, was := range old {
 		i := slices.IndexFunc(now, func(is spec.FailureDomain) bool { return is.Name == was.Name })
 		if i < 0 {
-			if i = slices.IndexFunc(now, func(is spec.FailureDomain) bool { return samePlace(was.Placement, is.Placement) }); i < 0 {
+			i = slices.IndexFunc(now, func(is spec.FailureDomain) bool { return samePlace(was.Placement, is.Placement) })
+			if i < 0 {
 				continue
 			}
 			renames = append(renames, Rename{fmt.Sprintf("failureDomains[%d].name", i), corev1.LabelTopologyZone, was.Name})
@@ -42,26 +45,19 @@ func samePlace(a, b spec.Placement) bool {
 // Refusal is for a rename that would leave volumes with no node to run on.
 func (r Rename) Refusal(volumes []string) spec.Problem {
 	return spec.Problem{
-		Field:   r.Field,
-		Message: fmt.Sprintf("was %s, and without that name no node could use the PersistentVolumes %s", r.Old, someOf(volumes)),
-		Remedy:  "put the name back; to rename it, first move their data and delete them",
+		Field: r.Field,
+		Message: fmt.Sprintf("was %s, and without that name no node could use the PersistentVolumes %s",
+			r.Old, machine.ListSome(volumes, mostVolumesNamed)),
+		Remedy: "put the name back; to rename it, first move their data and delete them",
 	}
 }
 
 // DriverRefusal is for the removal of the CSI driver from under its volumes.
 func DriverRefusal(volumes []string) spec.Problem {
 	return spec.Problem{
-		Field:   "csi",
-		Message: "is gone from the settings, and without its driver nothing could attach or detach the PersistentVolumes " + someOf(volumes),
-		Remedy:  "put it back; to remove it, first delete those volumes, with the reclaim policy Retain if their disks are to stay",
+		Field: "csi",
+		Message: "is gone from the settings, and without its driver nothing could attach or detach the PersistentVolumes " +
+			machine.ListSome(volumes, mostVolumesNamed),
+		Remedy: "put it back; to remove it, first delete those volumes, with the reclaim policy Retain if their disks are to stay",
 	}
-}
-
-func someOf(names []string) string {
-	const most = 10
-	list := strings.Join(names[:min(most, len(names))], ", ")
-	if more := len(names) - most; more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	return list
 }

@@ -1,0 +1,72 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+)
+
+// A VM can be right for its slot although the stack's state does not hold it. Either state has moved on to a
+// successor that is no longer wanted, or it is an old copy. Such a VM is adopted, not replaced.
+
+const vmIsGone = "its VM does not exist"
+
+func isVerified(vm machine.VM) bool { return vm.Status.Phase == machine.Joined && !vm.Status.Untried }
+
+// isNewerThanState tells whether a VM was made after the state was written. Each plan is in state before any of its VMs exists.
+func (in Input) isNewerThanState(vm machine.VM) bool {
+	return in.Last.Generation > 0 && vm.Name.Generation > in.Last.Generation
+}
+
+// fallback is for a slot whose newest VM cannot stay. It returns the index of an older one that serves and can stay, or -1.
+func (in Input) fallback(vms []machine.VM, replacementReason func(machine.VM) string) int {
+	// The newest VM is retired only when its slot's Machine resource is replaced. An old copy of the state still has
+	// the earlier machine, so nothing would be replaced.
+	if in.isNewerThanState(vms[len(vms)-1]) {
+		return -1
+	}
+	return slices.IndexFunc(vms, func(vm machine.VM) bool { return isVerified(vm) && in.healthy(vm) && replacementReason(vm) == "" })
+}
+
+// keep lets one of a slot's VMs stay. Any newer ones are retired first.
+func (in Input) keep(s *slot, i int) {
+	vm := s.old[i]
+	s.kept = &vm
+	s.cleared = slices.Clone(s.old[i+1:])
+	s.old = s.old[:i]
+	var last Entry
+	if entries := in.Last.Pools[s.Pool]; s.Index < len(entries) {
+		last = entries[s.Index]
+	}
+	adopted := last.Name == vm.Name.String() && last.Adopted != ""
+	switch {
+	case in.isNewerThanState(vm):
+		s.regained = true
+		s.entry.Reason = "the stack's state is older than this machine"
+	// The last case is a VM that was out of the inventory when its successor was prepared, and so could not be marked as superseded.
+	case len(s.cleared) > 0, vm.Status.Superseded && !adopted, last.Reason == vmIsGone && last.Name != vm.Name.String():
+		s.regained = true
+		s.entry.Reason = "the replacement of " + vm.Name.String() + " is taken back"
+	}
+	if adopted || s.regained {
+		s.entry.Adopted = vm.UUID
+	}
+}
+
+// checkNewerThanState refuses a VM that is newer than the state and has no slot, since no resource would ever delete it.
+func (in Input) checkNewerThanState() (problems spec.Problems) {
+	for _, vm := range in.VMs {
+		if in.isNewerThanState(vm) && !vm.Name.WantedBy(in.Cluster) {
+			field := "workerPools." + vm.Name.Pool
+			if vm.Name.IsControlPlane() {
+				field = "controlPlane"
+			}
+			problems.Add(field, fmt.Sprintf("has no place for %s, which was made after this copy of the stack's state", vm.Name),
+				fmt.Sprintf("import a newer state; or give it at least %d replicas for one update, which takes the machine in",
+					vm.Name.Index+1))
+		}
+	}
+	return problems
+}

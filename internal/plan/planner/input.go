@@ -1,0 +1,85 @@
+package planner
+
+import (
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
+)
+
+// Input is what a plan is made from.
+type Input struct {
+	Cluster spec.Cluster
+	// Last is the plan in state. It may be zero: all that matters is also marked on the VMs.
+	Last Plan
+	// Initialized says that the stack's state records a finished `kubeadm init`.
+	Initialized bool
+	VMs         []machine.VM
+	// Taken are the names of all VMs that look like the cluster's, whoever made them, and the newest in state.
+	Taken []machine.Name
+	// Neighbours has the addresses that others use.
+	Neighbours machine.Neighbours
+	// Spellings has, by the key of a zone pool, the marks' names for the objects that the spec names in another way.
+	Spellings map[string]machine.Spelling
+	// Edit is what else has changed in the settings.
+	Edit Edit
+	// FirstBoot has, by pool, a digest of what the program adds to the first-boot data.
+	FirstBoot map[string]string
+	// DigestKey is for machine.ShapeOf.
+	DigestKey []byte
+	// Health must be set when NeedsHealth says so.
+	Health *Health
+	Now    time.Time
+
+	// backends is set once the control plane is planned.
+	backends []netip.Addr
+}
+
+// Health is what the cluster says of itself.
+type Health struct {
+	Nodes   map[string]machine.Node
+	Members quorum.Members
+	// Version is that of an external control plane, which has no Members.
+	Version spec.Version
+}
+
+// Live tells whether a control plane holds the cluster's data.
+func (in Input) Live() bool {
+	return in.Cluster.IsHosted() ||
+		slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && vm.HasJoined() })
+}
+
+// Nodes returns the VMs that are not load balancers.
+func (in Input) Nodes() []machine.VM {
+	return slices.DeleteFunc(slices.Clone(in.VMs), func(vm machine.VM) bool { return in.Cluster.IsBalancer(vm.Name.Pool) })
+}
+
+// HasNodes tells whether any machine has joined the cluster.
+func (in Input) HasNodes() bool { return slices.ContainsFunc(in.Nodes(), machine.VM.HasJoined) }
+
+// NeedsHealth tells whether the plan depends on the cluster's health. An update that changes no node does not
+// need the API to answer, so it can repair the load balancers.
+func (in Input) NeedsHealth() bool {
+	if !in.Live() {
+		return false
+	}
+	if in.Cluster.Remediation != nil {
+		return true
+	}
+	slots := 0
+	for _, pool := range in.Cluster.Pools() {
+		if pool.Balancer {
+			continue
+		}
+		for _, s := range in.slots(pool) {
+			if !s.settled() {
+				return true
+			}
+			slots++
+		}
+	}
+	return slots != len(in.Nodes())
+}

@@ -1,0 +1,100 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
+)
+
+// Make plans the update. Its error lists every problem that it has found.
+func Make(in Input) (Plan, error) {
+	problems := slices.Concat(
+		in.checkControlPlaneExists(),
+		in.checkVersions(),
+		in.checkPoolVersions(),
+		in.checkIssuers(),
+		in.checkRemediation(),
+		in.checkProtectedPools(),
+		in.checkPodNetwork(),
+		in.checkEndpoint(),
+		in.checkNewerThanState(),
+	)
+	plan := Plan{Generation: in.nextGeneration(), Pools: map[string][]Entry{}, Shapes: map[string]machine.Shape{}, Initializing: !in.Live()}
+	book := newAddressBook(in)
+
+	var pools []work
+	for _, pool := range byScarcity(in.Cluster.Pools()) {
+		slots := in.slots(pool)
+		for _, s := range slots {
+			s.name(in.Cluster.Name, plan.Generation)
+		}
+		var queues []queue
+		primary := book.primary(in.Cluster, pool)
+		if pool.IsControlPlane() {
+			plan.ControlPlaneBlock = primary.reserveBlock(in.Last.ControlPlaneBlock, slots)
+			queues = in.orderControlPlane(slots)
+			problems = slices.Concat(problems, in.checkEtcd(slots), in.checkEtcdVersion(slots))
+			plan.WorkersWait = in.HasNodes() && in.changesControlPlane(slots)
+		} else {
+			queues = in.orderWorkers(pool, slots)
+		}
+		problems = append(problems, primary.assign(queues)...)
+		for _, others := range book.others(in.Cluster, pool) {
+			problems = append(problems, others.assign(queues)...)
+		}
+
+		entries := make([]Entry, len(slots))
+		for i, s := range slots {
+			entries[i] = s.finish()
+		}
+		plan.Pools[pool.Name] = entries
+		pools = append(pools, work{pool, slots, queues})
+		for _, zonePool := range pool.ZonePools() {
+			plan.Shapes[zonePool.Key()] = in.shape(zonePool)
+		}
+		if pool.IsControlPlane() {
+			plan.ControlPlaneBlock = primary.trimBlock(plan.ControlPlaneBlock, entries)
+			in.backends = backends(plan.ControlPlaneBlock, in.VMs)
+		} else if pool.Balancer {
+			plan.Backends = in.backends
+		}
+	}
+	book.avoidReuse(plan.Pools)
+	plan.Freed = book.freedBy(plan.Pools)
+	plan.Forecast = in.foresee(plan, pools)
+	return plan, append(problems, in.checkVMsVisible(plan)...).Err()
+}
+
+func (in Input) shape(pool spec.Pool) machine.Shape {
+	shape := machine.ShapeOf(in.Cluster, in.Spellings[pool.Key()].Respell(pool), in.DigestKey)
+	if amended := in.FirstBoot[pool.Name]; amended != "" {
+		shape["first-boot data"] = amended
+	}
+	return shape
+}
+
+func (in Input) changesControlPlane(slots []*slot) bool {
+	return slices.ContainsFunc(slots, func(s *slot) bool { return !s.settled() }) ||
+		slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) })
+}
+
+// nextGeneration is higher than that of every name in use, so that a VM with a planned name can only be ours.
+func (in Input) nextGeneration() int {
+	last := in.Last.Generation
+	for _, vm := range in.VMs {
+		last = max(last, vm.Name.Generation)
+	}
+	for _, name := range in.Taken {
+		last = max(last, name.Generation)
+	}
+	if in.Health != nil {
+		// A node may have outlasted its VM, or be another stack's, in another vCenter.
+		for text := range in.Health.Nodes {
+			if name, parsed := machine.ParseName(in.Cluster.Name, text); parsed {
+				last = max(last, name.Generation)
+			}
+		}
+	}
+	return last + 1
+}

@@ -1,0 +1,75 @@
+// Package planner plans an update: which machine fills each slot, at which address, and in which order.
+// It is a pure function of the spec, the last plan, and what vCenter and the cluster hold now.
+package planner
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/plan/machine"
+)
+
+// Plan says which machine fills each slot after an update. It is kept in state, so its JSON names must not change.
+type Plan struct {
+	// Generation is the generation of the machines that this plan adds.
+	Generation int `json:"generation"`
+	// Pools has an entry for each slot.
+	Pools map[string][]Entry `json:"pools"`
+	// ControlPlaneBlock holds every address that a control plane has or will get in a roll.
+	ControlPlaneBlock []netip.Addr `json:"controlPlaneBlock,omitempty"`
+	// Backends are the addresses to which a new load balancer VM forwards: the block, and the control planes that are leaving it.
+	Backends []netip.Addr `json:"backends,omitempty"`
+	// Freed are the addresses that the cluster has given up, oldest first. They are used last.
+	Freed []netip.Addr `json:"freed,omitempty"`
+	// Shapes has the shape of a new machine, by the key of its zone pool.
+	Shapes map[string]machine.Shape `json:"shapes,omitempty"`
+	// Initializing says that there is no cluster yet, or none any more, so the first control plane starts it.
+	Initializing bool `json:"founding,omitempty"`
+	// Restored is the generation with which the last restore began. An older control plane has another etcd.
+	Restored int `json:"restored,omitempty"`
+	// FoundEmpty is when this plan, which follows another, found no control plane and no snapshot to restore.
+	FoundEmpty time.Time `json:"foundEmpty,omitzero"`
+	// WorkersWait holds new workers back until the control plane and its add-ons are done.
+	WorkersWait bool `json:"workersWait,omitempty"`
+	// Forecast describes the plan for people, and is not kept in state.
+	Forecast forecast.Forecast `json:"-"`
+}
+
+// Entry is the machine that fills a slot.
+type Entry struct {
+	Name string `json:"name"`
+	// Address is zero under DHCP.
+	Address netip.Addr `json:"address,omitzero"`
+	// Others are its further static addresses, by the key of their spec.AddressSource.
+	Others map[string]netip.Addr `json:"others,omitempty"`
+	// New marks a machine whose VM does not exist yet.
+	New bool `json:"new,omitempty"`
+	// Reason says why the machine replaces another.
+	Reason string `json:"reason,omitempty"`
+	// After lists the slots of the pool whose nodes must serve before this VM is made.
+	After []int `json:"after,omitempty"`
+	// JoinAfter lists those whose nodes must serve before this one joins.
+	JoinAfter []int `json:"joinAfter,omitempty"`
+	// Clear names the machines to retire before this VM is made, or kept. Any other machine in the slot is retired
+	// once this one serves.
+	Clear []string `json:"clear,omitempty"`
+	// Adopted is the BIOS UUID of a VM that stays although the stack's state has moved on to another, or never had
+	// it. It gets no resource of the vSphere plugin, which could only clone it again.
+	Adopted string `json:"adopted,omitempty"`
+}
+
+// SameMachines tells whether two plans end in the same cluster, whatever the order of their steps.
+func (p Plan) SameMachines(other Plan) bool {
+	same := func(a, b Entry) bool { return a.Name == b.Name && a.Address == b.Address && a.Adopted == b.Adopted }
+	return slices.Equal(p.ControlPlaneBlock, other.ControlPlaneBlock) &&
+		maps.EqualFunc(p.Pools, other.Pools, func(a, b []Entry) bool { return slices.EqualFunc(a, b, same) })
+}
+
+// keeps tells whether a machine still fills its slot once the plan is carried out.
+func (p Plan) keeps(name machine.Name) bool {
+	entries := p.Pools[name.Pool]
+	return name.Index < len(entries) && entries[name.Index].Name == name.String()
+}
