@@ -26,7 +26,9 @@ import (
 var (
 	ours    = pki.Identity{Kubernetes: pki.Pair{Certificate: "our authority"}}
 	theirs  = pki.Identity{Kubernetes: pki.Pair{Certificate: "their authority"}}
-	members = quorum.Members{{Name: "dead", Problem: "no answer"}, {Name: "learner", Learner: true}, {Name: "healthy"}, {Name: "also healthy"}}
+	members = quorum.Members{
+		{Name: "dead", Problem: "no answer"}, {Name: "learner", Learner: true}, {Name: "healthy"}, {Name: "also healthy"},
+	}
 )
 
 // source is an etcd that sends data, and then ends as finish says.
@@ -82,7 +84,10 @@ func save(t *testing.T, from *source) (string, Summary, error) {
 }
 
 func TestAFullDatabaseCanStillBeSaved(t *testing.T) {
-	from := &source{members: quorum.Members{members[0], {Name: "full", Problem: "alarm:NOSPACE", Alarmed: true}}, data: read(t, backuptest.Snapshot(t, ours))}
+	from := &source{
+		members: quorum.Members{members[0], {Name: "full", Problem: "alarm:NOSPACE", Alarmed: true}},
+		data:    read(t, backuptest.Snapshot(t, ours)),
+	}
 	if _, _, err := save(t, from); err != nil || from.asked != "full" {
 		t.Errorf("asked %q, and got %v", from.asked, err)
 	}
@@ -94,7 +99,8 @@ func TestSaveWritesAPrivateCopyFromAHealthyMember(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := (Summary{Bytes: int64(len(from.data)), Used: summary.Used, Revision: backuptest.Revision}); summary != want || from.asked != "healthy" {
+	if want := (Summary{Bytes: int64(len(from.data)), Used: summary.Used, Revision: backuptest.Revision}); summary != want ||
+		from.asked != "healthy" {
 		t.Errorf("got %+v from %s, want %+v", summary, from.asked, want)
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 || !bytes.Equal(read(t, path), from.data) {
@@ -149,7 +155,8 @@ func TestSaveReportsAnEtcdThatFails(t *testing.T) {
 }
 
 func TestSaveNeverOverwrites(t *testing.T) {
-	path, from := write(t, []byte("older")), &source{members: members, data: read(t, backuptest.Snapshot(t, ours))}
+	path := write(t, []byte("older"))
+	from := &source{members: members, data: read(t, backuptest.Snapshot(t, ours))}
 	_, err := Save(t.Context(), ours, path, from)
 	must.Fail(t, err, "never overwritten")
 	if string(read(t, path)) != "older" || from.asked != "" {
@@ -191,11 +198,13 @@ func TestEveryKindOfBackupReachesTheGuestAsAPlainSnapshot(t *testing.T) {
 			temporary := t.TempDir()
 			t.Setenv("TMPDIR", temporary)
 			before, err := Verify(path, ours)
-			if must.Succeed(t, err); before.Alarmed != (kind == "alarmed") || before.Raw != (kind == "raw") {
+			must.Succeed(t, err)
+			if before.Alarmed != (kind == "alarmed") || before.Raw != (kind == "raw") {
 				t.Errorf("the backup is %+v", before)
 			}
 			after, err := Verify(unpack(t, path), ours)
-			if must.Succeed(t, err); after.Alarmed || after.Raw || after.Revision != backuptest.Revision || after.Version.String() != "v1.34.3" {
+			must.Succeed(t, err)
+			if after.Alarmed || after.Raw || after.Revision != backuptest.Revision || after.Version.String() != "v1.34.3" {
 				t.Errorf("the guest gets %+v", after)
 			}
 			if left, _ := filepath.Glob(filepath.Join(temporary, "slipway-*")); len(left) > 0 {
@@ -234,7 +243,8 @@ func TestSaveGoesRoundAnAPIThatFailsAndTakesTheSurvivorButNoCorruptMember(t *tes
 		{Name: "survivor", Problem: "no leader", Leaderless: true},
 	}}
 	summary, err := Save(t.Context(), ours, filepath.Join(t.TempDir(), "backup.db"), &source{members: members[:1]}, direct)
-	if must.Succeed(t, err); direct.asked != "survivor" || summary.Survivor != "survivor" {
+	must.Succeed(t, err)
+	if direct.asked != "survivor" || summary.Survivor != "survivor" {
 		t.Errorf("asked %q, and got %+v", direct.asked, summary)
 	}
 }
@@ -243,15 +253,18 @@ func TestOnlyAForeignSnapshotLeadsToTheState(t *testing.T) {
 	_, err := Verify(backuptest.Snapshot(t, theirs), ours)
 	must.Fail(t, Problem(err), "another cluster", "pulumi stack import")
 	_, err = Verify(t.TempDir(), ours)
-	if must.Fail(t, Problem(err), "is not a file"); strings.Contains(Problem(err).Remedy, "import") {
+	must.Fail(t, Problem(err), "is not a file")
+	if strings.Contains(Problem(err).Remedy, "import") {
 		t.Errorf("the remedy is %q", Problem(err).Remedy)
 	}
 }
 
 func TestASnapshotTellsItsVersions(t *testing.T) {
-	const configuration = "/registry/configmaps/kube-system/kubeadm-config kind: ClusterConfiguration\nkubernetesVersion: v1.36.8+vmware.1\nnetworking: {}"
+	const configuration = "/registry/configmaps/kube-system/kubeadm-config kind: " +
+		"ClusterConfiguration\nkubernetesVersion: v1.36.8+vmware.1\nnetworking: {}"
 	summary, err := Verify(backuptest.FromEtcd(t, "3.6.0", ours, configuration), ours)
-	if must.Succeed(t, err); summary.Version.String() != "v1.36.8+vmware.1" || summary.Etcd.Minor != 6 {
+	must.Succeed(t, err)
+	if summary.Version.String() != "v1.36.8+vmware.1" || summary.Etcd.Minor != 6 {
 		t.Errorf("got %+v", summary)
 	}
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 )
 
-// Packed is a snapshot made ready for its way through guestinfo.
+// Packed is a snapshot that is ready to be sent through guestinfo.
 type Packed struct {
 	Gzipped []byte
-	// SHA256 is that of what it unzips to, in hex.
+	// SHA256 is the checksum of the uncompressed bytes, in hex.
 	SHA256 string
 }
 
@@ -35,13 +35,14 @@ func Pack(path string, identity pki.Identity) (_ *Packed, err error) {
 	defer func() { err = errors.Join(err, file.Close()) }()
 	database := io.LimitReader(file, summary.Used)
 	if summary.Alarmed {
-		return packDisarmed(database)
+		return packWithoutAlarms(database)
 	}
 	return pack(func(to io.Writer) (int64, error) { return io.Copy(to, database) })
 }
 
-// packDisarmed works on a copy. An alarm is stored with the data, and would stop the new etcd whatever its quota.
-func packDisarmed(database io.Reader) (packed *Packed, err error) {
+// packWithoutAlarms clears the alarms in a copy of the database. An alarm is stored with the data, and would stop the
+// new etcd whatever its quota.
+func packWithoutAlarms(database io.Reader) (packed *Packed, err error) {
 	dir, err := os.MkdirTemp("", "slipway-restore-")
 	if err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func packDisarmed(database io.Reader) (packed *Packed, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	// So that a kill leaves no copy. Windows refuses while the file is open, and removes it afterwards.
+	// Removing the open file means that a kill leaves no copy. Windows refuses, and the deferred call removes it there.
 	_ = os.RemoveAll(dir)
 	err = db.Update(func(tx *bbolt.Tx) error {
 		if err := tx.DeleteBucket(alarmBucket); err != nil {
@@ -82,7 +83,8 @@ func packDisarmed(database io.Reader) (packed *Packed, err error) {
 
 func pack(writeDatabase func(io.Writer) (int64, error)) (*Packed, error) {
 	var packed bytes.Buffer
-	zipper, hash := gzip.NewWriter(&packed), sha256.New()
+	zipper := gzip.NewWriter(&packed)
+	hash := sha256.New()
 	both := io.MultiWriter(zipper, hash)
 	if _, err := writeDatabase(both); err != nil {
 		return nil, err

@@ -22,7 +22,8 @@ var NoKeys = spec.Problem{
 func Problem(err error) spec.Problem {
 	remedy := "name a file that `slipway backup` wrote for this stack; if there is nothing to restore, name none"
 	if errors.Is(err, ErrForeign) {
-		remedy = "name a file that `slipway backup` wrote for this stack; if the stack's state was lost or made anew, first bring the old one back, with " + importState
+		remedy = "name a file that `slipway backup` wrote for this stack; " +
+			"if the stack's state was lost or made anew, first bring the old one back, with " + importState
 	}
 	return spec.Problem{Field: Field, Message: err.Error(), Remedy: remedy}
 }

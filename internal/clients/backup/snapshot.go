@@ -32,9 +32,9 @@ type Summary struct {
 	Version spec.Version
 	// Etcd is the minor release that the members had agreed on, if the snapshot has that.
 	Etcd spec.EtcdVersion
-	// Raw says that it is a member's database, of which only the structure could be checked.
+	// Raw says that the file is a copy of a member's database. It has no checksum, so only its structure was checked.
 	Raw bool
-	// Alarmed says that etcd had raised an alarm, which a restore leaves behind.
+	// Alarmed says that etcd had an alarm, which a restore clears.
 	Alarmed bool
 	// Survivor names the member that Save took it from, if that had no quorum.
 	Survivor string
@@ -77,7 +77,8 @@ func (s *Summary) read(path string, authority []byte) (ours bool, err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	err = db.View(func(tx *bbolt.Tx) error {
-		if s.Used = tx.Size(); s.Used > s.Bytes {
+		s.Used = tx.Size()
+		if s.Used > s.Bytes {
 			return fmt.Errorf("it is cut short, at %d of %d bytes", s.Bytes, s.Used)
 		}
 		if tx.Bucket([]byte("key")) == nil {
@@ -100,7 +101,7 @@ func (s *Summary) read(path string, authority []byte) (ours bool, err error) {
 	return ours, err
 }
 
-// note takes what one entry says. A version that does not parse counts as none.
+// note adds what one entry says to the summary. A version that does not parse counts as none.
 func (s *Summary) note(bucket string, key, value []byte) {
 	switch {
 	case bucket == string(alarmBucket):
@@ -130,7 +131,8 @@ func checkSum(path string) (summary Summary, err error) {
 	}
 	// A database is a whole number of pages, which is also how etcd tells that no checksum follows.
 	const sector = 512
-	if summary.Bytes = info.Size(); summary.Bytes > 0 && summary.Bytes%sector == 0 {
+	summary.Bytes = info.Size()
+	if summary.Bytes > 0 && summary.Bytes%sector == 0 {
 		summary.Raw = true
 		return summary, nil
 	}

@@ -16,15 +16,15 @@ import (
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
-// The way to a member's own address needs no endpoint, API server, kubelet or quorum. A site may have closed it, so
-// it is only for finding out what is wrong, and for saving the data.
+// Connecting to a member's own address needs no endpoint, API server, kubelet or quorum. A firewall may block
+// it, so it is used only for diagnosis and backups.
 
 // directTimeout is short, since a firewall may drop the packets.
 const directTimeout = 5 * time.Second
 
 func (c *Client) direct(peer quorum.Peer) route {
 	config := c.tls.Clone()
-	// A certificate that has only run out still proves the member, and its data is what a restore needs.
+	// An expired certificate still identifies the member, and a restore needs that member's data.
 	if !peer.Expiry.IsZero() && time.Now().After(peer.Expiry) {
 		config.Time = func() time.Time { return peer.Expiry.Add(-time.Minute) }
 	}
@@ -46,7 +46,7 @@ func (c *Client) AskDirectly(ctx context.Context, peers []quorum.Peer) quorum.Me
 			_ = c.direct(peer).with(ctx, directTimeout, func(ctx context.Context, client *clientv3.Client) error {
 				status, err := statusOf(ctx, client)
 				if err == nil {
-					members[i] = described(quorum.Member{Name: peer.Name, Address: peer.Address, Learner: status.IsLearner}, status)
+					members[i] = withStatus(quorum.Member{Name: peer.Name, Address: peer.Address, Learner: status.IsLearner}, status)
 				}
 				return err
 			})
@@ -58,13 +58,13 @@ func (c *Client) AskDirectly(ctx context.Context, peers []quorum.Peer) quorum.Me
 	return members
 }
 
-// Direct is a source of snapshots that goes round the API.
+// Direct is a source of snapshots that bypasses the API server.
 type Direct struct {
 	Client *Client
 	Peers  []quorum.Peer
 }
 
-// Members is AskDirectly.
+// Members fails if none answers.
 func (d Direct) Members(ctx context.Context) (quorum.Members, error) {
 	members := d.Client.AskDirectly(ctx, d.Peers)
 	if len(members) == 0 {

@@ -60,7 +60,8 @@ func TestOnlyTheMemberThatAnAlarmNamesIsCorrupt(t *testing.T) {
 		"memberID:7  alarm:CORRUPT":  {false, true},
 		"memberID:71 alarm:CORRUPT ": {false, false},
 	} {
-		got := described(quorum.Member{}, &etcdserverpb.StatusResponse{Header: &etcdserverpb.ResponseHeader{MemberId: 7}, Leader: 7, Errors: []string{alarm}})
+		got := withStatus(quorum.Member{},
+			&etcdserverpb.StatusResponse{Header: &etcdserverpb.ResponseHeader{MemberId: 7}, Leader: 7, Errors: []string{alarm}})
 		if !got.Alarmed || got.Serves() || [2]bool{got.Full, got.Corrupt} != want {
 			t.Errorf("%q gives %+v", alarm, got)
 		}

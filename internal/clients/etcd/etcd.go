@@ -26,7 +26,7 @@ const (
 	credentialLife = 7 * 24 * time.Hour
 )
 
-// Gateway is the way to the members.
+// Gateway finds the members and forwards connections to them. kube.Client implements it.
 type Gateway interface {
 	ControlPlanes(ctx context.Context) (map[string]machine.Node, error)
 	DialPod(ctx context.Context, pod string, port int) (net.Conn, error)
@@ -37,7 +37,7 @@ type Gateway interface {
 type Client struct {
 	gateway Gateway
 	tls     *tls.Config
-	// directPort is clientPort, but in tests.
+	// directPort is clientPort, except in tests.
 	directPort uint16
 }
 
@@ -56,7 +56,7 @@ func New(gateway Gateway, authority pki.Pair) (*Client, error) {
 	}}, nil
 }
 
-// route is a way to the member on one node.
+// route is how to connect to the member on one node.
 type route struct {
 	node string
 	tls  *tls.Config
@@ -93,7 +93,8 @@ func (r route) with(ctx context.Context, timeout time.Duration, use func(context
 		return err
 	}
 	defer func() { _ = client.Close() }()
-	if err = use(ctx, client); err != nil && ctx.Err() != nil {
+	err = use(ctx, client)
+	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
@@ -101,7 +102,7 @@ func (r route) with(ctx context.Context, timeout time.Duration, use func(context
 
 func endpoint(node string) string { return fmt.Sprintf("https://%s:%d", node, clientPort) }
 
-// Remove takes a member out, through one that stays.
+// Remove asks a member that stays to remove another. It succeeds if that is already gone.
 func (c *Client) Remove(ctx context.Context, member, through quorum.Member) error {
 	return c.forwarded(through.Name).with(ctx, requestTimeout, func(ctx context.Context, client *clientv3.Client) error {
 		if _, err := client.MemberRemove(ctx, member.ID); !errors.Is(err, rpctypes.ErrMemberNotFound) {
@@ -112,9 +113,9 @@ func (c *Client) Remove(ctx context.Context, member, through quorum.Member) erro
 }
 
 // MoveLeader asks the leader itself, the only member that can hand over.
-func (c *Client) MoveLeader(ctx context.Context, leader, heir quorum.Member) error {
+func (c *Client) MoveLeader(ctx context.Context, leader, transferee quorum.Member) error {
 	return c.forwarded(leader.Name).with(ctx, requestTimeout, func(ctx context.Context, client *clientv3.Client) error {
-		_, err := client.MoveLeader(ctx, heir.ID)
+		_, err := client.MoveLeader(ctx, transferee.ID)
 		return err
 	})
 }

@@ -39,7 +39,7 @@ func (c *Client) Members(ctx context.Context) (quorum.Members, error) {
 	var failures []error
 	for _, v := range views {
 		if v.members != nil {
-			return c.judge(ctx, v.members, views), nil
+			return c.withHealth(ctx, v.members, views), nil
 		}
 		failures = append(failures, fmt.Errorf("%s: %w", v.node, v.err))
 	}
@@ -61,7 +61,8 @@ func (c *Client) ask(ctx context.Context, nodes []string, views map[string]*view
 }
 
 func (v *view) fill(ctx context.Context, client *clientv3.Client) (err error) {
-	if v.status, err = statusOf(ctx, client); err != nil {
+	v.status, err = statusOf(ctx, client)
+	if err != nil {
 		return err
 	}
 	list, err := client.MemberList(ctx)
@@ -77,11 +78,13 @@ func statusOf(ctx context.Context, client *clientv3.Client) (*etcdserverpb.Statu
 	return etcdserverpb.NewMaintenanceClient(client.ActiveConnection()).Status(ctx, &etcdserverpb.StatusRequest{})
 }
 
-// described adds what a member says of itself.
-func described(member quorum.Member, status *etcdserverpb.StatusResponse) quorum.Member {
-	member.ID, member.Applied = status.Header.GetMemberId(), status.RaftAppliedIndex
-	member.Leader, member.Leaderless = status.Leader == member.ID, status.Leader == 0
-	// A version that does not parse counts as unknown. A vendor's has a plus sign, which a tag has not.
+// withStatus adds a member's own status to it.
+func withStatus(member quorum.Member, status *etcdserverpb.StatusResponse) quorum.Member {
+	member.ID = status.Header.GetMemberId()
+	member.Applied = status.RaftAppliedIndex
+	member.Leader = status.Leader == member.ID
+	member.Leaderless = status.Leader == 0
+	// A version that does not parse counts as unknown. A vendor's build follows a plus sign, which is cut off.
 	release, _, _ := strings.Cut(status.Version, "+")
 	member.Version, _ = spec.ParseEtcdVersion(release)
 	member.Problem = strings.Join(status.Errors, ", ")
@@ -96,7 +99,8 @@ func described(member quorum.Member, status *etcdserverpb.StatusResponse) quorum
 	return member
 }
 
-func (c *Client) judge(ctx context.Context, list []*etcdserverpb.Member, views map[string]*view) quorum.Members {
+// withHealth adds to a member list what each member says of itself.
+func (c *Client) withHealth(ctx context.Context, list []*etcdserverpb.Member, views map[string]*view) quorum.Members {
 	// A member can vote before its node has the control plane's label.
 	var voters []string
 	for _, m := range list {
@@ -117,7 +121,7 @@ func (c *Client) judge(ctx context.Context, list []*etcdserverpb.Member, views m
 		case v.status.Header.GetMemberId() != m.ID:
 			members[i].Problem = "another member answers in its place"
 		default:
-			members[i] = described(members[i], v.status)
+			members[i] = withStatus(members[i], v.status)
 		}
 	}
 	return members

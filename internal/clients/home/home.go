@@ -17,7 +17,8 @@ const Directory = ".slipway"
 // Reference names a file as the Kubernetes plugin takes it on any machine.
 func Reference(folder, name string) string { return path.Join("~", Directory, folder, name) }
 
-// Write writes that file, and returns its path. The plugin goes by the account and not by HOME, and so does this.
+// Write writes the file that Reference names, and returns its path. Like the plugin, it takes the home directory
+// from the account and not from HOME.
 func Write(content []byte, folder, name string) (string, error) {
 	account, err := user.Current()
 	if err != nil {
@@ -27,21 +28,22 @@ func Write(content []byte, folder, name string) (string, error) {
 	return file, Replace(file, content)
 }
 
-// Replace writes a file that only the user can read, and lets no concurrent run see a part of it.
+// Replace writes a file atomically, readable only by the user.
 func Replace(file string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	part, err := os.CreateTemp(filepath.Dir(file), ".part")
+	draft, err := os.CreateTemp(filepath.Dir(file), ".part")
 	if err != nil {
 		return err
 	}
-	_, err = part.Write(content)
-	if err = errors.Join(err, part.Close()); err == nil {
-		err = os.Rename(part.Name(), file)
+	_, err = draft.Write(content)
+	err = errors.Join(err, draft.Close())
+	if err == nil {
+		err = os.Rename(draft.Name(), file)
 	}
 	if err != nil {
-		return errors.Join(err, os.Remove(part.Name()))
+		return errors.Join(err, os.Remove(draft.Name()))
 	}
 	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
@@ -27,8 +26,8 @@ const (
 	KubeadmGroup = "kubeadm:cluster-admins"
 )
 
-// kubeadmUsers are those whom kubeadm itself puts in its group: a control plane's admin.conf, with which it joins, and, in
-// older releases, the API server as the kubelets' client.
+// kubeadmUsers are the users that kubeadm itself puts in its group: admin.conf's, with which a control plane
+// joins, and in older releases the API server as the kubelets' client.
 var kubeadmUsers = []string{"kubernetes-admin", "kube-apiserver-kubelet-client"}
 
 func isKubeadmGroup(subject rbacv1.Subject) bool {
@@ -49,7 +48,11 @@ func (c *Client) Grant(ctx context.Context, grant pki.Grant) error {
 	if grant.User == pki.StackUser {
 		holder = pki.StackUser
 	}
-	meta := metav1.ObjectMeta{Name: grantPrefix + grant.ID, Labels: map[string]string{grantKey: holder}, Annotations: map[string]string{grantKey: string(description)}}
+	meta := metav1.ObjectMeta{
+		Name:        grantPrefix + grant.ID,
+		Labels:      map[string]string{grantKey: holder},
+		Annotations: map[string]string{grantKey: string(description)},
+	}
 	binding := &rbacv1.ClusterRoleBinding{
 		ObjectMeta: meta, Subjects: []rbacv1.Subject{userSubject(grant.Subject())},
 		RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: grant.Role},
@@ -59,14 +62,15 @@ func (c *Client) Grant(ctx context.Context, grant pki.Grant) error {
 	}
 	err = retry(ctx, "binding the kubeconfig", func(ctx context.Context) error {
 		_, err := c.api.RbacV1().ClusterRoleBindings().Create(ctx, binding, metav1.CreateOptions{})
-		if err = ignoreExisting(err); err != nil || grant.Group == "" {
+		err = ignoreExists(err)
+		if err != nil || grant.Group == "" {
 			return err
 		}
 		_, err = c.api.RbacV1().ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{""}, Verbs: []string{"impersonate"}, Resources: []string{"users"}, ResourceNames: []string{grant.User}},
 			{APIGroups: []string{""}, Verbs: []string{"impersonate"}, Resources: []string{"groups"}, ResourceNames: []string{grant.Group}},
 		}}, metav1.CreateOptions{})
-		return ignoreExisting(err)
+		return ignoreExists(err)
 	})
 	if err != nil {
 		return err
@@ -77,15 +81,8 @@ func (c *Client) Grant(ctx context.Context, grant pki.Grant) error {
 	return err
 }
 
-func ignoreExisting(err error) error {
-	if apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return err
-}
-
-// Grants lists the kubeconfigs that have rights, by user. While kubeadm's group has any, that is one whose ID is the group's
-// name, and which counts as the stack's. It makes one attempt.
+// Grants lists the kubeconfigs that have rights, sorted by user. While kubeadm's group is still bound, it is
+// listed as one of the stack's, with the group's name for its ID. It makes one attempt.
 func (c *Client) Grants(ctx context.Context) (grants []pki.Grant, err error) {
 	bindings := c.api.RbacV1().ClusterRoleBindings()
 	own, err := bindings.List(ctx, metav1.ListOptions{LabelSelector: grantKey})
@@ -158,7 +155,7 @@ func (c *Client) HasClusterRole(ctx context.Context, name string) (bool, error) 
 	return err == nil, ignoreNotFound(err)
 }
 
-// IsNamed tells whether the API server's certificate is good for a host. It asks at the endpoint, and makes one attempt.
+// IsNamed tells whether the API server's certificate is valid for a host. It asks at the endpoint, and makes one attempt.
 func (c *Client) IsNamed(ctx context.Context, host string) (bool, error) {
 	config := rest.CopyConfig(c.config)
 	config.ServerName = host
@@ -170,7 +167,8 @@ func (c *Client) IsNamed(ctx context.Context, host string) (bool, error) {
 	_, err = other.Version(ctx)
 	if _, wrong := errors.AsType[x509.HostnameError](err); wrong {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, fmt.Errorf("the API does not answer at %s: %w", c.endpoint.URL(), err)
 	}
 	return true, nil

@@ -15,17 +15,21 @@ import (
 func TestEachKubeconfigHasABindingOfItsOwn(t *testing.T) {
 	c, api := newClient()
 	now := time.Now()
-	old, first, second := pki.NewGrant("ann", now.Add(-48*time.Hour), time.Hour), pki.NewGrant("ann", now, time.Hour), pki.NewGrant("bo/b", now, time.Hour)
+	old := pki.NewGrant("ann", now.Add(-48*time.Hour), time.Hour)
+	first := pki.NewGrant("ann", now, time.Hour)
+	second := pki.NewGrant("bo/b", now, time.Hour)
 	second.Role, second.Group = "", "viewers"
 	for _, grant := range []pki.Grant{old, first, second, second} {
 		must.Succeed(t, c.Grant(t.Context(), grant))
 	}
 	grants, err := c.Grants(t.Context())
-	if must.Succeed(t, err); !slices.Equal(grants, []pki.Grant{first, second}) {
+	must.Succeed(t, err)
+	if !slices.Equal(grants, []pki.Grant{first, second}) {
 		t.Errorf("got %v, want %v and %v", grants, first, second)
 	}
 	role, err := api.RbacV1().ClusterRoles().Get(t.Context(), grantPrefix+second.ID, metav1.GetOptions{})
-	if must.Succeed(t, err); len(role.Rules) != 2 || role.Rules[0].ResourceNames[0] != "bo/b" || role.Rules[1].ResourceNames[0] != "viewers" {
+	must.Succeed(t, err)
+	if len(role.Rules) != 2 || role.Rules[0].ResourceNames[0] != "bo/b" || role.Rules[1].ResourceNames[0] != "viewers" {
 		t.Errorf("it may %v", role.Rules)
 	}
 
@@ -33,7 +37,8 @@ func TestEachKubeconfigHasABindingOfItsOwn(t *testing.T) {
 	must.Succeed(t, err)
 	roles, _ := api.RbacV1().ClusterRoles().List(t.Context(), metav1.ListOptions{})
 	bindings, _ := api.RbacV1().ClusterRoleBindings().List(t.Context(), metav1.ListOptions{})
-	if len(revoked) != 1 || len(roles.Items) != 0 || len(bindings.Items) != 1 || !slices.Equal(bindings.Items[0].Subjects, []rbacv1.Subject{userSubject(first.Subject())}) {
+	if len(revoked) != 1 || len(roles.Items) != 0 || len(bindings.Items) != 1 ||
+		!slices.Equal(bindings.Items[0].Subjects, []rbacv1.Subject{userSubject(first.Subject())}) {
 		t.Errorf("revoked %v, leaving %v and %v", revoked, roles.Items, bindings.Items)
 	}
 }
@@ -45,13 +50,16 @@ func TestRevokingKubeadmsGroupLeavesKubeadmItsRights(t *testing.T) {
 	})
 	for _, want := range []int{1, 0} {
 		revoked, err := c.Revoke(t.Context(), func(grant pki.Grant) bool { return grant.User == pki.StackUser })
-		if must.Succeed(t, err); len(revoked) != want {
+		must.Succeed(t, err)
+		if len(revoked) != want {
 			t.Errorf("revoked %v, want %d", revoked, want)
 		}
 	}
 	binding, err := api.RbacV1().ClusterRoleBindings().Get(t.Context(), KubeadmGroup, metav1.GetOptions{})
 	must.Succeed(t, err)
-	if want := []rbacv1.Subject{userSubject("added-by-hand"), userSubject("kubernetes-admin"), userSubject("kube-apiserver-kubelet-client")}; !slices.Equal(binding.Subjects, want) {
+	if want := []rbacv1.Subject{
+		userSubject("added-by-hand"), userSubject("kubernetes-admin"), userSubject("kube-apiserver-kubelet-client"),
+	}; !slices.Equal(binding.Subjects, want) {
 		t.Errorf("it binds %v", binding.Subjects)
 	}
 }

@@ -52,8 +52,8 @@ func (c *Client) UpgradeAddons(ctx context.Context, version spec.Version) error 
 	})
 }
 
-// pinProxyMode writes down the mode that an empty one has meant so far. Kubernetes plans to change that default, and
-// a cluster's nodes should not follow it one by one, unasked.
+// pinProxyMode writes kube-proxy's default mode into its ConfigMap. Kubernetes plans to change that default, and
+// a cluster's nodes must not switch one by one as they are replaced.
 func (c *Client) pinProxyMode(ctx context.Context) error {
 	const key = "config.conf"
 	configMaps := c.api.CoreV1().ConfigMaps(metav1.NamespaceSystem)
@@ -62,8 +62,8 @@ func (c *Client) pinProxyMode(ctx context.Context) error {
 		return ignoreNotFound(err)
 	}
 	var config map[string]json.RawMessage
-	// What is not kubeadm's file any more is the user's.
-	if readable := yaml.Unmarshal([]byte(stored.Data[key]), &config) == nil && config != nil; !readable {
+	// A file that does not parse is no longer kubeadm's, and is left to the user.
+	if err := yaml.Unmarshal([]byte(stored.Data[key]), &config); err != nil || config == nil {
 		return nil
 	}
 	if mode := string(config["mode"]); mode != "" && mode != `""` && mode != "null" {
@@ -127,13 +127,16 @@ func (c *Client) migrateCorefile(ctx context.Context, from, to spec.Version) err
 	if err != nil {
 		return ignoreNotFound(err)
 	}
-	source, target, corefile := from.String()[1:], to.String()[1:], stored.Data["Corefile"]
+	source := from.String()[1:]
+	target := to.String()[1:]
+	corefile := stored.Data["Corefile"]
 	// Migrating rewrites the file and drops its comments, so it is left alone unless something must change.
 	notices, err := migration.Deprecated(source, target, corefile)
 	if err == nil && len(notices) == 0 {
 		return nil
 	}
-	if stored.Data["Corefile"], err = migration.Migrate(source, target, corefile, false); err != nil {
+	stored.Data["Corefile"], err = migration.Migrate(source, target, corefile, false)
+	if err != nil {
 		return wait.Final(fmt.Errorf("migrating the Corefile: %w; set the image of the deployment coredns to %s yourself", err, to))
 	}
 	_, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})

@@ -33,7 +33,9 @@ func (a addons) upgradeTo(t *testing.T, version spec.Version) (addons, error) {
 	t.Helper()
 	const sidecar = "example.test/sidecar:v0.1.0"
 	pods := func(name, image string) corev1.PodTemplateSpec {
-		return corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "sidecar", Image: sidecar}, {Name: name, Image: image}}}}
+		return corev1.PodTemplateSpec{
+			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "sidecar", Image: sidecar}, {Name: name, Image: image}}},
+		}
 	}
 	c, api := newClient(
 		&appsv1.DaemonSet{ObjectMeta: inSystem(kubeProxy), Spec: appsv1.DaemonSetSpec{Template: pods(kubeProxy, a.proxy)}},
@@ -61,7 +63,7 @@ func (a addons) wantUpgrade(t *testing.T, minor int, want addons) {
 	}
 }
 
-func TestAnImageIsRaisedInItsOwnRegistry(t *testing.T) {
+func TestAnImageIsUpgradedInItsOwnRegistry(t *testing.T) {
 	addons{proxy: "mirror.example.test:5000/kube-proxy:v1.33.9", dns: "mirror.example.test:5000/coredns:v1.12.0"}.wantUpgrade(t, 34,
 		addons{proxy: "mirror.example.test:5000/kube-proxy:v1.34.3", dns: "mirror.example.test:5000/coredns:v1.12.1"})
 }
@@ -121,10 +123,14 @@ func TestOnlyAnEmptyProxyModeIsPinned(t *testing.T) {
 		"- not kubeadm's":                "- not kubeadm's",
 		"":                               "",
 	} {
-		c, api := newClient(&corev1.ConfigMap{ObjectMeta: inSystem(kubeProxy), Data: map[string]string{"config.conf": before, "kubeconfig.conf": "kept"}})
+		c, api := newClient(&corev1.ConfigMap{
+			ObjectMeta: inSystem(kubeProxy),
+			Data:       map[string]string{"config.conf": before, "kubeconfig.conf": "kept"},
+		})
 		must.Succeed(t, c.UpgradeAddons(t.Context(), spec.MustVersion("v1.37.3")))
 		stored, err := api.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), kubeProxy, metav1.GetOptions{})
-		if must.Succeed(t, err); stored.Data["config.conf"] != want || stored.Data["kubeconfig.conf"] != "kept" {
+		must.Succeed(t, err)
+		if stored.Data["config.conf"] != want || stored.Data["kubeconfig.conf"] != "kept" {
 			t.Errorf("%q became %q", before, stored.Data)
 		}
 	}
@@ -141,7 +147,8 @@ func TestAnOutdatedCorefileIsMigrated(t *testing.T) {
 func TestCoreDNSStaysWhenItsCorefileCannotBeMigrated(t *testing.T) {
 	before := addons{dns: "coredns:v1.11.99", corefile: kubeadmCorefile(t)}
 	got, err := before.upgrade(t, 34)
-	if must.Fail(t, err, "Corefile", "yourself"); got != before {
+	must.Fail(t, err, "Corefile", "yourself")
+	if got != before {
 		t.Errorf("got %+v", got)
 	}
 }

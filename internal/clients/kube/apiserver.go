@@ -21,10 +21,10 @@ import (
 // workersTried is how many workers an API server may fail to reach before the fault is taken to be its own.
 const workersTried = 3
 
-// CheckAPIServer asks a control plane's own API server, and not whichever holds the endpoint, whether it reaches etcd
-// and the kubelets. Slipway's way to etcd leads through both. It makes one attempt.
+// CheckAPIServer checks that one control plane's API server, whichever holds the endpoint, reaches etcd and the
+// kubelets. Slipway's own connection to etcd depends on both. It makes one attempt.
 func (c *Client) CheckAPIServer(ctx context.Context, node string) error {
-	own, err := c.through(node)
+	own, err := c.apiServerClient(node)
 	if err != nil {
 		return err
 	}
@@ -62,8 +62,8 @@ func (c *Client) CheckAPIServer(ctx context.Context, node string) error {
 	return wait.Fault(errors.Join(failures...))
 }
 
-// through returns a client of one node's API server, by a port forward through the endpoint.
-func (c *Client) through(node string) (*Client, error) {
+// apiServerClient returns a client of one node's API server, by a port forward through the endpoint.
+func (c *Client) apiServerClient(node string) (*Client, error) {
 	config := rest.CopyConfig(c.config)
 	config.ServerName = "kubernetes"
 	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
@@ -79,8 +79,9 @@ func (c *Client) CheckKubelet(ctx context.Context, node string) error {
 	defer cancel()
 	err := c.api.CoreV1().RESTClient().Get().Resource("nodes").Name(node).SubResource("proxy").Suffix("healthz").MaxRetries(0).Do(ctx).Error()
 	if err != nil {
-		return fmt.Errorf("the API server does not reach the kubelet of %s: %w; check that port 10250 is open, and controlPlane.apiServer.args: "+
-			"with kubelet-certificate-authority, nodes with self-signed certificates must be replaced first", node, err)
+		return fmt.Errorf(
+			"the API server does not reach the kubelet of %s: %w; check that port 10250 is open, and controlPlane.apiServer.args: "+
+				"with kubelet-certificate-authority, nodes with self-signed certificates must be replaced first", node, err)
 	}
 	return nil
 }

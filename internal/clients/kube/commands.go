@@ -13,7 +13,7 @@ type Command struct {
 	Words         []string
 }
 
-// Commands reads those of kubeadm's static pods. It makes one attempt.
+// Commands reads the command lines of kubeadm's static pods. It makes one attempt.
 func (c *Client) Commands(ctx context.Context) (commands []Command, err error) {
 	pods, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "tier=control-plane"})
 	if err != nil {

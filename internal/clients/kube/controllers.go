@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// actPatience covers an election and the start of the winner's controllers.
-	actPatience = time.Minute
+	// controllerTimeout covers a leader election and the start of the winner's controllers.
+	controllerTimeout = time.Minute
 	// probeLabel ties a probe's pod to its Deployment.
 	probeLabel = "slipway/probe"
 )
@@ -32,14 +32,14 @@ const (
 // ProveControllers returns once the leading controller manager and scheduler have done what a join and a workload need
 // of them: signed a kubelet's certificate, made a Deployment's pod, and given it a node. The pod goes to a control plane.
 func (c *Client) ProveControllers(ctx context.Context, node string) error {
-	// A name of its own keeps what an earlier leader did from counting.
+	// A random name keeps an earlier leader's work from counting.
 	p := controllerProbe{Client: c, node: node, name: "slipway-probe-" + strings.ToLower(rand.Text()[:10])}
-	defer tidy(ctx, c.api.AppsV1().Deployments(metav1.NamespaceSystem).Delete, p.name)
-	defer tidy(ctx, c.api.CertificatesV1().CertificateSigningRequests().Delete, p.name)
+	defer deleteQuietly(ctx, c.api.AppsV1().Deployments(metav1.NamespaceSystem).Delete, p.name)
+	defer deleteQuietly(ctx, c.api.CertificatesV1().CertificateSigningRequests().Delete, p.name)
 	if err := retry(ctx, "trying the controllers", p.create); err != nil {
 		return err
 	}
-	return wait.Eagerly(ctx, actPatience+Patience, wait.Impatient(actPatience, p.check))
+	return wait.Eagerly(ctx, controllerTimeout+Patience, wait.Impatient(controllerTimeout, p.check))
 }
 
 type controllerProbe struct {
@@ -66,7 +66,7 @@ func (p controllerProbe) create(ctx context.Context) error {
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: own}, Spec: pod},
 		},
 	}, metav1.CreateOptions{})
-	// Where a policy refuses the Deployment, the certificate is all that can be tried.
+	// If an admission policy refuses the Deployment, only the certificate can be checked.
 	if ignoreExists(err) != nil && !isRefusal(err) {
 		return err
 	}
@@ -95,7 +95,9 @@ func (p controllerProbe) requestCertificate(ctx context.Context) error {
 }
 
 func (p controllerProbe) check(ctx context.Context) error {
-	pods, err := p.api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: labels.Set{probeLabel: p.name}.String()})
+	pods, err := p.api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{
+		LabelSelector: labels.Set{probeLabel: p.name}.String(),
+	})
 	if err != nil {
 		return err
 	}
@@ -103,7 +105,7 @@ func (p controllerProbe) check(ctx context.Context) error {
 	if ignoreNotFound(err) != nil {
 		return err
 	}
-	// A controller that reports its pod as refused is at work.
+	// A controller that reports its pod as refused does work.
 	refused := err != nil || slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		return c.Type == appsv1.DeploymentReplicaFailure
 	})
@@ -112,17 +114,17 @@ func (p controllerProbe) check(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !refused && len(pods.Items) == 0:
-		return p.idle(ctx, controllerManager, "makes no pod for a Deployment", "controllerManager")
+		return p.idleFault(ctx, controllerManager, "makes no pod for a Deployment", "controllerManager")
 	case len(request.Status.Certificate) == 0:
-		return p.idle(ctx, controllerManager, "signs no certificate for a kubelet, so no node could join", "controllerManager")
+		return p.idleFault(ctx, controllerManager, "signs no certificate for a kubelet, so no node could join", "controllerManager")
 	case !refused && !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName != "" }):
-		return p.idle(ctx, scheduler, "gives a pod no node", "scheduler")
+		return p.idleFault(ctx, scheduler, "gives a pod no node", "scheduler")
 	}
 	return nil
 }
 
-// idle blames a component's leader, in its own words.
-func (p controllerProbe) idle(ctx context.Context, component, failure, setting string) error {
+// idleFault is the fault for a component that has not done its job, with its leader's last log lines.
+func (p controllerProbe) idleFault(ctx context.Context, component, failure, setting string) error {
 	leases, err := p.leaderLeases(ctx)
 	leader := p.node
 	for _, lease := range leases {
@@ -131,5 +133,6 @@ func (p controllerProbe) idle(ctx context.Context, component, failure, setting s
 		}
 	}
 	lines := p.lastLines(ctx, metav1.NamespaceSystem, component+"-"+leader, component)
-	return wait.Fault(errors.Join(err, fmt.Errorf("the %s on %s %s; check controlPlane.%s.args%s", component, leader, failure, setting, lines)))
+	return wait.Fault(errors.Join(err,
+		fmt.Errorf("the %s on %s %s; check controlPlane.%s.args%s", component, leader, failure, setting, lines)))
 }

@@ -41,7 +41,9 @@ func (c *Client) dns(ctx context.Context) (d dns, found bool, err error) {
 	if err != nil || d.deployment.Spec.Replicas != nil && *d.deployment.Spec.Replicas == 0 {
 		return d, false, ignoreNotFound(err)
 	}
-	list, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.deployment.Spec.Selector)})
+	list, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{
+		LabelSelector: metav1.FormatLabelSelector(d.deployment.Spec.Selector),
+	})
 	if err != nil {
 		return d, false, err
 	}
@@ -64,7 +66,7 @@ func (c *Client) CheckDNS(ctx context.Context) error {
 	return err
 }
 
-// SpreadDNS moves one of CoreDNS's pods if all share a node. They start on the first node, and nothing else ever parts them.
+// SpreadDNS evicts one of CoreDNS's pods if all run on one node. They start on the first node, and nothing else would ever spread them.
 func (c *Client) SpreadDNS(ctx context.Context) error {
 	return retry(ctx, "spreading CoreDNS", func(ctx context.Context) error {
 		d, _, err := c.dns(ctx)
@@ -86,8 +88,8 @@ func (c *Client) SpreadDNS(ctx context.Context) error {
 	})
 }
 
-// BudgetDNS keeps drains from taking more than one of CoreDNS's pods at a time, if so many nodes can run them. With
-// fewer, the budget would hold a drain for ever. It gives way to a budget of the user's, as a pod under two cannot be evicted.
+// BudgetDNS gives CoreDNS a disruption budget of one pod, if that many nodes can run its pods. With fewer, the budget would block
+// a drain for ever. It yields to a budget of the user's, since a pod under two budgets cannot be evicted.
 func (c *Client) BudgetDNS(ctx context.Context, nodes int) error {
 	budgets := c.api.PolicyV1().PodDisruptionBudgets(metav1.NamespaceSystem)
 	return retry(ctx, "updating CoreDNS's disruption budget", func(ctx context.Context) error {
@@ -129,18 +131,21 @@ func (d dns) isUnder(budget policyv1.PodDisruptionBudget) bool {
 	return err == nil && selector.Matches(labels.Set(d.deployment.Spec.Template.Labels))
 }
 
+// errEnough stops the pager, which has no other way to end early.
 var errEnough = errors.New("enough nodes were seen")
 
-// hasNodesFor tells whether so many nodes would take a new pod of CoreDNS. It reads no more of them than it must.
+// hasNodesFor tells whether that many nodes would take a new pod of CoreDNS. It stops listing once it has found enough.
 func (c *Client) hasNodesFor(ctx context.Context, d dns, wanted int) (bool, error) {
 	pod := d.deployment.Spec.Template.Spec
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return c.api.CoreV1().Nodes().List(ctx, options)
 	})
-	pages.PageSize, pages.PageBufferSize = 10, 0
+	pages.PageSize = 10
+	pages.PageBufferSize = 0
 	err := pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: labels.Set(pod.NodeSelector).String()}, func(item runtime.Object) error {
 		if node := item.(*corev1.Node); c.summarise(node).Ready && admits(node, pod) {
-			if wanted--; wanted == 0 {
+			wanted--
+			if wanted == 0 {
 				return errEnough
 			}
 		}
@@ -157,11 +162,4 @@ func admits(node *corev1.Node, pod corev1.PodSpec) bool {
 		tolerated := slices.ContainsFunc(pod.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(&taint) })
 		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerated
 	})
-}
-
-// evict does not go through client-go's own method, which would itself repeat a refusal, ten seconds at a time.
-func (c *Client) evict(ctx context.Context, pod corev1.Pod) error {
-	return c.api.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
-		SubResource("eviction").MaxRetries(0).
-		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}).Do(ctx).Error()
 }

@@ -17,16 +17,22 @@ import (
 var dnsSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"k8s-app": "kube-dns"}}
 
 func dnsDeployment() *appsv1.Deployment {
-	return &appsv1.Deployment{ObjectMeta: inSystem(coreDNS), Spec: appsv1.DeploymentSpec{Selector: dnsSelector, Template: corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: dnsSelector.MatchLabels},
-		Spec: corev1.PodSpec{
-			Containers:  []corev1.Container{{Name: coreDNS, Image: "mirror.example.test/coredns:v1.14.2"}},
-			Tolerations: []corev1.Toleration{{Key: kubeadm.ControlPlaneRole, Effect: corev1.TaintEffectNoSchedule}},
-		},
-	}}}
+	return &appsv1.Deployment{
+		ObjectMeta: inSystem(coreDNS),
+		Spec: appsv1.DeploymentSpec{Selector: dnsSelector, Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: dnsSelector.MatchLabels},
+			Spec: corev1.PodSpec{
+				Containers:  []corev1.Container{{Name: coreDNS, Image: "mirror.example.test/coredns:v1.14.2"}},
+				Tolerations: []corev1.Toleration{{Key: kubeadm.ControlPlaneRole, Effect: corev1.TaintEffectNoSchedule}},
+			},
+		}},
+	}
 }
 
-var readyPod = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
+var readyPod = corev1.PodStatus{
+	Phase:      corev1.PodRunning,
+	Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
+}
 
 func dnsPod(name, node, address string) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: inSystem(name), Spec: corev1.PodSpec{NodeName: node}, Status: readyPod}
@@ -43,7 +49,7 @@ func readyNode(name string, taints ...string) *corev1.Node {
 	return node
 }
 
-func TestCoreDNSIsPartedOnlyWhereAnotherNodeWouldTakeIt(t *testing.T) {
+func TestCoreDNSIsSpreadOnlyWhereAnotherNodeWouldTakeIt(t *testing.T) {
 	for name, test := range map[string]struct {
 		other    *corev1.Node
 		secondOn string

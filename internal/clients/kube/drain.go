@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,19 +24,18 @@ import (
 // forcedGrace is how long pods that were deleted by force get to stop before their VM is powered off.
 const forcedGrace = time.Minute
 
-// Drain empties a cordoned node, and tells report what it is waiting for. When it is forced past its
-// deadline it returns with pods perhaps still there: the caller powers the VM off before it deletes the Node,
-// so no pod ever runs twice.
+// Drain empties a cordoned node, and tells report what it is waiting for. A forced drain may return with pods still
+// there. The caller powers the VM off before it deletes the Node, so no pod ever runs twice.
 func (c *Client) Drain(ctx context.Context, name string, settings spec.Drain, report func(string)) error {
-	d := &drainer{Client: c, node: name, bare: settings.Force, report: report}
+	d := &drainer{Client: c, node: name, evictUnmanaged: settings.Force, report: report}
 	err := wait.For(ctx, settings.Timeout.Std(), d.pass)
 	if !errors.Is(err, wait.ErrTimeout) {
 		return err
 	}
 	if !settings.Force {
-		return fmt.Errorf("draining %s for %s %w; mend that, raise drain.timeout, or set drain.force", name, settings.Timeout, err)
+		return fmt.Errorf("draining %s for %s %w; fix that, raise drain.timeout, or set drain.force", name, settings.Timeout, err)
 	}
-	d.override = true
+	d.ignoreBudgets = true
 	if err := wait.For(ctx, forcedGrace, d.pass); !errors.Is(err, wait.ErrTimeout) {
 		return err
 	}
@@ -45,23 +45,23 @@ func (c *Client) Drain(ctx context.Context, name string, settings spec.Drain, re
 type drainer struct {
 	*Client
 	node string
-	// bare allows evicting pods that no controller would make again.
-	bare bool
-	// override deletes pods instead of asking their budgets.
-	override bool
-	report   func(string)
-	// first has the pods that the node had when the drain began.
-	first map[types.UID]bool
+	// evictUnmanaged allows evicting pods that no controller would make again.
+	evictUnmanaged bool
+	// ignoreBudgets deletes pods instead of evicting them.
+	ignoreBudgets bool
+	report        func(string)
+	// initialPods are those that the node had when the drain began.
+	initialPods map[types.UID]bool
 }
 
-// pass asks every pod to go, and fails with what remains.
+// pass tries once to evict every pod, and fails with what is left.
 func (d *drainer) pass(ctx context.Context) error {
 	node, found, err := d.Node(ctx, d.node)
-	if err != nil || !found || d.override && !node.Ready {
+	if err != nil || !found || d.ignoreBudgets && !node.Ready {
 		return err
 	}
 	helper := &drain.Helper{
-		Ctx: ctx, Client: d.api, Force: d.bare, GracePeriodSeconds: -1,
+		Ctx: ctx, Client: d.api, Force: d.evictUnmanaged, GracePeriodSeconds: -1,
 		IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, Out: io.Discard, ErrOut: io.Discard,
 	}
 	list, refusals := helper.GetPodsForDeletion(d.node)
@@ -72,15 +72,16 @@ func (d *drainer) pass(ctx context.Context) error {
 	for _, refusal := range refusals {
 		blockers = append(blockers, strings.ReplaceAll(refusal.Error(), " (use --force to override)", ""))
 	}
-	if d.first == nil {
-		d.first = map[types.UID]bool{}
+	if d.initialPods == nil {
+		d.initialPods = map[types.UID]bool{}
 		for _, pod := range list.Pods() {
-			d.first[pod.UID] = true
+			d.initialPods[pod.UID] = true
 		}
 	}
 	for _, pod := range list.Pods() {
-		// Evicted, it would only come back: the node is now the emptiest. But no VM is powered off under a mounted volume.
-		if !d.first[pod.UID] && toleratesCordon(pod) && !slices.ContainsFunc(pod.Spec.Volumes, isClaim) {
+		// A pod that came during the drain and tolerates the cordon would only come back, since this node is now the emptiest.
+		// It is evicted all the same if it has a volume, which must be unmounted before the power-off.
+		if !d.initialPods[pod.UID] && toleratesCordon(pod) && !slices.ContainsFunc(pod.Spec.Volumes, isClaim) {
 			continue
 		}
 		if blocker := d.remove(ctx, helper, pod, node.Ready); blocker != "" {
@@ -89,7 +90,8 @@ func (d *drainer) pass(ctx context.Context) error {
 	}
 	// A dead kubelet unmounts nothing. Its volumes are let go when the VM is destroyed.
 	if len(blockers) == 0 && node.Ready {
-		if blockers, err = d.attachedVolumes(ctx); err != nil {
+		blockers, err = d.attachedVolumes(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -111,12 +113,12 @@ func toleratesCordon(pod corev1.Pod) bool {
 	})
 }
 
-// remove says why a pod is still there, or "" when it no longer counts.
+// remove evicts or deletes a pod. It returns why the pod is still there, or "" if it need not be waited for.
 func (d *drainer) remove(ctx context.Context, helper *drain.Helper, pod corev1.Pod, kubeletAlive bool) string {
 	var err error
 	switch {
 	case pod.DeletionTimestamp != nil:
-	case d.override:
+	case d.ignoreBudgets:
 		err = helper.DeletePod(pod)
 	default:
 		err = d.evict(ctx, pod)
@@ -190,4 +192,11 @@ func (d *drainer) volumesInUse(ctx context.Context) (map[string]bool, error) {
 		}
 	}
 	return volumes, nil
+}
+
+// evict bypasses client-go's own method, which retries a refusal for ten seconds at a time.
+func (c *Client) evict(ctx context.Context, pod corev1.Pod) error {
+	return c.api.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+		SubResource("eviction").MaxRetries(0).
+		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}).Do(ctx).Error()
 }

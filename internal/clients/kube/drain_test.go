@@ -40,7 +40,9 @@ func newPod(name, kind string, volumes ...corev1.Volume) *corev1.Pod {
 }
 
 func daemon(name string, volumes ...corev1.Volume) []runtime.Object {
-	return []runtime.Object{newPod(name, "DaemonSet", volumes...), &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}}
+	return []runtime.Object{
+		newPod(name, "DaemonSet", volumes...), &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}},
+	}
 }
 
 func budget(app string) *policyv1.PodDisruptionBudget {
@@ -53,7 +55,10 @@ func budget(app string) *policyv1.PodDisruptionBudget {
 // attached returns a claim whose volume, of the same name, is attached to a node.
 func attached(name, node string) []runtime.Object {
 	return []runtime.Object{
-		&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: name}},
+		&corev1.PersistentVolumeClaim{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+			Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: name},
+		},
 		&storagev1.VolumeAttachment{
 			ObjectMeta: metav1.ObjectMeta{Name: name},
 			Spec:       storagev1.VolumeAttachmentSpec{NodeName: node, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &name}},
@@ -85,16 +90,22 @@ func (c drainCase) run(t *testing.T) {
 		api := newEvictingAPI(t, append(c.objects, node)...)
 		api.held, api.stuck = c.held, c.stuck
 		start, reported := time.Now(), ""
-		err := (&Client{api: api}).Drain(t.Context(), nodeName, spec.Drain{Timeout: spec.Duration(drainTimeout), Force: c.force}, func(blocker string) {
-			if reported = blocker; c.meanwhile != nil && time.Since(start) == halfWay {
-				c.meanwhile(t, api)
-			}
-		})
+		err := (&Client{api: api}).Drain(t.Context(),
+			nodeName, spec.Drain{Timeout: spec.Duration(drainTimeout), Force: c.force}, func(blocker string) {
+				reported = blocker
+				if c.meanwhile != nil && time.Since(start) == halfWay {
+					c.meanwhile(t, api)
+				}
+			})
 
 		if c.failure == nil {
 			must.Succeed(t, err)
-		} else if must.Fail(t, err, c.failure...); err != nil && (reported == "" || !strings.Contains(err.Error(), reported) || strings.Contains(err.Error(), "--force")) {
-			t.Errorf("reported %q, and then failed with %v", reported, err)
+		} else {
+			must.Fail(t, err, c.failure...)
+			if err != nil &&
+				(reported == "" || !strings.Contains(err.Error(), reported) || strings.Contains(err.Error(), "--force")) {
+				t.Errorf("reported %q, and then failed with %v", reported, err)
+			}
 		}
 		if took := time.Since(start); took < c.after || took > c.after+3*time.Second {
 			t.Errorf("took %s, want %s", took, c.after)
@@ -103,7 +114,8 @@ func (c drainCase) run(t *testing.T) {
 		for _, pod := range api.pods() {
 			left = append(left, pod.Name)
 		}
-		if slices.Sort(left); !slices.Equal(left, c.left) {
+		slices.Sort(left)
+		if !slices.Equal(left, c.left) {
 			t.Errorf("left the pods %v, want %v", left, c.left)
 		}
 		if deleted := count(api.Clientset, "delete", "pods"); deleted != c.deleted {
@@ -114,14 +126,17 @@ func (c drainCase) run(t *testing.T) {
 
 func TestDrainPods(t *testing.T) {
 	elsewhere, static := newPod("elsewhere", "ReplicaSet"), newPod("static", "")
-	elsewhere.Spec.NodeName, static.Annotations = "another", map[string]string{corev1.MirrorPodAnnotationKey: "hash"}
+	elsewhere.Spec.NodeName = "another"
+	static.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "hash"}
 	scratch := corev1.Volume{VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}
-	web, budgeted := []runtime.Object{newPod("web", "ReplicaSet")}, []runtime.Object{newPod("db", "StatefulSet"), budget("db"), budget("cache")}
+	web := []runtime.Object{newPod("web", "ReplicaSet")}
+	budgeted := []runtime.Object{newPod("db", "StatefulSet"), budget("db"), budget("cache")}
 	db, blocked := []string{"db"}, []string{nodeName, "the pod shop/db is held by the disruption budget shop/keep-db;", "drain.force"}
 
 	for name, c := range map[string]drainCase{
 		"only the node's own movable pods go": {
-			objects: append(daemon("logs"), newPod("web", "ReplicaSet", scratch), elsewhere, static), left: []string{"elsewhere", "logs", "static"},
+			objects: append(daemon("logs"), newPod("web", "ReplicaSet", scratch), elsewhere, static),
+			left:    []string{"elsewhere", "logs", "static"},
 		},
 		"a budget is named with its pod": {objects: budgeted, held: db, after: drainTimeout, failure: blocked, left: db},
 		"a budget that relents": {
@@ -150,7 +165,9 @@ func TestDrainPods(t *testing.T) {
 // Pods are gone before their volumes are, and vCenter deletes the disks of a VM with it.
 func TestDrainVolumes(t *testing.T) {
 	data := attached("data", nodeName)
-	claim := corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}
+	claim := corev1.Volume{
+		VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}},
+	}
 	for name, c := range map[string]drainCase{
 		"one that stays attached is named": {objects: data, after: drainTimeout, failure: []string{"the volume data is still attached"}},
 		"one that detaches late": {objects: data, after: halfWay, meanwhile: func(t *testing.T, api *evictingAPI) {
@@ -167,7 +184,9 @@ func TestDrainVolumes(t *testing.T) {
 func TestADrainDoesNotChaseAPodThatToleratesTheCordon(t *testing.T) {
 	everything := corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}
 	cordon := corev1.Toleration{Key: corev1.TaintNodeUnschedulable}
-	claim := corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}
+	claim := corev1.Volume{
+		VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}},
+	}
 	pod := func(name string, toleration corev1.Toleration, volumes ...corev1.Volume) *corev1.Pod {
 		pod := newPod(name, "ReplicaSet", volumes...)
 		pod.UID, pod.Spec.Tolerations = types.UID(name), []corev1.Toleration{toleration}

@@ -71,7 +71,8 @@ func (a *evictingAPI) pods() []corev1.Pod {
 func (a *evictingAPI) RoundTrip(request *http.Request) (*http.Response, error) {
 	name := path.Base(path.Dir(request.URL.Path))
 	namespace := path.Base(path.Dir(path.Dir(path.Dir(request.URL.Path))))
-	if want := "/api/v1/namespaces/" + namespace + "/pods/" + name + "/eviction"; request.Method != http.MethodPost || request.URL.Path != want {
+	if want := "/api/v1/namespaces/" + namespace + "/pods/" + name + "/eviction"; request.Method != http.MethodPost ||
+		request.URL.Path != want {
 		a.t.Errorf("got %s %s, want POST %s", request.Method, request.URL.Path, want)
 	}
 	response := httptest.NewRecorder()

@@ -22,7 +22,7 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// ExternalField is the setting that a control plane of somebody else's is given in.
+// ExternalField is the setting that holds an external control plane's kubeconfig.
 const ExternalField = "controlPlane.external"
 
 // External is a control plane that something else runs.
@@ -53,7 +53,8 @@ func ParseExternal(kubeconfig string) (External, error) {
 	server, err := url.Parse(config.Host)
 	if err != nil || server.Scheme != "https" || server.User != nil || strings.Trim(server.Path, "/") != "" ||
 		config.ServerName != "" && config.ServerName != server.Hostname() {
-		return refuse("does not lead straight to an API server, as a node needs", "use one whose server is https://<host>:<port>, with no path and no tls-server-name")
+		return refuse("does not lead straight to an API server, as a node needs",
+			"use one whose server is https://<host>:<port>, with no path and no tls-server-name")
 	}
 	port, err := strconv.ParseUint(cmp.Or(server.Port(), "443"), 10, 16)
 	if err != nil {
@@ -65,7 +66,7 @@ func ParseExternal(kubeconfig string) (External, error) {
 	}}, nil
 }
 
-// DefaultNamespace is that of a kubeconfig's current context. Its error quotes none of it.
+// DefaultNamespace returns the namespace of a kubeconfig's current context. Its error quotes none of the kubeconfig.
 func DefaultNamespace(kubeconfig string) (string, error) {
 	config, err := clientcmd.Load([]byte(kubeconfig))
 	if err != nil || config.Contexts[config.CurrentContext] == nil {
@@ -74,12 +75,12 @@ func DefaultNamespace(kubeconfig string) (string, error) {
 	return cmp.Or(config.Contexts[config.CurrentContext].Namespace, metav1.NamespaceDefault), nil
 }
 
-// Client returns one with the kubeconfig's own credentials. owner is the ID of the stack's cluster.
+// Client returns a client with the kubeconfig's own credentials. owner is the ID of the stack's cluster.
 func (e External) Client(owner string) (*Client, error) {
 	return connect(e.APIAddress.ForSlipway(spec.HostedEndpoint()), owner, rest.CopyConfig(e.config))
 }
 
-// Version is the API server's. It makes one attempt.
+// Version asks the API server for its version. It makes one attempt.
 func (c *Client) Version(ctx context.Context) (spec.Version, error) {
 	answer, err := c.api.Discovery().RESTClient().Get().AbsPath("/version").DoRaw(ctx)
 	if err != nil {

@@ -29,7 +29,7 @@ clusters:
 `, server, base64.StdEncoding.EncodeToString([]byte(authority)), settings)
 }
 
-func TestAnExternalFrontIsItsServerAndItsAuthoritysKey(t *testing.T) {
+func TestAnExternalAPIAddressIsItsServerAndItsAuthoritysKey(t *testing.T) {
 	const host = "api.example.test"
 	authority := spectest.Authority(t)
 	digests := map[string]bool{}
@@ -44,7 +44,8 @@ func TestAnExternalFrontIsItsServerAndItsAuthoritysKey(t *testing.T) {
 		got, err := ParseExternal(kubeconfigFor(test.server, test.authority, test.settings))
 		must.Succeed(t, err)
 		digests[got.APIAddress.Authority] = true
-		if got.APIAddress.Host != host || got.APIAddress.PublicHost != host || got.APIAddress.Port != test.port || got.Authority != test.authority || len(digests) != test.digests {
+		if got.APIAddress.Host != host || got.APIAddress.PublicHost != host ||
+			got.APIAddress.Port != test.port || got.Authority != test.authority || len(digests) != test.digests {
 			t.Errorf("%s: got %+v", test.server, got.APIAddress)
 		}
 	}
@@ -64,7 +65,8 @@ func TestAKubeconfigThatNodesCouldNotUseIsRefusedUnquoted(t *testing.T) {
 		kubeconfigFor(server+":65536", authority, ""):                      "port out of range",
 	} {
 		_, err := ParseExternal(kubeconfig)
-		if problem, ok := errors.AsType[spec.Problem](err); !ok || problem.Field != ExternalField || !strings.Contains(problem.Message, want) || strings.Contains(err.Error(), "hunter2") {
+		if problem, ok := errors.AsType[spec.Problem](err); !ok || problem.Field != ExternalField ||
+			!strings.Contains(problem.Message, want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -79,7 +81,8 @@ func TestAnExternalClientSignsInAndReadsAVendorsVersion(t *testing.T) {
 		_, _ = w.Write([]byte(`{"gitVersion": "v1.33.4-vendor.2+abc"}`))
 	}))
 	defer server.Close()
-	external, err := ParseExternal(kubeconfigFor(server.URL, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), ""))
+	external, err := ParseExternal(kubeconfigFor(server.URL,
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), ""))
 	must.Succeed(t, err)
 	client, err := external.Client("id")
 	must.Succeed(t, err)
@@ -89,7 +92,8 @@ func TestAnExternalClientSignsInAndReadsAVendorsVersion(t *testing.T) {
 }
 
 func TestAControlPlaneIsJoinableOnceItHasBothConfigMaps(t *testing.T) {
-	kubeadm, kubelet := &corev1.ConfigMap{ObjectMeta: inSystem("kubeadm-config")}, &corev1.ConfigMap{ObjectMeta: inSystem("kubelet-config")}
+	kubeadm := &corev1.ConfigMap{ObjectMeta: inSystem("kubeadm-config")}
+	kubelet := &corev1.ConfigMap{ObjectMeta: inSystem("kubelet-config")}
 	for missing, present := range map[string]*corev1.ConfigMap{kubeadm.Name: kubelet, kubelet.Name: kubeadm} {
 		c, _ := newClient(present)
 		must.Fail(t, c.CheckJoinable(t.Context()), "kube-system/"+missing)

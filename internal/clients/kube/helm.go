@@ -32,7 +32,9 @@ func (c *Client) EarlierRevisions(ctx context.Context, namespace, name string) (
 }
 
 func (c *Client) revisions(ctx context.Context, namespace, name, selector string) (revisions []helm.Installed, err error) {
-	records, err := c.api.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm,!" + helm.PlaceholderLabel + "," + selector + ",name=" + name})
+	records, err := c.api.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{
+		LabelSelector: "owner=helm,!" + helm.PlaceholderLabel + "," + selector + ",name=" + name,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +65,7 @@ func (c *Client) RunsRelease(ctx context.Context, namespace, name string) (bool,
 		slices.ContainsFunc(deployments.Items, func(d appsv1.Deployment) bool { return d.Annotations[owner] == name }), nil
 }
 
-// Interfaces are for work on objects of any kind.
+// Interfaces returns clients for objects of any kind.
 func (c *Client) Interfaces() (kubernetes.Interface, dynamic.Interface, error) {
 	objects, err := dynamic.NewForConfig(c.config)
 	return c.api, objects, err

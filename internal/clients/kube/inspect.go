@@ -10,7 +10,7 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// Decorations returns every node's by name. It makes one attempt, so that a dead cluster holds up no plan.
+// Decorations returns every node's labels and taints, by name. It makes one attempt, so that a dead cluster holds up no plan.
 func (c *Client) Decorations(ctx context.Context) (map[string]machine.Decoration, error) {
 	list, err := c.api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -45,7 +45,11 @@ func (c *Client) Inspect(ctx context.Context) (map[string]Inspection, error) {
 	nodes := make(map[string]Inspection, len(list.Items))
 	for _, node := range list.Items {
 		cordoned := node.Spec.Unschedulable
-		nodes[node.Name] = Inspection{Node: c.summarise(&node), Cordoned: cordoned, Draining: cordoned && metav1.HasAnnotation(node.ObjectMeta, cordonedAnnotation)}
+		nodes[node.Name] = Inspection{
+			Node:     c.summarise(&node),
+			Cordoned: cordoned,
+			Draining: cordoned && metav1.HasAnnotation(node.ObjectMeta, cordonedAnnotation),
+		}
 	}
 
 	pods, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "tier=control-plane"})
@@ -54,8 +58,9 @@ func (c *Client) Inspect(ctx context.Context) (map[string]Inspection, error) {
 	}
 	for _, pod := range pods.Items {
 		// The pod's own condition can stay false after its node has been NotReady for a moment.
-		ailing := slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
-		if node, exists := nodes[pod.Spec.NodeName]; exists && ailing && metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey) {
+		notReady := slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
+		node, exists := nodes[pod.Spec.NodeName]
+		if exists && notReady && metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey) {
 			node.Ailing = append(node.Ailing, pod.Labels["component"])
 			nodes[node.Name] = node
 		}

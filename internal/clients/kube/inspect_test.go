@@ -10,10 +10,11 @@ import (
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
-func TestAnInspectionTellsWhoseCordonItIsAndWhatAils(t *testing.T) {
+func TestAnInspectionTellsWhoseCordonItIsAndWhatIsNotReady(t *testing.T) {
 	component := func(name string, ready bool) *corev1.Pod {
 		pod := &corev1.Pod{ObjectMeta: inSystem(name), Spec: corev1.PodSpec{NodeName: nodeName}}
-		pod.Labels, pod.Annotations = map[string]string{"tier": "control-plane", "component": name}, map[string]string{corev1.MirrorPodAnnotationKey: "x"}
+		pod.Labels = map[string]string{"tier": "control-plane", "component": name}
+		pod.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "x"}
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Ready: ready}}
 		return pod
 	}
@@ -22,7 +23,8 @@ func TestAnInspectionTellsWhoseCordonItIsAndWhatAils(t *testing.T) {
 	must.Succeed(t, c.Cordon(t.Context(), nodeName))
 	nodes, err := c.Inspect(t.Context())
 	must.Succeed(t, err)
-	if own, other := nodes[nodeName], nodes["other"]; !own.Ready || !own.Draining || !slices.Equal(own.Ailing, []string{"kube-scheduler"}) || !other.Cordoned || other.Draining {
+	if own, other := nodes[nodeName], nodes["other"]; !own.Ready || !own.Draining ||
+		!slices.Equal(own.Ailing, []string{"kube-scheduler"}) || !other.Cordoned || other.Draining {
 		t.Errorf("got %+v", nodes)
 	}
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/slipway/slipway/internal/clients/wait"
 )
 
-// The pod network's probe is a CoreDNS that only forwards. Slipway asks it through a port forward, so an answer has
-// travelled from a pod on the node to the cluster's DNS and back. That is also the one way that network policies leave open.
+// The pod network's probe is a CoreDNS pod that only forwards. Slipway queries it through a port forward, so an answer has
+// travelled from a pod on the node to the cluster's DNS and back. Network policies usually leave that path open.
 const (
 	// servicePort forwards by UDP to the Service that every pod is given.
 	servicePort = 1053
@@ -27,8 +27,8 @@ const (
 	// corefileKey is the annotation that the probe reads as its configuration.
 	corefileKey = "slipway/corefile"
 
-	// dnsGrace is how long CoreDNS gets to have a ready pod. After that a node is tried without it: a cluster
-	// whose DNS is down must still be able to get the new nodes that mend it.
+	// dnsGrace is how long CoreDNS gets to have a ready pod. After that a node is checked without it, since a
+	// cluster whose DNS is down must still be able to get the new nodes that fix it.
 	dnsGrace = time.Minute
 	// probeLife ends a probe that a killed update has left.
 	probeLife = time.Hour
@@ -37,8 +37,15 @@ const (
 // ProvePodNetwork returns once a pod on a node has reached the cluster's DNS through its Service, and a pod on another
 // node if DNS has one there. An error that shows the node to be broken is a wait.Fault.
 func (c *Client) ProvePodNetwork(ctx context.Context, node string, timeout time.Duration) error {
-	p := networkProbe{Client: c, node: node, name: "slipway-probe-" + node, graceEnds: time.Now().Add(dnsGrace), ask: c.askProbe, reach: c.CheckKubelet}
-	defer tidy(ctx, c.api.CoreV1().Pods(metav1.NamespaceSystem).Delete, p.name)
+	p := networkProbe{
+		Client:    c,
+		node:      node,
+		name:      "slipway-probe-" + node,
+		graceEnds: time.Now().Add(dnsGrace),
+		ask:       c.askProbe,
+		reach:     c.CheckKubelet,
+	}
+	defer deleteQuietly(ctx, c.api.CoreV1().Pods(metav1.NamespaceSystem).Delete, p.name)
 	return wait.Eagerly(ctx, timeout, wait.Impatient(FaultPatience, p.attempt))
 }
 
@@ -51,7 +58,7 @@ type networkProbe struct {
 }
 
 func (p networkProbe) attempt(ctx context.Context) error {
-	if err := p.trouble(ctx, p.node, isNetworkPod); err != nil {
+	if err := p.checkPods(ctx, p.node, isNetworkPod); err != nil {
 		return err
 	}
 	d, found, err := p.dns(ctx)
@@ -66,7 +73,8 @@ func (p networkProbe) attempt(ctx context.Context) error {
 	for _, pod := range serving {
 		// CoreDNS forwards to fifteen servers at most, and a few are enough.
 		if pod.Spec.NodeName != p.node && len(peers) < 3 {
-			peers, peerNodes = append(peers, pod.Status.PodIP), append(peerNodes, pod.Spec.NodeName)
+			peers = append(peers, pod.Status.PodIP)
+			peerNodes = append(peerNodes, pod.Spec.NodeName)
 		}
 	}
 	if running, err := p.start(ctx, d, corefile(peers)); !running || len(serving) == 0 {
@@ -81,7 +89,8 @@ func (p networkProbe) attempt(ctx context.Context) error {
 	}
 	if len(peers) > 0 {
 		if err := p.ask(ctx, p.name, peerPort); err != nil {
-			return wait.Fault(fmt.Errorf("a pod on %s does not reach CoreDNS's pods on %s: %w; check that the pod network's port is open between the nodes. "+
+			return wait.Fault(fmt.Errorf("a pod on %s does not reach CoreDNS's pods on %s: %w; "+
+				"check that the pod network's port is open between the nodes. "+
 				"If the fault is the older nodes', replace them with bootstrap.skipNetworkCheck",
 				p.node, strings.Join(slices.Compact(peerNodes), ", "), err))
 		}
@@ -102,7 +111,7 @@ func corefile(peers []string) string {
 	return text
 }
 
-// start takes a step towards a running probe. With no error and no probe, the node is too full to be tried.
+// start takes one step towards a running probe. If it returns false and no error, the node has no room for one.
 func (p networkProbe) start(ctx context.Context, d dns, corefile string) (running bool, err error) {
 	pods := p.api.CoreV1().Pods(metav1.NamespaceSystem)
 	starting := errors.New("the pod " + p.name + " is starting")
@@ -148,7 +157,9 @@ func (p networkProbe) create(ctx context.Context, d dns, corefile string) error 
 	pod.Spec.ImagePullSecrets = like.ImagePullSecrets
 	pod.Spec.ActiveDeadlineSeconds = new(int64(probeLife.Seconds()))
 	pod.Spec.Volumes = []corev1.Volume{{Name: "corefile", VolumeSource: corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{
-		Items: []corev1.DownwardAPIVolumeFile{{Path: "Corefile", FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + corefileKey + "']"}}},
+		Items: []corev1.DownwardAPIVolumeFile{
+			{Path: "Corefile", FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + corefileKey + "']"}},
+		},
 	}}}}
 	_, err = p.api.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, pod, metav1.CreateOptions{})
 	if isRefusal(err) {
@@ -157,7 +168,7 @@ func (p networkProbe) create(ctx context.Context, d dns, corefile string) error 
 	return ignoreExists(err)
 }
 
-// sandboxFault gives the runtime's words for a pod that gets no network. Only an event has them.
+// sandboxFault returns the container runtime's error for a pod that gets no network. Only an event has it.
 func (p networkProbe) sandboxFault(ctx context.Context, pod *corev1.Pod) error {
 	if pod.Status.PodIP != "" {
 		return nil
@@ -183,7 +194,10 @@ func (c *Client) askProbe(ctx context.Context, pod string, port int) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	resolver := &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, _, _ string) (net.Conn, error) { return c.DialPod(ctx, pod, port) }}
+	resolver := &net.Resolver{
+		PreferGo: true,
+		Dial:     func(ctx context.Context, _, _ string) (net.Conn, error) { return c.DialPod(ctx, pod, port) },
+	}
 	_, err = resolver.LookupAddr(ctx, service.Spec.ClusterIP)
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("no answer in %s", probeTimeout)

@@ -38,9 +38,11 @@ func TestOnlyAPodThatTheNodeNeedsIsAFault(t *testing.T) {
 		fault bool
 		want  string
 	}{
-		"the pod network crashes": {[]runtime.Object{agent}, true, "kube-system/flannel-x exits with status 1. Its last log lines:\n    fake logs"},
-		"for lack of kube-proxy":  {[]runtime.Object{agent, daemonPod(kubeProxy, "/run", corev1.PodStatus{Phase: corev1.PodPending})}, false, "kube-proxy-x is starting"},
-		"an exporter crashes":     {[]runtime.Object{daemonPod("exporter", "/proc", crashing)}, false, ""},
+		"the pod network crashes": {[]runtime.Object{agent}, true,
+			"kube-system/flannel-x exits with status 1. Its last log lines:\n    fake logs"},
+		"for lack of kube-proxy": {[]runtime.Object{agent, daemonPod(kubeProxy, "/run", corev1.PodStatus{Phase: corev1.PodPending})},
+			false, "kube-proxy-x is starting"},
+		"an exporter crashes": {[]runtime.Object{daemonPod("exporter", "/proc", crashing)}, false, ""},
 	} {
 		c, _ := newClient(test.pods...)
 		err := c.Trouble(t.Context(), "new")
@@ -63,7 +65,8 @@ func tryNode(t *testing.T, status corev1.PodStatus, objects ...runtime.Object) *
 	c, api := newClient(append(objects, dnsDeployment(), readyNode("new"))...)
 	n := &triedNode{}
 	n.networkProbe = networkProbe{Client: c, node: "new", name: "probe", ask: func(_ context.Context, _ string, port int) error {
-		if n.asked = append(n.asked, port); port == n.silent {
+		n.asked = append(n.asked, port)
+		if port == n.silent {
 			return errors.New("i/o timeout")
 		}
 		return nil
@@ -85,7 +88,8 @@ func TestAProbeRunsTheClustersOwnImageAndAsksAcrossNodes(t *testing.T) {
 	n := tryNode(t, readyPod, dnsPod("near", "new", "10.244.1.2"), dnsPod("far", "old", "10.244.0.2"))
 	must.Succeed(t, n.attempt(t.Context()))
 	config, image := n.pod.Annotations[corefileKey], n.pod.Spec.Containers[0].Image
-	if !strings.Contains(config, "forward . 10.244.0.2 {") || image != "mirror.example.test/coredns:v1.14.2" || !slices.Equal(n.asked, []int{peerPort, servicePort}) {
+	if !strings.Contains(config, "forward . 10.244.0.2 {") || image != "mirror.example.test/coredns:v1.14.2" ||
+		!slices.Equal(n.asked, []int{peerPort, servicePort}) {
 		t.Errorf("it runs %s, was asked on %v, and has\n%s", image, n.asked, config)
 	}
 	for port, want := range map[int]string{peerPort: "does not reach CoreDNS's pods on old", servicePort: "no answer from the Service"} {
@@ -107,7 +111,8 @@ func TestAPodThatGetsNoNetworkIsAFaultInTheRuntimesWords(t *testing.T) {
 func TestAClusterWhoseDNSIsDownCanStillGetANode(t *testing.T) {
 	n := tryNode(t, readyPod)
 	must.Succeed(t, n.attempt(t.Context()))
-	if n.graceEnds = time.Now().Add(time.Hour); n.attempt(t.Context()) == nil {
+	n.graceEnds = time.Now().Add(time.Hour)
+	if n.attempt(t.Context()) == nil {
 		t.Error("CoreDNS got no time to start")
 	}
 	if n.CheckDNS(t.Context()) == nil {

@@ -10,12 +10,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Probes are short-lived pods that try a node out. They run images that the cluster has anyway.
+// Probes are short-lived pods that test a node. They run images that the cluster already uses.
 
 // FaultPatience is how long something may be seen to fail before it counts as broken.
 const FaultPatience = 2 * time.Minute
 
-// probeMeta has the node own a probe. So one that a killed update leaves holds no drain, and goes with its node.
+// probeMeta makes the Node a probe's owner. So a probe that a killed update leaves blocks no drain, and is deleted with its Node.
 func probeMeta(name string, node *corev1.Node) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Name:            name,
@@ -54,8 +54,8 @@ func isRefusal(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }
 
-// tidy removes what a proof has made, also once the proof's context has ended. What it cannot remove does no harm.
-func tidy(ctx context.Context, remove func(context.Context, string, metav1.DeleteOptions) error, name string) {
+// deleteQuietly deletes a probe's object, even if the context has ended. One that cannot be deleted does no harm.
+func deleteQuietly(ctx context.Context, remove func(context.Context, string, metav1.DeleteOptions) error, name string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
 	defer cancel()
 	_ = remove(ctx, name, metav1.DeleteOptions{})

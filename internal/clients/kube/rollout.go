@@ -19,10 +19,11 @@ import (
 )
 
 const (
-	// steadyFor outlasts the first crash of a pod that has no readiness probe, and the pause between two pods' turns.
-	steadyFor = 10 * time.Second
-	// operatorSteadyFor also gives a new operator the time to take its lease and start on its work.
-	operatorSteadyFor = time.Minute
+	// stableFor is how long pods must stay ready. It outlasts the first crash of a pod with no readiness probe, and
+	// the pause between two pods' replacements.
+	stableFor = 10 * time.Second
+	// operatorStableFor also gives a new operator the time to take its lease and start on its work.
+	operatorStableFor = time.Minute
 	// templateGeneration is on a DaemonSet and, under podGeneration, on the pods that were made from its template.
 	templateGeneration = appsv1.DeprecatedTemplateGeneration
 	podGeneration      = "pod-template-generation"
@@ -35,18 +36,18 @@ type Rollout struct {
 	Operated string
 	// Excused are nodes whose pods are not waited for.
 	Excused []string
-	// Patience is how long it may go without one more pod being done, so that a large cluster has the time that it needs.
+	// Patience is how long the rollout may make no progress. It has no overall deadline, which a large cluster would miss.
 	Patience time.Duration
 	Report   func(string)
 }
 
-// progress is one look at a rollout.
+// progress is the state of a rollout at one moment.
 type progress struct {
 	// done has the pods that are new and ready.
 	done []types.UID
 	// pending names what is still under way.
 	pending string
-	// waiting names an old pod whose turn has not come, and held an excused node that may be using up the turns.
+	// waiting names an old pod that has not been replaced yet, and held an excused node that may be using up maxUnavailable.
 	waiting, held string
 }
 
@@ -63,21 +64,25 @@ func (c *Client) AwaitRollout(ctx context.Context, r Rollout) (held string, err 
 			r.Excused = append(r.Excused, name)
 		}
 	}
-	steady := steadyFor
+	stable := stableFor
 	if r.Operated != "" {
-		steady = operatorSteadyFor
+		stable = operatorStableFor
 	}
 
 	var last progress
-	since, seen, finished := time.Now(), sets.New[types.UID](), false
+	since := time.Now()
+	seen := sets.New[types.UID]()
+	finished := false
+	// Each pod that is done ends one wait, so the timeout starts again.
 	for !finished && err == nil {
-		err = wait.For(ctx, r.Patience+steady, func(ctx context.Context) error {
-			now, err := c.lookAtRollout(ctx, r)
+		err = wait.For(ctx, r.Patience+stable, func(ctx context.Context) error {
+			now, err := c.rolloutProgress(ctx, r)
 			if err != nil {
 				return err
 			}
 			if !reflect.DeepEqual(now, last) {
-				last, since = now, time.Now()
+				last = now
+				since = time.Now()
 			}
 			switch {
 			case !seen.HasAll(now.done...):
@@ -87,7 +92,7 @@ func (c *Client) AwaitRollout(ctx context.Context, r Rollout) (held string, err 
 				err = errors.New(now.pending)
 			case now.waiting != "" && now.held == "":
 				err = errors.New(now.waiting)
-			case time.Since(since) < steady:
+			case time.Since(since) < stable:
 				err = errors.New("its pods have not stayed ready yet")
 			default:
 				finished = true
@@ -103,10 +108,11 @@ func (c *Client) AwaitRollout(ctx context.Context, r Rollout) (held string, err 
 	return last.held, err
 }
 
-func (c *Client) lookAtRollout(ctx context.Context, r Rollout) (p progress, err error) {
+func (c *Client) rolloutProgress(ctx context.Context, r Rollout) (p progress, err error) {
 	ours := func(object metav1.ObjectMeta) bool {
 		return object.Namespace == r.Operated ||
-			object.Annotations["meta.helm.sh/release-name"] == r.Release && object.Annotations["meta.helm.sh/release-namespace"] == r.Namespace
+			object.Annotations["meta.helm.sh/release-name"] == r.Release &&
+				object.Annotations["meta.helm.sh/release-namespace"] == r.Namespace
 	}
 	daemons, err := c.api.AppsV1().DaemonSets("").List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -114,7 +120,7 @@ func (c *Client) lookAtRollout(ctx context.Context, r Rollout) (p progress, err 
 	}
 	for _, set := range daemons.Items {
 		if ours(set.ObjectMeta) {
-			if err := c.lookAtDaemons(ctx, set, r.Excused, &p); err != nil {
+			if err := c.addDaemonSetProgress(ctx, set, r.Excused, &p); err != nil {
 				return p, err
 			}
 		}
@@ -126,8 +132,9 @@ func (c *Client) lookAtRollout(ctx context.Context, r Rollout) (p progress, err 
 			return p, err
 		}
 		for _, d := range deployments.Items {
-			renewed := d.Status.ObservedGeneration >= d.Generation && d.Status.UpdatedReplicas == d.Status.Replicas
-			if ours(d.ObjectMeta) && d.Spec.Template.Spec.HostNetwork && (!renewed || d.Status.Replicas > 0 && d.Status.AvailableReplicas == 0) {
+			updated := d.Status.ObservedGeneration >= d.Generation && d.Status.UpdatedReplicas == d.Status.Replicas
+			if ours(d.ObjectMeta) && d.Spec.Template.Spec.HostNetwork &&
+				(!updated || d.Status.Replicas > 0 && d.Status.AvailableReplicas == 0) {
 				p.waiting = fmt.Sprintf("the Deployment %s/%s is not running its new pods", d.Namespace, d.Name)
 			}
 		}
@@ -135,12 +142,14 @@ func (c *Client) lookAtRollout(ctx context.Context, r Rollout) (p progress, err 
 	return p, nil
 }
 
-func (c *Client) lookAtDaemons(ctx context.Context, set appsv1.DaemonSet, excused []string, p *progress) error {
+func (c *Client) addDaemonSetProgress(ctx context.Context, set appsv1.DaemonSet, excused []string, p *progress) error {
 	// Its owner replaces the pods, when they choose.
 	if set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
 		return nil
 	}
-	pods, err := c.api.CoreV1().Pods(set.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(set.Spec.Selector)})
+	pods, err := c.api.CoreV1().Pods(set.Namespace).List(ctx, metav1.ListOptions{
+		LabelSelector: metav1.FormatLabelSelector(set.Spec.Selector),
+	})
 	if err != nil {
 		return err
 	}
@@ -151,15 +160,16 @@ func (c *Client) lookAtDaemons(ctx context.Context, set appsv1.DaemonSet, excuse
 	// After a change that was taken back, pods of an earlier generation are up to date too.
 	allNew := set.Status.UpdatedNumberScheduled >= set.Status.DesiredNumberScheduled
 	for _, pod := range own {
-		node, trouble := nodeOfDaemon(pod), troubleOfDaemon(pod)
+		node := nodeOfDaemon(pod)
+		problem := daemonPodProblem(pod)
 		name := fmt.Sprintf("the pod %s/%s on %s", pod.Namespace, pod.Name, node)
 		switch {
 		case slices.Contains(excused, node):
-			if trouble != "" {
+			if problem != "" {
 				p.held = node
 			}
-		case trouble != "":
-			p.pending = name + " " + trouble
+		case problem != "":
+			p.pending = name + " " + problem
 		case allNew || pod.Labels[podGeneration] == set.Annotations[templateGeneration]:
 			p.done = append(p.done, pod.UID)
 		default:
@@ -171,8 +181,12 @@ func (c *Client) lookAtDaemons(ctx context.Context, set appsv1.DaemonSet, excuse
 
 // nodeOfDaemon also knows the node of a pod that is not scheduled yet.
 func nodeOfDaemon(pod corev1.Pod) string {
-	if a := pod.Spec.Affinity; pod.Spec.NodeName == "" && a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+	affinity := pod.Spec.Affinity
+	if pod.Spec.NodeName != "" || affinity == nil || affinity.NodeAffinity == nil {
+		return pod.Spec.NodeName
+	}
+	if required := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
+		for _, term := range required.NodeSelectorTerms {
 			for _, field := range term.MatchFields {
 				if field.Key == metav1.ObjectNameField && len(field.Values) == 1 {
 					return field.Values[0]
@@ -183,8 +197,8 @@ func nodeOfDaemon(pod corev1.Pod) string {
 	return pod.Spec.NodeName
 }
 
-// troubleOfDaemon is empty for a pod that is ready.
-func troubleOfDaemon(pod corev1.Pod) string {
+// daemonPodProblem is empty for a pod that is ready.
+func daemonPodProblem(pod corev1.Pod) string {
 	if pod.DeletionTimestamp != nil {
 		return "is stopping"
 	}

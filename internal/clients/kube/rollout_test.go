@@ -31,7 +31,8 @@ func rollingSet(namespace, states string) []runtime.Object {
 		Status:     appsv1.DaemonSetStatus{DesiredNumberScheduled: int32(len(states))},
 	}
 	if namespace == "net" {
-		set.Annotations["meta.helm.sh/release-name"], set.Annotations["meta.helm.sh/release-namespace"] = "cni", namespace
+		set.Annotations["meta.helm.sh/release-name"] = "cni"
+		set.Annotations["meta.helm.sh/release-namespace"] = namespace
 	}
 	objects := []runtime.Object{set}
 	for i, state := range states {
@@ -45,7 +46,9 @@ func rollingSet(namespace, states string) []runtime.Object {
 		case oldPod:
 			pod.Labels[podGeneration] = "1"
 		case crashingPod:
-			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "agent", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}}}
+			pod.Status.ContainerStatuses = []corev1.ContainerStatus{
+				{Name: "agent", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}},
+			}
 		case deadNode:
 			node.Status.Conditions[0].Status, pod.Status.Conditions = corev1.ConditionUnknown, nil
 		}
@@ -79,16 +82,28 @@ func TestAwaitRollout(t *testing.T) {
 		held     string
 		failure  string
 	}{
-		"it is done":                              {states: []string{"NNN"}, after: steadyFor},
-		"each pod has the whole patience":         {states: []string{"ooo", "Noo", "NNo", "NNN"}, after: 3*pause + steadyFor},
-		"a pod that crashes is named":             {states: []string{"Coo"}, after: patience, failure: "net/net-a on a has its container agent in CrashLoopBackOff"},
-		"a pod that is never replaced is named":   {states: []string{"NoN"}, after: patience, failure: "net/net-b on b has not been replaced"},
-		"a dead node is not waited for":           {states: []string{"NDN"}, after: steadyFor},
-		"a dead node that holds it up is named":   {states: []string{"oDo"}, after: steadyFor, held: "b"},
-		"a dead node excuses no other":            {states: []string{"CDo"}, after: patience, failure: "net-a"},
-		"a node that dies of it is not excused":   {states: []string{"ooo", "Doo"}, after: patience, failure: "net/net-a on a is not ready"},
-		"a node that is to be replaced is":        {states: []string{"NCN"}, excused: []string{"b"}, after: steadyFor},
-		"an operator gets time to start its work": {states: []string{"NNN", "Noo", "NNN"}, operated: "operated", after: 2*pause + operatorSteadyFor},
+		"it is done":                      {states: []string{"NNN"}, after: stableFor},
+		"each pod has the whole patience": {states: []string{"ooo", "Noo", "NNo", "NNN"}, after: 3*pause + stableFor},
+		"a pod that crashes is named": {
+			states:  []string{"Coo"},
+			after:   patience,
+			failure: "net/net-a on a has its container agent in CrashLoopBackOff",
+		},
+		"a pod that is never replaced is named": {
+			states:  []string{"NoN"},
+			after:   patience,
+			failure: "net/net-b on b has not been replaced",
+		},
+		"a dead node is not waited for":         {states: []string{"NDN"}, after: stableFor},
+		"a dead node that holds it up is named": {states: []string{"oDo"}, after: stableFor, held: "b"},
+		"a dead node excuses no other":          {states: []string{"CDo"}, after: patience, failure: "net-a"},
+		"a node that dies of it is not excused": {states: []string{"ooo", "Doo"}, after: patience, failure: "net/net-a on a is not ready"},
+		"a node that is to be replaced is":      {states: []string{"NCN"}, excused: []string{"b"}, after: stableFor},
+		"an operator gets time to start its work": {
+			states:   []string{"NNN", "Noo", "NNN"},
+			operated: "operated",
+			after:    2*pause + operatorStableFor,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -100,14 +115,18 @@ func TestAwaitRollout(t *testing.T) {
 				go play(t, api, namespace, pause, test.states[1:])
 				start := time.Now()
 				held, err := c.AwaitRollout(t.Context(), Rollout{
-					Namespace: "net", Release: "cni", Operated: test.operated, Excused: test.excused, Patience: patience, Report: func(string) {},
+					Namespace: "net", Release: "cni", Operated: test.operated,
+					Excused: test.excused, Patience: patience, Report: func(string) {},
 				})
 				if test.failure != "" {
 					must.Fail(t, err, test.failure)
-				} else if must.Succeed(t, err); held != test.held {
-					t.Errorf("held by %q, want %q", held, test.held)
+				} else {
+					must.Succeed(t, err)
+					if held != test.held {
+						t.Errorf("held by %q, want %q", held, test.held)
+					}
 				}
-				if took := time.Since(start); took < test.after || took > test.after+steadyFor+time.Second {
+				if took := time.Since(start); took < test.after || took > test.after+stableFor+time.Second {
 					t.Errorf("took %s, want %s", took, test.after)
 				}
 			})
@@ -129,8 +148,11 @@ func TestTheReleasesOwnOperatorIsAwaited(t *testing.T) {
 		stuck  bool
 	}{
 		"one of its new pods has no node": {status: appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 2, AvailableReplicas: 1}},
-		"only an old pod runs":            {status: appsv1.DeploymentStatus{Replicas: 3, UpdatedReplicas: 2, AvailableReplicas: 1}, stuck: true},
-		"no pod runs":                     {status: appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 2}, stuck: true},
+		"only an old pod runs": {
+			status: appsv1.DeploymentStatus{Replicas: 3, UpdatedReplicas: 2, AvailableReplicas: 1},
+			stuck:  true,
+		},
+		"no pod runs": {status: appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 2}, stuck: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -138,7 +160,12 @@ func TestTheReleasesOwnOperatorIsAwaited(t *testing.T) {
 				operator := &appsv1.Deployment{ObjectMeta: objects[0].(*appsv1.DaemonSet).ObjectMeta, Status: test.status}
 				operator.Spec.Template.Spec.HostNetwork = true
 				c, _ := newClient(append(objects, operator)...)
-				_, err := c.AwaitRollout(t.Context(), Rollout{Namespace: "net", Release: "cni", Patience: time.Minute, Report: func(string) {}})
+				_, err := c.AwaitRollout(t.Context(), Rollout{
+					Namespace: "net",
+					Release:   "cni",
+					Patience:  time.Minute,
+					Report:    func(string) {},
+				})
 				if test.stuck {
 					must.Fail(t, err, "the Deployment net/net is not running its new pods")
 				} else {

@@ -15,8 +15,7 @@ import (
 
 const joinGroup = "system:bootstrappers:kubeadm:default-node-token"
 
-// tokenID is a token's public half. Taking it from the node's name lets a later run revoke what a killed
-// one minted.
+// tokenID is a token's public half. It derives from the node's name, so that a later run can revoke a token that a killed run created.
 func tokenID(node string) string {
 	sum := sha256.Sum256([]byte(node))
 	id := new(big.Int).SetBytes(sum[:]).Text(36)
@@ -37,9 +36,10 @@ func (c *Client) InitToken(node string) (string, error) {
 	return bootstraputil.TokenFromIDAndSecret(tokenID(node), secret), err
 }
 
-// MintToken returns a token with which one node can join. One that the node may already hold is extended.
+// MintToken returns a bootstrap token for one node. If the node already has one, its life is extended.
 func (c *Client) MintToken(ctx context.Context, node string, life time.Duration) (token string, err error) {
-	id, secrets := tokenID(node), c.api.CoreV1().Secrets(metav1.NamespaceSystem)
+	id := tokenID(node)
+	secrets := c.api.CoreV1().Secrets(metav1.NamespaceSystem)
 	err = retry(ctx, "minting a join token", func(ctx context.Context) error {
 		stored, err := secrets.Get(ctx, bootstraputil.BootstrapTokenSecretName(id), metav1.GetOptions{})
 		expiry := []byte(time.Now().Add(life).UTC().Format(time.RFC3339))
@@ -49,7 +49,8 @@ func (c *Client) MintToken(ctx context.Context, node string, life time.Duration)
 			stored, err = secrets.Update(ctx, stored, metav1.UpdateOptions{})
 		case apierrors.IsNotFound(err):
 			var secret string
-			if secret, err = newTokenSecret(); err == nil {
+			secret, err = newTokenSecret()
+			if err == nil {
 				stored, err = secrets.Create(ctx, tokenObject(node, secret, expiry), metav1.CreateOptions{})
 			}
 		}

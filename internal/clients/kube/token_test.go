@@ -72,7 +72,7 @@ func TestALaterRunRevokesOneNodesTokenForGood(t *testing.T) {
 	}
 }
 
-func TestTheFoundersTokenCanBeRevokedByItsName(t *testing.T) {
+func TestTheInitTokenCanBeRevokedByItsName(t *testing.T) {
 	token, err := new(Client).InitToken(nodeName)
 	must.Succeed(t, err)
 	id, _, _ := strings.Cut(token, ".")

@@ -28,7 +28,7 @@ func (c *Client) DialPod(ctx context.Context, pod string, port int) (net.Conn, e
 		return nil, err
 	}
 
-	// The upgrade heeds the context only while it dials, so it runs aside.
+	// The SPDY upgrade heeds the context only while it dials, so it runs in a goroutine.
 	type opened struct {
 		conn net.Conn
 		err  error
@@ -37,7 +37,8 @@ func (c *Client) DialPod(ctx context.Context, pod string, port int) (net.Conn, e
 	go func() {
 		var o opened
 		var session httpstream.Connection
-		if session, _, o.err = spdy.Negotiate(upgrader, &http.Client{Transport: transport}, request, portforward.PortForwardProtocolV1Name); o.err == nil {
+		session, _, o.err = spdy.Negotiate(upgrader, &http.Client{Transport: transport}, request, portforward.PortForwardProtocolV1Name)
+		if o.err == nil {
 			o.conn, o.err = openTunnel(session, port)
 		}
 		select {
@@ -81,13 +82,13 @@ func openTunnel(session httpstream.Connection, port int) (net.Conn, error) {
 
 	near, far := net.Pipe()
 	// Whichever direction ends first ends the tunnel, and the user of the connection sees it closed.
-	relay := func(to io.Writer, from io.Reader) {
+	forward := func(to io.Writer, from io.Reader) {
 		_, _ = io.Copy(to, from)
 		_ = far.Close()
 		_ = session.Close()
 	}
-	go relay(far, data)
-	go relay(data, far)
+	go forward(far, data)
+	go forward(data, far)
 	go func() { _, _ = io.Copy(io.Discard, failures) }()
 	return near, nil
 }

@@ -36,21 +36,21 @@ func (c *Client) volumesOnlyOn(ctx context.Context, nodes []string) ([]machine.V
 	if err != nil {
 		return nil, err
 	}
-	places := newPlaces(nodes)
+	volumeLocator := newVolumeLocator(nodes)
 	if len(candidates) > 0 {
-		if err := each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, places.addNode); err != nil {
+		if err := each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, volumeLocator.addNode); err != nil {
 			return nil, err
 		}
 	}
 	// A drain needs only its own node's pods, unless a volume is wherever its pods are.
 	var options metav1.ListOptions
-	if len(nodes) == 1 && !slices.ContainsFunc(candidates, places.followsPods) {
+	if len(nodes) == 1 && !slices.ContainsFunc(candidates, volumeLocator.followsPods) {
 		options.FieldSelector = fields.OneTermEqualSelector("spec.nodeName", nodes[0]).String()
 	}
 	directories := hostDirectories{}
 	err = each(ctx, c.api.CoreV1().Pods("").List, options, func(pod *corev1.Pod) {
-		places.addPod(pod)
-		if places.going[pod.Spec.NodeName] {
+		volumeLocator.addPod(pod)
+		if volumeLocator.departing[pod.Spec.NodeName] {
 			directories.add(pod)
 		}
 	})
@@ -60,8 +60,13 @@ func (c *Client) volumesOnlyOn(ctx context.Context, nodes []string) ([]machine.V
 
 	volumes := slices.Collect(maps.Values(directories))
 	for _, candidate := range candidates {
-		if holders, unsure := places.holders(candidate); len(holders) > 0 {
-			volumes = append(volumes, machine.Volume{Name: candidate.Name, User: "the claim " + claimOf(candidate), Nodes: holders, Unsure: unsure})
+		if holders, unsure := volumeLocator.holders(candidate); len(holders) > 0 {
+			volumes = append(volumes, machine.Volume{
+				Name:   candidate.Name,
+				User:   "the claim " + claimOf(candidate),
+				Nodes:  holders,
+				Unsure: unsure,
+			})
 		}
 	}
 	slices.SortFunc(volumes, func(a, b machine.Volume) int { return strings.Compare(a.Name, b.Name) })
@@ -111,8 +116,10 @@ func claimOf(volume *corev1.PersistentVolume) string {
 	return volume.Spec.ClaimRef.Namespace + "/" + volume.Spec.ClaimRef.Name
 }
 
-// each visits a list's items page by page.
-func each[List, Item runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), options metav1.ListOptions, visit func(Item)) error {
+// each lists objects page by page.
+func each[List, Item runtime.Object](
+	ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), options metav1.ListOptions, visit func(Item),
+) error {
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return list(ctx, options)
 	})

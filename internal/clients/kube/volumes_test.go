@@ -98,14 +98,19 @@ func affinity(key string, values ...string) siteEdit {
 		if key == metav1.ObjectNameField {
 			term = corev1.NodeSelectorTerm{MatchFields: rules}
 		}
-		s.volume.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}}}
+		s.volume.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{
+			Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}},
+		}
 	}
 }
 
 func mountedOn(node string) siteEdit {
 	return func(s *storageSite) {
-		pod := newPod("db", "StatefulSet", corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}})
-		pod.Spec.NodeName, s.pods = node, append(s.pods, pod)
+		pod := newPod("db", "StatefulSet", corev1.Volume{
+			VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}},
+		})
+		pod.Spec.NodeName = node
+		s.pods = append(s.pods, pod)
 	}
 }
 
@@ -130,24 +135,27 @@ func TestWhichPersistentVolumesGoWithTheirNodes(t *testing.T) {
 		"released, to be deleted":      {[]siteEdit{asLocal, onA, unclaimed}, "a", ""},
 		"ephemeral":                    {[]siteEdit{asLocal, onA, ephemeral}, "a", ""},
 
-		"hostPath, pinned":                {[]siteEdit{asHostPath, onA}, "a", "pv[a]"},
-		"hostPath, where its pod is":      {[]siteEdit{asHostPath, mountedOn("b")}, "a b", "pv[b]"},
-		"hostPath, with its pod away":     {[]siteEdit{asHostPath, mountedOn("b")}, "a", ""},
-		"hostPath, with no pod":           {[]siteEdit{asHostPath}, "a b cp", "pv[a b]?"},
-		"hostPath, with a pending pod":    {[]siteEdit{asHostPath, mountedOn("")}, "a", "pv[a]?"},
-		"local in a zone, with no pod":    {[]siteEdit{asLocal, south}, "a b", "pv[b]?"},
-		"local on two, which is no copy":  {[]siteEdit{asLocal, onAAndB, mountedOn("a")}, "a", "pv[a]"},
-		"local on two, with no pod":       {[]siteEdit{asLocal, onAAndB}, "a c", "pv[a]?"},
-		"NFS that only one node can use":  {[]siteEdit{asNFS, onA}, "a", ""},
-		"vSphere, in a zone of one node":  {[]siteEdit{ofDriver(vsphereDriver), north, mountedOn("a")}, "a", ""},
-		"another, in a zone of one node":  {[]siteEdit{ofDriver("san.example.test"), north, mountedOn("a")}, "a", ""},
-		"a driver that names its node":    {[]siteEdit{ofDriver("lvm.example.test"), affinity("example.test/box", "a")}, "a", "pv[a]"},
-		"a driver with IDs for its nodes": {[]siteEdit{ofDriver("zfs.csi.openebs.io"), affinity("openebs.io/nodeid", "id-a")}, "a b", "pv[a]"},
+		"hostPath, pinned":               {[]siteEdit{asHostPath, onA}, "a", "pv[a]"},
+		"hostPath, where its pod is":     {[]siteEdit{asHostPath, mountedOn("b")}, "a b", "pv[b]"},
+		"hostPath, with its pod away":    {[]siteEdit{asHostPath, mountedOn("b")}, "a", ""},
+		"hostPath, with no pod":          {[]siteEdit{asHostPath}, "a b cp", "pv[a b]?"},
+		"hostPath, with a pending pod":   {[]siteEdit{asHostPath, mountedOn("")}, "a", "pv[a]?"},
+		"local in a zone, with no pod":   {[]siteEdit{asLocal, south}, "a b", "pv[b]?"},
+		"local on two, which is no copy": {[]siteEdit{asLocal, onAAndB, mountedOn("a")}, "a", "pv[a]"},
+		"local on two, with no pod":      {[]siteEdit{asLocal, onAAndB}, "a c", "pv[a]?"},
+		"NFS that only one node can use": {[]siteEdit{asNFS, onA}, "a", ""},
+		"vSphere, in a zone of one node": {[]siteEdit{ofDriver(vsphereDriver), north, mountedOn("a")}, "a", ""},
+		"another, in a zone of one node": {[]siteEdit{ofDriver("san.example.test"), north, mountedOn("a")}, "a", ""},
+		"a driver that names its node":   {[]siteEdit{ofDriver("lvm.example.test"), affinity("example.test/box", "a")}, "a", "pv[a]"},
+		"a driver with IDs for its nodes": {[]siteEdit{ofDriver("zfs.csi.openebs.io"), affinity("openebs.io/nodeid", "id-a")},
+			"a b", "pv[a]"},
 
-		"copies, of which one stays":  {[]siteEdit{linstor, onAAndB}, "a", ""},
-		"copies, which all go":        {[]siteEdit{linstor, onAAndB}, "a b", "pv[a b]"},
-		"a copy on a cordoned node":   {[]siteEdit{linstor, onAAndB, func(s *storageSite) { s.nodes["b"].Spec.Unschedulable = true }}, "a", "pv[a]"},
-		"a copy on a dead node":       {[]siteEdit{linstor, onAAndB, func(s *storageSite) { s.nodes["b"].Status.Conditions = nil }}, "a", "pv[a]"},
+		"copies, of which one stays": {[]siteEdit{linstor, onAAndB}, "a", ""},
+		"copies, which all go":       {[]siteEdit{linstor, onAAndB}, "a b", "pv[a b]"},
+		"a copy on a cordoned node": {[]siteEdit{linstor, onAAndB, func(s *storageSite) { s.nodes["b"].Spec.Unschedulable = true }},
+			"a", "pv[a]"},
+		"a copy on a dead node": {[]siteEdit{linstor, onAAndB, func(s *storageSite) { s.nodes["b"].Status.Conditions = nil }},
+			"a", "pv[a]"},
 		"copies that may be anywhere": {[]siteEdit{ofDriver("driver.longhorn.io"), mountedOn("b")}, "a cp", "pv[a]?"},
 	} {
 		s := newStorageSite()
@@ -173,11 +181,19 @@ func TestWhichHostPathsOfPodsHoldData(t *testing.T) {
 		"the whole file system": {path: "/"},
 		"on a node that stays":  {path: "/srv/db", edit: func(p *corev1.Pod) { p.Spec.NodeName = "b" }},
 		"only read":             {path: "/srv/db", edit: func(p *corev1.Pod) { p.Spec.Containers[0].VolumeMounts[0].ReadOnly = true }},
-		"a socket":              {path: "/srv/db.sock", edit: func(p *corev1.Pod) { p.Spec.Volumes[0].HostPath.Type = new(corev1.HostPathSocket) }},
-		"a static pod's":        {path: "/var/lib/etcd", edit: func(p *corev1.Pod) { p.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "x"} }},
+		"a socket": {
+			path: "/srv/db.sock",
+			edit: func(p *corev1.Pod) { p.Spec.Volumes[0].HostPath.Type = new(corev1.HostPathSocket) },
+		},
+		"a static pod's": {
+			path: "/var/lib/etcd",
+			edit: func(p *corev1.Pod) { p.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "x"} },
+		},
 	} {
-		pod := newPod("db", test.kind, corev1.Volume{Name: "v", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: test.path}}})
-		pod.Spec.NodeName, pod.Spec.Containers = "a", []corev1.Container{{VolumeMounts: []corev1.VolumeMount{{Name: "v"}}}}
+		pod := newPod("db",
+			test.kind, corev1.Volume{Name: "v", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: test.path}}})
+		pod.Spec.NodeName = "a"
+		pod.Spec.Containers = []corev1.Container{{VolumeMounts: []corev1.VolumeMount{{Name: "v"}}}}
 		if test.edit != nil {
 			test.edit(pod)
 		}
@@ -197,12 +213,16 @@ func TestAThousandNodesWithVolumesTakeFourLists(t *testing.T) {
 		asLocal(s)
 		retained(s)
 		affinity(corev1.LabelHostname, name)(s)
-		s.volume.Name, s.nodes["a"].Name, s.nodes["a"].Labels = name, name, map[string]string{corev1.LabelHostname: name}
-		objects, names = append(objects, s.volume, s.nodes["a"]), append(names, name)
+		s.volume.Name = name
+		s.nodes["a"].Name = name
+		s.nodes["a"].Labels = map[string]string{corev1.LabelHostname: name}
+		objects = append(objects, s.volume, s.nodes["a"])
+		names = append(names, name)
 	}
 	c, api := newClient(objects...)
 	volumes, err := c.VolumesOnlyOn(t.Context(), names)
-	if must.Succeed(t, err); len(volumes) != len(names) || len(api.Actions()) != 4 || !slices.Equal(volumes[0].Nodes, names[:1]) {
+	must.Succeed(t, err)
+	if len(volumes) != len(names) || len(api.Actions()) != 4 || !slices.Equal(volumes[0].Nodes, names[:1]) {
 		t.Errorf("%d volumes in %d requests", len(volumes), len(api.Actions()))
 	}
 }
@@ -213,7 +233,9 @@ func TestAListThatFailsIsNoEmptyList(t *testing.T) {
 			s := newStorageSite()
 			asHostPath(s)
 			c, api := newClient(s.volume, s.claim)
-			api.PrependReactor("list", resource, func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, errors.New("no answer") })
+			api.PrependReactor("list", resource, func(clienttesting.Action) (bool, runtime.Object, error) {
+				return true, nil, errors.New("no answer")
+			})
 			_, err := c.VolumesOnlyOn(t.Context(), []string{"a"})
 			must.Fail(t, err, "no answer")
 		})

@@ -40,13 +40,17 @@ type Archive struct {
 func Open(ctx context.Context, image spec.Image, authorities []string) (*Archive, error) {
 	source, err := open(ctx, image, authorities)
 	if err != nil {
-		return nil, spec.Problem{Message: "cannot be read: " + withoutSource(err).Error(), Remedy: "give a path from the project's root, or a URL that this machine can reach"}
+		return nil, spec.Problem{
+			Message: "cannot be read: " + withoutSource(err).Error(),
+			Remedy:  "give a path from the project's root, or a URL that this machine can reach",
+		}
 	}
 	a := &Archive{Closer: source, sum: sha256.New(), want: image.SHA256}
 	a.stream = io.TeeReader(source, a.sum)
 	a.files = tar.NewReader(a.stream)
 	if first, err := a.files.Next(); err == nil && strings.EqualFold(path.Ext(first.Name), ".ovf") && first.Size <= MaxDescriptor {
-		if a.Descriptor, err = io.ReadAll(a.files); err == nil {
+		a.Descriptor, err = io.ReadAll(a.files)
+		if err == nil {
 			return a, nil
 		}
 	}
@@ -77,7 +81,8 @@ func open(ctx context.Context, image spec.Image, authorities []string) (io.ReadC
 		roots.AppendCertsFromPEM([]byte(authority))
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig.RootCAs, transport.DisableKeepAlives = roots, true
+	transport.TLSClientConfig.RootCAs = roots
+	transport.DisableKeepAlives = true
 	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if next.URL.Scheme != "https" && image.SHA256 == "" {
 			return errors.New("it leads to plain http, which needs sha256 set beside it")
@@ -103,13 +108,14 @@ func open(ctx context.Context, image spec.Image, authorities []string) (io.ReadC
 	return response.Body, nil
 }
 
-// Each hands over the remaining files, and then checks the whole against its checksum, if it has one.
+// Each passes the remaining files to take, and then verifies the archive's checksum, if it has one.
 func (a *Archive) Each(take func(name string, size int64, content io.Reader) error) error {
 	for {
 		header, err := a.files.Next()
 		if errors.Is(err, io.EOF) {
 			return a.verify()
-		} else if err != nil {
+		}
+		if err != nil {
 			return damaged(err)
 		}
 		if err := take(path.Clean(header.Name), header.Size, a.files); err != nil {
@@ -123,7 +129,10 @@ func (a *Archive) verify() error {
 		return damaged(err)
 	}
 	if have := hex.EncodeToString(a.sum.Sum(nil)); a.want != "" && !strings.EqualFold(have, a.want) {
-		return spec.Problem{Message: fmt.Sprintf("has the checksum %s, not %s", have, a.want), Remedy: "get the file again from its publisher, or correct sha256"}
+		return spec.Problem{
+			Message: fmt.Sprintf("has the checksum %s, not %s", have, a.want),
+			Remedy:  "get the file again from its publisher, or correct sha256",
+		}
 	}
 	return nil
 }

@@ -12,7 +12,8 @@ import (
 
 var loopback = net.IPv4(127, 0, 0, 1)
 
-// loopbackCertificate signs itself, with a key that never leaves this process. So whoever takes the port later gets no request.
+// loopbackCertificate is self-signed, with a key that never leaves this process. So whatever listens on the port
+// later is sent no request.
 func loopbackCertificate() (certificate tls.Certificate, authority []byte, err error) {
 	public, private, err := ed25519.GenerateKey(rand.Reader)
 	if err != nil {
@@ -21,5 +22,7 @@ func loopbackCertificate() (certificate tls.Certificate, authority []byte, err e
 	now := time.Now()
 	template := &x509.Certificate{IPAddresses: []net.IP{loopback}, NotBefore: now.AddDate(0, 0, -1), NotAfter: now.AddDate(1, 0, 0)}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), err
+	certificate = tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}
+	authority = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+	return certificate, authority, err
 }

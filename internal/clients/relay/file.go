@@ -18,7 +18,7 @@ const folder = "relays"
 // Reference is what the plugin is given for a kubeconfig. It is kept in state, so it is the same on every machine.
 func Reference(name string) string { return home.Reference(folder, name) }
 
-// Destination tells one cluster from another, whatever the credentials. It is empty for what is no kubeconfig.
+// Destination identifies a kubeconfig's cluster, whatever its credentials. Both results are empty if the kubeconfig cannot be read.
 func Destination(kubeconfig string) (server, digest string) {
 	config, err := clientcmd.Load([]byte(kubeconfig))
 	if err != nil || config.Contexts[config.CurrentContext] == nil {
@@ -32,7 +32,7 @@ func Destination(kubeconfig string) (server, digest string) {
 	return cluster.Server, fmt.Sprintf("%x", sum[:8])
 }
 
-// Relay is the servers behind one file.
+// Relay is the set of loopback servers that one kubeconfig file leads to.
 type Relay struct {
 	name    string
 	config  *clientapi.Config
@@ -50,7 +50,8 @@ func (r *Relay) Serve(context, kubeconfig string) error {
 		return err
 	}
 	r.servers = append(r.servers, s)
-	r.config.Clusters[context], r.config.AuthInfos[context] = &s.cluster, &s.user
+	r.config.Clusters[context] = &s.cluster
+	r.config.AuthInfos[context] = &s.user
 	r.config.Contexts[context] = &clientapi.Context{Cluster: context, AuthInfo: context, Namespace: s.namespace}
 	content, err := clientcmd.Write(*r.config)
 	if err == nil {

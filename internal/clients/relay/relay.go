@@ -19,12 +19,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientapi "k8s.io/client-go/tools/clientcmd/api"
-
-	// The plugin takes such kubeconfigs too.
-	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
 )
 
 // server passes requests on to one cluster.
@@ -77,8 +75,9 @@ func serve(kubeconfig string) (*server, error) {
 	return s, nil
 }
 
-// errUnreadable has no cause, which could quote a key.
-var errUnreadable = errors.New("the kubeconfig cannot be read, or names a file that this machine lacks; give the output of `kubectl config view --minify --flatten`")
+// errUnreadable wraps no cause, since that could quote a key.
+var errUnreadable = errors.New(
+	"the kubeconfig cannot be read, or names a file that this machine lacks; give the output of `kubectl config view --minify --flatten`")
 
 // silent keeps ended watches out of Pulumi's output, which shows all that a provider prints.
 var silent = log.New(io.Discard, "", 0)
@@ -103,10 +102,12 @@ func proxyTo(config *rest.Config) (http.Handler, error) {
 		ErrorLog:      silent,
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			// With no relay between, a client would repeat a read whose connection broke.
-			if r.Method == http.MethodGet && (utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)) {
+			if r.Method == http.MethodGet &&
+				(utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)) {
 				w.Header().Set("Retry-After", "1")
 			}
-			fail(w, http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, fmt.Sprintf("%s does not answer: %v", target.Host, err))
+			fail(w, http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable,
+				fmt.Sprintf("%s does not answer: %v", target.Host, err))
 		},
 	}, nil
 }

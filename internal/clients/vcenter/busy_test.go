@@ -50,7 +50,8 @@ func TestABusyImportIsNotUploadedAgain(t *testing.T) {
 		staging := supplier(t, s, initializing(t, from(spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t))})))
 		s.FailOnce(method, &types.InvalidState{})
 		_, err := staging(0)
-		if must.Succeed(t, err); len(s.Calls("ImportVApp")) != 1 {
+		must.Succeed(t, err)
+		if len(s.Calls("ImportVApp")) != 1 {
 			t.Errorf("a busy %s made %d imports", method, len(s.Calls("ImportVApp")))
 		}
 	}

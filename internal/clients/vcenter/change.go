@@ -3,7 +3,6 @@ package vcenter
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/vmware/govmomi/fault"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25"
-	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/slipway/slipway/internal/clients/wait"
@@ -42,10 +40,10 @@ func (f *Fleet) PowerOff(ctx context.Context, vm machine.VM) error {
 func (f *Fleet) ShutDown(ctx context.Context, vm machine.VM) error {
 	return ignoreGone(f.change(ctx, vm, "shutting down", func(ctx context.Context, target *object.VirtualMachine) error {
 		if askToShutDown(ctx, target) == nil {
-			// The outcome is looked at again below.
+			// powerOff below checks the outcome.
 			_ = wait.For(ctx, shutdownTimeout, func(ctx context.Context) error {
 				if state, err := target.PowerState(ctx); err != nil || state != types.VirtualMachinePowerStatePoweredOff {
-					return errUnsettled
+					return errTryAgain
 				}
 				return nil
 			})
@@ -54,7 +52,7 @@ func (f *Fleet) ShutDown(ctx context.Context, vm machine.VM) error {
 	}))
 }
 
-// askToShutDown waits for a busy VM, which would otherwise lose its power the moment that it is free.
+// askToShutDown retries while the VM is busy. Otherwise it would be powered off uncleanly the moment that it is free.
 func askToShutDown(ctx context.Context, vm *object.VirtualMachine) error {
 	return wait.For(ctx, shutdownTimeout, func(ctx context.Context) error {
 		err := vm.ShutdownGuest(ctx)
@@ -65,7 +63,7 @@ func askToShutDown(ctx context.Context, vm *object.VirtualMachine) error {
 	})
 }
 
-// Destroy powers a VM off, lets go of every disk that it was not made with, and deletes it.
+// Destroy powers a VM off, detaches every disk that it was not made with, and deletes it.
 func (f *Fleet) Destroy(ctx context.Context, vm machine.VM) error {
 	return ignoreGone(f.change(ctx, vm, "destroying", func(ctx context.Context, target *object.VirtualMachine) error {
 		if err := checkSnapshots(ctx, target, vm.Mark); err != nil {
@@ -74,30 +72,16 @@ func (f *Fleet) Destroy(ctx context.Context, vm machine.VM) error {
 		if err := powerOff(ctx, target); err != nil {
 			return err
 		}
-		// The look is repeated until it finds nothing, so the last step before destroying is always a clean one.
-		for {
-			var found mo.VirtualMachine
-			if err := target.Properties(ctx, target.Reference(), []string{"config.hardware.device", "config.files"}, &found); err != nil {
-				return err
-			}
-			if found.Config == nil {
-				return errors.New("cannot tell which disks it holds")
-			}
-			var detach []types.BaseVirtualDeviceConfigSpec
-			for _, disk := range foreignDisks(found.Config, vm.Mark) {
-				// No file operation: the disk stays on its datastore.
-				detach = append(detach, &types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationRemove, Device: disk})
-			}
-			if len(detach) == 0 {
-				if err := finish(ctx, target.Destroy); err != nil || vm.Mark.RootDisk == "" {
-					return err
-				}
-				return deleteDisk(ctx, target.Client(), vm.Mark.RootDisk)
-			}
-			if err := reconfigure(ctx, target, types.VirtualMachineConfigSpec{DeviceChange: detach}); err != nil {
-				return fmt.Errorf("detaching a disk that is not Slipway's: %w", err)
-			}
+		if err := detachForeignDisks(ctx, target, vm.Mark); err != nil {
+			return err
 		}
+		if err := runTask(ctx, target.Destroy); err != nil {
+			return err
+		}
+		if vm.Mark.RootDisk == "" {
+			return nil
+		}
+		return deleteDisk(ctx, target.Client(), vm.Mark.RootDisk)
 	}))
 }
 
@@ -112,7 +96,7 @@ func (f *Fleet) change(ctx context.Context, vm machine.VM, doing string, change 
 }
 
 func reconfigure(ctx context.Context, vm *object.VirtualMachine, config types.VirtualMachineConfigSpec) error {
-	return finish(ctx, func(ctx context.Context) (*object.Task, error) { return vm.Reconfigure(ctx, config) })
+	return runTask(ctx, func(ctx context.Context) (*object.Task, error) { return vm.Reconfigure(ctx, config) })
 }
 
 func powerOff(ctx context.Context, vm *object.VirtualMachine) error {
@@ -120,7 +104,7 @@ func powerOff(ctx context.Context, vm *object.VirtualMachine) error {
 	if err != nil || state == types.VirtualMachinePowerStatePoweredOff {
 		return err
 	}
-	if err := finish(ctx, vm.PowerOff); !fault.IsAlreadyPoweredOffError(err) {
+	if err := runTask(ctx, vm.PowerOff); !fault.IsAlreadyPoweredOffError(err) {
 		return err
 	}
 	return nil

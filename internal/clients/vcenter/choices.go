@@ -15,13 +15,13 @@ import (
 // Choices are the names that a stack file can give.
 type Choices struct {
 	Standalone bool
-	// The others are those of the datacenter that was asked about.
+	// All but Datacenters list what is in the datacenter that was asked about.
 	Datacenters, Clusters, Datastores, Networks []string
 	// Folders are paths from the top VM folder, which is not among them.
 	Folders []string
 	// Templates include the powered-off VMs that are Kubernetes images.
 	Templates []string
-	// Versions has the Kubernetes of those templates that state theirs.
+	// Versions has the Kubernetes version of each template that states one.
 	Versions map[string]spec.Version
 }
 
@@ -38,8 +38,11 @@ func (c *Client) Choices(ctx context.Context, datacenter string) (choices Choice
 		if unclear != nil {
 			return nil
 		}
-		choices.Clusters, choices.Datastores = inv.names(computes, scope), inv.names(datastores, scope)
-		for _, add := range []func(context.Context, *vim25.Client, inventory, *entity) error{choices.addNetworks, choices.addFolders, choices.addTemplates} {
+		choices.Clusters = inv.names(computes, scope)
+		choices.Datastores = inv.names(datastores, scope)
+		for _, add := range []func(context.Context, *vim25.Client, inventory, *entity) error{
+			choices.addNetworks, choices.addFolders, choices.addTemplates,
+		} {
 			if err := add(ctx, client, inv, scope); err != nil {
 				return err
 			}
@@ -51,13 +54,13 @@ func (c *Client) Choices(ctx context.Context, datacenter string) (choices Choice
 
 func (inv inventory) names(k kind, under *entity) (names []string) {
 	for _, e := range inv.list(k, under) {
-		names = append(names, inv.spell(k, under, e, e.name))
+		names = append(names, inv.uniqueName(k, under, e, e.name))
 	}
 	return names
 }
 
-// spell returns the name if it finds just this object, and else the ID.
-func (inv inventory) spell(k kind, under, e *entity, name string) string {
+// uniqueName returns the name if it finds just this object, and else the ID.
+func (inv inventory) uniqueName(k kind, under, e *entity, name string) string {
 	if found, _ := inv.find(k, under, name); found != e {
 		return e.id()
 	}
@@ -67,8 +70,9 @@ func (inv inventory) spell(k kind, under, e *entity, name string) string {
 func (c *Choices) addNetworks(ctx context.Context, client *vim25.Client, inv inventory, datacenter *entity) error {
 	groups, err := retrieveAll(ctx, client, []string{portGroupType}, []string{uplinkProperty})
 	for _, network := range inv.list(networks, datacenter) {
-		if !slices.ContainsFunc(groups, func(g types.ObjectContent) bool { return g.Obj == network.ref && valueOf[bool](g, uplinkProperty) }) {
-			c.Networks = append(c.Networks, inv.spell(networks, datacenter, network, network.name))
+		isUplink := func(g types.ObjectContent) bool { return g.Obj == network.ref && valueOf[bool](g, uplinkProperty) }
+		if !slices.ContainsFunc(groups, isUplink) {
+			c.Networks = append(c.Networks, inv.uniqueName(networks, datacenter, network, network.name))
 		}
 	}
 	return err
@@ -81,7 +85,7 @@ func (c *Choices) addFolders(ctx context.Context, client *vim25.Client, inv inve
 	}
 	for _, folder := range inv.list(folders, top) {
 		if folder != top {
-			c.Folders = append(c.Folders, inv.spell(folders, top, folder, strings.TrimPrefix(folder.path, top.path+"/")))
+			c.Folders = append(c.Folders, inv.uniqueName(folders, top, folder, strings.TrimPrefix(folder.path, top.path+"/")))
 		}
 	}
 	return nil
@@ -91,7 +95,8 @@ func (c *Choices) addFolders(ctx context.Context, client *vim25.Client, inv inve
 var builtName = regexp.MustCompile(`-kube-v\d+\.\d+\.\d+`)
 
 func (c *Choices) addTemplates(ctx context.Context, client *vim25.Client, inv inventory, datacenter *entity) error {
-	vms, err := retrieveAll(ctx, client, templates.types, []string{"config.template", "config.vAppConfig", "runtime.powerState", markProperty, importProperty})
+	properties := []string{"config.template", "config.vAppConfig", "runtime.powerState", markProperty, importProperty}
+	vms, err := retrieveAll(ctx, client, templates.types, properties)
 	byRef := map[types.ManagedObjectReference]types.ObjectContent{}
 	for _, vm := range vms {
 		byRef[vm.Obj] = vm
@@ -109,7 +114,7 @@ func (c *Choices) addTemplates(ctx context.Context, client *vim25.Client, inv in
 		if imported || !built && !valueOf[bool](vm, "config.template") {
 			continue
 		}
-		name := inv.spell(templates, datacenter, e, e.name)
+		name := inv.uniqueName(templates, datacenter, e, e.name)
 		c.Templates = append(c.Templates, name)
 		if !version.IsZero() {
 			c.Versions[name] = version

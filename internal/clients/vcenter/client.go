@@ -1,4 +1,4 @@
-// Package vcenter reads the inventory and looks after a cluster's VMs, through one session that mends itself.
+// Package vcenter reads the inventory and looks after a cluster's VMs, through one session that it reopens when it is lost.
 package vcenter
 
 import (
@@ -21,12 +21,12 @@ import (
 )
 
 const (
-	// patience is how long one operation may take, an absence of vCenter included.
-	patience = 10 * time.Minute
-	// transferPatience is the same for one that moves a disk.
-	transferPatience = time.Hour
-	// busyPatience is how long vCenter may go on saying that a VM is in no state for a change.
-	busyPatience = 3 * time.Minute
+	// operationTimeout is how long one operation may take, including any outage of vCenter.
+	operationTimeout = 10 * time.Minute
+	// transferTimeout is the same for an operation that moves a disk.
+	transferTimeout = time.Hour
+	// busyTimeout is how long vCenter may go on saying that a VM is in no state for a change.
+	busyTimeout = 3 * time.Minute
 	// requestTimeout ends a request on a connection that has gone silent.
 	requestTimeout = 2 * time.Minute
 	connectTimeout = 20 * time.Second
@@ -34,15 +34,15 @@ const (
 
 // Client is safe for concurrent use. It logs in when first needed.
 type Client struct {
-	settings     spec.VCenter
-	watch        *watch
-	busyPatience time.Duration
+	settings    spec.VCenter
+	watch       *watch
+	busyTimeout time.Duration
 
 	mu      sync.Mutex
 	session *vim25.Client
 	// rest is the session for libraries and tags, which most clusters never open.
 	rest *rest.Client
-	// known says that the server has answered before, so that silence is an outage and not a typing mistake.
+	// known says that the server has answered before, so no answer means an outage and not a wrong name.
 	known bool
 	// refusal keeps a wrong password from being tried twice, which could lock the account.
 	refusal error
@@ -50,7 +50,7 @@ type Client struct {
 
 // New returns a client. With known set, it waits for a server that does not answer even the first time.
 func New(settings spec.VCenter, known bool) *Client {
-	return &Client{settings: settings, watch: newWatch(), busyPatience: busyPatience, known: known}
+	return &Client{settings: settings, watch: newWatch(), busyTimeout: busyTimeout, known: known}
 }
 
 // Close logs out. vCenter has few sessions and is slow to expire them.
@@ -65,13 +65,14 @@ func (c *Client) Close(ctx context.Context) (err error) {
 	if c.session != nil {
 		err = errors.Join(err, session.NewManager(c.session).Logout(ctx))
 	}
-	c.session, c.rest = nil, nil
+	c.session = nil
+	c.rest = nil
 	return err
 }
 
 // do repeats a whole operation through lost sessions, outages and busy VMs, so the operation must be idempotent.
 func (c *Client) do(ctx context.Context, operation func(context.Context, *vim25.Client) error) error {
-	return c.doWithin(ctx, patience, operation)
+	return c.doWithin(ctx, operationTimeout, operation)
 }
 
 func (c *Client) doWithin(ctx context.Context, limit time.Duration, operation func(context.Context, *vim25.Client) error) error {
@@ -92,8 +93,8 @@ func (c *Client) doWithin(ctx context.Context, limit time.Duration, operation fu
 		case isBusy(err) && busySince.IsZero():
 			busySince = time.Now()
 		case isBusy(err):
-			if time.Since(busySince) > c.busyPatience {
-				return wait.Final(fmt.Errorf("%w (still so after %s; see the VM's and its host's tasks in vCenter)", err, c.busyPatience))
+			if time.Since(busySince) > c.busyTimeout {
+				return wait.Final(fmt.Errorf("%w (still so after %s; see the VM's and its host's tasks in vCenter)", err, c.busyTimeout))
 			}
 		case !transient(err):
 			return wait.Final(err)
@@ -116,7 +117,7 @@ func (c *Client) forgetREST() {
 	c.rest = nil
 }
 
-// connectREST is for an operation, so the password has just been accepted.
+// connectREST is called within an operation, so the password is known to be right.
 func (c *Client) connectREST(ctx context.Context, client *vim25.Client) (*rest.Client, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -126,7 +127,7 @@ func (c *Client) connectREST(ctx context.Context, client *vim25.Client) (*rest.C
 	api := rest.NewClient(client)
 	api.Timeout = requestTimeout
 	if err := api.Login(ctx, url.UserPassword(c.settings.User, c.settings.Password)); rest.IsStatusError(err, http.StatusUnauthorized) {
-		// Without the cause, so that it is not tried again.
+		// The cause is not wrapped, so that the login is not retried.
 		return nil, errors.New("vCenter's REST API refused the login of " + c.settings.String())
 	} else if err != nil {
 		return nil, err
@@ -142,10 +143,11 @@ func (c *Client) connect(ctx context.Context) (*vim25.Client, error) {
 		return c.session, wait.Final(c.refusal)
 	}
 	client, err := c.login(ctx)
-	problem, untrusted := distrust(err)
+	problem, untrusted := certificateProblem(err)
 	switch {
 	case err == nil:
-		c.session, c.known = client, true
+		c.session = client
+		c.known = true
 		return client, nil
 	case fault.Is(err, &types.InvalidLogin{}):
 		c.refusal = spec.Problem{Field: "vsphere:password", Message: "vCenter refused the login of " + c.settings.String(),
@@ -164,7 +166,8 @@ func (c *Client) login(ctx context.Context) (*vim25.Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	transport := newTransport(c.settings)
-	transport.UserAgent, transport.Timeout = "slipway", requestTimeout
+	transport.UserAgent = "slipway"
+	transport.Timeout = requestTimeout
 	client, err := vim25.NewClient(ctx, transport)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package vcenter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -15,8 +16,8 @@ import (
 
 const disksPerController = 15
 
-// checkSnapshots fails if one holds a foreign disk. It keeps hold of a disk that was detached long ago, and
-// would take it along.
+// checkSnapshots fails if one of a VM's snapshots holds a foreign disk. A snapshot keeps a disk even after it
+// was detached, and destroying the VM would delete that disk.
 func checkSnapshots(ctx context.Context, vm *object.VirtualMachine, mark machine.Mark) error {
 	var found mo.VirtualMachine
 	if err := vm.Properties(ctx, vm.Reference(), []string{"snapshot"}, &found); err != nil {
@@ -25,7 +26,7 @@ func checkSnapshots(ctx context.Context, vm *object.VirtualMachine, mark machine
 	for _, taken := range snapshotsOf(found) {
 		var snapshot mo.VirtualMachineSnapshot
 		if err := vm.Properties(ctx, taken.Snapshot, []string{"config"}, &snapshot); isGone(err) {
-			return errUnsettled
+			return errTryAgain
 		} else if err != nil {
 			return err
 		}
@@ -48,8 +49,8 @@ func snapshotsOf(vm mo.VirtualMachine) []types.VirtualMachineSnapshotTree {
 	return all
 }
 
-// foreignDisks errs towards foreign, which at worst leaves a file behind. A VM's own disks lie in its
-// directory or are its marked root disk, are no volumes, and fill the first places of the first controller.
+// foreignDisks lists the disks that a VM was not made with. In doubt a disk counts as foreign, which at worst leaves a file behind. A
+// VM's own disks lie in its directory or are its marked root disk, are not first-class disks, and fill the first SCSI positions.
 func foreignDisks(config *types.VirtualMachineConfigInfo, mark machine.Mark) []*types.VirtualDisk {
 	var foreign []*types.VirtualDisk
 	for _, disk := range disksOf(config.Hardware.Device) {
@@ -60,7 +61,7 @@ func foreignDisks(config *types.VirtualMachineConfigInfo, mark machine.Mark) []*
 			own = file == mark.RootDisk || directoryOf(file) == directoryOf(config.Files.VmPathName)
 		}
 		// A clone with no mark has never run, and its disks are still where the template had them.
-		if place, scsi := placeOf(config.Hardware.Device, disk); !own || mark.ClusterID != "" && (!scsi || place >= mark.Disks) {
+		if place, scsi := scsiPosition(config.Hardware.Device, disk); !own || mark.ClusterID != "" && (!scsi || place >= mark.Disks) {
 			foreign = append(foreign, disk)
 		}
 	}
@@ -77,13 +78,14 @@ func disksOf(devices object.VirtualDeviceList) []*types.VirtualDisk {
 	return disks
 }
 
-// placeOf numbers SCSI disks as the vSphere plugin does: fifteen to a controller, skipping its own unit.
-func placeOf(devices object.VirtualDeviceList, disk *types.VirtualDisk) (place int, scsi bool) {
+// scsiPosition numbers SCSI disks as the vSphere plugin does: fifteen to a controller, skipping its own unit.
+func scsiPosition(devices object.VirtualDeviceList, disk *types.VirtualDisk) (place int, scsi bool) {
 	controller, ok := devices.FindByKey(disk.ControllerKey).(types.BaseVirtualSCSIController)
 	if !ok || disk.UnitNumber == nil {
 		return 0, false
 	}
-	bus, unit := controller.GetVirtualSCSIController(), *disk.UnitNumber
+	bus := controller.GetVirtualSCSIController()
+	unit := *disk.UnitNumber
 	if unit > 7 {
 		unit--
 	}
@@ -95,4 +97,32 @@ func directoryOf(file string) object.DatastorePath {
 	parsed.FromString(file)
 	parsed.Path = path.Dir(parsed.Path)
 	return parsed
+}
+
+// detachForeignDisks returns only after a reading of the VM that shows none, since a disk can be attached at any time.
+func detachForeignDisks(ctx context.Context, vm *object.VirtualMachine, mark machine.Mark) error {
+	for {
+		var found mo.VirtualMachine
+		if err := vm.Properties(ctx, vm.Reference(), []string{"config.hardware.device", "config.files"}, &found); err != nil {
+			return err
+		}
+		if found.Config == nil {
+			return errors.New("cannot tell which disks it holds")
+		}
+		var detach []types.BaseVirtualDeviceConfigSpec
+		for _, disk := range foreignDisks(found.Config, mark) {
+			detach = append(detach, removal(disk))
+		}
+		if len(detach) == 0 {
+			return nil
+		}
+		if err := reconfigure(ctx, vm, types.VirtualMachineConfigSpec{DeviceChange: detach}); err != nil {
+			return fmt.Errorf("detaching a disk that is not Slipway's: %w", err)
+		}
+	}
+}
+
+// removal has no file operation, so a disk stays on its datastore.
+func removal(device types.BaseVirtualDevice) *types.VirtualDeviceConfigSpec {
+	return &types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationRemove, Device: device}
 }

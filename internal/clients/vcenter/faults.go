@@ -10,7 +10,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-// isAny compares exact types: to govmomi a fault is not its parent.
+// isAny compares exact types, since govmomi does not match a fault with its base type.
 func isAny(err error, faults ...types.BaseMethodFault) bool {
 	return slices.ContainsFunc(faults, func(f types.BaseMethodFault) bool { return fault.Is(err, f) })
 }
@@ -18,7 +18,7 @@ func isAny(err error, faults ...types.BaseMethodFault) bool {
 // transient picks out failures of the connection, and a VM that another task holds.
 func transient(err error) bool {
 	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, errUnsettled) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+	return network || errors.Is(err, errTryAgain) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		isAny(err, &types.TaskInProgress{}, &types.VAppTaskInProgress{}, &types.ConcurrentAccess{}, &types.HostCommunication{})
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 // A listing makes a view, a collector and a filter, asks the collector and reads the VMs.
-func TestASessionLostAtAnyRequestOfAListingIsMended(t *testing.T) {
+func TestASessionLostAtAnyRequestOfAListingIsReopened(t *testing.T) {
 	for request := 1; request <= 5; request++ {
 		t.Run(fmt.Sprint(request), func(t *testing.T) {
 			t.Parallel()
@@ -35,7 +35,7 @@ func TestASessionLostAtAnyRequestOfAListingIsMended(t *testing.T) {
 }
 
 // vCenter fails a whole retrieval when any VM in the view is deleted, or half created, at that moment.
-func TestAStrangersVMVanishingDuringAListingIsNoFailure(t *testing.T) {
+func TestAForeignVMVanishingDuringAListingIsNoFailure(t *testing.T) {
 	t.Parallel()
 	s := vcentertest.New(t)
 	vm := s.AddMachine(first, ourID)

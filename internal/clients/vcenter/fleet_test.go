@@ -56,7 +56,7 @@ func TestACopyOfAJoinedMachineIsIgnoredAndNeverInherits(t *testing.T) {
 	must.Fail(t, err, "is a copy", first)
 }
 
-func TestOtherPeoplesVMsAreSightedButNotOurs(t *testing.T) {
+func TestOtherPeoplesVMsAreSurveyedButNotOurs(t *testing.T) {
 	s := vcentertest.New(t)
 	s.AddMachine("prod-cp-0-g1", "another cluster of the same name")
 	s.PowerOn(s.AddVM("prod-cp-1-g1", nil))
@@ -68,7 +68,7 @@ func TestOtherPeoplesVMsAreSightedButNotOurs(t *testing.T) {
 	vmRefs, err := fleet.Survey(deadline(t))
 	must.Succeed(t, err)
 	if len(vmRefs) != 3 {
-		t.Fatalf("sighted %v, want the three that are named like machines", vmRefs)
+		t.Fatalf("surveyed %v, want the three that are named like machines", vmRefs)
 	}
 	for _, vmRef := range vmRefs {
 		if _, found := get(t, fleet, vmRef.Name.String()); found {
@@ -135,7 +135,8 @@ func TestARestoredVMIsTakenBackOnlyByItsOwnInstanceUUID(t *testing.T) {
 	_, err := fleet.List(deadline(t), everything)
 	must.Fail(t, err, machine.TakeBackKey+"="+restored.Config.InstanceUuid)
 
-	restored.Config.ExtraConfig = append(restored.Config.ExtraConfig, &types.OptionValue{Key: machine.TakeBackKey, Value: restored.Config.InstanceUuid})
+	restored.Config.ExtraConfig = append(restored.Config.ExtraConfig,
+		&types.OptionValue{Key: machine.TakeBackKey, Value: restored.Config.InstanceUuid})
 	s.AddCopy(first, restored)
 	wantListed(t, fleetOf(s), restored.Self.Value)
 	if vm := mustGet(t, fleet, first); !vm.TakenBack || vm.Status.Phase != machine.Joined {
@@ -161,6 +162,6 @@ func TestAVMThatIsSetAsideKeepsItsDiskAndIsNobodys(t *testing.T) {
 	}
 	vmRefs, err := fleet.Survey(deadline(t))
 	if _, found := get(t, fleet, first); err != nil || found || len(vmRefs) > 0 || !slices.Equal(s.VMs(), []string{first + "-set-aside"}) {
-		t.Errorf("vCenter holds %v, of which %v are sighted (%v)", s.VMs(), vmRefs, err)
+		t.Errorf("vCenter holds %v, of which %v are surveyed (%v)", s.VMs(), vmRefs, err)
 	}
 }

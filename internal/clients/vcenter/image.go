@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/vmware/govmomi/property"
@@ -21,7 +20,7 @@ const csiHardware = 15
 // image is what VMs are made from. It is zero if it cannot be found.
 type image struct {
 	machine.Template
-	// vm is set if it is in the inventory, and used is what its disks take there.
+	// vm is set if the image is in the inventory, and used is the space that its disks take there.
 	vm         *entity
 	used       spec.Size
 	isTemplate bool
@@ -40,8 +39,9 @@ type image struct {
 }
 
 // findImage reads each image once, whatever number of pools share it.
-func (p *part) findImage(ctx context.Context) (err error) {
-	source, setting := p.pool.Image, p.pool.Image.Setting()
+func (p *zonePool) findImage(ctx context.Context) (err error) {
+	source := p.pool.Image
+	setting := p.pool.Image.Setting()
 	switch {
 	case !p.strict || p.datacenter == nil:
 		return nil
@@ -49,12 +49,16 @@ func (p *part) findImage(ctx context.Context) (err error) {
 		p.fail(setting, "works only on a standalone host, and this is a vCenter", "use image.template, image.library or image.ova")
 		return nil
 	case !p.client.IsVC() && source.VMDK == "" && source.OVA == "":
-		p.fail(setting, "needs vCenter, and this is an ESXi host, which cannot clone", "use image.ova or image.vmdk, or name the vCenter that manages the host")
+		p.fail(setting, "needs vCenter, and this is an ESXi host, which cannot clone",
+			"use image.ova or image.vmdk, or name the vCenter that manages the host")
 		return nil
 	}
-	key := fmt.Sprintf("%q", []string{p.datacenter.id(), source.Template, source.Library, source.OVA, source.SHA256, source.VMDK, source.Firmware})
+	key := fmt.Sprintf("%q", []string{
+		p.datacenter.id(), source.Template, source.Library, source.OVA, source.SHA256, source.VMDK, source.Firmware,
+	})
 	var known bool
-	if p.image, known = p.images[key]; !known {
+	p.image, known = p.images[key]
+	if !known {
 		p.image, err = p.readImage(ctx)
 	}
 	if problem, unfit := errors.AsType[spec.Problem](err); unfit {
@@ -62,11 +66,12 @@ func (p *part) findImage(ctx context.Context) (err error) {
 		p.fail(setting, problem.Message, problem.Remedy)
 		return nil
 	}
-	p.images[key], p.site.Template = p.image, p.image.Template
+	p.images[key] = p.image
+	p.site.Template = p.image.Template
 	return err
 }
 
-func (p *part) readImage(ctx context.Context) (image, error) {
+func (p *zonePool) readImage(ctx context.Context) (image, error) {
 	source := p.pool.Image
 	switch {
 	case source.Library != "":
@@ -89,8 +94,8 @@ func (p *part) readImage(ctx context.Context) (image, error) {
 	return p.readTemplate(ctx, vm)
 }
 
-// readOVA foresees the import, unless that has been made.
-func (p *part) readOVA(ctx context.Context, source spec.Image) (image, error) {
+// readOVA describes the template that importing an OVA will make, or has made.
+func (p *zonePool) readOVA(ctx context.Context, source spec.Image) (image, error) {
 	all, err := p.owner.Fleet(p.Cluster.Name, p.ID).imports(ctx, p.client)
 	if err != nil {
 		return image{}, err
@@ -111,17 +116,20 @@ func (p *part) readOVA(ctx context.Context, source spec.Image) (image, error) {
 	return image{Template: *made.Template, imported: vm, adapters: found.adapters, extraConfig: found.extraConfig}, err
 }
 
-func (p *part) readTemplate(ctx context.Context, vm *entity) (image, error) {
+func (p *zonePool) readTemplate(ctx context.Context, vm *entity) (image, error) {
 	var found mo.VirtualMachine
-	if err := property.DefaultCollector(p.client).RetrieveOne(ctx, vm.ref, []string{"config", "snapshot", "datastore", "summary.storage"}, &found); err != nil {
+	properties := []string{"config", "snapshot", "datastore", "summary.storage"}
+	if err := property.DefaultCollector(p.client).RetrieveOne(ctx, vm.ref, properties, &found); err != nil {
 		return image{}, err
 	}
 	config := found.Config
 	if config == nil {
 		return image{}, spec.Problem{Message: "vCenter cannot read the template " + vm.path, Remedy: "check its datastore and its host"}
 	}
-	read, err := describe(config)
-	read.vm, read.isTemplate, read.datastores = vm, config.Template, found.Datastore
+	read, err := describeVM(config)
+	read.vm = vm
+	read.isTemplate = config.Template
+	read.datastores = found.Datastore
 	read.toolsUnseen = config.Tools == nil || config.Tools.ToolsVersion == 0
 	if found.Summary.Storage != nil {
 		read.used = spec.Size(found.Summary.Storage.Committed)
@@ -143,83 +151,4 @@ func (p *part) readTemplate(ctx context.Context, vm *entity) (image, error) {
 func isAdapter(device types.BaseVirtualDevice) bool {
 	_, is := device.(types.BaseVirtualEthernetCard)
 	return is
-}
-
-// mayHold lets an image that names only the release hold a vendor's build of it. Its first VM tells.
-func mayHold(stated, wanted spec.Version) bool {
-	return stated.IsZero() || stated == wanted || stated == wanted.Release()
-}
-
-// checkImage says whether the image fits the pool and its hosts.
-func (p *part) checkImage() {
-	have, setting := p.image.Template, p.pool.Image.Setting()
-	if !p.strict {
-		have = p.Known[p.pool.Key()].Template
-	}
-	if p.Cluster.CSI != nil && !p.pool.Balancer && have.Hardware != 0 && have.Hardware < csiHardware {
-		p.Problems.Add(p.field(setting), fmt.Sprintf("has hardware version %d, and csi needs %d", have.Hardware, csiHardware),
-			"make a copy under a new name, upgrade its compatibility, and name that")
-	}
-	if !p.strict || len(have.Disks) == 0 {
-		return
-	}
-	if p.compute != nil && p.compute.hardware != 0 && have.Hardware > p.compute.hardware {
-		p.fail(setting, fmt.Sprintf("has hardware version %d, and %s runs up to %d", have.Hardware, p.compute.path, p.compute.hardware),
-			"use an image that was built for these hosts")
-	}
-	if !p.pool.Balancer && !mayHold(have.Kubernetes, p.pool.KubernetesVersion) {
-		p.fail(setting, fmt.Sprintf("holds Kubernetes %s, not %s", have.Kubernetes, p.pool.KubernetesVersion), "change kubernetesVersion and "+setting+" together")
-	}
-	// One that came from an OVA and has never run looks the same, so this cannot be an error.
-	if p.image.toolsUnseen {
-		p.warn(p.field(setting) + ": vCenter has never seen VMware Tools run in " + p.image.vm.path + "; without open-vm-tools in it no node can join")
-	}
-	p.checkDisks(have.Disks)
-	// A standalone host takes only the image's disk.
-	if p.client.IsVC() {
-		p.checkGuestinfo()
-	}
-	if p.pool.Image.IsLinked() {
-		p.checkLinked()
-	}
-	if p.pool.Image.Template != "" && slices.Contains(p.image.diskStores, nil) {
-		p.fail(setting, "lies on a datastore that this account cannot see, which crashes the vSphere plugin", askAdministrator)
-	}
-}
-
-func (p *part) checkLinked() {
-	switch source := p.image; {
-	// vCenter would make full clones, and not say so.
-	case source.isTemplate && source.snapshots == 0:
-		p.fail("image.linkedClone", "shares the disks of a snapshot, and the template "+source.vm.path+" has none",
-			"convert it to a VM, take a snapshot and convert it back; or set image.linkedClone to false, which replaces the machines that have it")
-	case !source.isTemplate && source.snapshots != 1:
-		p.fail("image.linkedClone", fmt.Sprintf("needs just one snapshot, and %s is a VM with %d", source.vm.path, source.snapshots),
-			"give it exactly one, or set image.linkedClone to false")
-	}
-	for _, ref := range p.image.datastores {
-		if p.inventory.byID(ref.Value) == nil {
-			p.fail("image.linkedClone", "this account cannot see the template's datastore "+ref.Value, askAdministrator)
-		}
-	}
-}
-
-func (p *part) checkDisks(disks []machine.Disk) {
-	field, first := p.pool.Field+".disk", disks[0].GiB
-	switch linked := p.pool.Image.IsLinked(); {
-	case linked && p.pool.Disk.GiB() != first:
-		p.Problems.Add(field, fmt.Sprintf("%s is not the size of the template's first disk, which a linked clone keeps", p.pool.Disk),
-			fmt.Sprintf("use %dGi, or set image.linkedClone to false", first))
-	case p.pool.Disk.GiB() < first:
-		p.Problems.Add(field, fmt.Sprintf("%s is less than the image's first disk, which cannot shrink", p.pool.Disk), fmt.Sprintf("use %dGi or more", first))
-	}
-	if room := p.image.SCSIControllers*disksPerController - len(disks); len(p.pool.ExtraDisks) > room {
-		p.Problems.Add(p.pool.Field+".extraDisks", fmt.Sprintf("the image's controllers have room for %d more disks", room), "use fewer and larger disks")
-	}
-	if !p.client.IsVC() && len(disks) > 1 {
-		p.fail("image.ova", "has several disks, and a standalone host takes only one", "use an image with one disk, and extraDisks")
-	}
-	if !slices.Contains([]string{"pvscsi", "lsilogic", "lsilogic-sas"}, p.image.SCSIType) {
-		p.fail(p.pool.Image.Setting(), "has a controller of the type "+p.image.SCSIType+", which the vSphere plugin refuses", "change it to PVSCSI")
-	}
 }

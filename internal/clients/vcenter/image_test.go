@@ -55,8 +55,10 @@ func TestEachImageThatWouldFailAfterItsClone(t *testing.T) {
 		return site(func(s *server) { addAdapter(s.Template, backing) })
 	}
 	wantFailures(t, vcentertest.New, func(*spec.Cluster) {}, map[string]failure{
-		"network that is gone": {adapter(onStandard("packer")), "image.template", `an adapter on the network "packer", which is not in /dc1, or this account`},
-		"segment that is gone": {adapter(&types.VirtualEthernetCardOpaqueNetworkBackingInfo{OpaqueNetworkId: "7"}), "image.template", `an adapter on the network "7"`},
+		"network that is gone": {adapter(onStandard("packer")), "image.template",
+			`an adapter on the network "packer", which is not in /dc1, or this account`},
+		"segment that is gone": {adapter(&types.VirtualEthernetCardOpaqueNetworkBackingInfo{OpaqueNetworkId: "7"}),
+			"image.template", `an adapter on the network "7"`},
 		"network that the hosts lack": {site(func(s *server) {
 			addAdapter(s.Template, onStandard("VM Network"))
 			eachHost(s, func(h *simulator.HostSystem) { h.Network = []types.ManagedObjectReference{s.Network} })
@@ -65,8 +67,10 @@ func TestEachImageThatWouldFailAfterItsClone(t *testing.T) {
 			addAdapter(s.Template, onPortGroup(t, s, s.Uplinks))
 			s.Hide(s.Uplinks)
 		}, "image.template", "which this account cannot see"},
-		"guest that may not write": {site(func(s *server) { harden(s, "isolation.tools.setInfo.disable", "TRUE") }), "image.template", "can publish neither"},
-		"guestinfo too small":      {site(func(s *server) { harden(s, "tools.setinfo.sizelimit", "4096") }), "image.template", "sizeLimit to 4096"},
+		"guest that may not write": {site(func(s *server) { harden(s, "isolation.tools.setInfo.disable", "TRUE") }),
+			"image.template", "can publish neither"},
+		"guestinfo too small": {site(func(s *server) { harden(s, "tools.setinfo.sizelimit", "4096") }),
+			"image.template", "sizeLimit to 4096"},
 		"hardened OVA": {func(t *testing.T, _ *server, c *spec.Cluster) {
 			const muted = `<vmw:ExtraConfig vmw:key="isolation.tools.setinfo.disable" vmw:value="true"/><vmw:Config `
 			c.Image = spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t, "<vmw:Config ", muted))}
@@ -81,7 +85,9 @@ func TestAnImageThatWorksIsNotRefused(t *testing.T) {
 	eachHost(s, func(h *simulator.HostSystem) { h.Network = append(h.Network, standard) })
 	addAdapter(s.Template, onStandard("VM Network"))
 	addAdapter(s.Template, onPortGroup(t, s, s.Network))
-	addAdapter(s.Template, &types.VirtualEthernetCardDistributedVirtualPortBackingInfo{Port: types.DistributedVirtualSwitchPortConnection{PortgroupKey: "gone"}})
+	addAdapter(s.Template, &types.VirtualEthernetCardDistributedVirtualPortBackingInfo{
+		Port: types.DistributedVirtualSwitchPortConnection{PortgroupKey: "gone"},
+	})
 	harden(s, "isolation.tools.setinfo.disable", "FALSE")
 	harden(s, "tools.setInfo.sizeLimit", "1048576")
 	s.Template.Snapshot = &types.VirtualMachineSnapshotInfo{RootSnapshotList: []types.VirtualMachineSnapshotTree{{Name: "built"}}}
@@ -131,7 +137,8 @@ func TestAVendorsBuildIsComparedWithWhatTheImageStates(t *testing.T) {
 		{"v1.34.2+vmware.1", "v1.34.3+vmware.1", false},
 	} {
 		s.Template.Config.VAppConfig = stating(c.stated)
-		if _, problems := resolve(t, s, func(cluster *spec.Cluster) { cluster.KubernetesVersion = spec.MustVersion(c.wanted) }); c.fits != (problems == nil) {
+		if _, problems := resolve(t,
+			s, func(cluster *spec.Cluster) { cluster.KubernetesVersion = spec.MustVersion(c.wanted) }); c.fits != (problems == nil) {
 			t.Errorf("%s for %s: %v", c.stated, c.wanted, problems)
 		}
 	}
@@ -162,7 +169,8 @@ func TestAnUploadTrustsTheCertificateInItsLease(t *testing.T) {
 	lease := regexp.MustCompile(`<url>https://[^/]+(/nfc/[^<]+)</url><sslThumbprint></sslThumbprint>`)
 	offer := func(certificate []byte) {
 		s.Rewrite(func(answer string) string {
-			return lease.ReplaceAllString(answer, "<url>"+host.URL+"$1</url><sslThumbprint/><sslCertificate>"+html.EscapeString(string(certificate))+"</sslCertificate>")
+			return lease.ReplaceAllString(answer,
+				"<url>"+host.URL+"$1</url><sslThumbprint/><sslCertificate>"+html.EscapeString(string(certificate))+"</sslCertificate>")
 		})
 	}
 	offer(nil)

@@ -3,7 +3,6 @@ package vcenter
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25"
@@ -17,14 +16,14 @@ import (
 // importKey holds an importMark in the extraConfig of an imported OVA.
 const importKey = "slipway.image"
 
-var importProperty = fmt.Sprintf("config.extraConfig[%q]", importKey)
+var importProperty = keyProperty(importKey)
 
-// importMark is a format.
+// importMark is stored on the import, so its JSON names must not change.
 type importMark struct {
 	ClusterID string `json:"clusterId"`
 	// Name tells the import from its clones, which inherit the mark.
 	Name string `json:"name"`
-	// Template is set once the upload is whole. It lets a plan do without the OVA.
+	// Template is set once the upload is complete. With it a plan does not need the OVA.
 	Template *machine.Template `json:"template,omitempty"`
 }
 
@@ -36,11 +35,11 @@ func (m importMark) option() []types.BaseOptionValue {
 type imported struct {
 	importMark
 	vm *object.VirtualMachine
-	// isTemplate is never so on a standalone host.
+	// isTemplate is always false on a standalone host.
 	isTemplate bool
 }
 
-// imports lists the cluster's by name.
+// imports lists the cluster's imported OVAs by name.
 func (f *Fleet) imports(ctx context.Context, client *vim25.Client) (map[string]imported, error) {
 	objects, err := retrieveAll(ctx, client, []string{"VirtualMachine"}, []string{"name", "config.template", importProperty})
 	all := map[string]imported{}
@@ -65,13 +64,17 @@ func openOVA(ctx context.Context, cluster spec.Cluster, source spec.Image) (*ova
 		return nil, read, err
 	}
 	// The import drops the vApp settings, which some cloud-inits prefer to guestinfo, and the adapters.
-	read.NeedsCDROM, read.hasTransport, read.Networks = false, false, nil
+	read.NeedsCDROM = false
+	read.hasTransport = false
+	read.Networks = nil
 	read.Hardware = max(read.Hardware, csiHardware)
 	return archive, read, nil
 }
 
-// importOVA returns the cluster's import, which it makes if there is no whole one.
-func (f *Fleet) importOVA(ctx context.Context, client *vim25.Client, cluster spec.Cluster, source spec.Image, staging machine.Staging) (imported, error) {
+// importOVA returns the cluster's import of an OVA, and makes it if there is no complete one.
+func (f *Fleet) importOVA(
+	ctx context.Context, client *vim25.Client, cluster spec.Cluster, source spec.Image, staging machine.Staging,
+) (imported, error) {
 	all, err := f.imports(ctx, client)
 	if err != nil {
 		return imported{}, err
@@ -90,11 +93,12 @@ func (f *Fleet) importOVA(ctx context.Context, client *vim25.Client, cluster spe
 		}
 		defer func() { _ = archive.Close() }()
 		one = imported{importMark: importMark{ClusterID: f.id, Name: name}}
-		if one.vm, err = upload(ctx, client, archive, one.importMark, read.Template, staging); err != nil {
+		one.vm, err = upload(ctx, client, archive, one.importMark, read.Template, staging)
+		if err != nil {
 			return one, err
 		}
 		one.Template = &read.Template
-		// With attempts of its own, so that a busy moment does not cost the upload.
+		// This step has retries of its own, so that a busy VM does not cost another upload.
 		err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 			one.vm = object.NewVirtualMachine(client, one.vm.Reference())
 			return reconfigure(ctx, one.vm, types.VirtualMachineConfigSpec{ExtraConfig: one.option()})
@@ -111,8 +115,4 @@ func (f *Fleet) importOVA(ctx context.Context, client *vim25.Client, cluster spe
 
 func (f *Fleet) destroyImport(ctx context.Context, one imported) error {
 	return f.Destroy(ctx, machine.VM{Ref: one.vm.Reference().Value})
-}
-
-func reference(kind, id string) types.ManagedObjectReference {
-	return types.ManagedObjectReference{Type: kind, Value: id}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// kind is a sort of inventory object, by the word that messages use and the types that vCenter does.
+// kind is a sort of inventory object: what messages call it, and its managed object types.
 type kind struct {
 	word  string
 	types []string
@@ -44,8 +44,8 @@ type entity struct {
 	name, path string
 	// parent is nil below the root.
 	parent *entity
-	// adrift is set if the account cannot see all that is above it, so that its path is only the end of one.
-	adrift bool
+	// hiddenAncestor is set if the account cannot see all of its ancestors, so that path is incomplete.
+	hiddenAncestor bool
 }
 
 func (e *entity) id() string {
@@ -80,7 +80,8 @@ func readInventory(ctx context.Context, client *vim25.Client) (inventory, error)
 	}
 	// Of an object that the account cannot see, vCenter may list the ID alone.
 	objects = slices.DeleteFunc(objects, func(found types.ObjectContent) bool { return valueOf[string](found, "name") == "" })
-	all, byID := make(inventory, len(objects)), map[string]*entity{}
+	all := make(inventory, len(objects))
+	byID := map[string]*entity{}
 	for i, found := range objects {
 		all[i] = &entity{ref: found.Obj, name: unescape.Replace(valueOf[string](found, "name"))}
 		byID[found.Obj.Value] = all[i]
@@ -90,11 +91,12 @@ func readInventory(ctx context.Context, client *vim25.Client) (inventory, error)
 		all[i].parent = byID[parent.Value]
 		// A VM in a vApp has no parent.
 		inVApp := parent.Value == "" && found.Obj.Type == "VirtualMachine"
-		all[i].adrift = all[i].parent == nil && parent != client.ServiceContent.RootFolder && !inVApp
+		all[i].hiddenAncestor = all[i].parent == nil && parent != client.ServiceContent.RootFolder && !inVApp
 	}
 	for _, e := range all {
 		for at := e; at != nil; at = at.parent {
-			e.path, e.adrift = "/"+at.name+e.path, e.adrift || at.adrift
+			e.path = "/" + at.name + e.path
+			e.hiddenAncestor = e.hiddenAncestor || at.hiddenAncestor
 		}
 	}
 	slices.SortFunc(all, func(a, b *entity) int {
@@ -148,8 +150,11 @@ func (inv inventory) find(k kind, under *entity, name string) (*entity, error) {
 		}
 	}
 	for _, e := range inv.list(k, nil) {
-		if e.adrift && (name == e.id() || name == e.name || path.Base(name) == e.name) {
-			return nil, spec.Problem{Message: fmt.Sprintf("this account sees the %s %q, but not all that is above it", k.word, e.name), Remedy: askAdministrator}
+		if e.hiddenAncestor && (name == e.id() || name == e.name || path.Base(name) == e.name) {
+			return nil, spec.Problem{
+				Message: fmt.Sprintf("this account sees the %s %q, but not all that is above it", k.word, e.name),
+				Remedy:  askAdministrator,
+			}
 		}
 	}
 	return nil, notFound(k, under, name, inv.list(k, under))
@@ -193,8 +198,10 @@ func pick[T any](word, wanted string, candidates []T, identify func(T) (id, name
 	var names, matches []string
 	for _, candidate := range candidates {
 		id, name := identify(candidate)
-		if names = append(names, name); wanted == id || wanted == name {
-			found, matches = candidate, append(matches, id)
+		names = append(names, name)
+		if wanted == id || wanted == name {
+			found = candidate
+			matches = append(matches, id)
 		}
 	}
 	switch len(matches) {

@@ -20,8 +20,8 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// readLibraryItem makes the checks that the plugin skips for such an item.
-func (p *part) readLibraryItem(ctx context.Context, name string) (read image, err error) {
+// readLibraryItem describes a content library item, which the plugin does not check before it deploys one.
+func (p *zonePool) readLibraryItem(ctx context.Context, name string) (read image, err error) {
 	api, err := p.owner.connectREST(ctx, p.client)
 	if err != nil {
 		return read, err
@@ -31,7 +31,8 @@ func (p *part) readLibraryItem(ctx context.Context, name string) (read image, er
 	case err != nil:
 	case item.Type == library.ItemTypeOVF:
 		var descriptor []byte
-		if descriptor, err = downloadDescriptor(ctx, library.NewManager(api), item); err == nil {
+		descriptor, err = downloadDescriptor(ctx, library.NewManager(api), item)
+		if err == nil {
 			read, err = describeOVF(descriptor)
 		}
 	case item.Type == library.ItemTypeVMTX:
@@ -40,9 +41,13 @@ func (p *part) readLibraryItem(ctx context.Context, name string) (read image, er
 		err = spec.Problem{Message: "is an item of the type " + item.Type, Remedy: "name an OVF template or a VM template"}
 	}
 	if rest.IsStatusError(err, http.StatusForbidden) {
-		err = spec.Problem{Message: "the account may not read it", Remedy: "give it ContentLibrary.DownloadSession and ContentLibrary.ReadStorage as a global permission"}
+		err = spec.Problem{
+			Message: "the account may not read it",
+			Remedy:  "give it ContentLibrary.DownloadSession and ContentLibrary.ReadStorage as a global permission",
+		}
 	}
-	read.UUID, read.Content = item.ID, item.ContentVersion
+	read.UUID = item.ID
+	read.Content = item.ContentVersion
 	return read, err
 }
 
@@ -64,7 +69,7 @@ func findItem(ctx context.Context, manager *library.Manager, name string) (libra
 }
 
 // readLibraryTemplate reads the VM that such an item stands for.
-func (p *part) readLibraryTemplate(ctx context.Context, api *rest.Client, item library.Item) (image, error) {
+func (p *zonePool) readLibraryTemplate(ctx context.Context, api *rest.Client, item library.Item) (image, error) {
 	info, err := vapi.NewManager(api).GetLibraryTemplateInfo(ctx, item.ID)
 	if err != nil {
 		return image{}, err
@@ -94,7 +99,10 @@ func downloadDescriptor(ctx context.Context, manager *library.Manager, item libr
 	file, err := manager.PrepareLibraryItemDownloadSessionFile(ctx, session, files[i].Name)
 	for ; err == nil && file.Status != "PREPARED"; file, err = manager.GetLibraryItemDownloadSessionFile(ctx, session, files[i].Name) {
 		if file.Status == "ERROR" {
-			return nil, spec.Problem{Message: "vCenter cannot read its descriptor", Remedy: "synchronise the library, or upload the item again"}
+			return nil, spec.Problem{
+				Message: "vCenter cannot read its descriptor",
+				Remedy:  "synchronise the library, or upload the item again",
+			}
 		}
 		if err := wait.Pause(ctx, taskInterval); err != nil {
 			return nil, err

@@ -5,7 +5,7 @@ import "slices"
 // need is one reason for a permission.
 type need struct {
 	on *entity
-	// privileges are beside Read-only. That an object was found shows that the account has that.
+	// privileges are needed in addition to Read-only, which the account has if the object was found.
 	privileges []string
 	propagate  bool
 	lack       severity
@@ -21,7 +21,7 @@ const (
 	refused
 )
 
-func each(prefix string, names ...string) []string {
+func prefixed(prefix string, names ...string) []string {
 	for i, name := range names {
 		names[i] = prefix + name
 	}
@@ -30,7 +30,7 @@ func each(prefix string, names ...string) []string {
 
 // onEveryVM is what it takes to configure, run and destroy a machine, however it was made. The plugin sends the name
 // with each reconfiguration, which takes Rename, and connects each adapter, which takes DeviceConnection.
-var onEveryVM = each("VirtualMachine.",
+var onEveryVM = prefixed("VirtualMachine.",
 	"Config.AddNewDisk", "Config.AddRemoveDevice", "Config.AdvancedConfig", "Config.Annotation", "Config.CPUCount", "Config.DiskExtend",
 	"Config.EditDevice", "Config.Memory", "Config.RemoveDisk", "Config.Rename", "Config.Resource", "Config.Settings", "Config.SwapPlacement",
 	"Interact.DeviceConnection", "Interact.PowerOff", "Interact.PowerOn", "Inventory.Delete")
@@ -51,27 +51,27 @@ func (p *preflight) add(n need) {
 	}
 }
 
-func (p *part) severity() severity {
+func (p *zonePool) severity() severity {
 	if p.strict {
 		return refused
 	}
 	return warned
 }
 
-func (p *part) need(on *entity, privileges ...string) {
+func (p *zonePool) need(on *entity, privileges ...string) {
 	p.add(need{on: on, privileges: privileges, lack: p.severity()})
 }
 
-func (p *part) needOnVMs(privileges ...string) {
+func (p *zonePool) needOnVMs(privileges ...string) {
 	p.add(need{on: p.folder, privileges: privileges, propagate: true, lack: p.severity()})
 }
 
 // needGlobally is for libraries and tags, which are outside the inventory.
-func (p *part) needGlobally(privileges ...string) {
+func (p *zonePool) needGlobally(privileges ...string) {
 	p.add(need{on: p.global, privileges: privileges, propagate: true})
 }
 
-func (p *part) listNeeds() {
+func (p *zonePool) listNeeds() {
 	p.needOnVMs(onEveryVM...)
 	if p.image.NeedsCDROM {
 		p.needOnVMs("VirtualMachine.Interact.SetCDMedia")
@@ -104,7 +104,7 @@ func (p *part) listNeeds() {
 	p.listHostNeeds()
 }
 
-func (p *part) listImageNeeds() {
+func (p *zonePool) listImageNeeds() {
 	p.needOnVMs(createFromVM)
 	if p.pool.Image.Library != "" {
 		p.needGlobally("ContentLibrary.DownloadSession", "ContentLibrary.ReadStorage")
@@ -123,7 +123,7 @@ func (p *part) listImageNeeds() {
 		}
 	case p.image.vm != nil:
 		p.need(p.image.vm, "VirtualMachine.Provisioning.Clone")
-	// At rest an item is not read, and may be of either sort.
+	// A library item is not read when no VM is made, so its type is unknown then.
 	case p.pool.Image.Library != "" && p.strict:
 		p.needOnVMs(createVM, importOVF)
 		p.need(p.resourcePool, importOVF, addNewDisk)
@@ -142,7 +142,7 @@ func (p *part) listImageNeeds() {
 	}
 }
 
-func (p *part) listHostNeeds() {
+func (p *zonePool) listHostNeeds() {
 	if p.compute == nil {
 		return
 	}
@@ -153,24 +153,24 @@ func (p *part) listHostNeeds() {
 	}
 	p.add(hosts)
 
-	// Whether machines get a seat depends on the optional privilege. The role is enough either way, and the same whoever asks.
+	// Whether Slipway chooses hosts depends on an optional privilege. The role covers both cases, so it is the same whoever asks.
 	moves := need{on: p.folder, privileges: []string{"Resource.ColdMigrate", "Resource.HotMigrate"}, propagate: true}
 	if p.migrates {
 		moves.lack = p.severity()
 	}
-	if p.compute.enabled && len(p.pool.PCIDevices) == 0 && p.sharesHosts() > 1 {
+	if p.compute.enabled && len(p.pool.PCIDevices) == 0 && p.machinesToKeepApart() > 1 {
 		p.add(moves)
 	}
 }
 
-// listStrayNeeds keeps in sight the machines that lie in no pool's folder, as after a change of placement.folder.
+// listStrayNeeds covers the machines that lie in no pool's folder, as after a change of placement.folder.
 func (p *preflight) listStrayNeeds() {
 	for _, vmRef := range p.VMRefs {
 		vm := p.inventory.byID(vmRef.ref.Value)
 		if vm == nil || p.ID == "" || vmRef.Mark.ClusterID != p.ID {
 			continue
 		}
-		if !slices.ContainsFunc(p.parts, func(part *part) bool { return vm.within(part.folder) }) {
+		if !slices.ContainsFunc(p.zonePools, func(zonePool *zonePool) bool { return vm.within(zonePool.folder) }) {
 			p.add(need{on: vm.parent, privileges: onEveryVM, propagate: true, lack: warned})
 		}
 	}

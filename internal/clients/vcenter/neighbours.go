@@ -17,8 +17,8 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// The collector says which VMs share a port group or a VLAN with the cluster, and only those are read. The same address
-// elsewhere may be on an isolated wire, so it stops nothing. Should it be the same wire, the guest's probe finds out.
+// Only the VMs that share a port group or a VLAN with the cluster are read. The same address elsewhere may be on an isolated
+// network, so it stops nothing. If it is the same network after all, the guest's address probe finds out.
 
 var (
 	statusProperty      = keyProperty(machine.StatusKey)
@@ -26,18 +26,18 @@ var (
 	neighbourProperties = []string{"config.template", "config.instanceUuid", statusProperty, takeBackProperty, "guest.net"}
 )
 
-// neighbour is another's VM.
+// neighbour is a VM that is not the cluster's.
 type neighbour struct {
 	name     string
 	mark     machine.Mark
 	networks []types.ManagedObjectReference
 	running  bool
-	// reported is the one address of its Tools that the collector has.
+	// reported is VMware Tools' primary address, the only one that the property collector follows.
 	reported netip.Addr
 }
 
-// glimpsed are the addresses that are known without reading the VM.
-func (n neighbour) glimpsed() []netip.Addr { return append(n.mark.Addresses(), n.reported) }
+// cachedAddresses are the addresses that are known without reading the VM.
+func (n neighbour) cachedAddresses() []netip.Addr { return append(n.mark.Addresses(), n.reported) }
 
 func (n neighbour) String() string {
 	text := fmt.Sprintf("the VM %q", n.name)
@@ -50,8 +50,8 @@ func (n neighbour) String() string {
 	return text
 }
 
-// census collects what others hold.
-type census struct {
+// addressScan collects the addresses that other VMs hold.
+type addressScan struct {
 	*preflight
 	machine.Neighbours
 	// wanted has, by a port group's ID, the addresses that the cluster may take there, and anywhere has them all.
@@ -59,15 +59,16 @@ type census struct {
 	anywhere *netipx.IPSet
 	// virtual is zero unless the cluster's machines hold the endpoint's address.
 	virtual netip.Addr
-	// names has those of the networks, by ID.
+	// names has the networks' names by ID.
 	names map[string]string
-	// dormant has, by ID, a VM of each cluster that may have the endpoint, and awake the clusters whose Tools would tell.
+	// dormant describes, by ID, the clusters that may have our endpoint and have a VM that is powered off. awake has
+	// those with a running one, whose VMware Tools would report the address.
 	dormant map[string]string
 	awake   map[string]bool
 }
 
-func (p *preflight) newCensus() *census {
-	c := &census{
+func (p *preflight) newAddressScan() *addressScan {
+	c := &addressScan{
 		preflight: p, Neighbours: machine.Neighbours{Held: map[netip.Addr]string{}, Doubtful: map[netip.Addr]bool{}},
 		wanted: map[string]*netipx.IPSet{}, names: map[string]string{}, dormant: map[string]string{}, awake: map[string]bool{},
 	}
@@ -77,19 +78,19 @@ func (p *preflight) newCensus() *census {
 	for _, network := range p.inventory.list(networks, nil) {
 		c.names[network.id()] = network.name
 	}
-	for _, part := range p.parts {
-		first := part.networkID(0)
-		c.want(first, part.pool.Network.Usable())
-		c.want(first, part.pool.Network.IPv6.Usable())
-		for i, extra := range part.pool.ExtraNetworks {
-			c.want(part.networkID(i+1), extra.Usable())
+	for _, zonePool := range p.zonePools {
+		first := zonePool.networkID(0)
+		c.want(first, zonePool.pool.Network.Usable())
+		c.want(first, zonePool.pool.Network.IPv6.Usable())
+		for i, extra := range zonePool.pool.ExtraNetworks {
+			c.want(zonePool.networkID(i+1), extra.Usable())
 		}
 	}
 	return c
 }
 
 // networkID falls back on the plan in state for a name that has become ambiguous, or wrong.
-func (p *part) networkID(adapter int) string {
+func (p *zonePool) networkID(adapter int) string {
 	for _, site := range []machine.Site{p.site, p.Known[p.pool.Key()]} {
 		if ids := append([]string{site.NetworkID}, site.ExtraNetworkIDs...); adapter < len(ids) && ids[adapter] != "" {
 			return ids[adapter]
@@ -98,11 +99,12 @@ func (p *part) networkID(adapter int) string {
 	return ""
 }
 
-func (c *census) want(network string, addresses *netipx.IPSet) {
-	c.wanted[network], c.anywhere = joined(c.wanted[network], addresses), joined(c.anywhere, addresses)
+func (c *addressScan) want(network string, addresses *netipx.IPSet) {
+	c.wanted[network] = unionOfSets(c.wanted[network], addresses)
+	c.anywhere = unionOfSets(c.anywhere, addresses)
 }
 
-func joined(a, b *netipx.IPSet) *netipx.IPSet {
+func unionOfSets(a, b *netipx.IPSet) *netipx.IPSet {
 	var builder netipx.IPSetBuilder
 	builder.AddSet(a)
 	builder.AddSet(b)
@@ -110,13 +112,14 @@ func joined(a, b *netipx.IPSet) *netipx.IPSet {
 	return set
 }
 
-func (c *census) isOurs(network types.ManagedObjectReference) bool {
+func (c *addressScan) isOurs(network types.ManagedObjectReference) bool {
 	return c.wanted[network.Value] != nil
 }
 
 func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, error) {
-	c, fleet := p.newCensus(), p.owner.Fleet(p.Cluster.Name, p.ID)
-	if len(p.parts) == 0 {
+	c := p.newAddressScan()
+	fleet := p.owner.Fleet(p.Cluster.Name, p.ID)
+	if len(p.zonePools) == 0 {
 		return c.Neighbours, nil
 	}
 	if err := p.owner.watch.catchUp(ctx, p.client, time.Now()); err != nil {
@@ -131,7 +134,7 @@ func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, err
 		if slices.ContainsFunc(n.networks, c.isOurs) && (n.running || n.mark.ClusterID != "") {
 			refs = append(refs, ref)
 		} else {
-			c.doubt(n.glimpsed())
+			c.doubt(n.cachedAddresses())
 		}
 	}
 	if len(refs) == 0 {
@@ -139,7 +142,7 @@ func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, err
 	}
 	var objects []types.ObjectContent
 	if err := property.DefaultCollector(p.client).Retrieve(ctx, refs, neighbourProperties, &objects); err != nil {
-		return c.Neighbours, fleet.unsettled(ctx, err)
+		return c.Neighbours, fleet.retryIfGone(ctx, err)
 	}
 	// The first holder is the one that is named, so the order is that of the names.
 	slices.SortFunc(objects, func(a, b types.ObjectContent) int { return strings.Compare(all[a.Obj].name, all[b.Obj].name) })
@@ -157,22 +160,23 @@ func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, err
 	return c.Neighbours, nil
 }
 
-// otherVMs returns what the collector has of all but the cluster's own, and the IDs of the other networks on which one seems
-// to use what the cluster may.
-func (c *census) otherVMs(fleet *Fleet) (all map[types.ManagedObjectReference]neighbour, suspects map[string]bool) {
+// otherVMs returns what the property collector knows of the VMs that are not the cluster's. suspects has the IDs of
+// the other networks on which one of them seems to use an address that the cluster may take.
+func (c *addressScan) otherVMs(fleet *Fleet) (all map[types.ManagedObjectReference]neighbour, suspects map[string]bool) {
 	all, suspects = map[types.ManagedObjectReference]neighbour{}, map[string]bool{}
 	for ref, vm := range c.owner.watch.all() {
+		power := valueOf[types.VirtualMachinePowerState](vm.ObjectContent, "runtime.powerState")
 		n := neighbour{
 			name: unescape.Replace(valueOf[string](vm.ObjectContent, "name")), mark: fleet.decodeMark(markOf(vm.ObjectContent)),
 			networks: valueOf[types.ArrayOfManagedObjectReference](vm.ObjectContent, "network").ManagedObjectReference,
-			running:  valueOf[types.VirtualMachinePowerState](vm.ObjectContent, "runtime.powerState") == types.VirtualMachinePowerStatePoweredOn,
+			running:  power == types.VirtualMachinePowerStatePoweredOn,
 		}
 		if c.isOwn(n.mark) && n.name == n.mark.Name {
 			continue
 		}
 		n.reported, _ = netip.ParseAddr(valueOf[string](vm.ObjectContent, "guest.ipAddress")) // Zero is none.
 		all[ref] = n
-		if !c.sharesEndpoint(n.mark) && !slices.ContainsFunc(n.glimpsed(), c.mayTake) {
+		if !c.sharesEndpoint(n.mark) && !slices.ContainsFunc(n.cachedAddresses(), c.mayTake) {
 			continue
 		}
 		for _, network := range n.networks {
@@ -184,16 +188,18 @@ func (c *census) otherVMs(fleet *Fleet) (all map[types.ManagedObjectReference]ne
 	return all, suspects
 }
 
-func (c *census) mayTake(address netip.Addr) bool {
+func (c *addressScan) mayTake(address netip.Addr) bool {
 	return address.IsValid() && address == c.virtual || c.anywhere.Contains(address)
 }
 
 // sharesEndpoint compares the ports too: a balancer that the user runs may serve other clusters on other ports.
-func (c *census) sharesEndpoint(mark machine.Mark) bool {
+func (c *addressScan) sharesEndpoint(mark machine.Mark) bool {
 	return c.Cluster.Endpoint.Host != "" && mark.Endpoint == c.Cluster.Endpoint.HostPort()
 }
 
-func (c *census) isOwn(mark machine.Mark) bool { return mark.ClusterID != "" && mark.ClusterID == c.ID }
+func (c *addressScan) isOwn(mark machine.Mark) bool {
+	return mark.ClusterID != "" && mark.ClusterID == c.ID
+}
 
 // isMachine tells a machine that was renamed, or restored and taken back, from a copy of one.
 func isMachine(found types.ObjectContent) bool {
@@ -205,8 +211,8 @@ func isMachine(found types.ObjectContent) bool {
 	return status.InstanceUUID == instance || strings.EqualFold(strings.TrimSpace(takenBack), instance)
 }
 
-func (c *census) count(n neighbour, found types.ObjectContent) {
-	// A copy has the marks of its original, which speaks for itself if it still exists.
+func (c *addressScan) count(n neighbour, found types.ObjectContent) {
+	// A copy has its original's marks, which say nothing of its own addresses.
 	if n.name != n.mark.Name && !isMachine(found) {
 		n.mark = machine.Mark{}
 	}
@@ -223,9 +229,10 @@ func (c *census) count(n neighbour, found types.ObjectContent) {
 			continue
 		}
 		on := n.networks
-		if i := slices.IndexFunc(on, func(ref types.ManagedObjectReference) bool {
+		isNICs := func(ref types.ManagedObjectReference) bool {
 			return c.names[ref.Value] == unescape.Replace(nic.Network)
-		}); i >= 0 {
+		}
+		if i := slices.IndexFunc(on, isNICs); i >= 0 {
 			on = on[i : i+1]
 		}
 		for _, text := range nic.IpAddress {
@@ -236,7 +243,7 @@ func (c *census) count(n neighbour, found types.ObjectContent) {
 	}
 }
 
-func (c *census) countMark(n neighbour) {
+func (c *addressScan) countMark(n neighbour) {
 	mark := n.mark
 	for _, address := range mark.Addresses() {
 		c.hold(address, n.networks, n)
@@ -261,7 +268,7 @@ func (c *census) countMark(n neighbour) {
 }
 
 // hold records an address that a VM has on one of some networks.
-func (c *census) hold(address netip.Addr, on []types.ManagedObjectReference, n neighbour) {
+func (c *addressScan) hold(address netip.Addr, on []types.ManagedObjectReference, n neighbour) {
 	for _, network := range on {
 		switch {
 		case !c.isOurs(network):
@@ -275,7 +282,7 @@ func (c *census) hold(address netip.Addr, on []types.ManagedObjectReference, n n
 	c.doubt([]netip.Addr{address})
 }
 
-func (c *census) doubt(addresses []netip.Addr) {
+func (c *addressScan) doubt(addresses []netip.Addr) {
 	for _, address := range addresses {
 		if c.anywhere.Contains(address) {
 			c.Doubtful[address] = true

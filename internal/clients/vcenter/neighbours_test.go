@@ -95,7 +95,8 @@ func TestWhatNeighboursHold(t *testing.T) {
 	}{
 		"a cluster that is off": {same, func(s *server) { addMarked(t, s, withEndpoint) },
 			"map[10.20.0.20:" + shopOff + "] doubtful [10.20.0.20 10.20.0.21] endpoint " + shopOff},
-		"one whose marks have no endpoint": {same, func(s *server) { reports(s, addMarked(t, s, shopMark(host(20))), "10.20.0.20", "10.20.0.10") },
+		"one whose marks have no endpoint": {same,
+			func(s *server) { reports(s, addMarked(t, s, shopMark(host(20))), "10.20.0.20", "10.20.0.10") },
 			"map[10.20.0.20:" + shop + "] endpoint " + shop},
 		"such a one that is off": {same, func(s *server) { addMarked(t, s, shopMark(host(20))) },
 			"map[10.20.0.20:" + shopOff + `] dormant the cluster "shop"`},
@@ -117,7 +118,8 @@ func TestWhatNeighboursHold(t *testing.T) {
 		"a router's adapter in another port group": {same, func(s *server) {
 			vm := reports(s, s.AddVM("router", nil), "10.20.0.10")
 			s.Rename(s.Uplinks, "isolated")
-			vm.Network, vm.Guest.Net[0].Network = append(vm.Network, s.Uplinks), "isolated"
+			vm.Network = append(vm.Network, s.Uplinks)
+			vm.Guest.Net[0].Network = "isolated"
 		}, ""},
 		"bridges and Services": {same, func(s *server) {
 			reports(s, s.AddVM("docker", nil), "10.20.0.20", "10.20.0.10").Guest.Net[0].DeviceConfigId = -1
@@ -126,7 +128,8 @@ func TestWhatNeighboursHold(t *testing.T) {
 		"a template":         {same, func(s *server) { addMarked(t, s, withEndpoint).Config.Template = true }, ""},
 		"a copy that is off": {same, func(s *server) { s.Rename(addMarked(t, s, withEndpoint).Self, "replica") }, ""},
 		"our own, renamed, and its copy": {same, func(s *server) {
-			vm := reports(s, addMarked(t, s, machine.Mark{ClusterID: ourID, Cluster: "prod", Name: first, Address: host(20)}), "10.20.0.20", "10.20.0.10")
+			vm := reports(s, addMarked(t, s, machine.Mark{ClusterID: ourID, Cluster: "prod", Name: first, Address: host(20)}),
+				"10.20.0.20", "10.20.0.10")
 			join(t, s, first)
 			s.Rename(vm.Self, "renamed")
 			s.AddVM("backup", object.OptionValueList(vm.Config.ExtraConfig).StringMap()).Network = vm.Network
@@ -137,7 +140,8 @@ func TestWhatNeighboursHold(t *testing.T) {
 			s.Rename(vm.Self, "restored")
 		}, ""},
 		"a running copy of our own": {same, func(s *server) {
-			s.Rename(reports(s, addMarked(t, s, machine.Mark{ClusterID: ourID, Cluster: "prod", Name: first, Address: host(20)}), "10.20.0.20").Self, "copy")
+			s.Rename(reports(s, addMarked(t, s, machine.Mark{ClusterID: ourID, Cluster: "prod", Name: first, Address: host(20)}),
+				"10.20.0.20").Self, "copy")
 		}, `map[10.20.0.20:the VM "copy"]`},
 		"a shared balancer": {external(7443), func(s *server) {
 			reports(s, s.AddVM("balancer", nil), "10.20.0.10")
@@ -160,7 +164,8 @@ func TestWhatNeighboursHold(t *testing.T) {
 func TestOnlyTheVMsOnTheClustersPortGroupsAreReadAndAllAtOnce(t *testing.T) {
 	s := vcentertest.New(t)
 	for i := range 12 {
-		if vm := reports(s, s.AddVM(fmt.Sprint("vm", i), nil), "10.9.0.1"); i >= 3 {
+		vm := reports(s, s.AddVM(fmt.Sprint("vm", i), nil), "10.9.0.1")
+		if i >= 3 {
 			vm.Network[0] = s.Uplinks
 		}
 	}
@@ -182,7 +187,8 @@ func TestAConflictThatExistsIsAWarning(t *testing.T) {
 	reports(s, s.AddVM("db", nil), "10.20.0.20", "10.20.0.10", "10.20.0.30")
 	request := initializing(t)
 	request.Surroundings = surroundings(t, s, request)
-	wantWarning(t, preflight(t, s, request), first+` shares 10.20.0.20 with the VM "db"`, "10.20.0.10 is also held", `others hold: 10.20.0.30 (the VM "db")`)
+	wantWarning(t, preflight(t, s, request), first+` shares 10.20.0.20 with the VM "db"`,
+		"10.20.0.10 is also held", `others hold: 10.20.0.30 (the VM "db")`)
 }
 
 func TestAnUnreadableVMOfAClusterWithALongerNameStopsNothing(t *testing.T) {

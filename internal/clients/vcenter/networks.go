@@ -20,8 +20,8 @@ const (
 	removeAdapter = "remove the adapter from the image, since each VM gets its own"
 )
 
-// findSwitches checks the part's distributed port groups. The plugin reads the switch to make an adapter.
-func (p *part) findSwitches(ctx context.Context) error {
+// findSwitches checks the zone pool's distributed port groups. The plugin reads their switch to make an adapter.
+func (p *zonePool) findSwitches(ctx context.Context) error {
 	for i, network := range p.networks {
 		if network == nil || network.ref.Type != portGroupType {
 			continue
@@ -31,7 +31,8 @@ func (p *part) findSwitches(ctx context.Context) error {
 		case err != nil:
 			return err
 		case uplink:
-			p.problems(p.strict).Add(p.networkField(i), network.name+" holds a switch's uplinks, and takes no VM", "name a port group for VMs")
+			p.problems(p.strict).Add(p.networkField(i),
+				network.name+" holds a switch's uplinks, and takes no VM", "name a port group for VMs")
 		case owner == nil:
 			p.problems(p.strict).Add(p.networkField(i), "this account cannot see the distributed switch of "+network.path,
 				"give it Read-only on the switch; `slipway doctor` names that to an administrator")
@@ -53,8 +54,8 @@ func (p *preflight) readPortGroup(ctx context.Context, group *entity) (owner *en
 	return owner, isSet(found.Config.Uplink), nil
 }
 
-// checkAdapters looks at the image's own. A clone has them at first, and the plugin reads each before it removes it.
-func (p *part) checkAdapters(ctx context.Context) (err error) {
+// checkAdapters checks the image's own network adapters. A clone starts with them, and the plugin reads each before it removes it.
+func (p *zonePool) checkAdapters(ctx context.Context) (err error) {
 	for _, backing := range p.image.adapters {
 		var network *entity
 		switch backing := backing.(type) {
@@ -73,23 +74,26 @@ func (p *part) checkAdapters(ctx context.Context) (err error) {
 		p.need(network, assignNetwork)
 	}
 	if len(p.image.Networks) > len(p.networks) {
-		p.warn(fmt.Sprintf("%s: names the networks %q, which are more than the pool has; vCenter chooses one for the rest, which the account may not be allowed",
+		p.warn(fmt.Sprintf("%s: names the networks %q, which are more than the pool has; "+
+			"vCenter chooses one for the rest, which the account may not be allowed",
 			p.field(p.pool.Image.Setting()), p.image.Networks))
 	}
 	return nil
 }
 
-func (p *part) lacksNetwork(name string) {
-	p.fail(p.pool.Image.Setting(), fmt.Sprintf("has an adapter on the network %q, which is not in %s%s", name, p.datacenter.path, orHidden), removeAdapter)
+func (p *zonePool) lacksNetwork(name string) {
+	p.fail(p.pool.Image.Setting(),
+		fmt.Sprintf("has an adapter on the network %q, which is not in %s%s", name, p.datacenter.path, orHidden), removeAdapter)
 }
 
 // findStandardNetwork goes by the name, as the host of a clone does.
-func (p *part) findStandardNetwork(name string) *entity {
+func (p *zonePool) findStandardNetwork(name string) *entity {
 	for _, network := range p.inventory.list(networks, p.datacenter) {
 		if network.ref.Type == "Network" && (network.name == name || network.name == unescape.Replace(name)) {
-			p.keepHosts(p.field(p.pool.Image.Setting()), "has the network "+network.name+", on which the image has an adapter", removeAdapter, func(h host) bool {
-				return slices.Contains(h.Network, network.ref)
-			})
+			p.keepHosts(p.field(p.pool.Image.Setting()),
+				"has the network "+network.name+", on which the image has an adapter", removeAdapter, func(h host) bool {
+					return slices.Contains(h.Network, network.ref)
+				})
 			return network
 		}
 	}
@@ -97,7 +101,7 @@ func (p *part) findStandardNetwork(name string) *entity {
 	return nil
 }
 
-func (p *part) findOpaqueNetwork(ctx context.Context, id string) (*entity, error) {
+func (p *zonePool) findOpaqueNetwork(ctx context.Context, id string) (*entity, error) {
 	all, err := retrieveAll(ctx, p.client, []string{"OpaqueNetwork"}, []string{"summary"})
 	if err != nil {
 		return nil, err
@@ -112,7 +116,7 @@ func (p *part) findOpaqueNetwork(ctx context.Context, id string) (*entity, error
 }
 
 // findPortGroup asks as the plugin does, which passes over a port group that is gone but not one that is hidden.
-func (p *part) findPortGroup(ctx context.Context, port types.DistributedVirtualSwitchPortConnection) (*entity, error) {
+func (p *zonePool) findPortGroup(ctx context.Context, port types.DistributedVirtualSwitchPortConnection) (*entity, error) {
 	answer, err := methods.DVSManagerLookupDvPortGroup(ctx, p.client, &types.DVSManagerLookupDvPortGroup{
 		This: *p.client.ServiceContent.DvSwitchManager, SwitchUuid: port.SwitchUuid, PortgroupKey: port.PortgroupKey,
 	})
@@ -126,7 +130,8 @@ func (p *part) findPortGroup(ctx context.Context, port types.DistributedVirtualS
 		return nil, err
 	}
 	if group == nil {
-		p.fail(p.pool.Image.Setting(), "has an adapter on the port group "+port.PortgroupKey+", which this account cannot see", removeAdapter+", or "+askAdministrator)
+		p.fail(p.pool.Image.Setting(), "has an adapter on the port group "+port.PortgroupKey+", which this account cannot see",
+			removeAdapter+", or "+askAdministrator)
 		return nil, nil
 	}
 	owner, _, err := p.readPortGroup(ctx, group)

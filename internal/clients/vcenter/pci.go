@@ -13,15 +13,15 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// device is one that a host can pass through.
+// device is a PCI device that a host can pass through.
 type device struct {
 	address, model string
-	// holders are the VMs that have it, running or not. A stranger's name is zero.
+	// holders are the VMs that have it, running or not. The name is zero for a VM that is not the cluster's.
 	holders []machine.Name
 }
 
-// claim takes one device of each model for an arrival, or none.
-func (s *hostChooser) claim(ctx context.Context, h host, models []string, newVM NewVM) (addresses []string, enough bool, err error) {
+// claimDevices reserves one device of each model for a new VM, or none if the host has too few.
+func (s *hostChooser) claimDevices(ctx context.Context, h host, models []string, newVM NewVM) (addresses []string, enough bool, err error) {
 	if len(models) == 0 {
 		return nil, true, nil
 	}
@@ -41,12 +41,13 @@ func (s *hostChooser) claim(ctx context.Context, h host, models []string, newVM 
 		taken = append(taken, devices[i])
 	}
 	for _, d := range taken {
-		d.holders, addresses = []machine.Name{newVM.Name}, append(addresses, d.address)
+		d.holders = []machine.Name{newVM.Name}
+		addresses = append(addresses, d.address)
 	}
 	return addresses, true, nil
 }
 
-// goesBefore tells whether a VM is destroyed by the time that an arrival is made.
+// goesBefore tells whether a VM is destroyed before a new one is made.
 func (s *hostChooser) goesBefore(vm machine.Name, newVM NewVM) bool {
 	if slices.Contains(newVM.Clear, vm.String()) {
 		return true
@@ -69,7 +70,7 @@ func (s *hostChooser) devicesOf(ctx context.Context, h host) ([]*device, error) 
 	var vms []mo.VirtualMachine
 	if len(found.Vm) > 0 {
 		if err := collector.Retrieve(ctx, found.Vm, []string{"config.hardware.device"}, &vms); isGone(err) {
-			return nil, errUnsettled
+			return nil, errTryAgain
 		} else if err != nil {
 			return nil, err
 		}

@@ -22,8 +22,8 @@ func clusterConfig(s *server) *types.ClusterConfigInfoEx {
 
 func distinctHosts(site machine.Site) int {
 	hosts := map[string]bool{}
-	for _, hostPlacement := range site.HostPlacements {
-		hosts[hostPlacement.HostID] = true
+	for _, placement := range site.HostPlacements {
+		hosts[placement.HostID] = true
 	}
 	return len(hosts)
 }
@@ -45,7 +45,8 @@ func TestHostsAreChosenUnlessDRSWillDo(t *testing.T) {
 			c.edit(s)
 			report := preflight(t, s, initializing(t))
 			wantWarning(t, report, c.warning)
-			if distinctHosts(report.Sites["cp"]) != c.controlPlanes || distinctHosts(report.Sites["general"]) != c.workers || c.warning == "" && report.Warnings != nil {
+			if distinctHosts(report.Sites["cp"]) != c.controlPlanes ||
+				distinctHosts(report.Sites["general"]) != c.workers || c.warning == "" && report.Warnings != nil {
 				t.Errorf("got %+v and %q", report.Sites, report.Warnings)
 			}
 		})
@@ -55,7 +56,8 @@ func TestHostsAreChosenUnlessDRSWillDo(t *testing.T) {
 func TestMoreControlPlanesThanHostsGetNoRule(t *testing.T) {
 	five := func(c *spec.Cluster) { c.ControlPlane.Replicas = new(5) }
 	wantWarning(t, preflight(t, vcentertest.New(t), initializing(t, five)), "there are 5 of them and fewer hosts")
-	if report := preflight(t, vcentertest.New(t), initializing(t, five, func(c *spec.Cluster) { c.ControlPlane.AntiAffinity = new(false) })); report.Warnings != nil {
+	if report := preflight(t, vcentertest.New(t),
+		initializing(t, five, func(c *spec.Cluster) { c.ControlPlane.AntiAffinity = new(false) })); report.Warnings != nil {
 		t.Errorf("got %q", report.Warnings)
 	}
 }
@@ -79,10 +81,10 @@ func settle(t *testing.T, s *server, pool string, edits ...func(*spec.Cluster)) 
 func TestASuccessorTakesAHostThatNoOtherSlotHas(t *testing.T) {
 	s := vcentertest.New(t)
 	vms, roll := settle(t, s, "cp")
-	seats := preflight(t, s, roll).Sites["cp"].HostPlacements
+	placements := preflight(t, s, roll).Sites["cp"].HostPlacements
 	for i, vm := range vms {
-		if hostPlacement := seats[named("cp", i, 2).String()]; hostPlacement.HostID != vm.Runtime.Host.Value {
-			t.Errorf("slot %d moves from %s to %+v", i, vm.Runtime.Host.Value, hostPlacement)
+		if placement := placements[named("cp", i, 2).String()]; placement.HostID != vm.Runtime.Host.Value {
+			t.Errorf("slot %d moves from %s to %+v", i, vm.Runtime.Host.Value, placement)
 		}
 	}
 }
@@ -91,34 +93,41 @@ func TestADeviceGoesToOneVMAtATime(t *testing.T) {
 	const address = "0000:3b:00.0"
 	s := vcentertest.New(t)
 	eachHost(s, func(h *simulator.HostSystem) {
-		h.Hardware.PciDevice = []types.HostPciDevice{{Id: address, VendorId: -0x7f7a, DeviceId: 0x20b5}, {Id: "not enabled", VendorId: -0x7f7a, DeviceId: 0x20b5}}
-		h.Config.PciPassthruInfo = []types.BaseHostPciPassthruInfo{&types.HostPciPassthruInfo{Id: address, PassthruActive: true}, &types.HostPciPassthruInfo{Id: "not enabled"}}
+		h.Hardware.PciDevice = []types.HostPciDevice{
+			{Id: address, VendorId: -0x7f7a, DeviceId: 0x20b5}, {Id: "not enabled", VendorId: -0x7f7a, DeviceId: 0x20b5},
+		}
+		h.Config.PciPassthruInfo = []types.BaseHostPciPassthruInfo{
+			&types.HostPciPassthruInfo{Id: address, PassthruActive: true}, &types.HostPciPassthruInfo{Id: "not enabled"},
+		}
 	})
 	gpus := func(n int) func(*spec.Cluster) {
 		return general(func(p *spec.WorkerPool) { p.PCIDevices, p.Replicas = []string{"8086:20B5"}, &n })
 	}
-	wantSeats := func(request vcenter.Request) {
+	wantPlacements := func(request vcenter.Request) {
 		t.Helper()
 		report := preflight(t, s, request)
 		must.Succeed(t, report.Problems.Err())
-		if site := report.Sites["general"]; distinctHosts(site) != 3 || !slices.Equal(slices.Collect(maps.Values(site.HostPlacements))[0].Devices, []string{address}) {
+		if site := report.Sites["general"]; distinctHosts(site) != 3 ||
+			!slices.Equal(slices.Collect(maps.Values(site.HostPlacements))[0].Devices, []string{address}) {
 			t.Errorf("got %+v", site.HostPlacements)
 		}
 	}
-	wantSeats(initializing(t, gpus(3)))
+	wantPlacements(initializing(t, gpus(3)))
 	wantFields(t, preflight(t, s, initializing(t, gpus(4))).Problems, "workerPools.general.pciDevices")
 
 	vms, roll := settle(t, s, "general", gpus(3))
 	for _, vm := range vms {
 		vm.Config.Hardware.Device = append(vm.Config.Hardware.Device,
-			&types.VirtualPCIPassthrough{VirtualDevice: types.VirtualDevice{Backing: &types.VirtualPCIPassthroughDeviceBackingInfo{Id: address}}})
+			&types.VirtualPCIPassthrough{
+				VirtualDevice: types.VirtualDevice{Backing: &types.VirtualPCIPassthroughDeviceBackingInfo{Id: address}},
+			})
 	}
 	must.Fail(t, preflight(t, s, roll).Problems, "set maxSurge to 0")
 	// The first frees its device beforehand, and each of the others then has that of an earlier slot or its own.
 	for i := range roll.NewVMs {
 		roll.NewVMs[i].Clear = []string{named("general", i, 1).String()}
 	}
-	wantSeats(roll)
+	wantPlacements(roll)
 }
 
 func TestARuleFollowsItsVMs(t *testing.T) {
@@ -140,7 +149,8 @@ func TestARuleFollowsItsVMs(t *testing.T) {
 				have = append(have, machine.VM{Ref: ref.Value})
 			}
 		}
-		if changed != change || clusterConfig(s).Rule[0] != foreign || !slices.EqualFunc(have, members, func(a, b machine.VM) bool { return a.Ref == b.Ref }) {
+		if changed != change || clusterConfig(s).Rule[0] != foreign ||
+			!slices.EqualFunc(have, members, func(a, b machine.VM) bool { return a.Ref == b.Ref }) {
 			t.Fatalf("changed = %t, and the rules hold %v", changed, have)
 		}
 	}
@@ -160,9 +170,11 @@ func TestARuleFollowsItsVMs(t *testing.T) {
 func TestTagsAndAPolicyAreResolvedAndTagsChangeInPlace(t *testing.T) {
 	s := vcentertest.New(t)
 	session := admin.Login(t, s.Settings)
-	owners, backup := session.AddTags("owner", "VirtualMachine", "platform", "it's ours"), session.AddTags("backup", "VirtualMachine", "daily")
+	owners := session.AddTags("owner", "VirtualMachine", "platform", "it's ours")
+	backup := session.AddTags("backup", "VirtualMachine", "daily")
 	site, problems := resolve(t, s, func(c *spec.Cluster) {
-		c.Placement.Tags, c.Placement.StoragePolicy = map[string]string{"owner": "it's ours"}, "vSAN Default Storage Policy"
+		c.Placement.Tags = map[string]string{"owner": "it's ours"}
+		c.Placement.StoragePolicy = "vSAN Default Storage Policy"
 	})
 	if problems != nil || !slices.Equal(site.TagIDs, owners[1:]) || site.StoragePolicyID == "" {
 		t.Fatalf("got %+v and %v", site, problems)

@@ -24,8 +24,8 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// Pulumi's vSphere plugin takes no CA and no thumbprint, only the system's authorities. Where those are files, Go adds
-// the directories that a variable names, and accepts a server's own certificate among them.
+// Pulumi's vSphere plugin takes no CA and no thumbprint, and trusts only the system's authorities. Where those are
+// files, Go also reads the directories in SSL_CERT_DIR, and accepts a server's own certificate there.
 const (
 	trustVariable = "SSL_CERT_DIR"
 	trustFolder   = "trust"
@@ -33,20 +33,20 @@ const (
 	systemDirectories = "/etc/ssl/certs:/etc/pki/tls/certs"
 )
 
-// TrustBelow returns the variable with which the processes of a run trust what PreparePlugin puts below a directory,
-// beside all that they trust already.
+// TrustBelow returns the environment variable that makes a run's processes also trust what PreparePlugin puts below a directory.
 func TrustBelow(dir string) string {
-	return trustVariable + "=" + filepath.Join(dir, home.Directory, trustFolder) + string(filepath.ListSeparator) + cmp.Or(os.Getenv(trustVariable), systemDirectories)
+	return trustVariable + "=" + filepath.Join(dir, home.Directory, trustFolder) +
+		string(filepath.ListSeparator) + cmp.Or(os.Getenv(trustVariable), systemDirectories)
 }
 
-// PreparePlugin has the vSphere plugin recognise vCenter as the settings do, or says what it would take. It sends no
-// credential. It must come before this process first uses the system's authorities, which are read once.
+// PreparePlugin makes the vSphere plugin trust vCenter as the settings do, or says what the user must do for that. It sends no
+// credential. It must run before this process first uses the system's authorities, which are read only once.
 func PreparePlugin(ctx context.Context, settings spec.VCenter) error {
 	if settings.Insecure || settings.Trust == (spec.Trust{}) {
 		return nil
 	}
 	// With no authority at all, the failure shows the certificate.
-	shown, isShown := errors.AsType[*tls.CertificateVerificationError](greet(ctx, settings.Server, x509.NewCertPool()))
+	shown, isShown := errors.AsType[*tls.CertificateVerificationError](handshake(ctx, settings.Server, x509.NewCertPool()))
 	if !isShown || !recognises(settings.Trust, shown.UnverifiedCertificates) {
 		// Slipway's own login says what is wrong, and the plugin verifies in any case.
 		return nil
@@ -63,18 +63,19 @@ func PreparePlugin(ctx context.Context, settings spec.VCenter) error {
 			return err
 		}
 	}
-	failure, refused := errors.AsType[*tls.CertificateVerificationError](greet(ctx, settings.Server, nil))
+	failure, refused := errors.AsType[*tls.CertificateVerificationError](handshake(ctx, settings.Server, nil))
 	if !refused {
 		return nil
 	}
-	if problem, lasting := flawOf(certificate, settings); lasting {
+	if problem, lasting := certificateFlaw(certificate, settings); lasting {
 		return problem
 	}
 	remedy, err := trustRemedy(runtime.GOOS, func() (string, error) { return home.Write(content, trustFolder, name) })
 	return cmp.Or[error](err, spec.Problem{
-		Field:   "vcenter",
-		Message: "the vSphere plugin takes no CA and no thumbprint, and cannot verify vCenter with this machine's authorities (" + failure.Err.Error() + ")",
-		Remedy:  remedy,
+		Field: "vcenter",
+		Message: "the vSphere plugin takes no CA and no thumbprint, and cannot verify vCenter with this machine's authorities (" +
+			failure.Err.Error() + ")",
+		Remedy: remedy,
 	})
 }
 
@@ -82,8 +83,8 @@ func isTrustDirectory(dir string) bool {
 	return strings.HasSuffix(filepath.Clean(dir), filepath.Join(home.Directory, trustFolder))
 }
 
-// greet connects as the plugin would, through the same proxy. Nil roots are the system's.
-func greet(ctx context.Context, server string, roots *x509.CertPool) error {
+// handshake connects as the plugin would, through the same proxy. Nil roots are the system's.
+func handshake(ctx context.Context, server string, roots *x509.CertPool) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	transport := newTransport(spec.VCenter{Server: server})
@@ -93,7 +94,7 @@ func greet(ctx context.Context, server string, roots *x509.CertPool) error {
 	return err
 }
 
-// recognises leaves the server's name to the connection that follows.
+// recognises checks a chain against the CA or the thumbprint. The connection that follows checks the server's name.
 func recognises(trust spec.Trust, chain []*x509.Certificate) bool {
 	if trust.CA == "" {
 		long, short := sha256.Sum256(chain[0].Raw), sha1.Sum(chain[0].Raw)
@@ -108,8 +109,9 @@ func recognises(trust spec.Trust, chain []*x509.Certificate) bool {
 	return err == nil
 }
 
-// flawOf finds what no trust would mend. A thumbprint alone overlooks a wrong name and an expiry.
-func flawOf(certificate *x509.Certificate, settings spec.VCenter) (spec.Problem, bool) {
+// certificateFlaw finds a wrong name or an expiry. A thumbprint overlooks both, but the plugin would refuse them
+// even for a trusted certificate.
+func certificateFlaw(certificate *x509.Certificate, settings spec.VCenter) (spec.Problem, bool) {
 	options := x509.VerifyOptions{Roots: x509.NewCertPool(), DNSName: spec.HostOf(settings.Server)}
 	options.Roots.AddCert(certificate)
 	_, err := certificate.Verify(options)
@@ -134,7 +136,8 @@ func flawOf(certificate *x509.Certificate, settings spec.VCenter) (spec.Problem,
 func trustRemedy(system string, save func() (file string, err error)) (string, error) {
 	command := map[string]string{"darwin": "security add-trusted-cert -p ssl", "windows": "certutil -user -addstore Root"}[system]
 	if command == "" {
-		const step = "run `export %[1]s=\"$HOME/%[2]s/%[3]s:${%[1]s:-%[4]s}\"`, and Slipway keeps vCenter's certificate there; or use the slipway command, which does so itself"
+		const step = "run `export %[1]s=\"$HOME/%[2]s/%[3]s:${%[1]s:-%[4]s}\"`, " +
+			"and Slipway keeps vCenter's certificate there; or use the slipway command, which does so itself"
 		return fmt.Sprintf(step, trustVariable, home.Directory, trustFolder, systemDirectories), nil
 	}
 	file, err := save()

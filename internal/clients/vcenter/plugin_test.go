@@ -53,11 +53,14 @@ func TestThePluginIsGivenOnlyWhatTheSettingsRecognise(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			settings, logins := s.Settings, len(s.Calls("Login"))
-			settings.Trust, settings.Insecure, settings.Server = c.trust, false, strings.Replace(settings.Server, "127.0.0.1", c.host, 1)
+			settings.Trust = c.trust
+			settings.Insecure = false
+			settings.Server = strings.Replace(settings.Server, "127.0.0.1", c.host, 1)
 			text, err := json.Marshal(settings)
 			must.Succeed(t, err)
 			child := exec.CommandContext(deadline(t), os.Args[0], "-test.run=^TestThePluginIsGivenOnlyWhatTheSettingsRecognise$")
-			if child.Env = []string{settingsVariable + "=" + string(text)}; c.hasDirectory {
+			child.Env = []string{settingsVariable + "=" + string(text)}
+			if c.hasDirectory {
 				child.Env = append(child.Env, vcenter.TrustBelow(t.TempDir()))
 			}
 			said, err := child.CombinedOutput()

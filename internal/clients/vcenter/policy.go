@@ -10,7 +10,7 @@ import (
 )
 
 // findPolicy resolves the storage policy.
-func (p *part) findPolicy(ctx context.Context) error {
+func (p *zonePool) findPolicy(ctx context.Context) error {
 	name := p.pool.Placement.StoragePolicy
 	if name == "" || !p.client.IsVC() {
 		return nil

@@ -16,13 +16,13 @@ import (
 // Request is what an update is about to do.
 type Request struct {
 	Cluster spec.Cluster
-	// ID is the cluster's. It is empty while the cluster has none.
+	// ID is the cluster's ID, or empty while it has none.
 	ID string
 	// NewVMs are the VMs that it makes, and VMRefs those that are there.
 	NewVMs []NewVM
 	VMRefs []VMRef
-	// Known has the last sites. Where one of them gets no new VM, a problem is only a warning, and the image is
-	// not looked for. So a cluster can be scaled in, or mended elsewhere, whatever has been renamed or deleted.
+	// Known has the last plan's sites. For a zone pool that gets no new VM, a problem is only a warning, and the image is not
+	// looked for. So a cluster can be scaled in, or repaired elsewhere, whatever has been renamed or deleted.
 	Known map[string]machine.Site
 	// Shapes are those of the plan that Known belongs to.
 	Shapes map[string]machine.Shape
@@ -33,7 +33,7 @@ type Request struct {
 // NewVM is a VM that does not exist yet.
 type NewVM struct {
 	Name machine.Name
-	// Clear names the VMs that go before it is made, and After the slots of its pool that are renewed by then.
+	// Clear names the VMs that are retired before it is made, and After the slots of its pool that have been replaced by then.
 	Clear []string
 	After []int
 }
@@ -53,10 +53,12 @@ type Report struct {
 func (c *Client) Preflight(ctx context.Context, request Request) (report Report, err error) {
 	seen := request.Surroundings.inventory
 	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) (err error) {
-		// Only another attempt reads it again.
+		// The first attempt reuses the inventory that the plan was made with.
 		inv := seen
-		if seen = nil; inv == nil {
-			if inv, err = readInventory(ctx, client); err != nil {
+		seen = nil
+		if inv == nil {
+			inv, err = readInventory(ctx, client)
+			if err != nil {
 				return err
 			}
 		}
@@ -84,90 +86,61 @@ type preflight struct {
 	inventory inventory
 	// root and global take permissions, and are in no listing.
 	root, global *entity
-	parts        []*part
+	zonePools    []*zonePool
 	needs        []need
-	// These spare a second look at what pools share.
+	// These cache what several pools share.
 	computes   map[*entity]*compute
 	images     map[string]image
 	categories []tags.Category
 	tags       map[string][]tags.Tag
-	// doubts are the problems of parts that get no VM.
-	doubts spec.Problems
-}
-
-// part is a pool, or its share of one failure domain. An object that cannot be found is nil.
-type part struct {
-	*preflight
-	pool   spec.Pool
-	newVMs []NewVM
-	// strict is set if VMs are made here.
-	strict bool
-	site   machine.Site
-
-	datacenter, resourcePool, datastore, folder *entity
-	networks                                    []*entity
-	image                                       image
-	compute                                     *compute
-	// hosts are those that can run its VMs now.
-	hosts []host
-	// migrates is set if the plugin may have to take a VM back to its seat from where DRS started it.
-	migrates bool
+	// nonFatal are the problems of zone pools that get no new VM. They are reported as warnings.
+	nonFatal spec.Problems
 }
 
 func (p *preflight) run(ctx context.Context) error {
-	p.divide()
-	for _, part := range p.parts {
+	p.listZonePools()
+	for _, zonePool := range p.zonePools {
 		for _, step := range []func(context.Context) error{
-			part.locate, part.findSwitches, part.findImage, part.findHosts, part.checkAdapters, part.findPolicy, part.findTags,
+			zonePool.locate, zonePool.findSwitches, zonePool.findImage, zonePool.findHosts,
+			zonePool.checkAdapters, zonePool.findPolicy, zonePool.findTags,
 		} {
-			if err := p.noteDenial(part.strict, step(ctx)); err != nil {
+			if err := p.noteDenial(zonePool.strict, step(ctx)); err != nil {
 				return err
 			}
 		}
-		part.checkImage()
-		part.planStaging()
+		zonePool.checkImage()
+		zonePool.planStaging()
 	}
 	p.checkRelease()
 	p.warnOfNeighbours()
-	for _, step := range []func(context.Context) error{p.checkStandalone, p.hostPlacement, p.checkRoom, p.checkPrivileges} {
+	for _, step := range []func(context.Context) error{p.checkStandalone, p.chooseHosts, p.checkDatastoreSpace, p.checkPrivileges} {
 		if err := p.noteDenial(p.makesVMs(), step(ctx)); err != nil {
 			return err
 		}
 	}
-	for _, part := range p.parts {
-		site := part.site
-		if !part.strict {
-			site = p.Known[part.pool.Key()]
-			site.TagIDs, site.HostPlacements = part.site.TagIDs, nil
+	for _, zonePool := range p.zonePools {
+		site := zonePool.site
+		if !zonePool.strict {
+			site = p.Known[zonePool.pool.Key()]
+			site.TagIDs = zonePool.site.TagIDs
+			site.HostPlacements = nil
 		}
-		site.Aliases = p.Surroundings.aliases[part.pool.Key()]
-		p.Sites[part.pool.Key()] = site
+		site.Aliases = p.Surroundings.aliases[zonePool.pool.Key()]
+		p.Sites[zonePool.pool.Key()] = site
 	}
-	for _, doubt := range p.doubts {
-		if !slices.Contains(p.Problems, doubt) {
-			p.warn(doubt.Error())
+	for _, problem := range p.nonFatal {
+		if !slices.Contains(p.Problems, problem) {
+			p.warn(problem.Error())
 		}
 	}
 	return nil
 }
 
-func (p *preflight) divide() {
-	for _, pool := range p.Cluster.ZonePools() {
-		slots := pool.Slots()
-		newVMs := slices.DeleteFunc(slices.Clone(p.NewVMs), func(a NewVM) bool {
-			return a.Name.Pool != pool.Name || !slices.Contains(slots, a.Name.Index)
-		})
-		if _, known := p.Known[pool.Key()]; len(slots) > 0 {
-			p.parts = append(p.parts, &part{preflight: p, pool: pool, newVMs: newVMs, strict: !known || len(newVMs) > 0})
-		}
-	}
-}
-
 func (p *preflight) makesVMs() bool {
-	return slices.ContainsFunc(p.parts, func(part *part) bool { return part.strict })
+	return slices.ContainsFunc(p.zonePools, func(zonePool *zonePool) bool { return zonePool.strict })
 }
 
-// oldestRelease is the first that the vSphere plugin supports.
+// oldestRelease is the oldest vSphere that the plugin supports.
 const oldestRelease = 8
 
 func (p *preflight) checkRelease() {
@@ -188,12 +161,5 @@ func (p *preflight) problems(strict bool) *spec.Problems {
 	if strict {
 		return &p.Problems
 	}
-	return &p.doubts
-}
-
-// field names the pool's own setting only where it has one, so that a shared mistake is reported once.
-func (p *part) field(setting string) string { return p.Cluster.FieldOf(p.pool, setting) }
-
-func (p *part) fail(setting, message, remedy string) {
-	p.problems(p.strict).Add(p.field(setting), message, remedy)
+	return &p.nonFatal
 }

@@ -80,33 +80,47 @@ func TestEachFailureOfThePreflight(t *testing.T) {
 		}
 	}
 	wantFailures(t, vcentertest.New, func(*spec.Cluster) {}, map[string]failure{
-		"datacenter":    {set(func(c *spec.Cluster) { c.Placement.Datacenter = "dc2" }), "placement.datacenter", `did you mean "dc1"?`},
-		"resource pool": {set(func(c *spec.Cluster) { c.Placement.ResourcePool = "kube" }), "placement.resourcePool", `no resource pool "kube" in /dc1/host/rack1`},
-		"extra network": {set(general(func(p *spec.WorkerPool) { p.ExtraNetworks = []spec.ExtraNetwork{{Name: "aps"}} })), "workerPools.general.extraNetworks[0].name", `mean "apps"`},
+		"datacenter": {set(func(c *spec.Cluster) { c.Placement.Datacenter = "dc2" }), "placement.datacenter", `did you mean "dc1"?`},
+		"resource pool": {set(func(c *spec.Cluster) { c.Placement.ResourcePool = "kube" }),
+			"placement.resourcePool", `no resource pool "kube" in /dc1/host/rack1`},
+		"extra network": {set(general(func(p *spec.WorkerPool) { p.ExtraNetworks = []spec.ExtraNetwork{{Name: "aps"}} })),
+			"workerPools.general.extraNetworks[0].name", `mean "apps"`},
 		"failure domain": {set(func(c *spec.Cluster) {
 			c.FailureDomains = []spec.FailureDomain{{Name: "a"}, {Name: "b", Placement: spec.Placement{Cluster: "rack2"}}}
 		}), "failureDomains[1].placement.cluster", `mean "rack1"`},
-		"storage policy":  {set(func(c *spec.Cluster) { c.Placement.StoragePolicy = "vSAN Default Storage Polcy" }), "placement.storagePolicy", `mean "vSAN Default Storage Policy"`},
+		"storage policy": {set(func(c *spec.Cluster) { c.Placement.StoragePolicy = "vSAN Default Storage Polcy" }),
+			"placement.storagePolicy", `mean "vSAN Default Storage Policy"`},
 		"tag category":    {tag("VirtualMachine", "ownr", "platform"), "placement.tags", `no tag category "ownr"`},
 		"tag":             {tag("VirtualMachine", "owner", "platfrom"), "placement.tags", `mean "platform"`},
 		"tag not for VMs": {tag("Datastore", "owner", "platform"), "placement.tags", "is not for VMs"},
 
-		"hosts in maintenance":  {site(func(s *server) { eachHost(s, func(h *simulator.HostSystem) { h.Runtime.InMaintenanceMode = true }) }), "placement.cluster", "out of maintenance"},
-		"datastore not mounted": {site(func(s *server) { eachHost(s, func(h *simulator.HostSystem) { h.Datastore = nil }) }), "placement.datastore", "no usable host of /dc1/host/rack1 has the datastore ds1"},
-		"network not connected": {site(func(s *server) { eachHost(s, func(h *simulator.HostSystem) { h.Network = nil }) }), "network.name", "has the network apps"},
+		"hosts in maintenance": {site(func(s *server) {
+			eachHost(s, func(h *simulator.HostSystem) { h.Runtime.InMaintenanceMode = true })
+		}), "placement.cluster", "out of maintenance"},
+		"datastore not mounted": {site(func(s *server) { eachHost(s, func(h *simulator.HostSystem) { h.Datastore = nil }) }),
+			"placement.datastore", "no usable host of /dc1/host/rack1 has the datastore ds1"},
+		"network not connected": {site(func(s *server) { eachHost(s, func(h *simulator.HostSystem) { h.Network = nil }) }),
+			"network.name", "has the network apps"},
 		"uplinks": {func(_ *testing.T, s *server, c *spec.Cluster) {
 			eachHost(s, func(h *simulator.HostSystem) { h.Network = append(h.Network, s.Uplinks) })
 			c.Network.Name = s.Uplinks.Value
 		}, "network.name", "holds a switch's uplinks"},
-		"hidden switch":       {site(func(s *server) { s.Hide(s.Switch) }), "network.name", "cannot see the distributed switch of /dc1/network/apps"},
-		"hidden hosts":        {site(func(s *server) { s.Hide(s.Hosts[0].Self, s.Hosts[1].Self, s.Hosts[2].Self) }), "placement.cluster", "has no host, or this account cannot see it"},
-		"hidden datastore":    {site(func(s *server) { s.Hide(s.Datastore) }), "placement.datastore", `no datastore "ds1" in /dc1, or this account cannot see it`},
-		"hidden ancestor":     {site(func(s *server) { s.Hide(*datastoreOf(s).Parent) }), "placement.datastore", "but not all that is above it"},
-		"unreadable template": {site(func(s *server) { s.Hide(s.Template.Self); s.Rewrite(nil) }), "vsphere:user", "lacks System.Read on /dc1/vm/kubernetes/ubuntu"},
-		"datastore down":      {site(func(s *server) { datastoreOf(s).Summary.Accessible = false }), "placement.datastore", "inaccessible"},
-		"datastore full":      {site(func(s *server) { datastoreOf(s).Summary.FreeSpace = 3 << 30 }), "placement.datastore", "ds1 has 3Gi free, and the new VMs take"},
+		"hidden switch": {site(func(s *server) { s.Hide(s.Switch) }),
+			"network.name", "cannot see the distributed switch of /dc1/network/apps"},
+		"hidden hosts": {site(func(s *server) { s.Hide(s.Hosts[0].Self, s.Hosts[1].Self, s.Hosts[2].Self) }),
+			"placement.cluster", "has no host, or this account cannot see it"},
+		"hidden datastore": {site(func(s *server) { s.Hide(s.Datastore) }),
+			"placement.datastore", `no datastore "ds1" in /dc1, or this account cannot see it`},
+		"hidden ancestor": {site(func(s *server) { s.Hide(*datastoreOf(s).Parent) }),
+			"placement.datastore", "but not all that is above it"},
+		"unreadable template": {site(func(s *server) { s.Hide(s.Template.Self); s.Rewrite(nil) }),
+			"vsphere:user", "lacks System.Read on /dc1/vm/kubernetes/ubuntu"},
+		"datastore down": {site(func(s *server) { datastoreOf(s).Summary.Accessible = false }), "placement.datastore", "inaccessible"},
+		"datastore full": {site(func(s *server) { datastoreOf(s).Summary.FreeSpace = 3 << 30 }),
+			"placement.datastore", "ds1 has 3Gi free, and the new VMs take"},
 
-		"hardware too new": {site(func(s *server) { s.Template.Config.Version = "vmx-99" }), "image.template", "has hardware version 99, and /dc1/host/rack1 runs up to"},
+		"hardware too new": {site(func(s *server) { s.Template.Config.Version = "vmx-99" }),
+			"image.template", "has hardware version 99, and /dc1/host/rack1 runs up to"},
 		"hardware too old for CSI": {func(_ *testing.T, s *server, c *spec.Cluster) {
 			s.Template.Config.Version, c.CSI = "vmx-13", &spec.CSI{}
 		}, "image.template", "has hardware version 13, and csi needs 15"},
@@ -119,7 +133,8 @@ func TestEachFailureOfThePreflight(t *testing.T) {
 			linked(c)
 			s.Template.Config.Template = false
 		}, "image.linkedClone", "is a VM with 0"},
-		"no device": {set(general(func(p *spec.WorkerPool) { p.PCIDevices = []string{"10de:20b5"} })), "workerPools.general.pciDevices", "free and enabled for passthrough"},
+		"no device": {set(general(func(p *spec.WorkerPool) { p.PCIDevices = []string{"10de:20b5"} })),
+			"workerPools.general.pciDevices", "free and enabled for passthrough"},
 
 		"library":          {item("ovf", "", "Image/node"), "image.library", `mean "Images"`},
 		"library item":     {item("ovf", "", "Images/nod"), "image.library", `mean "node"`},
@@ -127,7 +142,9 @@ func TestEachFailureOfThePreflight(t *testing.T) {
 		"item with no OVF": {item("ovf", "", "Images/node"), "image.library", "holds no OVF descriptor"},
 		"item that may not be read": {func(t *testing.T, s *server, c *spec.Cluster) {
 			item("ovf", ovatest.Descriptor(), "Images/node")(t, s, c)
-			s.Mux.HandleFunc("/rest/com/vmware/content/library/item/download-session", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+			s.Mux.HandleFunc("/rest/com/vmware/content/library/item/download-session", func(w http.ResponseWriter, _ *http.Request) {
+				w.WriteHeader(http.StatusForbidden)
+			})
 		}, "image.library", "ContentLibrary.DownloadSession"},
 		"no OVA":                    {set(from(spec.Image{OVA: "absent.ova"})), "image.ova", "no such file"},
 		"not an OVA":                {set(from(spec.Image{OVA: "site.go"})), "image.ova", "is not an OVA"},
@@ -137,27 +154,40 @@ func TestEachFailureOfThePreflight(t *testing.T) {
 		"VMDK":                      {set(from(spec.Image{VMDK: vcentertest.VMDK})), "image.vmdk", "only on a standalone host"},
 
 		"privileges on the folder": {site(func(s *server) {
-			s.Deny(s.Folder, "VirtualMachine.Inventory.Delete", "VirtualMachine.Config.AdvancedConfig", "VirtualMachine.Provisioning.MarkAsTemplate")
-		}), "vsphere:user", "lacks VirtualMachine.Config.AdvancedConfig, VirtualMachine.Inventory.Delete on the VM folder /dc1/vm/kubernetes"},
-		"privilege on the pool":      {site(func(s *server) { s.Deny(s.Pool, "Resource.AssignVMToPool") }), "vsphere:user", "AssignVMToPool on the resource pool /dc1/host/rack1/Resources"},
-		"privilege on the datastore": {site(func(s *server) { s.Deny(s.Datastore, "Datastore.AllocateSpace") }), "vsphere:user", "AllocateSpace on the datastore /dc1/datastore/ds1"},
-		"privilege on the network":   {site(func(s *server) { s.Deny(s.Network, "Network.Assign") }), "vsphere:user", "Network.Assign on the network /dc1/network/apps"},
-		"privilege on the template":  {site(func(s *server) { s.Deny(s.Template.Self, "VirtualMachine.Provisioning.DeployTemplate") }), "vsphere:user", "DeployTemplate on the template"},
-		"privilege on vCenter":       {site(func(s *server) { s.Deny(s.Admin.ServiceContent.RootFolder, "StorageProfile.View") }), "vsphere:user", "StorageProfile.View on the vCenter /"},
+			s.Deny(s.Folder, "VirtualMachine.Inventory.Delete",
+				"VirtualMachine.Config.AdvancedConfig", "VirtualMachine.Provisioning.MarkAsTemplate")
+		}), "vsphere:user",
+			"lacks VirtualMachine.Config.AdvancedConfig, VirtualMachine.Inventory.Delete on the VM folder /dc1/vm/kubernetes"},
+		"privilege on the pool": {site(func(s *server) { s.Deny(s.Pool, "Resource.AssignVMToPool") }),
+			"vsphere:user", "AssignVMToPool on the resource pool /dc1/host/rack1/Resources"},
+		"privilege on the datastore": {site(func(s *server) { s.Deny(s.Datastore, "Datastore.AllocateSpace") }),
+			"vsphere:user", "AllocateSpace on the datastore /dc1/datastore/ds1"},
+		"privilege on the network": {site(func(s *server) { s.Deny(s.Network, "Network.Assign") }),
+			"vsphere:user", "Network.Assign on the network /dc1/network/apps"},
+		"privilege on the template": {site(func(s *server) { s.Deny(s.Template.Self, "VirtualMachine.Provisioning.DeployTemplate") }),
+			"vsphere:user", "DeployTemplate on the template"},
+		"privilege on vCenter": {site(func(s *server) { s.Deny(s.Admin.ServiceContent.RootFolder, "StorageProfile.View") }),
+			"vsphere:user", "StorageProfile.View on the vCenter /"},
 	})
 
 	wantFailures(t, vcentertest.NewHost, onHost(spec.Image{VMDK: vcentertest.VMDK}), map[string]failure{
-		"template on a host":  {set(from(spec.Image{Template: "ubuntu"})), "image.template", "ESXi host, which cannot clone"},
-		"tags on a host":      {set(func(c *spec.Cluster) { c.Placement.Tags = map[string]string{"a": "b"} }), "placement.tags", "needs vCenter"},
-		"policy on a host":    {set(func(c *spec.Cluster) { c.Placement.StoragePolicy = "gold" }), "placement.storagePolicy", "needs vCenter"},
-		"CSI on a host":       {set(func(c *spec.Cluster) { c.CSI = &spec.CSI{} }), "csi", "needs vCenter"},
-		"cloud on a host":     {set(func(c *spec.Cluster) { c.CloudProvider.Mode = spec.CloudInCluster }), "cloudProvider.mode", "needs vCenter"},
-		"device on a host":    {set(func(c *spec.Cluster) { c.ControlPlane.PCIDevices = []string{"10de:20b5"} }), "controlPlane.pciDevices", "needs vCenter"},
-		"no VMDK":             {set(from(spec.Image{VMDK: "[ds1] nod.vmdk"})), "image.vmdk", `mean "node.vmdk"`},
-		"VMDK of no size":     {set(from(spec.Image{VMDK: "[ds1] node-flat.vmdk"})), "image.vmdk", "vmkfstools"},
-		"VMDK too large":      {set(func(c *spec.Cluster) { c.ControlPlane.Disk = 19 * spec.GiB }), "controlPlane.disk", "use 20Gi or more"},
-		"privilege on a host": {site(func(s *server) { s.Deny(s.Datastore, "Datastore.FileManagement") }), "vsphere:user", "lacks Datastore.FileManagement"},
-		"managed host":        {site(func(s *server) { s.Hosts[0].Summary.ManagementServerIp = "192.0.2.7" }), spec.ServerField, "the vCenter at 192.0.2.7 manages this host"},
+		"template on a host": {set(from(spec.Image{Template: "ubuntu"})), "image.template", "ESXi host, which cannot clone"},
+		"tags on a host": {set(func(c *spec.Cluster) { c.Placement.Tags = map[string]string{"a": "b"} }),
+			"placement.tags", "needs vCenter"},
+		"policy on a host": {set(func(c *spec.Cluster) { c.Placement.StoragePolicy = "gold" }),
+			"placement.storagePolicy", "needs vCenter"},
+		"CSI on a host": {set(func(c *spec.Cluster) { c.CSI = &spec.CSI{} }), "csi", "needs vCenter"},
+		"cloud on a host": {set(func(c *spec.Cluster) { c.CloudProvider.Mode = spec.CloudInCluster }),
+			"cloudProvider.mode", "needs vCenter"},
+		"device on a host": {set(func(c *spec.Cluster) { c.ControlPlane.PCIDevices = []string{"10de:20b5"} }),
+			"controlPlane.pciDevices", "needs vCenter"},
+		"no VMDK":         {set(from(spec.Image{VMDK: "[ds1] nod.vmdk"})), "image.vmdk", `mean "node.vmdk"`},
+		"VMDK of no size": {set(from(spec.Image{VMDK: "[ds1] node-flat.vmdk"})), "image.vmdk", "vmkfstools"},
+		"VMDK too large":  {set(func(c *spec.Cluster) { c.ControlPlane.Disk = 19 * spec.GiB }), "controlPlane.disk", "use 20Gi or more"},
+		"privilege on a host": {site(func(s *server) { s.Deny(s.Datastore, "Datastore.FileManagement") }),
+			"vsphere:user", "lacks Datastore.FileManagement"},
+		"managed host": {site(func(s *server) { s.Hosts[0].Summary.ManagementServerIp = "192.0.2.7" }),
+			spec.ServerField, "the vCenter at 192.0.2.7 manages this host"},
 		"free licence": {site(func(s *server) {
 			s.Registry.Get(*s.Admin.ServiceContent.LicenseManager).(*simulator.LicenseManager).Licenses = []types.LicenseManagerLicenseInfo{
 				{EditionKey: "esx.hypervisor.cpuPackageCoreLimited", Name: "vSphere 8 Hypervisor"},
@@ -191,7 +221,12 @@ func TestARollNeedsRoomOnlyForItsSurge(t *testing.T) {
 	request := initializing(t, general(func(p *spec.WorkerPool) { p.Memory, p.Replicas = 100*spec.GiB, new(3) }))
 	request.NewVMs = slices.DeleteFunc(request.NewVMs, func(a vcenter.NewVM) bool { return a.Name.IsControlPlane() })
 	for _, newVM := range request.NewVMs {
-		mark, err := machine.Mark{ClusterID: ourID, Cluster: "prod", Name: newVM.Name.String(), Shape: machine.Shape{"placement.datastore": "ds1"}}.Encode()
+		mark, err := machine.Mark{
+			ClusterID: ourID,
+			Cluster:   "prod",
+			Name:      newVM.Name.String(),
+			Shape:     machine.Shape{"placement.datastore": "ds1"},
+		}.Encode()
 		must.Succeed(t, err)
 		s.AddVM(newVM.Name.String(), map[string]string{machine.MarkKey: mark})
 	}

@@ -4,23 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
-	"github.com/vmware/govmomi/object"
-	"github.com/vmware/govmomi/property"
 	"github.com/vmware/govmomi/task"
 	"github.com/vmware/govmomi/view"
 	"github.com/vmware/govmomi/vim25"
-	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
-
-	"github.com/slipway/slipway/internal/clients/wait"
 )
 
-const taskInterval = 200 * time.Millisecond
-
-// errUnsettled is an answer that another attempt may improve on.
-var errUnsettled = errors.New("the inventory cannot be read just now")
+// errTryAgain marks a failure that another attempt may not have.
+var errTryAgain = errors.New("the inventory cannot be read just now")
 
 // retrieveAll reads some properties of every object of some types, in one request.
 func retrieveAll(ctx context.Context, client *vim25.Client, kinds, properties []string) (_ []types.ObjectContent, err error) {
@@ -35,7 +27,7 @@ func retrieveAll(ctx context.Context, client *vim25.Client, kinds, properties []
 	var objects []types.ObjectContent
 	if err := container.Retrieve(ctx, kinds, properties, &objects); isGone(err) {
 		// Any VM that comes or goes at that moment fails the request, and so does a view lost with its session.
-		return nil, fmt.Errorf("%w: %s", errUnsettled, err.Error())
+		return nil, fmt.Errorf("%w: %s", errTryAgain, err.Error())
 	} else if err != nil {
 		return nil, err
 	}
@@ -69,34 +61,6 @@ func valueOf[T any](object types.ObjectContent, name string) T {
 	return zero
 }
 
-func finish(ctx context.Context, start func(context.Context) (*object.Task, error)) error {
-	_, err := resultOf(ctx, start)
-	return err
-}
-
-// resultOf waits for a task. It polls, because waiters on a session's collector take each other's updates.
-func resultOf(ctx context.Context, start func(context.Context) (*object.Task, error)) (types.AnyType, error) {
-	started, err := start(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for {
-		var state mo.Task
-		if err := property.DefaultCollector(started.Client()).RetrieveOne(ctx, started.Reference(), []string{"info"}, &state); err != nil {
-			if isGone(err) {
-				// The task is gone, which says nothing of the VM.
-				return nil, errors.New("vCenter lost track of the task " + started.Reference().Value)
-			}
-			return nil, err
-		}
-		switch state.Info.State {
-		case types.TaskInfoStateSuccess:
-			return state.Info.Result, nil
-		case types.TaskInfoStateError:
-			return nil, task.Error{LocalizedMethodFault: state.Info.Error}
-		}
-		if err := wait.Pause(ctx, taskInterval); err != nil {
-			return nil, err
-		}
-	}
+func reference(kind, id string) types.ManagedObjectReference {
+	return types.ManagedObjectReference{Type: kind, Value: id}
 }

@@ -12,11 +12,11 @@ const readOnly = "System.Read"
 
 // Grant is the account's permission on one object.
 type Grant struct {
-	// Kind is such as "datastore".
+	// Kind is the sort of object, such as "datastore".
 	Kind string `json:"kind"`
 	// Path is "/" for the root, and empty for a global permission.
 	Path string `json:"path"`
-	// Type and ID are the managed object's. A global permission has neither.
+	// Type and ID identify the managed object. A global permission has neither.
 	Type string `json:"type"`
 	ID   string `json:"id"`
 	// Privileges is just System.Read for the role Read-only.
@@ -74,7 +74,8 @@ func (p *preflight) grants() map[*entity]*Grant {
 	for _, n := range p.needs {
 		if !p.client.IsVC() {
 			// A host takes permissions on few of its objects, and asks for some at its root whatever they concern.
-			n.on, n.propagate = p.root, true
+			n.on = p.root
+			n.propagate = true
 		}
 		grant := grantOn(n.on)
 		grant.Privileges = union(grant.Privileges, n.privileges)

@@ -85,7 +85,8 @@ func TestTheRoleOfAPlainStack(t *testing.T) {
 		"folder /dc1/vm false: System.Read",
 		"VM folder /dc1/vm/kubernetes true: Resource.ColdMigrate Resource.HotMigrate Config.AddNewDisk Config.AddRemoveDevice " +
 			"Config.AdvancedConfig Config.Annotation Config.CPUCount Config.DiskExtend Config.EditDevice Config.Memory Config.RemoveDisk " +
-			"Config.Rename Config.Resource Config.Settings Config.SwapPlacement Interact.DeviceConnection Interact.PowerOff Interact.PowerOn " +
+			"Config.Rename Config.Resource Config.Settings Config.SwapPlacement " +
+			"Interact.DeviceConnection Interact.PowerOff Interact.PowerOn " +
 			"Inventory.CreateFromExisting Inventory.Delete",
 		"template /dc1/vm/kubernetes/ubuntu false: Provisioning.DeployTemplate",
 	}
@@ -103,13 +104,15 @@ func TestTheRoleIsEnoughAndTheSameWhoeverAsks(t *testing.T) {
 		t.Errorf("got %v, %q and the role %+v", report.Problems, report.Warnings, report.Role)
 	}
 	choices, err := vcenter.New(s.Settings, false).Choices(deadline(t), "")
-	if must.Succeed(t, err); !slices.Equal(slices.Concat(choices.Networks, choices.Folders, choices.Templates), []string{"apps", "kubernetes", "ubuntu"}) {
+	must.Succeed(t, err)
+	if !slices.Equal(slices.Concat(choices.Networks, choices.Folders, choices.Templates), []string{"apps", "kubernetes", "ubuntu"}) {
 		t.Errorf("got %+v", choices)
 	}
 
 	s.Deny(s.Cluster, "Host.Inventory.EditCluster")
 	report := preflight(t, s, initializing(t))
-	if wantWarning(t, report, "no rule keeps"); !reflect.DeepEqual(report.Role, role) {
+	wantWarning(t, report, "no rule keeps")
+	if !reflect.DeepEqual(report.Role, role) {
 		t.Errorf("without the optional privilege the role is %+v", report.Role)
 	}
 }

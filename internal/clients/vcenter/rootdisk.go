@@ -24,7 +24,7 @@ import (
 
 // A standalone host cannot clone, so each machine gets a copy of the image's disk before its VM is made.
 
-// maxDiskDescriptor is more than a descriptor takes. A file that holds the data too is not read on.
+// maxDiskDescriptor is more than a VMDK descriptor takes. It limits the read of a file that holds the disk's data too.
 const maxDiskDescriptor = 64 << 10
 
 func hostDatastores(ctx context.Context, client *vim25.Client) ([]*object.Datastore, error) {
@@ -48,7 +48,7 @@ func describeVMDK(ctx context.Context, client *vim25.Client, source spec.Image) 
 	if err != nil {
 		return template, err
 	}
-	names, err := list(ctx, datastore, path.Dir(file.Path))
+	names, err := listFiles(ctx, datastore, path.Dir(file.Path))
 	if err != nil {
 		return template, err
 	} else if !slices.Contains(names, path.Base(file.Path)) {
@@ -65,7 +65,10 @@ func describeVMDK(ctx context.Context, client *vim25.Client, source spec.Image) 
 	}
 	descriptor, err := vmdk.ParseDescriptor(bytes.NewReader(start))
 	if err != nil || bytes.Contains(start, []byte{0}) || descriptor.Capacity() == 0 {
-		return template, spec.Problem{Message: "is not in the format that ESXi runs", Remedy: "convert it on the host with `vmkfstools -i SOURCE TARGET -d thin`, or use image.ova"}
+		return template, spec.Problem{
+			Message: "is not in the format that ESXi runs",
+			Remedy:  "convert it on the host with `vmkfstools -i SOURCE TARGET -d thin`, or use image.ova",
+		}
 	}
 	return machine.Template{
 		GuestID: genericGuest, Firmware: cmp.Or(source.Firmware, "bios"), SCSIType: "pvscsi", SCSIControllers: 1, AdapterType: "vmxnet3",
@@ -73,14 +76,15 @@ func describeVMDK(ctx context.Context, client *vim25.Client, source spec.Image) 
 	}, nil
 }
 
-// list is empty for a directory that does not exist.
-func list(ctx context.Context, datastore *object.Datastore, directory string) (names []string, err error) {
+// listFiles returns none for a directory that does not exist.
+func listFiles(ctx context.Context, datastore *object.Datastore, directory string) (names []string, err error) {
 	browser, err := datastore.Browser(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result, err := resultOf(ctx, func(ctx context.Context) (*object.Task, error) {
-		return browser.SearchDatastore(ctx, datastore.Path(strings.TrimPrefix(path.Clean("/"+directory), "/")), &types.HostDatastoreBrowserSearchSpec{MatchPattern: []string{"*"}})
+	result, err := taskResult(ctx, func(ctx context.Context) (*object.Task, error) {
+		return browser.SearchDatastore(ctx, datastore.Path(strings.TrimPrefix(path.Clean("/"+directory), "/")),
+			&types.HostDatastoreBrowserSearchSpec{MatchPattern: []string{"*"}})
 	})
 	found, _ := result.(types.HostDatastoreBrowserSearchResults)
 	for _, file := range found.File {
@@ -89,30 +93,31 @@ func list(ctx context.Context, datastore *object.Datastore, directory string) (n
 	return names, ignoreMissing(err)
 }
 
-// copyRootDisk starts afresh, since a copy that is there may be a part. The machine must have no VM.
+// copyRootDisk always copies anew, since an existing copy may be incomplete. The machine must have no VM.
 func copyRootDisk(ctx context.Context, client *vim25.Client, source, target string, sourceGiB int, size spec.Size) error {
 	directory := directoryOf(target)
-	if err := object.NewFileManager(client).MakeDirectory(ctx, directory.String(), nil, true); err != nil && !fault.Is(err, &types.FileAlreadyExists{}) {
+	err := object.NewFileManager(client).MakeDirectory(ctx, directory.String(), nil, true)
+	if err != nil && !fault.Is(err, &types.FileAlreadyExists{}) {
 		return err
 	}
 	if err := deleteDisk(ctx, client, target); err != nil {
 		return err
 	}
 	manager := object.NewVirtualDiskManager(client)
-	err := finish(ctx, func(ctx context.Context) (*object.Task, error) {
+	err = runTask(ctx, func(ctx context.Context) (*object.Task, error) {
 		thin := &types.VirtualDiskSpec{DiskType: string(types.VirtualDiskTypeThin), AdapterType: string(types.VirtualDiskAdapterTypeLsiLogic)}
 		return manager.CopyVirtualDisk(ctx, source, nil, target, nil, thin, false)
 	})
 	if err != nil || size.GiB() <= sourceGiB {
 		return err
 	}
-	return finish(ctx, func(ctx context.Context) (*object.Task, error) {
+	return runTask(ctx, func(ctx context.Context) (*object.Task, error) {
 		return manager.ExtendVirtualDisk(ctx, target, nil, int64(size)>>10, new(false))
 	})
 }
 
 func deleteDisk(ctx context.Context, client *vim25.Client, file string) error {
-	return ignoreMissing(finish(ctx, func(ctx context.Context) (*object.Task, error) {
+	return ignoreMissing(runTask(ctx, func(ctx context.Context) (*object.Task, error) {
 		return object.NewVirtualDiskManager(client).DeleteVirtualDisk(ctx, file, nil)
 	}))
 }
@@ -124,7 +129,8 @@ func ignoreMissing(err error) error {
 	return err
 }
 
-// sweepDisks spares the disk of a VM whose directory is there: somebody may only have unregistered it.
+// sweepDisks deletes the root disks that have no VM and are not wanted. It spares one whose VM's directory still
+// exists, since that VM may only have been unregistered.
 func (f *Fleet) sweepDisks(ctx context.Context, client *vim25.Client, wanted func(machine.Name) bool) error {
 	vmRefs, err := f.survey(ctx, client, anyName)
 	all, listErr := hostDatastores(ctx, client)
@@ -133,23 +139,24 @@ func (f *Fleet) sweepDisks(ctx context.Context, client *vim25.Client, wanted fun
 	}
 	directory := machine.DiskDirectory(f.cluster, f.id)
 	for _, datastore := range all {
-		top, err := list(ctx, datastore, "")
+		top, err := listFiles(ctx, datastore, "")
 		// One that cannot be read may be another's, and must not stop a destroy.
 		if err != nil || !slices.Contains(top, directory) {
 			continue
 		}
-		files, err := list(ctx, datastore, directory)
+		files, err := listFiles(ctx, datastore, directory)
 		for _, file := range files {
 			name, ours := machine.ParseName(f.cluster, strings.TrimSuffix(file, ".vmdk"))
-			if err == nil && ours && !wanted(name) && !slices.Contains(top, name.String()) && !slices.ContainsFunc(vmRefs, func(s VMRef) bool { return s.Name == name }) {
+			if err == nil && ours && !wanted(name) && !slices.Contains(top, name.String()) &&
+				!slices.ContainsFunc(vmRefs, func(s VMRef) bool { return s.Name == name }) {
 				err = deleteDisk(ctx, client, datastore.Path(path.Join(directory, file)))
 			}
 		}
 		if err == nil {
-			files, err = list(ctx, datastore, directory)
+			files, err = listFiles(ctx, datastore, directory)
 		}
 		if err == nil && len(files) == 0 {
-			err = ignoreMissing(finish(ctx, func(ctx context.Context) (*object.Task, error) {
+			err = ignoreMissing(runTask(ctx, func(ctx context.Context) (*object.Task, error) {
 				return object.NewFileManager(client).DeleteDatastoreFile(ctx, datastore.Path(directory), nil)
 			}))
 		}

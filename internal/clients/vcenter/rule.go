@@ -16,7 +16,7 @@ import (
 
 const editCluster = "Host.Inventory.EditCluster"
 
-// drs is a compute resource's scheduler. A single host has none.
+// drs is a compute resource's DRS configuration. A single host has none.
 type drs struct {
 	owner types.ManagedObjectReference
 	// automatic is set if it moves VMs without asking.
@@ -33,14 +33,16 @@ func readDRS(ctx context.Context, client *vim25.Client, owner types.ManagedObjec
 	var found mo.ClusterComputeResource
 	err := property.DefaultCollector(client).RetrieveOne(ctx, owner, []string{"configurationEx", "host"}, &found)
 	if config, ok := found.ConfigurationEx.(*types.ClusterConfigInfoEx); ok {
-		read.enabled, read.automatic = isSet(config.DrsConfig.Enabled), config.DrsConfig.DefaultVmBehavior == types.DrsBehaviorFullyAutomated
-		read.hostCount, read.rules = len(found.Host), config.Rule
+		read.enabled = isSet(config.DrsConfig.Enabled)
+		read.automatic = config.DrsConfig.DefaultVmBehavior == types.DrsBehaviorFullyAutomated
+		read.hostCount = len(found.Host)
+		read.rules = config.Rule
 	}
 	return read, err
 }
 
-// obstacle says why there can be no rule for so many VMs, if there cannot.
-func (d drs) obstacle(ctx context.Context, client *vim25.Client, vms int) (string, error) {
+// ruleObstacle says why there can be no anti-affinity rule for this many VMs, or "" if there can.
+func (d drs) ruleObstacle(ctx context.Context, client *vim25.Client, vms int) (string, error) {
 	switch {
 	case d.hostCount < vms:
 		// Such a rule could keep one of them from starting.
@@ -55,12 +57,14 @@ func (d drs) obstacle(ctx context.Context, client *vim25.Client, vms int) (strin
 }
 
 func (d drs) mayEdit(ctx context.Context, client *vim25.Client) (bool, error) {
-	lacks, err := lacking(ctx, client, d.owner, []string{editCluster})
+	lacks, err := missingPrivileges(ctx, client, d.owner, []string{editCluster})
 	return err == nil && len(lacks) == 0, err
 }
 
 // changes returns what makes the named rule hold just these VMs, or removes it if it cannot.
-func (d drs) changes(ctx context.Context, client *vim25.Client, name string, vms []types.ManagedObjectReference) ([]types.ClusterRuleSpec, error) {
+func (d drs) changes(
+	ctx context.Context, client *vim25.Client, name string, vms []types.ManagedObjectReference,
+) ([]types.ClusterRuleSpec, error) {
 	var old *types.ClusterAntiAffinityRuleSpec
 	for _, rule := range d.rules {
 		if rule, ok := rule.(*types.ClusterAntiAffinityRuleSpec); ok && rule.Name == name {
@@ -69,13 +73,16 @@ func (d drs) changes(ctx context.Context, client *vim25.Client, name string, vms
 	}
 	wanted := len(vms) > 1
 	if wanted {
-		obstacle, err := d.obstacle(ctx, client, len(vms))
+		ruleObstacle, err := d.ruleObstacle(ctx, client, len(vms))
 		if err != nil {
 			return nil, err
 		}
-		wanted = obstacle == ""
+		wanted = ruleObstacle == ""
 	}
-	rule := &types.ClusterAntiAffinityRuleSpec{ClusterRuleInfo: types.ClusterRuleInfo{Name: name, Enabled: new(true), UserCreated: new(true)}, Vm: vms}
+	rule := &types.ClusterAntiAffinityRuleSpec{
+		ClusterRuleInfo: types.ClusterRuleInfo{Name: name, Enabled: new(true), UserCreated: new(true)},
+		Vm:              vms,
+	}
 	change := types.ClusterRuleSpec{Info: rule}
 	switch {
 	case old == nil && wanted:
@@ -87,21 +94,27 @@ func (d drs) changes(ctx context.Context, client *vim25.Client, name string, vms
 		if allowed, err := d.mayEdit(ctx, client); !allowed {
 			return nil, err
 		}
-		change.Info, change.Operation, change.RemoveKey = nil, types.ArrayUpdateOperationRemove, old.Key
-	case len(old.Vm) == len(vms) && !slices.ContainsFunc(vms, func(vm types.ManagedObjectReference) bool { return !slices.Contains(old.Vm, vm) }):
+		change.Info = nil
+		change.Operation = types.ArrayUpdateOperationRemove
+		change.RemoveKey = old.Key
+	case len(old.Vm) == len(vms) &&
+		!slices.ContainsFunc(vms, func(vm types.ManagedObjectReference) bool { return !slices.Contains(old.Vm, vm) }):
 		return nil, nil
 	default:
 		// An administrator may have turned it off for a host's maintenance.
-		change.Operation, rule.Key, rule.RuleUuid, rule.Enabled = types.ArrayUpdateOperationEdit, old.Key, old.RuleUuid, old.Enabled
+		change.Operation = types.ArrayUpdateOperationEdit
+		rule.Key = old.Key
+		rule.RuleUuid = old.RuleUuid
+		rule.Enabled = old.Enabled
 	}
 	return []types.ClusterRuleSpec{change}, nil
 }
 
-// KeepApart gives each compute cluster a rule for those of the VMs that run there, where it can have one, and
-// takes the pool's rule from all others. It tells whether that changes anything, which a preview does not do.
+// KeepApart keeps one anti-affinity rule for a pool's VMs in each compute cluster that can have one, and removes the
+// rule from all others. It tells whether anything has to change. In a preview it changes nothing.
 func (f *Fleet) KeepApart(ctx context.Context, pool string, vms []machine.VM, preview bool) (changed bool, err error) {
-	f.ruling.Lock()
-	defer f.ruling.Unlock()
+	f.ruleMu.Lock()
+	defer f.ruleMu.Unlock()
 	err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 		if !client.IsVC() {
 			return nil
@@ -123,9 +136,11 @@ func (f *Fleet) KeepApart(ctx context.Context, pool string, vms []machine.VM, pr
 				return err
 			}
 			changes, err := scheduler.changes(ctx, client, machine.RuleName(f.cluster, f.id, pool), members[cluster.Obj])
-			if changed = changed || len(changes) > 0; err == nil && len(changes) > 0 && !preview {
-				err = finish(ctx, func(ctx context.Context) (*object.Task, error) {
-					return object.NewComputeResource(client, cluster.Obj).Reconfigure(ctx, &types.ClusterConfigSpecEx{RulesSpec: changes}, true)
+			changed = changed || len(changes) > 0
+			if err == nil && len(changes) > 0 && !preview {
+				err = runTask(ctx, func(ctx context.Context) (*object.Task, error) {
+					return object.NewComputeResource(client, cluster.Obj).Reconfigure(ctx,
+						&types.ClusterConfigSpecEx{RulesSpec: changes}, true)
 				})
 			}
 			if err != nil {
@@ -137,7 +152,9 @@ func (f *Fleet) KeepApart(ctx context.Context, pool string, vms []machine.VM, pr
 	return changed, err
 }
 
-func byCluster(ctx context.Context, client *vim25.Client, vms []machine.VM) (map[types.ManagedObjectReference][]types.ManagedObjectReference, error) {
+func byCluster(
+	ctx context.Context, client *vim25.Client, vms []machine.VM,
+) (map[types.ManagedObjectReference][]types.ManagedObjectReference, error) {
 	members := map[types.ManagedObjectReference][]types.ManagedObjectReference{}
 	for _, vm := range vms {
 		ref := reference("VirtualMachine", vm.Ref)

@@ -11,13 +11,14 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// SetAside keeps a VM that is off, and makes it nobody's. In one step it loses its marks, so that Slipway never destroys it;
-// its adapters, so that it cannot serve beside its successors; and the disks that it was not made with.
+// SetAside renames a powered-off VM and takes it out of Slipway's care. In one step the VM loses its marks, so that Slipway never
+// destroys it; its adapters, so that it cannot serve beside its successors; and the disks that it was not made with.
 func (f *Fleet) SetAside(ctx context.Context, vm machine.VM) error {
 	defer f.refs.Delete(vm.Name)
 	return ignoreGone(f.change(ctx, vm, "setting aside", func(ctx context.Context, target *object.VirtualMachine) error {
 		var found mo.VirtualMachine
-		if err := target.Properties(ctx, target.Reference(), []string{"config.hardware.device", "config.files", "runtime.powerState"}, &found); err != nil {
+		properties := []string{"config.hardware.device", "config.files", "runtime.powerState"}
+		if err := target.Properties(ctx, target.Reference(), properties, &found); err != nil {
 			return err
 		}
 		if found.Config == nil {
@@ -37,8 +38,7 @@ func (f *Fleet) SetAside(ctx context.Context, vm machine.VM) error {
 			ExtraConfig: object.OptionValueListFromMap(map[string]string{machine.MarkKey: "", machine.StatusKey: ""}),
 		}
 		for _, device := range devices {
-			// No file operation: a disk stays on its datastore.
-			config.DeviceChange = append(config.DeviceChange, &types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationRemove, Device: device})
+			config.DeviceChange = append(config.DeviceChange, removal(device))
 		}
 		return reconfigure(ctx, target, config)
 	}))

@@ -14,11 +14,11 @@ import (
 )
 
 // find returns nil, and records why, when there is no single match.
-func (p *part) find(k kind, under *entity, setting, name string) *entity {
+func (p *zonePool) find(k kind, under *entity, setting, name string) *entity {
 	return p.findFor(k, under, p.field(setting), name)
 }
 
-func (p *part) findFor(k kind, under *entity, field, name string) *entity {
+func (p *zonePool) findFor(k kind, under *entity, field, name string) *entity {
 	found, err := p.inventory.find(k, under, name)
 	if err != nil {
 		p.problems(p.strict).AddError(field, err)
@@ -26,16 +26,19 @@ func (p *part) findFor(k kind, under *entity, field, name string) *entity {
 	return found
 }
 
-// findOnHosts passes over the twins that none of the part's hosts has.
-func (p *part) findOnHosts(ctx context.Context, k kind, field, name string) (*entity, error) {
-	matches, owner := p.inventory.matches(k, p.datacenter, name), p.resourcePool.above(computes)
+// findOnHosts chooses, among objects with the same name, the one that the zone pool's hosts have.
+func (p *zonePool) findOnHosts(ctx context.Context, k kind, field, name string) (*entity, error) {
+	matches := p.inventory.matches(k, p.datacenter, name)
+	owner := p.resourcePool.above(computes)
 	if len(matches) > 1 && owner != nil && name != "" {
 		compute, err := p.readCompute(ctx, owner)
 		if err != nil {
 			return nil, err
 		}
 		matches = slices.DeleteFunc(matches, func(e *entity) bool {
-			return !slices.ContainsFunc(compute.hosts, func(h host) bool { return slices.Contains(h.Network, e.ref) || slices.Contains(h.Datastore, e.ref) })
+			return !slices.ContainsFunc(compute.hosts, func(h host) bool {
+				return slices.Contains(h.Network, e.ref) || slices.Contains(h.Datastore, e.ref)
+			})
 		})
 	}
 	if len(matches) == 1 {
@@ -44,38 +47,43 @@ func (p *part) findOnHosts(ctx context.Context, k kind, field, name string) (*en
 	return p.findFor(k, p.datacenter, field, name), nil
 }
 
-// locate finds the objects that the part names.
-func (p *part) locate(ctx context.Context) (err error) {
+// locate finds the objects that the zone pool names.
+func (p *zonePool) locate(ctx context.Context) (err error) {
 	place := p.pool.Placement
-	if p.datacenter = p.find(datacenters, nil, "placement.datacenter", place.Datacenter); p.datacenter == nil {
+	p.datacenter = p.find(datacenters, nil, "placement.datacenter", place.Datacenter)
+	if p.datacenter == nil {
 		return nil
 	}
 	p.resourcePool = p.findResourcePool()
 	p.networks = make([]*entity, 1+len(p.pool.ExtraNetworks))
-	if p.datastore, err = p.findDatastore(ctx); err != nil {
+	p.datastore, err = p.findDatastore(ctx)
+	if err != nil {
 		return err
 	}
 	spelling := machine.SpellingOf(p.pool)
 	for i := range p.networks {
-		if p.networks[i], err = p.findOnHosts(ctx, networks, p.networkField(i), spelling[machine.NetworkKey(i)]); err != nil {
+		p.networks[i], err = p.findOnHosts(ctx, networks, p.networkField(i), spelling[machine.NetworkKey(i)])
+		if err != nil {
 			return err
 		}
 	}
 	for _, network := range p.networks[1:] {
 		p.site.ExtraNetworkIDs = append(p.site.ExtraNetworkIDs, network.id())
 	}
-	p.site.ResourcePoolID, p.site.DatastoreID, p.site.NetworkID = p.resourcePool.id(), p.datastore.id(), p.networks[0].id()
+	p.site.ResourcePoolID = p.resourcePool.id()
+	p.site.DatastoreID = p.datastore.id()
+	p.site.NetworkID = p.networks[0].id()
 	return p.findFolder(ctx)
 }
 
-func (p *part) networkField(adapter int) string {
+func (p *zonePool) networkField(adapter int) string {
 	if adapter == 0 {
 		return p.field("network.name")
 	}
 	return fmt.Sprintf("%s.extraNetworks[%d].name", p.pool.Field, adapter-1)
 }
 
-func (p *part) findDatastore(ctx context.Context) (*entity, error) {
+func (p *zonePool) findDatastore(ctx context.Context) (*entity, error) {
 	name := p.pool.Placement.Datastore
 	_, missing := p.inventory.find(datastores, p.datacenter, name)
 	pod, _ := p.inventory.find(datastoreClusters, p.datacenter, name)
@@ -85,7 +93,7 @@ func (p *part) findDatastore(ctx context.Context) (*entity, error) {
 	remedy := "name one of its datastores, of which this account sees none"
 	var members []string
 	for _, member := range p.inventory.list(datastores, pod) {
-		members = append(members, p.inventory.spell(datastores, p.datacenter, member, member.name))
+		members = append(members, p.inventory.uniqueName(datastores, p.datacenter, member, member.name))
 	}
 	if len(members) > 0 {
 		remedy = "name one of its datastores: " + strings.Join(members, ", ")
@@ -94,10 +102,12 @@ func (p *part) findDatastore(ctx context.Context) (*entity, error) {
 	return nil, nil
 }
 
-func (p *part) findResourcePool() *entity {
-	place, scope := p.pool.Placement, p.datacenter
+func (p *zonePool) findResourcePool() *entity {
+	place := p.pool.Placement
+	scope := p.datacenter
 	if place.Cluster != "" || place.ResourcePool == "" {
-		if scope = p.find(computes, p.datacenter, "placement.cluster", place.Cluster); scope == nil {
+		scope = p.find(computes, p.datacenter, "placement.cluster", place.Cluster)
+		if scope == nil {
 			return nil
 		}
 	}
@@ -117,7 +127,7 @@ func (inv inventory) topFolder(ctx context.Context, client *vim25.Client, datace
 	return inv.byID(found.VmFolder.Value), nil
 }
 
-func (p *part) findFolder(ctx context.Context) error {
+func (p *zonePool) findFolder(ctx context.Context) error {
 	top, err := p.inventory.topFolder(ctx, p.client, p.datacenter)
 	if err != nil {
 		return err
@@ -125,7 +135,8 @@ func (p *part) findFolder(ctx context.Context) error {
 	if top == nil {
 		p.fail("placement.folder", "this account cannot see the VM folders of "+p.datacenter.path, askAdministrator)
 	}
-	if p.folder = top; top != nil && p.pool.Placement.Folder != "" {
+	p.folder = top
+	if top != nil && p.pool.Placement.Folder != "" {
 		p.folder = p.find(folders, top, "placement.folder", p.pool.Placement.Folder)
 	}
 	// The plugin takes names as the API spells them.
@@ -133,6 +144,7 @@ func (p *part) findFolder(ctx context.Context) error {
 	for folder := p.folder; folder != nil && folder != top; folder = folder.parent {
 		names = append([]string{escape.Replace(folder.name)}, names...)
 	}
-	p.site.Folder, p.site.FolderID = strings.Join(names, "/"), p.folder.id()
+	p.site.Folder = strings.Join(names, "/")
+	p.site.FolderID = p.folder.id()
 	return nil
 }

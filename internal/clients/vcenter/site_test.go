@@ -31,7 +31,8 @@ func wantFields(t *testing.T, problems spec.Problems, want ...string) {
 	for _, problem := range problems {
 		got = append(got, problem.Field)
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Fatalf("got %v, want problems in %v", problems, want)
 	}
 }
@@ -68,14 +69,25 @@ func TestANameMayHoldAnyCharacter(t *testing.T) {
 func TestPathsAndIDsResolveToo(t *testing.T) {
 	s := vcentertest.New(t)
 	wantResolved(t, s, func(c *spec.Cluster) {
-		c.Placement = spec.Placement{Datacenter: "/dc1", Cluster: "host/rack1", ResourcePool: "/dc1/host/rack1/Resources", Datastore: s.Datastore.Value}
+		c.Placement = spec.Placement{
+			Datacenter:   "/dc1",
+			Cluster:      "host/rack1",
+			ResourcePool: "/dc1/host/rack1/Resources",
+			Datastore:    s.Datastore.Value,
+		}
 		c.Network.Name, c.Image.Template = "network/apps", "/dc1/vm/kubernetes/ubuntu"
 	})
 }
 
 func TestTheFolderIsGivenFromTheTopVMFolder(t *testing.T) {
 	s := vcentertest.New(t)
-	for folder, want := range map[string]string{"": "", "/dc1/vm": "", "kubernetes/": "kubernetes", "/dc1/vm/kubernetes": "kubernetes", s.Folder.Value: "kubernetes"} {
+	for folder, want := range map[string]string{
+		"":                   "",
+		"/dc1/vm":            "",
+		"kubernetes/":        "kubernetes",
+		"/dc1/vm/kubernetes": "kubernetes",
+		s.Folder.Value:       "kubernetes",
+	} {
 		site, problems := resolve(t, s, func(c *spec.Cluster) { c.Placement.Folder = folder })
 		if site.Folder != want || problems != nil {
 			t.Errorf("%q gave %q and %v, want %q", folder, site.Folder, problems, want)
@@ -107,9 +119,13 @@ func TestTwoNetworksAtOnePathAreRefusedUntilAnIDChooses(t *testing.T) {
 
 func TestAllMistakesAreReportedOnceEachWithWhatWasMeant(t *testing.T) {
 	_, problems := resolve(t, vcentertest.New(t), func(c *spec.Cluster) {
-		c.Placement.Cluster, c.Placement.Folder, c.Network.Name, c.Image.Template = "rack2", "kubernets", "Apps", "ubunt"
+		c.Placement.Cluster = "rack2"
+		c.Placement.Folder = "kubernets"
+		c.Network.Name = "Apps"
+		c.Image.Template = "ubunt"
 	}, spectest.Pool("general", func(p *spec.WorkerPool) { p.Placement.Datastore = "nothing alike" }))
-	wantFields(t, problems, "image.template", "network.name", "placement.cluster", "placement.folder", "workerPools.general.placement.datastore")
+	wantFields(t, problems, "image.template", "network.name", "placement.cluster",
+		"placement.folder", "workerPools.general.placement.datastore")
 	must.Fail(t, problems, `mean "rack1"`, `mean "kubernetes"`, `mean "apps"`, `mean "ubuntu"`, "one of: ds1")
 }
 

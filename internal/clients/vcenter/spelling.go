@@ -18,33 +18,36 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// A mark has the name by which the spec knew each object. When the spec comes to name the same object in another way,
-// the marks' name stays in the shape, of new machines too, and so nothing is replaced.
+// A mark has the name by which the spec knew each vSphere object. If the spec later names the same object in
+// another way, the shape keeps the marks' name, for new machines too, so that nothing is replaced.
 
-// identities has, by the key of a shape, what stands for each object whatever it is called. One that is not found has none.
+// identities has, by shape key, what identifies each object whatever it is called. An object that is not found has no entry.
 type identities map[string]string
 
 // hasDefault are the settings that name an object also when they are left out.
 var hasDefault = []string{machine.DatacenterKey, machine.ClusterKey, machine.ResourcePoolKey, machine.FolderKey}
 
-// lineage is a spelling that machines were made with.
-type lineage struct {
+// nameSet is a set of names that machines were made with.
+type nameSet struct {
 	// marked is what their marks say, and written what the spec said last of the same objects.
 	marked, written machine.Spelling
 	// found is what written means today, and recorded what it meant to the last plan.
 	found, recorded identities
 }
 
-// reconcileSpelling returns the names that the part's shape is to have in place of the spec's.
-func (p *part) reconcileSpelling(ctx context.Context) (kept machine.Spelling, aliases []machine.Alias, err error) {
-	today, earlier := machine.SpellingOf(p.pool), p.lineages()
+// reconcileSpelling returns the names that the zone pool's shape is to have in place of the spec's.
+func (p *zonePool) reconcileSpelling(ctx context.Context) (kept machine.Spelling, aliases []machine.Alias, err error) {
+	today := machine.SpellingOf(p.pool)
+	earlier := p.earlierNameSets()
 	var wanted identities
-	if slices.ContainsFunc(earlier, func(l *lineage) bool { return !maps.Equal(l.written, today) }) {
-		if wanted, err = p.identify(ctx, today); err != nil {
+	if slices.ContainsFunc(earlier, func(l *nameSet) bool { return !maps.Equal(l.written, today) }) {
+		wanted, err = p.identify(ctx, today)
+		if err != nil {
 			return nil, nil, err
 		}
 		for _, l := range earlier {
-			if l.found, err = p.identify(ctx, l.written); err != nil {
+			l.found, err = p.identify(ctx, l.written)
+			if err != nil {
 				return nil, nil, err
 			}
 		}
@@ -53,19 +56,20 @@ func (p *part) reconcileSpelling(ctx context.Context) (kept machine.Spelling, al
 	for _, key := range slices.Sorted(maps.Keys(today)) {
 		name := today[key]
 		isMarked := func(name string) bool {
-			return slices.ContainsFunc(earlier, func(l *lineage) bool { return l.marked[key] == name })
+			return slices.ContainsFunc(earlier, func(l *nameSet) bool { return l.marked[key] == name })
 		}
-		if i := slices.IndexFunc(earlier, func(l *lineage) bool { return l.means(key, name, wanted[key]) }); i >= 0 {
+		if i := slices.IndexFunc(earlier, func(l *nameSet) bool { return l.means(key, name, wanted[key]) }); i >= 0 {
 			name = earlier[i].marked[key]
-			p.doubtImage(earlier[i], key, today[key], wanted[key])
+			p.warnOfImageChange(earlier[i], key, today[key], wanted[key])
 		} else if isMarked(name) && wanted[key] != "" {
 			// The marks' name has passed to another object.
 			name = wanted[key]
 		}
 		if name != today[key] {
-			kept[key], aliases = name, append(aliases, machine.Alias{Key: key, Marked: name, Written: today[key]})
+			kept[key] = name
+			aliases = append(aliases, machine.Alias{Key: key, Marked: name, Written: today[key]})
 		}
-		// Those of machines that are to go are kept for a change that is taken back.
+		// The aliases of machines that are to be replaced are kept, in case the change is reverted.
 		for _, alias := range p.Known[p.pool.Key()].Aliases {
 			if alias.Key == key && alias.Marked != name && isMarked(alias.Marked) {
 				aliases = append(aliases, alias)
@@ -75,14 +79,14 @@ func (p *part) reconcileSpelling(ctx context.Context) (kept machine.Spelling, al
 	return kept, aliases, nil
 }
 
-// lineages lists the last plan's spelling, and then any other that the part's VMs have.
-func (p *part) lineages() (list []*lineage) {
-	add := func(shape machine.Shape) *lineage {
-		l := &lineage{marked: machine.SpellingOf(p.pool)}
+// earlierNameSets lists the last plan's names, and then any others that the zone pool's VMs have.
+func (p *zonePool) earlierNameSets() (list []*nameSet) {
+	add := func(shape machine.Shape) *nameSet {
+		l := &nameSet{marked: machine.SpellingOf(p.pool)}
 		for key := range l.marked {
 			l.marked[key] = shape[key]
 		}
-		if len(shape) == 0 || slices.ContainsFunc(list, func(other *lineage) bool { return maps.Equal(other.marked, l.marked) }) {
+		if len(shape) == 0 || slices.ContainsFunc(list, func(other *nameSet) bool { return maps.Equal(other.marked, l.marked) }) {
 			return nil
 		}
 		l.written = maps.Clone(l.marked)
@@ -103,7 +107,7 @@ func (p *part) lineages() (list []*lineage) {
 	return list
 }
 
-func (p *part) ownVMRefs() []VMRef {
+func (p *zonePool) ownVMRefs() []VMRef {
 	slots := p.pool.Slots()
 	return slices.DeleteFunc(slices.Clone(p.VMRefs), func(s VMRef) bool {
 		return s.Mark.ClusterID != p.ID || s.Name.Pool != p.pool.Name || !slices.Contains(slots, s.Name.Index)
@@ -111,7 +115,7 @@ func (p *part) ownVMRefs() []VMRef {
 }
 
 // means tells whether the machines were made with the object that has this name and identity today.
-func (l *lineage) means(key, name, identity string) bool {
+func (l *nameSet) means(key, name, identity string) bool {
 	written := l.written[key]
 	switch {
 	case written == name:
@@ -129,13 +133,13 @@ func endsIn(long, short string) bool {
 	return strings.HasSuffix(path.Clean("/"+long), path.Clean("/"+short))
 }
 
-// recordedNoContent tells whether it is the same image, of which the plan in state does not say what it held.
-func (l *lineage) recordedNoContent(key, identity string) bool {
+// recordedNoContent tells whether this is the same image as in the plan in state, where that has no record of its content.
+func (l *nameSet) recordedNoContent(key, identity string) bool {
 	uuid, _, hasContent := strings.Cut(identity, " ")
 	return hasContent && (key == machine.TemplateKey || key == machine.LibraryKey) && l.recorded[key] == uuid
 }
 
-func (p *part) doubtImage(l *lineage, key, name, identity string) {
+func (p *zonePool) warnOfImageChange(l *nameSet, key, name, identity string) {
 	if l.written[key] != name && identity != l.found[key] && l.recordedNoContent(key, identity) {
 		p.warn(fmt.Sprintf("%s: is the image that the machines were made from as %q, so none is replaced; "+
 			"if it has been updated since, name them in replace", p.field(key), l.written[key]))
@@ -160,10 +164,11 @@ func identitiesOf(site machine.Site, resourcePool *entity) identities {
 }
 
 // recorded returns the objects of the plan in state.
-func (p *part) recorded() identities {
+func (p *zonePool) recorded() identities {
 	site := p.Known[p.pool.Key()]
 	ids := identitiesOf(site, p.inventory.byID(site.ResourcePoolID))
-	ids[machine.TemplateKey], ids[machine.LibraryKey] = imageIdentity(site.Template), imageIdentity(site.Template)
+	ids[machine.TemplateKey] = imageIdentity(site.Template)
+	ids[machine.LibraryKey] = imageIdentity(site.Template)
 	if site.FolderID == "" {
 		ids[machine.FolderKey] = p.formerFolder(site)
 	}
@@ -171,7 +176,7 @@ func (p *part) recorded() identities {
 }
 
 // formerFolder is for a site that has only its folder's path. If that leads nowhere, the VMs tell what it has become.
-func (p *part) formerFolder(site machine.Site) string {
+func (p *zonePool) formerFolder(site machine.Site) string {
 	own := p.ownVMRefs()
 	if p.folder != nil && site.Folder == p.site.Folder {
 		return p.folder.id()
@@ -185,9 +190,9 @@ func (p *part) formerFolder(site machine.Site) string {
 	return ""
 }
 
-// identify finds what a spelling of the part means today.
-func (p *part) identify(ctx context.Context, spelling machine.Spelling) (identities, error) {
-	other := &part{preflight: p.preflight, pool: spelling.Respell(p.pool)}
+// identify resolves a set of names to today's objects.
+func (p *zonePool) identify(ctx context.Context, spelling machine.Spelling) (identities, error) {
+	other := &zonePool{preflight: p.preflight, pool: spelling.Respell(p.pool)}
 	var image string
 	identifyImage := func(ctx context.Context) (err error) {
 		image, err = other.identifyImage(ctx)
@@ -204,7 +209,7 @@ func (p *part) identify(ctx context.Context, spelling machine.Spelling) (identit
 	return ids, nil
 }
 
-func (p *part) identifyImage(ctx context.Context) (string, error) {
+func (p *zonePool) identifyImage(ctx context.Context) (string, error) {
 	switch source := p.pool.Image; {
 	case source.VMDK != "":
 		var file object.DatastorePath

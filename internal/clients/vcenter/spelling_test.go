@@ -87,7 +87,8 @@ func TestAnotherSpellingOfEachObjectChangesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := vcentertest.New(t)
 			h := built(t, s, func(c *spec.Cluster) {
-				c.Placement.StoragePolicy, c.ControlPlane.ExtraNetworks = "vSAN Default Storage Policy", []spec.ExtraNetwork{{Name: "apps"}}
+				c.Placement.StoragePolicy = "vSAN Default Storage Policy"
+				c.ControlPlane.ExtraNetworks = []spec.ExtraNetwork{{Name: "apps"}}
 			})
 			h.asOfTheFirstRelease()
 			policy := h.sites[spec.ControlPlanePool].StoragePolicyID
@@ -95,7 +96,9 @@ func TestAnotherSpellingOfEachObjectChangesNothing(t *testing.T) {
 				func(c *spec.Cluster) {
 					c.Placement.Datacenter, c.Placement.Cluster, c.Placement.ResourcePool = "/dc1/", "host/rack1/", "Resources"
 					c.Placement.Datastore, c.Placement.Folder = "/dc1/datastore/ds1", "/dc1/vm/kubernetes/"
-					c.Network.Name, c.ControlPlane.ExtraNetworks[0].Name, c.Image.Template = "/dc1/network/apps", "network/apps", "kubernetes/ubuntu"
+					c.Network.Name = "/dc1/network/apps"
+					c.ControlPlane.ExtraNetworks[0].Name = "network/apps"
+					c.Image.Template = "kubernetes/ubuntu"
 				},
 				func(c *spec.Cluster) {
 					c.Placement = spec.Placement{
@@ -123,7 +126,8 @@ func TestRenamedObjectsChangeNothing(t *testing.T) {
 			if old {
 				h.asOfTheFirstRelease()
 			}
-			if h.want(nameAll(s, "renamed")); old {
+			h.want(nameAll(s, "renamed"))
+			if old {
 				wantWarning(t, h.report, `image.template: is the image that the machines were made from as "ubuntu"`)
 			}
 			h.want(nameAll(s, "again"))
@@ -174,7 +178,9 @@ func TestATwinNetwork(t *testing.T) {
 	h := built(t, s)
 	folder := s.Registry.Get(s.Registry.Get(s.Datacenter).(*simulator.Datacenter).NetworkFolder).(*simulator.Folder)
 	twin := &mo.Network{Name: "apps"}
-	twin.Self, twin.Entity().Name, twin.Parent = types.ManagedObjectReference{Type: "Network", Value: "network-77"}, "apps", &folder.Self
+	twin.Self = types.ManagedObjectReference{Type: "Network", Value: "network-77"}
+	twin.Entity().Name = "apps"
+	twin.Parent = &folder.Self
 	s.Registry.Put(twin)
 	folder.ChildEntity = append(folder.ChildEntity, twin.Self)
 	// No host has it.

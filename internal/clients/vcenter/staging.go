@@ -14,12 +14,12 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// StageImage readies what a machine is made from. It returns the UUID of the OVA's template, or on a standalone
-// host makes the machine's root disk.
+// StageImage prepares the image that a machine is made from. It returns the UUID of an OVA's template. On a
+// standalone host it also makes the machine's root disk.
 func (f *Fleet) StageImage(ctx context.Context, cluster spec.Cluster, name machine.Name, staging machine.Staging) (uuid string, err error) {
 	pool, _ := cluster.Pool(name.Pool)
 	pool = pool.At(name.Index)
-	err = f.client.doWithin(ctx, transferPatience, func(ctx context.Context, client *vim25.Client) (err error) {
+	err = f.client.doWithin(ctx, transferTimeout, func(ctx context.Context, client *vim25.Client) (err error) {
 		var template machine.Template
 		disk := pool.Image.VMDK
 		if disk != "" {
@@ -27,12 +27,14 @@ func (f *Fleet) StageImage(ctx context.Context, cluster spec.Cluster, name machi
 		} else {
 			template, disk, err = f.stageOVA(ctx, client, cluster, pool.Image, staging)
 		}
-		if uuid = template.UUID; err != nil || !staging.Standalone {
+		uuid = template.UUID
+		if err != nil || !staging.Standalone {
 			return err
 		}
 		return copyRootDisk(ctx, client, disk, machine.Site{Staging: &staging}.RootDisk(name.String()), template.Disks[0].GiB, pool.Disk)
 	})
-	if field := cluster.FieldOf(pool, pool.Image.Setting()); err != nil {
+	if err != nil {
+		field := cluster.FieldOf(pool, pool.Image.Setting())
 		if problem, ok := errors.AsType[spec.Problem](err); ok && problem.Field == "" {
 			problem.Field = field
 			return "", problem
@@ -43,9 +45,11 @@ func (f *Fleet) StageImage(ctx context.Context, cluster spec.Cluster, name machi
 }
 
 // stageOVA lets one machine import, while the others wait. It also returns the first disk's path.
-func (f *Fleet) stageOVA(ctx context.Context, client *vim25.Client, cluster spec.Cluster, source spec.Image, staging machine.Staging) (machine.Template, string, error) {
-	f.importing.Lock()
-	defer f.importing.Unlock()
+func (f *Fleet) stageOVA(
+	ctx context.Context, client *vim25.Client, cluster spec.Cluster, source spec.Image, staging machine.Staging,
+) (machine.Template, string, error) {
+	f.importMu.Lock()
+	defer f.importMu.Unlock()
 	one, err := f.importOVA(ctx, client, cluster, source, staging)
 	if err != nil {
 		return machine.Template{}, "", err
@@ -70,7 +74,8 @@ func (f *Fleet) Sweep(ctx context.Context, pools []spec.Pool, wanted func(machin
 	return f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 		all, err := f.imports(ctx, client)
 		for name, one := range all {
-			if err == nil && !slices.ContainsFunc(pools, func(p spec.Pool) bool { return name == machine.ImportName(f.cluster, f.id, p.Image) }) {
+			if err == nil &&
+				!slices.ContainsFunc(pools, func(p spec.Pool) bool { return name == machine.ImportName(f.cluster, f.id, p.Image) }) {
 				err = f.destroyImport(ctx, one)
 			}
 		}
@@ -79,4 +84,18 @@ func (f *Fleet) Sweep(ctx context.Context, pools []spec.Pool, wanted func(machin
 		}
 		return f.sweepDisks(ctx, client, wanted)
 	})
+}
+
+func (p *zonePool) planStaging() {
+	if p.pool.Image.OVA == "" && p.pool.Image.VMDK == "" || p.resourcePool == nil || p.datastore == nil || p.networks[0] == nil {
+		return
+	}
+	p.site.Staging = &machine.Staging{
+		Standalone: !p.client.IsVC(), ResourcePoolID: p.resourcePool.id(), FolderID: p.folder.id(),
+		DatastoreID: p.datastore.id(), Datastore: p.datastore.name, Network: p.networks[0].ref.String(),
+		Directory: machine.DiskDirectory(p.Cluster.Name, p.ID),
+	}
+	if len(p.hosts) > 0 {
+		p.site.Staging.HostID = p.hosts[0].Self.Value
+	}
 }

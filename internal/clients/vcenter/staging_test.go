@@ -44,8 +44,10 @@ func TestALibraryItemIsDescribedLikeATemplate(t *testing.T) {
 	id := session.AddItem(s.Datastore, "Images", "node", "ovf", ovatest.Descriptor())
 	site, problems := resolve(t, s, from(spec.Image{Library: "Images/node"}))
 	want := machine.Template{
-		UUID: id, Content: "1", GuestID: "debian11_64Guest", Firmware: "efi", SCSIType: "pvscsi", SCSIControllers: 1, AdapterType: "vmxnet3", NeedsCDROM: true,
-		Disks: []machine.Disk{{GiB: 10, Thin: true}}, Networks: []string{"outside"}, Hardware: 13, Kubernetes: initializing(t).Cluster.KubernetesVersion,
+		UUID: id, Content: "1", GuestID: "debian11_64Guest", Firmware: "efi",
+		SCSIType: "pvscsi", SCSIControllers: 1, AdapterType: "vmxnet3", NeedsCDROM: true,
+		Disks: []machine.Disk{{GiB: 10, Thin: true}}, Networks: []string{"outside"},
+		Hardware: 13, Kubernetes: initializing(t).Cluster.KubernetesVersion,
 	}
 	if problems != nil || !reflect.DeepEqual(site.Template, want) {
 		t.Errorf("got %+v and %v", site.Template, problems)
@@ -59,12 +61,14 @@ func TestALibraryItemIsDescribedLikeATemplate(t *testing.T) {
 	} {
 		s.Mux.HandleFunc(path+id, func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintf(w, `{"value": %s}`, value) })
 	}
-	if site, problems = resolve(t, s, from(spec.Image{Library: "Templates/node"})); problems != nil || site.Template.UUID != id || site.Template.SCSIType != "lsilogic-sas" {
+	site, problems = resolve(t, s, from(spec.Image{Library: "Templates/node"}))
+	if problems != nil || site.Template.UUID != id || site.Template.SCSIType != "lsilogic-sas" {
 		t.Errorf("got %+v and %v", site.Template, problems)
 	}
 	role := preflight(t, s, initializing(t, from(spec.Image{Library: "Templates/node"}))).Role
 	const deploy = "VirtualMachine.Provisioning.DeployTemplate"
-	if wantHeld(t, s, role, s.Template.Self, deploy); role[0].Path != "" || !slices.Contains(role[0].Privileges, deploy) {
+	wantHeld(t, s, role, s.Template.Self, deploy)
+	if role[0].Path != "" || !slices.Contains(role[0].Privileges, deploy) {
 		t.Errorf("the first grant is %+v", role[0])
 	}
 }
@@ -93,7 +97,8 @@ func TestAnOVAIsImportedOnceAndThenNotNeeded(t *testing.T) {
 		t.Fatalf("got %v, %s and the VMs %v", uuids, again, s.VMs())
 	}
 	made, problems := resolve(t, s, from(spec.Image{Template: name}))
-	if foreseen.UUID, foreseen.Kubernetes = again, (spec.Version{}); problems != nil || !reflect.DeepEqual(made.Template, foreseen) {
+	foreseen.UUID, foreseen.Kubernetes = again, (spec.Version{})
+	if problems != nil || !reflect.DeepEqual(made.Template, foreseen) {
 		t.Errorf("made %+v, and foresaw %+v: %v", made.Template, foreseen, problems)
 	}
 
@@ -103,7 +108,8 @@ func TestAnOVAIsImportedOnceAndThenNotNeeded(t *testing.T) {
 		pools []spec.Pool
 		left  []string
 	}{{request.Cluster.Pools(), []string{"kept", name}}, {initializing(t).Cluster.Pools(), []string{"kept"}}} {
-		if must.Succeed(t, fleetOf(s).Sweep(deadline(t), c.pools, nothing)); !slices.Equal(s.VMs(), c.left) {
+		must.Succeed(t, fleetOf(s).Sweep(deadline(t), c.pools, nothing))
+		if !slices.Equal(s.VMs(), c.left) {
 			t.Errorf("the sweep leaves %v, want %v", s.VMs(), c.left)
 		}
 	}
@@ -116,7 +122,8 @@ func TestADamagedOVAIsNeverUsed(t *testing.T) {
 	must.Succeed(t, os.WriteFile(file, append(slices.Clone(good), "more"...), 0o600))
 	_, err := staging(0)
 	must.Fail(t, err, "image.ova: has the checksum")
-	_, err = supplier(t, s, initializing(t, from(spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t, `href="node.vmdk"`, `href="gone.vmdk"`))})))(0)
+	_, err = supplier(t, s,
+		initializing(t, from(spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t, `href="node.vmdk"`, `href="gone.vmdk"`))})))(0)
 	must.Fail(t, err, "image.ova: lacks the file gone.vmdk")
 	if n := len(s.Calls("HttpNfcLeaseComplete")); n != 0 {
 		t.Fatalf("%d imports were completed", n)
@@ -125,7 +132,8 @@ func TestADamagedOVAIsNeverUsed(t *testing.T) {
 	must.Succeed(t, os.WriteFile(file, good, 0o600))
 	_, err = staging(0)
 	must.Succeed(t, err)
-	if must.Succeed(t, fleetOf(s).Sweep(deadline(t), nil, nothing)); s.VMs() != nil {
+	must.Succeed(t, fleetOf(s).Sweep(deadline(t), nil, nothing))
+	if s.VMs() != nil {
 		t.Errorf("%v are left", s.VMs())
 	}
 }
@@ -147,7 +155,8 @@ func TestAStandaloneHostGetsAGrownCopyOfTheDisk(t *testing.T) {
 			file, err := os.Open(disk(0))
 			must.Succeed(t, err)
 			descriptor, err := vmdk.ParseDescriptor(file)
-			if must.Succeed(t, err); file.Close() != nil || spec.Size(descriptor.Capacity()) != request.Cluster.ControlPlane.Disk {
+			must.Succeed(t, err)
+			if file.Close() != nil || spec.Size(descriptor.Capacity()) != request.Cluster.ControlPlane.Disk {
 				t.Errorf("the disk has %d bytes", descriptor.Capacity())
 			}
 

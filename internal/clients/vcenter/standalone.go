@@ -22,13 +22,13 @@ func (p *preflight) checkStandalone(ctx context.Context) error {
 	}
 	refuse(p.Cluster.CloudProvider.HasController(), "cloudProvider.mode")
 	refuse(p.Cluster.CSI != nil, "csi")
-	for _, part := range p.parts {
-		place := part.pool.Placement
-		refuse(len(place.Tags) > 0, part.field("placement.tags"))
-		refuse(place.StoragePolicy != "", part.field("placement.storagePolicy"))
+	for _, zonePool := range p.zonePools {
+		place := zonePool.pool.Placement
+		refuse(len(place.Tags) > 0, zonePool.field("placement.tags"))
+		refuse(place.StoragePolicy != "", zonePool.field("placement.storagePolicy"))
 		// The plugin adds devices only to a clone.
-		refuse(len(part.pool.PCIDevices) > 0, part.field("pciDevices"))
-		part.checkUnmanaged()
+		refuse(len(zonePool.pool.PCIDevices) > 0, zonePool.field("pciDevices"))
+		zonePool.checkUnmanaged()
 	}
 
 	licences, err := license.NewManager(p.client).List(ctx)
@@ -44,13 +44,14 @@ func (p *preflight) checkStandalone(ctx context.Context) error {
 	return err
 }
 
-func (p *part) checkUnmanaged() {
+func (p *zonePool) checkUnmanaged() {
 	if p.compute == nil {
 		return
 	}
 	for _, h := range p.compute.hosts {
 		if manager := h.Summary.ManagementServerIp; manager != "" {
-			p.problems(p.strict).Add(spec.ServerField, "the vCenter at "+manager+" manages this host, which therefore takes no new VM directly",
+			p.problems(p.strict).Add(spec.ServerField,
+				"the vCenter at "+manager+" manages this host, which therefore takes no new VM directly",
 				"name that vCenter, or remove the host from it")
 		}
 	}

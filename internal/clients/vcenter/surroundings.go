@@ -20,7 +20,7 @@ type Surroundings struct {
 	warnings  []string
 }
 
-// Surroundings comes before the plan, so it takes a request with no arrivals. It leaves what is wrong to the preflight.
+// Surroundings runs before the plan, so its request has no NewVMs. It leaves reporting problems to the preflight.
 func (c *Client) Surroundings(ctx context.Context, request Request) (found Surroundings, err error) {
 	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 		inv, err := readInventory(ctx, client)
@@ -29,13 +29,14 @@ func (c *Client) Surroundings(ctx context.Context, request Request) (found Surro
 		}
 		found = Surroundings{Spellings: map[string]machine.Spelling{}, aliases: map[string][]machine.Alias{}, inventory: inv}
 		p := c.newPreflight(client, inv, request)
-		p.divide()
-		for _, part := range p.parts {
-			if err := p.noteDenial(false, part.locate(ctx)); err != nil {
+		p.listZonePools()
+		for _, zonePool := range p.zonePools {
+			if err := p.noteDenial(false, zonePool.locate(ctx)); err != nil {
 				return err
 			}
-			key := part.pool.Key()
-			if found.Spellings[key], found.aliases[key], err = part.reconcileSpelling(ctx); err != nil {
+			key := zonePool.pool.Key()
+			found.Spellings[key], found.aliases[key], err = zonePool.reconcileSpelling(ctx)
+			if err != nil {
 				return err
 			}
 		}

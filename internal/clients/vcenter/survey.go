@@ -20,8 +20,8 @@ import (
 func keyProperty(key string) string { return fmt.Sprintf("config.extraConfig[%q]", key) }
 
 var (
-	markProperty    = keyProperty(machine.MarkKey)
-	sightProperties = []string{"name", markProperty, "runtime.connectionState"}
+	markProperty     = keyProperty(machine.MarkKey)
+	surveyProperties = []string{"name", markProperty, "runtime.connectionState"}
 )
 
 // VMRef is any VM that is named like one of a cluster's machines or carries a mark of a cluster by its name.
@@ -56,16 +56,16 @@ func (f *Fleet) Holders(ctx context.Context, address netip.Addr) (names []machin
 	return names, err
 }
 
-// survey sights the VMs whose names pass a test.
+// survey finds the VMs whose names pass a test.
 func (f *Fleet) survey(ctx context.Context, client *vim25.Client, want func(machine.Name) bool) (vmRefs []VMRef, err error) {
 	if err := f.client.watch.catchUp(ctx, client, time.Now()); err != nil {
 		return nil, err
 	}
 	var doubtful []types.ManagedObjectReference
 	for ref, vm := range f.client.watch.all() {
-		vmRef, alike := f.sight(vm.ObjectContent)
+		vmRef, matches := f.vmRefOf(vm.ObjectContent)
 		switch {
-		case !alike:
+		case !matches:
 		// A clone starts with no mark, or with that of its template.
 		case vmRef.Mark.ClusterID != "" && vmRef.Mark.Name != valueOf[string](vm.ObjectContent, "name"):
 			doubtful = append(doubtful, ref)
@@ -76,30 +76,30 @@ func (f *Fleet) survey(ctx context.Context, client *vim25.Client, want func(mach
 			vmRefs = append(vmRefs, vmRef)
 		}
 	}
-	more, err := f.resight(ctx, client, doubtful)
+	more, err := f.reread(ctx, client, doubtful)
 	vmRefs = append(vmRefs, slices.DeleteFunc(more, func(s VMRef) bool { return !want(s.Name) })...)
 	slices.SortFunc(vmRefs, func(a, b VMRef) int { return strings.Compare(a.ref.Value, b.ref.Value) })
 	return vmRefs, err
 }
 
-// resight asks the VMs themselves. A machine's own mark never changes, but that a VM lacks it must not be old news.
-func (f *Fleet) resight(ctx context.Context, client *vim25.Client, refs []types.ManagedObjectReference) (vmRefs []VMRef, err error) {
+// reread reads the marks from the VMs themselves. A cached mark is never stale, but a cached absence of one may be.
+func (f *Fleet) reread(ctx context.Context, client *vim25.Client, refs []types.ManagedObjectReference) (vmRefs []VMRef, err error) {
 	if len(refs) == 0 {
 		return nil, nil
 	}
 	var objects []types.ObjectContent
-	if err := property.DefaultCollector(client).Retrieve(ctx, refs, sightProperties, &objects); err != nil {
-		return nil, f.unsettled(ctx, err)
+	if err := property.DefaultCollector(client).Retrieve(ctx, refs, surveyProperties, &objects); err != nil {
+		return nil, f.retryIfGone(ctx, err)
 	}
 	for _, found := range objects {
 		if err := checkSession(found.MissingSet); err != nil {
 			return nil, err
 		}
-		vmRef, alike := f.sight(found)
-		if !alike {
+		vmRef, matches := f.vmRefOf(found)
+		if !matches {
 			continue
 		}
-		if _, cloning := f.expected.Load(vmRef.Name); !cloning && !f.isAnothers(vmRef, found) {
+		if _, cloning := f.expected.Load(vmRef.Name); !cloning && !f.belongsToOtherCluster(vmRef, found) {
 			if err := checkReadable(found); err != nil {
 				return nil, fmt.Errorf("cannot tell whose the VM %s is, because %w", vmRef.Name, err)
 			}
@@ -109,31 +109,31 @@ func (f *Fleet) resight(ctx context.Context, client *vim25.Client, refs []types.
 	return vmRefs, nil
 }
 
-// isAnothers tells whether a VM whose mark cannot be read belongs to a cluster with a longer name: to prod,
-// prod-eu-general-0-g1 looks like a machine of a pool eu-general. It is taken to if this cluster has no machine in such a
-// pool, and the other has some or the VM is still being cloned.
-func (f *Fleet) isAnothers(vmRef VMRef, vm types.ObjectContent) bool {
+// belongsToOtherCluster tells whether a VM whose mark cannot be read belongs to a cluster with a longer name. To the cluster prod,
+// prod-eu-general-0-g1 looks like a machine of its pool eu-general. The VM counts as the other's if this cluster has no
+// machine in such a pool, and either the other cluster has machines or the VM is still being cloned.
+func (f *Fleet) belongsToOtherCluster(vmRef VMRef, vm types.ObjectContent) bool {
 	if !strings.Contains(vmRef.Name.Pool, "-") || checkReadable(vm) == nil {
 		return false
 	}
-	anothers := valueOf[types.VirtualMachineConnectionState](vm, "runtime.connectionState") == types.VirtualMachineConnectionStateDisconnected
+	others := valueOf[types.VirtualMachineConnectionState](vm, "runtime.connectionState") == types.VirtualMachineConnectionStateDisconnected
 	for _, other := range f.client.watch.all() {
 		mark := f.decodeMark(markOf(other.ObjectContent))
 		if name, _ := machine.ParseName(f.cluster, mark.Name); mark.Cluster == f.cluster && name.Pool == vmRef.Name.Pool {
 			return false
 		}
-		anothers = anothers || len(mark.Cluster) > len(f.cluster) && strings.HasPrefix(vmRef.Name.String(), mark.Cluster+"-")
+		others = others || len(mark.Cluster) > len(f.cluster) && strings.HasPrefix(vmRef.Name.String(), mark.Cluster+"-")
 	}
-	return anothers
+	return others
 }
 
-// unsettled asks for another attempt if a VM was deleted since it was sighted, which fails a request for all.
-func (f *Fleet) unsettled(ctx context.Context, err error) error {
+// retryIfGone asks for another attempt if a VM was deleted since the survey, which fails the request for all of them.
+func (f *Fleet) retryIfGone(ctx context.Context, err error) error {
 	if !isGone(err) {
 		return err
 	}
-	f.client.watch.distrust(ctx)
-	return errUnsettled
+	f.client.watch.invalidate(ctx)
+	return errTryAgain
 }
 
 func markOf(vm types.ObjectContent) string {
@@ -141,17 +141,18 @@ func markOf(vm types.ObjectContent) string {
 	return text
 }
 
-func (f *Fleet) sight(vm types.ObjectContent) (vmRef VMRef, alike bool) {
+func (f *Fleet) vmRefOf(vm types.ObjectContent) (vmRef VMRef, matches bool) {
 	name := valueOf[string](vm, "name")
-	if vmRef.Mark = f.decodeMark(markOf(vm)); vmRef.Mark.Cluster == f.cluster {
+	vmRef.Mark = f.decodeMark(markOf(vm))
+	if vmRef.Mark.Cluster == f.cluster {
 		name = vmRef.Mark.Name
 	}
 	vmRef.ref = vm.Obj
-	vmRef.Name, alike = machine.ParseName(f.cluster, name)
-	return vmRef, alike
+	vmRef.Name, matches = machine.ParseName(f.cluster, name)
+	return vmRef, matches
 }
 
-// decodeMark remembers, since each of a large cluster's surveys meets every mark again. A damaged one is none.
+// decodeMark caches its results, since every survey meets every mark again. A damaged mark counts as none.
 func (f *Fleet) decodeMark(text string) (mark machine.Mark) {
 	if known, ok := f.marks.Load(text); ok {
 		return known.(machine.Mark)
@@ -163,14 +164,14 @@ func (f *Fleet) decodeMark(text string) (mark machine.Mark) {
 	return mark
 }
 
-// checkReadable fails for a VM whose mark may be there unseen, as on lost storage. That is not the same as gone.
+// checkReadable fails for a VM that may have a mark which vCenter cannot read, as when its storage is lost.
 func checkReadable(vm types.ObjectContent) error {
 	if len(vm.MissingSet) > 0 {
 		return fmt.Errorf("vCenter fails to read its %s", vm.MissingSet[0].Path)
 	}
 	state := valueOf[types.VirtualMachineConnectionState](vm, "runtime.connectionState")
 	if markOf(vm) == "" && state != "" && state != types.VirtualMachineConnectionStateConnected {
-		return fmt.Errorf("it is %s; wait if it is being cloned, or else mend it or remove it from the inventory", state)
+		return fmt.Errorf("it is %s; wait if it is being cloned, or else repair it or remove it from the inventory", state)
 	}
 	return nil
 }

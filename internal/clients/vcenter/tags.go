@@ -14,8 +14,8 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// findTags is always strict, since tags change on VMs that exist.
-func (p *part) findTags(ctx context.Context) error {
+// findTags reports problems as errors even if no VM is made, since tags are changed on VMs that exist.
+func (p *zonePool) findTags(ctx context.Context) error {
 	wanted := p.pool.Placement.Tags
 	if len(wanted) == 0 || !p.client.IsVC() {
 		return nil
@@ -41,7 +41,8 @@ func (p *preflight) findTag(ctx context.Context, categoryName, name string) (id 
 	manager := tags.NewManager(api)
 	// The API gives each in a request of its own.
 	if p.categories == nil {
-		if p.categories, err = manager.GetCategories(ctx); err != nil {
+		p.categories, err = manager.GetCategories(ctx)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -49,11 +50,16 @@ func (p *preflight) findTag(ctx context.Context, categoryName, name string) (id 
 	if err != nil {
 		return "", err
 	}
-	if kinds := category.AssociableTypes; len(kinds) > 0 && !slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasSuffix(kind, "VirtualMachine") }) {
-		return "", spec.Problem{Message: "the category " + category.Name + " is not for VMs", Remedy: "add Virtual Machine to its object types in vCenter"}
+	kinds := category.AssociableTypes
+	if len(kinds) > 0 && !slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasSuffix(kind, "VirtualMachine") }) {
+		return "", spec.Problem{
+			Message: "the category " + category.Name + " is not for VMs",
+			Remedy:  "add Virtual Machine to its object types in vCenter",
+		}
 	}
 	if p.tags[category.ID] == nil {
-		if p.tags[category.ID], err = manager.GetTagsForCategory(ctx, category.ID); err != nil {
+		p.tags[category.ID], err = manager.GetTagsForCategory(ctx, category.ID)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -32,7 +32,7 @@ func hardwareOf(text string) (version int) {
 	return version
 }
 
-func describe(config *types.VirtualMachineConfigInfo) (image, error) {
+func describeVM(config *types.VirtualMachineConfigInfo) (image, error) {
 	template := machine.Template{
 		UUID:       config.Uuid,
 		Content:    contentOf(config.Hardware.Device),
@@ -43,7 +43,8 @@ func describe(config *types.VirtualMachineConfigInfo) (image, error) {
 	}
 	describeControllers(&template, config.Hardware.Device)
 	var fit bool
-	if template.Disks, fit = describeDisks(config.Hardware.Device); !fit {
+	template.Disks, fit = describeDisks(config.Hardware.Device)
+	if !fit {
 		return image{}, spec.Problem{Message: "must have disks, all on SCSI controllers", Remedy: "move them to a PVSCSI controller"}
 	}
 	read := image{Template: template, extraConfig: object.OptionValueList(config.ExtraConfig).StringMap()}
@@ -76,7 +77,7 @@ func statedVersion(properties []types.VAppPropertyInfo) spec.Version {
 	return spec.Version{}
 }
 
-// describeOVF foresees the VM that a descriptor becomes when its disks are made thin.
+// describeOVF describes the VM that importing a descriptor with thin disks would make.
 func describeOVF(descriptor []byte) (image, error) {
 	var made types.VirtualMachineConfigSpec
 	envelope, err := ovf.Unmarshal(bytes.NewReader(descriptor))
@@ -87,7 +88,10 @@ func describeOVF(descriptor []byte) (image, error) {
 		made, err = envelope.ToConfigSpec()
 	}
 	if err != nil {
-		return image{}, spec.Problem{Message: "has an OVF descriptor that cannot be used: " + err.Error(), Remedy: "deploy it by hand, and name it in image.template"}
+		return image{}, spec.Problem{
+			Message: "has an OVF descriptor that cannot be used: " + err.Error(),
+			Remedy:  "deploy it by hand, and name it in image.template",
+		}
 	}
 	vApp := &types.VmConfigInfo{}
 	for _, section := range envelope.VirtualSystem.VirtualHardware {
@@ -103,13 +107,14 @@ func describeOVF(descriptor []byte) (image, error) {
 		}
 	}
 	config := &types.VirtualMachineConfigInfo{
-		GuestId: cmp.Or(made.GuestId, genericGuest), Firmware: made.Firmware, BootOptions: made.BootOptions, Version: made.Version, VAppConfig: vApp,
+		GuestId: cmp.Or(made.GuestId, genericGuest), Firmware: made.Firmware,
+		BootOptions: made.BootOptions, Version: made.Version, VAppConfig: vApp,
 		ExtraConfig: made.ExtraConfig,
 	}
 	for _, change := range made.DeviceChange {
 		config.Hardware.Device = append(config.Hardware.Device, change.GetVirtualDeviceConfigSpec().Device)
 	}
-	read, err := describe(config)
+	read, err := describeVM(config)
 	for i, disk := range read.Disks {
 		read.Disks[i] = machine.Disk{GiB: disk.GiB, Thin: true}
 	}
@@ -144,7 +149,8 @@ func describeDisks(devices object.VirtualDeviceList) (described []machine.Disk, 
 	disks := disksOf(devices)
 	places := map[*types.VirtualDisk]int{}
 	for _, disk := range disks {
-		if places[disk], fit = placeOf(devices, disk); !fit {
+		places[disk], fit = scsiPosition(devices, disk)
+		if !fit {
 			return nil, false
 		}
 	}
@@ -153,7 +159,8 @@ func describeDisks(devices object.VirtualDeviceList) (described []machine.Disk, 
 		bytes := max(disk.CapacityInBytes, disk.CapacityInKB<<10)
 		d := machine.Disk{GiB: (spec.Size(bytes) + spec.GiB - 1).GiB()}
 		if backing, ok := disk.Backing.(*types.VirtualDiskFlatVer2BackingInfo); ok {
-			d.Thin, d.Eager = isSet(backing.ThinProvisioned), isSet(backing.EagerlyScrub)
+			d.Thin = isSet(backing.ThinProvisioned)
+			d.Eager = isSet(backing.EagerlyScrub)
 		}
 		described = append(described, d)
 	}

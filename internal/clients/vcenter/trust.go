@@ -17,7 +17,8 @@ import (
 // newTransport accepts only what the trust names, if it names anything.
 func newTransport(settings spec.VCenter) *soap.Client {
 	trust := settings.Trust
-	transport := soap.NewClient(&url.URL{Scheme: "https", Host: settings.Server, Path: vim25.Path}, settings.Insecure && trust == spec.Trust{})
+	transport := soap.NewClient(&url.URL{Scheme: "https", Host: settings.Server, Path: vim25.Path},
+		settings.Insecure && trust == spec.Trust{})
 	if trust == (spec.Trust{}) {
 		return transport
 	}
@@ -30,13 +31,14 @@ func newTransport(settings spec.VCenter) *soap.Client {
 	return transport
 }
 
-// distrust explains a failure to recognise the server, which waiting would not mend.
-func distrust(err error) (spec.Problem, bool) {
+// certificateProblem explains an error that is a failure to verify the server's certificate. Retrying would not help.
+func certificateProblem(err error) (spec.Problem, bool) {
 	if failure, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return spec.Problem{
-			Field:   spec.ServerField,
-			Message: fmt.Sprintf("%v (the server shows the thumbprint %s)", failure, soap.ThumbprintSHA256(failure.UnverifiedCertificates[0])),
-			Remedy:  "give vCenter's CA as vcenter.ca, or compare that thumbprint with vCenter's own and give it as vcenter.thumbprint",
+			Field: spec.ServerField,
+			Message: fmt.Sprintf("%v (the server shows the thumbprint %s)",
+				failure, soap.ThumbprintSHA256(failure.UnverifiedCertificates[0])),
+			Remedy: "give vCenter's CA as vcenter.ca, or compare that thumbprint with vCenter's own and give it as vcenter.thumbprint",
 		}, true
 	}
 	// govmomi has no type for this one.

@@ -31,14 +31,17 @@ func TestVCenterIsRecognisedByItsCAOrItsThumbprint(t *testing.T) {
 		"another thumbprint": {spec.Trust{Thumbprint: strings.Repeat("ab", 32)}, "vcenter.thumbprint: is not that of the certificate"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			// The settings are also insecure, and the server is known: neither may get a stranger the password.
+			// The settings are also insecure, and the server is known: neither may give another server the password.
 			settings, logins := s.Settings, len(s.Calls("Login"))
 			settings.Trust = c.trust
 			_, err := vcenter.New(settings, true).Fleet("prod", ourID).Survey(deadline(t))
 			if c.refusal == "" {
 				must.Succeed(t, err)
-			} else if must.Fail(t, err, c.refusal); len(s.Calls("Login")) != logins {
-				t.Error("the password was sent")
+			} else {
+				must.Fail(t, err, c.refusal)
+				if len(s.Calls("Login")) != logins {
+					t.Error("the password was sent")
+				}
 			}
 		})
 	}

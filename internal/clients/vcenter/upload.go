@@ -23,7 +23,9 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-func upload(ctx context.Context, client *vim25.Client, archive *ova.Archive, mark importMark, template machine.Template, staging machine.Staging) (*object.VirtualMachine, error) {
+func upload(
+	ctx context.Context, client *vim25.Client, archive *ova.Archive, mark importMark, template machine.Template, staging machine.Staging,
+) (*object.VirtualMachine, error) {
 	pool := object.NewResourcePool(client, reference("ResourcePool", staging.ResourcePoolID))
 	settings := types.OvfCreateImportSpecParams{EntityName: mark.Name, DiskProvisioning: "thin"}
 	settings.Locale = "US"
@@ -35,19 +37,25 @@ func upload(ctx context.Context, client *vim25.Client, archive *ova.Archive, mar
 			settings.NetworkMapping = append(settings.NetworkMapping, mapping)
 		}
 	}
-	plan, err := ovf.NewManager(client).CreateImportSpec(ctx, string(archive.Descriptor), pool, reference("Datastore", staging.DatastoreID), &settings)
+	plan, err := ovf.NewManager(client).CreateImportSpec(ctx, string(archive.Descriptor),
+		pool, reference("Datastore", staging.DatastoreID), &settings)
 	if err != nil {
 		return nil, err
 	}
 	made, isVM := plan.ImportSpec.(*types.VirtualMachineImportSpec)
 	if len(plan.Error) > 0 {
 		return nil, errors.New("vSphere refuses its descriptor: " + plan.Error[0].LocalizedMessage)
-	} else if !isVM {
+	}
+	if !isVM {
 		return nil, errors.New("vSphere makes no single VM of it")
 	}
 	config := &made.ConfigSpec
-	config.GuestId, config.Firmware, config.Version, config.VAppConfig = template.GuestID, template.Firmware, fmt.Sprintf("vmx-%d", template.Hardware), nil
-	config.Annotation, config.ExtraConfig = "Imported by Slipway, which deletes it when no pool uses it.", append(config.ExtraConfig, mark.option()...)
+	config.GuestId = template.GuestID
+	config.Firmware = template.Firmware
+	config.Version = fmt.Sprintf("vmx-%d", template.Hardware)
+	config.VAppConfig = nil
+	config.Annotation = "Imported by Slipway, which deletes it when no pool uses it."
+	config.ExtraConfig = append(config.ExtraConfig, mark.option()...)
 	// Other pools clone it onto hosts that may lack this pool's network.
 	config.DeviceChange = slices.DeleteFunc(config.DeviceChange, func(change types.BaseVirtualDeviceConfigSpec) bool {
 		return isAdapter(change.GetVirtualDeviceConfigSpec().Device)
@@ -93,7 +101,7 @@ func send(ctx context.Context, client *vim25.Client, lease *nfc.Lease, info *nfc
 		item := missing[i]
 		missing = slices.Delete(missing, i, i+1)
 		if err := nfc.NewLease(&patient, lease.Reference()).Upload(ctx, item, content, soap.Upload{ContentLength: size}); err != nil {
-			return unsent(item.URL.Host, err)
+			return uploadProblem(item.URL.Host, err)
 		}
 		return nil
 	})
@@ -124,10 +132,10 @@ func trustHosts(client *vim25.Client, info *nfc.LeaseInfo) error {
 	return nil
 }
 
-// unsent is no cause to wait: it is mostly a host that cannot be reached from here.
-func unsent(host string, err error) spec.Problem {
+// uploadProblem is not retried, since the usual cause is a host that cannot be reached from here.
+func uploadProblem(host string, err error) spec.Problem {
 	remedy := "let this machine reach the host's port 443, or use a content library"
-	if _, untrusted := distrust(err); untrusted {
+	if _, untrusted := certificateProblem(err); untrusted {
 		remedy = "give the CA of vCenter and its hosts as vcenter.ca, or use a content library"
 	}
 	return spec.Problem{Message: fmt.Sprintf("cannot be sent to %s: %v", host, err), Remedy: remedy}

@@ -11,15 +11,15 @@ import (
 
 const portSettingsProperty = "config.defaultPortConfig"
 
-// vlan is one wire, however many port groups lead to it.
+// vlan is one layer 2 network, however many port groups lead to it.
 type vlan struct {
 	owner types.ManagedObjectReference
 	id    int32
 }
 
-// addSameVLANs counts those of some port groups as the cluster's own that have the switch and the VLAN of one that is.
-// Without a VLAN nothing can be told: NSX's segments have none.
-func (c *census) addSameVLANs(ctx context.Context, others map[string]bool) error {
+// addSameVLANs counts a port group as the cluster's own if it has the switch and the VLAN of one that is. Port
+// groups without a VLAN, such as NSX's segments, cannot be compared.
+func (c *addressScan) addSameVLANs(ctx context.Context, others map[string]bool) error {
 	var refs []types.ManagedObjectReference
 	for _, group := range c.inventory.list(networks, nil) {
 		if group.ref.Type == portGroupType && (others[group.id()] || c.isOurs(group.ref)) {
@@ -30,9 +30,11 @@ func (c *census) addSameVLANs(ctx context.Context, others map[string]bool) error
 		return nil
 	}
 	var groups []types.ObjectContent
-	if err := property.DefaultCollector(c.client).Retrieve(ctx, refs, []string{switchProperty, portSettingsProperty}, &groups); isDenied(err) {
+	err := property.DefaultCollector(c.client).Retrieve(ctx, refs, []string{switchProperty, portSettingsProperty}, &groups)
+	if isDenied(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	members := map[vlan][]string{}

@@ -19,17 +19,17 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/guest"
 )
 
-// watch follows every VM in vCenter through one property collector, so that a look costs only what has changed since
-// the last. It says which VMs there are and when one has news. A VM's status is always read from the VM.
+// watch follows every VM in vCenter through one property collector, so that a survey costs only what has changed since the
+// last. It says which VMs exist, and when one has changed. A VM's status is always read from the VM itself.
 type watch struct {
-	// turn is held while asking, since a collector answers one request at a time.
-	turn *semaphore.Weighted
+	// requestLock is held during a request, since a collector answers one at a time.
+	requestLock *semaphore.Weighted
 	// The session's objects. client is nil while there are none.
 	client    *vim25.Client
 	collector *property.Collector
 	container *view.ContainerView
 	version   string
-	// asked is when the last complete look began, and is zero when the collector is not to be trusted.
+	// asked is when the last complete update began. It is zero when the collector must be made anew.
 	asked time.Time
 
 	mu        sync.Mutex
@@ -43,60 +43,66 @@ type watched struct {
 	revision uint64
 }
 
-func newWatch() *watch { return &watch{turn: semaphore.NewWeighted(1)} }
+func newWatch() *watch { return &watch{requestLock: semaphore.NewWeighted(1)} }
 
 func watchedProperties() []string {
-	properties := append(slices.Clone(sightProperties), "runtime.powerState", "guest.ipAddress", "network")
+	properties := append(slices.Clone(surveyProperties), "runtime.powerState", "guest.ipAddress", "network")
 	for _, key := range guest.NewsKeys {
 		properties = append(properties, keyProperty(key))
 	}
 	return properties
 }
 
-// catchUp learns all that happened before a moment. Callers that queue up share one request.
+// catchUp fetches every change that happened before a moment. Concurrent callers share one request.
 func (w *watch) catchUp(ctx context.Context, client *vim25.Client, moment time.Time) error {
-	err := w.turn.Acquire(ctx, 1)
+	err := w.requestLock.Acquire(ctx, 1)
 	if err != nil {
 		return err
 	}
-	defer w.turn.Release(1)
+	defer w.requestLock.Release(1)
 	if w.client == client && w.asked.After(moment) {
 		return nil
 	}
-	began, known := time.Now(), maps.Clone(w.all())
+	began := time.Now()
+	known := maps.Clone(w.all())
 	if w.client != client || w.asked.IsZero() {
-		known, err = map[types.ManagedObjectReference]watched{}, w.restart(ctx, client)
+		known = map[types.ManagedObjectReference]watched{}
+		err = w.restart(ctx, client)
 	}
 	if err == nil {
 		err = w.ask(ctx, known)
 	}
 	if err != nil {
 		// An answer may have been lost, with changes that are never told again.
-		if w.asked = (time.Time{}); isGone(err) || fault.Is(err, &types.InvalidCollectorVersion{}) {
-			return fmt.Errorf("%w: %s", errUnsettled, err.Error())
+		w.asked = time.Time{}
+		if isGone(err) || fault.Is(err, &types.InvalidCollectorVersion{}) {
+			return fmt.Errorf("%w: %s", errTryAgain, err.Error())
 		}
 		return err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.vms, w.asked = known, began
+	w.vms = known
+	w.asked = began
 	return nil
 }
 
-// distrust makes the next look a full one.
-func (w *watch) distrust(ctx context.Context) {
-	if w.turn.Acquire(ctx, 1) == nil {
+// invalidate makes the next catchUp read everything again.
+func (w *watch) invalidate(ctx context.Context) {
+	if w.requestLock.Acquire(ctx, 1) == nil {
 		w.asked = time.Time{}
-		w.turn.Release(1)
+		w.requestLock.Release(1)
 	}
 }
 
 func (w *watch) restart(ctx context.Context, client *vim25.Client) error {
 	if w.client == client {
 		// What cannot be destroyed goes with its session.
-		_, _ = w.collector.Destroy(ctx), w.container.Destroy(ctx)
+		_ = w.collector.Destroy(ctx)
+		_ = w.container.Destroy(ctx)
 	}
-	w.client, w.version = nil, ""
+	w.client = nil
+	w.version = ""
 	container, err := view.NewManager(client).CreateContainerView(ctx, client.ServiceContent.RootFolder, []string{"VirtualMachine"}, true)
 	if err != nil {
 		return err
@@ -105,7 +111,9 @@ func (w *watch) restart(ctx context.Context, client *vim25.Client) error {
 	if err != nil {
 		return err
 	}
-	w.client, w.collector, w.container = client, collector, container
+	w.client = client
+	w.collector = collector
+	w.container = container
 	_, err = collector.CreateFilter(ctx, types.CreateFilter{Spec: types.PropertyFilterSpec{
 		ObjectSet: []types.ObjectSpec{{
 			Obj: container.Reference(), Skip: new(true),
@@ -116,7 +124,7 @@ func (w *watch) restart(ctx context.Context, client *vim25.Client) error {
 	return err
 }
 
-// ask does not wait for news: that would keep others from learning that there is none.
+// ask applies the changes so far. It does not wait for more, since that would block other callers.
 func (w *watch) ask(ctx context.Context, known map[types.ManagedObjectReference]watched) error {
 	for first := true; ; first = false {
 		response, err := methods.WaitForUpdatesEx(ctx, w.client, &types.WaitForUpdatesEx{
@@ -128,12 +136,12 @@ func (w *watch) ask(ctx context.Context, known map[types.ManagedObjectReference]
 		case response.Returnval == nil && first:
 			return nil
 		case response.Returnval == nil:
-			return fmt.Errorf("%w: a list of changes broke off", errUnsettled)
+			return fmt.Errorf("%w: a list of changes broke off", errTryAgain)
 		}
 		w.version = response.Returnval.Version
 		for _, filter := range response.Returnval.FilterSet {
 			if len(filter.MissingSet) > 0 {
-				return fmt.Errorf("%w: %s is missing", errUnsettled, filter.MissingSet[0].Obj)
+				return fmt.Errorf("%w: %s is missing", errTryAgain, filter.MissingSet[0].Obj)
 			}
 			for _, update := range filter.ObjectSet {
 				if err := checkSession(update.MissingSet); err != nil {
@@ -169,14 +177,14 @@ func updated(old types.ObjectContent, update types.ObjectUpdate) types.ObjectCon
 	return now
 }
 
-// all must not be changed. A later look replaces the map, so it needs no copy.
+// all returns a map that must not be changed. catchUp replaces it, so it needs no copy.
 func (w *watch) all() map[types.ManagedObjectReference]watched {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.vms
 }
 
-// revision changes whenever a look finds news of a VM.
+// revision changes whenever catchUp finds a change to the VM.
 func (w *watch) revision(ref types.ManagedObjectReference) uint64 {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -24,8 +24,8 @@ func IsFault(err error) bool {
 	return marked
 }
 
-// Impatient ends a wait early, once its attempts have found faults for so long in all. Programs that start
-// together do fail for a while, so the first fault proves nothing.
+// Impatient ends a wait early, once its attempts have returned faults for this long in total. Programs that
+// start together do fail for a while, so the first fault proves nothing.
 func Impatient(patience time.Duration, attempt func(context.Context) error) func(context.Context) error {
 	last := time.Now()
 	return func(ctx context.Context) error {
@@ -35,7 +35,8 @@ func Impatient(patience time.Duration, attempt func(context.Context) error) func
 		if !IsFault(err) {
 			return err
 		}
-		if patience -= spent; patience <= 0 {
+		patience -= spent
+		if patience <= 0 {
 			return Final(err)
 		}
 		return err

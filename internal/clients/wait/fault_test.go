@@ -18,7 +18,8 @@ func TestOnlyFaultsUseUpPatience(t *testing.T) {
 			}
 			return Fault(broken)
 		}))
-		if took := time.Since(start); !errors.Is(err, broken) || !IsFault(err) || errors.Is(err, ErrTimeout) || took != 10*time.Minute+40*time.Second {
+		if took := time.Since(start); !errors.Is(err, broken) || !IsFault(err) ||
+			errors.Is(err, ErrTimeout) || took != 10*time.Minute+40*time.Second {
 			t.Errorf("got %v after %s", err, took)
 		}
 	})

@@ -5,8 +5,8 @@ import (
 	"os"
 )
 
-// WhileParentLives also ends when the process that started this one has, except on Windows. A plugin would else
-// keep its secrets and sessions after its engine was killed: a provider for five minutes, and a policy pack for ever.
+// WhileParentLives returns a context that ends when the parent process does, except on Windows. Otherwise a plugin would keep its
+// secrets and sessions after the engine was killed: a provider for five minutes, and a policy pack for ever.
 func WhileParentLives(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	parent := os.Getppid()

@@ -50,7 +50,7 @@ func Paced(ctx context.Context, timeout time.Duration, pause, attempt func(conte
 		if err == nil {
 			return nil
 		}
-		// Only this wait's own attempt can end it: the mark is dropped on the way out.
+		// The mark is dropped here, so that it does not end an outer wait too.
 		if final, ok := errors.AsType[finalError](err); ok {
 			return final.error
 		}
@@ -65,7 +65,7 @@ func Paced(ctx context.Context, timeout time.Duration, pause, attempt func(conte
 	}
 }
 
-// Pause sleeps between two looks at something, unless the context ends first.
+// Pause sleeps, unless the context ends first.
 func Pause(ctx context.Context, d time.Duration) error {
 	select {
 	case <-time.After(d):
@@ -75,7 +75,7 @@ func Pause(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// Value is For for an attempt that has a result.
+// Value is like For, but returns the result of the last attempt.
 func Value[T any](ctx context.Context, timeout time.Duration, attempt func(context.Context) (T, error)) (T, error) {
 	var value T
 	err := For(ctx, timeout, func(ctx context.Context) (err error) {

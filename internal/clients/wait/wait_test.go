@@ -72,7 +72,8 @@ func TestValueIsThatOfTheAttemptThatSucceeded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := 0
 		got, err := Value(t.Context(), time.Minute, func(context.Context) (int, error) {
-			if n++; n < 3 {
+			n++
+			if n < 3 {
 				return n, errNotYet
 			}
 			return n, nil

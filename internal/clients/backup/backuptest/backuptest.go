@@ -14,7 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 )
 
-// Revision is that of every snapshot made here.
+// Revision is the etcd revision of every snapshot made here.
 const Revision = 42
 
 // Snapshot writes the least that passes for a snapshot of the cluster, with any more values, and returns its path.
@@ -76,7 +76,8 @@ func Database(t testing.TB, version string, identity pki.Identity, more ...strin
 				return err
 			}
 		}
-		return keys.Put(binary.BigEndian.AppendUint64(nil, Revision), []byte("/registry/configmaps/default/kube-root-ca.crt "+identity.Kubernetes.Certificate))
+		return keys.Put(binary.BigEndian.AppendUint64(nil, Revision),
+			[]byte("/registry/configmaps/default/kube-root-ca.crt "+identity.Kubernetes.Certificate))
 	})
 	return path
 }

@@ -22,7 +22,10 @@ func (s *Server) AddDisk(vm *simulator.VirtualMachine, unit int32, file string) 
 	backing := &types.VirtualDiskFlatVer2BackingInfo{DiskMode: "persistent", ThinProvisioned: new(true)}
 	backing.FileName = file
 	disk := &types.VirtualDisk{CapacityInKB: DiskGiB << 20}
-	disk.Key, disk.ControllerKey, disk.UnitNumber, disk.Backing = -1, controllerKey, &unit, backing
+	disk.Key = -1
+	disk.ControllerKey = controllerKey
+	disk.UnitNumber = &unit
+	disk.Backing = backing
 	// A template takes no new device.
 	template := vm.Config.Template
 	vm.Config.Template = false

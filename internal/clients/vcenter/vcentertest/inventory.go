@@ -30,11 +30,13 @@ type Inventory struct {
 	Directory string
 }
 
-func (s *Server) furnish() {
+func (s *Server) populate() {
 	ctx := s.t.Context()
 	datacenter := s.Registry.Any("Datacenter").(*simulator.Datacenter)
 	cluster := s.Registry.Any("ClusterComputeResource").(*simulator.ClusterComputeResource)
-	s.Datacenter, s.Cluster, s.Pool = datacenter.Self, cluster.Self, *cluster.ResourcePool
+	s.Datacenter = datacenter.Self
+	s.Cluster = cluster.Self
+	s.Pool = *cluster.ResourcePool
 	s.Network = s.Registry.FindByName("DC0_DVPG0", s.Registry.Get(datacenter.NetworkFolder).(*simulator.Folder).ChildEntity).Reference()
 	s.Rename(s.Datacenter, "dc1")
 	s.Rename(s.Cluster, "rack1")
@@ -43,7 +45,8 @@ func (s *Server) furnish() {
 	for _, found := range s.Registry.All("DistributedVirtualPortgroup") {
 		// The simulator does not mark its own.
 		if group := found.(*simulator.DistributedVirtualPortgroup); group.Self != s.Network {
-			s.Uplinks, group.Config.Uplink = group.Self, new(true)
+			s.Uplinks = group.Self
+			group.Config.Uplink = new(true)
 		}
 	}
 	s.Switch = *s.Registry.Get(s.Network).(*simulator.DistributedVirtualPortgroup).Config.DistributedVirtualSwitch
@@ -54,18 +57,21 @@ func (s *Server) furnish() {
 	s.Folder = folder.Reference()
 
 	s.Template = s.AddVM("ubuntu", nil)
-	s.Template.Config.Template, s.Template.Config.Tools = true, &types.ToolsConfigInfo{ToolsVersion: 12389}
+	s.Template.Config.Template = true
+	s.Template.Config.Tools = &types.ToolsConfigInfo{ToolsVersion: 12389}
 }
 
-func (s *Server) furnishHost() {
-	s.Network, s.Folder = s.Registry.Any("Network").Reference(), s.Registry.Any("Datacenter").(*simulator.Datacenter).VmFolder
+func (s *Server) populateHost() {
+	s.Network = s.Registry.Any("Network").Reference()
+	s.Folder = s.Registry.Any("Datacenter").(*simulator.Datacenter).VmFolder
 	s.Pool = s.Registry.Any("ResourcePool").Reference()
 	s.Registry.Get(s.Network).(*mo.Network).Name = "apps"
 	s.Rename(s.Network, "apps")
 	s.mount([]types.ManagedObjectReference{s.Registry.Any("HostSystem").Reference()})
 	// The simulator has every host managed.
 	s.Hosts[0].Summary.ManagementServerIp = ""
-	s.finish(object.NewVirtualDiskManager(s.Admin).CreateVirtualDisk(s.t.Context(), VMDK, nil, &types.FileBackedVirtualDiskSpec{CapacityKb: DiskGiB << 20}))
+	s.finish(object.NewVirtualDiskManager(s.Admin).CreateVirtualDisk(s.t.Context(),
+		VMDK, nil, &types.FileBackedVirtualDiskSpec{CapacityKb: DiskGiB << 20}))
 }
 
 func (s *Server) mount(hosts []types.ManagedObjectReference) {
@@ -84,7 +90,8 @@ func (s *Server) mount(hosts []types.ManagedObjectReference) {
 func (s *Server) Rename(ref types.ManagedObjectReference, name string) {
 	switch found := s.Registry.Get(ref).(type) {
 	case *simulator.DistributedVirtualPortgroup:
-		found.Name, found.Entity().Name = name, name
+		found.Name = name
+		found.Entity().Name = name
 	case mo.Entity:
 		found.Entity().Name = name
 	}
@@ -96,7 +103,8 @@ func (s *Server) AddVM(name string, extraConfig map[string]string) *simulator.Vi
 	// Each gets a directory of its own, whatever it is called afterwards.
 	directory := fmt.Sprintf("vm%d", len(s.Calls("CreateVM_Task")))
 	controller := &types.VirtualLsiLogicSASController{}
-	controller.Key, controller.ScsiCtlrUnitNumber = controllerKey, 7
+	controller.Key = controllerKey
+	controller.ScsiCtlrUnitNumber = 7
 	devices, err := object.VirtualDeviceList{controller}.ConfigSpec(types.VirtualDeviceConfigSpecOperationAdd)
 	s.check(err)
 	created := s.finish(object.NewFolder(s.Admin, s.Folder).CreateVM(s.t.Context(), types.VirtualMachineConfigSpec{

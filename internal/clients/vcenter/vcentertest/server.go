@@ -58,9 +58,11 @@ type Server struct {
 func New(t testing.TB) *Server {
 	t.Helper()
 	model := simulator.VPX()
-	model.Host, model.Machine, model.Datastore = 0, 0, 0
+	model.Host = 0
+	model.Machine = 0
+	model.Datastore = 0
 	s := start(t, model)
-	s.furnish()
+	s.populate()
 	return s
 }
 
@@ -68,9 +70,10 @@ func New(t testing.TB) *Server {
 func NewHost(t testing.TB) *Server {
 	t.Helper()
 	model := simulator.ESX()
-	model.Machine, model.Datastore = 0, 0
+	model.Machine = 0
+	model.Datastore = 0
 	s := start(t, model)
-	s.furnishHost()
+	s.populateHost()
 	return s
 }
 
@@ -89,17 +92,22 @@ func start(t testing.TB, model *simulator.Model) *Server {
 	s.Registry = model.Map()
 	s.Registry.Handler = s.observe
 	model.Service.Listen = &url.URL{Host: "127.0.0.1:0", User: url.UserPassword(s.Settings.User, s.Settings.Password)}
-	model.Service.RegisterEndpoints, model.Service.TLS = true, new(tls.Config)
+	model.Service.RegisterEndpoints = true
+	model.Service.TLS = new(tls.Config)
 	t.Cleanup(model.Service.NewServer().Close)
 	s.Mux = http.NewServeMux()
 	s.Mux.Handle("/", model.Service.ServeMux)
-	s.Registry.Put(&authority{AuthorizationManager: s.Registry.Get(*model.ServiceContent.AuthorizationManager).(*simulator.AuthorizationManager), server: s})
+	s.Registry.Put(&authority{
+		AuthorizationManager: s.Registry.Get(*model.ServiceContent.AuthorizationManager).(*simulator.AuthorizationManager),
+		server:               s,
+	})
 
-	apiAddress := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
-	apiAddress.Config.ErrorLog = log.New(io.Discard, "", 0)
-	apiAddress.StartTLS()
-	t.Cleanup(apiAddress.Close)
-	s.Settings.Server, s.Certificate = apiAddress.Listener.Addr().String(), apiAddress.Certificate()
+	proxy := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
+	proxy.Config.ErrorLog = log.New(io.Discard, "", 0)
+	proxy.StartTLS()
+	t.Cleanup(proxy.Close)
+	s.Settings.Server = proxy.Listener.Addr().String()
+	s.Certificate = proxy.Certificate()
 
 	s.Admin, err = vim25.NewClient(t.Context(), model.Service)
 	s.check(err)
@@ -117,9 +125,11 @@ func (s *Server) check(err error) {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	s.away--
-	away, rewrite := s.away >= 0, s.rewrite
+	away := s.away >= 0
+	rewrite := s.rewrite
 	if cookie, err := r.Cookie(soap.SessionCookieName); err == nil {
-		if s.untilDrop--; s.untilDrop == 0 {
+		s.untilDrop--
+		if s.untilDrop == 0 {
 			s.dropped = append(s.dropped, cookie.Value)
 		}
 		if slices.Contains(s.dropped, cookie.Value) {

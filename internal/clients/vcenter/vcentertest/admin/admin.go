@@ -44,7 +44,8 @@ func Login(t *testing.T, settings spec.VCenter) Session {
 func (s Session) AddTags(category, kind string, names ...string) (ids []string) {
 	s.t.Helper()
 	manager := tags.NewManager(s.rest)
-	categoryID, err := manager.CreateCategory(s.t.Context(), &tags.Category{Name: category, Cardinality: "SINGLE", AssociableTypes: []string{kind}})
+	categoryID, err := manager.CreateCategory(s.t.Context(),
+		&tags.Category{Name: category, Cardinality: "SINGLE", AssociableTypes: []string{kind}})
 	must.Succeed(s.t, err)
 	for _, name := range names {
 		id, err := manager.CreateTag(s.t.Context(), &tags.Tag{Name: name, CategoryID: categoryID})
@@ -69,18 +70,21 @@ func (s Session) Tags(on mo.Reference) (names []string) {
 // AddItem makes a library with one item, which has the descriptor if there is one, and returns the item's ID.
 func (s Session) AddItem(datastore types.ManagedObjectReference, libraryName, name, kind, descriptor string) string {
 	s.t.Helper()
-	ctx, manager := s.t.Context(), library.NewManager(s.rest)
+	ctx := s.t.Context()
+	manager := library.NewManager(s.rest)
 	libraryID, err := manager.CreateLibrary(ctx, library.Library{
 		Name: libraryName, Type: "LOCAL", Storage: []library.StorageBacking{{DatastoreID: datastore.Value, Type: "DATASTORE"}},
 	})
 	must.Succeed(s.t, err)
 	id, err := manager.CreateLibraryItem(ctx, library.Item{Name: name, Type: kind, LibraryID: libraryID})
-	if must.Succeed(s.t, err); descriptor == "" {
+	must.Succeed(s.t, err)
+	if descriptor == "" {
 		return id
 	}
 	session, err := manager.CreateLibraryItemUpdateSession(ctx, library.Session{LibraryItemID: id})
 	must.Succeed(s.t, err)
-	file, err := manager.AddLibraryItemFile(ctx, session, library.UpdateFile{Name: "node.ovf", SourceType: "PUSH", Size: int64(len(descriptor))})
+	file, err := manager.AddLibraryItemFile(ctx,
+		session, library.UpdateFile{Name: "node.ovf", SourceType: "PUSH", Size: int64(len(descriptor))})
 	must.Succeed(s.t, err)
 	address, err := url.Parse(file.UploadEndpoint.URI)
 	must.Succeed(s.t, err)

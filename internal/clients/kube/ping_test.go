@@ -17,10 +17,11 @@ import (
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
-func TestAnExpiredServerStillTellsItsClockAndAStrangerDoesNot(t *testing.T) {
+func TestAnExpiredServerStillTellsItsClockAndAForeignOneDoesNot(t *testing.T) {
 	identity, err := pki.NewIdentity(time.Now().Add(-48 * time.Hour))
 	must.Succeed(t, err)
-	expired, clock := time.Now().Add(-time.Hour).Truncate(time.Second), time.Date(2031, 2, 3, 4, 5, 6, 0, time.UTC)
+	expired := time.Now().Add(-time.Hour).Truncate(time.Second)
+	clock := time.Date(2031, 2, 3, 4, 5, 6, 0, time.UTC)
 	greet := func(authority pki.Pair) (now, expiry time.Time, err error) {
 		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Date", clock.Format(http.TimeFormat))

@@ -8,11 +8,11 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// askTimeout is short because every plan for a new cluster sits it out. The founder asks again, for longer.
+// askTimeout is short because every plan for a new cluster waits it out. The endpoint is asked again, for longer, before kubeadm init.
 const askTimeout = 2 * time.Second
 
-// AskEndpoint describes the API server of another cluster that answers at an endpoint, and is empty if none does. The
-// authority is the cluster's own, if it has one yet. A stranger is sent nothing but the start of a handshake.
+// AskEndpoint describes another cluster's API server if one answers at an endpoint, and otherwise returns "". authority is
+// this cluster's CA, if it has one yet. Another server is sent only the start of a TLS handshake.
 func AskEndpoint(ctx context.Context, endpoint spec.Endpoint, authority pki.Pair) string {
 	if endpoint.Host == "" {
 		return ""

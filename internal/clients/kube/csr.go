@@ -17,7 +17,7 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// Who a kubelet is to the API server.
+// A kubelet's user and group.
 const (
 	nodeUserPrefix = "system:node:"
 	nodeGroup      = "system:nodes"
@@ -32,7 +32,7 @@ func (c *Client) ServingRequests(ctx context.Context) (requests []machine.Servin
 		return nil, err
 	}
 	for _, item := range list.Items {
-		if request, plain := readServingRequest(item); plain && len(item.Status.Conditions) == 0 {
+		if request, valid := readServingRequest(item); valid && len(item.Status.Conditions) == 0 {
 			requests = append(requests, request)
 		}
 	}
@@ -41,14 +41,16 @@ func (c *Client) ServingRequests(ctx context.Context) (requests []machine.Servin
 
 // readServingRequest accepts only a request that a node has made for its own name. Kubernetes' signer checks the
 // usages, and that there are no other kinds of name.
-func readServingRequest(item certificatesv1.CertificateSigningRequest) (request machine.ServingRequest, plain bool) {
+func readServingRequest(item certificatesv1.CertificateSigningRequest) (request machine.ServingRequest, valid bool) {
 	node, byNode := strings.CutPrefix(item.Spec.Username, nodeUserPrefix)
 	block, _ := pem.Decode(item.Spec.Request)
-	if !byNode || block == nil || item.Spec.SignerName != certificatesv1.KubeletServingSignerName || !slices.Contains(item.Spec.Groups, nodeGroup) {
+	if !byNode || block == nil || item.Spec.SignerName != certificatesv1.KubeletServingSignerName ||
+		!slices.Contains(item.Spec.Groups, nodeGroup) {
 		return request, false
 	}
 	parsed, err := x509.ParseCertificateRequest(block.Bytes)
-	if err != nil || parsed.Subject.CommonName != item.Spec.Username || slices.ContainsFunc(parsed.DNSNames, func(name string) bool { return name != node }) {
+	if err != nil || parsed.Subject.CommonName != item.Spec.Username ||
+		slices.ContainsFunc(parsed.DNSNames, func(name string) bool { return name != node }) {
 		return request, false
 	}
 	return machine.ServingRequest{ID: item.Name, Node: node, Addresses: addressesOf(parsed.IPAddresses)}, true
@@ -70,8 +72,8 @@ func (c *Client) Approve(ctx context.Context, request machine.ServingRequest) er
 		if err != nil || len(item.Status.Conditions) > 0 {
 			return ignoreNotFound(err)
 		}
-		// Its name may have passed to another request since it was judged.
-		if now, plain := readServingRequest(*item); !plain || now.Node != request.Node || !slices.Equal(now.Addresses, request.Addresses) {
+		// Another request may have taken this name since it was checked.
+		if now, valid := readServingRequest(*item); !valid || now.Node != request.Node || !slices.Equal(now.Addresses, request.Addresses) {
 			return nil
 		}
 		item.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{{

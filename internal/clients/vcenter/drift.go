@@ -12,10 +12,10 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// Look is a machine as people are told of it.
+// Look is a machine's VM with its drift.
 type Look struct {
 	machine.VM
-	// Deviations say how it differs from what it was made as.
+	// Deviations say how the VM differs from how it was made.
 	Deviations []string
 }
 
@@ -29,7 +29,8 @@ func (c *Client) Look(ctx context.Context, cluster string) (looks []Look, err er
 		looks = nil
 		for _, vm := range vms {
 			var found mo.VirtualMachine
-			if err := property.DefaultCollector(client).RetrieveOne(ctx, reference("VirtualMachine", vm.Ref), []string{"name", "summary.config"}, &found); err == nil {
+			ref := reference("VirtualMachine", vm.Ref)
+			if err := property.DefaultCollector(client).RetrieveOne(ctx, ref, []string{"name", "summary.config"}, &found); err == nil {
 				looks = append(looks, Look{vm, deviations(vm, found)})
 			} else if !isGone(err) {
 				return err

@@ -23,11 +23,13 @@ func TestOnlyClaimedVolumesDependOnTheirZoneAndTheirDriver(t *testing.T) {
 	disk.Spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: vsphereDriver}
 	c, _ := newClient(volume("here", "north", claim), disk, volume("spare", "north", nil))
 	names, err := c.VolumesSelecting(t.Context(), corev1.LabelTopologyZone, "north")
-	if must.Succeed(t, err); !slices.Equal(names, []string{"here"}) {
+	must.Succeed(t, err)
+	if !slices.Equal(names, []string{"here"}) {
 		t.Errorf("the zone has %v", names)
 	}
 	names, err = c.VSphereVolumes(t.Context())
-	if must.Succeed(t, err); !slices.Equal(names, []string{"there"}) {
+	must.Succeed(t, err)
+	if !slices.Equal(names, []string{"there"}) {
 		t.Errorf("the driver has %v", names)
 	}
 }

@@ -43,7 +43,8 @@ func TestPassingTheLeadWaitsForAnotherHolderAndLeavesNoPolicy(t *testing.T) {
 					}}, nil
 				})
 				api.PrependReactor("create", "validatingadmissionpolicies", func(action clienttesting.Action) (bool, runtime.Object, error) {
-					rule = action.(clienttesting.CreateAction).GetObject().(*admissionv1.ValidatingAdmissionPolicy).Spec.Validations[0].Expression
+					policy := action.(clienttesting.CreateAction).GetObject().(*admissionv1.ValidatingAdmissionPolicy)
+					rule = policy.Spec.Validations[0].Expression
 					return false, nil, nil
 				})
 				err := c.PassLead(t.Context(), []string{"old", "older"})
@@ -53,7 +54,8 @@ func TestPassingTheLeadWaitsForAnotherHolderAndLeavesNoPolicy(t *testing.T) {
 				if !strings.Contains(rule, `"^(old|older)[._]"`) || !strings.Contains(rule, `> timestamp("2000-01-01T00:01:45Z")`) {
 					t.Errorf("the rule should bar both hosts, and lapse: %s", rule)
 				}
-				if left, err := api.AdmissionregistrationV1().ValidatingAdmissionPolicies().List(t.Context(), metav1.ListOptions{}); err != nil || len(left.Items) > 0 {
+				if left, err := api.AdmissionregistrationV1().ValidatingAdmissionPolicies().List(t.Context(),
+					metav1.ListOptions{}); err != nil || len(left.Items) > 0 {
 					t.Errorf("a policy is left: %v", err)
 				}
 			})

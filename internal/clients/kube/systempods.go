@@ -17,14 +17,16 @@ import (
 // logLines is how much of a failing container's log an error shows.
 const logLines = 10
 
-// Trouble fails while a pod that a node cannot do without is starting, and with a wait.Fault while one crashes or
-// gets no image. It makes one attempt.
+// Trouble checks the pods that a node cannot do without. It fails while one is starting, and with a wait.Fault
+// while one crashes or cannot pull its image. It makes one attempt.
 func (c *Client) Trouble(ctx context.Context, node string) error {
-	return c.trouble(ctx, node, func(pod corev1.Pod) bool { return isNetworkPod(pod) || isControlPlanePod(pod) })
+	return c.checkPods(ctx, node, func(pod corev1.Pod) bool { return isNetworkPod(pod) || isControlPlanePod(pod) })
 }
 
-func (c *Client) trouble(ctx context.Context, node string, needed func(corev1.Pod) bool) error {
-	pods, err := c.api.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
+func (c *Client) checkPods(ctx context.Context, node string, needed func(corev1.Pod) bool) error {
+	pods, err := c.api.CoreV1().Pods("").List(ctx, metav1.ListOptions{
+		FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String(),
+	})
 	if err != nil {
 		return err
 	}
@@ -45,7 +47,7 @@ func (c *Client) trouble(ctx context.Context, node string, needed func(corev1.Po
 
 func isNetworkPod(pod corev1.Pod) bool { return isNetworkAgent(pod) || isDNSPod(pod) }
 
-// isNetworkAgent knows any pod network's agent by the directories into which it installs itself.
+// isNetworkAgent recognises kube-proxy, and any pod network's agent by the directories into which it installs itself.
 func isNetworkAgent(pod corev1.Pod) bool {
 	owner := metav1.GetControllerOf(&pod)
 	if owner == nil || owner.Kind != "DaemonSet" || !pod.Spec.HostNetwork {
@@ -60,7 +62,7 @@ func isControlPlanePod(pod corev1.Pod) bool {
 	return metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey) && pod.Labels["tier"] == "control-plane"
 }
 
-// containerFault gives the first container that has crashed or cannot be made, with its own words.
+// containerFault describes the first container that has crashed or cannot start, with its last log lines.
 func (c *Client) containerFault(ctx context.Context, pod corev1.Pod) error {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		subject := fmt.Sprintf("the container %s of the pod %s/%s", status.Name, pod.Namespace, pod.Name)

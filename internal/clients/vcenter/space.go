@@ -12,19 +12,20 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// checkRoom refuses what cannot fit on the day, and warns of what may outgrow its datastore.
-func (p *preflight) checkRoom(ctx context.Context) error {
+// checkDatastoreSpace refuses new VMs that do not fit on their datastore, and warns if their thin disks may outgrow it.
+func (p *preflight) checkDatastoreSpace(ctx context.Context) error {
 	var seen []*entity
-	for _, first := range p.parts {
+	for _, first := range p.zonePools {
 		if first.datastore == nil || len(first.newVMs) == 0 || slices.Contains(seen, first.datastore) {
 			continue
 		}
 		seen = append(seen, first.datastore)
 		var atOnce, whenFull spec.Size
-		for _, part := range p.parts {
-			if part.datastore == first.datastore {
-				least, most := part.footprint()
-				atOnce, whenFull = atOnce+least*spec.Size(part.growth()), whenFull+most*spec.Size(part.growth())
+		for _, zonePool := range p.zonePools {
+			if zonePool.datastore == first.datastore {
+				least, most := zonePool.footprint()
+				atOnce = atOnce + least*spec.Size(zonePool.growth())
+				whenFull = whenFull + most*spec.Size(zonePool.growth())
 			}
 		}
 		var found mo.Datastore
@@ -34,19 +35,23 @@ func (p *preflight) checkRoom(ctx context.Context) error {
 		summary := found.Summary
 		has := fmt.Sprintf("%s has %dGi free", first.datastore.name, summary.FreeSpace>>30)
 		switch free := spec.Size(summary.FreeSpace); {
-		case !summary.Accessible || summary.MaintenanceMode != "" && summary.MaintenanceMode != string(types.DatastoreSummaryMaintenanceModeStateNormal):
-			first.fail("placement.datastore", first.datastore.name+" is inaccessible or in maintenance", "bring it back into service, or name another")
+		case !summary.Accessible ||
+			summary.MaintenanceMode != "" && summary.MaintenanceMode != string(types.DatastoreSummaryMaintenanceModeStateNormal):
+			first.fail("placement.datastore", first.datastore.name+" is inaccessible or in maintenance",
+				"bring it back into service, or name another")
 		case free < atOnce:
-			first.fail("placement.datastore", fmt.Sprintf("%s, and the new VMs take %dGi at once, swap files included", has, atOnce.GiB()), "make room, or name another")
+			first.fail("placement.datastore",
+				fmt.Sprintf("%s, and the new VMs take %dGi at once, swap files included", has, atOnce.GiB()), "make room, or name another")
 		case free < whenFull:
-			p.warn(fmt.Sprintf("%s: %s, and the new VMs' thin disks can grow to %dGi; a full datastore stops every VM on it", first.field("placement.datastore"), has, whenFull.GiB()))
+			p.warn(fmt.Sprintf("%s: %s, and the new VMs' thin disks can grow to %dGi; a full datastore stops every VM on it",
+				first.field("placement.datastore"), has, whenFull.GiB()))
 		}
 	}
 	return nil
 }
 
 // footprint is what one VM takes when it starts, and when its disks are full.
-func (p *part) footprint() (least, most spec.Size) {
+func (p *zonePool) footprint() (least, most spec.Size) {
 	var thick, thin spec.Size
 	for i, disk := range p.image.DisksFor(p.pool) {
 		size := spec.Size(disk.GiB) * spec.GiB
@@ -69,7 +74,7 @@ func (p *part) footprint() (least, most spec.Size) {
 }
 
 // growth is how many more VMs the datastore holds at the peak. A roll frees what it replaces as it goes.
-func (p *part) growth() int {
+func (p *zonePool) growth() int {
 	replacing := 0
 	for _, newVM := range p.newVMs {
 		if slices.ContainsFunc(p.VMRefs, func(s VMRef) bool {

@@ -12,8 +12,8 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// Greet asks one of this cluster's API servers for its clock and for the end of its certificate. The zero address is the
-// endpoint. It sends no credential, and makes one attempt.
+// Greet returns the clock of one of this cluster's API servers, and when its certificate expires. The zero
+// address means the endpoint. It sends no credential, and makes one attempt.
 func (c *Client) Greet(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -29,7 +29,7 @@ func (c *Client) Greet(ctx context.Context, address netip.Addr) (now, expiry tim
 		return now, expiry, err
 	}
 	response, err := transport.RoundTrip(request)
-	// Either the certificate has run out or this machine's clock is off, and the server's own will tell which.
+	// Either the certificate has expired or this machine's clock is wrong. The server's clock tells which.
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
 		transport.TLSClientConfig = transport.TLSClientConfig.Clone()
 		transport.TLSClientConfig.Time = func() time.Time {

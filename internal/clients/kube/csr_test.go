@@ -23,9 +23,12 @@ func TestOnlyANodesRequestForItsOwnNameIsListed(t *testing.T) {
 	request := func(id, user, subject string, names ...string) *certificatesv1.CertificateSigningRequest {
 		encoded, err := cert.MakeCSR(key, &pkix.Name{CommonName: subject}, names, []net.IP{net.ParseIP("10.20.0.21")})
 		must.Succeed(t, err)
-		return &certificatesv1.CertificateSigningRequest{ObjectMeta: metav1.ObjectMeta{Name: id}, Spec: certificatesv1.CertificateSigningRequestSpec{
-			Request: encoded, SignerName: certificatesv1.KubeletServingSignerName, Username: user, Groups: []string{nodeGroup},
-		}}
+		return &certificatesv1.CertificateSigningRequest{
+			ObjectMeta: metav1.ObjectMeta{Name: id},
+			Spec: certificatesv1.CertificateSigningRequestSpec{
+				Request: encoded, SignerName: certificatesv1.KubeletServingSignerName, Username: user, Groups: []string{nodeGroup},
+			},
+		}
 	}
 	const own = nodeUserPrefix + nodeName
 	c, _ := newClient(
@@ -36,11 +39,13 @@ func TestOnlyANodesRequestForItsOwnNameIsListed(t *testing.T) {
 	)
 	requests, err := c.ServingRequests(t.Context())
 	must.Succeed(t, err)
-	if len(requests) != 1 || requests[0].ID != "plain" || !slices.Equal(requests[0].Addresses, []netip.Addr{netip.MustParseAddr("10.20.0.21")}) {
+	if len(requests) != 1 || requests[0].ID != "plain" ||
+		!slices.Equal(requests[0].Addresses, []netip.Addr{netip.MustParseAddr("10.20.0.21")}) {
 		t.Fatalf("got %v", requests)
 	}
 	must.Succeed(t, c.Approve(t.Context(), requests[0]))
-	if requests, err = c.ServingRequests(t.Context()); err != nil || len(requests) > 0 {
+	requests, err = c.ServingRequests(t.Context())
+	if err != nil || len(requests) > 0 {
 		t.Errorf("after the approval, got %v, %v", requests, err)
 	}
 }

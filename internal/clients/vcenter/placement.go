@@ -13,7 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// hostChooser chooses hosts where DRS does not: without DRS, for devices, and to part machines that no rule will.
+// hostChooser chooses hosts where DRS does not: if it is off, for PCI devices, and to keep machines apart where no rule can.
 type hostChooser struct {
 	*preflight
 	// hosts has the host of each of the cluster's machines, planned ones too.
@@ -21,23 +21,23 @@ type hostChooser struct {
 	devices map[string][]*device
 }
 
-func (p *preflight) hostPlacement(ctx context.Context) error {
+func (p *preflight) chooseHosts(ctx context.Context) error {
 	s := &hostChooser{preflight: p, devices: map[string][]*device{}}
-	for _, part := range p.parts {
-		if part.compute == nil || !p.client.IsVC() {
+	for _, zonePool := range p.zonePools {
+		if zonePool.compute == nil || !p.client.IsVC() {
 			continue
 		}
-		trusted, err := part.checkApart(ctx)
+		leftToDRS, err := zonePool.checkAntiAffinity(ctx)
 		if err != nil {
 			return err
 		}
-		pinned := len(part.pool.PCIDevices) > 0
-		if !pinned && part.compute.enabled && trusted {
+		pinned := len(zonePool.pool.PCIDevices) > 0
+		if !pinned && zonePool.compute.enabled && leftToDRS {
 			continue
 		}
-		part.migrates = !pinned && part.compute.enabled
-		for _, newVM := range part.newVMs {
-			if err := s.place(ctx, part, newVM); err != nil {
+		zonePool.migrates = !pinned && zonePool.compute.enabled
+		for _, newVM := range zonePool.newVMs {
+			if err := s.place(ctx, zonePool, newVM); err != nil {
 				return err
 			}
 		}
@@ -45,12 +45,12 @@ func (p *preflight) hostPlacement(ctx context.Context) error {
 	return nil
 }
 
-// sharesHosts counts the machines in the part's compute cluster that are better kept apart.
-func (p *part) sharesHosts() (together int) {
+// machinesToKeepApart counts the machines in the zone pool's compute cluster that should run on different hosts.
+func (p *zonePool) machinesToKeepApart() (together int) {
 	if !p.pool.IsControlPlane() && !p.pool.Balancer {
 		return 0
 	}
-	for _, other := range p.parts {
+	for _, other := range p.zonePools {
 		if other.pool.Name == p.pool.Name && other.compute != nil && other.compute.entity == p.compute.entity {
 			together += len(other.pool.Slots())
 		}
@@ -58,24 +58,25 @@ func (p *part) sharesHosts() (together int) {
 	return together
 }
 
-// checkApart warns where machines may share a host, and tells whether DRS alone will part them, if they need it.
-func (p *part) checkApart(ctx context.Context) (bool, error) {
-	together := p.sharesHosts()
+// checkAntiAffinity warns if machines may come to share a host. It returns true if they need not be kept apart, or if DRS will do it.
+func (p *zonePool) checkAntiAffinity(ctx context.Context) (bool, error) {
+	together := p.machinesToKeepApart()
 	if together < 2 {
 		return true, nil
 	}
 	if !p.Cluster.ControlPlane.WantsRule() {
 		return false, nil
 	}
-	obstacle, err := p.compute.obstacle(ctx, p.client, together)
-	if obstacle != "" {
+	ruleObstacle, err := p.compute.ruleObstacle(ctx, p.client, together)
+	if ruleObstacle != "" {
 		p.warn(fmt.Sprintf("controlPlane.antiAffinity: no rule keeps the machines of %s apart in %s, because %s. "+
-			"They start on distinct hosts as far as there are any, but may be moved together; set it to false to accept that", p.pool.Field, p.compute.path, obstacle))
+			"They start on distinct hosts as far as there are any, but may be moved together; set it to false to accept that",
+			p.pool.Field, p.compute.path, ruleObstacle))
 	}
-	return obstacle == "" && p.compute.automatic, err
+	return ruleObstacle == "" && p.compute.automatic, err
 }
 
-func (s *hostChooser) place(ctx context.Context, p *part, newVM NewVM) error {
+func (s *hostChooser) place(ctx context.Context, p *zonePool, newVM NewVM) error {
 	if len(p.hosts) == 0 {
 		return nil
 	}
@@ -93,10 +94,11 @@ func (s *hostChooser) place(ctx context.Context, p *part, newVM NewVM) error {
 	}
 	hosts := slices.SortedStableFunc(slices.Values(p.hosts), func(a, b host) int {
 		x, y := a.Self.Value, b.Self.Value
-		return cmp.Or(cmp.Compare(peers[x], peers[y]), cmp.Compare(others[x], others[y]), cmp.Compare(freeMemory(b), freeMemory(a)), cmp.Compare(x, y))
+		return cmp.Or(cmp.Compare(peers[x], peers[y]), cmp.Compare(others[x], others[y]),
+			cmp.Compare(freeMemory(b), freeMemory(a)), cmp.Compare(x, y))
 	})
 	for _, host := range hosts {
-		devices, enough, err := s.claim(ctx, host, p.pool.PCIDevices, newVM)
+		devices, enough, err := s.claimDevices(ctx, host, p.pool.PCIDevices, newVM)
 		if err != nil {
 			return err
 		}
@@ -104,7 +106,8 @@ func (s *hostChooser) place(ctx context.Context, p *part, newVM NewVM) error {
 			if p.site.HostPlacements == nil {
 				p.site.HostPlacements = map[string]machine.HostPlacement{}
 			}
-			s.hosts[newVM.Name], p.site.HostPlacements[newVM.Name.String()] = host.Self.Value, machine.HostPlacement{HostID: host.Self.Value, Devices: devices}
+			s.hosts[newVM.Name] = host.Self.Value
+			p.site.HostPlacements[newVM.Name.String()] = machine.HostPlacement{HostID: host.Self.Value, Devices: devices}
 			return nil
 		}
 	}

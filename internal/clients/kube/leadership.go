@@ -16,10 +16,9 @@ import (
 	"github.com/slipway/slipway/internal/clients/wait"
 )
 
-// Only the leader among the controller managers, or the schedulers, does anything, and the next leader is a matter of
-// chance. Its name in the lease is random too, so the lease cannot be given to it. But the others can be kept from
-// writing the lease, by an admission policy. The holder then stands down as after any failed renewal, so there
-// are never two leaders.
+// Only the leading controller manager or scheduler does anything, and which one leads next is chance. A lease cannot be handed
+// to a chosen one either, since holder identities are random. But an admission policy can keep the others from writing the
+// lease. The holder then steps down as after any failed renewal, so there are never two leaders.
 
 const (
 	controllerManager = "kube-controller-manager"
@@ -38,7 +37,7 @@ func (c *Client) Leaders(ctx context.Context) (hosts []string, err error) {
 	return hosts, err
 }
 
-// leaderLeases leaves out that of a component which was told to hold no election.
+// leaderLeases skips a component that runs without leader election.
 func (c *Client) leaderLeases(ctx context.Context) (leases []*coordinationv1.Lease, err error) {
 	for _, name := range []string{controllerManager, scheduler} {
 		lease, err := c.api.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
@@ -59,8 +58,8 @@ func leaderOf(lease *coordinationv1.Lease) string {
 	return host
 }
 
-// PassLead returns once none of some hosts has the controller manager or the scheduler that leads, and fails
-// with a wait.Fault if no other takes over. Whether whoever leads then works is for ProveControllers to say.
+// PassLead moves the leadership of the controller manager and the scheduler off some hosts. It fails with a
+// wait.Fault if no other takes over. ProveControllers checks that the new leaders work.
 func (c *Client) PassLead(ctx context.Context, from []string) error {
 	leases, err := wait.Value(ctx, Patience, c.leaderLeases)
 	held := func(lease *coordinationv1.Lease) bool { return slices.Contains(from, leaderOf(lease)) }
@@ -76,20 +75,20 @@ func (c *Client) PassLead(ctx context.Context, from []string) error {
 		}
 	}
 	policies := c.api.AdmissionregistrationV1()
-	defer tidy(ctx, policies.ValidatingAdmissionPolicies().Delete, leadPolicy)
-	defer tidy(ctx, policies.ValidatingAdmissionPolicyBindings().Delete, leadPolicy)
-	// The end is by the nodes' clocks, and lets the policy lapse by itself if this process is killed.
-	if err := c.bar(ctx, from, renewed.Add(allowed+electionAllowance)); err != nil {
+	defer deleteQuietly(ctx, policies.ValidatingAdmissionPolicies().Delete, leadPolicy)
+	defer deleteQuietly(ctx, policies.ValidatingAdmissionPolicyBindings().Delete, leadPolicy)
+	// The policy expires by itself, in case this process is killed. The time is by the nodes' clocks.
+	if err := c.blockLeases(ctx, from, renewed.Add(allowed+electionAllowance)); err != nil {
 		return err
 	}
 	return wait.For(ctx, allowed, func(ctx context.Context) error {
 		leases, err := c.leaderLeases(ctx)
 		for _, lease := range leases {
-			// A scheduler gives its lease up as it stands down, and one of the barred would take it back.
+			// A scheduler releases its lease as it steps down. If the policy went now, a blocked one would take it back.
 			if leaderOf(lease) == "" {
 				return wait.Fault(fmt.Errorf("no other %s takes the lead", lease.Name))
 			}
-			// A holder that has gone on renewing shows that the cluster heeds no such policy, and the lead cannot move.
+			// A holder that keeps renewing shows that the cluster ignores the policy, and then there is nothing to wait for.
 			if held(lease) && lease.Spec.RenewTime.Sub(renewed) < allowed/2 {
 				return wait.Fault(fmt.Errorf("no other %s takes the lead from %s", lease.Name, leaderOf(lease)))
 			}
@@ -98,9 +97,10 @@ func (c *Client) PassLead(ctx context.Context, from []string) error {
 	})
 }
 
-// bar refuses the leases to some hosts until a time.
-func (c *Client) bar(ctx context.Context, hosts []string, until time.Time) error {
-	policies, bindings := c.api.AdmissionregistrationV1().ValidatingAdmissionPolicies(), c.api.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings()
+// blockLeases keeps some hosts from writing the leases until a time.
+func (c *Client) blockLeases(ctx context.Context, hosts []string, until time.Time) error {
+	policies := c.api.AdmissionregistrationV1().ValidatingAdmissionPolicies()
+	bindings := c.api.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings()
 	meta := metav1.ObjectMeta{Name: leadPolicy}
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		FailurePolicy: new(admissionv1.Ignore),
@@ -108,10 +108,16 @@ func (c *Client) bar(ctx context.Context, hosts []string, until time.Time) error
 			ResourceNames: []string{controllerManager, scheduler},
 			RuleWithOperations: admissionv1.RuleWithOperations{
 				Operations: []admissionv1.OperationType{admissionv1.Update},
-				Rule:       admissionv1.Rule{APIGroups: []string{coordinationv1.GroupName}, APIVersions: []string{"v1"}, Resources: []string{"leases"}},
+				Rule: admissionv1.Rule{
+					APIGroups:   []string{coordinationv1.GroupName},
+					APIVersions: []string{"v1"},
+					Resources:   []string{"leases"},
+				},
 			},
 		}}},
-		Validations: []admissionv1.Validation{{Expression: leadRule(hosts, until), Message: "Slipway is passing the lead to another control plane"}},
+		Validations: []admissionv1.Validation{
+			{Expression: leadRule(hosts, until), Message: "Slipway is passing the lead to another control plane"},
+		},
 	}}
 	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
 		PolicyName: leadPolicy, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
