@@ -16,44 +16,47 @@ import (
 )
 
 const (
-	// joinAttempts outlasts one passing fault. An init gets one attempt on any one VM.
+	// joinAttempts allows for one transient failure. kubeadm init is tried only once on a VM.
 	joinAttempts = 2
 	// redeliverAfter is how long vCenter's copy of guestinfo may lag before a write counts as lost.
 	redeliverAfter = 20 * time.Second
-	// rereadAfter is how long a guest goes unread when vCenter tells of no change.
+	// rereadAfter is how often a guest is read when vCenter reports no change.
 	rereadAfter = 5 * time.Second
-	// agentStartsWithin is how long after VMware Tools an agent that still has work would have spoken.
+	// agentStartsWithin is how soon after VMware Tools a boot agent that still has work reports something.
 	agentStartsWithin = 30 * time.Second
 )
 
-// errInitNodeOff is no failed init: vSphere has forgotten how that ended, and it must not succeed twice.
-var errInitNodeOff = errors.New("it is powered off, and may have started the cluster; power it on and run `pulumi up` again, or add its name to replace to start afresh")
+// errInitNodeOff does not count as a failed init. vSphere forgets what a guest wrote when its VM is powered off,
+// so the init may have succeeded, and it must not succeed twice.
+var errInitNodeOff = errors.New("it is powered off, and may have started the cluster; " +
+	"power it on and run `pulumi up` again, or add its name to replace to start afresh")
 
 // boot follows one VM from power-on until kubeadm has finished on it.
 type boot struct {
 	*Operator
 	name machine.Name
 	pool spec.Pool
-	// found makes it start the cluster, from snapshot if there is one.
-	found    bool
+	// runsInit makes the VM start the cluster, from snapshot if that is set.
+	runsInit bool
 	snapshot *backup.Packed
 
 	vm     machine.VM
 	report guest.Report
-	// sent and batch are what this process wrote last, at sentAt.
-	sent    string
-	batch   int
-	sentAt  time.Time
-	failed  map[string]bool
-	shown   string
-	exposed bool
-	// silentSince is when a running guest was first seen to have no word from its agent.
+	// sentPayload and sentBatch identify what this process last wrote to guestinfo, at sentAt.
+	sentPayload string
+	sentBatch   int
+	sentAt      time.Time
+	// failedPayloads has the IDs of those that the guest has reported as failed.
+	failedPayloads map[string]bool
+	shownStage     string
+	inLoadBalancer bool
+	// silentSince is when a running guest was first seen with no report from its boot agent.
 	silentSince time.Time
 }
 
-// run leaves the VM joined, or failed with nothing of it in etcd. Either way its payload and token are gone.
+// run leaves the VM either joined, or failed and with no etcd member. In both cases its payload is erased and its token revoked.
 func (b *boot) run(ctx context.Context, timeout time.Duration) error {
-	b.failed = map[string]bool{}
+	b.failedPayloads = map[string]bool{}
 	err := b.follow(ctx, timeout)
 	if err == nil {
 		if err := b.revokeToken(ctx); err != nil {
@@ -63,53 +66,52 @@ func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 		return b.Fleet.Save(ctx, b.vm, guest.Erasure())
 	}
 	err = b.explain(err)
-	// The guest goes on by itself, and the next update picks it up where it is.
+	// In these cases the guest may still succeed, so the next update resumes with it.
 	if ctx.Err() != nil || b.report.State == guest.Done || errors.Is(err, errInitNodeOff) {
 		return err
 	}
-	ctx, cancel := afterwards(ctx)
+	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	b.vm.Status.Phase = machine.Failed
 	err = errors.Join(err, b.Fleet.Save(ctx, b.vm, guest.Erasure()))
-	if b.found {
+	if b.runsInit {
 		return err
 	}
-	return errors.Join(err, b.undo(ctx), b.revokeToken(ctx))
+	return errors.Join(err, b.undoJoin(ctx), b.revokeToken(ctx))
 }
 
-// follow starts the timeout anew with each batch of a snapshot that the guest takes, since their pace is vCenter's.
+// follow repeats step until the VM has joined. In a restore the timeout starts again with each batch of the snapshot that
+// the guest receives, since vCenter sets their pace.
 func (b *boot) follow(ctx context.Context, timeout time.Duration) error {
-	moved, taken := errors.New("the guest took a batch"), 0
+	received := 0
 	for {
+		before := received
 		err := wait.Paced(ctx, timeout, b.pause, func(ctx context.Context) error {
-			if now := min(b.report.Received, b.batches()); now > taken {
-				taken = now
-				return wait.Final(moved)
+			received = max(received, min(b.report.Received, b.batches()))
+			if received > before {
+				return nil
 			}
 			return b.step(ctx)
 		})
-		if !errors.Is(err, moved) {
+		if err != nil || received == before {
 			return err
 		}
 	}
 }
 
-// wasSentPayload outlasts a kill and a power cycle: the address is first saved with a payload.
-func (b *boot) wasSentPayload() bool { return b.vm.Status.Address.IsValid() }
-
 func (b *boot) sealed() bool { return b.Cluster.Bootstrap.Delivery == spec.DeliverySealed }
 
-// pending shows a stage and returns it as the reason to look again.
-func (b *boot) pending(ctx context.Context, stage string) error {
-	if stage != b.shown {
-		b.shown = stage
+// notYet reports a stage as progress, and returns it as the error that makes a wait try again.
+func (b *boot) notYet(ctx context.Context, stage string) error {
+	if stage != b.shownStage {
+		b.shownStage = stage
 		b.Progress(ctx, stage)
 	}
 	return errors.New(stage)
 }
 
-// pause lasts until the guest has news, unless it is the cluster that is waited for. A snapshot's many batches
-// must not depend on news either.
+// pause waits for the guest to report something. It polls instead when the next change will come from the
+// cluster, and during a restore, whose many batches must not depend on vCenter's notifications.
 func (b *boot) pause(ctx context.Context) error {
 	if !b.sealed() || b.report.State == guest.Done || b.snapshot != nil {
 		return wait.Pause(ctx, time.Second)
@@ -117,12 +119,14 @@ func (b *boot) pause(ctx context.Context) error {
 	return b.Fleet.AwaitNews(ctx, b.vm, rereadAfter)
 }
 
+// step reads the VM and takes the next action. It returns nil once the machine has joined.
 func (b *boot) step(ctx context.Context) error {
-	vm, err := b.get(ctx, b.name)
+	vm, err := b.getVM(ctx, b.name)
 	if err != nil {
 		return wait.Final(err)
 	}
-	b.vm, b.report = vm, guest.Read(vm.Guestinfo)
+	b.vm = vm
+	b.report = guest.Read(vm.Guestinfo)
 	if !vm.PoweredOn || b.report.State != "" || len(vm.GuestAddresses) == 0 {
 		b.silentSince = time.Time{}
 	} else if b.silentSince.IsZero() {
@@ -131,12 +135,12 @@ func (b *boot) step(ctx context.Context) error {
 	if err := b.checkConflicts(ctx); err != nil {
 		return err
 	}
-	// Delivery may be plain although vCenter shows what the guest says.
-	switch awaited := cmp.Or(b.sent, b.report.Pending); {
-	case !vm.PoweredOn && b.found && b.wasSentPayload():
+	// Plain delivery does not need the guest's reports, but heeds them if vCenter shows any.
+	switch awaited := cmp.Or(b.sentPayload, b.report.Pending); {
+	case !vm.PoweredOn && b.runsInit && b.wasSentPayload():
 		return wait.Final(errInitNodeOff)
 	case !vm.PoweredOn:
-		return b.pending(ctx, "waiting for the VM to be powered on")
+		return b.notYet(ctx, "waiting for the VM to be powered on")
 	case b.report.State == guest.Failed && b.report.ID == guest.BootID:
 		return wait.Final(errors.New("its boot agent could not start"))
 	case b.sealed():
@@ -145,17 +149,17 @@ func (b *boot) step(ctx context.Context) error {
 		return b.retry(ctx)
 	}
 	err = b.confirm(ctx)
-	if err != nil && b.report.Pending == "" && b.overdue() {
+	if err != nil && b.report.Pending == "" && b.redeliveryDue() {
 		return b.deliver(ctx)
 	}
 	return err
 }
 
-func (b *boot) overdue() bool { return time.Since(b.sentAt) > redeliverAfter }
+func (b *boot) redeliveryDue() bool { return time.Since(b.sentAt) > redeliverAfter }
 
 func (b *boot) stepSealed(ctx context.Context) error {
 	report := b.report
-	awaited := cmp.Or(b.sent, report.Pending)
+	awaited := cmp.Or(b.sentPayload, report.Pending)
 	switch {
 	case report.State == guest.Done:
 		return b.confirm(ctx)
@@ -163,43 +167,44 @@ func (b *boot) stepSealed(ctx context.Context) error {
 		b.report.State = guest.Done
 		return b.confirm(ctx)
 	case report.State == guest.Running:
-		if err := b.feed(ctx); err != nil {
+		if err := b.sendNextBatch(ctx); err != nil {
 			return wait.Final(err)
 		}
-		return b.pending(ctx, "running "+b.work()+": "+cmp.Or(report.Stage, "starting"))
+		return b.notYet(ctx, "running "+b.bootCommand()+": "+cmp.Or(report.Stage, "starting"))
 	case report.PublicKey == nil || report.Kubeadm == "":
-		return b.pending(ctx, "waiting for the guest to boot")
+		return b.notYet(ctx, "waiting for the guest to boot")
 	case !b.pool.Balancer && report.Kubeadm != b.pool.KubernetesVersion.String():
 		return wait.Final(fmt.Errorf("the template %q has kubeadm %s, and kubernetesVersion is %s; change the two together",
 			b.pool.Image.Template, report.Kubeadm, b.pool.KubernetesVersion))
 	case report.State == guest.Failed && (awaited == "" || awaited == report.ID):
 		return b.retry(ctx)
-	case report.Pending != awaited && b.overdue(), awaited == "":
+	case report.Pending != awaited && b.redeliveryDue(), awaited == "":
 		return b.deliver(ctx)
 	}
-	return b.pending(ctx, "waiting for the guest to take its payload")
+	return b.notYet(ctx, "waiting for the guest to take its payload")
 }
 
-func (b *boot) work() string {
+func (b *boot) bootCommand() string {
 	if b.pool.Balancer {
 		return "the balancer's setup"
 	}
 	return "kubeadm"
 }
 
-// retry answers a failed payload with another, if that can help.
+// retry sends another payload after one has failed, if that can help.
 func (b *boot) retry(ctx context.Context) error {
-	if b.failed[b.report.ID] = true; b.found || b.report.Lasting || len(b.failed) >= joinAttempts {
-		return wait.Final(errors.New(cmp.Or(b.report.Cause, b.work()+" failed")))
+	b.failedPayloads[b.report.ID] = true
+	if b.runsInit || b.report.Lasting || len(b.failedPayloads) >= joinAttempts {
+		return wait.Final(errors.New(cmp.Or(b.report.Cause, b.bootCommand()+" failed")))
 	}
-	if err := b.undo(ctx); err != nil {
+	if err := b.undoJoin(ctx); err != nil {
 		return wait.Final(err)
 	}
 	return b.deliver(ctx)
 }
 
-// finishedEarlier recognises a node whose word of success was lost in a power cycle, and whose agent, being of the first
-// release, does not repeat it. A Node alone proves too little: it registers before kubeadm ends.
+// finishedEarlier recognises a node whose report of success was lost in a power cycle. The first release's boot agent does
+// not report it again. A Node alone would not prove success, since it registers before kubeadm ends.
 func (b *boot) finishedEarlier(ctx context.Context) bool {
 	if b.pool.Balancer || !b.wasSentPayload() || b.silentSince.IsZero() || time.Since(b.silentSince) < agentStartsWithin {
 		return false
@@ -208,42 +213,58 @@ func (b *boot) finishedEarlier(ctx context.Context) bool {
 	return err == nil && found && node.ProviderID == b.vm.ProviderID()
 }
 
-// confirm believes the cluster, not the guest.
+// confirm returns nil once the Kubernetes API shows that the machine has joined. The guest's report is not enough.
 func (b *boot) confirm(ctx context.Context) error {
-	if err := b.locate(ctx); err != nil || b.pool.Balancer {
+	if err := b.resolveAddress(ctx); err != nil {
 		return err
 	}
-	node, found, err := b.API.Node(ctx, b.name.String())
-	if err == nil && (!found || b.name.IsControlPlane() && !node.ControlPlane) {
-		return b.pending(ctx, "waiting for the node to register")
+	if b.pool.Balancer {
+		return nil
 	}
-	if err == nil && node.ProviderID != b.vm.ProviderID() {
+	node, found, err := b.API.Node(ctx, b.name.String())
+	if err != nil {
+		return b.waitingForAPI(ctx, err)
+	}
+	if !found || b.name.IsControlPlane() && !node.ControlPlane {
+		return b.notYet(ctx, "waiting for the node to register")
+	}
+	if node.ProviderID != b.vm.ProviderID() {
 		return wait.Final(fmt.Errorf("a node by its name belongs to %s; delete that node", node.ProviderID))
 	}
-	if err == nil && b.found {
-		err = b.API.CheckInitialized(ctx, b.name.String())
+	if b.runsInit {
+		if err := b.API.CheckInitialized(ctx, b.name.String()); err != nil {
+			return b.waitingForAPI(ctx, err)
+		}
 	}
-	if err == nil && b.snapshot != nil {
-		// A snapshot remembers nodes that are no more.
-		err = b.forgetLost(ctx, Everything)
-	}
-	if err != nil {
-		return fmt.Errorf("%w: %w", b.pending(ctx, "waiting for the API at "+b.APIAddress.ForSlipway(b.Cluster.Endpoint).URL()), err)
+	if b.snapshot != nil {
+		// A snapshot holds the Nodes of VMs that no longer exist.
+		if err := b.deleteOrphanedNodes(ctx, Everything); err != nil {
+			return b.waitingForAPI(ctx, err)
+		}
 	}
 	return nil
 }
 
-// locate finds the machine's address. A founder goes behind the endpoint at once, since kubeadm init reaches
-// its own API server through it. Any other does when it serves.
-func (b *boot) locate(ctx context.Context) (err error) {
-	if b.vm.Status.Address, err = b.address(ctx); err != nil || !b.found || b.exposed {
-		return err
-	}
-	b.exposed = true
-	return wait.Final(b.exposeInitNode(ctx, b.vm))
+func (b *boot) waitingForAPI(ctx context.Context, cause error) error {
+	url := b.APIAddress.ForSlipway(b.Cluster.Endpoint).URL()
+	return fmt.Errorf("%w: %w", b.notYet(ctx, "waiting for the API at "+url), cause)
 }
 
-// address never takes the first one reported on trust: it may be the virtual one.
+// resolveAddress sets the address in the VM's status. It also adds the first control plane to the load balancer at once, since
+// kubeadm init reaches its own API server through the endpoint. Other machines are added when they serve.
+func (b *boot) resolveAddress(ctx context.Context) (err error) {
+	b.vm.Status.Address, err = b.address(ctx)
+	if err != nil {
+		return err
+	}
+	if !b.runsInit || b.inLoadBalancer {
+		return nil
+	}
+	b.inLoadBalancer = true
+	return wait.Final(b.addInitNodeToLoadBalancer(ctx, b.vm))
+}
+
+// address returns the machine's own address. Under DHCP, VMware Tools may list the virtual IP first.
 func (b *boot) address(ctx context.Context) (netip.Addr, error) {
 	if known := cmp.Or(b.vm.Mark.Address, b.vm.Status.Address); known.IsValid() {
 		return known, nil
@@ -254,5 +275,5 @@ func (b *boot) address(ctx context.Context) (netip.Addr, error) {
 			return address, nil
 		}
 	}
-	return netip.Addr{}, b.pending(ctx, "waiting for VMware Tools to report an address from DHCP")
+	return netip.Addr{}, b.notYet(ctx, "waiting for VMware Tools to report an address from DHCP")
 }

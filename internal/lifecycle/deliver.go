@@ -11,27 +11,23 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// deliver is the first step that touches the cluster, and comes only once the guest is known to be fit.
+// deliver sends the guest its payload. It is the first step that changes the cluster, so it comes only after the checks on the guest.
 func (b *boot) deliver(ctx context.Context) error {
-	if err := b.locate(ctx); err != nil {
+	if err := b.resolveAddress(ctx); err != nil {
 		return err
 	}
 	if err := b.send(ctx); err != nil {
 		return wait.Final(err)
 	}
-	return b.pending(ctx, "waiting for the guest to take its payload")
+	return b.notYet(ctx, "waiting for the guest to take its payload")
 }
 
 func (b *boot) nodeArchive(ctx context.Context) ([]byte, error) {
-	admit := b.admit
-	if b.found {
-		admit = func(context.Context) (string, error) { return b.API.InitToken(b.name.String()) }
-	}
-	token, err := admit(ctx)
+	token, err := b.bootstrapToken(ctx)
 	if err != nil {
 		return nil, err
 	}
-	request := payload.Request{Cluster: b.forNodes(), Identity: b.Identity, Init: b.found, Node: kubeadm.Node{
+	request := payload.Request{Cluster: b.forNodes(), Identity: b.Identity, Init: b.runsInit, Node: kubeadm.Node{
 		Name: b.name.String(), Pool: b.pool, Address: b.vm.Status.Address, IPv6: b.vm.Mark.Others[spec.IPv6Key],
 		ProviderID: b.vm.ProviderID(), GuestID: b.vm.GuestID, Token: token, ClusterID: b.Identity.ID,
 	}}
@@ -42,10 +38,9 @@ func (b *boot) nodeArchive(ctx context.Context) ([]byte, error) {
 }
 
 func (b *boot) balancerArchive(ctx context.Context) ([]byte, error) {
-	_, silent := b.API.Answering(ctx)
 	return payload.Balancer{
 		Cluster: b.Cluster, Name: b.name.String(), Address: b.vm.Status.Address, Backends: b.vm.Mark.Backends,
-		Authority: b.Identity.Kubernetes.Certificate, Prove: silent == nil,
+		Authority: b.Identity.Kubernetes.Certificate, Prove: apiAnswers(ctx, b.API),
 	}.Archive()
 }
 
@@ -66,7 +61,8 @@ func (b *boot) send(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.sent, b.sentAt = id, time.Now()
+	b.sentPayload = id
+	b.sentAt = time.Now()
 	return b.Fleet.Save(ctx, b.vm, values)
 }
 
@@ -77,10 +73,10 @@ func (b *boot) batches() int {
 	return (len(b.snapshot.Gzipped) + guest.BatchSize - 1) / guest.BatchSize
 }
 
-// feed sends the next batch of the snapshot once the guest has taken the last.
-func (b *boot) feed(ctx context.Context) error {
+// sendNextBatch sends the next batch of the snapshot once the guest has taken the last.
+func (b *boot) sendNextBatch(ctx context.Context) error {
 	next := b.report.Received + 1
-	if next > b.batches() || b.report.Batch >= next || b.batch >= next && !b.overdue() {
+	if next > b.batches() || b.report.Batch >= next || b.sentBatch >= next && !b.redeliveryDue() {
 		return nil
 	}
 	rest := b.snapshot.Gzipped[(next-1)*guest.BatchSize:]
@@ -88,6 +84,17 @@ func (b *boot) feed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.batch, b.sentAt = next, time.Now()
+	b.sentBatch = next
+	b.sentAt = time.Now()
 	return b.Fleet.Save(ctx, b.vm, values)
+}
+
+// wasSentPayload holds even after a killed update or a power cycle, since the address is first saved together with a payload.
+func (b *boot) wasSentPayload() bool { return b.vm.Status.Address.IsValid() }
+
+func (b *boot) bootstrapToken(ctx context.Context) (string, error) {
+	if b.runsInit {
+		return b.API.InitToken(b.name.String())
+	}
+	return b.prepareJoin(ctx)
 }

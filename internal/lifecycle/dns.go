@@ -7,22 +7,22 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// spreadDNS follows each join. An external control plane's DNS is its owner's.
+// spreadDNS runs after each join. It leaves an external control plane's DNS to its owner.
 func (o *Operator) spreadDNS(ctx context.Context) error {
 	if o.Cluster.IsHosted() {
 		return nil
 	}
-	// Two that moved a pod each at once would leave none.
+	// Two concurrent calls could each evict a pod, and leave none.
 	o.dnsMu.Lock()
 	defer o.dnsMu.Unlock()
 	if err := o.API.SpreadDNS(ctx); err != nil {
 		return err
 	}
-	return o.budgetDNS(ctx, 2)
+	return o.ensureDNSBudget(ctx, 2)
 }
 
-// budgetDNS gives CoreDNS a budget if so many nodes can run it, unless an add-on is going to bring one.
-func (o *Operator) budgetDNS(ctx context.Context, nodes int) error {
+// ensureDNSBudget gives CoreDNS a disruption budget if that many nodes can run it, unless an add-on brings one.
+func (o *Operator) ensureDNSBudget(ctx context.Context, nodes int) error {
 	if o.Cluster.IsHosted() {
 		return nil
 	}

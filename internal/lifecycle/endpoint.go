@@ -12,14 +12,14 @@ import (
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
-// forNodes is the spec with the endpoint that nodes are told.
+// forNodes returns the spec with the endpoint as nodes reach it.
 func (o *Operator) forNodes() spec.Cluster {
 	cluster := o.Cluster
 	cluster.Endpoint = o.APIAddress.ForNodes(cluster.Endpoint)
 	return cluster
 }
 
-// unstatedAPIAddress is what a VM's status records, which is nothing if the spec says it all.
+// unstatedAPIAddress returns the address to record in a VM's status, or nil if the spec states it.
 func (o *Operator) unstatedAPIAddress() *machine.APIAddress {
 	if _, stated := machine.StatedAPIAddress(o.Cluster.Endpoint); stated {
 		return nil
@@ -41,7 +41,8 @@ func (o *Operator) CheckAPIAddress(ctx context.Context, apiAddress machine.APIAd
 		Field: "endpoint",
 		Message: fmt.Sprintf("the cluster was built for %s (nodes use %s), and cannot move to %s (%s)",
 			old.PublicHost, old.Host, apiAddress.PublicHost, apiAddress.Host),
-		Remedy: "take the change back; if the old balancer is lost, delete the control plane VMs, set restore.snapshot and name the workers in replace",
+		Remedy: "take the change back; if the old balancer is lost, " +
+			"delete the control plane VMs, set restore.snapshot and name the workers in replace",
 	}
 }
 
@@ -50,8 +51,10 @@ func (o *Operator) Members(ctx context.Context) (balancer.Members, error) {
 	members := balancer.Members{Serving: map[string][]netip.Addr{}, Passing: map[string][]netip.Addr{}}
 	vms, err := o.observe(ctx, Everything)
 	for _, vm := range vms {
-		switch pool, address := vm.Name.Pool, vm.Status.Address; {
-		case !address.IsValid() || isOutside(vm):
+		pool := vm.Name.Pool
+		address := vm.Status.Address
+		switch {
+		case !address.IsValid() || isOutsideCluster(vm):
 		case vm.Status.Phase == machine.Joined:
 			members.Serving[pool] = append(members.Serving[pool], address)
 		default:
@@ -61,17 +64,18 @@ func (o *Operator) Members(ctx context.Context) (balancer.Members, error) {
 	return members, err
 }
 
-// expose puts a machine behind the endpoint.
-func (o *Operator) expose(ctx context.Context, vm machine.VM) error {
+// addToLoadBalancer does nothing unless the load balancer has an API.
+func (o *Operator) addToLoadBalancer(ctx context.Context, vm machine.VM) error {
 	if o.Balancer == nil {
 		return nil
 	}
 	return o.Balancer.Admit(ctx, vm.Name.Pool, vm.Status.Address)
 }
 
-// exposeHeir covers a control plane whose update was killed after it had joined etcd. It may be the only one that stays.
-func (o *Operator) exposeHeir(ctx context.Context, heir quorum.Member) error {
-	name, ours := machine.ParseName(o.Cluster.Name, heir.Name)
+// addCandidateToLoadBalancer makes sure that the control plane which takes over is in the load balancer. An update may have been
+// killed after it joined etcd and before it was added, and it may be the only one that stays.
+func (o *Operator) addCandidateToLoadBalancer(ctx context.Context, leaderCandidate quorum.Member) error {
+	name, ours := machine.ParseName(o.Cluster.Name, leaderCandidate.Name)
 	if o.Balancer == nil || !ours {
 		return nil
 	}
@@ -79,17 +83,18 @@ func (o *Operator) exposeHeir(ctx context.Context, heir quorum.Member) error {
 	if err != nil || !exists || vm.Status.Phase != machine.Joining {
 		return err
 	}
-	return o.expose(ctx, vm)
+	return o.addToLoadBalancer(ctx, vm)
 }
 
-// conceal returns once a balancer with an API sends a machine no new connection.
-func (o *Operator) conceal(ctx context.Context, vm machine.VM) error {
+// removeFromLoadBalancer returns once a load balancer that has an API sends the machine no new connections.
+func (o *Operator) removeFromLoadBalancer(ctx context.Context, vm machine.VM) error {
 	if vm.Name.IsControlPlane() {
 		if err := o.API.AwaitOther(ctx, vm.Name.String()); err != nil {
 			return err
 		}
 	}
-	name, address := vm.Name, vm.Status.Address
+	name := vm.Name
+	address := vm.Status.Address
 	if o.Balancer == nil || !address.IsValid() {
 		return nil
 	}
@@ -100,9 +105,9 @@ func (o *Operator) conceal(ctx context.Context, vm machine.VM) error {
 	return nil
 }
 
-// stopBalancer shuts the guest down, on which keepalived hands the address over without waiting to be missed.
+// stopBalancer shuts the guest down cleanly, so that keepalived hands the virtual IP over at once.
 func (o *Operator) stopBalancer(ctx context.Context, vm machine.VM) error {
-	if err := o.Fleet.Save(ctx, going(vm), nil); err != nil {
+	if err := o.Fleet.Save(ctx, markedForRemoval(vm), nil); err != nil {
 		return err
 	}
 	o.Progress(ctx, "shutting down "+vm.Name.String())

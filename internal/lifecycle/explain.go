@@ -9,7 +9,7 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// explain adds the guest's own words to a failure.
+// explain adds the guest's log to a failure, or advice if the guest has reported nothing.
 func (b *boot) explain(err error) error {
 	timedOut := errors.Is(err, wait.ErrTimeout)
 	if timedOut {
@@ -39,7 +39,8 @@ func silenceAdvice(pool spec.Pool) string {
 	case extension == nil:
 		return "Check that the template has VMware Tools and Ignition, which runs only in a template that has never booted"
 	}
-	advice := fmt.Sprintf("Ignition stops the boot unless it can fetch %s and finds its SHA-256 to be %s. ", extension.Source(pool.KubernetesVersion), extension.SHA256)
+	advice := fmt.Sprintf("Ignition stops the boot unless it can fetch %s and finds its SHA-256 to be %s. ",
+		extension.Source(pool.KubernetesVersion), extension.SHA256)
 	if extension.URL == "" {
 		advice += "That address redirects to GitHub. "
 	}

@@ -14,31 +14,31 @@ import (
 	"github.com/slipway/slipway/internal/plan/planner"
 )
 
-// What differs when something else runs the control plane.
+// This file has what differs when something other than Slipway runs the control plane.
 
 const externalField = "controlPlane.external"
 
-// examineExternal is examine. Until a node has joined, the control plane may still be on its way, and
-// AwaitExternal does the checks.
+// examineExternal fills in the health of an external control plane, if the plan needs it. Until a node has joined, that
+// control plane need not exist yet, and the checks are left to AwaitExternal.
 func (o *Operator) examineExternal(ctx context.Context, in *planner.Input) (problems spec.Problems, err error) {
-	if !in.HasNodes() {
-		if _, silent := o.API.Answering(ctx); silent != nil {
-			return nil, ctx.Err()
-		}
+	if !in.HasNodes() && !apiAnswers(ctx, o.API) {
+		return nil, ctx.Err()
 	}
-	moved := slices.ContainsFunc(in.VMs, func(vm machine.VM) bool {
+	caChanged := slices.ContainsFunc(in.VMs, func(vm machine.VM) bool {
 		return vm.HasJoined() && vm.Status.APIAddress != nil && vm.Status.APIAddress.Authority != o.APIAddress.Authority
 	})
-	if !moved && !in.NeedsHealth() {
+	if !caChanged && !in.NeedsHealth() {
 		return nil, nil
 	}
-	if in.Health, err = wait.Value(ctx, healthTimeout, o.health); err != nil {
+	in.Health, err = wait.Value(ctx, healthTimeout, o.health)
+	if err != nil {
 		problems.Add(externalField, "no machine can change while the control plane does not answer: "+err.Error(),
 			"bring it back, or give a kubeconfig that is still valid")
 		return problems, nil
 	}
-	// A cluster may renew its CA, and then still knows our nodes.
-	if moved && !slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return in.Health.Nodes[vm.Name.String()].ProviderID == vm.ProviderID() }) {
+	// A cluster that has only rotated its CA still has our Nodes.
+	hasNode := func(vm machine.VM) bool { return in.Health.Nodes[vm.Name.String()].ProviderID == vm.ProviderID() }
+	if caChanged && !slices.ContainsFunc(in.VMs, hasNode) {
 		problems.Add(externalField, "leads to another cluster than the one that the nodes joined",
 			"put it back, or destroy this stack first")
 		return problems, nil
@@ -80,11 +80,12 @@ func (o *Operator) RemoveAllNodes(ctx context.Context) error {
 		return err
 	}
 	// With no VM left, at most dead Nodes remain, which are no reason to wait for a control plane that may be gone.
-	if vms = slices.DeleteFunc(vms, isOutside); len(vms) == 0 {
-		if _, silent := o.API.Answering(ctx); silent != nil {
+	vms = slices.DeleteFunc(vms, isOutsideCluster)
+	if len(vms) == 0 {
+		if !apiAnswers(ctx, o.API) {
 			return ctx.Err()
 		}
-		return o.forgetLost(ctx, Everything)
+		return o.deleteOrphanedNodes(ctx, Everything)
 	}
 	nodes, err := wait.Value(ctx, healthTimeout, o.API.Nodes)
 	if err != nil {
@@ -92,45 +93,46 @@ func (o *Operator) RemoveAllNodes(ctx context.Context) error {
 	}
 	ours := slices.DeleteFunc(slices.Clone(vms), func(vm machine.VM) bool { return nodes[vm.Name.String()].IsStrangerTo(vm) })
 	// With no other worker the pods have nowhere to go, and a budget would hold them for ever.
-	refuge := false
+	hasOtherWorker := false
 	for _, node := range nodes {
-		refuge = refuge || node.Foreign && node.Ready && !node.ControlPlane
+		if node.Foreign && node.Ready && !node.ControlPlane {
+			hasOtherWorker = true
+		}
 	}
-	// None is stopped until all are empty.
-	if err := o.empty(ctx, ours, refuge); err != nil {
-		ctx, cancel := afterwards(ctx)
+	// No VM is powered off until all are drained.
+	if err := o.drainAll(ctx, ours, hasOtherWorker); err != nil {
+		ctx, cancel := cleanupContext(ctx)
 		defer cancel()
-		return errors.Join(err, forAll(ctx, ours, func(ctx context.Context, vm machine.VM) error { return o.API.Readmit(ctx, vm.Name.String()) }))
+		uncordon := func(ctx context.Context, vm machine.VM) error { return o.API.Readmit(ctx, vm.Name.String()) }
+		return errors.Join(err, forAll(ctx, ours, uncordon))
 	}
-	if err := forAll(ctx, vms, o.stop); err != nil {
+	if err := forAll(ctx, vms, o.removeMemberAndPowerOff); err != nil {
 		return err
 	}
 	if err := forAll(ctx, vms, o.markLeft); err != nil {
 		return err
 	}
-	return o.forgetLost(ctx, Everything)
+	return o.deleteOrphanedNodes(ctx, Everything)
 }
 
-// empty cordons all the nodes first, so that no pod moves twice.
-func (o *Operator) empty(ctx context.Context, vms []machine.VM, drain bool) error {
+// drainAll cordons all the nodes before it drains any, so that no pod moves twice.
+func (o *Operator) drainAll(ctx context.Context, vms []machine.VM, drain bool) error {
 	var names []machine.Name
 	for _, vm := range vms {
 		names = append(names, vm.Name)
 	}
-	// The first look spares the nodes a cordon, and the second sees a volume that was bound meanwhile.
+	// Volumes are checked before the cordon, so that a refusal changes nothing, and after it, for one that was bound meanwhile.
 	if err := o.checkVolumes(ctx, beforeEviction, planner.InDestroy, names...); err != nil {
 		return err
 	}
-	if err := forAll(ctx, vms, func(ctx context.Context, vm machine.VM) error { return o.API.Cordon(ctx, vm.Name.String()) }); err != nil {
+	cordon := func(ctx context.Context, vm machine.VM) error { return o.API.Cordon(ctx, vm.Name.String()) }
+	if err := forAll(ctx, vms, cordon); err != nil {
 		return err
 	}
 	if err := o.checkVolumes(ctx, beforeEviction, planner.InDestroy, names...); err != nil || !drain {
 		return err
 	}
-	err := forAll(ctx, vms, func(ctx context.Context, vm machine.VM) error {
-		return o.API.Drain(ctx, vm.Name.String(), o.Cluster.Drain, func(blocker string) { o.Progress(ctx, "draining "+vm.Name.String()+": "+blocker) })
-	})
-	if err != nil {
+	if err := forAll(ctx, vms, o.drain); err != nil {
 		return err
 	}
 	return o.checkVolumes(ctx, afterEviction, planner.InDestroy, names...)

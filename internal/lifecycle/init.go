@@ -11,8 +11,8 @@ import (
 	"github.com/slipway/slipway/internal/plan/planner"
 )
 
-// Init runs kubeadm init on a machine, or restores the spec's snapshot there, unless the cluster is alive.
-// founded says that the stack state knows of an earlier life.
+// Init runs kubeadm init on a machine, or restores the spec's snapshot there. It does nothing if the cluster already runs. initialized
+// says that the stack's state records an earlier init, after which only a restore may start the cluster again.
 func (o *Operator) Init(ctx context.Context, name machine.Name, initialized bool) error {
 	if err := o.SetAside(ctx); err != nil {
 		return err
@@ -26,7 +26,7 @@ func (o *Operator) Init(ctx context.Context, name machine.Name, initialized bool
 			return nil
 		}
 	}
-	vm, err := o.get(ctx, name)
+	vm, err := o.getVM(ctx, name)
 	if err != nil || vm.HasJoined() {
 		return err
 	}
@@ -34,61 +34,67 @@ func (o *Operator) Init(ctx context.Context, name machine.Name, initialized bool
 		if other.Name != name && other.Status.RunsInit {
 			return fmt.Errorf("%s was told to start this cluster and still exists; run `pulumi up` with no --target", other.Name)
 		}
-		initialized = initialized || other.Name != name && other.HasJoined() && !o.Cluster.IsBalancer(other.Name.Pool)
+		if other.Name != name && other.HasJoined() && !o.Cluster.IsBalancer(other.Name.Pool) {
+			initialized = true
+		}
 	}
 
-	b := &boot{Operator: o, name: name, found: true, vm: vm}
 	pool, _ := o.Cluster.Pool(spec.ControlPlanePool)
-	b.pool = pool.At(name.Index)
+	b := &boot{Operator: o, name: name, pool: pool.At(name.Index), runsInit: true, vm: vm}
 	if restore := o.Cluster.Restore; restore != nil {
 		o.Progress(ctx, "reading the snapshot")
-		if b.snapshot, err = backup.Pack(restore.Snapshot, o.Identity); err != nil {
+		b.snapshot, err = backup.Pack(restore.Snapshot, o.Identity)
+		if err != nil {
 			return err
 		}
 	} else if initialized {
 		return planner.LostControlPlane
 	}
 	if !vm.Status.RunsInit {
-		if err := o.checkVacant(ctx); err != nil {
+		if err := o.checkEndpointUnused(ctx); err != nil {
 			return err
 		}
 	}
-	// The mark goes first, so that there is never an init that a later run cannot know of.
-	b.vm.Status.RunsInit, b.vm.Status.Phase, b.vm.Status.APIAddress = true, machine.Joining, o.unstatedAPIAddress()
+	// The status is saved before the payload is sent, so that a later run knows of every init that may have started.
+	b.vm.Status.RunsInit = true
+	b.vm.Status.Phase = machine.Joining
+	b.vm.Status.APIAddress = o.unstatedAPIAddress()
 	if err := o.Fleet.Save(ctx, b.vm, nil); err != nil {
 		return err
 	}
 	return b.run(ctx, o.Cluster.Bootstrap.Timeout.Std())
 }
 
-// checkSilent fails if the cluster answers, for callers that see no control plane VM.
+// checkSilent is for callers that see no control plane VM. It fails if the cluster's API answers all the same.
 func (o *Operator) checkSilent(ctx context.Context) error {
-	if _, err := o.API.Answering(ctx); err != nil {
-		return ctx.Err()
+	if apiAnswers(ctx, o.API) {
+		return errControlPlaneHidden
 	}
-	return errAnswersUnseen
+	return ctx.Err()
 }
 
-// Standing is what a cluster that has been founded needs of its founder.
+// Standing is the state of a cluster that was initialised by an earlier update.
 type Standing int
 
 const (
-	// Running needs nothing.
+	// Running means that there is nothing to do.
 	Running Standing = iota
-	// Unclaimed was interrupted before any node followed, perhaps while the pod network was being installed.
+	// Unclaimed means that the update stopped before any Node resource was created, perhaps while it installed the pod network.
 	Unclaimed
-	// Lost needs Init to restore it.
+	// Lost means that no control plane is left, so Init must restore one.
 	Lost
 )
 
 // Standing fails for a cluster that is lost and has no snapshot to be restored from.
 func (o *Operator) Standing(ctx context.Context) (Standing, error) {
 	vms, err := o.Fleet.List(ctx, machine.Name.IsControlPlane)
-	vms = slices.DeleteFunc(vms, o.goesAside)
-	switch joined := slices.ContainsFunc(vms, machine.VM.HasJoined); {
-	case err != nil:
+	if err != nil {
 		return Running, err
-	// The first to be claimed need not be the founder.
+	}
+	vms = slices.DeleteFunc(vms, o.willBeSetAside)
+	joined := slices.ContainsFunc(vms, machine.VM.HasJoined)
+	switch {
+	// The first VM that a Node resource claims need not be the one that ran init.
 	case joined && slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Status.Claims > 0 }):
 		return Running, nil
 	case joined:

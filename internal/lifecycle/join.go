@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/bootstrap/guest"
-	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// Prepare makes way for a machine before its VM is cloned.
+// Prepare runs before a machine's VM is cloned. It retires the machines that must go first, checks that the
+// address is free, and marks the slot's earlier machines as superseded.
 func (o *Operator) Prepare(ctx context.Context, name machine.Name, address netip.Addr, first []machine.Name) error {
 	for _, old := range first {
 		if err := o.Retire(ctx, old); err != nil {
@@ -35,7 +35,7 @@ func (o *Operator) Prepare(ctx context.Context, name machine.Name, address netip
 	if err != nil {
 		return err
 	}
-	// This comes last: until then, taking the change back leaves the old machine as it was.
+	// This comes last, so that until here a reverted change leaves the old machine untouched.
 	for _, vm := range earlier {
 		if !vm.Status.Superseded {
 			vm.Status.Superseded = true
@@ -50,7 +50,7 @@ func (o *Operator) Prepare(ctx context.Context, name machine.Name, address netip
 // Join makes a machine a serving node and then retires its predecessors. The engine would delete them only
 // at the end of the update, by when three etcd members would have become six.
 func (o *Operator) Join(ctx context.Context, name machine.Name) (machine.VM, error) {
-	vm, err := o.serve(ctx, name)
+	vm, err := o.ensureServing(ctx, name)
 	if err != nil {
 		return vm, err
 	}
@@ -66,17 +66,18 @@ func (o *Operator) Join(ctx context.Context, name machine.Name) (machine.VM, err
 	return vm, nil
 }
 
-// enter has a machine run kubeadm unless it has joined, and says by when it must serve.
-// The next control plane may follow as soon as this one's etcd member serves.
-func (o *Operator) enter(ctx context.Context, name machine.Name) (b *boot, deadline time.Time, err error) {
+// ensureJoined has a machine run kubeadm unless it has joined, and returns the deadline by which it must serve. Control
+// planes join one at a time, and the next may start as soon as this one's etcd member is healthy.
+func (o *Operator) ensureJoined(ctx context.Context, name machine.Name) (b *boot, deadline time.Time, err error) {
 	if name.IsControlPlane() {
-		release, err := o.turn(ctx, name.Pool)
+		release, err := o.lockPool(ctx, name.Pool)
 		if err != nil {
 			return nil, deadline, err
 		}
 		defer release()
 	}
-	if b, err = o.claim(ctx, name); err != nil {
+	b, err = o.claim(ctx, name)
+	if err != nil {
 		return nil, deadline, err
 	}
 	deadline = time.Now().Add(o.Cluster.Bootstrap.Timeout.Std())
@@ -87,19 +88,20 @@ func (o *Operator) enter(ctx context.Context, name machine.Name) (b *boot, deadl
 		return b, deadline, err
 	}
 	if err := b.await(ctx, deadline, b.checkMember); err != nil {
-		return b, deadline, b.unfit(err)
+		return b, deadline, b.notServingError(err)
 	}
 	return b, deadline, nil
 }
 
-// serve turns a node away only in the run that sent its payload. One that has been in the cluster for longer may hold data.
-func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, error) {
-	b, deadline, err := o.enter(ctx, name)
+// ensureServing joins a machine and verifies it. It removes a broken node only if this run sent its payload, since one
+// that has been in the cluster for longer may hold data.
+func (o *Operator) ensureServing(ctx context.Context, name machine.Name) (machine.VM, error) {
+	b, deadline, err := o.ensureJoined(ctx, name)
 	if err == nil {
-		err = b.complete(ctx, deadline)
+		err = b.finishJoin(ctx, deadline)
 	}
-	if wait.IsFault(err) && b.sent != "" && ctx.Err() == nil {
-		err = errors.Join(err, o.turnAway(ctx, b.vm))
+	if wait.IsFault(err) && b.sentPayload != "" && ctx.Err() == nil {
+		err = errors.Join(err, o.removeBrokenNode(ctx, b.vm))
 	}
 	if err != nil {
 		return machine.VM{}, err
@@ -107,8 +109,8 @@ func (o *Operator) serve(ctx context.Context, name machine.Name) (machine.VM, er
 	return b.vm, nil
 }
 
-// complete does what lies between a machine's join and its serving.
-func (b *boot) complete(ctx context.Context, deadline time.Time) (err error) {
+// finishJoin labels and verifies a machine that has joined, and puts it into service.
+func (b *boot) finishJoin(ctx context.Context, deadline time.Time) (err error) {
 	if b.pool.Balancer {
 		// It may have joined in an earlier update, and is about to take another's place.
 		if !b.vm.PoweredOn {
@@ -120,16 +122,17 @@ func (b *boot) complete(ctx context.Context, deadline time.Time) (err error) {
 		return err
 	}
 	if err := b.verify(ctx, deadline); err != nil {
-		return b.unfit(err)
+		return b.notServingError(err)
 	}
 	if err := b.spreadDNS(ctx); err != nil {
 		return err
 	}
-	if err := b.expose(ctx, b.vm); err != nil {
+	if err := b.addToLoadBalancer(ctx, b.vm); err != nil {
 		return err
 	}
 	if b.name.IsControlPlane() {
-		if b.vm.Status.CertificateExpiry, err = b.API.CertificateExpiry(ctx, b.name.String()); err != nil {
+		b.vm.Status.CertificateExpiry, err = b.API.CertificateExpiry(ctx, b.name.String())
+		if err != nil {
 			return err
 		}
 	}
@@ -137,8 +140,9 @@ func (b *boot) complete(ctx context.Context, deadline time.Time) (err error) {
 	return b.Fleet.Save(ctx, b.vm, nil)
 }
 
-// unfit leaves the guest's log out, which ends in kubeadm's success. The logs that it has instead come from pods.
-func (b *boot) unfit(err error) error {
+// notServingError describes a node that joined but does not work. It leaves out the guest's log, which only shows
+// kubeadm's success, and redacts secret arguments, which pods' logs may quote.
+func (b *boot) notServingError(err error) error {
 	if errors.Is(err, wait.ErrTimeout) && !wait.IsFault(err) {
 		err = fmt.Errorf("%w (bootstrap.timeout is %s)", err, b.Cluster.Bootstrap.Timeout)
 	}
@@ -153,8 +157,9 @@ func (b *boot) unfit(err error) error {
 	return cleaned
 }
 
+// claim records on the VM that one more Node resource has taken it over.
 func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) {
-	vm, err := o.get(ctx, name)
+	vm, err := o.getVM(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -162,23 +167,17 @@ func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) 
 	if !wanted || vm.Status.Phase == machine.Leaving || vm.Status.Phase == machine.Left {
 		return nil, fmt.Errorf("%s is on its way out; run `pulumi up` with no --target", name)
 	}
-	if vm.Status.Claims++; vm.Status.Phase != machine.Joined {
-		vm.Status.Phase, vm.Status.APIAddress = machine.Joining, o.unstatedAPIAddress()
+	vm.Status.Claims++
+	if vm.Status.Phase != machine.Joined {
+		vm.Status.Phase = machine.Joining
+		vm.Status.APIAddress = o.unstatedAPIAddress()
 		vm.Status.Untried = !pool.Balancer
 	}
-	return &boot{Operator: o, name: name, pool: pool.At(name.Index), vm: vm, report: guest.Read(vm.Guestinfo)}, o.Fleet.Save(ctx, vm, nil)
+	b := &boot{Operator: o, name: name, pool: pool.At(name.Index), vm: vm, report: guest.Read(vm.Guestinfo)}
+	return b, o.Fleet.Save(ctx, vm, nil)
 }
 
-// Decorate brings a node's labels and taints in line with its pool's.
-func (o *Operator) Decorate(ctx context.Context, name machine.Name) error {
-	pool, _ := o.Cluster.Pool(name.Pool)
-	if pool.Balancer {
-		return nil
-	}
-	return o.API.Decorate(ctx, name.String(), kubeadm.Labels(pool.At(name.Index)), kubeadm.Taints(o.Cluster, pool))
-}
-
-// predecessors also finds those of which only a Node is left.
+// predecessors lists the earlier machines of a slot, oldest first, including those of which only a Node is left.
 func (o *Operator) predecessors(ctx context.Context, name machine.Name) ([]machine.Name, error) {
 	vms, err := o.Fleet.List(ctx, name.Succeeds)
 	if err != nil {
@@ -186,7 +185,8 @@ func (o *Operator) predecessors(ctx context.Context, name machine.Name) ([]machi
 	}
 	var names []machine.Name
 	if !o.Cluster.IsBalancer(name.Pool) {
-		if names, err = o.nodeNames(ctx); err != nil {
+		names, err = o.nodeNames(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -196,23 +196,4 @@ func (o *Operator) predecessors(ctx context.Context, name machine.Name) ([]machi
 	}
 	slices.SortFunc(names, func(a, b machine.Name) int { return a.Generation - b.Generation })
 	return slices.Compact(names), nil
-}
-
-// nodeNames lists our Nodes once in an update. A predecessor that registers later has a VM.
-func (o *Operator) nodeNames(ctx context.Context) ([]machine.Name, error) {
-	if known := o.earlierNodes.Load(); known != nil {
-		return slices.Clone(*known), nil
-	}
-	nodes, err := o.API.Nodes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var names []machine.Name
-	for _, node := range nodes {
-		if name, ours := node.Machine(o.Cluster.Name); ours {
-			names = append(names, name)
-		}
-	}
-	o.earlierNodes.Store(&names)
-	return slices.Clone(names), nil
 }

@@ -12,8 +12,8 @@ import (
 
 // Kubelets with rotate-server-certificates ask for their serving certificates, and Kubernetes approves none by itself.
 
-// WaitingKubelets lists the open requests that Slipway can vouch for: those of its own machines, for the addresses
-// that it gave them. What a guest reports does not count, or a node could ask for the API's address.
+// WaitingKubelets lists the pending certificate requests that Slipway can vouch for: those of its own machines, for the addresses that
+// it gave them. Addresses that a guest reports do not count, or a node could get a certificate for the API's address.
 func (o *Operator) WaitingKubelets(ctx context.Context) (waiting []machine.ServingRequest, err error) {
 	if !slices.ContainsFunc(o.Cluster.Pools(), kubeadm.RequestsCertificate) {
 		return nil, nil
@@ -23,8 +23,8 @@ func (o *Operator) WaitingKubelets(ctx context.Context) (waiting []machine.Servi
 		return nil, err
 	}
 	for _, request := range requests {
-		name, alike := machine.ParseName(o.Cluster.Name, request.Node)
-		if !alike {
+		name, ours := machine.ParseName(o.Cluster.Name, request.Node)
+		if !ours {
 			continue
 		}
 		vm, exists, err := o.Fleet.Get(ctx, name)

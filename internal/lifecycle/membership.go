@@ -7,15 +7,18 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"time"
 
+	"github.com/slipway/slipway/internal/bootstrap/guest"
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
-// The callers of everything here but turnToLeave and dismissSilent hold the control plane's turn.
+// This file makes every change to etcd's membership. Callers hold the control plane's lock (see lockPool),
+// except that lockForRemoval takes it itself, and removeUnhealthySurplus is called without it.
 
-// members sorts the newest machines last, where an heir is looked for.
+// members lists etcd's members with the newest machines last, where quorum looks first for a leader candidate.
 func (o *Operator) members(ctx context.Context) (quorum.Members, error) {
 	members, err := o.Etcd.Members(ctx)
 	generation := func(m quorum.Member) int {
@@ -28,32 +31,21 @@ func (o *Operator) members(ctx context.Context) (quorum.Members, error) {
 	return members, err
 }
 
-// expel takes one step towards a member's removal. It always fails, so that its caller looks at the
-// membership afresh: an answer can be lost after the change was made.
-func (o *Operator) expel(ctx context.Context, members quorum.Members, member quorum.Member) error {
-	if err := members.CheckRemoval(member); err != nil {
-		return err
-	}
-	heir, _ := members.Heir(member)
-	if member.Leader {
-		o.Progress(ctx, "handing etcd's leadership to "+heir.Name)
-		return cmp.Or(o.Etcd.MoveLeader(ctx, member, heir), fmt.Errorf("%s still leads etcd", member))
-	}
-	o.Progress(ctx, "removing "+member.String()+" from etcd")
-	return cmp.Or(o.Etcd.Remove(ctx, member, heir), fmt.Errorf("%s is still in etcd", member))
-}
-
-// removeMember succeeds when the machine has no member.
+// removeMember returns once the machine has no etcd member.
 func (o *Operator) removeMember(ctx context.Context, name machine.Name, address netip.Addr) error {
 	err := wait.For(ctx, settleTimeout, func(ctx context.Context) error {
 		members, err := o.members(ctx)
 		if err != nil {
 			return err
 		}
-		if member, found := members.Find(name.String(), address); found {
-			return o.expel(ctx, members, member)
+		member, found := members.Find(name.String(), address)
+		if !found {
+			return nil
 		}
-		return nil
+		if err := o.advanceRemoval(ctx, members, member); err != nil {
+			return err
+		}
+		return removalPending(member)
 	})
 	if err != nil {
 		return fmt.Errorf("removing %s from etcd: %w", name, err)
@@ -61,52 +53,94 @@ func (o *Operator) removeMember(ctx context.Context, name machine.Name, address 
 	return nil
 }
 
-// lost finds a member that does not answer and whose VM is gone.
-func (o *Operator) lost(ctx context.Context, members quorum.Members) (quorum.Member, bool, error) {
+// advanceRemoval takes one step towards removing a member, if quorum survives that: it moves the leadership off a leader,
+// and removes any other member. Whatever it returns, the caller must read the membership again, since a response can be
+// lost after the change was made.
+func (o *Operator) advanceRemoval(ctx context.Context, members quorum.Members, member quorum.Member) error {
+	if err := members.CheckRemoval(member); err != nil {
+		return err
+	}
+	// CheckRemoval has shown that a healthy member stays.
+	leaderCandidate, _ := members.Heir(member)
+	if member.Leader {
+		o.Progress(ctx, "handing etcd's leadership to "+leaderCandidate.Name)
+		return o.Etcd.MoveLeader(ctx, member, leaderCandidate)
+	}
+	o.Progress(ctx, "removing "+member.String()+" from etcd")
+	return o.Etcd.Remove(ctx, member, leaderCandidate)
+}
+
+// removalPending is what a wait reports if it times out before a member is seen to be gone.
+func removalPending(member quorum.Member) error {
+	if member.Leader {
+		return fmt.Errorf("%s still leads etcd", member)
+	}
+	return fmt.Errorf("%s is still in etcd", member)
+}
+
+// findOrphanedMember finds an unhealthy member whose VM is gone.
+func (o *Operator) findOrphanedMember(ctx context.Context, members quorum.Members) (orphan quorum.Member, found bool, err error) {
 	for _, member := range members {
-		if name, ours := machine.ParseName(o.Cluster.Name, member.Name); ours && member.Problem != "" {
-			if _, exists, err := o.Fleet.Get(ctx, name); err != nil || !exists {
-				return member, err == nil, err
-			}
+		name, ours := machine.ParseName(o.Cluster.Name, member.Name)
+		if !ours || member.Problem == "" {
+			continue
+		}
+		_, exists, err := o.Fleet.Get(ctx, name)
+		if err != nil {
+			return quorum.Member{}, false, err
+		}
+		if !exists {
+			return member, true, nil
 		}
 	}
 	return quorum.Member{}, false, nil
 }
 
-// turnToLeave returns the control plane's turn once etcd can do without a machine, and who stays. It gives
-// the turn up between looks, because a dead member may be waiting to be removed first.
-func (o *Operator) turnToLeave(ctx context.Context, name machine.Name, address netip.Addr) (release func(), heir quorum.Member, err error) {
-	const looks = 24
-	for look := range looks {
-		if release, err = o.turn(ctx, name.Pool); err != nil {
-			return nil, heir, err
+// lockForRemoval takes the control plane's lock once etcd can do without a machine, and returns a healthy member that stays.
+// It releases the lock between attempts, because the removal of a dead member may be waiting for it.
+func (o *Operator) lockForRemoval(
+	ctx context.Context, name machine.Name, address netip.Addr,
+) (release func(), leaderCandidate quorum.Member, err error) {
+	const attempts = 24
+	for attempt := range attempts {
+		release, err = o.lockPool(ctx, name.Pool)
+		if err != nil {
+			return nil, leaderCandidate, err
 		}
-		if heir, err = o.checkLeaving(ctx, name, address); err == nil {
-			return release, heir, nil
+		leaderCandidate, err = o.checkRemovable(ctx, name, address)
+		if err == nil {
+			return release, leaderCandidate, nil
 		}
 		release()
-		// The first pause has let any deletion of its own go first.
-		if look == 1 {
-			if err := o.dismissSilent(ctx, name); err != nil {
-				return nil, heir, err
+		// By the second attempt, a dead member that the engine is deleting has had its chance at the lock.
+		if attempt == 1 {
+			if err := o.removeUnhealthySurplus(ctx, name); err != nil {
+				return nil, leaderCandidate, err
 			}
 		}
-		if errors.Is(err, quorum.ErrLastMember) || wait.Pause(ctx, settleTimeout/looks) != nil {
+		if errors.Is(err, quorum.ErrLastMember) {
+			break
+		}
+		if err := wait.Pause(ctx, settleTimeout/attempts); err != nil {
 			break
 		}
 	}
-	return nil, heir, fmt.Errorf("%s stays: %w", name, err)
+	return nil, leaderCandidate, fmt.Errorf("%s stays: %w", name, err)
 }
 
-// dismissSilent takes out, ahead of a healthy machine, those that have no slot and do not answer. One whose
-// join never ended has no Node resource, so the engine would get to it only after the others.
-func (o *Operator) dismissSilent(ctx context.Context, healthy machine.Name) error {
+// removeUnhealthySurplus removes the unhealthy members whose slots are gone, so that a healthy one can leave after them. A machine
+// whose join never finished has no Node resource, so the engine would delete it only after the healthy one.
+func (o *Operator) removeUnhealthySurplus(ctx context.Context, leaving machine.Name) error {
 	members, err := o.members(ctx)
-	if err != nil || !slices.ContainsFunc(members, func(m quorum.Member) bool { return m.Name == healthy.String() && m.Serves() }) {
+	if err != nil {
 		return err
 	}
+	if !slices.ContainsFunc(members, func(m quorum.Member) bool { return m.Name == leaving.String() && m.Serves() }) {
+		return nil
+	}
 	for _, member := range members {
-		if name, ours := machine.ParseName(o.Cluster.Name, member.Name); ours && !member.Serves() && !name.WantedBy(o.Cluster) {
+		name, ours := machine.ParseName(o.Cluster.Name, member.Name)
+		if ours && !member.Serves() && !name.WantedBy(o.Cluster) {
 			if err := o.Leave(ctx, name); err != nil {
 				return err
 			}
@@ -115,23 +149,79 @@ func (o *Operator) dismissSilent(ctx context.Context, healthy machine.Name) erro
 	return nil
 }
 
-// checkLeaving also starts removing a lost member that stands in the way.
-func (o *Operator) checkLeaving(ctx context.Context, name machine.Name, address netip.Addr) (heir quorum.Member, err error) {
+// checkRemovable fails if etcd would lose its quorum without a machine. It then also starts to remove a member whose VM is
+// gone, so that a later attempt may pass.
+func (o *Operator) checkRemovable(ctx context.Context, name machine.Name, address netip.Addr) (leaderCandidate quorum.Member, err error) {
 	members, err := o.members(ctx)
 	if err != nil {
-		return heir, err
+		return leaderCandidate, err
 	}
 	member, found := members.Find(name.String(), address)
-	if heir, _ = members.Heir(member); !found {
-		return heir, nil
+	leaderCandidate, _ = members.Heir(member)
+	if !found {
+		return leaderCandidate, nil
 	}
 	refusal := members.CheckRemoval(member)
 	if refusal == nil {
-		return heir, nil
+		return leaderCandidate, nil
 	}
-	ghost, found, err := o.lost(ctx, members)
-	if found {
-		err = o.expel(ctx, members, ghost)
+	orphan, found, err := o.findOrphanedMember(ctx, members)
+	if err != nil || !found {
+		return leaderCandidate, errors.Join(refusal, err)
 	}
-	return heir, errors.Join(refusal, err)
+	if err := o.advanceRemoval(ctx, members, orphan); err != nil {
+		return leaderCandidate, errors.Join(refusal, err)
+	}
+	return leaderCandidate, errors.Join(refusal, removalPending(orphan))
+}
+
+// learnerGrace is how long another machine's learner gets to become a member.
+const learnerGrace = time.Minute
+
+// awaitRoomInEtcd waits until etcd can take a new member. Meanwhile it removes the learners of failed joins, and the members
+// whose VMs are gone.
+func (b *boot) awaitRoomInEtcd(ctx context.Context) error {
+	graceEnds := time.Now().Add(learnerGrace)
+	return wait.For(ctx, settleTimeout, func(ctx context.Context) error {
+		members, err := b.members(ctx)
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(members, func(m quorum.Member) bool { return m.Learner }); i >= 0 {
+			learner := members[i]
+			if time.Now().Before(graceEnds) {
+				if err := b.checkLearnerAbandoned(ctx, learner); err != nil {
+					return err
+				}
+			}
+			if err := b.advanceRemoval(ctx, members, learner); err != nil {
+				return err
+			}
+			return removalPending(learner)
+		}
+		orphan, found, err := b.findOrphanedMember(ctx, members)
+		if err != nil {
+			return wait.Final(err)
+		}
+		if !found {
+			return members.CheckAddition()
+		}
+		if err := b.advanceRemoval(ctx, members, orphan); err != nil {
+			return err
+		}
+		return removalPending(orphan)
+	})
+}
+
+// checkLearnerAbandoned fails while a learner's machine is still joining, as it may be after an update was killed. If
+// its learner were removed, that machine's kubeadm would wait for ever.
+func (b *boot) checkLearnerAbandoned(ctx context.Context, learner quorum.Member) error {
+	vms, err := b.Fleet.List(ctx, machine.Name.IsControlPlane)
+	for _, vm := range vms {
+		if vm.Name != b.name && vm.Status.Address == learner.Address && vm.PoweredOn &&
+			vm.Status.Phase == machine.Joining && guest.Read(vm.Guestinfo).State != guest.Failed {
+			return b.notYet(ctx, "waiting for "+vm.Name.String()+" to join etcd")
+		}
+	}
+	return err
 }

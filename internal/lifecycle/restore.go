@@ -14,21 +14,22 @@ import (
 
 const setAsideField = "restore.setAside"
 
-func (o *Operator) isNamedAside(name machine.Name) bool {
+func (o *Operator) isNamedInSetAside(name machine.Name) bool {
 	return o.Cluster.Restore != nil && name.IsControlPlane() && slices.Contains(o.Cluster.Restore.SetAside, name.String())
 }
 
-// goesAside tells whether a VM counts as gone already, since the restore will set it aside before it makes another.
-func (o *Operator) goesAside(vm machine.VM) bool {
-	return o.isNamedAside(vm.Name) && !vm.PoweredOn && !vm.Disconnected
+// willBeSetAside tells whether a VM already counts as gone, because the restore will set it aside before it makes another.
+func (o *Operator) willBeSetAside(vm machine.VM) bool {
+	return o.isNamedInSetAside(vm.Name) && !vm.PoweredOn && !vm.Disconnected
 }
 
-// planAside returns the VMs that go aside. It refuses unless that leaves no control plane among the others.
+// planAside returns the VMs that the restore sets aside. It fails unless they are powered off, and include every control plane.
 func (o *Operator) planAside(ctx context.Context, others []machine.VM) (aside []machine.VM, err error) {
 	if o.Cluster.Restore == nil {
 		return nil, nil
 	}
-	if aside, err = o.Fleet.List(ctx, o.isNamedAside); err != nil || len(aside) == 0 {
+	aside, err = o.Fleet.List(ctx, o.isNamedInSetAside)
+	if err != nil || len(aside) == 0 {
 		return nil, err
 	}
 	var problems spec.Problems
@@ -38,23 +39,26 @@ func (o *Operator) planAside(ctx context.Context, others []machine.VM) (aside []
 			problems.Add(setAsideField, "vCenter has lost touch with "+vm.Name.String()+", which may still run",
 				"reconnect its host; if that is surely off, remove the host or the VM from the inventory")
 		case vm.PoweredOn:
-			problems.Add(setAsideField, vm.Name.String()+" is running", "save its data with `slipway backup FILE`, and then power it off in vCenter")
+			problems.Add(setAsideField, vm.Name.String()+" is running",
+				"save its data with `slipway backup FILE`, and then power it off in vCenter")
 		}
 	}
 	for _, vm := range others {
-		if vm.Name.IsControlPlane() && vm.HasJoined() && !o.isNamedAside(vm.Name) {
-			problems.Add(setAsideField, "lacks the control plane "+vm.Name.String()+", and a restore replaces them all", "power it off, and name it too")
+		if vm.Name.IsControlPlane() && vm.HasJoined() && !o.isNamedInSetAside(vm.Name) {
+			problems.Add(setAsideField, "lacks the control plane "+vm.Name.String()+", and a restore replaces them all",
+				"power it off, and name it too")
 		}
 	}
 	return aside, problems.Err()
 }
 
-// SetAside comes before a restore's first VM, which may get the address of an old one.
+// SetAside takes the old control plane's VMs out of the cluster and keeps them. It runs before a restore makes
+// its first VM, which may get the address of an old one.
 func (o *Operator) SetAside(ctx context.Context) error {
 	if o.Cluster.Restore == nil || len(o.Cluster.Restore.SetAside) == 0 {
 		return nil
 	}
-	release, err := o.turn(ctx, spec.ControlPlanePool)
+	release, err := o.lockPool(ctx, spec.ControlPlanePool)
 	if err != nil {
 		return err
 	}
@@ -76,7 +80,7 @@ func (o *Operator) SetAside(ctx context.Context) error {
 	return nil
 }
 
-// describeAside corrects the planner, which was not shown these VMs and takes them for gone.
+// describeAside corrects the plan's reasons. The planner was not shown these VMs, and takes them for deleted.
 func describeAside(plan *planner.Plan, aside []machine.VM) {
 	for _, vm := range aside {
 		entries := plan.Pools[vm.Name.Pool]
@@ -91,4 +95,24 @@ func describeAside(plan *planner.Plan, aside []machine.VM) {
 			}
 		}
 	}
+}
+
+// checkTakenBack refuses to keep a restored VM whose BIOS UUID is new. A Node's provider ID cannot change, and the vSphere
+// plugin, the cloud controller and the CSI driver all find the VM by the old one.
+func (o *Operator) checkTakenBack(ctx context.Context, in planner.Input, plan planner.Plan) (problems spec.Problems) {
+	ctx, cancel := context.WithTimeout(ctx, optionalTimeout)
+	defer cancel()
+	retired := plan.Forecast.Retired()
+	for _, vm := range in.Nodes() {
+		if !vm.TakenBack || slices.Contains(retired, vm.Name.String()) {
+			continue
+		}
+		// An API that does not answer may need this very VM, so that stops nothing. The next update checks again.
+		node, found, err := o.API.Node(ctx, vm.Name.String())
+		if err == nil && found && node.ProviderID != vm.ProviderID() {
+			problems.Add("replace", "the restored VM "+vm.Name.String()+" has a new BIOS UUID, and its Node still has "+node.ProviderID,
+				"add its name here, or power it off and give it that UUID again, as with `govc vm.change -uuid`")
+		}
+	}
+	return problems
 }

@@ -7,14 +7,14 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// exposeInitNode also waits for a balancer that takes minutes to use a new address. kubeadm init has one attempt, and
-// gives up on an endpoint that does not lead to it.
-func (o *Operator) exposeInitNode(ctx context.Context, vm machine.VM) error {
-	if err := o.expose(ctx, vm); err != nil {
+// addInitNodeToLoadBalancer also waits for a load balancer that takes minutes to use a new address. kubeadm init has one
+// attempt, and fails if the endpoint does not lead to it.
+func (o *Operator) addInitNodeToLoadBalancer(ctx context.Context, vm machine.VM) error {
+	if err := o.addToLoadBalancer(ctx, vm); err != nil {
 		return err
 	}
-	slow, lags := o.Balancer.(balancer.Slow)
-	if !lags {
+	slow, isSlow := o.Balancer.(balancer.Slow)
+	if !isSlow {
 		return nil
 	}
 	return slow.AwaitAdmitted(ctx, vm.Name.Pool, vm.Status.Address, func(stage string) { o.Progress(ctx, stage) })

@@ -18,7 +18,7 @@ import (
 
 const concurrentDestroys = 8
 
-// GoneVariable names a cluster whose VMs were deleted by hand. It is no setting, since a destroy runs no program.
+// GoneVariable names a cluster whose VMs were deleted by hand. It is an environment variable because a destroy reads no settings.
 const GoneVariable = "SLIPWAY_VMS_ARE_GONE"
 
 // Teardown destroys every VM of a cluster. It is the only way in which the last etcd member goes.
@@ -42,19 +42,21 @@ func Teardown(ctx context.Context, fleet Fleet, progress func(string)) error {
 	return group.Wait()
 }
 
-// CheckSeen fails if a destroy would leave machines behind, which vCenter hides from an account just as if they were gone.
-// ran says that the stack's state knows the cluster to have run.
+// CheckSeen fails if a destroy would leave machines behind. To an account that may not see a VM, vCenter looks the
+// same as if that VM were gone. ran says that the stack's state records that the cluster has run.
 func (o *Operator) CheckSeen(ctx context.Context, ran bool) error {
 	vms, err := o.Fleet.List(ctx, Everything)
 	if err != nil {
 		return err
 	}
 	// The VMs that matter most are those with etcd.
-	blind := len(vms) == 0
+	seesNone := len(vms) == 0
 	if !o.Cluster.IsHosted() {
-		blind = !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && (!ran || settle(vm).HasJoined()) })
+		seesNone = !slices.ContainsFunc(vms, func(vm machine.VM) bool {
+			return vm.Name.IsControlPlane() && (!ran || withInitResult(vm).HasJoined())
+		})
 	}
-	if blind && !o.Cluster.IsHosted() {
+	if seesNone && !o.Cluster.IsHosted() {
 		if err := o.checkSilent(ctx); err != nil {
 			return err
 		}
@@ -62,17 +64,18 @@ func (o *Operator) CheckSeen(ctx context.Context, ran bool) error {
 	if os.Getenv(GoneVariable) == o.Cluster.Name {
 		return nil
 	}
-	if _, silent := o.API.Answering(ctx); silent == nil {
-		return o.checkNoneUnseen(ctx, vms)
-	} else if blind && ran && o.Cluster.IsHosted() {
+	switch {
+	case apiAnswers(ctx, o.API):
+		return o.checkNoHiddenVMs(ctx, vms)
+	case seesNone && ran && o.Cluster.IsHosted():
 		return o.refuseDestroy("vCenter shows none of the VMs of " + o.Cluster.Name)
-	} else if blind && ran {
+	case seesNone && ran:
 		return o.refuseDestroy("vCenter shows no control plane VM of " + o.Cluster.Name)
 	}
 	return ctx.Err()
 }
 
-// CheckMachineSeen is CheckSeen for an external control plane, which has no founder to tell that there were machines.
+// CheckMachineSeen does CheckSeen's job for an external control plane, where only the Machine resources record that there were VMs.
 func (o *Operator) CheckMachineSeen(ctx context.Context, name machine.Name) error {
 	if !o.Cluster.IsHosted() {
 		return nil
@@ -80,32 +83,33 @@ func (o *Operator) CheckMachineSeen(ctx context.Context, name machine.Name) erro
 	if _, exists, err := o.Fleet.Get(ctx, name); err != nil || exists {
 		return err
 	}
-	// The ClusterIdentity asks a control plane that answers, once for all machines.
-	if _, silent := o.API.Answering(ctx); silent == nil {
+	// If the control plane answers, the deletion of the ClusterIdentity checks all machines at once.
+	if apiAnswers(ctx, o.API) {
 		return nil
 	}
 	return o.CheckSeen(ctx, true)
 }
 
-// checkNoneUnseen gives the node of a VM that was just deleted the time to be found dead.
-func (o *Operator) checkNoneUnseen(ctx context.Context, vms []machine.VM) error {
+// checkNoHiddenVMs fails if a Ready node has no VM in vCenter. It first waits, since the node of a VM that was
+// just deleted stays Ready for a while.
+func (o *Operator) checkNoHiddenVMs(ctx context.Context, vms []machine.VM) error {
 	seen := map[string]bool{}
 	for _, vm := range vms {
 		seen[vm.Name.String()] = true
 	}
-	var unseen []string
+	var hidden []string
 	err := wait.For(ctx, lagTimeout, func(ctx context.Context) error {
 		nodes := GlanceAtNodes(ctx, o.API)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		unseen = nil
+		hidden = nil
 		for _, node := range nodes {
 			if _, ours := node.Machine(o.Cluster.Name); ours && node.Ready && !seen[node.Name] {
-				unseen = append(unseen, node.Name)
+				hidden = append(hidden, node.Name)
 			}
 		}
-		if len(unseen) == 0 {
+		if len(hidden) == 0 {
 			return nil
 		}
 		o.Progress(ctx, "waiting for the cluster to report on nodes that have no VM")
@@ -114,15 +118,15 @@ func (o *Operator) checkNoneUnseen(ctx context.Context, vms []machine.VM) error 
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	slices.Sort(unseen)
-	return o.refuseDestroy("vCenter shows no VM for " + strings.Join(unseen, ", ") + ", which the cluster calls Ready")
+	slices.Sort(hidden)
+	return o.refuseDestroy("vCenter shows no VM for " + strings.Join(hidden, ", ") + ", which the cluster calls Ready")
 }
 
-// GlanceAtNodes returns none if the cluster does not list them soon.
+// GlanceAtNodes lists the nodes, or returns none if the cluster does not answer soon.
 func GlanceAtNodes(ctx context.Context, api API) map[string]machine.Node {
-	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+	ctx, cancel := context.WithTimeout(ctx, optionalTimeout)
 	defer cancel()
-	if _, silent := api.Answering(ctx); silent != nil {
+	if !apiAnswers(ctx, api) {
 		return nil
 	}
 	nodes, _ := api.Nodes(ctx)
@@ -132,21 +136,25 @@ func GlanceAtNodes(ctx context.Context, api API) map[string]machine.Node {
 func (o *Operator) refuseDestroy(reason string) error {
 	return spec.Problem{
 		Message: reason + ", so the destroy stops, and the stack keeps the cluster's keys",
-		Remedy: fmt.Sprintf("destroy again with an account that sees them, and mind that %s and %s win over the stack's; if they are really gone, set %s=%s for it",
+		Remedy: fmt.Sprintf("destroy again with an account that sees them, "+
+			"and mind that %s and %s win over the stack's; if they are really gone, set %s=%s for it",
 			spec.UserVariable, spec.PasswordVariable, GoneVariable, o.Cluster.Name),
 	}
 }
 
-// Voided says what is lost with a control plane of Slipway's, beyond its own machines.
+// Voided says what destroying a control plane costs beyond its own machines.
 func Voided(cluster string, nodes map[string]machine.Node) []string {
-	lines := []string{"The keys of " + cluster + " go with it. No backup of it can then be restored, unless you have a `pulumi stack export` from before."}
+	lines := []string{
+		"The keys of " + cluster + " go with it. No backup of it can then be restored, unless you have a `pulumi stack export` from before.",
+	}
 	var others []string
 	for _, node := range nodes {
 		if _, ours := node.Machine(cluster); !ours {
 			others = append(others, node.Name)
 		}
 	}
-	if slices.Sort(others); len(others) > 0 {
+	slices.Sort(others)
+	if len(others) > 0 {
 		lines = append(lines, "These nodes of other stacks lose their control plane, and their VMs stay: "+strings.Join(others, ", ")+".")
 	}
 	return lines

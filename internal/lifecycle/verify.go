@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
@@ -15,7 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// A node that is Ready need not work. These checks stand between kubeadm's success and the end of its predecessor.
+// A node can be Ready and still not work. These checks run after kubeadm has succeeded, and before the predecessor is retired.
 
 // verify returns once the node has been seen to work. An error that shows it to be broken is a wait.Fault.
 func (b *boot) verify(ctx context.Context, deadline time.Time) error {
@@ -44,10 +43,10 @@ func (b *boot) verify(ctx context.Context, deadline time.Time) error {
 	if err := b.await(ctx, deadline, func(ctx context.Context) error { return b.API.Trouble(ctx, b.name.String()) }); err != nil {
 		return err
 	}
-	return b.proveControllers(ctx)
+	return b.verifyControllers(ctx)
 }
 
-// await gives up before the deadline on a check that keeps finding faults.
+// await repeats a check until the deadline, but gives up earlier if it keeps finding faults.
 func (b *boot) await(ctx context.Context, deadline time.Time, check func(context.Context) error) error {
 	return wait.Eagerly(ctx, time.Until(deadline), wait.Impatient(settleTimeout, check))
 }
@@ -61,10 +60,13 @@ func (b *boot) checkReady(ctx context.Context) (ready bool, err error) {
 	// Such a node can be Ready, but takes none of the pods that its predecessor would lose.
 	if node.Uninitialized {
 		return false, fmt.Errorf("%w; look at its pod's log, and check cloudProvider.user and cloudProvider.password",
-			b.pending(ctx, "waiting for the cloud controller to initialise the node"))
+			b.notYet(ctx, "waiting for the cloud controller to initialise the node"))
 	}
-	if err := b.checkCertificate(ctx); err != nil || node.Ready && !node.Shunned {
-		return err == nil, err
+	if err := b.checkCertificate(ctx); err != nil {
+		return false, err
+	}
+	if node.Ready && !node.Shunned {
+		return true, nil
 	}
 	// With no pod network of ours, nodes are not Ready until the user has brought one.
 	if b.Cluster.CNI.Type == spec.CNINone {
@@ -73,7 +75,7 @@ func (b *boot) checkReady(ctx context.Context) (ready bool, err error) {
 			return false, err
 		}
 	}
-	waiting := fmt.Errorf("%w: %s", b.pending(ctx, "waiting for the node to be Ready"), node.Reason)
+	waiting := fmt.Errorf("%w: %s", b.notYet(ctx, "waiting for the node to be Ready"), node.Reason)
 	return false, errors.Join(waiting, b.API.Trouble(ctx, b.name.String()))
 }
 
@@ -86,12 +88,13 @@ func (b *boot) checkCertificate(ctx context.Context) error {
 		return err
 	}
 	if err := b.API.CheckKubelet(ctx, b.name.String()); err != nil {
-		return wait.Fault(fmt.Errorf("%w: %w", b.pending(ctx, "waiting for its kubelet's certificate"), err))
+		return wait.Fault(fmt.Errorf("%w: %w", b.notYet(ctx, "waiting for its kubelet's certificate"), err))
 	}
 	return nil
 }
 
-// checkMember comes first, and needs the kubelet, through which etcd is reached.
+// checkMember fails until the machine's etcd member is healthy. etcd is reached through the kubelet, so that
+// needs its certificate first.
 func (b *boot) checkMember(ctx context.Context) error {
 	if err := b.ApproveKubelets(ctx); err != nil {
 		return err
@@ -104,7 +107,7 @@ func (b *boot) checkMember(ctx context.Context) error {
 	if member.Problem != "" {
 		err = errors.New(member.Problem)
 	}
-	waiting := errors.Join(b.pending(ctx, "waiting for its etcd member"), err)
+	waiting := errors.Join(b.notYet(ctx, "waiting for its etcd member"), err)
 	// An API that does not answer says nothing of this node.
 	if errors.Is(err, wait.ErrTimeout) {
 		return waiting
@@ -117,77 +120,17 @@ func (b *boot) checkControlPlane(ctx context.Context) error {
 		return err
 	}
 	if err := b.API.CheckAPIServer(ctx, b.name.String()); err != nil {
-		return fmt.Errorf("%w: %w", b.pending(ctx, "trying its API server"), err)
+		return fmt.Errorf("%w: %w", b.notYet(ctx, "trying its API server"), err)
 	}
 	if err := b.API.CheckEndpoint(ctx, b.name.String()); err != nil {
-		return fmt.Errorf("%w: %w", b.pending(ctx, "waiting until it can hold the endpoint"), err)
+		return fmt.Errorf("%w: %w", b.notYet(ctx, "waiting until it can hold the endpoint"), err)
 	}
 	return nil
 }
 
-// proveControllers has a control plane lead if the leaders are not made like it, since until it leads its controller
-// manager and scheduler do nothing. In a roll that is the first machine alone.
-func (b *boot) proveControllers(ctx context.Context) error {
-	own := b.name.String()
-	rivals, err := b.rivals(ctx)
-	if err != nil {
-		return err
-	}
-	if len(rivals) > 0 {
-		b.Progress(ctx, "passing it the lead of the controllers and the scheduler")
-		err = b.API.PassLead(ctx, rivals)
-	}
-	if err == nil {
-		b.Progress(ctx, "trying the controllers and the scheduler")
-		err = b.API.ProveControllers(ctx, own)
-	}
-	if !wait.IsFault(err) {
-		return err
-	}
-	ctx, cancel := afterwards(ctx)
-	defer cancel()
-	err = errors.Join(err, b.API.Trouble(ctx, own))
-	// It must not stay in charge of a cluster that worked.
-	if len(rivals) > 0 {
-		err = errors.Join(err, b.API.PassLead(ctx, []string{own}))
-	}
-	return err
-}
-
-// rivals lists the hosts that must not lead while a control plane is tried. It is empty if nothing stands in the way.
-func (b *boot) rivals(ctx context.Context) ([]string, error) {
-	if !holdsElection(b.Cluster.ControlPlane.ControllerManager) || !holdsElection(b.Cluster.ControlPlane.Scheduler) {
-		return nil, nil
-	}
-	vms, err := b.Fleet.List(ctx, machine.Name.IsControlPlane)
-	if err != nil {
-		return nil, err
-	}
-	var alike, others []string
-	for _, vm := range vms {
-		if len(vm.Mark.Shape.Changes(b.vm.Mark.Shape)) == 0 {
-			alike = append(alike, vm.Name.String())
-		} else if vm.PoweredOn {
-			others = append(others, vm.Name.String())
-		}
-	}
-	if len(others) == 0 {
-		return nil, nil
-	}
-	leaders, err := b.API.Leaders(ctx)
-	// A leader's host name is not its node's where the user's commands have changed it.
-	leaders = slices.DeleteFunc(leaders, func(host string) bool { return slices.Contains(alike, host) })
-	return append(others, leaders...), err
-}
-
-func holdsElection(component spec.Component) bool {
-	elects, err := strconv.ParseBool(string(component.Args["leader-elect"]))
-	return elects || err != nil
-}
-
-// turnAway takes a new node that has proved broken out of a cluster that worked before it came. Left there, a worker
-// would be given pods, and a control plane the endpoint or the lead. Its VM stays, powered off, until the next update.
-func (o *Operator) turnAway(ctx context.Context, vm machine.VM) error {
+// removeBrokenNode removes a new node that has proved broken from a cluster that worked without it. Otherwise a worker would be given
+// pods, and a control plane the endpoint or the leadership. Its VM stays, powered off, until the next update.
+func (o *Operator) removeBrokenNode(ctx context.Context, vm machine.VM) error {
 	name := vm.Name
 	vms, err := o.Fleet.List(ctx, func(other machine.Name) bool {
 		return other.Generation < name.Generation && (other.IsControlPlane() || !name.IsControlPlane())
@@ -195,9 +138,10 @@ func (o *Operator) turnAway(ctx context.Context, vm machine.VM) error {
 	if err != nil || !slices.ContainsFunc(vms, machine.VM.HasJoined) {
 		return err
 	}
-	// One that has failed is not put back into service if its drain is blocked.
+	// Marked as failed, it is not put back into service if its drain is blocked.
 	vm.Status.Phase = machine.Failed
-	if err = o.Fleet.Save(ctx, vm, nil); err == nil {
+	err = o.Fleet.Save(ctx, vm, nil)
+	if err == nil {
 		err = o.Leave(ctx, name)
 	}
 	if err != nil {

@@ -22,7 +22,7 @@ func (o *Operator) planVolumes(ctx context.Context, in planner.Input, plan *plan
 	volumes, err := o.volumesOnlyOn(ctx, departing)
 	if err != nil {
 		problems.Add("controlPlane", "no machine can go while the cluster cannot say which volumes are on it: "+err.Error(),
-			"mend that; Slipway must be able to list nodes, pods, PersistentVolumes and their claims")
+			"fix that; Slipway must be able to list nodes, pods, PersistentVolumes and their claims")
 		return problems
 	}
 	losses := planner.SortLosses(volumes, departing, spec.NewVolumeLoss(o.Cluster.AllowVolumeLoss))
@@ -38,17 +38,17 @@ func (o *Operator) volumesOnlyOn(ctx context.Context, names []machine.Name) ([]m
 	return o.API.VolumesOnlyOn(ctx, nodes)
 }
 
-// A look at a node's volumes comes before its pods are evicted, or after.
-type look bool
+// drainStage says whether a node's volumes are checked before its pods are evicted, or after.
+type drainStage bool
 
 const (
-	beforeEviction look = false
-	// afterEviction leaves out a volume that might be anywhere, as each one might whose pod is between two nodes.
-	afterEviction look = true
+	beforeEviction drainStage = false
+	// afterEviction ignores volumes whose node is unknown, since that is true of any volume while its pod is being rescheduled.
+	afterEviction drainStage = true
 )
 
-// checkVolumes fails if machines hold a volume whose loss is not allowed. setting is where it could be.
-func (o *Operator) checkVolumes(ctx context.Context, when look, setting string, names ...machine.Name) error {
+// checkVolumes fails if machines hold a volume whose loss is not allowed. setting says where the user can allow it.
+func (o *Operator) checkVolumes(ctx context.Context, when drainStage, setting string, names ...machine.Name) error {
 	allowed := spec.NewVolumeLoss(o.Cluster.AllowVolumeLoss)
 	if !slices.ContainsFunc(names, func(name machine.Name) bool { return !allowed.AllowsAll(name.Pool) }) {
 		return nil
@@ -61,8 +61,8 @@ func (o *Operator) checkVolumes(ctx context.Context, when look, setting string, 
 	return planner.SortLosses(volumes, names, allowed).Problems(setting).Err()
 }
 
-// guardDrain lets a failed node through, which must stop serving whatever it holds. Its VM is left for guardDisks.
-func (o *Operator) guardDrain(ctx context.Context, when look, vm machine.VM) error {
+// checkVolumesAtDrain skips a failed node, which must stop serving whatever it holds. checkVolumesBeforeDestroy protects its VM.
+func (o *Operator) checkVolumesAtDrain(ctx context.Context, when drainStage, vm machine.VM) error {
 	if !vm.HasJoined() {
 		return nil
 	}
@@ -72,9 +72,9 @@ func (o *Operator) guardDrain(ctx context.Context, when look, vm machine.VM) err
 	return nil
 }
 
-// guardDisks is for a VM that may have run pods, and for which guardDrain will not look.
-func (o *Operator) guardDisks(ctx context.Context, vm machine.VM) error {
-	if vm.Status.Phase == machine.Cloned || settle(vm).HasJoined() || o.Cluster.IsBalancer(vm.Name.Pool) {
+// checkVolumesBeforeDestroy covers a VM that may have run pods, and that checkVolumesAtDrain skips.
+func (o *Operator) checkVolumesBeforeDestroy(ctx context.Context, vm machine.VM) error {
+	if vm.Status.Phase == machine.Cloned || withInitResult(vm).HasJoined() || o.Cluster.IsBalancer(vm.Name.Pool) {
 		return nil
 	}
 	if live, err := o.live(ctx); err != nil || !live {

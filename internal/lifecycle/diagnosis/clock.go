@@ -11,8 +11,8 @@ import (
 // Certificates are backdated by an hour.
 const certificateSlack = 55 * time.Minute
 
-// CheckClock refuses a clock by which a new certificate would not be valid yet, or a token would lose half its life.
-// skew is how far this machine's is ahead of another, whose name is in the possessive. A tokenLife of zero is no token.
+// CheckClock refuses a clock by which a new certificate would not be valid yet, or a token would lose half its life. skew is how far
+// this machine's clock is ahead of the other, which is named as in "vCenter's". tokenLife is zero if no token is made.
 func CheckClock(skew time.Duration, other string, tokenLife time.Duration) spec.Problems {
 	switch {
 	case skew > certificateSlack:

@@ -38,7 +38,8 @@ func newSite() *site {
 }
 
 func (s *site) Greet(_ context.Context, address netip.Addr) (now, expiry time.Time, err error) {
-	if err = s.endpoint; address.IsValid() {
+	err = s.endpoint
+	if address.IsValid() {
 		err = s.server
 	}
 	return time.Now().Add(s.clock), s.expiry, err
@@ -66,7 +67,8 @@ func (s *site) recordExpiry(expiry time.Time) {
 }
 
 func TestEachCauseGetsItsOwnRemedyAndNoneDeletes(t *testing.T) {
-	healthy, alone := quorum.Members{{Name: "cp0"}}, quorum.Members{{Name: "cp0", Problem: "no leader", Leaderless: true}}
+	healthy := quorum.Members{{Name: "cp0"}}
+	alone := quorum.Members{{Name: "cp0", Problem: "no leader", Leaderless: true}}
 	past := time.Date(2020, 2, 3, 4, 5, 6, 0, time.UTC)
 	tests := map[string]struct {
 		fault func(*site)
@@ -74,26 +76,34 @@ func TestEachCauseGetsItsOwnRemedyAndNoneDeletes(t *testing.T) {
 	}{
 		"all off":           {func(s *site) { s.set(Off, Off, Off) }, []string{"powered off: cp0, cp1, cp2", "power the VMs on"}},
 		"one gone, one off": {func(s *site) { s.set(On, Off, Gone); s.members = alone }, []string{"powered off: cp1 ", "power the VMs on"}},
-		"two gone":          {func(s *site) { s.set(On, Gone, Gone); s.members = alone }, []string{"lost its quorum", "no VM for cp1, cp2", "--set-aside cp0`"}},
-		"hosts away":        {func(s *site) { s.set(On, Disconnected, Disconnected) }, []string{"lost touch with cp1, cp2", "bring their hosts back"}},
-		"a partition":       {func(s *site) { s.members = alone }, []string{"cp0 runs, but does not hear", "2380"}},
-		"no API, no etcd":   {func(s *site) { s.server = fmt.Errorf("dial: %w", syscall.ECONNREFUSED) }, []string{"its etcd does not serve"}},
+		"two gone": {func(s *site) { s.set(On, Gone, Gone); s.members = alone },
+			[]string{"lost its quorum", "no VM for cp1, cp2", "--set-aside cp0`"}},
+		"hosts away": {func(s *site) { s.set(On, Disconnected, Disconnected) },
+			[]string{"lost touch with cp1, cp2", "bring their hosts back"}},
+		"a partition":     {func(s *site) { s.members = alone }, []string{"cp0 runs, but does not hear", "2380"}},
+		"no API, no etcd": {func(s *site) { s.server = fmt.Errorf("dial: %w", syscall.ECONNREFUSED) }, []string{"its etcd does not serve"}},
 		"full": {
 			func(s *site) {
 				s.members = quorum.Members{{Name: "cp0", Problem: "NOSPACE", Alarmed: true, Full: true}}
 			},
 			[]string{"reached its quota", "raise controlPlane.etcd.args.quota-backend-bytes", "--set-aside cp0,cp1,cp2"},
 		},
-		"corrupt":             {func(s *site) { s.members = quorum.Members{{Name: "cp0", Problem: "CORRUPT", Alarmed: true}} }, []string{"corrupt", "a sound member"}},
-		"expired, by record":  {func(s *site) { s.recordExpiry(past) }, []string{"cp0, cp1, cp2 expired on 2020-02-03 04:05:06 UTC", "slipway backup"}},
-		"expired, as shown":   {func(s *site) { s.server, s.expiry, s.members = nil, past, healthy }, []string{"expired on 2020-02-03"}},
-		"renewed by hand":     {func(s *site) { s.recordExpiry(past); s.server, s.members = nil, healthy }, []string{"the endpoint does not lead there"}},
-		"a kubelet":           {func(s *site) { s.endpoint, s.reads = nil, true }, []string{"port forward", "10250"}},
-		"the endpoint":        {func(s *site) { s.server, s.members = nil, healthy }, []string{"the endpoint does not lead there", "the VMs need no change"}},
+		"corrupt": {func(s *site) {
+			s.members = quorum.Members{{Name: "cp0", Problem: "CORRUPT", Alarmed: true}}
+		}, []string{"corrupt", "a sound member"}},
+		"expired, by record": {func(s *site) { s.recordExpiry(past) },
+			[]string{"cp0, cp1, cp2 expired on 2020-02-03 04:05:06 UTC", "slipway backup"}},
+		"expired, as shown": {func(s *site) { s.server, s.expiry, s.members = nil, past, healthy }, []string{"expired on 2020-02-03"}},
+		"renewed by hand": {func(s *site) { s.recordExpiry(past); s.server, s.members = nil, healthy },
+			[]string{"the endpoint does not lead there"}},
+		"a kubelet": {func(s *site) { s.endpoint, s.reads = nil, true }, []string{"port forward", "10250"}},
+		"the endpoint": {func(s *site) { s.server, s.members = nil, healthy },
+			[]string{"the endpoint does not lead there", "the VMs need no change"}},
 		"the API servers":     {func(s *site) { s.members = healthy }, []string{"no API server works"}},
 		"the network":         {func(*site) {}, []string{"VMs run, but neither", "VPN"}},
 		"one off, no network": {func(s *site) { s.set(Off) }, []string{"VMs run, but neither"}},
-		"vCenter not asked":   {func(s *site) { s.set(Unknown, Unknown, Unknown) }, []string{"see in vCenter that the control plane VMs run"}},
+		"vCenter not asked": {func(s *site) { s.set(Unknown, Unknown, Unknown) },
+			[]string{"see in vCenter that the control plane VMs run"}},
 		"a clock far ahead": {
 			func(s *site) { s.endpoint, s.clock = nil, -48*time.Hour; s.recordExpiry(time.Now().Add(-time.Hour)) },
 			[]string{"clock is 48h0m0s ahead of the API server's"},
@@ -119,7 +129,8 @@ func TestOnlyASkewThatWouldBreakAJoinIsRefused(t *testing.T) {
 		time.Hour:         "1h0m0s ahead of vCenter's, so a certificate",
 		-11 * time.Minute: "11m0s behind vCenter's, so a join token",
 	} {
-		if err := CheckClock(skew, "vCenter's", life).Err(); want == "" {
+		err := CheckClock(skew, "vCenter's", life).Err()
+		if want == "" {
 			must.Succeed(t, err)
 		} else {
 			must.Fail(t, err, want)

@@ -17,18 +17,18 @@ import (
 // readTimeout bounds the one read that shows whether the API works.
 const readTimeout = 5 * time.Second
 
-// API is the cluster's. Package kube describes the methods.
+// API is implemented by kube.Client.
 type API interface {
 	Greet(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error)
 	Node(ctx context.Context, name string) (machine.Node, bool, error)
 }
 
-// Etcd is the cluster's. Package etcd describes the method.
+// Etcd is implemented by etcd.Client.
 type Etcd interface {
 	AskDirectly(ctx context.Context, peers []quorum.Peer) quorum.Members
 }
 
-// VM is what vCenter says of a control plane.
+// VM is the state of a control plane's VM in vCenter.
 type VM int
 
 // Unknown is for a caller that has not asked vCenter.
@@ -46,54 +46,55 @@ type ControlPlane struct {
 	VM VM
 }
 
-// greeting is how an API server took a new connection.
-type greeting struct {
+// pingResult is how an API server answered a new connection.
+type pingResult struct {
 	now, expiry time.Time
 	err         error
 }
 
-// refused tells whether a machine is there, with no API server on it.
-func (g greeting) refused() bool { return errors.Is(g.err, syscall.ECONNREFUSED) }
+// refused tells whether the host is up, with no API server listening.
+func (g pingResult) refused() bool { return errors.Is(g.err, syscall.ECONNREFUSED) }
 
-// findings are all that a diagnosis goes by.
+// findings are the facts from which a cause is chosen.
 type findings struct {
 	controlPlanes []ControlPlane
 	now           time.Time
-	endpoint      greeting
-	// servers has one for each control plane.
-	servers []greeting
-	// reads says that the API has read from etcd, which takes a quorum.
-	reads bool
+	endpoint      pingResult
+	// servers is parallel to controlPlanes.
+	servers []pingResult
+	// apiWorks says that the API has read from etcd, which takes a quorum.
+	apiWorks bool
 	// members are those that answer at their own addresses.
 	members quorum.Members
 }
 
-// Examine is for a cluster whose API or etcd has failed to answer. It changes nothing, and takes five seconds at most.
+// Examine finds out why a cluster's API or etcd has failed to answer. It changes nothing, and takes five seconds at most.
 func Examine(ctx context.Context, api API, etcd Etcd, controlPlanes []ControlPlane, failure error) spec.Problem {
-	f := findings{controlPlanes: controlPlanes, now: time.Now(), servers: make([]greeting, len(controlPlanes))}
-	greet := func(address netip.Addr) (g greeting) {
+	f := findings{controlPlanes: controlPlanes, now: time.Now(), servers: make([]pingResult, len(controlPlanes))}
+	ping := func(address netip.Addr) (g pingResult) {
 		g.now, g.expiry, g.err = api.Greet(ctx, address)
 		return g
 	}
 	var group sync.WaitGroup
 	var peers []quorum.Peer
 	for i, cp := range controlPlanes {
-		if f.servers[i].err = errors.New("not asked"); cp.Address.IsValid() && cp.VM != Off && cp.VM != Gone {
+		f.servers[i].err = errors.New("not asked")
+		if cp.Address.IsValid() && cp.VM != Off && cp.VM != Gone {
 			peers = append(peers, cp.Peer)
-			group.Go(func() { f.servers[i] = greet(cp.Address) })
+			group.Go(func() { f.servers[i] = ping(cp.Address) })
 		}
 	}
-	group.Go(func() { f.endpoint = greet(netip.Addr{}) })
+	group.Go(func() { f.endpoint = ping(netip.Addr{}) })
 	group.Go(func() { f.members = etcd.AskDirectly(ctx, peers) })
 	group.Go(func() {
 		ctx, cancel := context.WithTimeout(ctx, readTimeout)
 		defer cancel()
 		// Whether there is such a node does not matter.
 		_, _, err := api.Node(ctx, "slipway")
-		f.reads = err == nil
+		f.apiWorks = err == nil
 	})
 	group.Wait()
-	problem := f.judge()
+	problem := f.cause()
 	problem.Message += " (" + failure.Error() + ")"
 	return problem
 }

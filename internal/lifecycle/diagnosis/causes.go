@@ -12,63 +12,67 @@ import (
 
 const field = "controlPlane"
 
-// reachKubelets is the remedy for members that vote, but to which no port forward leads.
-const reachKubelets = "power on or reconnect the control plane VMs; if they run, open port 10250 between them, and restart one whose kubelet has stopped"
+// reachKubelets is the remedy for etcd members that vote, but cannot be reached by a port forward.
+const reachKubelets = "power on or reconnect the control plane VMs; if they run, " +
+	"open port 10250 between them, and restart one whose kubelet has stopped"
 
 func problem(message, remedy string) spec.Problem {
 	return spec.Problem{Field: field, Message: message, Remedy: remedy}
 }
 
-// judge names the first cause that would explain all that follows it.
-func (f findings) judge() spec.Problem {
+// cause tries the causes in order, since an earlier one also produces the symptoms of the later ones.
+func (f findings) cause() spec.Problem {
 	if skew := f.skew(); skew.Abs() > certificateSlack {
 		return wrongClock(skew, "the API server's", "the cluster rejects the certificates that are issued here")
 	}
-	left := f.named(Unknown, On, Off, Disconnected)
-	if expired, since := f.expired(); len(expired) > 0 && !f.reads {
-		return problem(fmt.Sprintf("the certificates of %s expired on %s", strings.Join(expired, ", "), since.UTC().Format(time.DateTime+" MST")),
-			"the data is whole, and a restore issues new ones: "+rebuild(left))
+	remaining := f.named(Unknown, On, Off, Disconnected)
+	if expired, since := f.expired(); len(expired) > 0 && !f.apiWorks {
+		return problem(fmt.Sprintf("the certificates of %s expired on %s",
+			strings.Join(expired, ", "), since.UTC().Format(time.DateTime+" MST")),
+			"the data is whole, and a restore issues new ones: "+restoreRemedy(remaining))
 	}
-	if alarm, raised := ofAlarms(f.members, left); raised {
+	if alarm, found := ofAlarms(f.members, remaining); found {
 		return alarm
 	}
-	if f.reads {
+	if f.apiWorks {
 		return problem("the API works, but its port forward to etcd does not, so an API server cannot reach a control plane's kubelet",
-			reachKubelets+"; if a flag in controlPlane.apiServer.args is the cause, take it out, "+rebuild(left))
+			reachKubelets+"; if a flag in controlPlane.apiServer.args is the cause, take it out, "+restoreRemedy(remaining))
 	}
 	if slices.ContainsFunc(f.members, quorum.Member.Serves) {
-		return f.judgeWithQuorum(left)
+		return f.causeWithQuorum(remaining)
 	}
-	return f.judgeWithoutQuorum(left)
+	return f.causeWithoutQuorum(remaining)
 }
 
-func (f findings) judgeWithQuorum(left []string) spec.Problem {
+func (f findings) causeWithQuorum(remaining []string) spec.Problem {
 	if server := f.answering(); server != "" && f.endpoint.err != nil {
 		return problem("etcd has a quorum and the API server on "+server+" answers at its own address, but the endpoint does not lead there",
-			"check the load balancer or the virtual address, the endpoint's name in DNS, and any proxy or firewall on the way; the VMs need no change")
+			"check the load balancer or the virtual address, the endpoint's name in DNS, "+
+				"and any proxy or firewall on the way; the VMs need no change")
 	}
 	return problem("etcd has a quorum, but no API server works",
-		"restart the control plane VMs, one at a time; if that does not help, "+rebuild(left))
+		"restart the control plane VMs, one at a time; if that does not help, "+restoreRemedy(remaining))
 }
 
-func (f findings) judgeWithoutQuorum(left []string) spec.Problem {
+func (f findings) causeWithoutQuorum(remaining []string) spec.Problem {
 	all := len(f.controlPlanes)
-	lost := "if most are lost for good, " + rebuild(left)
+	findOrphanedMember := "if most are lost for good, " + restoreRemedy(remaining)
 	gone, off, disconnected := f.named(Gone), f.named(Off), f.named(Disconnected)
 	switch most := all/2 + 1; {
-	case all > 0 && len(left) < most:
+	case all > 0 && len(remaining) < most:
 		return problem(fmt.Sprintf("etcd has lost its quorum: vCenter shows no VM for %s", strings.Join(gone, ", ")),
-			"if they are only out of the inventory or hidden from this account, bring them back; otherwise keep what is left, which holds the newest data: "+rebuild(left))
-	case len(off) > 0 && len(left)-len(off) < most:
+			"if they are only out of the inventory or hidden from this account, bring them back; "+
+				"otherwise keep what is left, which holds the newest data: "+restoreRemedy(remaining))
+	case len(off) > 0 && len(remaining)-len(off) < most:
 		return problem("the control plane is powered off: "+strings.Join(off, ", "), "power the VMs on, and the cluster comes back by itself")
-	case len(disconnected) > 0 && len(left)-len(off)-len(disconnected) < most:
-		return problem("vCenter has lost touch with "+strings.Join(disconnected, ", "), "bring their hosts back; "+lost)
+	case len(disconnected) > 0 && len(remaining)-len(off)-len(disconnected) < most:
+		return problem("vCenter has lost touch with "+strings.Join(disconnected, ", "), "bring their hosts back; "+findOrphanedMember)
 	case len(f.members) > 0:
 		return problem("etcd has lost its quorum: "+f.members[0].Name+" runs, but does not hear from most of the members",
-			"power on the other control plane VMs, and check that they reach each other at port 2380; "+lost)
-	case f.endpoint.err == nil || f.answering() != "" || slices.ContainsFunc(f.servers, greeting.refused):
+			"power on the other control plane VMs, and check that they reach each other at port 2380; "+findOrphanedMember)
+	case f.endpoint.err == nil || f.answering() != "" || slices.ContainsFunc(f.servers, pingResult.refused):
 		return problem("a control plane can be reached, but its etcd does not serve, as when the quorum is lost or a disk is full",
-			"see that most control plane VMs run, have room on their datastores, and reach each other at port 2380; "+lost)
+			"see that most control plane VMs run, have room on their datastores, and reach each other at port 2380; "+findOrphanedMember)
 	case len(f.named(On)) > 0:
 		return problem("the control plane VMs run, but neither they nor the endpoint can be reached from here",
 			"check this machine's route, VPN, proxy and firewall, and the VMs' network; the VMs need no change")
@@ -77,7 +81,7 @@ func (f findings) judgeWithoutQuorum(left []string) spec.Problem {
 		"see in vCenter that the control plane VMs run; if they do, check this machine's route, VPN, proxy and firewall")
 }
 
-// OfMembers explains why too few are healthy, of a membership that could be read and so has a quorum.
+// OfMembers explains why too few members are healthy. The membership could be read, so etcd does have a quorum.
 func OfMembers(members quorum.Members, failure error) spec.Problem {
 	var names []string
 	for _, member := range members {
@@ -85,29 +89,30 @@ func OfMembers(members quorum.Members, failure error) spec.Problem {
 			names = append(names, member.Name)
 		}
 	}
-	if alarm, raised := ofAlarms(members, names); raised {
+	if alarm, found := ofAlarms(members, names); found {
 		alarm.Message += " (" + failure.Error() + ")"
 		return alarm
 	}
 	return problem(failure.Error(), reachKubelets)
 }
 
-func ofAlarms(members quorum.Members, left []string) (_ spec.Problem, raised bool) {
+func ofAlarms(members quorum.Members, remaining []string) (_ spec.Problem, found bool) {
 	switch {
 	case slices.ContainsFunc(members, func(m quorum.Member) bool { return m.Full }):
 		return problem("etcd's database has reached its quota, and takes no more writes",
-			"raise "+spec.EtcdQuotaField+" and restore, since no machine can join a full etcd: "+rebuild(left)), true
+			"raise "+spec.EtcdQuotaField+" and restore, since no machine can join a full etcd: "+restoreRemedy(remaining)), true
 	case slices.ContainsFunc(members, func(m quorum.Member) bool { return m.Alarmed }):
-		return problem("etcd has found a member's data to be corrupt, and has stopped serving", "start again from a sound member: "+rebuild(left)), true
+		return problem("etcd has found a member's data to be corrupt, and has stopped serving",
+			"start again from a sound member: "+restoreRemedy(remaining)), true
 	}
 	return spec.Problem{}, false
 }
 
-// rebuild is the way out that loses nothing: a snapshot of what is there, restored beside the VMs that it came from.
-func rebuild(left []string) string {
+// restoreRemedy is the remedy that loses no data: take a snapshot, and restore it while keeping the old VMs.
+func restoreRemedy(remaining []string) string {
 	restore := "slipway restore FILE"
-	if len(left) > 0 {
-		restore += " --set-aside " + strings.Join(slices.Sorted(slices.Values(left)), ",")
+	if len(remaining) > 0 {
+		restore += " --set-aside " + strings.Join(slices.Sorted(slices.Values(remaining)), ",")
 	}
 	return "run `slipway backup FILE`, power the control plane VMs off, and run `" + restore + "`, which keeps them"
 }
@@ -123,7 +128,7 @@ func (f findings) named(states ...VM) (names []string) {
 
 // answering names a control plane whose API server answers at its own address.
 func (f findings) answering() string {
-	if i := slices.IndexFunc(f.servers, func(g greeting) bool { return g.err == nil }); i >= 0 {
+	if i := slices.IndexFunc(f.servers, func(g pingResult) bool { return g.err == nil }); i >= 0 {
 		return f.controlPlanes[i].Name
 	}
 	return ""
@@ -131,7 +136,7 @@ func (f findings) answering() string {
 
 // skew is how far this machine's clock is ahead of the cluster's. It is zero if no API server has told its own.
 func (f findings) skew() time.Duration {
-	for _, g := range append([]greeting{f.endpoint}, f.servers...) {
+	for _, g := range append([]pingResult{f.endpoint}, f.servers...) {
 		if g.err == nil {
 			return f.now.Sub(g.now)
 		}
@@ -139,7 +144,7 @@ func (f findings) skew() time.Duration {
 	return 0
 }
 
-// expired believes a server's own certificate over the record of it, since that may have been renewed by hand.
+// expired prefers a server's own certificate to the recorded expiry, since it may have been renewed by hand.
 func (f findings) expired() (names []string, since time.Time) {
 	now := f.now.Add(-f.skew())
 	for i, cp := range f.controlPlanes {
@@ -147,7 +152,8 @@ func (f findings) expired() (names []string, since time.Time) {
 			cp.Expiry = f.servers[i].expiry
 		}
 		if cp.VM != Gone && cp.VM != Off && !cp.Expiry.IsZero() && now.After(cp.Expiry) {
-			names, since = append(names, cp.Name), cp.Expiry
+			names = append(names, cp.Name)
+			since = cp.Expiry
 		}
 	}
 	return names, since

@@ -14,11 +14,11 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// checkVacant fails if any cluster's API answers at the endpoint, for a caller that is about to start one there.
-func (o *Operator) checkVacant(ctx context.Context) error {
+// checkEndpointUnused fails if any cluster's API answers at the endpoint. It comes before kubeadm init.
+func (o *Operator) checkEndpointUnused(ctx context.Context) error {
 	_, err := o.API.Answering(ctx)
 	if err == nil {
-		return errAnswersUnseen
+		return errControlPlaneHidden
 	}
 	if holder := o.Identity.Kubernetes.StrangerIn(err); holder != "" {
 		cluster := o.Cluster
@@ -28,12 +28,12 @@ func (o *Operator) checkVacant(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// errAnswersUnseen is for a cluster that runs although no control plane VM can be seen.
-var errAnswersUnseen = errors.New("the cluster's API answers, yet vCenter shows none of its control plane VMs; " +
+// errControlPlaneHidden is for a cluster that runs although no control plane VM can be seen.
+var errControlPlaneHidden = errors.New("the cluster's API answers, yet vCenter shows none of its control plane VMs; " +
 	"check " + spec.ServerField + " and that this account may see them")
 
-// checkConflicts ends the boot of a guest that has found one of its addresses in use, or the virtual one that it is
-// about to be the first to take.
+// checkConflicts fails the boot of a guest that has found one of its own addresses in use, or the virtual IP if
+// no machine of this cluster has taken that yet.
 func (b *boot) checkConflicts(ctx context.Context) error {
 	if len(b.report.Conflicts) == 0 || b.wasSentPayload() {
 		return nil
@@ -55,19 +55,20 @@ func (b *boot) checkConflicts(ctx context.Context) error {
 	return wait.Final(errors.Join(failures...))
 }
 
-// checkVirtualAddress knows that a balancer may have heard the other of its pair.
+// checkVirtualAddress allows for the other VM of a load balancer's pair, which may rightly hold the virtual IP.
 func (b *boot) checkVirtualAddress(ctx context.Context, mac string) error {
 	if b.pool.Balancer {
 		pair, err := b.Fleet.List(ctx, func(name machine.Name) bool { return name.Pool == b.name.Pool })
 		if err != nil || slices.ContainsFunc(pair, func(vm machine.VM) bool { return vm.Status.Address.IsValid() }) {
 			return err
 		}
-	} else if !b.found {
+	} else if !b.runsInit {
 		return nil
 	}
 	problem := machine.EndpointHeld(b.Cluster, "the MAC address "+mac)
 	if b.Cluster.Restore == nil {
-		problem.Remedy = "free it and run `pulumi up` again; or, as this cluster has not started, run `pulumi destroy` and give it a free address"
+		problem.Remedy = "free it and run `pulumi up` again; " +
+			"or, as this cluster has not started, run `pulumi destroy` and give it a free address"
 	}
 	return problem
 }
