@@ -16,8 +16,6 @@ import (
 
 // This file has what differs when something other than Slipway runs the control plane.
 
-const externalField = "controlPlane.external"
-
 // examineExternal fills in the health of an external control plane, if the plan needs it. Until a node has joined, that
 // control plane need not exist yet, and the checks are left to AwaitExternal.
 func (o *Operator) examineExternal(ctx context.Context, in *planner.Input) (problems spec.Problems, err error) {
@@ -32,14 +30,14 @@ func (o *Operator) examineExternal(ctx context.Context, in *planner.Input) (prob
 	}
 	in.Health, err = wait.Value(ctx, healthTimeout, o.health)
 	if err != nil {
-		problems.Add(externalField, "no machine can change while the control plane does not answer: "+err.Error(),
+		problems.Add(spec.ExternalField, "no machine can change while the control plane does not answer: "+err.Error(),
 			"bring it back, or give a kubeconfig that is still valid")
 		return problems, nil
 	}
 	// A cluster that has only rotated its CA still has our Nodes.
 	hasNode := func(vm machine.VM) bool { return in.Health.Nodes[vm.Name.String()].ProviderID == vm.ProviderID() }
 	if caChanged && !slices.ContainsFunc(in.VMs, hasNode) {
-		problems.Add(externalField, "leads to another cluster than the one that the nodes joined",
+		problems.Add(spec.ExternalField, "leads to another cluster than the one that the nodes joined",
 			"put it back, or destroy this stack first")
 		return problems, nil
 	}
@@ -58,8 +56,9 @@ func (o *Operator) AwaitExternal(ctx context.Context) error {
 	})
 	if errors.Is(err, wait.ErrTimeout) {
 		return spec.Problem{
-			Field: externalField, Message: fmt.Sprintf("waiting %s for the control plane at %s %s", timeout, o.APIAddress.PublicURL(), err),
-			Remedy: "check that it runs and can be reached from here, or raise " + externalField + ".timeout",
+			Field:   spec.ExternalField,
+			Message: fmt.Sprintf("waiting %s for the control plane at %s %s", timeout, o.APIAddress.PublicURL(), err),
+			Remedy:  "check that it runs and can be reached from here, or raise " + spec.ExternalField + ".timeout",
 		}
 	}
 	return err

@@ -268,3 +268,12 @@ func TestASnapshotTellsItsVersions(t *testing.T) {
 		t.Errorf("got %+v", summary)
 	}
 }
+
+func TestSaveKeepsAFileThatAppearsDuringTheDownload(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "backup.db")
+	from := &source{members: members, data: read(t, backuptest.Snapshot(t, ours))}
+	from.finish = func() error { return os.WriteFile(path, []byte("another"), 0o600) }
+	if _, err := Save(t.Context(), ours, path, from); err == nil || string(read(t, path)) != "another" {
+		t.Errorf("the file was overwritten: %v", err)
+	}
+}

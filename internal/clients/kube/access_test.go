@@ -57,9 +57,10 @@ func TestRevokingKubeadmsGroupLeavesKubeadmItsRights(t *testing.T) {
 	}
 	binding, err := api.RbacV1().ClusterRoleBindings().Get(t.Context(), KubeadmGroup, metav1.GetOptions{})
 	must.Succeed(t, err)
-	if want := []rbacv1.Subject{
+	want := []rbacv1.Subject{
 		userSubject("added-by-hand"), userSubject("kubernetes-admin"), userSubject("kube-apiserver-kubelet-client"),
-	}; !slices.Equal(binding.Subjects, want) {
+	}
+	if !slices.Equal(binding.Subjects, want) {
 		t.Errorf("it binds %v", binding.Subjects)
 	}
 }

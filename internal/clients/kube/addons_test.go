@@ -152,3 +152,8 @@ func TestCoreDNSStaysWhenItsCorefileCannotBeMigrated(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+// CoreDNS's own images have no v in their tags, so one with it could not be pulled.
+func TestATagKeepsItsSpelling(t *testing.T) {
+	addons{dns: "coredns/coredns:1.12.0"}.wantUpgrade(t, 34, addons{dns: "coredns/coredns:1.12.1"})
+}

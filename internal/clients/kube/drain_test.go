@@ -222,3 +222,9 @@ func TestAnInterruptedDrainIsNotForced(t *testing.T) {
 		t.Errorf("got %v with %d pods left, want the interrupt and the pod", err, len(api.pods()))
 	}
 }
+
+// The claim of such a volume is named after the pod, and the pod does not refer to it.
+func TestDrainDoesNotWaitForADaemonSetsEphemeralVolume(t *testing.T) {
+	buffer := corev1.Volume{Name: "buffer", VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}}}
+	drainCase{objects: append(daemon("logs", buffer), attached("logs-buffer", nodeName)...), left: []string{"logs"}}.run(t)
+}

@@ -22,9 +22,6 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// ExternalField is the setting that holds an external control plane's kubeconfig.
-const ExternalField = "controlPlane.external"
-
 // External is a control plane that something else runs.
 type External struct {
 	APIAddress machine.APIAddress
@@ -36,7 +33,7 @@ type External struct {
 // ParseExternal reads the current context of a kubeconfig. Its error is a spec.Problem, and quotes none of it.
 func ParseExternal(kubeconfig string) (External, error) {
 	refuse := func(message, remedy string) (External, error) {
-		return External{}, spec.Problem{Field: ExternalField, Message: "the kubeconfig " + message, Remedy: remedy}
+		return External{}, spec.Problem{Field: spec.ExternalField, Message: "the kubeconfig " + message, Remedy: remedy}
 	}
 	const flatten = "give the output of `kubectl config view --minify --flatten`, not a path or base64"
 	if problem, refused := errors.AsType[spec.Problem](spec.CheckKubeconfig(kubeconfig)); refused {
@@ -70,7 +67,7 @@ func ParseExternal(kubeconfig string) (External, error) {
 func DefaultNamespace(kubeconfig string) (string, error) {
 	config, err := clientcmd.Load([]byte(kubeconfig))
 	if err != nil || config.Contexts[config.CurrentContext] == nil {
-		return "", errors.New("the kubeconfig of " + ExternalField + " has no current context")
+		return "", errors.New("the kubeconfig of " + spec.ExternalField + " has no current context")
 	}
 	return cmp.Or(config.Contexts[config.CurrentContext].Namespace, metav1.NamespaceDefault), nil
 }

@@ -65,7 +65,7 @@ func TestAKubeconfigThatNodesCouldNotUseIsRefusedUnquoted(t *testing.T) {
 		kubeconfigFor(server+":65536", authority, ""):                      "port out of range",
 	} {
 		_, err := ParseExternal(kubeconfig)
-		if problem, ok := errors.AsType[spec.Problem](err); !ok || problem.Field != ExternalField ||
+		if problem, ok := errors.AsType[spec.Problem](err); !ok || problem.Field != spec.ExternalField ||
 			!strings.Contains(problem.Message, want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, want)
 		}

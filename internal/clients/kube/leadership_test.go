@@ -54,8 +54,8 @@ func TestPassingTheLeadWaitsForAnotherHolderAndLeavesNoPolicy(t *testing.T) {
 				if !strings.Contains(rule, `"^(old|older)[._]"`) || !strings.Contains(rule, `> timestamp("2000-01-01T00:01:45Z")`) {
 					t.Errorf("the rule should bar both hosts, and lapse: %s", rule)
 				}
-				if left, err := api.AdmissionregistrationV1().ValidatingAdmissionPolicies().List(t.Context(),
-					metav1.ListOptions{}); err != nil || len(left.Items) > 0 {
+				left, err := api.AdmissionregistrationV1().ValidatingAdmissionPolicies().List(t.Context(), metav1.ListOptions{})
+				if err != nil || len(left.Items) > 0 {
 					t.Errorf("a policy is left: %v", err)
 				}
 			})

@@ -37,10 +37,11 @@ func TestMoveAddons(t *testing.T) {
 		must.Succeed(t, err)
 		deployment, err := api.AppsV1().Deployments(metav1.NamespaceSystem).Get(t.Context(), coreDNS, metav1.GetOptions{})
 		must.Succeed(t, err)
-		if got := (addons{
+		got := addons{
 			proxy: set.Spec.Template.Spec.Containers[0].Image,
 			dns:   deployment.Spec.Template.Spec.Containers[0].Image,
-		}); got != test.want {
+		}
+		if got != test.want {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

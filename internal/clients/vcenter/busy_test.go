@@ -47,9 +47,9 @@ func TestABusyImportIsNotUploadedAgain(t *testing.T) {
 	t.Parallel()
 	for _, method := range []string{"ReconfigVM_Task", "MarkAsTemplate"} {
 		s := vcentertest.New(t)
-		staging := supplier(t, s, initializing(t, from(spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t))})))
+		stage := stager(t, s, initializing(t, from(spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t))})))
 		s.FailOnce(method, &types.InvalidState{})
-		_, err := staging(0)
+		_, err := stage(0)
 		must.Succeed(t, err)
 		if len(s.Calls("ImportVApp")) != 1 {
 			t.Errorf("a busy %s made %d imports", method, len(s.Calls("ImportVApp")))
@@ -62,7 +62,7 @@ func TestAVMThatStaysBusyIsGivenUp(t *testing.T) {
 	s := vcentertest.New(t)
 	s.AddMachine(first, ourID)
 	client := vcenter.New(s.Settings, false)
-	client.SetBusyPatience(time.Millisecond)
+	client.SetBusyTimeout(time.Millisecond)
 	fleet := client.Fleet("prod", ourID)
 	vm := mustGet(t, fleet, first)
 	s.Intercept(func(call *simulator.Method) (mo.Reference, types.BaseMethodFault) {

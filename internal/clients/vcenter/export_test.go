@@ -2,5 +2,5 @@ package vcenter
 
 import "time"
 
-// SetBusyPatience spares a test the minutes.
-func (c *Client) SetBusyPatience(limit time.Duration) { c.busyTimeout = limit }
+// SetBusyTimeout spares a test the minutes.
+func (c *Client) SetBusyTimeout(limit time.Duration) { c.busyTimeout = limit }

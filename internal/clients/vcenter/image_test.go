@@ -137,8 +137,8 @@ func TestAVendorsBuildIsComparedWithWhatTheImageStates(t *testing.T) {
 		{"v1.34.2+vmware.1", "v1.34.3+vmware.1", false},
 	} {
 		s.Template.Config.VAppConfig = stating(c.stated)
-		if _, problems := resolve(t,
-			s, func(cluster *spec.Cluster) { cluster.KubernetesVersion = spec.MustVersion(c.wanted) }); c.fits != (problems == nil) {
+		_, problems := resolve(t, s, func(cluster *spec.Cluster) { cluster.KubernetesVersion = spec.MustVersion(c.wanted) })
+		if c.fits != (problems == nil) {
 			t.Errorf("%s for %s: %v", c.stated, c.wanted, problems)
 		}
 	}
@@ -147,7 +147,7 @@ func TestAVendorsBuildIsComparedWithWhatTheImageStates(t *testing.T) {
 func TestAnImportHasNoAdapterAndOneThatHasIsChecked(t *testing.T) {
 	s := vcentertest.New(t)
 	request := initializing(t, from(spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t))}))
-	_, err := supplier(t, s, request)(0)
+	_, err := stager(t, s, request)(0)
 	must.Succeed(t, err)
 	name := machine.ImportName("prod", ourID, request.Cluster.Image)
 	made := s.Registry.FindByName(name, s.Registry.Get(s.Folder).(*simulator.Folder).ChildEntity).(*simulator.VirtualMachine)
@@ -165,7 +165,7 @@ func TestAnUploadTrustsTheCertificateInItsLease(t *testing.T) {
 	host.Config.ErrorLog = log.New(io.Discard, "", 0)
 	host.StartTLS()
 	t.Cleanup(host.Close)
-	staging := supplier(t, s, initializing(t, from(spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t))})))
+	stage := stager(t, s, initializing(t, from(spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t))})))
 	lease := regexp.MustCompile(`<url>https://[^/]+(/nfc/[^<]+)</url><sslThumbprint></sslThumbprint>`)
 	offer := func(certificate []byte) {
 		s.Rewrite(func(answer string) string {
@@ -174,9 +174,9 @@ func TestAnUploadTrustsTheCertificateInItsLease(t *testing.T) {
 		})
 	}
 	offer(nil)
-	_, err := staging(0)
+	_, err := stage(0)
 	must.Fail(t, err, "cannot be sent to "+strings.TrimPrefix(host.URL, "https://"), "as vcenter.ca")
 	offer(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: host.Certificate().Raw}))
-	_, err = staging(0)
+	_, err = stage(0)
 	must.Succeed(t, err)
 }

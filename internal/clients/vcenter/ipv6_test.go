@@ -22,17 +22,17 @@ func TestVCenterMayBeNamedByAnIPv6Address(t *testing.T) {
 		envelopetest.Lacking(t, "IPv6 on the loopback")
 	}
 	s := vcentertest.New(t)
-	apiAddress := httptest.NewUnstartedServer(s.Mux)
-	must.Succeed(t, apiAddress.Listener.Close())
-	apiAddress.Listener, apiAddress.Config.ErrorLog = listener, log.New(io.Discard, "", 0)
-	apiAddress.StartTLS()
-	t.Cleanup(apiAddress.Close)
+	proxy := httptest.NewUnstartedServer(s.Mux)
+	must.Succeed(t, proxy.Listener.Close())
+	proxy.Listener, proxy.Config.ErrorLog = listener, log.New(io.Discard, "", 0)
+	proxy.StartTLS()
+	t.Cleanup(proxy.Close)
 
-	s.Settings.Server, err = spec.ParseServer(apiAddress.URL + "/ui")
+	s.Settings.Server, err = spec.ParseServer(proxy.URL + "/ui")
 	must.Succeed(t, err)
 	for _, trust := range []spec.Trust{
-		{Thumbprint: soap.ThumbprintSHA256(apiAddress.Certificate())},
-		{CA: spec.Text(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: apiAddress.Certificate().Raw}))},
+		{Thumbprint: soap.ThumbprintSHA256(proxy.Certificate())},
+		{CA: spec.Text(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}))},
 	} {
 		s.Settings.Trust = trust
 		_, problems := resolve(t, s, func(c *spec.Cluster) { c.Placement.StoragePolicy = "vSAN Default Storage Policy" })

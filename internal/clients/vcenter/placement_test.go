@@ -56,14 +56,14 @@ func TestHostsAreChosenUnlessDRSWillDo(t *testing.T) {
 func TestMoreControlPlanesThanHostsGetNoRule(t *testing.T) {
 	five := func(c *spec.Cluster) { c.ControlPlane.Replicas = new(5) }
 	wantWarning(t, preflight(t, vcentertest.New(t), initializing(t, five)), "there are 5 of them and fewer hosts")
-	if report := preflight(t, vcentertest.New(t),
-		initializing(t, five, func(c *spec.Cluster) { c.ControlPlane.AntiAffinity = new(false) })); report.Warnings != nil {
+	noRule := func(c *spec.Cluster) { c.ControlPlane.AntiAffinity = new(false) }
+	if report := preflight(t, vcentertest.New(t), initializing(t, five, noRule)); report.Warnings != nil {
 		t.Errorf("got %q", report.Warnings)
 	}
 }
 
-// settle puts one VM of a pool on each host, and returns the request that rolls them one by one.
-func settle(t *testing.T, s *server, pool string, edits ...func(*spec.Cluster)) (vms []*simulator.VirtualMachine, roll vcenter.Request) {
+// onePerHost puts one VM of a pool on each host, and returns the request that rolls them one by one.
+func onePerHost(t *testing.T, s *server, pool string, edits ...func(*spec.Cluster)) (vms []*simulator.VirtualMachine, roll vcenter.Request) {
 	roll = initializing(t, edits...)
 	roll.NewVMs = nil
 	eachHost(s, func(h *simulator.HostSystem) { h.Vm = nil })
@@ -80,7 +80,7 @@ func settle(t *testing.T, s *server, pool string, edits ...func(*spec.Cluster)) 
 
 func TestASuccessorTakesAHostThatNoOtherSlotHas(t *testing.T) {
 	s := vcentertest.New(t)
-	vms, roll := settle(t, s, "cp")
+	vms, roll := onePerHost(t, s, "cp")
 	placements := preflight(t, s, roll).Sites["cp"].HostPlacements
 	for i, vm := range vms {
 		if placement := placements[named("cp", i, 2).String()]; placement.HostID != vm.Runtime.Host.Value {
@@ -115,7 +115,7 @@ func TestADeviceGoesToOneVMAtATime(t *testing.T) {
 	wantPlacements(initializing(t, gpus(3)))
 	wantFields(t, preflight(t, s, initializing(t, gpus(4))).Problems, "workerPools.general.pciDevices")
 
-	vms, roll := settle(t, s, "general", gpus(3))
+	vms, roll := onePerHost(t, s, "general", gpus(3))
 	for _, vm := range vms {
 		vm.Config.Hardware.Device = append(vm.Config.Hardware.Device,
 			&types.VirtualPCIPassthrough{

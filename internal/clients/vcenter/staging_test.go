@@ -28,8 +28,8 @@ import (
 
 func nothing(machine.Name) bool { return false }
 
-// supplier runs the preflight, and returns what a Machine then does.
-func supplier(t *testing.T, s *server, request vcenter.Request) func(index int) (string, error) {
+// stager runs the preflight, and returns what a Machine then does.
+func stager(t *testing.T, s *server, request vcenter.Request) func(index int) (string, error) {
 	t.Helper()
 	report, fleet := preflight(t, s, request), fleetOf(s)
 	must.Succeed(t, report.Problems.Err())
@@ -79,16 +79,16 @@ func TestAnOVAIsImportedOnceAndThenNotNeeded(t *testing.T) {
 	t.Cleanup(web.Close)
 	request := initializing(t, from(spec.Image{OVA: web.URL + "/node.ova", SHA256: fmt.Sprintf("%x", sha256.Sum256(content))}))
 	request.Cluster.TrustedCAs = []string{string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}))}
-	foreseen, staging := preflight(t, s, request).Sites["cp"].Template, supplier(t, s, request)
+	foreseen, stage := preflight(t, s, request).Sites["cp"].Template, stager(t, s, request)
 
 	uuids, errs := make([]string, 3), make([]error, 3)
 	var group sync.WaitGroup
 	for i := range uuids {
-		group.Go(func() { uuids[i], errs[i] = staging(i) })
+		group.Go(func() { uuids[i], errs[i] = stage(i) })
 	}
 	group.Wait()
 	web.Close()
-	again, err := supplier(t, s, request)(0)
+	again, err := stager(t, s, request)(0)
 	for _, err := range append(errs, err) {
 		must.Succeed(t, err)
 	}
@@ -118,11 +118,11 @@ func TestAnOVAIsImportedOnceAndThenNotNeeded(t *testing.T) {
 func TestADamagedOVAIsNeverUsed(t *testing.T) {
 	s, good := vcentertest.New(t), ovatest.Pack(t)
 	file := ovatest.Write(t, good)
-	staging := supplier(t, s, initializing(t, from(spec.Image{OVA: file, SHA256: fmt.Sprintf("%x", sha256.Sum256(good))})))
+	stage := stager(t, s, initializing(t, from(spec.Image{OVA: file, SHA256: fmt.Sprintf("%x", sha256.Sum256(good))})))
 	must.Succeed(t, os.WriteFile(file, append(slices.Clone(good), "more"...), 0o600))
-	_, err := staging(0)
+	_, err := stage(0)
 	must.Fail(t, err, "image.ova: has the checksum")
-	_, err = supplier(t, s,
+	_, err = stager(t, s,
 		initializing(t, from(spec.Image{OVA: ovatest.Write(t, ovatest.Pack(t, `href="node.vmdk"`, `href="gone.vmdk"`))})))(0)
 	must.Fail(t, err, "image.ova: lacks the file gone.vmdk")
 	if n := len(s.Calls("HttpNfcLeaseComplete")); n != 0 {
@@ -130,7 +130,7 @@ func TestADamagedOVAIsNeverUsed(t *testing.T) {
 	}
 	// The simulator keeps an aborted import, as vSphere may after a killed one.
 	must.Succeed(t, os.WriteFile(file, good, 0o600))
-	_, err = staging(0)
+	_, err = stage(0)
 	must.Succeed(t, err)
 	must.Succeed(t, fleetOf(s).Sweep(deadline(t), nil, nothing))
 	if s.VMs() != nil {
@@ -143,13 +143,13 @@ func TestAStandaloneHostGetsAGrownCopyOfTheDisk(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := vcentertest.NewHost(t)
 			request := initializing(t, onHost(image))
-			staging := supplier(t, s, request)
+			stage := stager(t, s, request)
 			disk := func(index int) string {
 				return filepath.Join(s.Directory, machine.DiskDirectory("prod", ourID), named("cp", index, 1).String()+".vmdk")
 			}
 			// The first is made twice, as after a killed update.
 			for _, index := range []int{0, 0, 1, 2} {
-				_, err := staging(index)
+				_, err := stage(index)
 				must.Succeed(t, err)
 			}
 			file, err := os.Open(disk(0))

@@ -112,8 +112,8 @@ func TestEachSourceIsAnotherShapeAndADefaultIsNot(t *testing.T) {
 
 func TestProxiesAndRegistriesAreHiddenUnderTheKeyAndRollNoBalancer(t *testing.T) {
 	cluster := spectest.Cluster(t, equipped)
-	if got := shapeOf(cluster, "cp").Changes(ShapeOf(cluster, cluster.Pools()[0],
-		nil)); !slices.Equal(got, []string{"audit", "oidc", "proxy", "registries"}) {
+	got := shapeOf(cluster, "cp").Changes(ShapeOf(cluster, cluster.Pools()[0], nil))
+	if !slices.Equal(got, []string{"audit", "oidc", "proxy", "registries"}) {
 		t.Errorf("the key changes %q", got)
 	}
 	restricted := spectest.Cluster(t, behindHAProxy, func(c *spec.Cluster) {

@@ -24,24 +24,24 @@ func TestEtcdsUpgradeRules(t *testing.T) {
 		change        []edit
 		want          spec.Problem
 	}{
-		"at the floor":                    {"v1.36.8", "3.6.11", []edit{version("v1.37.3")}, spec.Problem{}},
+		"at the minimum patch":            {"v1.36.8", "3.6.11", []edit{version("v1.37.3")}, spec.Problem{}},
 		"below it, within a minor":        {"v1.35.0", "3.6.5", []edit{version("v1.36.8")}, spec.Problem{}},
 		"below it, with no control plane": {"v1.37.3", "3.6.8", []edit{biggerWorkers}, spec.Problem{}},
 		"an older patch":                  {"v1.36.8", "3.6.17", []edit{etcdTag("3.6.8-0")}, spec.Problem{}},
 		"an upgrade taken back half way":  {"v1.37.3", "3.7.0 3.7.0 3.6.11", []edit{etcdTag("3.6.11-0")}, spec.Problem{}},
 		"a member that does not say":      {"v1.36.8", "unknown 3.6.11", []edit{version("v1.37.3")}, spec.Problem{}},
 		"an etcd that is not known":       {"v1.39.0", "3.8.0", []edit{newTemplate}, spec.Problem{}},
-		"one member below the floor": {"v1.36.8", "3.6.11 3.6.10 3.6.11", []edit{version("v1.37.3")},
+		"one member below the minimum patch": {"v1.36.8", "3.6.11 3.6.10 3.6.11", []edit{version("v1.37.3")},
 			spec.Problem{
 				Field:   kubernetes,
 				Message: "3.6.11 or later on every member first: prod-cp-1-g1 runs 3.6.10",
 				Remedy:  "to 3.6.11-0 and run `pulumi up`; then remove it",
 			}},
-		"below the floor of 3.5": {"v1.33.4", "3.5.21", []edit{version("v1.34.3")},
+		"below the minimum patch of 3.5": {"v1.33.4", "3.5.21", []edit{version("v1.34.3")},
 			spec.Problem{Field: kubernetes, Message: "needs 3.5.32", Remedy: "to 3.5.32-0"}},
-		"a floor that the new kubeadm cannot start": {"v1.35.0", "3.5.21", []edit{version("v1.36.8")},
+		"a minimum patch that the new kubeadm cannot start": {"v1.35.0", "3.5.21", []edit{version("v1.36.8")},
 			spec.Problem{Field: kubernetes, Message: "needs 3.5.32", Remedy: "take the upgrade back"}},
-		"a tag past the floor": {"v1.37.3", "3.6.8", []edit{etcdTag("3.7.1-0")},
+		"a tag past the minimum patch": {"v1.37.3", "3.6.8", []edit{etcdTag("3.7.1-0")},
 			spec.Problem{Field: tag, Message: "needs 3.6.11", Remedy: "then set it to 3.7.1-0 again"}},
 		"a downgrade": {"v1.37.3", "3.7.0", []edit{etcdTag("3.6.11-0")},
 			spec.Problem{Field: tag, Message: "downgrade: prod-cp-0-g1 runs 3.7.0", Remedy: "to 3.7.0-0"}},
@@ -68,7 +68,7 @@ func TestADowngradeOfKubernetesIsNotBlamedOnEtcd(t *testing.T) {
 	w.expectRefusal(spec.Problem{Field: "kubernetesVersion", Message: "v1.36.8 is a downgrade"})
 }
 
-// Upstream's 1.36 comes with an etcd below the floor of 3.7, so every plain upgrade to 1.37 takes this path.
+// Upstream's 1.36 comes with an etcd below the minimum patch of 3.7, so every plain upgrade to 1.37 takes this path.
 func TestTheRemedyForAnOldEtcdWorks(t *testing.T) {
 	w := running(t, version("v1.36.8"))
 	w.runEtcd("3.6.8")

@@ -13,7 +13,7 @@ import (
 
 const shop = "the VM shop-cp-0-g1 of the cluster shop"
 
-func unborn(t *testing.T, edits ...edit) *world {
+func newCluster(t *testing.T, edits ...edit) *world {
 	return &world{t: t, Input: Input{Cluster: spectest.Cluster(t, edits...)}}
 }
 
@@ -36,7 +36,7 @@ func (w *world) wantHosts(pool string, want ...int) {
 }
 
 func TestHeldAddressesAreLeftOut(t *testing.T) {
-	w := unborn(t, spectest.DualStack)
+	w := newCluster(t, spectest.DualStack)
 	w.hold(host(20), host(23), host(26), netip.MustParseAddr("fd00:20::100"))
 	w.wantHosts("cp", 21, 22, 24)
 	w.wantHosts("general", 27, 28)
@@ -50,20 +50,20 @@ func TestHeldAddressesAreLeftOut(t *testing.T) {
 }
 
 func TestAShortageNamesTheHolders(t *testing.T) {
-	w := unborn(t, addresses(6))
+	w := newCluster(t, addresses(6))
 	w.hold(host(25), host(99))
 	w.expectRefusal(problem("workerPools.general", "others hold 10.20.0.25 ("+shop+")", "add addresses"))
 }
 
 func TestAnAddressThatMayBeAnothersIsUsedOnlyForWantOfOthers(t *testing.T) {
-	w := unborn(t, addresses(6))
+	w := newCluster(t, addresses(6))
 	w.Neighbours.Doubtful = map[netip.Addr]bool{host(20): true}
 	w.wantHosts("cp", 21, 22, 23)
 	w.wantHosts("general", 25, 20)
 }
 
 func TestAHeldEndpointStopsAnInitAndNoRunningCluster(t *testing.T) {
-	w := unborn(t)
+	w := newCluster(t)
 	w.Neighbours.Endpoint = shop
 	w.expectRefusal(problem("endpoint.host", "10.20.0.10 is held by "+shop, "a free address"))
 	w.Neighbours = machine.Neighbours{Dormant: shop}

@@ -7,9 +7,6 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// maxKubeletLag is how many minor versions a kubelet may be behind the API server.
-const maxKubeletLag = 3
-
 // checkVersions compares the spec with the machines that have joined, not with the last spec, so that an upgrade
 // whose first machine failed can be reverted.
 func (in Input) checkVersions() spec.Problems {
@@ -33,7 +30,7 @@ func (in Input) checkVersions() spec.Problems {
 		case vm.Name.IsControlPlane() && want.Minor > have.Minor+1:
 			problems.Add("kubernetesVersion", fmt.Sprintf("%s skips a minor version: %s runs %s", want, vm.Name, have),
 				fmt.Sprintf("finish an upgrade to 1.%d first", have.Minor+1))
-		case want.Minor > have.Minor+maxKubeletLag:
+		case want.Minor > have.Minor+spec.MaxSkew:
 			problems.Add("kubernetesVersion", fmt.Sprintf("%s would leave %s (%s) too far behind", want, vm.Name, have),
 				fmt.Sprintf("upgrade the pool %s first", vm.Name.Pool))
 		}
@@ -73,10 +70,10 @@ func CheckSkew(cluster spec.Cluster, server spec.Version) (problems spec.Problem
 		case version.Minor > server.Minor:
 			problems.Add(field, fmt.Sprintf("%s is newer than the external control plane's %s", version, server),
 				"upgrade the control plane first")
-		case server.Minor > version.Minor+maxKubeletLag:
+		case server.Minor > version.Minor+spec.MaxSkew:
 			problems.Add(field,
-				fmt.Sprintf("%s is more than %d minor releases behind the external control plane's %s", version, maxKubeletLag, server),
-				fmt.Sprintf("use 1.%d or later", server.Minor-maxKubeletLag))
+				fmt.Sprintf("%s is more than %d minor releases behind the external control plane's %s", version, spec.MaxSkew, server),
+				fmt.Sprintf("use 1.%d or later", server.Minor-spec.MaxSkew))
 		}
 	}
 	return problems
