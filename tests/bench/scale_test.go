@@ -85,10 +85,14 @@ func (b baseline) adopt(t *testing.T, state []byte) {
 		return resource.URN("urn:pulumi:" + b.name + "::" + b.name + "::" + kind + "::" + name)
 	}
 	top := apitype.ResourceV3{URN: urn(string(resource.RootStackType), b.name+"-"+b.name), Type: resource.RootStackType}
-	ours := exported{apitype.DeploymentSchemaVersionCurrent, apitype.DeploymentV3{Manifest: theirs.Deployment.Manifest, Resources: []apitype.ResourceV3{top}}}
+	ours := exported{
+		apitype.DeploymentSchemaVersionCurrent, apitype.DeploymentV3{Manifest: theirs.Deployment.Manifest, Resources: []apitype.ResourceV3{top}},
+	}
 	inputs, provider := map[string]map[string]any{}, ""
 	for _, r := range theirs.Deployment.Resources {
-		kept := apitype.ResourceV3{URN: urn(string(r.Type), r.URN.Name()), Custom: true, ID: r.ID, Type: r.Type, Inputs: r.Inputs, Outputs: r.Outputs, Parent: top.URN}
+		kept := apitype.ResourceV3{
+			URN: urn(string(r.Type), r.URN.Name()), Custom: true, ID: r.ID, Type: r.Type, Inputs: r.Inputs, Outputs: r.Outputs, Parent: top.URN,
+		}
 		switch {
 		case r.Type == "pulumi:providers:vsphere":
 			provider = string(kept.URN) + "::" + string(r.ID)

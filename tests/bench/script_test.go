@@ -51,8 +51,12 @@ func newScript(t *testing.T, cluster spec.Cluster) *script {
 	for _, pool := range cluster.Pools() {
 		for i := range *pool.Replicas {
 			name := fmt.Sprintf("script-%s-%d", pool.Name, i)
-			node := kubeadm.Node{Name: name, Pool: pool, Address: address, ProviderID: "vsphere://" + name, Token: "script.0123456789abcdef", ClusterID: identity.ID}
-			if address = address.Next(); pool.IsControlPlane() {
+			node := kubeadm.Node{
+				Name: name, Pool: pool, Address: address, ProviderID: "vsphere://" + name, Token: "script.0123456789abcdef",
+				ClusterID: identity.ID,
+			}
+			address = address.Next()
+			if pool.IsControlPlane() {
 				s.controlPlanes = append(s.controlPlanes, node)
 			} else {
 				s.workers = append(s.workers, node)

@@ -146,7 +146,8 @@ func removeObjects(t *testing.T, s *harness.Stack) {
 	fates := []string{"delete ClusterRoleBinding viewers", "keep Namespace team", "keep ConfigMap kube-system/coredns"}
 	plan := s.Slipway(t, "plan")
 	t.Log(plan)
-	if harness.WantSaid(t, plan, fates...); strings.Contains(plan, "delete Namespace") || strings.Contains(plan, "delete Horizontal") {
+	harness.WantSaid(t, plan, fates...)
+	if strings.Contains(plan, "delete Namespace") || strings.Contains(plan, "delete Horizontal") {
 		t.Errorf("the plan deletes what stays:\n%s", plan)
 	}
 
@@ -217,7 +218,8 @@ func killHelm(t *testing.T, s *harness.Stack) {
 	wantText := func(text string) {
 		t.Helper()
 		stored, err := greetings.Get(t.Context(), "greeting", metav1.GetOptions{})
-		if must.Succeed(t, err); stored.Data["text"] != text {
+		must.Succeed(t, err)
+		if stored.Data["text"] != text {
 			t.Errorf("the release says %q, want %q", stored.Data["text"], text)
 		}
 	}
@@ -239,14 +241,16 @@ func killHelm(t *testing.T, s *harness.Stack) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	if wantText("one"); hasGate("two")() {
+	wantText("one")
+	if hasGate("two")() {
 		t.Error("an object of the change that was taken back is left")
 	}
 	harness.MustEqual(t, "Helm's records", helmRecords(t, client, "shop"), []string{"1 failed", "2 superseded", "3 failed", "4 deployed"})
 
 	// A finalizer holds the uninstallation. Without the records it is as if Helm had finished, and state not heard of it.
 	finalize := func(finalizers string) {
-		_, err := greetings.Patch(t.Context(), "greeting", types.MergePatchType, []byte(`{"metadata":{"finalizers":`+finalizers+`}}`), metav1.PatchOptions{})
+		_, err := greetings.Patch(t.Context(), "greeting", types.MergePatchType, []byte(`{"metadata":{"finalizers":`+finalizers+`}}`),
+			metav1.PatchOptions{})
 		must.Succeed(t, err)
 	}
 	finalize(`["example.test/hold"]`)
@@ -254,7 +258,8 @@ func killHelm(t *testing.T, s *harness.Stack) {
 	killWhen(t, s, func() bool { return uidAt(t, client, "/api/v1/namespaces/shop/configmaps/greeting") == "" })
 	finalize("null")
 	harness.WantSaid(t, s.Log.String(), "keep PersistentVolumeClaim shop/data")
-	must.Succeed(t, client.CoreV1().Secrets("shop").DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "owner=helm"}))
+	must.Succeed(t, client.CoreV1().Secrets("shop").DeleteCollection(t.Context(), metav1.DeleteOptions{},
+		metav1.ListOptions{LabelSelector: "owner=helm"}))
 	s.Up(t)
 	harness.MustEqual(t, "Helm's records after the removal", helmRecords(t, client, "shop"), nil)
 }
@@ -262,7 +267,8 @@ func killHelm(t *testing.T, s *harness.Stack) {
 func revokeKubeconfigs(t *testing.T, s *harness.Stack) {
 	leaked := s.Client(t)
 	ann, bo := personsClient(t, s, "--user", "ann", "--group", "kubeadm:cluster-admins"), personsClient(t, s, "--user", "bo", "--role", "view")
-	if _, err := bo.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "bo"}}, metav1.CreateOptions{}); !apierrors.IsForbidden(err) {
+	_, err := bo.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "bo"}}, metav1.CreateOptions{})
+	if !apierrors.IsForbidden(err) {
 		t.Errorf("a viewer's write gave %v", err)
 	}
 	harness.WantSaid(t, s.Slipway(t, "access"), "ann", "bo", "stack", "role view", "group viewers")
@@ -281,7 +287,8 @@ func revokeKubeconfigs(t *testing.T, s *harness.Stack) {
 	wantRights(t, bo, true)
 
 	// Helm upgrades a release that is in state and has lost its record.
-	must.Succeed(t, s.Client(t).CoreV1().Secrets("kube-flannel").DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "owner=helm"}))
+	must.Succeed(t, s.Client(t).CoreV1().Secrets("kube-flannel").DeleteCollection(t.Context(), metav1.DeleteOptions{},
+		metav1.ListOptions{LabelSelector: "owner=helm"}))
 	s.Up(t)
 	harness.MustEqual(t, "the pod network's records", helmRecords(t, s.Client(t), "flannel"), []string{"1 superseded", "2 deployed"})
 	s.MustBeWhole(t)

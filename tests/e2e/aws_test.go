@@ -32,7 +32,9 @@ func TestSoakAWS(t *testing.T) {
 
 	harness.Setup(t, "create", func(t *testing.T) {
 		out := s.Pulumi(t, "up", "--yes")
-		if cloned, served := strings.LastIndex(out, "VirtualMachine cluster.general-0 created"), strings.LastIndex(out, "LoadBalancer cluster-internal created"); cloned < 0 || cloned > served {
+		cloned, served := strings.LastIndex(out, "VirtualMachine cluster.general-0 created"), strings.LastIndex(out,
+			"LoadBalancer cluster-internal created")
+		if cloned < 0 || cloned > served {
 			t.Errorf("the VMs should be made while the balancers are:\n%s", out)
 		}
 		s.MustBeWhole(t)
@@ -47,7 +49,8 @@ func TestSoakAWS(t *testing.T) {
 	})
 	harness.Step(t, "AWS can verify a service account's token", func(t *testing.T) { checkIssuer(t, s) })
 	harness.Step(t, "everything is tagged", func(t *testing.T) {
-		for _, r := range harness.AWSResources(t, "loadBalancer", "targetGroup", "listener", "securityGroup", "securityGroupRule", "role", "oidcProvider", "bucket") {
+		for _, r := range harness.AWSResources(t, "loadBalancer", "targetGroup", "listener", "securityGroup", "securityGroupRule",
+			"role", "oidcProvider", "bucket") {
 			if r.Tags["team"] != "platform" || r.Tags["slipway:cluster"] != s.Name {
 				t.Errorf("the %s %s has the tags %v", r.Kind, r.Name, r.Tags)
 			}
@@ -59,7 +62,8 @@ func TestSoakAWS(t *testing.T) {
 		mustBeTheTargets(t, s)
 	})
 	harness.Step(t, "a change that would rename a balancer is refused", func(t *testing.T) {
-		s.MustRefuse(t, func() { s.Endpoint.AWS.Internal.Subnets = site.PrivateSubnets[:1] }, harness.UpArgs(), "endpoint.aws.internal.subnets: cannot lose")
+		s.MustRefuse(t, func() { s.Endpoint.AWS.Internal.Subnets = site.PrivateSubnets[:1] }, harness.UpArgs(),
+			"endpoint.aws.internal.subnets: cannot lose")
 	})
 	s.Change(t, "workers roll behind their listener", func(t *testing.T) {
 		s.EditPool(func(p *spec.WorkerPool) { p.CPUs = 3 })
@@ -143,7 +147,8 @@ func checkNames(t *testing.T, s *harness.Stack) {
 		t.Errorf("the kubeconfig has %s, and the output %s", config.Host, s.Outputs(t).Endpoint)
 	}
 	worker := harness.InPool(harness.VMNames(t), "general")[0]
-	if server := harness.Lab(t, "vm", "exec", worker, "--", "grep", "server:", "/etc/kubernetes/kubelet.conf"); server != "server: https://"+dns.InternalName()+":6443" {
+	server := harness.Lab(t, "vm", "exec", worker, "--", "grep", "server:", "/etc/kubernetes/kubelet.conf")
+	if server != "server: https://"+dns.InternalName()+":6443" {
 		t.Errorf("a kubelet has %q", server)
 	}
 

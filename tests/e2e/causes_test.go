@@ -70,7 +70,8 @@ func TestSoakPowerCycleAfterAnUnobservedJoin(t *testing.T) {
 		}
 		return nil
 	})
-	if harness.Lab(t, "vm", "off", worker); state() != "" {
+	harness.Lab(t, "vm", "off", worker)
+	if state() != "" {
 		t.Fatal("vCenter has not forgotten what the guest said")
 	}
 	harness.Lab(t, "vm", "on", worker)

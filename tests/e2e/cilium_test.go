@@ -38,7 +38,8 @@ func TestSoakCilium(t *testing.T) {
 				t.Fatalf("%s does not tunnel on %d: %s", name, cni.Port, device)
 			}
 		}
-		if answer := harness.FetchFrom(t, client, harness.InPool(names, spec.ControlPlanePool)[0], web); !strings.HasPrefix(answer, web.Name+"-") {
+		answer := harness.FetchFrom(t, client, harness.InPool(names, spec.ControlPlanePool)[0], web)
+		if !strings.HasPrefix(answer, web.Name+"-") {
 			t.Fatalf("the Service answers %q", answer)
 		}
 	}
@@ -70,7 +71,8 @@ func TestSoakCiliumOnOneNode(t *testing.T) {
 	s.Up(t)
 	s.CNI.Cilium = &spec.Preset{Values: spec.Values{"MTU": 1400}}
 	s.Up(t)
-	if device := harness.Lab(t, "vm", "exec", harness.VMNames(t)[0], "--", "ip", "link", "show", "cilium_host"); !strings.Contains(device, " mtu 1400 ") {
+	device := harness.Lab(t, "vm", "exec", harness.VMNames(t)[0], "--", "ip", "link", "show", "cilium_host")
+	if !strings.Contains(device, " mtu 1400 ") {
 		t.Errorf("the agent has not taken the MTU: %s", device)
 	}
 	mustRunNewOperator(t, s.Client(t))

@@ -84,7 +84,8 @@ func (c controller) container(t *testing.T) container {
 		}
 	}
 	if slices.ContainsFunc(stated.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == serviceAccountDir }) {
-		token, err := client.CoreV1().ServiceAccounts(pod.Namespace).CreateToken(t.Context(), pod.Spec.ServiceAccountName, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+		token, err := client.CoreV1().ServiceAccounts(pod.Namespace).CreateToken(t.Context(), pod.Spec.ServiceAccountName,
+			&authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 		must.Succeed(t, err)
 		given.files[serviceAccountDir+"/token"], given.files[serviceAccountDir+"/ca.crt"] = []byte(token.Status.Token), config.CAData
 	}
@@ -109,8 +110,9 @@ func (c container) client(t *testing.T) *kubernetes.Clientset {
 		return harness.ClientFor(t, config)
 	}
 	return harness.ClientFor(t, &rest.Config{
-		Host:        "https://" + net.JoinHostPort(c.environment["KUBERNETES_SERVICE_HOST"], c.environment["KUBERNETES_SERVICE_PORT"]),
-		BearerToken: string(c.files[serviceAccountDir+"/token"]), TLSClientConfig: rest.TLSClientConfig{CAData: c.files[serviceAccountDir+"/ca.crt"]},
+		Host:            "https://" + net.JoinHostPort(c.environment["KUBERNETES_SERVICE_HOST"], c.environment["KUBERNETES_SERVICE_PORT"]),
+		BearerToken:     string(c.files[serviceAccountDir+"/token"]),
+		TLSClientConfig: rest.TLSClientConfig{CAData: c.files[serviceAccountDir+"/ca.crt"]},
 	})
 }
 
@@ -154,7 +156,8 @@ func (c controller) standIn(t *testing.T) {
 	client := pod.client(t)
 	for _, node := range harness.ListNodes(t, client) {
 		vm, err := object.NewSearchIndex(vcenter).FindByUuid(ctx, datacenter, strings.TrimPrefix(node.Spec.ProviderID, "vsphere://"), true, nil)
-		if must.Succeed(t, err); vm == nil || !slices.ContainsFunc(node.Spec.Taints, isUninitialized) {
+		must.Succeed(t, err)
+		if vm == nil || !slices.ContainsFunc(node.Spec.Taints, isUninitialized) {
 			t.Fatalf("%s has the VM %v and the taints %v", node.Name, vm, node.Spec.Taints)
 		}
 		editTaints(t, client, node.Name, func(taints []corev1.Taint) []corev1.Taint { return slices.DeleteFunc(taints, isUninitialized) })
@@ -222,7 +225,8 @@ func (c controller) runOfficial(t *testing.T, program []byte) {
 		}
 	}
 	// Only the controller sets the older of these labels.
-	if own, theirs := labels[corev1.LabelInstanceTypeStable], node.Labels[corev1.LabelInstanceType]; own != theirs || node.Spec.ProviderID != want.ProviderID {
+	own, theirs := labels[corev1.LabelInstanceTypeStable], node.Labels[corev1.LabelInstanceType]
+	if own != theirs || node.Spec.ProviderID != want.ProviderID {
 		t.Errorf("Slipway calls the node %s and %s, and the controller %s and %s", own, want.ProviderID, theirs, node.Spec.ProviderID)
 	}
 }

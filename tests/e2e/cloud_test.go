@@ -125,7 +125,8 @@ func (c controller) up(t *testing.T) {
 // nodesConfig is an administrator's that is there before the stack has outputs.
 func nodesConfig(t *testing.T, s *harness.Stack) *rest.Config {
 	t.Helper()
-	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(harness.Lab(t, "vm", "exec", s.Name+"-cp-0-g1", "--", "cat", "/etc/kubernetes/admin.conf")))
+	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(harness.Lab(t, "vm", "exec", s.Name+"-cp-0-g1", "--", "cat",
+		"/etc/kubernetes/admin.conf")))
 	must.Succeed(t, err)
 	return config
 }
@@ -153,7 +154,8 @@ func mustHaveDriver(t *testing.T, s *harness.Stack, password string) {
 	t.Helper()
 	client := s.Client(t)
 	scheduledPod(t, client, vspherecloud.CSINode, nil)
-	config := cloudtest.ReadCSI(t, mountedFiles(t, client, scheduledPod(t, client, vspherecloud.CSIController, nil))["/etc/cloud/csi-vsphere.conf"])
+	config := cloudtest.ReadCSI(t, mountedFiles(t, client,
+		scheduledPod(t, client, vspherecloud.CSIController, nil))["/etc/cloud/csi-vsphere.conf"])
 	want := cloudtest.CSIVCenter{User: driverUser, Password: password, Port: "443", Datacenters: "North Lab"}
 	if got := config.VirtualCenter[os.Getenv(spec.ServerVariable)]; got == nil || *got != want {
 		t.Errorf("the driver reads %+v", got)
@@ -169,11 +171,13 @@ func mustHaveDriver(t *testing.T, s *harness.Stack, password string) {
 			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
 		},
 	}, metav1.CreateOptions{})
-	if must.Succeed(t, err); claim.Spec.StorageClassName == nil {
+	must.Succeed(t, err)
+	if claim.Spec.StorageClassName == nil {
 		t.Fatal("a claim gets no class")
 	}
 	class, err := client.StorageV1().StorageClasses().Get(t.Context(), *claim.Spec.StorageClassName, metav1.GetOptions{})
-	if must.Succeed(t, err); class.Provisioner != vspherecloud.CSIDriver || class.Parameters["storagepolicyname"] != s.CSI.StorageClass.StoragePolicy {
+	must.Succeed(t, err)
+	if class.Provisioner != vspherecloud.CSIDriver || class.Parameters["storagepolicyname"] != s.CSI.StorageClass.StoragePolicy {
 		t.Errorf("the default class is %+v", class)
 	}
 }

@@ -28,7 +28,8 @@ func TestKubeVIP(t *testing.T) {
 	s.Endpoint = spec.Endpoint{Type: spec.EndpointKubeVIP, Host: s.Endpoint.Host}
 	highlyAvailableCluster(t, s, func(t *testing.T) { checkStall(t, s) }, func(t *testing.T) {
 		for _, name := range harness.InPool(harness.VMNames(t), spec.ControlPlanePool) {
-			if manifest := harness.Lab(t, "vm", "exec", name, "--", "cat", "/etc/kubernetes/manifests/kube-vip.yaml"); strings.Contains(manifest, "super-admin") {
+			manifest := harness.Lab(t, "vm", "exec", name, "--", "cat", "/etc/kubernetes/manifests/kube-vip.yaml")
+			if strings.Contains(manifest, "super-admin") {
 				t.Errorf("kube-vip on %s kept the rights that it needed during init", name)
 			}
 		}

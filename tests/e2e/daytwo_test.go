@@ -73,11 +73,13 @@ func mustHaveRunInitOnce(t *testing.T, s *harness.Stack) {
 	t.Helper()
 	var initialised []string
 	for _, write := range harness.GuestinfoHistory(t, s.Name) {
-		if log, _ := base64.StdEncoding.DecodeString(write.Value); write.Key == "guestinfo.slipway.log" && strings.Contains(string(log), "[init]") {
+		log, _ := base64.StdEncoding.DecodeString(write.Value)
+		if write.Key == "guestinfo.slipway.log" && strings.Contains(string(log), "[init]") {
 			initialised = append(initialised, write.VM)
 		}
 	}
-	if slices.Sort(initialised); len(slices.Compact(initialised)) != 1 {
+	slices.Sort(initialised)
+	if len(slices.Compact(initialised)) != 1 {
 		t.Fatalf("kubeadm init ran on %v", slices.Compact(initialised))
 	}
 }
@@ -111,7 +113,8 @@ func checkRefusals(t *testing.T, s *harness.Stack) {
 	s.MustRefuse(t, func() {
 		s.Name, s.ServiceSubnet, s.PodSubnet = "other", netip.MustParsePrefix("10.112.0.0/16"), netip.MustParsePrefix("10.200.0.0/16")
 		s.Endpoint = spec.Endpoint{Type: spec.EndpointKubeVIP, Host: "10.20.0.11"}
-	}, harness.UpArgs(), "name: cannot change", "podSubnet: cannot change", "serviceSubnet: cannot change", "endpoint.type: cannot change", "endpoint.host: cannot change")
+	}, harness.UpArgs(), "name: cannot change", "podSubnet: cannot change", "serviceSubnet: cannot change",
+		"endpoint.type: cannot change", "endpoint.host: cannot change")
 	s.MustRefuse(t, func() {
 		// The control plane's block, and what the worker has.
 		s.Network.Addresses = nil
@@ -142,7 +145,8 @@ func aimAt(t *testing.T, s *harness.Stack, thorough bool) {
 	}
 	var together []string
 	for _, urn := range harmless {
-		if together = append(together, "--replace", urn); !thorough {
+		together = append(together, "--replace", urn)
+		if !thorough {
 			continue
 		}
 		s.Up(t, "--replace", urn)
@@ -189,7 +193,8 @@ func drainAgainstBudget(t *testing.T, s *harness.Stack) {
 	s.MustFail(t, harness.UpArgs(), "the pod default/stubborn-", "is held by the disruption budget default/stubborn")
 	harness.MustBeUntouched(t, before)
 	node, err := client.CoreV1().Nodes().Get(t.Context(), worker, metav1.GetOptions{})
-	if must.Succeed(t, err); node.Spec.Unschedulable {
+	must.Succeed(t, err)
+	if node.Spec.Unschedulable {
 		t.Errorf("%s is left cordoned", worker)
 	}
 

@@ -24,7 +24,10 @@ type rack struct {
 	number int
 }
 
-var racks = []rack{{"rack-a", "Rack A", "vsan-1", "apps-seg", 20}, {"rack-b", "Rack B", "vsan-2", "apps-seg-b", 21}, {"rack-c", "Rack C", "vsan-3", "apps-seg-c", 22}}
+var racks = []rack{
+	{"rack-a", "Rack A", "vsan-1", "apps-seg", 20}, {"rack-b", "Rack B", "vsan-2", "apps-seg-b", 21},
+	{"rack-c", "Rack C", "vsan-3", "apps-seg-c", 22},
+}
 
 func (r rack) domain() spec.FailureDomain {
 	fill := func(format string) string { return fmt.Sprintf(format, r.number) }
@@ -54,8 +57,9 @@ func TestSoakDomains(t *testing.T) {
 	s.EditPool(func(p *spec.WorkerPool) {
 		p.FailureDomains = []string{"rack-b", "rack-c"}
 		p.ExtraNetworks = []spec.ExtraNetwork{{
-			Name: "storage-seg", Subnet: netip.MustParsePrefix("10.29.0.0/24"), Addresses: []spec.Range{netipx.MustParseIPRange("10.29.0.20-10.29.0.29")},
-			MTU: 1400, Routes: []spec.Route{{To: netip.MustParsePrefix("172.16.0.0/12"), Via: netip.MustParseAddr("10.29.0.1")}},
+			Name: "storage-seg", Subnet: netip.MustParsePrefix("10.29.0.0/24"),
+			Addresses: []spec.Range{netipx.MustParseIPRange("10.29.0.20-10.29.0.29")},
+			MTU:       1400, Routes: []spec.Route{{To: netip.MustParsePrefix("172.16.0.0/12"), Via: netip.MustParseAddr("10.29.0.1")}},
 		}}
 	})
 	// By rack.
@@ -68,12 +72,14 @@ func TestSoakDomains(t *testing.T) {
 	harness.Step(t, "each node is in its rack, and says so", func(t *testing.T) {
 		for _, node := range harness.ListNodes(t, s.Client(t)) {
 			r := racks[slices.Index(names, node.Name)]
-			harness.MustEqual(t, "the labels of "+node.Name, []string{node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelTopologyRegion]}, []string{r.zone, "north"})
+			harness.MustEqual(t, "the labels of "+node.Name,
+				[]string{node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelTopologyRegion]}, []string{r.zone, "north"})
 			var addresses []string
 			for _, address := range node.Status.Addresses {
 				addresses = append(addresses, address.Address)
 			}
-			harness.MustEqual(t, "the addresses of "+node.Name, addresses, []string{node.Name, fmt.Sprintf("10.%d.0.20", r.number), fmt.Sprintf("fd00:%d::100", r.number)})
+			harness.MustEqual(t, "the addresses of "+node.Name, addresses,
+				[]string{node.Name, fmt.Sprintf("10.%d.0.20", r.number), fmt.Sprintf("fd00:%d::100", r.number)})
 		}
 		for _, vm := range harness.VMs(t) {
 			if r := racks[slices.Index(names, vm.Name)]; !strings.HasPrefix(vm.Disks[0], "["+r.datastore+"]") {
@@ -86,7 +92,8 @@ func TestSoakDomains(t *testing.T) {
 			"10.29.0.200/24", "dev eth1", "404 page not found")
 		harness.MustShow(t, names[2], "ip address show eth1; ip route", "10.29.0.21/24", "mtu 1400", "172.16.0.0/12 via 10.29.0.1 dev eth1")
 		for _, name := range names {
-			if routes := harness.Lab(t, "vm", "exec", name, "--", "sh", "-c", "ip route show default; ip -6 route show default"); strings.Count(routes, "dev eth0") != 2 || strings.Contains(routes, "eth1") {
+			routes := harness.Lab(t, "vm", "exec", name, "--", "sh", "-c", "ip route show default; ip -6 route show default")
+			if strings.Count(routes, "dev eth0") != 2 || strings.Contains(routes, "eth1") {
 				t.Errorf("%s has the default routes\n%s", name, routes)
 			}
 		}
@@ -105,9 +112,11 @@ func TestSoakDomains(t *testing.T) {
 func serveIPv6(t *testing.T, client *kubernetes.Clientset, node string) harness.App {
 	t.Helper()
 	meta := metav1.ObjectMeta{Name: "six", Labels: map[string]string{"app": "six"}}
-	_, err := client.CoreV1().Pods(harness.Namespace).Create(t.Context(), &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{
-		Name: "web", Image: harness.Toolbox, Command: []string{"socat", fmt.Sprintf("TCP6-LISTEN:%d,fork,ipv6only", harness.WebPort), "EXEC:/usr/local/libexec/respond"},
-	}}}}, metav1.CreateOptions{})
+	_, err := client.CoreV1().Pods(harness.Namespace).Create(t.Context(),
+		&corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{
+			Name: "web", Image: harness.Toolbox,
+			Command: []string{"socat", fmt.Sprintf("TCP6-LISTEN:%d,fork,ipv6only", harness.WebPort), "EXEC:/usr/local/libexec/respond"},
+		}}}}, metav1.CreateOptions{})
 	must.Succeed(t, err)
 	_, err = client.CoreV1().Services(harness.Namespace).Create(t.Context(), &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{
 		Selector: meta.Labels, Ports: []corev1.ServicePort{{Port: harness.WebPort}}, IPFamilies: []corev1.IPFamily{corev1.IPv6Protocol},

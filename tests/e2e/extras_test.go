@@ -44,7 +44,9 @@ func checkExtras(t *testing.T, s *harness.Stack) {
 		}
 	}
 	controlPlane := harness.InPool(harness.VMNames(t), spec.ControlPlanePool)[0]
-	for pod, parts := range map[string][]string{"kube-apiserver-": {"--event-ttl=2h0m0s", "MountPath:/etc/a dir"}, "etcd-": {"--quota-backend-bytes=4294967296"}} {
+	for pod, parts := range map[string][]string{
+		"kube-apiserver-": {"--event-ttl=2h0m0s", "MountPath:/etc/a dir"}, "etcd-": {"--quota-backend-bytes=4294967296"},
+	} {
 		found, err := client.CoreV1().Pods(metav1.NamespaceSystem).Get(t.Context(), pod+controlPlane, metav1.GetOptions{})
 		must.Succeed(t, err)
 		for _, part := range parts {

@@ -22,7 +22,8 @@ func TestSoakF5(t *testing.T) {
 	turn := 0
 	harness.Balance(t, s.Endpoint.HostPort(), func() string {
 		members := device.Members(tenant)
-		if turn++; len(members) == 0 {
+		turn++
+		if len(members) == 0 {
 			return ""
 		}
 		return members[turn%len(members)].String()

@@ -49,7 +49,8 @@ func firstReleaseStack(t *testing.T, checkout, name string, settings map[string]
 	must.Succeed(t, err)
 	must.Succeed(t, yaml.Unmarshal(text, &file))
 	keys := map[string]string{
-		"name": strconv.Quote(name), "controlPlane": `{"replicas": 1}`, "workerPools": `{"general": {"replicas": 0}}`, "cni": `{"type": "flannel"}`,
+		"name": strconv.Quote(name), "controlPlane": `{"replicas": 1}`, "workerPools": `{"general": {"replicas": 0}}`,
+		"cni": `{"type": "flannel"}`,
 	}
 	maps.Copy(keys, settings)
 	for key, value := range keys {

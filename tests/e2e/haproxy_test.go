@@ -48,7 +48,8 @@ func TestHAProxy(t *testing.T) {
 	})
 	s.Change(t, "lost balancers and a lost worker are replaced by one update", func(t *testing.T) {
 		harness.OnlyInSoak(t)
-		for _, name := range slices.Concat(harness.InPool(harness.VMNames(t), spec.BalancerPool), harness.InPool(harness.VMNames(t), "general")) {
+		for _, name := range slices.Concat(harness.InPool(harness.VMNames(t), spec.BalancerPool),
+			harness.InPool(harness.VMNames(t), "general")) {
 			harness.Lab(t, "vm", "delete", name)
 		}
 		s.Up(t)

@@ -40,7 +40,9 @@ func useOIDC(t *testing.T, s *harness.Stack) func(*testing.T) {
 		must.Succeed(t, err)
 		config := rest.AnonymousClientConfig(s.RESTConfig(t))
 		config.BearerToken, err = jwt.Signed(signer).
-			Claims(jwt.Claims{Issuer: provider.URL, Subject: "reader", Audience: []string{"kubernetes"}, Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour))}).
+			Claims(jwt.Claims{
+				Issuer: provider.URL, Subject: "reader", Audience: []string{"kubernetes"}, Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour)),
+			}).
 			Claims(struct {
 				Groups []string `json:"groups"`
 			}{[]string{"viewers", "system:masters"}}).Serialize()
@@ -53,7 +55,8 @@ func useOIDC(t *testing.T, s *harness.Stack) func(*testing.T) {
 		})
 		_, err = client.CoreV1().Secrets(harness.Namespace).List(t.Context(), metav1.ListOptions{})
 		must.Fail(t, err, `User "oidc:reader" cannot list`)
-		harness.MustShow(t, harness.HolderOf(t, s.Endpoint.Host), "grep oidc:reader /var/log/kubernetes/audit/audit.log", `"resource":"secrets"`, `"authorization.k8s.io/decision":"forbid"`)
+		harness.MustShow(t, harness.HolderOf(t, s.Endpoint.Host), "grep oidc:reader /var/log/kubernetes/audit/audit.log",
+			`"resource":"secrets"`, `"authorization.k8s.io/decision":"forbid"`)
 	}
 }
 
@@ -98,15 +101,18 @@ func addAddons(s *harness.Stack) {
 func checkAddons(t *testing.T, s *harness.Stack) {
 	client := s.Client(t)
 	stored, err := client.CoreV1().ConfigMaps("shop").Get(t.Context(), "greeting", metav1.GetOptions{})
-	if must.Succeed(t, err); stored.Data["text"] != greeting {
+	must.Succeed(t, err)
+	if stored.Data["text"] != greeting {
 		t.Errorf("the chart was given %q", stored.Data["text"])
 	}
 	secret, err := client.CoreV1().Secrets("shop").Get(t.Context(), "key", metav1.GetOptions{})
-	if must.Succeed(t, err); string(secret.Data["value"]) != harness.Confidential {
+	must.Succeed(t, err)
+	if string(secret.Data["value"]) != harness.Confidential {
 		t.Errorf("the Secret has %q", secret.Data["value"])
 	}
 	widget, err := client.RESTClient().Get().AbsPath("/apis/example.test/v1/namespaces/shop/widgets/first").DoRaw(t.Context())
-	if must.Succeed(t, err); harness.Decode[struct{ Spec struct{ Size int } }](t, widget).Spec.Size != 3 {
+	must.Succeed(t, err)
+	if harness.Decode[struct{ Spec struct{ Size int } }](t, widget).Spec.Size != 3 {
 		t.Errorf("the Widget is %s", widget)
 	}
 }

@@ -47,7 +47,9 @@ func checkIssuer(t *testing.T, s *harness.Stack) {
 	must.Succeed(t, err)
 	var claims jwt.Claims
 	must.Succeed(t, token.Claims(keys, &claims))
-	must.Succeed(t, claims.Validate(jwt.Expected{Issuer: discovery.Issuer, Subject: "system:serviceaccount:default:default", AnyAudience: []string{audience}}))
+	must.Succeed(t, claims.Validate(jwt.Expected{
+		Issuer: discovery.Issuer, Subject: "system:serviceaccount:default:default", AnyAudience: []string{audience},
+	}))
 	if discovery.Issuer != out.ServiceAccountIssuer || !strings.Contains(discovery.Issuer, s.IAM.Bucket) {
 		t.Errorf("the issuer is %q, and the output %q", discovery.Issuer, out.ServiceAccountIssuer)
 	}
@@ -71,7 +73,8 @@ func TestSoakIssuer(t *testing.T) {
 
 	review, err := s.Client(t).AuthenticationV1().TokenReviews().Create(t.Context(),
 		&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: old.Status.Token}}, metav1.CreateOptions{})
-	if must.Succeed(t, err); !review.Status.Authenticated {
+	must.Succeed(t, err)
+	if !review.Status.Authenticated {
 		t.Errorf("a token from before is refused: %s", review.Status.Error)
 	}
 	fresh, err := accounts.CreateToken(t.Context(), "default", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
@@ -79,7 +82,8 @@ func TestSoakIssuer(t *testing.T) {
 	token, err := jwt.ParseSigned(fresh.Status.Token, []jose.SignatureAlgorithm{jose.RS256})
 	must.Succeed(t, err)
 	var claims jwt.Claims
-	if must.Succeed(t, token.UnsafeClaimsWithoutVerification(&claims)); claims.Issuer != issuer {
+	must.Succeed(t, token.UnsafeClaimsWithoutVerification(&claims))
+	if claims.Issuer != issuer {
 		t.Errorf("a new token is from %q", claims.Issuer)
 	}
 	s.Destroy(t)

@@ -57,14 +57,16 @@ func TestImages(t *testing.T) {
 	}
 
 	harness.Step(t, "mistakes are found together, and nothing is made", func(t *testing.T) {
-		s.MustRefuse(t, func() { s.Placement.Datastore, s.Placement.Tags["owner"] = "vsan1", "platfrom" }, harness.UpArgs(), `did you mean "vsan-1"`, `did you mean "platform"`)
+		s.MustRefuse(t, func() { s.Placement.Datastore, s.Placement.Tags["owner"] = "vsan1", "platfrom" }, harness.UpArgs(),
+			`did you mean "vsan-1"`, `did you mean "platform"`)
 		harness.MustEqual(t, "files", harness.DatastoreFiles(t), s.FilesBefore)
 	})
 	harness.Step(t, "doctor prints the role", func(t *testing.T) {
 		s.Save(t)
 		role := string(harness.Run(t, "slipway", "doctor", "--stack", s.StackName, "--stack-dir", filepath.Dir(s.File)))
 		for _, want := range []string{
-			"VM folder /North Lab/vm/Kube Nodes, with propagation\n", "  VApp.Import\n", "  ContentLibrary.ReadStorage\n", "  distributed switch /North Lab/network/",
+			"VM folder /North Lab/vm/Kube Nodes, with propagation\n", "  VApp.Import\n", "  ContentLibrary.ReadStorage\n",
+			"  distributed switch /North Lab/network/",
 		} {
 			if !strings.Contains(role, want) {
 				t.Errorf("the role lacks %q:\n%s", want, role)
@@ -82,7 +84,8 @@ func TestImages(t *testing.T) {
 		for _, disk := range devices("cp").SelectByType((*types.VirtualDisk)(nil)) {
 			sizes = append(sizes, disk.(*types.VirtualDisk).CapacityInBytes)
 		}
-		if slices.Sort(sizes); !slices.Equal(sizes, []int64{7 << 30, int64(s.ControlPlane.Disk)}) {
+		slices.Sort(sizes)
+		if !slices.Equal(sizes, []int64{7 << 30, int64(s.ControlPlane.Disk)}) {
 			t.Errorf("the control plane's disks have %v bytes", sizes)
 		}
 		if n := len(devices("general").SelectByType((*types.VirtualPCIPassthrough)(nil))); n != 1 {
@@ -98,7 +101,8 @@ func TestImages(t *testing.T) {
 	})
 	harness.Step(t, "a second preview is empty, and reads no OVA", func(t *testing.T) {
 		before := downloads.Load()
-		if s.MustBeSettled(t); downloads.Load() != before {
+		s.MustBeSettled(t)
+		if downloads.Load() != before {
 			t.Error("the OVA was fetched again")
 		}
 	}, created)
@@ -119,7 +123,8 @@ func TestSoakESXi(t *testing.T) {
 	harness.OnlyInSoak(t)
 	t.Setenv(spec.ServerVariable, "10.20.0.1:8443")
 	const disk = "[datastore1] " + harness.GoodTemplate + ".vmdk"
-	task, err := object.NewVirtualDiskManager(harness.Administer(t).Client).CreateVirtualDisk(t.Context(), disk, nil, &types.FileBackedVirtualDiskSpec{CapacityKb: 20 << 20})
+	task, err := object.NewVirtualDiskManager(harness.Administer(t).Client).CreateVirtualDisk(t.Context(), disk, nil,
+		&types.FileBackedVirtualDiskSpec{CapacityKb: 20 << 20})
 	must.Succeed(t, err)
 	must.Succeed(t, task.Wait(t.Context()))
 
@@ -140,7 +145,9 @@ func TestSoakESXi(t *testing.T) {
 		s.Replace = []string{old}
 		s.Up(t)
 		s.MustBeWhole(t)
-		harness.MustEqual(t, "its files", slices.DeleteFunc(harness.DatastoreFiles(t), func(file string) bool { return !strings.Contains(file, old) }), nil)
+		harness.MustEqual(t, "its files", slices.DeleteFunc(harness.DatastoreFiles(t), func(file string) bool {
+			return !strings.Contains(file, old)
+		}), nil)
 	})
 	harness.Step(t, "destroy", func(t *testing.T) { s.Destroy(t) })
 }

@@ -58,7 +58,8 @@ func mustRestrictNodes(t *testing.T, s *harness.Stack) {
 	node, config := harness.VMNames(t)[0], s.RESTConfig(t)
 	config.Impersonate = rest.ImpersonationConfig{UserName: "system:node:" + node, Groups: []string{"system:nodes"}}
 	_, err := harness.ClientFor(t, config).CoreV1().Nodes().Patch(t.Context(), node, types.MergePatchType,
-		[]byte(`{"metadata": {"labels": {"node-restriction.kubernetes.io/trusted": "true"}}}`), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+		[]byte(`{"metadata": {"labels": {"node-restriction.kubernetes.io/trusted": "true"}}}`),
+		metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
 	if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), "not allowed to modify labels") {
 		t.Errorf("the node's attempt to label itself ended with %v", err)
 	}
@@ -77,7 +78,8 @@ func checkOutdentedBlock(t *testing.T, s *harness.Stack) {
 	before := harness.VMs(t)
 	for _, line := range []string{"pulumi up --yes --skip-preview --non-interactive", "slipway plan", "slipway up --yes"} {
 		words := strings.Fields(line + " --stack " + s.StackName)
-		if out, err := harness.Command(t, words[0], words[1:]...).CombinedOutput(); err == nil || !strings.Contains(string(out), "deletionProtection: is outside config") {
+		out, err := harness.Command(t, words[0], words[1:]...).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), "deletionProtection: is outside config") {
 			t.Errorf("%s ended with %v:\n%s", line, err, out)
 		}
 	}
@@ -91,7 +93,8 @@ func checkLostRestriction(t *testing.T, s *harness.Stack) {
 		"sed s/NodeRestriction,// /etc/kubernetes/manifests/kube-apiserver.yaml >/etc/kubernetes/edited && mv /etc/kubernetes/edited /etc/kubernetes/manifests/kube-apiserver.yaml")
 	harness.Eventually(t, 2*time.Minute, func(ctx context.Context) error {
 		pod, err := client.CoreV1().Pods(metav1.NamespaceSystem).Get(ctx, "kube-apiserver-"+node, metav1.GetOptions{})
-		if err == nil && (strings.Contains(pod.Spec.String(), "NodeRestriction") || len(pod.Status.ContainerStatuses) == 0 || !pod.Status.ContainerStatuses[0].Ready) {
+		if err == nil && (strings.Contains(pod.Spec.String(), "NodeRestriction") || len(pod.Status.ContainerStatuses) == 0 ||
+			!pod.Status.ContainerStatuses[0].Ready) {
 			return errors.New("the API server has not started again")
 		}
 		return err
@@ -107,9 +110,12 @@ func checkRepeatedFlag(t *testing.T, s *harness.Stack) {
 		return "/etc/kubernetes/pki/" + name + ".crt,/etc/kubernetes/pki/" + name + ".key:" + host
 	}
 	s.PreKubeadmCommands = nil
-	s.ControlPlane.APIServer.Args["tls-sni-cert-key"] = spec.Text(pair("front-proxy-client", "a.example.test") + "\n" + pair("apiserver-etcd-client", "b.example.test"))
+	s.ControlPlane.APIServer.Args["tls-sni-cert-key"] = spec.Text(pair("front-proxy-client",
+		"a.example.test") + "\n" + pair("apiserver-etcd-client", "b.example.test"))
 	s.Up(t)
-	for host, want := range map[string]string{"a.example.test": "front-proxy-client", "b.example.test": "kube-apiserver-etcd-client", "": "kube-apiserver"} {
+	for host, want := range map[string]string{
+		"a.example.test": "front-proxy-client", "b.example.test": "kube-apiserver-etcd-client", "": "kube-apiserver",
+	} {
 		// Which certificate comes is the question, not whether it is good.
 		dialer := tls.Dialer{Config: &tls.Config{ServerName: host, InsecureSkipVerify: true}}
 		connection, err := dialer.DialContext(t.Context(), "tcp", s.Endpoint.HostPort())

@@ -20,8 +20,10 @@ func publish(t *testing.T) string {
 		git init -q; git add -A; git -c user.name=test -c user.email=test@example.test commit -qm release; git tag v0.1.0`, repository)
 	for name, value := range map[string]string{
 		"GOPROXY":   "file://" + strings.TrimSpace(string(harness.Run(t, "go", "env", "GOMODCACHE"))) + "/cache/download",
-		"GOPRIVATE": module, "GONOPROXY": module, "GOSUMDB": "off", "GOMODCACHE": t.TempDir(), "GOBIN": bin, "GOFLAGS": os.Getenv("GOFLAGS") + " -modcacherw",
-		"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0": "https://" + module, "GIT_ALLOW_PROTOCOL": "file",
+		"GOPRIVATE": module, "GONOPROXY": module, "GOSUMDB": "off", "GOMODCACHE": t.TempDir(), "GOBIN": bin,
+		"GOFLAGS":          os.Getenv("GOFLAGS") + " -modcacherw",
+		"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "url.file://" + repository + ".insteadOf",
+		"GIT_CONFIG_VALUE_0": "https://" + module, "GIT_ALLOW_PROTOCOL": "file",
 	} {
 		t.Setenv(name, value)
 	}

@@ -129,7 +129,8 @@ func TestSoakLeaks(t *testing.T) {
 	t.Setenv("SSL_CERT_DIR", trust)
 	t.Run("no plugin logs vCenter's password unasked", func(t *testing.T) {
 		out, err := s.TryPulumi(t, verbose("preview", "--logflow")...)
-		if mustHoldNone(t, "the log", []byte(out), []string{password}); err == nil || !strings.Contains(out, "leave --logflow out") {
+		mustHoldNone(t, "the log", []byte(out), []string{password})
+		if err == nil || !strings.Contains(out, "leave --logflow out") {
 			t.Errorf("the preview was not stopped: %v", err)
 		}
 	})
@@ -185,12 +186,14 @@ func TestSoakLeaks(t *testing.T) {
 		bundle := filepath.Join(t.TempDir(), "bundle.tar.gz")
 		for _, args := range [][]string{{"plan"}, {"bundle", bundle}} {
 			out, err := slipway(t, args...)
-			if mustHoldNone(t, args[0], out, all); err != nil {
+			mustHoldNone(t, args[0], out, all)
+			if err != nil {
 				t.Fatalf("slipway %s: %v\n%s", args[0], err, out)
 			}
 		}
 		data, err := os.ReadFile(bundle)
-		if must.Succeed(t, err); harness.FindSecret(data, all) != "" {
+		must.Succeed(t, err)
+		if harness.FindSecret(data, all) != "" {
 			t.Errorf("the bundle has %q", harness.FindSecret(data, all))
 		}
 	})
@@ -204,11 +207,12 @@ func TestSoakLeaks(t *testing.T) {
 	t.Run("the state and its history", func(t *testing.T) {
 		// The history has the stack's configuration, which in this test has the value in clear.
 		encrypted := slices.DeleteFunc(slices.Clone(all), func(secret string) bool { return secret == chartValue })
-		if mustHoldNone(t, "the state", s.Export(t), all); mustHoldNoneBelow(t, harness.BackendDir(), s.StackName, encrypted) == 0 {
+		mustHoldNone(t, "the state", s.Export(t), all)
+		if mustHoldNoneBelow(t, harness.BackendDir(), s.StackName, encrypted) == 0 {
 			t.Error("the backend has no file of this stack")
 		}
 	})
-	t.Run("one update mends the state of the first release", func(t *testing.T) {
+	t.Run("one update fixes the state of the first release", func(t *testing.T) {
 		importAsFirstRelease(t, s)
 		s.MustFail(t, []string{"refresh", "--yes"}, "run one update without --refresh")
 		s.Up(t, "--expect-no-changes")

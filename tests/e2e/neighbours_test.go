@@ -74,7 +74,8 @@ func TestSoakNeighbours(t *testing.T) {
 	t.Run("other spellings replace nothing", func(t *testing.T) {
 		shop.Network.Name, shop.Image.Template = "/North Lab/network/apps-seg", "/North Lab/vm/"+shop.Image.Template
 		shop.Placement = spec.Placement{
-			Datacenter: "/North Lab", Cluster: "host/Rack A", ResourcePool: "Resources", Datastore: "/North Lab/datastore/vsan-1", Folder: "Kube Nodes/",
+			Datacenter: "/North Lab", Cluster: "host/Rack A", ResourcePool: "Resources", Datastore: "/North Lab/datastore/vsan-1",
+			Folder: "Kube Nodes/",
 		}
 		if changes := foreseen(t, shop); len(changes) > 0 {
 			t.Fatalf("the plan is %+v", changes)
@@ -103,7 +104,8 @@ func TestSoakNeighbours(t *testing.T) {
 		staging.MustFail(t, []string{"preview"}, "another cluster's API server", controlPlane)
 
 		staging.Endpoint = spec.Endpoint{Type: shop.Endpoint.Type, Host: "10.20.0.11"}
-		staging.MustFail(t, harness.UpArgs(), "10.20.0.20 is held by the MAC address "+macOf(controlPlane), "10.20.0.11 is held by the MAC address "+macOf(worker))
+		staging.MustFail(t, harness.UpArgs(), "10.20.0.20 is held by the MAC address "+macOf(controlPlane),
+			"10.20.0.11 is held by the MAC address "+macOf(worker))
 		if held := harness.Lab(t, "vm", "exec", "staging-cp-0-g1", "--", "ip", "-oneline", "address", "show", "scope", "global"); held != "" {
 			t.Errorf("it has kept %s", held)
 		}

@@ -23,7 +23,8 @@ type typist struct {
 }
 
 func (t *typist) Write(text []byte) (int, error) {
-	if t.screen = append(t.screen, text...); question.Match(t.screen) {
+	t.screen = append(t.screen, text...)
+	if question.Match(t.screen) {
 		_, err := io.WriteString(t.keyboard, t.answer+"\n")
 		return len(text), err
 	}
@@ -33,7 +34,8 @@ func (t *typist) Write(text []byte) (int, error) {
 // onTerminal runs a command that asks one question.
 func onTerminal(t *testing.T, cli harness.CLI, args, answer string) (string, error) {
 	plain := cli.Command(t)
-	cmd := harness.Command(t, "script", "--quiet", "--return", "--command", `timeout --foreground 4m "$SLIPWAY" `+args+" --stack "+cli.StackName, os.DevNull)
+	cmd := harness.Command(t, "script", "--quiet", "--return", "--command",
+		`timeout --foreground 4m "$SLIPWAY" `+args+" --stack "+cli.StackName, os.DevNull)
 	keyboard, err := cmd.StdinPipe()
 	must.Succeed(t, err)
 	user := &typist{keyboard: keyboard, answer: answer}
@@ -64,7 +66,8 @@ func TestSoakOperator(t *testing.T) {
 		if out, err := onTerminal(t, cli, "up", "no"); err == nil || !strings.Contains(out, "Carry this out?") || len(harness.VMNames(t)) > 0 {
 			t.Fatalf("after a no: %v, %v\n%s", err, harness.VMNames(t), out)
 		}
-		if out, err := onTerminal(t, cli, "up", "yes"); err != nil || !strings.Contains(out, "\x1b[1F\x1b[J") || !strings.Contains(out, "running kubeadm") {
+		if out, err := onTerminal(t, cli, "up", "yes"); err != nil || !strings.Contains(out, "\x1b[1F\x1b[J") ||
+			!strings.Contains(out, "running kubeadm") {
 			t.Fatalf("after a yes: %v\n%q", err, out)
 		}
 		s.MustBeWhole(t)

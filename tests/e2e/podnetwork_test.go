@@ -17,7 +17,8 @@ import (
 func mustTunnelOn(t *testing.T, port int) {
 	t.Helper()
 	for _, name := range harness.VMNames(t) {
-		if device := harness.Lab(t, "vm", "exec", name, "--", "ip", "-details", "link", "show", "flannel.1"); !strings.Contains(device, fmt.Sprintf("dstport %d ", port)) {
+		device := harness.Lab(t, "vm", "exec", name, "--", "ip", "-details", "link", "show", "flannel.1")
+		if !strings.Contains(device, fmt.Sprintf("dstport %d ", port)) {
 			t.Fatalf("%s does not tunnel on %d: %s", name, port, device)
 		}
 	}
@@ -28,7 +29,8 @@ func mustHaveMTU(t *testing.T, mtu int) {
 	t.Helper()
 	const vxlanOverhead = 50
 	for _, name := range harness.VMNames(t) {
-		if file := harness.Lab(t, "vm", "exec", name, "--", "cat", "/run/flannel/subnet.env"); !strings.Contains(file, "FLANNEL_MTU="+strconv.Itoa(mtu-vxlanOverhead)) {
+		file := harness.Lab(t, "vm", "exec", name, "--", "cat", "/run/flannel/subnet.env")
+		if !strings.Contains(file, "FLANNEL_MTU="+strconv.Itoa(mtu-vxlanOverhead)) {
 			t.Fatalf("flannel on %s has not taken the MTU %d:\n%s", name, mtu, file)
 		}
 	}

@@ -43,7 +43,7 @@ func TestPolicy(t *testing.T) {
 			t.Fatalf("the pack did not run, or objects:\n%s", out)
 		}
 	})
-	begun := harness.Step(t, "an add-on's Secret stops the update", func(t *testing.T) {
+	harness.Step(t, "an add-on's Secret stops the update", func(t *testing.T) {
 		const manifest = `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "storage", "namespace": "default"},
 			"stringData": {"csi.conf": "[VirtualCenter \"vc\"]\npassword = \"not-to-be-shown\""}}`
 		s.MustRefuse(t, func() { s.Addons = map[string]spec.Addon{"storage": {Manifest: manifest}} }, harness.UpArgs(pack...),
@@ -52,7 +52,8 @@ func TestPolicy(t *testing.T) {
 			t.Fatal("the password was printed")
 		}
 	})
-	harness.Step(t, "the settings stop the update, each at its configured level", func(t *testing.T) {
+	// This update gets as far as storing the cluster's identity, which is protected.
+	begun := harness.Step(t, "the settings stop the update, each at its configured level", func(t *testing.T) {
 		edit := func() { s.ControlPlane.Replicas, s.Bootstrap.Delivery = new(1), spec.DeliveryPlain }
 		s.MustRefuse(t, edit, harness.UpArgs(append(pack, "--policy-pack-config", config)...),
 			"[mandatory]  control-plane-replicas", "controlPlane.replicas: is 1", "[advisory]  sealed-delivery", "use at most 1Gi")

@@ -78,7 +78,9 @@ func (rescue) reconfigure(t *testing.T, name string, config types.VirtualMachine
 }
 
 func takenBack(instance string) types.VirtualMachineConfigSpec {
-	return types.VirtualMachineConfigSpec{InstanceUuid: instance, ExtraConfig: object.OptionValueListFromMap(map[string]string{machine.TakeBackKey: instance})}
+	return types.VirtualMachineConfigSpec{
+		InstanceUuid: instance, ExtraConfig: object.OptionValueListFromMap(map[string]string{machine.TakeBackKey: instance}),
+	}
 }
 
 func (r rescue) nameMissingSnapshot(t *testing.T) {
@@ -113,7 +115,9 @@ func (r rescue) takeBackRestoredVM(t *testing.T) {
 func (r rescue) restoreFullEtcd(t *testing.T) {
 	old, configMaps := r.controlPlane(t), r.Client(t).CoreV1().ConfigMaps(harness.Namespace)
 	for i := 0; ; i++ {
-		filler := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("filler-", i)}, Data: map[string]string{"x": strings.Repeat("x", 1e6)}}
+		filler := &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("filler-", i)}, Data: map[string]string{"x": strings.Repeat("x", 1e6)},
+		}
 		if _, err := configMaps.Create(t.Context(), filler, metav1.CreateOptions{}); err != nil {
 			must.Fail(t, err, "database space exceeded")
 			break
@@ -155,7 +159,8 @@ func (r rescue) restoreSurvivor(t *testing.T) {
 	if err := harness.PutConfigMap(t.Context(), r.Client(t), "last-write"); err != nil {
 		t.Error(err)
 	}
-	harness.Lab(t, "vm", "exec", survivor, "--", "curl", "-fsS", "--max-time", "20", "--cacert", keys+"ca.crt", "--cert", keys+"healthcheck-client.crt",
+	harness.Lab(t, "vm", "exec", survivor, "--", "curl", "-fsS", "--max-time", "20", "--cacert", keys+"ca.crt", "--cert",
+		keys+"healthcheck-client.crt",
 		"--key", keys+"healthcheck-client.key", "-d", `{"peerURLs": ["https://127.0.0.1:1"]}`, "https://localhost:2379/v3/cluster/member/add")
 	// The backup waits for the API for as long as the plan does.
 	backup := r.Command(t, "backup", "survivor.db")

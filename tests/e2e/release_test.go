@@ -88,7 +88,8 @@ func vSpherePlugin(t *testing.T) string {
 	link, err := exec.LookPath("pulumi-resource-vsphere")
 	must.Succeed(t, err)
 	program, err := filepath.EvalSymlinks(link)
-	if must.Succeed(t, err); filepath.Base(filepath.Dir(program)) == "lab.d" {
+	must.Succeed(t, err)
+	if filepath.Base(filepath.Dir(program)) == "lab.d" {
 		return "stand-in"
 	}
 	return "official"
@@ -123,7 +124,8 @@ func restore(t *testing.T, dir string) {
 		ref, err := vc.Clone(t.Context(), vm.Name, types.VirtualMachineCloneSpec{Config: &types.VirtualMachineConfigSpec{
 			Uuid: vm.UUID, InstanceUuid: vm.InstanceUUID, ExtraConfig: object.OptionValueListFromMap(vm.Marks),
 		}})
-		if must.Succeed(t, err); harness.PoolOf("local", vm.Name) == spec.ControlPlanePool {
+		must.Succeed(t, err)
+		if harness.PoolOf("local", vm.Name) == spec.ControlPlanePool {
 			rule.Vm = append(rule.Vm, ref)
 		}
 	}

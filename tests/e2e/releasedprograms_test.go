@@ -24,7 +24,7 @@ import (
 const releasedPrograms = "tests/testdata/releases/1/programs"
 
 // TestSoakReleasedPrograms builds a cluster with each program of the first release, and then compiles the same source
-// against today's module, as a user does who raises the version in go.mod.
+// against today's module, as a user does who upgrades the module in go.mod.
 func TestSoakReleasedPrograms(t *testing.T) {
 	harness.OnlyInSoak(t)
 	checkout := checkOutFirstRelease(t)

@@ -69,11 +69,13 @@ func TestSoakRemovals(t *testing.T) {
 		roll()
 		s.AllowVolumeLoss = []string{"books"}
 		out, err := s.Watch(t, `Machine cluster.general-0 .*creat`, func(*os.Process) { bindLocalVolume(t, client, "late", worker) })
-		if err == nil || !strings.Contains(out, worker+" stays") || !strings.Contains(out, "the volume late,") || !strings.Contains(out, "destroys the volume books") {
+		if err == nil || !strings.Contains(out, worker+" stays") || !strings.Contains(out, "the volume late,") ||
+			!strings.Contains(out, "destroys the volume books") {
 			t.Fatalf("got %v:\n%s", err, out)
 		}
 		node, err := client.CoreV1().Nodes().Get(t.Context(), worker, metav1.GetOptions{})
-		if must.Succeed(t, err); node.Spec.Unschedulable {
+		must.Succeed(t, err)
+		if node.Spec.Unschedulable {
 			t.Errorf("%s is left cordoned", worker)
 		}
 
@@ -89,7 +91,8 @@ func TestSoakRemovals(t *testing.T) {
 	replaced := s.Change(t, "a loss that is allowed is named, and leaves no diff", func(t *testing.T) {
 		must.Succeed(t, os.WriteFile(stale, s.Export(t), 0o600))
 		plan := string(user.Exits(t, 0, "replace "+worker+" --yes --refresh --allow-volume-loss pool/general"))
-		if t.Logf("\n%s", plan); !strings.Contains(plan, "books, of the claim default/books, on "+worker) || !strings.Contains(plan, "volumes: 2 to destroy") {
+		t.Logf("\n%s", plan)
+		if !strings.Contains(plan, "books, of the claim default/books, on "+worker) || !strings.Contains(plan, "volumes: 2 to destroy") {
 			t.Error("the plan does not name the volumes")
 		}
 		s.MustBeWhole(t)
@@ -100,7 +103,8 @@ func TestSoakRemovals(t *testing.T) {
 		harness.Run(t, "pulumi", "stack", "import", "--stack", s.StackName, "--file", stale, "--non-interactive")
 		before := harness.VMs(t)
 		plan := string(user.Exits(t, 0, "up --yes"))
-		if t.Logf("\n%s", plan); !strings.Contains(plan, "machines: 1 to resume") {
+		t.Logf("\n%s", plan)
+		if !strings.Contains(plan, "machines: 1 to resume") {
 			t.Error("the plan does not say so")
 		}
 		harness.MustBeUntouched(t, before)
@@ -114,17 +118,21 @@ func bindLocalVolume(t *testing.T, client *kubernetes.Clientset, name, node stri
 	t.Helper()
 	meta, size := metav1.ObjectMeta{Name: name}, corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
 	modes := []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
-	_, err := client.CoreV1().PersistentVolumes().Create(t.Context(), &corev1.PersistentVolume{ObjectMeta: meta, Spec: corev1.PersistentVolumeSpec{
-		Capacity: size, AccessModes: modes, ClaimRef: &corev1.ObjectReference{Namespace: harness.Namespace, Name: name},
-		PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/var/lib/" + name}},
-		NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}},
-		}}}},
-	}}, metav1.CreateOptions{})
+	_, err := client.CoreV1().PersistentVolumes().Create(t.Context(),
+		&corev1.PersistentVolume{ObjectMeta: meta, Spec: corev1.PersistentVolumeSpec{
+			Capacity: size, AccessModes: modes, ClaimRef: &corev1.ObjectReference{Namespace: harness.Namespace, Name: name},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/var/lib/" + name}},
+			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+				MatchExpressions: []corev1.NodeSelectorRequirement{{
+					Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node},
+				}},
+			}}}},
+		}}, metav1.CreateOptions{})
 	must.Succeed(t, err)
-	_, err = client.CoreV1().PersistentVolumeClaims(harness.Namespace).Create(t.Context(), &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: corev1.PersistentVolumeClaimSpec{
-		VolumeName: name, AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size},
-	}}, metav1.CreateOptions{})
+	_, err = client.CoreV1().PersistentVolumeClaims(harness.Namespace).Create(t.Context(),
+		&corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: corev1.PersistentVolumeClaimSpec{
+			VolumeName: name, AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size},
+		}}, metav1.CreateOptions{})
 	must.Succeed(t, err)
 }
 
@@ -138,8 +146,10 @@ func writeToClaim(t *testing.T, client *kubernetes.Clientset, claim, file string
 		Selector: &metav1.LabelSelector{MatchLabels: meta.Labels},
 		Template: corev1.PodTemplateSpec{ObjectMeta: meta, Spec: corev1.PodSpec{
 			TerminationGracePeriodSeconds: new(int64(1)),
-			InitContainers:                []corev1.Container{{Name: "write", Image: harness.Toolbox, Command: []string{"sh", "-c", `echo precious >"/data/$0"`, file}, VolumeMounts: mounts}},
-			Containers:                    []corev1.Container{{Name: "serve", Image: harness.Toolbox, VolumeMounts: mounts}},
+			InitContainers: []corev1.Container{{
+				Name: "write", Image: harness.Toolbox, Command: []string{"sh", "-c", `echo precious >"/data/$0"`, file}, VolumeMounts: mounts,
+			}},
+			Containers: []corev1.Container{{Name: "serve", Image: harness.Toolbox, VolumeMounts: mounts}},
 			Volumes: []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
 				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim},
 			}}},

@@ -42,7 +42,8 @@ func restrict(t *testing.T, s *harness.Stack) func(*testing.T) {
 	const proxyUser = "a'$(id)"
 	s.Secrets = map[string]spec.Text{
 		`registries["docker.io"].password`: awkwardPassword,
-		"proxy.http":                       spec.Text("http://" + proxyUser + ":" + strings.TrimPrefix(url.UserPassword("", awkwardPassword).String(), ":") + "@" + proxy.Listener.Addr().String()),
+		"proxy.http": spec.Text("http://" + proxyUser + ":" + strings.TrimPrefix(url.UserPassword("",
+			awkwardPassword).String(), ":") + "@" + proxy.Listener.Addr().String()),
 	}
 
 	return func(t *testing.T) {
@@ -58,7 +59,8 @@ func restrict(t *testing.T, s *harness.Stack) func(*testing.T) {
 			want = append(want,
 				"mirror "+node.Address+" /v2/hub/library/nginx/manifests/1 robot$pull:"+awkwardPassword,
 				"proxy "+node.Address+" far.example.test:443 "+proxyUser+":"+awkwardPassword)
-			harness.MustShow(t, node.Name, "[ -e /ran ] || echo untouched; grep -rqi _proxy /etc/kubernetes || echo direct", "untouched", "direct")
+			harness.MustShow(t, node.Name, "[ -e /ran ] || echo untouched; grep -rqi _proxy /etc/kubernetes || echo direct", "untouched",
+				"direct")
 		}
 		harness.Eventually(t, time.Minute, func(context.Context) error {
 			var have []string

@@ -69,7 +69,8 @@ func stopsAtTheFirstMachine(t *testing.T, s *harness.Stack, want ...string) {
 	before := slices.DeleteFunc(harness.VMs(t), func(vm harness.VM) bool { return vm.PowerState != "poweredOn" })
 	client := s.Client(t)
 	out := s.MustFail(t, harness.UpArgs(), append(want, "joined, but does not serve", "was taken out of the cluster again")...)
-	if t.Log(out[strings.LastIndex(out, "Diagnostics:"):]); strings.Contains(out, "timed out: ") {
+	t.Log(out[strings.LastIndex(out, "Diagnostics:"):])
+	if strings.Contains(out, "timed out: ") {
 		t.Error("the update waited for its timeout")
 	}
 	harness.MustBeUntouched(t, before)

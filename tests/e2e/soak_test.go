@@ -33,8 +33,10 @@ func TestSoakKills(t *testing.T) {
 		killEach(t, `ClusterInit .*waiting for the guest to boot`, `ClusterInit .*take its payload`, `ClusterInit .*running kubeadm`,
 			`Release .* creating`, `Node .*take its payload`, `Node .*cp-[12] .*running kubeadm: (etcd|kubelet-start)`)
 		mustHaveRunInitOnce(t, s)
-		records, err := s.Client(t).CoreV1().Secrets(metav1.NamespaceAll).List(t.Context(), metav1.ListOptions{LabelSelector: "owner=helm,status=deployed"})
-		if must.Succeed(t, err); len(records.Items) != 1 {
+		records, err := s.Client(t).CoreV1().Secrets(metav1.NamespaceAll).List(t.Context(),
+			metav1.ListOptions{LabelSelector: "owner=helm,status=deployed"})
+		must.Succeed(t, err)
+		if len(records.Items) != 1 {
 			t.Errorf("Helm has %d records of the pod network", len(records.Items))
 		}
 		must.Succeed(t, harness.PutConfigMap(t.Context(), s.Client(t), "precious"))
@@ -130,7 +132,8 @@ func TestSoakRepair(t *testing.T) {
 	s := harness.SoakStack(t, "repair", 3, 1)
 	harness.Setup(t, "create", func(t *testing.T) { s.Up(t) })
 	s.Change(t, "a join that hangs half way times out and leaves no member behind", func(t *testing.T) {
-		rollToFaultAndBack(t, s, harness.GoodTemplate+"-crashing", s.Bootstrap.Timeout, "kubelet keeps crashing", "crashes on purpose", "removing the unstarted member")
+		rollToFaultAndBack(t, s, harness.GoodTemplate+"-crashing", s.Bootstrap.Timeout, "kubelet keeps crashing", "crashes on purpose",
+			"removing the unstarted member")
 	})
 	remediated := s.Change(t, "a dead control plane and a dead worker", func(t *testing.T) {
 		client, before := s.Client(t), harness.VMs(t)

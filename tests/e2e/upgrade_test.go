@@ -121,7 +121,8 @@ func upgradeUnderLoad(t *testing.T, s *harness.Stack, version, coreDNS string) {
 	s.MustBeSettled(t)
 
 	proxy, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), "kube-proxy", metav1.GetOptions{})
-	if must.Succeed(t, err); !strings.Contains(proxy.Data["config.conf"], "\nmode: iptables\n") {
+	must.Succeed(t, err)
+	if !strings.Contains(proxy.Data["config.conf"], "\nmode: iptables\n") {
 		t.Errorf("kube-proxy's mode is not stated:\n%s", proxy.Data["config.conf"])
 	}
 }
@@ -131,10 +132,11 @@ func mustRunEtcd(t *testing.T, minor string) {
 	t.Helper()
 	const dir = "/etc/kubernetes/pki/etcd/"
 	for _, name := range harness.InPool(harness.VMNames(t), spec.ControlPlanePool) {
-		// The leader raises the agreed version some seconds after the last old member has gone.
+		// The leader moves to the new agreed version some seconds after the last old member has gone.
 		harness.Eventually(t, time.Minute, func(context.Context) error {
 			have := harness.Decode[struct{ EtcdServer, EtcdCluster string }](t, harness.Run(t, "lab", "vm", "exec", name, "--",
-				"curl", "-sS", "--max-time", "20", "--cacert", dir+"ca.crt", "--cert", dir+"healthcheck-client.crt", "--key", dir+"healthcheck-client.key",
+				"curl", "-sS", "--max-time", "20", "--cacert", dir+"ca.crt", "--cert", dir+"healthcheck-client.crt", "--key",
+				dir+"healthcheck-client.key",
 				"https://localhost:2379/version"))
 			if !strings.HasPrefix(have.EtcdServer, minor+".") || have.EtcdCluster != minor+".0" {
 				return fmt.Errorf("%s has %+v, and should run etcd %s", name, have, minor)
@@ -169,7 +171,8 @@ func rollToFaultAndBack(t *testing.T, s *harness.Stack, template string, timeout
 func mustBeConfiguredFor(t *testing.T, s *harness.Stack, version string) {
 	t.Helper()
 	config, err := s.Client(t).CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), "kubeadm-config", metav1.GetOptions{})
-	if must.Succeed(t, err); !strings.Contains(config.Data["ClusterConfiguration"], "kubernetesVersion: "+version) {
+	must.Succeed(t, err)
+	if !strings.Contains(config.Data["ClusterConfiguration"], "kubernetesVersion: "+version) {
 		t.Errorf("kubeadm's configuration is not for %s:\n%s", version, config.Data)
 	}
 }
@@ -190,7 +193,8 @@ func mustRun(t *testing.T, s *harness.Stack, version, coreDNS string) {
 		}
 		for _, pod := range pods.Items {
 			image := pod.Spec.Containers[0].Image
-			if strings.Contains(image, "/kube-") && !strings.HasSuffix(image, tag) || strings.Contains(image, "/coredns") && !strings.HasSuffix(image, coreDNS) {
+			if strings.Contains(image, "/kube-") && !strings.HasSuffix(image, tag) ||
+				strings.Contains(image, "/coredns") && !strings.HasSuffix(image, coreDNS) {
 				return fmt.Errorf("%s runs %s", pod.Name, image)
 			}
 		}

@@ -70,7 +70,8 @@ func CheckReady(ctx context.Context, client *kubernetes.Clientset, nodes int) er
 	if err != nil {
 		return err
 	}
-	if all, ready := len(list.Items), len(slices.DeleteFunc(list.Items, func(n corev1.Node) bool { return !isReady(n) })); all != nodes || ready != nodes {
+	all, ready := len(list.Items), len(slices.DeleteFunc(list.Items, func(n corev1.Node) bool { return !isReady(n) }))
+	if all != nodes || ready != nodes {
 		return fmt.Errorf("%d of %d nodes are Ready, want %d", ready, all, nodes)
 	}
 	return nil
@@ -93,7 +94,8 @@ func EtcdMembers(t *testing.T, controlPlane string) (names []string) {
 	t.Helper()
 	const dir = "/etc/kubernetes/pki/etcd/"
 	list := Decode[struct{ Members []struct{ Name string } }](t, Run(t, "lab", "vm", "exec", controlPlane, "--",
-		"curl", "-sS", "--max-time", "20", "--cacert", dir+"ca.crt", "--cert", dir+"healthcheck-client.crt", "--key", dir+"healthcheck-client.key",
+		"curl", "-sS", "--max-time", "20", "--cacert", dir+"ca.crt", "--cert", dir+"healthcheck-client.crt", "--key",
+		dir+"healthcheck-client.key",
 		"-d", "{}", "https://localhost:2379/v3/cluster/member/list"))
 	for _, member := range list.Members {
 		names = append(names, member.Name)
@@ -107,7 +109,8 @@ func (s *Stack) MustBeWhole(t *testing.T) {
 	client, names := s.Client(t), VMNames(t)
 	total := 0
 	for _, pool := range s.Pools() {
-		if total += *pool.Replicas; len(InPool(names, pool.Name)) != *pool.Replicas {
+		total += *pool.Replicas
+		if len(InPool(names, pool.Name)) != *pool.Replicas {
 			t.Fatalf("the pool %s should have %d VMs: %v", pool.Name, *pool.Replicas, names)
 		}
 	}
@@ -142,14 +145,16 @@ func (s *Stack) MustBeWhole(t *testing.T) {
 	}
 	tokens, err := client.CoreV1().Secrets(metav1.NamespaceSystem).List(t.Context(),
 		metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)})
-	if must.Succeed(t, err); len(tokens.Items) > 0 {
+	must.Succeed(t, err)
+	if len(tokens.Items) > 0 {
 		t.Fatalf("the join token %s was not revoked", tokens.Items[0].Name)
 	}
 }
 
 // PutConfigMap creates an empty ConfigMap, which stands for a user's data.
 func PutConfigMap(ctx context.Context, client *kubernetes.Clientset, name string) error {
-	_, err := client.CoreV1().ConfigMaps(Namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	_, err := client.CoreV1().ConfigMaps(Namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}},
+		metav1.CreateOptions{})
 	return err
 }
 

@@ -31,7 +31,9 @@ type VM struct {
 // VMs lists the lab's VMs without the templates. On a standalone host an imported OVA stays a VM, which never boots.
 func VMs(t *testing.T) []VM {
 	t.Helper()
-	return slices.DeleteFunc(Decode[[]VM](t, Run(t, "lab", "vms", "--json")), func(vm VM) bool { return vm.Boots == 0 && strings.Contains(vm.Name, "-image-") })
+	return slices.DeleteFunc(Decode[[]VM](t, Run(t, "lab", "vms", "--json")), func(vm VM) bool {
+		return vm.Boots == 0 && strings.Contains(vm.Name, "-image-")
+	})
 }
 
 // VMNames lists the names of [VMs].
@@ -98,7 +100,7 @@ func HolderOf(t *testing.T, address string) (name string) {
 	return name
 }
 
-// MustShow runs a script in a guest, and wants each of the parts in its output.
+// MustShow runs a script in a guest, and wants each of the texts in its output.
 func MustShow(t *testing.T, vm, script string, parts ...string) {
 	t.Helper()
 	out := Lab(t, "vm", "exec", vm, "--", "sh", "-c", script)

@@ -103,7 +103,8 @@ func (s *Stack) MustNotLeakToOperator(t *testing.T) {
 			return err
 		}
 		data, err := fs.ReadFile(backend, path)
-		if files++; FindSecret(data, known) != "" {
+		files++
+		if FindSecret(data, known) != "" {
 			t.Errorf("%s holds %q in clear", path, FindSecret(data, known))
 		}
 		return err

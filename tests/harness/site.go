@@ -32,7 +32,9 @@ type SiteServer struct {
 func Listen(t *testing.T, handler http.Handler) *httptest.Server {
 	listener, err := net.Listen("tcp", SiteAddress+":0")
 	must.Succeed(t, err)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler, ErrorLog: log.New(io.Discard, "", 0), ReadHeaderTimeout: time.Minute}}
+	server := &httptest.Server{
+		Listener: listener, Config: &http.Server{Handler: handler, ErrorLog: log.New(io.Discard, "", 0), ReadHeaderTimeout: time.Minute},
+	}
 	t.Cleanup(server.Close)
 	return server
 }

@@ -150,7 +150,8 @@ func (s *Stack) Save(t *testing.T) {
 		must.Succeed(t, err)
 		must.Succeed(t, os.WriteFile(s.File, slices.Concat(SaltLine.Find(local), []byte("config: "), config), 0o600))
 		for path, value := range s.Secrets {
-			Run(t, "pulumi", "config", "set", "--stack", s.StackName, "--config-file", s.File, "--secret", "--path", "--", "cluster."+path, string(value))
+			Run(t, "pulumi", "config", "set", "--stack", s.StackName, "--config-file", s.File, "--secret", "--path", "--",
+				"cluster."+path, string(value))
 		}
 	}
 }

@@ -34,7 +34,9 @@ func Administer(t *testing.T) Administrator {
 	if testing.Short() {
 		t.Skip("needs the lab")
 	}
-	session := admin.Login(t, spec.VCenter{Server: os.Getenv(spec.ServerVariable), User: os.Getenv(spec.UserVariable), Password: os.Getenv(spec.PasswordVariable)})
+	session := admin.Login(t, spec.VCenter{
+		Server: os.Getenv(spec.ServerVariable), User: os.Getenv(spec.UserVariable), Password: os.Getenv(spec.PasswordVariable),
+	})
 	finder := find.NewFinder(session.Client)
 	datacenter, err := finder.DefaultDatacenter(t.Context())
 	must.Succeed(t, err)

@@ -41,7 +41,10 @@ func (a App) Deploy(t *testing.T, client *kubernetes.Clientset) int32 {
 	meta, selector := metav1.ObjectMeta{Name: a.Name, Labels: labels}, &metav1.LabelSelector{MatchLabels: labels}
 	pod := corev1.PodSpec{TerminationGracePeriodSeconds: new(int64(8)), Containers: []corev1.Container{{
 		Name: "web", Image: Toolbox,
-		ReadinessProbe: &corev1.Probe{PeriodSeconds: 2, TimeoutSeconds: 5, ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt(WebPort)}}},
+		ReadinessProbe: &corev1.Probe{
+			PeriodSeconds: 2, TimeoutSeconds: 5,
+			ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt(WebPort)}},
+		},
 		// As any careful app does, it serves on until the proxies have heard that it is leaving.
 		Lifecycle: &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 5}}},
 	}}}
