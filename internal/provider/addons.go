@@ -31,6 +31,9 @@ func (a addons) create(ctx context.Context, in wire.KubeadmAddons, preview bool)
 	if err := c.ApproveKubelets(ctx); err != nil {
 		return in, err
 	}
+	if err := c.hideFlags(ctx); err != nil {
+		return in, err
+	}
 	return in, c.API.UpgradeAddons(ctx, in.KubernetesVersion)
 }
 
@@ -52,6 +55,9 @@ func (a addons) diff(ctx context.Context, in, old wire.KubeadmAddons) (changes, 
 	// A cluster that does not answer is for the planner to report.
 	if waiting, _ := c.WaitingKubelets(ctx); len(waiting) > 0 {
 		found["kubeletCertificates"] = p.Update
+	}
+	if c.exposesFlags(ctx) {
+		found["flagsReadableByNodes"] = p.Update
 	}
 	return found, nil
 }

@@ -4,14 +4,22 @@ import (
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
-
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // literal keeps the kubelet from expanding a container's argument, in which it would make one $ of two.
 func literal(value string) string { return strings.ReplaceAll(value, "$", "$$") }
+
+// controlPlaneComponents has all flags and mounts, by static pod.
+func controlPlaneComponents(cluster spec.Cluster) map[string]component {
+	cp := cluster.ControlPlane
+	return map[string]component{
+		apiServerProgram:         apiServerOf(cluster),
+		controllerManagerProgram: componentOf(cluster, controllerManagerProgram, cp.ControllerManager),
+		schedulerProgram:         componentOf(cluster, schedulerProgram, cp.Scheduler),
+		etcdProgram:              componentOf(cluster, etcdProgram, spec.Component{Program: cp.Etcd}),
+	}
+}
 
 // componentOf puts the user's flags after Slipway's own.
 func componentOf(cluster spec.Cluster, program string, settings spec.Component, own ...argument) component {
@@ -46,24 +54,4 @@ func apiServerArguments(cluster spec.Cluster) []argument {
 
 func acceptsOtherIssuers(cluster spec.Cluster) bool {
 	return len(cluster.ServiceAccounts.Issuers()) > 1
-}
-
-// IssuersPatch renders IssuersPatchFile, or nothing if there is one issuer. The first issuer flag signs, and
-// many releases of kubeadm sort the flags, so the others go after them as the container's arguments.
-func IssuersPatch(cluster spec.Cluster) ([]byte, error) {
-	if !acceptsOtherIssuers(cluster) {
-		return nil, nil
-	}
-	server := corev1.Container{Name: apiServerProgram}
-	for _, issuer := range cluster.ServiceAccounts.Issuers()[1:] {
-		server.Args = append(server.Args, "--service-account-issuer="+literal(issuer))
-	}
-	return yaml.Marshal(podPatch{Spec: corev1.PodSpec{Containers: []corev1.Container{server}}})
-}
-
-func (n Node) patches(cluster spec.Cluster) *patches {
-	if GetsCertificate(cluster, n.Pool) || n.Pool.IsControlPlane() && acceptsOtherIssuers(cluster) {
-		return &patches{Directory: patchDirectory}
-	}
-	return nil
 }

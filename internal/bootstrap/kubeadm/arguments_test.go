@@ -2,6 +2,8 @@ package kubeadm
 
 import (
 	"bytes"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -46,14 +48,18 @@ func TestConfigurationsWithArgumentsMountsAndIssuers(t *testing.T) {
 	golden.Check(t, "init-arguments.yaml", render(t, Init, cluster, "cp"))
 	golden.Check(t, "join-control-plane-arguments.yaml", render(t, Join, cluster, "cp"))
 	golden.Check(t, "join-worker-arguments.yaml", render(t, Join, cluster, "general"))
-	patch, err := IssuersPatch(cluster)
+	patches, err := PodPatches(cluster)
 	must.Succeed(t, err)
-	golden.Check(t, "issuers-patch.yaml", patch)
+	var all bytes.Buffer
+	for _, path := range slices.Sorted(maps.Keys(patches)) {
+		fmt.Fprintf(&all, "--- # %s\n%s", path, patches[path])
+	}
+	golden.Check(t, "patches.yaml", all.Bytes())
 }
 
 // expanded is what a container gets from the kubelet, which has a variable of the name reboot.
-func expanded(c component) (arguments []argument) {
-	for _, a := range c.ExtraArgs {
+func expanded(written []argument) (arguments []argument) {
+	for _, a := range written {
 		arguments = append(arguments, argument{a.Name, strings.NewReplacer("$$", "$", "$(reboot)", "expanded").Replace(a.Value)})
 	}
 	return arguments
@@ -65,43 +71,41 @@ func TestAValueStaysText(t *testing.T) {
 		"one\ntwo\n", "x\n---\nkind: KubeletConfiguration\n",
 	} {
 		// Validation refuses some of these, and rendering must not depend on that.
-		cluster, program := spectest.Cluster(t), flags(map[string]spec.Text{"flag": spec.Text(value)})
-		cp := &cluster.ControlPlane
-		cluster.Kubelet, cp.APIServer.Program, cp.ControllerManager.Program, cp.Scheduler.Program, cp.Etcd = program, program, program, program, program
-		own, shared := parseInit(t, cluster)
-		for _, got := range [][]argument{
-			own.NodeRegistration.KubeletExtraArgs, expanded(shared.APIServer.component), expanded(shared.ControllerManager), expanded(shared.Scheduler), expanded(shared.Etcd.Local.component),
-		} {
-			if !slices.Contains(got, argument{"flag", value}) {
+		cluster := withFlags(t, map[string]spec.Text{"flag": spec.Text(value), "bind-address": spec.Text(value)})
+		cluster.Kubelet = cluster.ControlPlane.Etcd
+		own, _ := parseInit(t, cluster)
+		lists, pods := [][]argument{own.NodeRegistration.KubeletExtraArgs}, started(t, cluster)
+		for _, program := range staticPods {
+			lists = append(lists, expanded(pods[program]))
+		}
+		for _, got := range lists {
+			if !slices.Contains(got, argument{"flag", value}) || !slices.Contains(got, argument{"bind-address", value}) {
 				t.Errorf("%q came back as %q", value, got)
 			}
 		}
 	}
 }
 
-func TestOneIssuerNeedsNoPatch(t *testing.T) {
-	if patch, err := IssuersPatch(spectest.Cluster(t)); patch != nil || err != nil {
-		t.Errorf("got %s, %v", patch, err)
+func TestTheDefaultsNeedNoPatch(t *testing.T) {
+	if patches, err := PodPatches(spectest.Cluster(t)); len(patches) > 0 || err != nil {
+		t.Errorf("got %s, %v", patches, err)
 	}
 }
 
 func TestAnIssuerThatIsOnlyAcceptedDoesNotSign(t *testing.T) {
 	cluster := spectest.Cluster(t, func(c *spec.Cluster) { c.ServiceAccounts.AlsoAccept = []string{oldIssuer} })
-	own, shared := parseInit(t, cluster)
-	want := []argument{{"encryption-provider-config", EncryptionFile}, {"api-audiences", spec.DefaultIssuer}}
-	if got := shared.APIServer.ExtraArgs; !slices.Equal(got, want) || own.Patches == nil {
-		t.Errorf("got %q and the patches %v", got, own.Patches)
-	}
-	if patch, err := IssuersPatch(cluster); err != nil || !bytes.Contains(patch, []byte(oldIssuer)) || bytes.Contains(patch, []byte(spec.DefaultIssuer)) {
-		t.Errorf("got %s, %v", patch, err)
+	// kubeadm's own flag for the default issuer comes before all of these.
+	want := []argument{{"encryption-provider-config", EncryptionFile}, {"api-audiences", spec.DefaultIssuer}, {"service-account-issuer", oldIssuer}}
+	if got := started(t, cluster)[apiServerProgram]; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 
 func TestStatedAudiencesAreTheOnlyOnes(t *testing.T) {
-	_, shared := parseInit(t, spectest.Cluster(t, func(c *spec.Cluster) {
+	pods := started(t, spectest.Cluster(t, func(c *spec.Cluster) {
 		c.ServiceAccounts.Issuer, c.ControlPlane.APIServer.Program = newIssuer, flags(map[string]spec.Text{"api-audiences": "vault"})
 	}))
-	got := slices.DeleteFunc(shared.APIServer.ExtraArgs, func(a argument) bool { return a.Name != "api-audiences" })
+	got := slices.DeleteFunc(pods[apiServerProgram], func(a argument) bool { return a.Name != "api-audiences" })
 	if !slices.Equal(got, []argument{{"api-audiences", "vault"}}) {
 		t.Errorf("got %q", got)
 	}

@@ -22,8 +22,6 @@ const (
 	DiscoveryFile  = "/etc/slipway/discovery.conf"
 
 	patchDirectory = "/etc/slipway/patches"
-	// IssuersPatchFile is named for what kubeadm does with it.
-	IssuersPatchFile = patchDirectory + "/kube-apiserver+strategic.yaml"
 )
 
 // A kubelet that works is healthy in seconds. kubeadm would wait four minutes for one that does not.
@@ -49,8 +47,10 @@ type Node struct {
 	ClusterID string
 }
 
-// ClusterConfiguration renders what all control planes share. Those that join read it from the cluster.
+// ClusterConfiguration renders what all control planes share. Those that join read it from the cluster, as any node can,
+// so most flags are in PodPatches instead.
 func ClusterConfiguration(cluster spec.Cluster) ([]byte, error) {
+	components := controlPlaneComponents(cluster)
 	config := clusterConfiguration{
 		TypeMeta:                  metav1.TypeMeta{APIVersion: apiVersion, Kind: "ClusterConfiguration"},
 		ClusterName:               cluster.Name,
@@ -61,12 +61,12 @@ func ClusterConfiguration(cluster spec.Cluster) ([]byte, error) {
 		Networking:                networking{PodSubnet: cluster.PodSubnets(), ServiceSubnet: cluster.ServiceSubnets()},
 		APIServer: apiServer{
 			CertSANs:  slices.Concat([]string{cluster.Endpoint.Host}, cluster.Endpoint.ExtraNames),
-			component: apiServerOf(cluster),
+			component: components[apiServerProgram].shared(),
 		},
-		ControllerManager: componentOf(cluster, controllerManagerProgram, cluster.ControlPlane.ControllerManager),
-		Scheduler:         componentOf(cluster, schedulerProgram, cluster.ControlPlane.Scheduler),
+		ControllerManager: components[controllerManagerProgram].shared(),
+		Scheduler:         components[schedulerProgram].shared(),
 		Etcd: etcd{Local: localEtcd{
-			component: componentOf(cluster, etcdProgram, spec.Component{Program: cluster.ControlPlane.Etcd}),
+			component: components[etcdProgram].shared(),
 			ImageTag:  cluster.ControlPlane.EtcdImageTag,
 		}},
 	}

@@ -17,8 +17,8 @@ func given(t *testing.T, program string, args map[string]spec.Text, flag string)
 	*map[string]*spec.Program{
 		apiServerProgram: &cp.APIServer.Program, controllerManagerProgram: &cp.ControllerManager.Program, etcdProgram: &cp.Etcd, kubeletProgram: &cluster.Kubelet,
 	}[program] = flags(args)
-	own, shared := parseInit(t, cluster)
-	for _, a := range slices.Concat(shared.APIServer.ExtraArgs, shared.ControllerManager.ExtraArgs, shared.Etcd.Local.ExtraArgs, own.NodeRegistration.KubeletExtraArgs) {
+	own, _ := parseInit(t, cluster)
+	for _, a := range slices.Concat(started(t, cluster)[program], own.NodeRegistration.KubeletExtraArgs) {
 		if a.Name == flag {
 			values = append(values, a.Value)
 		}

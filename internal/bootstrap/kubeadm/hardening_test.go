@@ -36,7 +36,7 @@ func TestTheFlagsOfAuditAndOIDC(t *testing.T) {
 		},
 	} {
 		var got []string
-		for _, a := range hardened(t, settings).ExtraArgs {
+		for _, a := range started(t, spectest.Cluster(t, func(c *spec.Cluster) { c.ControlPlane = settings }))[apiServerProgram] {
 			if strings.HasPrefix(a.Name, "audit-") || strings.HasPrefix(a.Name, "oidc-") {
 				got = append(got, a.Name+"="+a.Value)
 			}
@@ -51,8 +51,7 @@ func TestOIDCSettingsStayText(t *testing.T) {
 	for _, text := range spectest.Awkward {
 		cluster := spectest.Cluster(t)
 		cluster.ControlPlane.OIDC = &spec.OIDC{Issuer: text, ClientID: text, UsernameClaim: text, GroupsClaim: text, Prefix: text}
-		_, shared := parseInit(t, cluster)
-		got := slices.DeleteFunc(expanded(shared.APIServer.component), func(a argument) bool { return !strings.HasPrefix(a.Name, "oidc-") })
+		got := slices.DeleteFunc(expanded(started(t, cluster)[apiServerProgram]), func(a argument) bool { return !strings.HasPrefix(a.Name, "oidc-") })
 		if len(got) != 6 || slices.ContainsFunc(got, func(a argument) bool { return a.Value != text }) {
 			t.Errorf("%q came back as %q", text, got)
 		}

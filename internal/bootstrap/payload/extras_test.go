@@ -11,7 +11,6 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/envelope/envelopetest"
 	"github.com/slipway/slipway/internal/bootstrap/firstboot"
 	"github.com/slipway/slipway/internal/bootstrap/guest"
-	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/endpoint/kubevip"
 	"github.com/slipway/slipway/internal/testutil/must"
@@ -139,15 +138,17 @@ func TestAKernelWithoutLVSStopsTheRunEarly(t *testing.T) {
 	n.expectActions()
 }
 
-func TestOnlyAControlPlaneWithSeveralIssuersGetsThePatch(t *testing.T) {
+func TestOnlyAControlPlaneGetsTheFlagsOfItsPods(t *testing.T) {
 	for _, role := range []string{initNode, joiner, worker} {
-		for _, issuer := range []string{"", "https://issuer.example.test"} {
-			own, before, _ := unpack(t, request(t, role, spec.EndpointExternal, func(c *spec.Cluster) { c.ServiceAccounts.Issuer = issuer }))
-			_, installed := before[kubeadm.IssuersPatchFile[1:]]
-			used := strings.Contains(string(own["kubeadm.yaml"].data), "patches:")
-			if want := role != worker && issuer != ""; installed != want || want && !used {
-				t.Errorf("%s, %q: installed: %t, used: %t", role, issuer, installed, used)
-			}
+		own, before, _ := unpack(t, request(t, role, spec.EndpointExternal, func(c *spec.Cluster) {
+			c.ControlPlane.Etcd.Args = map[string]spec.Text{"quota-backend-bytes": "4294967296"}
+		}))
+		patch, installed := before["etc/slipway/patches/etcd+strategic.yaml"]
+		if installed != (role != worker) || installed && (patch.mode != 0o600 || !strings.Contains(string(patch.data), "=4294967296")) {
+			t.Errorf("the %s has the patch %q with the mode %o", role, patch.data, patch.mode)
+		}
+		if config := string(own["kubeadm.yaml"].data); !strings.Contains(config, "patches:") || strings.Contains(config, "4294967296") {
+			t.Errorf("the %s has the configuration\n%s", role, config)
 		}
 	}
 }

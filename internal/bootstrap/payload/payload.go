@@ -164,9 +164,9 @@ func apiServerFiles(cluster spec.Cluster) (files []file, err error) {
 		}
 		files = append(files, file{kubeadm.AuditPolicyFile, 0o644, policy})
 	}
-	patch, err := kubeadm.IssuersPatch(cluster)
-	if patch != nil {
-		files = append(files, file{kubeadm.IssuersPatchFile, 0o644, patch})
+	patches, err := kubeadm.PodPatches(cluster)
+	for path, patch := range patches {
+		files = append(files, file{path, 0o600, patch})
 	}
 	return files, err
 }

@@ -40,14 +40,6 @@ apiServer:
     value: /etc/kubernetes/pki/encryption.yaml
   - name: service-account-issuer
     value: https://new.example.test/prod/
-  - name: service-account-jwks-uri
-    value: https://new.example.test/prod/openid/v1/jwks
-  - name: api-audiences
-    value: https://kubernetes.default.svc.cluster.local
-  - name: audit-log-path
-    value: /var/log/audit/api.log
-  - name: audit-policy-file
-    value: /etc/audit/policy.yaml
   extraVolumes:
   - hostPath: /etc/audit
     mountPath: /etc/audit
@@ -61,15 +53,9 @@ apiVersion: kubeadm.k8s.io/v1beta4
 certificateValidityPeriod: 8760h0m0s
 clusterName: prod
 controlPlaneEndpoint: 10.20.0.10:6443
-controllerManager:
-  extraArgs:
-  - name: profiling
-    value: "false"
+controllerManager: {}
 etcd:
   local:
-    extraArgs:
-    - name: quota-backend-bytes
-      value: "8589934592"
     imageTag: 3.6.11-0
 kind: ClusterConfiguration
 kubernetesVersion: v1.34.3
