@@ -89,6 +89,12 @@ func For(cluster spec.Cluster, record *Record) (helm.Release, bool) {
 	return helm.Release{Name: string(cluster.CNI.Type), Chart: chart}, true
 }
 
+// IsPreset tells whether a release has the namespace and the name of a preset's.
+func IsPreset(namespace, name string) bool {
+	preset, ok := presets[spec.CNIType(name)]
+	return ok && preset.chart.Namespace == namespace
+}
+
 // podSubnets has one that is not valid for a family that the cluster lacks.
 func podSubnets(cluster spec.Cluster) (v4, v6 spec.Prefix) {
 	switch {

@@ -12,8 +12,10 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// The annotations by which Helm knows its objects, and those that it must not delete.
+// The label and annotations by which Helm knows its objects, and those that it must not delete.
 const (
+	ManagerLabel        = "app.kubernetes.io/managed-by"
+	Manager             = "Helm"
 	NameAnnotation      = "meta.helm.sh/release-name"
 	NamespaceAnnotation = "meta.helm.sh/release-namespace"
 	PolicyAnnotation    = "helm.sh/resource-policy"

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // The statuses of a revision that Slipway tells apart. The others are pending too.
@@ -78,8 +80,14 @@ func (r Record) Manifest() (manifest string, err error) {
 	return manifest, err
 }
 
-// SetManifest replaces it.
-func (r Record) SetManifest(manifest string) error { return set(r, "manifest", manifest) }
+// SetObjects makes them the record's manifest.
+func (r Record) SetObjects(objects []unstructured.Unstructured) error {
+	manifest, err := Render(objects)
+	if err != nil {
+		return err
+	}
+	return set(r, "manifest", manifest)
+}
 
 func set[T any](r Record, key string, value T) (err error) {
 	r[key], err = json.Marshal(value)

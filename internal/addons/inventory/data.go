@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,63 +15,150 @@ import (
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-const holdsVolume = "it may hold data"
+var (
+	claimKind       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	volumeKind      = schema.GroupKind{Kind: "PersistentVolume"}
+	namespaceKind   = schema.GroupKind{Kind: "Namespace"}
+	definitionKind  = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	podKind         = schema.GroupKind{Kind: "Pod"}
+	statefulSetKind = schema.GroupKind{Group: appsv1.GroupName, Kind: "StatefulSet"}
+)
 
-var holders = map[schema.GroupKind]string{
-	{Kind: "Namespace"}:             "deleting it would take all that is in it",
-	{Kind: "PersistentVolume"}:      holdsVolume,
-	{Kind: "PersistentVolumeClaim"}: holdsVolume,
-	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: "deleting it would take every object of its kind",
+const mayHoldData = "it may hold data"
+
+var dataKinds = map[schema.GroupKind]string{
+	namespaceKind:  "deleting it would take all that is in it",
+	volumeKind:     mayHoldData,
+	claimKind:      mayHoldData,
+	definitionKind: "deleting it would take every object of its kind",
 }
 
 // HoldsData says why no object of this one's kind is ever deleted. It is empty for other kinds.
-func HoldsData(object wire.Object) string { return holders[kindOf(object)] }
+func HoldsData(object wire.Object) string { return dataKinds[kindOf(object)] }
 
-// spareClaims notes the volume claims of an object that is to go, and returns the steps that keep the garbage collector from them.
-func (s *survey) spareClaims(ctx context.Context, live *unstructured.Unstructured) (steps []step, err error) {
-	owner := Identify(live)
-	// A pod's own volumes are ephemeral.
-	if kindOf(owner) == (schema.GroupKind{Kind: "Pod"}) {
-		return nil, nil
-	}
-	if s.claims == nil {
-		if s.claims, err = s.API.CoreV1().PersistentVolumeClaims("").List(ctx, metav1.ListOptions{}); err != nil {
-			return nil, err
-		}
-	}
+// protectData notes what holds data and would go with an object that is to be deleted. It returns the steps that keep the
+// garbage collector from that.
+func (s *survey) protectData(ctx context.Context, deleted *unstructured.Unstructured) (steps []step, err error) {
+	object := Identify(deleted)
 	var set appsv1.StatefulSet
-	if kindOf(owner) == (schema.GroupKind{Group: appsv1.GroupName, Kind: "StatefulSet"}) {
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &set); err != nil {
+	if kindOf(object) == statefulSetKind {
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(deleted.Object, &set); err != nil {
 			return nil, err
 		}
+		steps = s.retainClaims(deleted)
 	}
-	// Its controller would make it the claims' owner again.
-	if policy := set.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
-		steps = append(steps, s.patch(owner, `{"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain"}}}`))
+	kinds := []schema.GroupKind{claimKind}
+	// Only an object with no namespace can own these.
+	if isCustom(object) && object.Namespace == "" {
+		kinds = append(kinds, volumeKind, namespaceKind, definitionKind)
 	}
-	isOwner := func(reference metav1.OwnerReference) bool { return reference.UID == live.GetUID() }
-	for _, claim := range s.claims.Items {
-		owned := slices.ContainsFunc(claim.OwnerReferences, isOwner)
-		if owned || isClaimOf(&set, claim) {
-			s.note(wire.Object{Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name}.String(), holdsVolume)
+	for _, kind := range kinds {
+		candidates, err := s.list(ctx, kind)
+		if err != nil {
+			return nil, err
 		}
-		if owned {
-			steps = append(steps, func(ctx context.Context) error {
-				claim.OwnerReferences = slices.DeleteFunc(slices.Clone(claim.OwnerReferences), isOwner)
-				_, err := s.API.CoreV1().PersistentVolumeClaims(claim.Namespace).Update(ctx, &claim, metav1.UpdateOptions{})
-				return ignoreNotFound(err)
-			})
+		for _, data := range candidates {
+			if object.Namespace != "" && data.GetNamespace() != object.Namespace {
+				continue
+			}
+			detach, err := s.detach(ctx, data, deleted)
+			if err != nil {
+				return nil, err
+			}
+			if len(detach) > 0 || isClaimOf(&set, data) {
+				s.note(Identify(data).String(), dataKinds[kind])
+			}
+			steps = append(steps, detach...)
 		}
 	}
 	return steps, nil
 }
 
+// detach returns the steps that take from data each owner that is deleted, or would go with it.
+func (s *survey) detach(ctx context.Context, data, deleted *unstructured.Unstructured) (steps []step, err error) {
+	var kept []metav1.OwnerReference
+	for _, reference := range data.GetOwnerReferences() {
+		goes, err := s.leadsTo(ctx, reference, data.GetNamespace(), deleted, nil)
+		if err != nil {
+			return nil, err
+		}
+		if !goes {
+			kept = append(kept, reference)
+		} else if owner := s.owners[reference.UID]; owner != nil {
+			steps = append(steps, s.retainClaims(owner)...)
+		}
+	}
+	if len(kept) == len(data.GetOwnerReferences()) {
+		return nil, nil
+	}
+	// An operator may make itself the owner again before it has gone, or delete the claim itself.
+	if volume, _, _ := unstructured.NestedString(data.Object, "spec", "volumeName"); volume != "" && isCustom(Identify(deleted)) {
+		retain := `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`
+		steps = append(steps, s.patch(wire.Object{Kind: volumeKind.Kind, Name: volume}, retain))
+	}
+	return append(steps, func(ctx context.Context) error {
+		changed := data.DeepCopy()
+		changed.SetOwnerReferences(kept)
+		_, err := s.client(Identify(data)).Update(ctx, changed, metav1.UpdateOptions{})
+		return ignoreNotFound(err)
+	}), nil
+}
+
+// leadsTo tells whether an owner is the deleted object, or is owned by it through any number of others.
+func (s *survey) leadsTo(
+	ctx context.Context, reference metav1.OwnerReference, namespace string, deleted *unstructured.Unstructured, visited []types.UID,
+) (bool, error) {
+	kind := schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind()
+	switch {
+	// A pod's own volumes are ephemeral.
+	case kind == podKind:
+		return false, nil
+	case reference.UID == deleted.GetUID():
+		return true, nil
+	// Kubernetes' own controllers build no longer chain to a lasting claim.
+	case !isCustom(Identify(deleted)) || slices.Contains(visited, reference.UID):
+		return false, nil
+	}
+	owner, known := s.owners[reference.UID]
+	if !known {
+		object, err := s.locate(wire.Object{Group: kind.Group, Kind: kind.Kind, Name: reference.Name}, namespace)
+		if err == nil {
+			owner, err = s.get(ctx, object)
+		}
+		if err != nil {
+			return false, err
+		}
+		s.owners[reference.UID] = owner
+	}
+	if owner == nil {
+		return false, nil
+	}
+	for _, next := range owner.GetOwnerReferences() {
+		if found, err := s.leadsTo(ctx, next, namespace, deleted, append(visited, reference.UID)); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
+}
+
+// retainClaims keeps a StatefulSet's controller from making it the owner of its claims again.
+func (s *survey) retainClaims(owner *unstructured.Unstructured) []step {
+	policy, _, _ := unstructured.NestedString(owner.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	if kindOf(Identify(owner)) != statefulSetKind || policy != string(appsv1.DeletePersistentVolumeClaimRetentionPolicyType) {
+		return nil
+	}
+	return []step{s.patch(Identify(owner), `{"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain"}}}`)}
+}
+
 var ordinal = regexp.MustCompile(`-\d+$`)
 
-func isClaimOf(set *appsv1.StatefulSet, claim corev1.PersistentVolumeClaim) bool {
-	return claim.Namespace == set.Namespace && slices.ContainsFunc(set.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool {
-		return ordinal.ReplaceAllString(claim.Name, "") == template.Name+"-"+set.Name
-	})
+func isClaimOf(set *appsv1.StatefulSet, claim *unstructured.Unstructured) bool {
+	for _, template := range set.Spec.VolumeClaimTemplates {
+		if ordinal.ReplaceAllString(claim.GetName(), "") == template.Name+"-"+set.Name {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *survey) patch(object wire.Object, merge string) step {

@@ -10,6 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
@@ -94,8 +97,10 @@ type step func(context.Context) error
 type survey struct {
 	Cluster
 	Findings
-	kinds  *catalogue
-	claims *corev1.PersistentVolumeClaimList
+	kinds *catalogue
+	// listed and owners hold what has been read, so that nothing is read twice.
+	listed map[schema.GroupKind][]*unstructured.Unstructured
+	owners map[types.UID]*unstructured.Unstructured
 	// wanted has the objects of manifests.
 	wanted map[wire.Object]bool
 	// lasting is the account once the update is done, and passing what it holds besides until then.
@@ -104,8 +109,15 @@ type survey struct {
 	early, late, guards []step
 }
 
+func (c Cluster) newSurvey() *survey {
+	return &survey{
+		Cluster: c, wanted: map[wire.Object]bool{},
+		listed: map[schema.GroupKind][]*unstructured.Unstructured{}, owners: map[types.UID]*unstructured.Unstructured{},
+	}
+}
+
 func (c Cluster) survey(ctx context.Context, contents wire.Contents) (*survey, error) {
-	s := &survey{Cluster: c, wanted: map[wire.Object]bool{}}
+	s := c.newSurvey()
 	known, err := c.readAccount(ctx)
 	if err == nil {
 		err = s.surveyObjects(ctx, contents, known.Objects)
@@ -140,7 +152,7 @@ func (c Cluster) Prepare(ctx context.Context, contents wire.Contents) error {
 
 // Finish comes after all is installed. It deletes the objects that are no longer wanted.
 func (c Cluster) Finish(ctx context.Context, contents wire.Contents) error {
-	s := &survey{Cluster: c, wanted: map[wire.Object]bool{}}
+	s := c.newSurvey()
 	known, err := c.readAccount(ctx)
 	if err != nil {
 		return err
@@ -162,7 +174,7 @@ func (c Cluster) Finish(ctx context.Context, contents wire.Contents) error {
 // Withdraw takes all of a stack's out of a cluster that outlives it, and returns what became of each object. The pod network
 // stays while there are nodes, which are then someone else's.
 func (c Cluster) Withdraw(ctx context.Context) ([]forecast.Object, error) {
-	s := &survey{Cluster: c}
+	s := c.newSurvey()
 	known, err := c.readAccount(ctx)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/slipway/slipway/internal/provider/wire"
 )
@@ -95,6 +96,29 @@ func (s *survey) get(ctx context.Context, object wire.Object) (*unstructured.Uns
 		return nil, nil
 	}
 	return live, nil
+}
+
+// list returns all objects of a kind, in every namespace.
+func (s *survey) list(ctx context.Context, kind schema.GroupKind) ([]*unstructured.Unstructured, error) {
+	served, isServed := s.kinds.served[kind]
+	if all, done := s.listed[kind]; done || !isServed {
+		return all, nil
+	}
+	list, err := s.Dynamic.Resource(served.resource).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", served.resource.Resource, err)
+	}
+	all := make([]*unstructured.Unstructured, len(list.Items))
+	for i := range list.Items {
+		all[i] = &list.Items[i]
+	}
+	s.listed[kind] = all
+	return all, nil
+}
+
+// isCustom tells an operator's kind from one of Kubernetes' own.
+func isCustom(object wire.Object) bool {
+	return !scheme.Scheme.IsGroupRegistered(object.Group) && object.Group != "apiregistration.k8s.io"
 }
 
 // deletion does not wait for finalizers, whose controller may be leaving too.

@@ -122,8 +122,8 @@ func (s *survey) surveyUnwanted(ctx context.Context, object wire.Object, known *
 	case stays == "":
 		s.note(object.String(), "")
 		s.passing.Objects = append(s.passing.Objects, objectEntry{Object: object})
-		spare, err := s.spareClaims(ctx, live)
-		s.late = append(append(s.late, spare...), s.deletion(live))
+		steps, err := s.protectData(ctx, live)
+		s.late = append(append(s.late, steps...), s.deletion(live))
 		return err
 	case stored:
 		s.note(object.String(), stays)

@@ -125,14 +125,15 @@ func TestClaimsOutliveTheirOwner(t *testing.T) {
 			"volumeClaimTemplates":                 []any{map[string]any{"metadata": map[string]any{"name": "data"}}},
 		}
 	}, plugin)
-	claims := w.api.CoreV1().PersistentVolumeClaims("shop")
-	for name, owners := range map[string][]metav1.OwnerReference{"data-db-0": {{UID: set}}, "data-db-other-0": nil} {
-		_, err := claims.Create(t.Context(), &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name, OwnerReferences: owners}}, metav1.CreateOptions{})
+	const owned = "PersistentVolumeClaim shop/data-db-0"
+	w.put(owned, ownedBy(set))
+	w.put("PersistentVolumeClaim shop/data-db-other-0", nil)
+	fake := w.Dynamic.(*dynamicfake.FakeDynamicClient)
+	fake.PrependReactor("delete", "statefulsets", func(clienttesting.Action) (bool, runtime.Object, error) {
+		// The client is locked while a reactor runs.
+		stored, err := fake.Tracker().Get(corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), "shop", "data-db-0")
 		must.Succeed(t, err)
-	}
-	w.Dynamic.(*dynamicfake.FakeDynamicClient).PrependReactor("delete", "statefulsets", func(clienttesting.Action) (bool, runtime.Object, error) {
-		stored, err := claims.Get(t.Context(), "data-db-0", metav1.GetOptions{})
-		if must.Succeed(t, err); len(stored.OwnerReferences) > 0 {
+		if len(stored.(*unstructured.Unstructured).GetOwnerReferences()) > 0 {
 			t.Error("the garbage collector would take the claim")
 		}
 		return true, nil, nil

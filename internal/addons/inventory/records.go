@@ -100,13 +100,7 @@ func (s *survey) rewrite(r revision, edit func(helm.Record) error) step {
 }
 
 func (s *survey) setObjects(r revision, objects []unstructured.Unstructured) step {
-	return s.rewrite(r, func(record helm.Record) error {
-		manifest, err := helm.Render(objects)
-		if err != nil {
-			return err
-		}
-		return record.SetManifest(manifest)
-	})
+	return s.rewrite(r, func(record helm.Record) error { return record.SetObjects(objects) })
 }
 
 // fail ends a revision's operation. From there Helm upgrades, or installs over it, and keeps the objects that exist.
@@ -117,8 +111,8 @@ func (s *survey) fail(r revision) step {
 	})
 }
 
-// standIn writes a record for a release that is in state and has none.
-func (s *survey) standIn(stored wire.StoredRelease, status string) step {
+// writePlaceholder writes a record for a release that is in state and has none.
+func (s *survey) writePlaceholder(stored wire.StoredRelease, status string) step {
 	return func(ctx context.Context) error {
 		number := max(stored.Revision, 1)
 		record, err := helm.Placeholder(stored.Namespace, stored.Name, number)

@@ -1,12 +1,10 @@
 package inventory
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -86,7 +84,7 @@ func (s *survey) surveyInstalled(ctx context.Context, stored wire.StoredRelease)
 		return err
 	}
 	if len(revisions) == 0 {
-		s.retry(stored.Release, s.standIn(stored, helm.Failed))
+		s.retry(stored.Release, s.writePlaceholder(stored, helm.Failed))
 		return nil
 	}
 	switch last := revisions[len(revisions)-1]; {
@@ -124,59 +122,6 @@ func (s *survey) surveyComing(ctx context.Context, wanted wire.WantedRelease, kn
 	return nil
 }
 
-// surveyLeaving is for a release that the plugin will uninstall. Helm goes by the annotations in its last record.
-func (s *survey) surveyLeaving(ctx context.Context, stored wire.StoredRelease, podNetwork bool) error {
-	s.Due = true
-	revisions, err := s.revisions(ctx, stored.Release, "")
-	if err != nil {
-		return err
-	}
-	if len(revisions) == 0 {
-		s.early = append(s.early, s.standIn(stored, helm.Uninstalled))
-		return nil
-	}
-	last := revisions[len(revisions)-1]
-	s.lasting.Releases = append(s.lasting.Releases, releaseEntry{stored.Release, podNetwork, last.UID})
-	objects, err := objectsOf(revisions)
-	if err != nil {
-		return err
-	}
-	if _, err := s.sortOut(ctx, stored.Release, objects); err != nil {
-		return err
-	}
-	s.early = append(s.early, s.setObjects(last, objects))
-	return nil
-}
-
-// surveyOrphan is for a release that is neither wanted nor in state, so that the plugin will never uninstall it.
-func (s *survey) surveyOrphan(ctx context.Context, entry releaseEntry) error {
-	revisions, err := s.revisions(ctx, entry.Release, "")
-	if err != nil || !entry.owns(revisions) {
-		return err
-	}
-	s.note("Helm release "+entry.String(), "")
-	s.passing.Releases = append(s.passing.Releases, entry)
-	objects, err := objectsOf(revisions)
-	if err != nil {
-		return err
-	}
-	doomed, err := s.sortOut(ctx, entry.Release, objects)
-	if err != nil {
-		return err
-	}
-	for _, live := range doomed {
-		s.early = append(s.early, s.deletion(live))
-	}
-	// One by which the release is known as the stack's goes last.
-	proof := slices.IndexFunc(revisions, func(r revision) bool { return entry.owns([]revision{r}) })
-	for _, r := range slices.Concat(revisions[proof+1:], revisions[:proof+1]) {
-		s.early = append(s.early, func(ctx context.Context) error {
-			return ignoreNotFound(s.API.CoreV1().Secrets(r.Namespace).Delete(ctx, r.Name, metav1.DeleteOptions{}))
-		})
-	}
-	return nil
-}
-
 // objectsOf returns all that a release may have in the cluster: an upgrade that was cut short leaves some of two revisions.
 func objectsOf(revisions []revision) (all []unstructured.Unstructured, err error) {
 	seen := map[wire.Object]bool{}
@@ -197,56 +142,17 @@ func objectsOf(revisions []revision) (all []unstructured.Unstructured, err error
 	return all, nil
 }
 
-// spares says why a release must not take an object with it.
-func (s *survey) spares(object wire.Object) string {
+// reasonToKeep says why a release must not take an object with it.
+func (s *survey) reasonToKeep(object wire.Object) string {
 	if s.wanted[object] {
 		return "a manifest has it"
 	}
 	return HoldsData(object)
 }
 
-func isOf(release wire.Release, live *unstructured.Unstructured) bool {
+func belongsTo(release wire.Release, live *unstructured.Unstructured) bool {
 	annotations := live.GetAnnotations()
 	return annotations[helm.NameAnnotation] == release.Name && annotations[helm.NamespaceAnnotation] == release.Namespace
-}
-
-// sortOut annotates those objects of a leaving release that stay, and returns the others as the cluster has them.
-func (s *survey) sortOut(ctx context.Context, release wire.Release, objects []unstructured.Unstructured) (doomed []*unstructured.Unstructured, err error) {
-	for i := range objects {
-		object, err := s.locate(Identify(&objects[i]), release.Namespace)
-		if err != nil {
-			return nil, err
-		}
-		live, err := s.get(ctx, object)
-		if err != nil {
-			return nil, err
-		}
-		stays := s.spares(object)
-		switch _, served := s.kinds.served[objects[i].GroupVersionKind().GroupKind()]; {
-		// Helm would fail on it.
-		case !served:
-			stays = "its kind is gone"
-		case helm.IsKept(&objects[i]) || live != nil && helm.IsKept(live):
-			stays = cmp.Or(stays, annotatedToStay)
-		case live != nil && !isOf(release, live):
-			stays = cmp.Or(stays, "it is no longer the release's")
-		}
-		if stays != "" {
-			helm.Keep(&objects[i])
-		}
-		switch {
-		case live == nil:
-		case stays != "":
-			s.note(object.String(), stays)
-		default:
-			spare, err := s.spareClaims(ctx, live)
-			if err != nil {
-				return nil, err
-			}
-			s.early, doomed = append(s.early, spare...), append(doomed, live)
-		}
-	}
-	return doomed, nil
 }
 
 func (s *survey) guardRelease(ctx context.Context, release wire.Release) error {
@@ -272,14 +178,14 @@ func (s *survey) guard(ctx context.Context, release wire.Release, revisions []re
 		if object, err = s.locate(object, release.Namespace); err != nil {
 			return err
 		}
-		if s.spares(object) == "" {
+		if s.reasonToKeep(object) == "" {
 			continue
 		}
 		live, err := s.get(ctx, object)
 		if err != nil {
 			return err
 		}
-		if live != nil && isOf(release, live) && !helm.IsKept(live) {
+		if live != nil && belongsTo(release, live) && !helm.IsKept(live) {
 			s.Exposed = append(s.Exposed, release)
 			s.guards = append(s.guards, s.patch(object, `{"metadata":{"annotations":{"`+helm.PolicyAnnotation+`":"`+helm.KeepPolicy+`"}}}`))
 		}

@@ -36,6 +36,9 @@ var served = map[string]struct {
 	"Namespace": {"v1", false}, "PersistentVolume": {"v1", false}, "PersistentVolumeClaim": {"v1", true},
 	"ConfigMap": {"v1", true}, "Secret": {"v1", true}, "ServiceAccount": {"v1", true}, "StatefulSet": {"apps/v1", true},
 	"ClusterRoleBinding": {"rbac.authorization.k8s.io/v1", false}, "CustomResourceDefinition": {"apiextensions.k8s.io/v1", false},
+	"Service": {"v1", true}, "Pod": {"v1", true}, "Tenant": {"example.test/v1", false},
+	"MutatingWebhookConfiguration":   {"admissionregistration.k8s.io/v1", false},
+	"ValidatingWebhookConfiguration": {"admissionregistration.k8s.io/v1", false},
 }
 
 // world is a cluster, a stack's state and a program.
@@ -48,7 +51,9 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	api, lists := fake.NewSimpleClientset(), map[string]*metav1.APIResourceList{}
+	listKinds := map[schema.GroupVersionResource]string{}
 	for kind, about := range served {
+		listKinds[schema.FromAPIVersionAndKind(about.version, kind).GroupVersion().WithResource(strings.ToLower(kind)+"s")] = kind + "List"
 		if lists[about.version] == nil {
 			lists[about.version] = &metav1.APIResourceList{GroupVersion: about.version}
 			api.Resources = append(api.Resources, lists[about.version])
@@ -56,7 +61,8 @@ func newWorld(t *testing.T) *world {
 		list := lists[about.version]
 		list.APIResources = append(list.APIResources, metav1.APIResource{Name: strings.ToLower(kind) + "s", Kind: kind, Namespaced: about.namespaced})
 	}
-	return &world{t: t, api: api, Cluster: inventory.Cluster{API: api, Dynamic: dynamicfake.NewSimpleDynamicClient(runtime.NewScheme()), ID: "id", Namespace: "default"}}
+	objects := dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listKinds)
+	return &world{t: t, api: api, Cluster: inventory.Cluster{API: api, Dynamic: objects, ID: "id", Namespace: "default"}}
 }
 
 // object takes "Kind name" or "Kind namespace/name".
@@ -192,13 +198,11 @@ func (w *world) record(number int, status, writer string, texts ...string) {
 		w.put(text, ofShop, writer)
 		objects = append(objects, *object(strings.Replace(text, "shop/", "", 1)))
 	}
-	manifest, err := helm.Render(objects)
-	must.Succeed(w.t, err)
 	record, err := helm.Placeholder(shop.Namespace, shop.Name, number)
 	must.Succeed(w.t, err)
 	record["config"] = []byte(`{"size":9007199254740993}`)
 	must.Succeed(w.t, record.SetStatus(status, ""))
-	must.Succeed(w.t, record.SetManifest(manifest))
+	must.Succeed(w.t, record.SetObjects(objects))
 	packed, err := record.Pack()
 	must.Succeed(w.t, err)
 	_, err = w.api.CoreV1().Secrets(shop.Namespace).Create(w.t.Context(), &corev1.Secret{
