@@ -3,6 +3,8 @@ package components
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"os"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
@@ -83,7 +85,12 @@ func (a AWS) forPlugin(ctx *pulumi.Context) *aws.ProviderArgs {
 }
 
 // connectAWS declares a provider, unless the caller has brought one.
-func (f *Foundation) connectAWS(ctx *pulumi.Context, name string, access AWS) (err error) {
+func (f *Foundation) connectAWS(ctx *pulumi.Context, name string, access AWS) error {
+	resources, err := stackResources(ctx)
+	if err != nil {
+		return fmt.Errorf("reading which AWS resources the stack's state has: %w", err)
+	}
+	f.awsRecorded = awsinfra.RecordedIn(maps.Keys(resources))
 	f.aws = access.account.provider
 	if f.aws == nil {
 		// The ClusterIdentity refuses another region, which would replace the provider and all that it made.
@@ -98,7 +105,8 @@ func (f *Foundation) declareIAM(ctx *pulumi.Context, name, region string) (err e
 		return identity.ServiceAccount.Public, err
 	})
 	f.IAMRoles, f.iam, err = awsinfra.NewIAM(ctx, name, awsinfra.IAMArgs{
-		Cluster: f.Spec, ClusterID: f.clusterIdentity.ClusterID, Region: region, PublicKey: pulumi.Unsecret(publicKey.Untyped()).(pulumi.StringOutput),
+		Cluster: f.Spec, ClusterID: f.clusterIdentity.ClusterID, Recorded: f.awsRecorded, Region: region,
+		PublicKey: pulumi.Unsecret(publicKey.Untyped()).(pulumi.StringOutput),
 	}, pulumi.Parent(f), pulumi.Provider(f.aws), pulumi.DependsOn(f.ready))
 	return err
 }

@@ -6,8 +6,12 @@ import (
 	"github.com/slipway/slipway/internal/endpoint/aws/awsinfra"
 )
 
-// awsDriver uses nothing that a program's own driver could not.
-type awsDriver struct{ network awsinfra.Network }
+// awsDriver uses nothing that a program's own driver could not, except that it knows which resources state has.
+type awsDriver struct {
+	network awsinfra.Network
+	// recorded is filled in when the provider is declared.
+	recorded *awsinfra.Recorded
+}
 
 func (d *awsDriver) Inspect(ctx *pulumi.Context, args *DriverArgs) error {
 	provider, err := args.AWSProvider()
@@ -24,7 +28,7 @@ func (d *awsDriver) Provision(ctx *pulumi.Context, name string, args *DriverArgs
 		return nil, err
 	}
 	made, err := awsinfra.NewEndpoint(ctx, name, awsinfra.EndpointArgs{
-		Cluster: args.Spec, ClusterID: args.ClusterID, Network: d.network, Protect: args.Protect,
+		Cluster: args.Spec, ClusterID: args.ClusterID, Recorded: *d.recorded, Network: d.network, Protect: args.Protect,
 	}, append(opts, pulumi.Provider(provider))...)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 // builtInDrivers has the types that declare resources.
 var builtInDrivers = map[EndpointType]func(*Foundation) EndpointDriver{
 	EndpointHAProxy: func(f *Foundation) EndpointDriver { return haproxyDriver{f} },
-	EndpointAWS:     func(*Foundation) EndpointDriver { return &awsDriver{} },
+	EndpointAWS:     func(f *Foundation) EndpointDriver { return &awsDriver{recorded: &f.awsRecorded} },
 	EndpointF5:      func(f *Foundation) EndpointDriver { return f5Driver{f.lifecycle} },
 }
 

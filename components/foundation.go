@@ -57,8 +57,9 @@ type Foundation struct {
 	vsphere   pulumi.ProviderResource
 
 	// These are set only if the cluster uses AWS.
-	aws pulumi.ProviderResource
-	iam []pulumi.Resource
+	aws         pulumi.ProviderResource
+	awsRecorded awsinfra.Recorded
+	iam         []pulumi.Resource
 }
 
 // NewFoundation checks a cluster's settings and declares its identity and its ledger.

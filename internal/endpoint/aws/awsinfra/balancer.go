@@ -23,7 +23,8 @@ func (s *endpointScope) balancer(side spec.Side, routes []route) (*lb.LoadBalanc
 	if settings.Name == "" {
 		name = derive(s.args.ClusterID, func(id string) string { return balancerName(s.args.Cluster.Name, id, side) })
 	}
-	balancer, err := lb.NewLoadBalancer(s.ctx, s.name+"-"+string(side), &lb.LoadBalancerArgs{
+	logicalName := s.name + "-" + string(side)
+	balancer, err := lb.NewLoadBalancer(s.ctx, logicalName, &lb.LoadBalancerArgs{
 		Name:                         name,
 		LoadBalancerType:             pulumi.String("network"),
 		Internal:                     pulumi.Bool(side == spec.SideInternal),
@@ -31,7 +32,7 @@ func (s *endpointScope) balancer(side spec.Side, routes []route) (*lb.LoadBalanc
 		SecurityGroups:               append(pulumi.StringArray{own}, pulumi.ToStringArray(sortedSet(settings.SecurityGroups))...),
 		EnableCrossZoneLoadBalancing: pulumi.BoolPtrFromPtr(s.settings.CrossZone),
 		Tags:                         s.tags,
-	}, s.options(cmp.Or(s.args.Protect, pulumi.Composite()))...)
+	}, s.options(cmp.Or(s.args.Protect, pulumi.Composite()), s.importOrphan("LoadBalancer", logicalName, name, s.findBalancer))...)
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +44,10 @@ func (s *endpointScope) balancer(side spec.Side, routes []route) (*lb.LoadBalanc
 func (s *endpointScope) forward(balancer *lb.LoadBalancer, r route) (TargetGroup, error) {
 	// The plugin replaces a resource with a stated name by deleting it first, which AWS refuses while a
 	// listener uses the group. Under a new logical name the successor comes first, and the old group goes last.
-	group, err := lb.NewTargetGroup(s.ctx, s.name+"-"+r.groupKey(), &lb.TargetGroupArgs{
-		Name:                  derive(s.args.ClusterID, func(id string) string { return targetGroupName(s.args.Cluster.Name, id, r) }),
+	logicalName := s.name + "-" + r.groupKey()
+	name := derive(s.args.ClusterID, func(id string) string { return targetGroupName(s.args.Cluster.Name, id, r) })
+	group, err := lb.NewTargetGroup(s.ctx, logicalName, &lb.TargetGroupArgs{
+		Name:                  name,
 		VpcId:                 pulumi.String(s.settings.VPC),
 		TargetType:            pulumi.String("ip"),
 		Protocol:              pulumi.String("TCP"),
@@ -55,17 +58,18 @@ func (s *endpointScope) forward(balancer *lb.LoadBalancer, r route) (TargetGroup
 		PreserveClientIp:      pulumi.String(strconv.FormatBool(r.PreserveClientIP)),
 		ProxyProtocolV2:       pulumi.Bool(r.ProxyProtocol),
 		Tags:                  s.tags,
-	}, s.options()...)
+	}, s.options(s.importOrphan("TargetGroup", logicalName, name, s.findTargetGroup))...)
 	if err != nil {
 		return TargetGroup{}, err
 	}
-	listener, err := lb.NewListener(s.ctx, fmt.Sprintf("%s-%s-%d", s.name, r.side, r.Port), &lb.ListenerArgs{
+	listenerName := fmt.Sprintf("%s-%s-%d", s.name, r.side, r.Port)
+	listener, err := lb.NewListener(s.ctx, listenerName, &lb.ListenerArgs{
 		LoadBalancerArn: balancer.Arn,
 		Protocol:        pulumi.String("TCP"),
 		Port:            pulumi.Int(r.Port),
 		DefaultActions:  lb.ListenerDefaultActionArray{lb.ListenerDefaultActionArgs{Type: pulumi.String("forward"), TargetGroupArn: group.Arn}},
 		Tags:            s.tags,
-	}, s.options()...)
+	}, s.options(s.importOrphan("Listener", listenerName, balancer.Arn, s.findListener(r.Port)))...)
 	if err != nil {
 		return TargetGroup{}, err
 	}

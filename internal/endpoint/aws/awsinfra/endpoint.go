@@ -12,7 +12,8 @@ import (
 type EndpointArgs struct {
 	Cluster   spec.Cluster
 	ClusterID pulumi.StringOutput
-	// Network is Inspect's.
+	Recorded  Recorded
+	// Network comes from Inspect.
 	Network Network
 	// Protect goes on the balancers, whose loss would change the address. It may be nil.
 	Protect pulumi.ResourceOption
@@ -46,10 +47,12 @@ type endpointScope struct {
 // NewEndpoint declares the balancers and their records, with opts on each resource.
 func NewEndpoint(ctx *pulumi.Context, name string, args EndpointArgs, opts ...pulumi.ResourceOption) (Endpoint, error) {
 	settings := args.Cluster.Endpoint.AWS
-	s := endpointScope{
-		scope: scope{ctx: ctx, name: name, opts: opts, tags: tagsOf(settings.Tags, args.Cluster.Name, args.ClusterID)},
-		args:  args, settings: settings,
+	common, err := newScope(ctx, name, args.ClusterID, args.Recorded, opts)
+	if err != nil {
+		return Endpoint{}, err
 	}
+	s := endpointScope{scope: common, args: args, settings: settings}
+	s.tags = tagsOf(settings.Tags, args.Cluster.Name, args.ClusterID)
 
 	var endpoint Endpoint
 	balancers := map[spec.Side]*lb.LoadBalancer{}
@@ -70,7 +73,6 @@ func NewEndpoint(ctx *pulumi.Context, name string, args EndpointArgs, opts ...pu
 		}
 	}
 
-	var err error
 	public := balancers[spec.SideInternal]
 	endpoint.Host = public.DnsName
 	if host := settings.DNS.InternalName(); host != "" {
@@ -93,7 +95,8 @@ func NewEndpoint(ctx *pulumi.Context, name string, args EndpointArgs, opts ...pu
 
 // record returns the host as it was given, in an output that depends on the record.
 func (s *endpointScope) record(label, host, zone string, balancer *lb.LoadBalancer) (pulumi.StringOutput, error) {
-	record, err := route53.NewRecord(s.ctx, s.name+"-"+label, &route53.RecordArgs{
+	name := s.name + "-" + label
+	record, err := route53.NewRecord(s.ctx, name, &route53.RecordArgs{
 		ZoneId: pulumi.String(zone),
 		Name:   pulumi.String(host),
 		Type:   pulumi.String("A"),
@@ -104,7 +107,7 @@ func (s *endpointScope) record(label, host, zone string, balancer *lb.LoadBalanc
 			// The first API server is reached before it is healthy.
 			EvaluateTargetHealth: pulumi.Bool(false),
 		}},
-	}, s.options()...)
+	}, s.options(s.importOrphan("Record", name, balancer.DnsName, s.findRecord(zone, host)))...)
 	if err != nil {
 		return pulumi.StringOutput{}, err
 	}

@@ -1,6 +1,7 @@
 package awsinfra
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 
@@ -19,12 +20,13 @@ type opening struct {
 	group string
 }
 
-func (o opening) String() string {
-	if o.group != "" {
-		return fmt.Sprintf("%d-%s", o.port, o.group)
-	}
-	return fmt.Sprintf("%d-%s", o.port, o.cidr)
-}
+func (o opening) peer() string { return cmp.Or(o.group, o.cidr.String()) }
+
+func (o opening) String() string { return fmt.Sprintf("%d-%s", o.port, o.peer()) }
+
+func ingressRuleName(group string, o opening) string { return group + "-in-" + o.String() }
+
+func egressRuleName(group string, o opening) string { return group + "-out-" + o.String() }
 
 // openings holds each one's description.
 type openings map[opening]string
@@ -70,20 +72,24 @@ func egressOf(routes []route) openings {
 // securityGroup declares a balancer's own group with its rules, and returns its ID.
 func (s *endpointScope) securityGroup(side spec.Side, routes []route) (pulumi.StringInput, error) {
 	name := s.name + "-" + string(side)
+	groupName := derive(s.args.ClusterID, func(id string) string { return securityGroupName(s.args.Cluster.Name, id, side) })
 	// The plugin removes the rule with which AWS opens a new group outwards.
 	group, err := ec2.NewSecurityGroup(s.ctx, name, &ec2.SecurityGroupArgs{
-		Name: derive(s.args.ClusterID, func(id string) string { return securityGroupName(s.args.Cluster.Name, id, side) }),
+		Name: groupName,
 		// Other words would replace the group.
 		Description: pulumi.String(fmt.Sprintf("The %s load balancer of the cluster %s", side, s.args.Cluster.Name)),
 		VpcId:       pulumi.String(s.settings.VPC),
 		Tags:        s.tags,
-	}, s.options()...)
+	}, s.options(s.importOrphan("SecurityGroup", name, groupName, s.findSecurityGroup))...)
 	if err != nil {
 		return nil, err
 	}
 	s.keep(group)
 
-	for o, description := range ingressOf(s.args.Cluster, routes) {
+	ingress := ingressOf(s.args.Cluster, routes)
+	orphans := s.findRules(side, name, group, ingress)
+	for o, description := range ingress {
+		ruleName := ingressRuleName(name, o)
 		args := &vpc.SecurityGroupIngressRuleArgs{
 			SecurityGroupId: group.ID(), IpProtocol: pulumi.String("tcp"), FromPort: pulumi.Int(o.port), ToPort: pulumi.Int(o.port),
 			ReferencedSecurityGroupId: optional(o.group), Description: optional(description), Tags: s.tags,
@@ -91,17 +97,18 @@ func (s *endpointScope) securityGroup(side spec.Side, routes []route) (pulumi.St
 		if o.cidr.IsValid() {
 			args.CidrIpv4 = pulumi.String(o.cidr.String())
 		}
-		rule, err := vpc.NewSecurityGroupIngressRule(s.ctx, name+"-in-"+o.String(), args, s.options()...)
+		rule, err := vpc.NewSecurityGroupIngressRule(s.ctx, ruleName, args, s.options(orphans.importOf(ruleName))...)
 		if err != nil {
 			return nil, err
 		}
 		s.keep(rule)
 	}
 	for o, description := range egressOf(routes) {
-		rule, err := vpc.NewSecurityGroupEgressRule(s.ctx, name+"-out-"+o.String(), &vpc.SecurityGroupEgressRuleArgs{
+		ruleName := egressRuleName(name, o)
+		rule, err := vpc.NewSecurityGroupEgressRule(s.ctx, ruleName, &vpc.SecurityGroupEgressRuleArgs{
 			SecurityGroupId: group.ID(), IpProtocol: pulumi.String("tcp"), FromPort: pulumi.Int(o.port), ToPort: pulumi.Int(o.port),
 			CidrIpv4: pulumi.String(o.cidr.String()), Description: pulumi.String(description), Tags: s.tags,
-		}, s.options()...)
+		}, s.options(orphans.importOf(ruleName))...)
 		if err != nil {
 			return nil, err
 		}

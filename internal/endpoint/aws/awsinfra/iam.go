@@ -15,6 +15,7 @@ import (
 type IAMArgs struct {
 	Cluster   spec.Cluster
 	ClusterID pulumi.StringOutput
+	Recorded  Recorded
 	// Region is the provider's, where the bucket is made.
 	Region string
 	// PublicKey verifies the service account tokens. It is RSA, in PKIX form and PEM.
@@ -28,12 +29,16 @@ type iamScope struct {
 }
 
 // NewIAM declares the issuer and the roles that trust it, with opts on each resource. The ARNs have the keys of iam.roles.
-func NewIAM(ctx *pulumi.Context, name string, args IAMArgs, opts ...pulumi.ResourceOption) (roleARNs pulumi.StringMapOutput, resources []pulumi.Resource, err error) {
+func NewIAM(
+	ctx *pulumi.Context, name string, args IAMArgs, opts ...pulumi.ResourceOption,
+) (roleARNs pulumi.StringMapOutput, resources []pulumi.Resource, err error) {
 	settings := args.Cluster.IAM
-	s := iamScope{
-		scope: scope{ctx: ctx, name: name, opts: opts, tags: tagsOf(settings.Tags, args.Cluster.Name, args.ClusterID)},
-		args:  args, issuer: Issuer(settings.Bucket, args.Region),
+	common, err := newScope(ctx, name, args.ClusterID, args.Recorded, opts)
+	if err != nil {
+		return pulumi.StringMapOutput{}, nil, err
 	}
+	s := iamScope{scope: common, args: args, issuer: Issuer(settings.Bucket, args.Region)}
+	s.tags = tagsOf(settings.Tags, args.Cluster.Name, args.ClusterID)
 	provider, err := s.identityProvider()
 	if err != nil {
 		return pulumi.StringMapOutput{}, nil, err
@@ -49,13 +54,14 @@ func NewIAM(ctx *pulumi.Context, name string, args IAMArgs, opts ...pulumi.Resou
 
 // role declares one with its policies, and returns its ARN.
 func (s *iamScope) role(key string, settings spec.IAMRole, provider *iam.OpenIdConnectProvider) (pulumi.StringInput, error) {
-	name := s.name + "-" + key
+	name, roleName := s.name+"-"+key, pulumi.String(s.args.Cluster.Name+"-"+key)
+	trust := deriveErr(provider.Arn, func(arn string) (string, error) { return trustPolicy(arn, s.issuer, settings.ServiceAccounts) })
 	role, err := iam.NewRole(s.ctx, name, &iam.RoleArgs{
-		Name:                pulumi.String(s.args.Cluster.Name + "-" + key),
-		AssumeRolePolicy:    deriveErr(provider.Arn, func(arn string) (string, error) { return trustPolicy(arn, s.issuer, settings.ServiceAccounts) }),
+		Name:                roleName,
+		AssumeRolePolicy:    trust,
 		PermissionsBoundary: optional(settings.PermissionsBoundary),
 		Tags:                s.tags,
-	}, s.options()...)
+	}, s.options(s.importOrphan("Role", name, roleName, s.findRole))...)
 	if err != nil {
 		return nil, err
 	}

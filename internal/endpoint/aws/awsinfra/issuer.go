@@ -53,10 +53,11 @@ func (s *iamScope) identityProvider() (*iam.OpenIdConnectProvider, error) {
 	if err := s.publish(name+"-keys", bucket, issuer.KeysPath, deriveErr(s.args.PublicKey, issuer.Keys)); err != nil {
 		return nil, err
 	}
+	orphan := s.importOrphan("OpenIdConnectProvider", name, pulumi.String(s.issuer), s.findIdentityProvider)
 	provider, err := iam.NewOpenIdConnectProvider(s.ctx, name, &iam.OpenIdConnectProviderArgs{
 		Url: pulumi.String(s.issuer), ClientIdLists: pulumi.ToStringArray([]string{audience}), Tags: s.tags,
 		// IAM visits the issuer, so the documents must be there and readable.
-	}, s.options(after(s.declared...))...)
+	}, s.options(after(s.declared...), orphan)...)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,9 @@ func (s *iamScope) identityProvider() (*iam.OpenIdConnectProvider, error) {
 }
 
 func (s *iamScope) publicBucket(name string) (*s3.BucketV2, error) {
-	bucket, err := s3.NewBucketV2(s.ctx, name, &s3.BucketV2Args{Bucket: pulumi.String(s.args.Cluster.IAM.Bucket), Tags: s.tags}, s.options()...)
+	bucketName := pulumi.String(s.args.Cluster.IAM.Bucket)
+	orphan := s.importOrphan("BucketV2", name, bucketName, s.findBucket)
+	bucket, err := s3.NewBucketV2(s.ctx, name, &s3.BucketV2Args{Bucket: bucketName, Tags: s.tags}, s.options(orphan)...)
 	if err != nil {
 		return nil, err
 	}

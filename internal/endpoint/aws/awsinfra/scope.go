@@ -15,7 +15,20 @@ type scope struct {
 	opts []pulumi.ResourceOption
 	tags pulumi.StringMap
 
+	// These are for finding orphans.
+	clusterID pulumi.StringOutput
+	recorded  Recorded
+	provider  pulumi.InvokeOption
+
 	declared []pulumi.Resource
+}
+
+func newScope(ctx *pulumi.Context, name string, clusterID pulumi.StringOutput, recorded Recorded, opts []pulumi.ResourceOption) (scope, error) {
+	options, err := pulumi.NewResourceOptions(opts...)
+	if err != nil {
+		return scope{}, err
+	}
+	return scope{ctx: ctx, name: name, opts: opts, clusterID: clusterID, recorded: recorded, provider: pulumi.Provider(options.Provider)}, nil
 }
 
 // options adds to the caller's without writing into its slice.
@@ -27,6 +40,8 @@ func (s *scope) keep(resources ...pulumi.Resource) { s.declared = append(s.decla
 
 func after(resources ...pulumi.Resource) pulumi.ResourceOption { return pulumi.DependsOn(resources) }
 
+const clusterIDTag = "slipway:cluster-id"
+
 // tagsOf adds the tags by which a resource that never reached the state can be found.
 func tagsOf(user map[string]string, cluster string, clusterID pulumi.StringOutput) pulumi.StringMap {
 	tags := pulumi.StringMap{}
@@ -34,7 +49,7 @@ func tagsOf(user map[string]string, cluster string, clusterID pulumi.StringOutpu
 		tags[key] = pulumi.String(value)
 	}
 	tags["slipway:cluster"] = pulumi.String(cluster)
-	tags["slipway:cluster-id"] = clusterID
+	tags[clusterIDTag] = clusterID
 	return tags
 }
 

@@ -49,6 +49,17 @@ var functions = map[string]kind{
 	"aws:ec2/getSubnet:getSubnet":               {terraform: "aws_subnet"},
 	"aws:ec2/getSecurityGroup:getSecurityGroup": {terraform: "aws_security_group"},
 	"aws:route53/getZone:getZone":               {terraform: "aws_route53_zone"},
+
+	"aws:ec2/getSecurityGroups:getSecurityGroups":               {terraform: "aws_security_groups"},
+	"aws:vpc/getSecurityGroupRules:getSecurityGroupRules":       {terraform: "aws_vpc_security_group_rules"},
+	"aws:vpc/getSecurityGroupRule:getSecurityGroupRule":         {terraform: "aws_vpc_security_group_rule"},
+	"aws:lb/getLoadBalancer:getLoadBalancer":                    {terraform: "aws_lb"},
+	"aws:lb/getTargetGroup:getTargetGroup":                      {terraform: "aws_lb_target_group"},
+	"aws:lb/getListener:getListener":                            {terraform: "aws_lb_listener"},
+	"aws:route53/getRecords:getRecords":                         {terraform: "aws_route53_records"},
+	"aws:iam/getRole:getRole":                                   {terraform: "aws_iam_role"},
+	"aws:iam/getOpenIdConnectProvider:getOpenIdConnectProvider": {terraform: "aws_iam_openid_connect_provider"},
+	"aws:resourcegroupstaggingapi/getResources:getResources":    {terraform: "aws_resourcegroupstaggingapi_resources"},
 }
 
 // configuration is the provider's own inputs.
