@@ -72,6 +72,7 @@ func TestSoakAWS(t *testing.T) {
 		fetcher.FinishFlawless(t, "the app")
 		mustBeTheTargets(t, s)
 	}, deployed)
+	s.Change(t, "what a killed update left is imported", func(t *testing.T) { importOrphans(t, s) })
 	harness.Step(t, "a backup finds its way", func(t *testing.T) { s.Backup(t) })
 	destroyed := harness.Step(t, "destroy leaves nothing in either simulator", func(t *testing.T) { destroyInAWS(t, s) })
 	harness.Step(t, "the documented policy allows every call", mustBeWithinThePolicy, rolled, destroyed)
