@@ -83,7 +83,9 @@ func typeOf(object unstructured.Unstructured) string {
 }
 
 // apply declares a manifest's objects under names of their own, so that one may move to another add-on.
-func (c *ControlPlane) apply(ctx *pulumi.Context, name string, addon Addon, opts ...pulumi.ResourceOption) (declared []pulumi.Resource, err error) {
+func (c *ControlPlane) apply(
+	ctx *pulumi.Context, name string, addon Addon, opts ...pulumi.ResourceOption,
+) (declared []pulumi.Resource, err error) {
 	objects, err := addon.Objects()
 	if err != nil {
 		return nil, err
@@ -117,7 +119,9 @@ func (c *ControlPlane) objectInputs(object unstructured.Unstructured) pulumi.Map
 }
 
 // renamedExtensions are the keys of a definition's schema that the Kubernetes plugin reads back with underscores.
-var renamedExtensions = []string{"embedded-resource", "int-or-string", "list-map-keys", "list-type", "map-type", "preserve-unknown-fields", "validations"}
+var renamedExtensions = []string{
+	"embedded-resource", "int-or-string", "list-map-keys", "list-type", "map-type", "preserve-unknown-fields", "validations",
+}
 
 // asPluginKey spells them so too, or each refresh would find a change.
 func asPluginKey(key string) (resource.PropertyKey, bool) {

@@ -34,7 +34,9 @@ func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.Rel
 		CreateNamespace: pulumi.Bool(true),
 		Values:          c.Foundation.helmValues(pulumi.ToMap(chart.Values)),
 		// For every release this would be right too, but a change to each that exists.
-		ResetValues: derive[pulumi.BoolOutput](c.Foundation.machinePlan, func(state wire.MachinePlanState) bool { return slices.Contains(state.Plan.Reset, field) }),
+		ResetValues: derive[pulumi.BoolOutput](c.Foundation.machinePlan, func(state wire.MachinePlanState) bool {
+			return slices.Contains(state.Plan.Reset, field)
+		}),
 	}
 	if chart.Version != "" {
 		args.Version = pulumi.String(chart.Version)
@@ -70,6 +72,8 @@ func (*Foundation) helmValues(values pulumi.MapInput) pulumi.MapInput {
 	return pulumi.ToSecret(values).(pulumi.MapOutput)
 }
 
-func (c *ControlPlane) install(ctx *pulumi.Context, name string, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption) (*helm.Release, error) {
+func (c *ControlPlane) install(
+	ctx *pulumi.Context, name string, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption,
+) (*helm.Release, error) {
 	return helm.NewRelease(ctx, name, args, append(opts, pulumi.Provider(c.Provider), pulumi.DeletedWith(c.Foundation.clusterIdentity))...)
 }

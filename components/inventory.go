@@ -21,9 +21,12 @@ func (c *ControlPlane) declareRemoval(ctx *pulumi.Context, name string, members 
 }
 
 // declareRound declares nothing until the planner first has work for it, so that the plan of a cluster from before stays empty.
-func (c *ControlPlane) declareRound(ctx *pulumi.Context, kind, name string, waits []pulumi.Resource, opts ...pulumi.ResourceOption) pulumix.Output[[]pulumi.Resource] {
+func (c *ControlPlane) declareRound(
+	ctx *pulumi.Context, kind, name string, waits []pulumi.Resource, opts ...pulumi.ResourceOption,
+) pulumix.Output[[]pulumi.Resource] {
 	f := c.Foundation
-	opts = append(opts, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(waits), pulumi.DeletedWith(f.clusterIdentity), pulumi.HideDiffs([]string{"holdings"}))
+	opts = append(opts, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(waits), pulumi.DeletedWith(f.clusterIdentity),
+		pulumi.HideDiffs([]string{"holdings"}))
 	return pulumix.ApplyErr(f.machinePlan, func(state wire.MachinePlanState) ([]pulumi.Resource, error) {
 		if state.Plan.Round == 0 {
 			return nil, nil
@@ -39,7 +42,9 @@ func after(resources pulumix.Output[[]pulumi.Resource]) pulumi.ResourceOption {
 }
 
 // installOrRetry declares a release that the plugin takes to Helm again whenever the planner finds that Helm was interrupted.
-func (c *ControlPlane) installOrRetry(ctx *pulumi.Context, name string, release wire.Release, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption) (*helm.Release, error) {
+func (c *ControlPlane) installOrRetry(
+	ctx *pulumi.Context, name string, release wire.Release, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption,
+) (*helm.Release, error) {
 	retries := pulumix.Apply(c.Foundation.machinePlan, func(state wire.MachinePlanState) int { return state.Plan.Retries[release.String()] })
 	// With this Helm installs over a revision that has failed, so that no record has to be deleted.
 	args.Replace = derive[pulumi.BoolOutput](retries, func(count int) bool { return count > 0 })

@@ -19,7 +19,7 @@ import (
 )
 
 // inventoryStep is the inventory, which comes before the stack installs anything, or the removal, which comes after.
-// Each runs once in a round of the planner's.
+// Each runs once for each new Round in the plan.
 type inventoryStep struct {
 	*lifecycleProvider
 	work func(inventory.Cluster, context.Context, wire.Contents) error
@@ -61,7 +61,9 @@ func (inventoryStep) diff(_ context.Context, in wire.InventoryInputs, old wire.I
 	return changes{"round": p.Update}, nil
 }
 
-func (i inventoryStep) update(ctx context.Context, in wire.InventoryInputs, _ wire.InventoryState, preview bool) (wire.InventoryState, error) {
+func (i inventoryStep) update(
+	ctx context.Context, in wire.InventoryInputs, _ wire.InventoryState, preview bool,
+) (wire.InventoryState, error) {
 	return i.create(ctx, in, preview)
 }
 
@@ -79,18 +81,23 @@ func (s *session) inventory(c *cluster) (installed inventory.Cluster, err error)
 }
 
 // planInventory decides whether the inventory and the removal have work. c is nil if the cluster does not answer.
-func (l *machinePlanResource) planInventory(ctx context.Context, c *cluster, contents wire.Contents, charts []*chart, old wire.InventoryPlan, plan *wire.Plan) (spec.Problems, error) {
+func (l *machinePlanResource) planInventory(
+	ctx context.Context, c *cluster, contents wire.Contents, charts []*chart, old wire.InventoryPlan, plan *wire.Plan,
+) (spec.Problems, error) {
 	found := inventory.Guess(contents)
 	if c != nil && (!contents.IsEmpty() || old.Round > 0) {
 		installed, err := l.inventory(c)
 		if err != nil {
 			return nil, err
 		}
-		seen, err := wait.Value(ctx, releaseTimeout, func(ctx context.Context) (inventory.Findings, error) { return installed.Survey(ctx, contents) })
+		seen, err := wait.Value(ctx, releaseTimeout, func(ctx context.Context) (inventory.Findings, error) {
+			return installed.Survey(ctx, contents)
+		})
 		if err == nil {
 			found = seen
 		} else {
-			p.GetLogger(ctx).Warningf("The cluster does not show what the stack has installed, so the plan goes by the stack's state: %v", err)
+			p.GetLogger(ctx).Warningf("The cluster does not show what the stack has installed, so the plan goes by the stack's state: %v",
+				err)
 		}
 	}
 
@@ -99,7 +106,8 @@ func (l *machinePlanResource) planInventory(ctx context.Context, c *cluster, con
 	endangers := slices.ContainsFunc(charts, func(c *chart) bool {
 		return c.changes() && slices.Contains(found.Exposed, wire.Release{Namespace: c.Namespace, Name: c.Name})
 	})
-	if plan.Round = old.Round; found.Due || restores || endangers {
+	plan.Round = old.Round
+	if found.Due || restores || endangers {
 		plan.Round++
 	}
 	plan.Retries = map[string]int{}
@@ -138,8 +146,7 @@ func (a clusterIdentity) withdraw(ctx context.Context, old wire.IdentityState, f
 	if abandons {
 		patience = releaseTimeout
 	}
-	_, silence := c.API.Answering(ctx)
-	if err = silence; err == nil {
+	if _, err = c.API.Answering(ctx); err == nil {
 		err = wait.For(ctx, patience, func(ctx context.Context) error {
 			objects, err := installed.Withdraw(ctx)
 			for _, object := range objects {
@@ -157,5 +164,5 @@ func (a clusterIdentity) withdraw(ctx context.Context, old wire.IdentityState, f
 		return ctx.Err()
 	}
 	return fmt.Errorf("taking the stack's add-ons and credentials out of the external control plane: %w\n"+
-		"Mend that and destroy again. If the control plane is gone, destroy with %s=true", err, abandonVariable)
+		"Fix that and destroy again. If the control plane is gone, destroy with %s=true", err, abandonVariable)
 }

@@ -48,7 +48,8 @@ func TestSoakExposure(t *testing.T) {
 		mustKeepFlagsToItself(t, s)
 	})
 	harness.Step(t, "what commands print stays on the node", func(t *testing.T) {
-		harness.MustShow(t, harness.VMNames(t)[0], "cat /var/lib/slipway/commands.log", "before "+harness.Confidential, "after "+harness.Confidential)
+		harness.MustShow(t, harness.VMNames(t)[0], "cat /var/lib/slipway/commands.log", "before "+harness.Confidential,
+			"after "+harness.Confidential)
 		harness.MustEqual(t, "guestinfo with a secret", s.LeaksInGuestinfo(t), nil)
 		s.MustNotLeakToOperator(t)
 		file := filepath.Join(t.TempDir(), "bundle.tar.gz")
@@ -103,8 +104,10 @@ func removeHookedChart(t *testing.T, s *harness.Stack) {
 	_, err := client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(t.Context(), &admissionv1.ValidatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: "store"},
 		Webhooks: []admissionv1.ValidatingWebhook{{
-			Name:                    "store.example.test",
-			ClientConfig:            admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: "store", Name: "webhook"}},
+			Name: "store.example.test",
+			ClientConfig: admissionv1.WebhookClientConfig{
+				Service: &admissionv1.ServiceReference{Namespace: "store", Name: "webhook"},
+			},
 			SideEffects:             new(admissionv1.SideEffectClassNone),
 			AdmissionReviewVersions: []string{"v1"},
 		}},

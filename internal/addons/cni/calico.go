@@ -9,7 +9,9 @@ import (
 )
 
 var calico = preset{
-	chart: spec.Chart{Name: "tigera-operator", Repository: "https://docs.tigera.io/calico/charts", Version: "v3.31.3", Namespace: "tigera-operator"},
+	chart: spec.Chart{
+		Name: "tigera-operator", Repository: "https://docs.tigera.io/calico/charts", Version: "v3.31.3", Namespace: "tigera-operator",
+	},
 	lines: []line{{version: "v3.31.3", oldest: 32, newest: 35}},
 	up:    2, operated: "calico-system",
 	values: calicoValues, finish: dropBGP, tunnel: calicoTunnel,
@@ -31,7 +33,8 @@ func calicoValues(cluster spec.Cluster, record Record) values {
 		network["bgp"] = "Disabled"
 	}
 	if v6.IsValid() {
-		pools, network["nodeAddressAutodetectionV6"] = append(pools, values{"cidr": v6.String(), "encapsulation": "VXLAN", "natOutgoing": "Enabled"}), own
+		pools = append(pools, values{"cidr": v6.String(), "encapsulation": "VXLAN", "natOutgoing": "Enabled"})
+		network["nodeAddressAutodetectionV6"] = own
 	}
 	network["ipPools"] = pools
 	installation := values{"calicoNetwork": network}

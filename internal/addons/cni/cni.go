@@ -19,12 +19,12 @@ type Record struct {
 	Port int `json:"port,omitempty"`
 	// NoBGP turns Calico's off.
 	NoBGP bool `json:"noBgp,omitempty"`
-	// Edition is that of the preset's other values. It rises only with a change that the user makes, so that a new
-	// Slipway restarts no pod.
+	// Edition numbers the set of values that the preset adds. It changes only with a change that the user makes, so that
+	// a new release of Slipway restarts no pod.
 	Edition int `json:"edition,omitempty"`
 }
 
-// edition is today's. The first, 0, sets the addresses alone, and its changes are not awaited.
+// edition is what a new cluster gets. Edition 0 sets the addresses alone, and its changes are not awaited.
 const edition = 1
 
 // IsAwaited tells whether an update waits for the pods to take on a change.

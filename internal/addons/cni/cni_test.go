@@ -60,7 +60,8 @@ func TestValuesAreMergedAsHelmDoes(t *testing.T) {
 
 func TestAnotherChartIsTakenAsItIs(t *testing.T) {
 	chart := spec.Chart{Name: "./charts/net", Namespace: "net", Values: values{"mtu": "1400"}}
-	if got, ok := releaseOf(t, spec.CNI{Type: spec.CNIChart, Chart: &chart}); !ok || !reflect.DeepEqual(got, helm.Release{Name: "cni", Chart: chart}) {
+	if got, ok := releaseOf(t, spec.CNI{Type: spec.CNIChart, Chart: &chart}); !ok ||
+		!reflect.DeepEqual(got, helm.Release{Name: "cni", Chart: chart}) {
 		t.Errorf("got %+v, %t", got, ok)
 	}
 }

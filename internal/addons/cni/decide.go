@@ -18,7 +18,7 @@ const (
 
 // Past is what is known of a cluster's pod network before an update.
 type Past struct {
-	// Record is the stack's, if it has one.
+	// Record is nil if the stack's state has none.
 	Record *Record
 	// Installed is the release, if the cluster has shown it.
 	Installed *helm.Installed
@@ -66,7 +66,8 @@ func Decide(cluster spec.Cluster, past Past) (d Decision) {
 	d.checkMatrix(p, field, release.Version, cluster.KubernetesVersion)
 	to := p.port(release.Values)
 	if to < 0 || to > 65535 {
-		d.Problems.Add(Field(cluster)+".values", fmt.Sprintf("gives the tunnels %d, which is not a port", to), "use 1 to 65535, or leave the port out")
+		d.Problems.Add(Field(cluster)+".values", fmt.Sprintf("gives the tunnels %d, which is not a port", to),
+			"use 1 to 65535, or leave the port out")
 		return d
 	}
 	if to == linuxVXLANPort || to == standardVXLANPort {
@@ -98,7 +99,8 @@ func (past Past) standing(cluster spec.Cluster) (record Record, fresh bool) {
 	another := past.Record != nil && past.Record.Type != kind
 	record = Record{Type: kind}
 	if past.Absent || another && past.Installed == nil {
-		if record.Edition = edition; isPreset {
+		record.Edition = edition
+		if isPreset {
 			record.Version, record.Port, record.NoBGP = p.versionFor(cluster.KubernetesVersion), Port, kind == spec.CNICalico
 		}
 		return record, true
@@ -120,7 +122,9 @@ func (r *Record) read(p preset, version string, all values) {
 
 func (d *Decision) checkPort(cluster spec.Cluster, from, to int) {
 	if field := Field(cluster); from != 0 && to != 0 && from != to && settings(cluster).ChangePortFrom != from {
-		d.Problems.Add(field+".values", fmt.Sprintf("would move the tunnels from UDP port %d to %d, which cuts nodes off from each other until all have followed", from, to),
+		d.Problems.Add(field+".values",
+			fmt.Sprintf("would move the tunnels from UDP port %d to %d, which cuts nodes off from each other until all have followed",
+				from, to),
 			fmt.Sprintf("take that back, or accept the outage by setting %s.changePortFrom to %d", field, from))
 	}
 }

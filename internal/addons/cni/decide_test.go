@@ -28,7 +28,9 @@ type life struct {
 func unborn(t *testing.T, kind spec.CNIType, edits ...func(*spec.Cluster)) *life {
 	l := &life{t: t, cluster: spectest.Cluster(t, edits...), own: &spec.Preset{}, past: Past{Absent: true}}
 	l.cluster.KubernetesVersion.Minor = 34
-	l.cluster.CNI = map[spec.CNIType]spec.CNI{spec.CNICilium: {Cilium: l.own}, spec.CNICalico: {Calico: l.own}, spec.CNIFlannel: {Flannel: l.own}}[kind]
+	l.cluster.CNI = map[spec.CNIType]spec.CNI{
+		spec.CNICilium: {Cilium: l.own}, spec.CNICalico: {Calico: l.own}, spec.CNIFlannel: {Flannel: l.own},
+	}[kind]
 	l.cluster.CNI.Type = kind
 	return l
 }
@@ -108,7 +110,8 @@ func TestAClusterWithNoRecordKeepsWhatItWasBuiltWith(t *testing.T) {
 			built.Values = family.values
 			l.past = Past{Installed: &helm.Installed{Version: built.Version, Values: built.Values}}
 			chart := l.up()
-			if chart.Values = l.past.Installed.Values; !reflect.DeepEqual(chart, built) || l.past.Record != nil {
+			chart.Values = l.past.Installed.Values
+			if !reflect.DeepEqual(chart, built) || l.past.Record != nil {
 				t.Errorf("got %+v with the record %+v, want %+v", chart, l.past.Record, built)
 			}
 			if !strings.Contains(l.warnings(), "NSX") {
@@ -121,7 +124,8 @@ func TestAClusterWithNoRecordKeepsWhatItWasBuiltWith(t *testing.T) {
 func TestAClusterWithNoRecordAndSettingsOfItsOwnIsNoChange(t *testing.T) {
 	for _, kind := range kinds {
 		for _, own := range []spec.Preset{
-			{Version: "3.32.1"}, {Values: portValues(kind, "9000")}, {Values: values{"extraConfig": values{"tunnel-port": 9000}, "a": nil, "b": []any{}}},
+			{Version: "3.32.1"}, {Values: portValues(kind, "9000")},
+			{Values: values{"extraConfig": values{"tunnel-port": 9000}, "a": nil, "b": []any{}}},
 		} {
 			l := unborn(t, kind)
 			*l.own = own
@@ -143,7 +147,8 @@ func TestWhatIsNoLongerStatedStays(t *testing.T) {
 			l.up()
 			before := l.past.Installed
 			*l.own = spec.Preset{}
-			if l.up(); !reflect.DeepEqual(l.past.Installed, before) {
+			l.up()
+			if !reflect.DeepEqual(l.past.Installed, before) {
 				t.Errorf("%s went from %+v to %+v", kind, before, l.past.Installed)
 			}
 		}
@@ -156,12 +161,15 @@ func TestAChangedValueRestartsThePodsAndKeepsThePort(t *testing.T) {
 		built := l.install(nil)
 		l.own.Values = values{"debug": true}
 		first := l.up()
-		if p := presets[kind]; p.port(first.Values) != p.port(built.Values) || first.Version != built.Version || bgpOf(first.Values) != nil || !l.past.Record.IsAwaited() {
+		if p := presets[kind]; p.port(first.Values) != p.port(built.Values) || first.Version != built.Version ||
+			bgpOf(first.Values) != nil || !l.past.Record.IsAwaited() {
 			t.Errorf("%s went from %+v to %+v", kind, built, first)
 		}
 		l.own.Values = values{"debug": false}
 		second := l.up().Values
-		if kind == spec.CNICilium && (second["rollOutCiliumPods"] != true || at(second, "operator", "rollOutPods") != true || at(second, "envoy", "rollOutPods") != true) ||
+		if kind == spec.CNICilium &&
+			(second["rollOutCiliumPods"] != true || at(second, "operator", "rollOutPods") != true ||
+				at(second, "envoy", "rollOutPods") != true) ||
 			kind == spec.CNIFlannel && reflect.DeepEqual(at(first.Values, "flannel", "tolerations"), at(second, "flannel", "tolerations")) {
 			t.Errorf("nothing restarts %s: %v", kind, second)
 		}
@@ -222,7 +230,8 @@ func TestStepsBetweenVersions(t *testing.T) {
 		t.Run(test.versions, func(t *testing.T) {
 			l, versions := unborn(t, test.kind), strings.Fields(test.versions)
 			for i, version := range versions {
-				if l.own.Version = version; i == len(versions)-1 && test.refusal != "" {
+				l.own.Version = version
+				if i == len(versions)-1 && test.refusal != "" {
 					l.refuses("cni."+string(test.kind)+".version", test.refusal)
 				} else {
 					l.up()
@@ -239,7 +248,8 @@ func TestAnUpgradeThatHelmNeverMadeDoesNotCount(t *testing.T) {
 	l.past.Record = Decide(l.cluster, l.past).Record
 	l.own.Version = "1.21.0"
 	l.refuses("from 1.19.7 to 1.21.0")
-	if l.own.Version = ""; l.up().Version != "1.19.7" {
+	l.own.Version = ""
+	if l.up().Version != "1.19.7" {
 		t.Errorf("got %+v", l.past.Record)
 	}
 }
@@ -247,13 +257,15 @@ func TestAnUpgradeThatHelmNeverMadeDoesNotCount(t *testing.T) {
 func TestTheVersionFitsKubernetesAtCreationAndThenStays(t *testing.T) {
 	for minor, want := range map[int]string{31: "1.19.7", 34: "1.19.7", 35: "1.20.6", 36: "1.20.6", 37: "1.20.6"} {
 		l := unborn(t, spec.CNICilium)
-		if l.cluster.KubernetesVersion.Minor = minor; l.up().Version != want || (l.warnings() != "") != (minor > 36) {
+		l.cluster.KubernetesVersion.Minor = minor
+		if l.up().Version != want || (l.warnings() != "") != (minor > 36) {
 			t.Errorf("1.%d: got %+v and %q, want %s", minor, l.past.Record, l.warnings(), want)
 		}
 	}
 	l := unborn(t, spec.CNICilium)
 	l.up()
-	if l.cluster.KubernetesVersion.Minor = 35; l.up().Version != "1.19.7" || !strings.Contains(l.warnings(), "not on 1.35; 1.20.6 is") {
+	l.cluster.KubernetesVersion.Minor = 35
+	if l.up().Version != "1.19.7" || !strings.Contains(l.warnings(), "not on 1.35; 1.20.6 is") {
 		t.Errorf("got %+v and %q", l.past.Record, l.warnings())
 	}
 }
@@ -269,7 +281,8 @@ func TestCalicoRunsBGPOnlyWhereItIsNeeded(t *testing.T) {
 		{values{"ipPools": []any{values{"encapsulation": "VXLAN"}, values{"cidr": "10.1.0.0/16"}}}, nil},
 	} {
 		l := unborn(t, spec.CNICalico)
-		if l.own.Values = (values{"installation": values{"calicoNetwork": test.network}}); bgpOf(l.up().Values) != test.want {
+		l.own.Values = (values{"installation": values{"calicoNetwork": test.network}})
+		if bgpOf(l.up().Values) != test.want {
 			t.Errorf("%v: got %v", test.network, l.past.Installed.Values)
 		}
 	}

@@ -28,7 +28,9 @@ func TestPresetsHaveTheClustersFamilies(t *testing.T) {
 func TestPresetsRunOnAnAwkwardCluster(t *testing.T) {
 	all := map[spec.CNIType]spec.Values{}
 	for _, preset := range kinds {
-		cluster := spectest.Cluster(t, spectest.Pool("general", func(p *spec.WorkerPool) { p.Taints = []spec.Taint{{Key: "batch", Effect: "NoExecute"}} }))
+		cluster := spectest.Cluster(t, spectest.Pool("general", func(p *spec.WorkerPool) {
+			p.Taints = []spec.Taint{{Key: "batch", Effect: "NoExecute"}}
+		}))
 		cluster.ControlPlane.Taints = []spec.Taint{{Key: "dedicated", Value: "etcd", Effect: "NoSchedule"}}
 		cluster.CNI.Type, cluster.Endpoint.Type = preset, spec.EndpointKeepalived
 		release, _ := forNew(cluster)

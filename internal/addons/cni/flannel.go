@@ -60,5 +60,6 @@ func stampValues(all values, record Record) values {
 
 func flannelTunnel(all values) (stated, fallback int) {
 	backend, _ := at(all, "flannel", "backend").(string)
-	return number(at(all, "flannel", "backendPort")), map[string]int{"": linuxVXLANPort, "vxlan": linuxVXLANPort, "udp": 8285, "wireguard": 51820}[backend]
+	defaults := map[string]int{"": linuxVXLANPort, "vxlan": linuxVXLANPort, "udp": 8285, "wireguard": 51820}
+	return number(at(all, "flannel", "backendPort")), defaults[backend]
 }

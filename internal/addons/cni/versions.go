@@ -57,19 +57,21 @@ func (d *Decision) checkStep(p preset, field string, before Record, version stri
 	case to == former:
 	case to.major != from.major || step > p.up:
 		next := minor{from.major, from.minor + p.up}
-		d.Problems.Add(field, fmt.Sprintf("cannot go from %s to %s, which %s does not support in one step", before.Version, version, before.Type),
+		d.Problems.Add(field,
+			fmt.Sprintf("cannot go from %s to %s, which %s does not support in one step", before.Version, version, before.Type),
 			fmt.Sprintf("go to the latest patch of %s first, in an update of its own", next))
 	case -step > p.down:
 		remedy := fmt.Sprintf("stay on %s", from)
 		if p.down > 0 {
 			remedy = fmt.Sprintf("go to %s first, in an update of its own", minor{from.major, from.minor - p.down})
 		}
-		d.Problems.Add(field, fmt.Sprintf("cannot go back from %s to %s, which %s does not support", before.Version, version, before.Type), remedy)
+		d.Problems.Add(field, fmt.Sprintf("cannot go back from %s to %s, which %s does not support", before.Version, version, before.Type),
+			remedy)
 	}
 }
 
 // checkCRDs refuses a first installation of Calico that would fail for want of them. In an upgrade the old ones are there,
-// and the operator renews them.
+// and the operator upgrades them.
 func (d *Decision) checkCRDs(field, version string) {
 	if wanted, known := minorOf(version); known && !wanted.isBefore(calicoWithoutCRDs) {
 		d.Problems.Add(field, fmt.Sprintf("the chart of Calico %s lacks its CRDs, so it cannot be the first that a cluster gets", version),
@@ -90,7 +92,8 @@ func (d *Decision) checkMatrix(p preset, field, version string, kubernetes spec.
 	}
 	i := slices.IndexFunc(p.lines, func(l line) bool { own, _ := minorOf(l.version); return own == wanted })
 	if i < 0 {
-		d.warn("%s: Slipway does not know whether %s is tested on Kubernetes 1.%d; see its makers' requirements", field, version, kubernetes.Minor)
+		d.warn("%s: Slipway does not know whether %s is tested on Kubernetes 1.%d; see its makers' requirements", field, version,
+			kubernetes.Minor)
 	} else if l := p.lines[i]; !fits(l) {
 		d.warn("%s: %s is tested on Kubernetes 1.%d to 1.%d, not on 1.%d; %s", field, version, l.oldest, l.newest, kubernetes.Minor, advice)
 	}

@@ -17,16 +17,20 @@ func TestARecordMatchesTheChartThatMadeIt(t *testing.T) {
 	record, err := helmtest.Record(3, spec.Chart{Version: "v1.2.3+build", Values: stored})
 	must.Succeed(t, err)
 	installed, err := Decode(record)
-	if must.Succeed(t, err); installed.Revision != 3 {
+	must.Succeed(t, err)
+	if installed.Revision != 3 {
 		t.Errorf("got %+v", installed)
 	}
-	given := spec.Values{"port": 8223, "pools": []spec.Values{{"cidr": "a", "name": nil}}, "off": false, "none": []string{}, "empty": spec.Values{}}
+	given := spec.Values{
+		"port": 8223, "pools": []spec.Values{{"cidr": "a", "name": nil}}, "off": false, "none": []string{}, "empty": spec.Values{},
+	}
 	for version, want := range map[string]bool{"v1.2.3": true, "1.2.3": true, "": true, "1.x": true, "1.2.4": false, "1.2.3-rc.1": false} {
 		if got := installed.Matches(spec.Chart{Version: version, Values: given}); got != want {
 			t.Errorf("%q: got %t", version, got)
 		}
 	}
-	if delete(given, "off"); installed.Matches(spec.Chart{Values: given}) {
+	delete(given, "off")
+	if installed.Matches(spec.Chart{Values: given}) {
 		t.Error("the loss of one value is a change that Helm sees")
 	}
 }
@@ -36,7 +40,8 @@ func FuzzDecode(f *testing.F) {
 	f.Add(record)
 	f.Add([]byte("H4sI"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if installed, err := Decode(data); err == nil && !installed.Matches(spec.Chart{Version: installed.Version, Values: installed.Values}) {
+		if installed, err := Decode(data); err == nil &&
+			!installed.Matches(spec.Chart{Version: installed.Version, Values: installed.Values}) {
 			t.Errorf("%+v does not match itself", installed)
 		}
 	})
@@ -67,8 +72,11 @@ func TestARepositoryIsAwayOnlyIfHelmCouldNotUseIt(t *testing.T) {
 			if test.answers == nil {
 				server.Close()
 			}
-			err := CheckRepository(t.Context(), spec.Chart{Name: "net", Repository: strings.Replace(server.URL, "//", "//me:hunter2@", 1) + "/token"})
-			if (err != nil) != test.away || err != nil && (strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "token")) {
+			err := CheckRepository(t.Context(), spec.Chart{
+				Name: "net", Repository: strings.Replace(server.URL, "//", "//me:hunter2@", 1) + "/token",
+			})
+			if (err != nil) != test.away ||
+				err != nil && (strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "token")) {
 				t.Errorf("got %v", err)
 			}
 		})

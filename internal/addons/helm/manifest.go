@@ -72,7 +72,7 @@ func IsKept(object *unstructured.Unstructured) bool {
 	return strings.EqualFold(strings.TrimSpace(object.GetAnnotations()[PolicyAnnotation]), KeepPolicy)
 }
 
-// Keep makes it so.
+// Keep annotates an object so that Helm does not delete it.
 func Keep(object *unstructured.Unstructured) {
 	annotations := object.GetAnnotations()
 	if annotations == nil {

@@ -31,7 +31,8 @@ func TestAManifestSurvivesBeingRewritten(t *testing.T) {
 		t.Fatalf("got %v, %v", objects, err)
 	}
 	data := objects[1].Object["data"].(map[string]any)
-	if IsKept(&objects[0]) || !IsKept(&objects[1]) || data["text"] != "it's\n---\nyes" || data["flag"] != "on" || objects[1].Object["size"] != int64(9007199254740993) {
+	if IsKept(&objects[0]) || !IsKept(&objects[1]) || data["text"] != "it's\n---\nyes" || data["flag"] != "on" ||
+		objects[1].Object["size"] != int64(9007199254740993) {
 		t.Errorf("got %v", objects)
 	}
 }

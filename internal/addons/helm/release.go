@@ -1,4 +1,4 @@
-// Package helm reads and mends Helm's record of a release, and tells whether a chart's repository answers. The Kubernetes plugin
+// Package helm reads and fixes Helm's record of a release, and tells whether a chart's repository answers. The Kubernetes plugin
 // does the installing.
 package helm
 
@@ -20,7 +20,7 @@ type Release struct {
 // Installed is a release as the cluster has it.
 type Installed struct {
 	Revision int
-	// Version is the chart's.
+	// Version is that of the chart, not of its application.
 	Version string
 	// Values are those that it was given, without the chart's own.
 	Values spec.Values
@@ -44,7 +44,7 @@ func (i Installed) Matches(chart spec.Chart) bool {
 	if exactVersion.MatchString(chart.Version) && !SameVersion(chart.Version, i.Version) {
 		return false
 	}
-	return reflect.DeepEqual(essence(i.Values), essence(chart.Values))
+	return reflect.DeepEqual(normalize(i.Values), normalize(chart.Values))
 }
 
 // SameVersion ignores a leading v and a build's suffix, as Helm does.
@@ -54,8 +54,8 @@ func SameVersion(a, b string) bool {
 	return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v")
 }
 
-// essence is values in JSON's types, without what is null or empty. Some of that is lost on the way to Helm.
-func essence(values spec.Values) any {
+// normalize returns values in JSON's types, without what is null or empty. Some of that is lost on the way to Helm.
+func normalize(values spec.Values) any {
 	var plain any
 	// Values that have no JSON are refused where they are declared.
 	data, _ := json.Marshal(values)

@@ -115,7 +115,7 @@ func (s *survey) leadsTo(
 		return false, nil
 	case reference.UID == deleted.GetUID():
 		return true, nil
-	// Kubernetes' own controllers build no longer chain to a lasting claim.
+	// Only operators own a claim through other objects.
 	case !isCustom(Identify(deleted)) || slices.Contains(visited, reference.UID):
 		return false, nil
 	}

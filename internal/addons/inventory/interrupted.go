@@ -40,7 +40,8 @@ func (s *survey) catchUp(ctx context.Context, release wire.Release, revisions []
 		if live == nil || !wasAppliedSince(live, last.CreationTimestamp) {
 			continue
 		}
-		objects = append(slices.DeleteFunc(objects, func(old unstructured.Unstructured) bool { return Identify(&old) == Identify(&next) }), next)
+		objects = slices.DeleteFunc(objects, func(old unstructured.Unstructured) bool { return Identify(&old) == Identify(&next) })
+		objects = append(objects, next)
 	}
 	return []step{s.setObjects(revisions[i], objects)}, nil
 }

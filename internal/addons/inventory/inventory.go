@@ -1,5 +1,5 @@
-// Package inventory keeps account of the objects and Helm releases that a stack has put into a cluster. It removes those that
-// the stack no longer wants, and mends what a killed Helm has left. The Kubernetes plugin does the installing.
+// Package inventory keeps a list of the objects and Helm releases that a stack has put into a cluster. It removes those that
+// the stack no longer wants, and fixes what a killed Helm has left. The Kubernetes plugin does the installing.
 package inventory
 
 import (
@@ -25,7 +25,7 @@ import (
 type Cluster struct {
 	API     kubernetes.Interface
 	Dynamic dynamic.Interface
-	// ID is the ClusterIdentity's.
+	// ID is the stack's cluster ID, which names its ConfigMap.
 	ID string
 	// Namespace is where the plugin puts an object that names none.
 	Namespace string
@@ -33,38 +33,38 @@ type Cluster struct {
 	External bool
 }
 
-// account is kept in the cluster. So it is there for a destroy, which runs no program, and a snapshot that brings an object
-// back brings its entry too.
-type account struct {
+// listing names all that the stack has installed. It is kept in the cluster. So it is there for a destroy, which runs no
+// program, and a snapshot that brings an object back brings its entry too.
+type listing struct {
 	Objects  []objectEntry  `json:"objects,omitempty"`
 	Releases []releaseEntry `json:"releases,omitempty"`
 }
 
-const accountKey = "inventory.json"
+const listingKey = "inventory.json"
 
-func (c Cluster) accountName() string { return "slipway-inventory-" + c.ID }
+func (c Cluster) configMapName() string { return "slipway-inventory-" + c.ID }
 
-func (c Cluster) readAccount(ctx context.Context) (known account, err error) {
-	stored, err := c.API.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, c.accountName(), metav1.GetOptions{})
+func (c Cluster) readListing(ctx context.Context) (known listing, err error) {
+	stored, err := c.API.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, c.configMapName(), metav1.GetOptions{})
 	if err != nil {
 		return known, ignoreNotFound(err)
 	}
-	if err := json.Unmarshal([]byte(stored.Data[accountKey]), &known); err != nil {
+	if err := json.Unmarshal([]byte(stored.Data[listingKey]), &known); err != nil {
 		return known, fmt.Errorf("the ConfigMap kube-system/%s is damaged; delete it, and an update writes it anew: %w", stored.Name, err)
 	}
 	return known, nil
 }
 
-func (c Cluster) writeAccount(ctx context.Context, known account) error {
+func (c Cluster) writeListing(ctx context.Context, known listing) error {
 	configMaps := c.API.CoreV1().ConfigMaps(metav1.NamespaceSystem)
 	if len(known.Objects)+len(known.Releases) == 0 {
-		return ignoreNotFound(configMaps.Delete(ctx, c.accountName(), metav1.DeleteOptions{}))
+		return ignoreNotFound(configMaps.Delete(ctx, c.configMapName(), metav1.DeleteOptions{}))
 	}
 	text, err := json.Marshal(known)
 	if err != nil {
 		return err
 	}
-	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: c.accountName()}, Data: map[string]string{accountKey: string(text)}}
+	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: c.configMapName()}, Data: map[string]string{listingKey: string(text)}}
 	if _, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{}); apierrors.IsNotFound(err) {
 		_, err = configMaps.Create(ctx, stored, metav1.CreateOptions{})
 	}
@@ -86,7 +86,7 @@ type Findings struct {
 	Objects []forecast.Object
 	// Retries are the releases for which Helm must run, whether or not their settings have changed.
 	Retries []wire.Release
-	// Exposed are the releases with an object that an upgrade could delete and must not, until Prepare has run.
+	// Exposed are the releases whose upgrade could delete an object that holds data. Prepare protects those objects.
 	Exposed  []wire.Release
 	Problems spec.Problems
 }
@@ -97,14 +97,14 @@ type step func(context.Context) error
 type survey struct {
 	Cluster
 	Findings
-	kinds *catalogue
+	kinds *servedKinds
 	// listed and owners hold what has been read, so that nothing is read twice.
 	listed map[schema.GroupKind][]*unstructured.Unstructured
 	owners map[types.UID]*unstructured.Unstructured
 	// wanted has the objects of manifests.
 	wanted map[wire.Object]bool
-	// lasting is the account once the update is done, and passing what it holds besides until then.
-	lasting, passing account
+	// final is the listing once the update is done. Until then it also has the entries of interim, which are being deleted.
+	final, interim listing
 	// early steps come before the plugin installs anything, and late ones after. Guards come at both times.
 	early, late, guards []step
 }
@@ -118,7 +118,7 @@ func (c Cluster) newSurvey() *survey {
 
 func (c Cluster) survey(ctx context.Context, contents wire.Contents) (*survey, error) {
 	s := c.newSurvey()
-	known, err := c.readAccount(ctx)
+	known, err := c.readListing(ctx)
 	if err == nil {
 		err = s.surveyObjects(ctx, contents, known.Objects)
 	}
@@ -143,8 +143,8 @@ func (c Cluster) Prepare(ctx context.Context, contents wire.Contents) error {
 	if err := s.Problems.Err(); err != nil {
 		return err
 	}
-	all := account{Objects: append(s.lasting.Objects, s.passing.Objects...), Releases: append(s.lasting.Releases, s.passing.Releases...)}
-	if err := c.writeAccount(ctx, all); err != nil {
+	all := listing{Objects: append(s.final.Objects, s.interim.Objects...), Releases: append(s.final.Releases, s.interim.Releases...)}
+	if err := c.writeListing(ctx, all); err != nil {
 		return err
 	}
 	return run(ctx, s.guards, s.early)
@@ -153,7 +153,7 @@ func (c Cluster) Prepare(ctx context.Context, contents wire.Contents) error {
 // Finish comes after all is installed. It deletes the objects that are no longer wanted.
 func (c Cluster) Finish(ctx context.Context, contents wire.Contents) error {
 	s := c.newSurvey()
-	known, err := c.readAccount(ctx)
+	known, err := c.readListing(ctx)
 	if err != nil {
 		return err
 	}
@@ -168,14 +168,14 @@ func (c Cluster) Finish(ctx context.Context, contents wire.Contents) error {
 	if err := run(ctx, s.guards, s.late); err != nil {
 		return err
 	}
-	return c.writeAccount(ctx, account{Objects: s.lasting.Objects, Releases: known.Releases})
+	return c.writeListing(ctx, listing{Objects: s.final.Objects, Releases: known.Releases})
 }
 
 // Withdraw takes all of a stack's out of a cluster that outlives it, and returns what became of each object. The pod network
 // stays while there are nodes, which are then someone else's.
 func (c Cluster) Withdraw(ctx context.Context) ([]forecast.Object, error) {
 	s := c.newSurvey()
-	known, err := c.readAccount(ctx)
+	known, err := c.readListing(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -201,7 +201,7 @@ func (c Cluster) Withdraw(ctx context.Context) ([]forecast.Object, error) {
 	if err := run(ctx, s.late, s.early); err != nil {
 		return nil, err
 	}
-	return s.Objects, c.writeAccount(ctx, account{})
+	return s.Objects, c.writeListing(ctx, listing{})
 }
 
 func (s *survey) note(name, stays string) {

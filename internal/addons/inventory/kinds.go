@@ -16,11 +16,11 @@ import (
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// catalogue has the kinds that a cluster serves.
-type catalogue struct {
+// servedKinds has the kinds that a cluster serves.
+type servedKinds struct {
 	served map[schema.GroupKind]servedKind
-	// silent has the groups that have not answered. Their objects may well exist.
-	silent map[string]error
+	// failed has the groups that have not answered. Their objects may well exist.
+	failed map[string]error
 }
 
 type servedKind struct {
@@ -28,12 +28,12 @@ type servedKind struct {
 	namespaced bool
 }
 
-func discover(api discovery.DiscoveryInterface) (*catalogue, error) {
-	kinds := &catalogue{served: map[schema.GroupKind]servedKind{}, silent: map[string]error{}}
+func discover(api discovery.DiscoveryInterface) (*servedKinds, error) {
+	kinds := &servedKinds{served: map[schema.GroupKind]servedKind{}, failed: map[string]error{}}
 	lists, err := discovery.ServerPreferredResources(api)
 	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
 		for version, cause := range partial.Groups {
-			kinds.silent[version.Group] = cause
+			kinds.failed[version.Group] = cause
 		}
 	} else if err != nil {
 		return nil, err
@@ -72,8 +72,8 @@ func (s *survey) locate(object wire.Object, namespace string) (_ wire.Object, er
 		object.Namespace = cmp.Or(object.Namespace, namespace)
 	case served:
 		object.Namespace = ""
-	case s.kinds.silent[object.Group] != nil:
-		return object, fmt.Errorf("the API of %s does not answer: %w", object, s.kinds.silent[object.Group])
+	case s.kinds.failed[object.Group] != nil:
+		return object, fmt.Errorf("the API of %s does not answer: %w", object, s.kinds.failed[object.Group])
 	}
 	return object, nil
 }
@@ -125,7 +125,9 @@ func isCustom(object wire.Object) bool {
 func (s *survey) deletion(live *unstructured.Unstructured) step {
 	return func(ctx context.Context) error {
 		object := Identify(live)
-		options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: &metav1.Preconditions{UID: new(live.GetUID())}}
+		options := metav1.DeleteOptions{
+			PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: &metav1.Preconditions{UID: new(live.GetUID())},
+		}
 		if err := ignoreNotFound(s.client(object).Delete(ctx, object.Name, options)); err != nil {
 			return fmt.Errorf("deleting %s: %w", object, err)
 		}

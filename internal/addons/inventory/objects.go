@@ -25,8 +25,8 @@ const (
 
 type objectEntry struct {
 	wire.Object
-	// Borrowed says that the object was there before the stack applied it.
-	Borrowed bool `json:"borrowed,omitempty"`
+	// Preexisting says that the object was there before the stack applied it.
+	Preexisting bool `json:"preexisting,omitempty"`
 }
 
 // Role is a binding's, and empty for any other object.
@@ -39,14 +39,14 @@ func Role(object *unstructured.Unstructured) string {
 }
 
 func (s *survey) surveyObjects(ctx context.Context, contents wire.Contents, entries []objectEntry) error {
-	// known has the objects of the account, and stored those in state.
+	// known has the objects of the listing, and stored those in state.
 	known, stored := map[wire.Object]*objectEntry{}, map[wire.Object]bool{}
 	for _, entry := range entries {
 		object, err := s.locate(entry.Object, s.Namespace)
 		if err != nil {
 			return err
 		}
-		known[object] = &objectEntry{object, entry.Borrowed}
+		known[object] = &objectEntry{object, entry.Preexisting}
 	}
 	for _, written := range contents.StoredObjects {
 		object, err := s.locate(written, s.Namespace)
@@ -82,7 +82,8 @@ func (s *survey) surveyObjects(ctx context.Context, contents wire.Contents, entr
 }
 
 func compare(a, b wire.Object) int {
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Group, b.Group))
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
+		cmp.Compare(a.Group, b.Group))
 }
 
 func (s *survey) surveyWanted(ctx context.Context, object wire.Object, role string, known *objectEntry, stored bool) error {
@@ -90,20 +91,20 @@ func (s *survey) surveyWanted(ctx context.Context, object wire.Object, role stri
 		return nil
 	}
 	if known != nil && stored && role == "" {
-		s.lasting.Objects = append(s.lasting.Objects, *known)
+		s.final.Objects = append(s.final.Objects, *known)
 		return nil
 	}
 	live, err := s.get(ctx, object)
 	if err != nil {
 		return err
 	}
-	entry := objectEntry{object, isBorrowed(live, known, stored)}
-	s.lasting.Objects = append(s.lasting.Objects, entry)
-	// For a later update, state is account enough. A destroy has only the cluster's.
+	entry := objectEntry{object, isPreexisting(live, known, stored)}
+	s.final.Objects = append(s.final.Objects, entry)
+	// A later update can go by state. A destroy has only the listing in the cluster.
 	if (known == nil || *known != entry) && (!stored || s.External) {
 		s.Due = true
 	}
-	if live != nil && Role(live) != role && !entry.Borrowed && someoneElses(live) == "" {
+	if live != nil && Role(live) != role && !entry.Preexisting && foreignReason(live) == "" {
 		s.Due, s.early = true, append(s.early, s.deletion(live))
 	}
 	return nil
@@ -114,38 +115,38 @@ func (s *survey) surveyUnwanted(ctx context.Context, object wire.Object, known *
 	if err != nil || live == nil {
 		return err
 	}
-	stays := cmp.Or(HoldsData(object), someoneElses(live))
-	if isBorrowed(live, known, stored) {
+	stays := cmp.Or(HoldsData(object), foreignReason(live))
+	if isPreexisting(live, known, stored) {
 		stays = cmp.Or(HoldsData(object), wasThereBefore)
 	}
 	switch {
 	case stays == "":
 		s.note(object.String(), "")
-		s.passing.Objects = append(s.passing.Objects, objectEntry{Object: object})
+		s.interim.Objects = append(s.interim.Objects, objectEntry{Object: object})
 		steps, err := s.protectData(ctx, live)
 		s.late = append(append(s.late, steps...), s.deletion(live))
 		return err
 	case stored:
 		s.note(object.String(), stays)
 		// The update may be killed before state has dropped it.
-		s.lasting.Objects = append(s.lasting.Objects, objectEntry{object, true})
+		s.final.Objects = append(s.final.Objects, objectEntry{object, true})
 	}
 	return nil
 }
 
-func isBorrowed(live *unstructured.Unstructured, known *objectEntry, stored bool) bool {
+func isPreexisting(live *unstructured.Unstructured, known *objectEntry, stored bool) bool {
 	switch {
 	case live == nil:
 		return false
 	case known != nil:
-		return known.Borrowed
+		return known.Preexisting
 	case stored:
 		return wasMadeByAnother(live)
 	}
 	return true
 }
 
-// wasMadeByAnother judges an object that was applied with no entry in the account, by who has written to it and when.
+// wasMadeByAnother judges an object that was applied with no entry in the listing, by who has written to it and when.
 func wasMadeByAnother(live *unstructured.Unstructured) bool {
 	var atCreation, pluginAtCreation bool
 	for _, writer := range live.GetManagedFields() {
@@ -153,7 +154,8 @@ func wasMadeByAnother(live *unstructured.Unstructured) bool {
 			return true
 		}
 		// The controllers answer within the second.
-		if writer.Subresource != "" || writer.Manager == "kube-controller-manager" || writer.Time == nil || writer.Time.After(live.GetCreationTimestamp().Time) {
+		if writer.Subresource != "" || writer.Manager == "kube-controller-manager" || writer.Time == nil ||
+			writer.Time.After(live.GetCreationTimestamp().Time) {
 			continue
 		}
 		atCreation, pluginAtCreation = true, pluginAtCreation || isPlugin(writer)
@@ -165,8 +167,8 @@ func isPlugin(writer metav1.ManagedFieldsEntry) bool {
 	return strings.HasPrefix(writer.Manager, pluginManager)
 }
 
-// someoneElses says why an object is not the stack's to delete, though it was absent when the stack asked for it.
-func someoneElses(live *unstructured.Unstructured) string {
+// foreignReason says why an object is not the stack's to delete, though it was absent when the stack asked for it.
+func foreignReason(live *unstructured.Unstructured) string {
 	object, writers := Identify(live), live.GetManagedFields()
 	switch release := live.GetAnnotations()[helm.NameAnnotation]; {
 	case helm.IsKept(live):
@@ -175,7 +177,8 @@ func someoneElses(live *unstructured.Unstructured) string {
 		return "it belongs to the Helm release " + release
 	case metav1.GetControllerOf(live) != nil:
 		return "it belongs to a " + metav1.GetControllerOf(live).Kind
-	case object.Group == "" && (object.Kind == "ServiceAccount" && object.Name == "default" || object.Kind == "ConfigMap" && object.Name == "kube-root-ca.crt"):
+	case object.Group == "" &&
+		(object.Kind == "ServiceAccount" && object.Name == "default" || object.Kind == "ConfigMap" && object.Name == "kube-root-ca.crt"):
 		return "Kubernetes makes it in every namespace"
 	// An object with no field but its name has no writers.
 	case len(writers) > 0 && !slices.ContainsFunc(writers, isPlugin):

@@ -164,7 +164,8 @@ func TestAClusterThatCannotBeAskedIsPlannedFromState(t *testing.T) {
 		t.Error("there is work with no change")
 	}
 	w.want()
-	if found := inventory.Guess(w.Contents); !found.Due || len(found.Objects) != 2 || found.Objects[0].Stays != "" || found.Objects[1].Stays == "" {
+	if found := inventory.Guess(w.Contents); !found.Due || len(found.Objects) != 2 || found.Objects[0].Stays != "" ||
+		found.Objects[1].Stays == "" {
 		t.Errorf("got %+v", found)
 	}
 }
@@ -210,7 +211,8 @@ func TestAPodNetworkStaysWhileThereAreOtherNodes(t *testing.T) {
 		w.prepare()
 		w.record(1, helm.Deployed, plugin, login)
 		if others {
-			_, err := w.api.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "theirs"}}, metav1.CreateOptions{})
+			_, err := w.api.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "theirs"}},
+				metav1.CreateOptions{})
 			must.Succeed(t, err)
 		}
 		_, err := w.Withdraw(t.Context())

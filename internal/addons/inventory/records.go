@@ -70,7 +70,9 @@ const current = ",status!=" + helm.Superseded
 
 // revisions returns a release's, oldest first.
 func (s *survey) revisions(ctx context.Context, release wire.Release, filter string) (revisions []revision, err error) {
-	secrets, err := s.API.CoreV1().Secrets(release.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm,name=" + release.Name + filter})
+	secrets, err := s.API.CoreV1().Secrets(release.Namespace).List(ctx, metav1.ListOptions{
+		LabelSelector: "owner=helm,name=" + release.Name + filter,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("reading Helm's records of %s: %w", release, err)
 	}
@@ -128,15 +130,18 @@ func (s *survey) writePlaceholder(stored wire.StoredRelease, status string) step
 		}
 		// The record lives in the release's namespace, which may be gone too.
 		if _, err = s.API.CoreV1().Namespaces().Get(ctx, stored.Namespace, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-			_, err = s.API.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: stored.Namespace}}, metav1.CreateOptions{})
+			_, err = s.API.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: stored.Namespace}},
+				metav1.CreateOptions{})
 		}
 		if err != nil {
 			return err
 		}
 		_, err = s.API.CoreV1().Secrets(stored.Namespace).Create(ctx, &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{
-				Name:   fmt.Sprintf("sh.helm.release.v1.%s.v%d", stored.Name, number),
-				Labels: map[string]string{"owner": "helm", "name": stored.Name, "status": status, "version": strconv.Itoa(number), helm.PlaceholderLabel: "true"},
+				Name: fmt.Sprintf("sh.helm.release.v1.%s.v%d", stored.Name, number),
+				Labels: map[string]string{
+					"owner": "helm", "name": stored.Name, "status": status, "version": strconv.Itoa(number), helm.PlaceholderLabel: "true",
+				},
 			},
 			Type: "helm.sh/release.v1",
 			Data: map[string][]byte{"release": packed},

@@ -39,7 +39,7 @@ func (s *survey) surveyReleases(ctx context.Context, contents wire.Contents, ent
 	for _, wanted := range contents.Releases {
 		seen[wanted.Release] = true
 		entry := releaseEntry{Release: wanted.Release, PodNetwork: wanted.PodNetwork}
-		s.lasting.Releases = append(s.lasting.Releases, entry)
+		s.final.Releases = append(s.final.Releases, entry)
 		state, isStored := stored[wanted.Release]
 		s.Due = s.Due || known[wanted.Release] != entry && (!isStored || s.External)
 		var err error
@@ -112,7 +112,8 @@ func (s *survey) surveyComing(ctx context.Context, wanted wire.WantedRelease, kn
 	entry, isKnown := known[wanted.Release]
 	switch last := revisions[len(revisions)-1]; {
 	case !last.isPlaceholder() && (!isKnown || !entry.owns(revisions)):
-		s.Problems.Add(wanted.Field, fmt.Sprintf("the cluster already has a Helm release %s, which this stack has not installed", wanted.Release),
+		s.Problems.Add(wanted.Field,
+			fmt.Sprintf("the cluster already has a Helm release %s, which this stack has not installed", wanted.Release),
 			"choose another name or namespace, or uninstall that release first")
 	case last.status() == helm.Failed:
 		s.retry(wanted.Release)

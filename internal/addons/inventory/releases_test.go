@@ -55,7 +55,8 @@ func TestAnInstallationThatStateMissedIsDoneAgainOverItsRecord(t *testing.T) {
 		}
 		w.wantThere(true, claim)
 		record, err := helm.Unpack(w.records()[0].Data["release"])
-		if must.Succeed(t, err); string(record["config"]) != `{"size":9007199254740993}` {
+		must.Succeed(t, err)
+		if string(record["config"]) != `{"size":9007199254740993}` {
 			t.Errorf("the values are %s", record["config"])
 		}
 	}
@@ -71,7 +72,8 @@ func TestARecordThatStateHasIsLeftAsItIs(t *testing.T) {
 
 func TestAnInterruptedOperationOnAReleaseInStateIsEndedAndDoneAgain(t *testing.T) {
 	for status, want := range map[string]string{
-		"pending-upgrade": helm.Failed, helm.Uninstalling: helm.Failed, helm.Uninstalled: helm.Failed, helm.Failed: helm.Failed, helm.Deployed: helm.Deployed,
+		"pending-upgrade": helm.Failed, helm.Uninstalling: helm.Failed, helm.Uninstalled: helm.Failed, helm.Failed: helm.Failed,
+		helm.Deployed: helm.Deployed,
 	} {
 		w := newWorld(t)
 		w.installShop(login)
@@ -97,7 +99,8 @@ func TestAReleaseThatIsNotTheStacksIsRefusedAndNeverTouched(t *testing.T) {
 	// Another Pulumi program was there first, or a person has got ahead of an update that failed.
 	for writer, claimed := range map[string]bool{plugin: false, "Helm": true} {
 		w := newWorld(t)
-		if w.wantShop(); claimed {
+		w.wantShop()
+		if claimed {
 			w.prepare()
 		}
 		w.record(1, "pending-install", writer, login)

@@ -25,7 +25,7 @@ func (s *survey) surveyLeaving(ctx context.Context, stored wire.StoredRelease, p
 		return nil
 	}
 	last := revisions[len(revisions)-1]
-	s.lasting.Releases = append(s.lasting.Releases, releaseEntry{stored.Release, podNetwork, last.UID})
+	s.final.Releases = append(s.final.Releases, releaseEntry{stored.Release, podNetwork, last.UID})
 	objects, err := objectsOf(revisions)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func (s *survey) surveyOrphan(ctx context.Context, entry releaseEntry) error {
 		return err
 	}
 	s.note("Helm release "+entry.String(), "")
-	s.passing.Releases = append(s.passing.Releases, entry)
+	s.interim.Releases = append(s.interim.Releases, entry)
 	objects, err := objectsOf(revisions)
 	if err != nil {
 		return err

@@ -71,7 +71,9 @@ func calling(services ...string) func(*unstructured.Unstructured) {
 	return func(o *unstructured.Unstructured) {
 		var webhooks []any
 		for _, name := range services {
-			webhooks = append(webhooks, map[string]any{"clientConfig": map[string]any{"service": map[string]any{"namespace": "shop", "name": name}}})
+			webhooks = append(webhooks, map[string]any{
+				"clientConfig": map[string]any{"service": map[string]any{"namespace": "shop", "name": name}},
+			})
 		}
 		o.Object["webhooks"] = webhooks
 	}

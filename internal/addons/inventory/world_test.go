@@ -59,7 +59,8 @@ func newWorld(t *testing.T) *world {
 			api.Resources = append(api.Resources, lists[about.version])
 		}
 		list := lists[about.version]
-		list.APIResources = append(list.APIResources, metav1.APIResource{Name: strings.ToLower(kind) + "s", Kind: kind, Namespaced: about.namespaced})
+		list.APIResources = append(list.APIResources,
+			metav1.APIResource{Name: strings.ToLower(kind) + "s", Kind: kind, Namespaced: about.namespaced})
 	}
 	objects := dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listKinds)
 	return &world{t: t, api: api, Cluster: inventory.Cluster{API: api, Dynamic: objects, ID: "id", Namespace: "default"}}
@@ -92,9 +93,11 @@ func (w *world) put(text string, edit func(*unstructured.Unstructured), writers 
 	o.SetCreationTimestamp(metav1.NewTime(born))
 	var entries []metav1.ManagedFieldsEntry
 	for i, writer := range writers {
-		entries = append(entries, metav1.ManagedFieldsEntry{Manager: writer, Time: new(metav1.NewTime(born.Add(time.Duration(i) * time.Minute)))})
+		entries = append(entries,
+			metav1.ManagedFieldsEntry{Manager: writer, Time: new(metav1.NewTime(born.Add(time.Duration(i) * time.Minute)))})
 	}
-	if o.SetManagedFields(entries); edit != nil {
+	o.SetManagedFields(entries)
+	if edit != nil {
 		edit(o)
 	}
 	_ = w.client(o).Delete(w.t.Context(), o.GetName(), metav1.DeleteOptions{}) // It need not exist.
@@ -208,8 +211,10 @@ func (w *world) record(number int, status, writer string, texts ...string) {
 	_, err = w.api.CoreV1().Secrets(shop.Namespace).Create(w.t.Context(), &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: fmt.Sprintf("sh.helm.release.v1.shop.v%d", number), UID: types.UID(strconv.Itoa(len(w.api.Actions()))),
-			Labels:        map[string]string{"owner": "helm", "name": shop.Name, "status": status, "version": strconv.Itoa(number)},
-			ManagedFields: []metav1.ManagedFieldsEntry{{Manager: writer, FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:data":{"f:release":{}}}`)}}},
+			Labels: map[string]string{"owner": "helm", "name": shop.Name, "status": status, "version": strconv.Itoa(number)},
+			ManagedFields: []metav1.ManagedFieldsEntry{
+				{Manager: writer, FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:data":{"f:release":{}}}`)}},
+			},
 		},
 		Data: map[string][]byte{"release": packed},
 	}, metav1.CreateOptions{})
@@ -236,7 +241,8 @@ func (w *world) wantStatuses(want ...string) {
 	for _, secret := range w.records() {
 		record, err := helm.Unpack(secret.Data["release"])
 		must.Succeed(w.t, err)
-		if got = append(got, secret.Labels["status"]); !strings.Contains(string(record["info"]), `"status":"`+secret.Labels["status"]+`"`) {
+		got = append(got, secret.Labels["status"])
+		if !strings.Contains(string(record["info"]), `"status":"`+secret.Labels["status"]+`"`) {
 			w.t.Errorf("%s is labelled %s, and has %s", secret.Name, secret.Labels["status"], record["info"])
 		}
 	}

@@ -66,7 +66,8 @@ func TestDatacentersArriveUnchanged(t *testing.T) {
 	want := []string{"/Sites/Bob's \"East\" #2; $(id)", "North Lab", "datacenter-21", "no"}
 	s := setup(t, func(c *spec.Cluster) {
 		for i, name := range want {
-			c.FailureDomains = append(c.FailureDomains, spec.FailureDomain{Name: string(rune('a' + i)), Placement: spec.Placement{Datacenter: name}})
+			c.FailureDomains = append(c.FailureDomains,
+				spec.FailureDomain{Name: string(rune('a' + i)), Placement: spec.Placement{Datacenter: name}})
 		}
 	})
 	if got := controllerConfig(t, s).VCenter[server].Datacenters; !slices.Equal(got, want) {
@@ -129,7 +130,9 @@ func TestOneSettingOfTrustReachesBothAndReplacesNoMachine(t *testing.T) {
 		if got := (trust{string(mounted(t, controller(t, s))[v.CAFile]), v.Thumbprint, v.Insecure}); got != test.want {
 			t.Errorf("the controller has %+v, want %+v", got, test.want)
 		}
-		if got := (trust{string(mounted(t, vspherecloud.CSI(s))[csi.Global.CAFile]), csi.Global.Thumbprint, csi.VirtualCenter[server].Insecure}); got != test.want {
+		if got := (trust{
+			string(mounted(t, vspherecloud.CSI(s))[csi.Global.CAFile]), csi.Global.Thumbprint, csi.VirtualCenter[server].Insecure,
+		}); got != test.want {
 			t.Errorf("the driver has %+v, want %+v", got, test.want)
 		}
 		for _, r := range []string{revision(t, controller(t, s)), revision(t, vspherecloud.CSI(s))} {
@@ -201,7 +204,10 @@ func TestTheControllerChoosesTheNodesOwnAddress(t *testing.T) {
 		reported []string
 	}{
 		"static": {func(*spec.Cluster) {}, []string{virtual, "192.168.9.4", "10.20.0.240", "10.20.0.21"}},
-		"leased": {func(c *spec.Cluster) { c.Network.Addresses, c.Network.LeasesReserved = nil, true }, []string{virtual, "192.168.9.4", "10.20.0.11"}},
+		"leased": {
+			func(c *spec.Cluster) { c.Network.Addresses, c.Network.LeasesReserved = nil, true },
+			[]string{virtual, "192.168.9.4", "10.20.0.11"},
+		},
 		"leased from an unknown subnet": {
 			func(c *spec.Cluster) { c.Network = spec.Network{Name: "apps", LeasesReserved: true} }, []string{virtual, "10.20.0.11"},
 		},

@@ -24,7 +24,9 @@ func ControllerIdentity() []Object {
 	lease := allow("coordination.k8s.io", "leases", "get update")
 	lease.ResourceNames = []string{"cloud-controller-manager"}
 	return identity(metav1.NamespaceSystem, ControllerName,
-		[]rbacv1.PolicyRule{allow("", "nodes", "get list watch patch update"), allow("", "nodes/status", "patch"), allow("", "events", "create patch update")},
+		[]rbacv1.PolicyRule{
+			allow("", "nodes", "get list watch patch update"), allow("", "nodes/status", "patch"), allow("", "events", "create patch update"),
+		},
 		[]rbacv1.PolicyRule{allow("coordination.k8s.io", "leases", "create"), lease})
 }
 
@@ -47,7 +49,8 @@ func Controller(s Setup) ([]Object, error) {
 	} else {
 		// It runs before any node is initialised or Ready, so it does without the pod network and its services.
 		replicas, pod.HostNetwork = s.place(&pod), true
-		tolerate(&pod, spec.UninitializedTaint, corev1.TaintNodeNotReady, corev1.TaintNodeNetworkUnavailable, "node.cilium.io/agent-not-ready")
+		tolerate(&pod, spec.UninitializedTaint, corev1.TaintNodeNotReady, corev1.TaintNodeNetworkUnavailable,
+			"node.cilium.io/agent-not-ready")
 		container.Env = append(container.Env, s.directAPI()...)
 	}
 	pod.ServiceAccountName = name
@@ -66,8 +69,9 @@ func (s Setup) controllerContainer() corev1.Container {
 		environment = append(environment, corev1.EnvVar{Name: "ENABLE_ALPHA_DUAL_STACK", Value: "true"})
 	}
 	return corev1.Container{
-		Name:  "controller",
-		Image: s.image(s.Cluster.CloudProvider.Image, "cloud-pv-vsphere/cloud-provider-vsphere:"+controllerRelease(s.Cluster.KubernetesVersion)),
+		Name: "controller",
+		Image: s.image(s.Cluster.CloudProvider.Image,
+			"cloud-pv-vsphere/cloud-provider-vsphere:"+controllerRelease(s.Cluster.KubernetesVersion)),
 		Args: []string{
 			"--cloud-provider=vsphere", "--cloud-config=" + configDir + "/" + controllerConfigKey,
 			// The others need NSX-T.
@@ -75,9 +79,13 @@ func (s Setup) controllerContainer() corev1.Container {
 			// Serving would take ports of the host's, and rights to review tokens.
 			"--secure-port=0", "--webhook-secure-port=0",
 		},
-		Env:             environment,
-		VolumeMounts:    []corev1.VolumeMount{{Name: "config", MountPath: configDir, ReadOnly: true}, {Name: "account", MountPath: accountDir, ReadOnly: true}},
-		Resources:       corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("50m"), corev1.ResourceMemory: resource.MustParse("64Mi")}},
+		Env: environment,
+		VolumeMounts: []corev1.VolumeMount{
+			{Name: "config", MountPath: configDir, ReadOnly: true}, {Name: "account", MountPath: accountDir, ReadOnly: true},
+		},
+		Resources: corev1.ResourceRequirements{
+			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("50m"), corev1.ResourceMemory: resource.MustParse("64Mi")},
+		},
 		SecurityContext: security,
 	}
 }

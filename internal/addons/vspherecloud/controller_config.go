@@ -71,10 +71,10 @@ func (s Setup) accountFiles() files {
 // adapter may hold other addresses of its subnet: a Service's, or one from a router advertisement.
 func (s Setup) nodeAddresses() (nodes nodeAddresses, err error) {
 	var pools, subnets netipx.IPSetBuilder
-	for _, part := range s.Cluster.NodeZonePools() {
-		pools.AddSet(part.Network.Usable())
-		pools.AddSet(part.Network.IPv6.Usable())
-		for _, subnet := range []netip.Prefix{part.Network.Subnet, part.Network.IPv6.Subnet} {
+	for _, zonePool := range s.Cluster.NodeZonePools() {
+		pools.AddSet(zonePool.Network.Usable())
+		pools.AddSet(zonePool.Network.IPv6.Usable())
+		for _, subnet := range []netip.Prefix{zonePool.Network.Subnet, zonePool.Network.IPv6.Subnet} {
 			if subnet.IsValid() {
 				subnets.AddPrefix(subnet)
 			}

@@ -25,7 +25,7 @@ const (
 // CSI returns the driver and its storage class.
 func CSI(s Setup) []Object {
 	namespace := &corev1.Namespace{TypeMeta: kind("v1", "Namespace"), ObjectMeta: named("", CSINamespace)}
-	// The node's part mounts disks.
+	// The node plugin mounts disks.
 	namespace.Labels["pod-security.kubernetes.io/enforce"] = "privileged"
 	configs := s.configFiles(csiConfigKey, s.csiConfig())
 	return slices.Concat(csiIdentities(csiReleaseFor(s.Cluster.KubernetesVersion)), []Object{
@@ -90,6 +90,7 @@ func csiIdentities(release csiRelease) []Object {
 	return slices.Concat(
 		identity(CSINamespace, CSIController, controller,
 			[]rbacv1.PolicyRule{allow("", "configmaps", "create"), allow("coordination.k8s.io", "leases", read+" create update delete")}),
-		identity(CSINamespace, CSINode, []rbacv1.PolicyRule{allow("", "nodes", "get"), allow(cns, "csinodetopologies", "get watch create patch")},
+		identity(CSINamespace, CSINode,
+			[]rbacv1.PolicyRule{allow("", "nodes", "get"), allow(cns, "csinodetopologies", "get watch create patch")},
 			[]rbacv1.PolicyRule{allow("", "configmaps", read)}))
 }

@@ -37,7 +37,10 @@ func socketMount() corev1.VolumeMount {
 }
 
 func sidecar(name, image string, args ...string) corev1.Container {
-	return corev1.Container{Name: name, Image: image, Args: append([]string{"--csi-address=" + socket}, args...), VolumeMounts: []corev1.VolumeMount{socketMount()}}
+	return corev1.Container{
+		Name: name, Image: image, Args: append([]string{"--csi-address=" + socket}, args...),
+		VolumeMounts: []corev1.VolumeMount{socketMount()},
+	}
 }
 
 // program is one of the vSphere project's own.
@@ -53,7 +56,8 @@ func driver(name, image, mode string, patience int32) corev1.Container {
 	const failures = 3
 	c := program(name, image)
 	c.Env = append(c.Env, []corev1.EnvVar{
-		{Name: "CSI_ENDPOINT", Value: "unix://" + socket}, {Name: "X_CSI_MODE", Value: mode}, {Name: "X_CSI_SPEC_DISABLE_LEN_CHECK", Value: "true"},
+		{Name: "CSI_ENDPOINT", Value: "unix://" + socket}, {Name: "X_CSI_MODE", Value: mode},
+		{Name: "X_CSI_SPEC_DISABLE_LEN_CHECK", Value: "true"},
 	}...)
 	c.VolumeMounts = []corev1.VolumeMount{socketMount()}
 	c.LivenessProbe = &corev1.Probe{
@@ -77,7 +81,10 @@ func withAccount(c corev1.Container) corev1.Container {
 func (s Setup) csiController(configs files) *appsv1.Deployment {
 	images := s.csiImages()
 	// A lease outlasts the moment for which the API is away while a control plane leaves.
-	elected := []string{"--leader-election", "--leader-election-lease-duration=60s", "--leader-election-renew-deadline=40s", "--leader-election-retry-period=10s"}
+	elected := []string{
+		"--leader-election", "--leader-election-lease-duration=60s", "--leader-election-renew-deadline=40s",
+		"--leader-election-retry-period=10s",
+	}
 	// A task in vCenter may take minutes.
 	worker := func(name, image string, args ...string) corev1.Container {
 		return sidecar(name, image, slices.Concat(elected, []string{"--timeout=5m", "--kube-api-qps=100", "--kube-api-burst=100"}, args)...)
@@ -87,7 +94,8 @@ func (s Setup) csiController(configs files) *appsv1.Deployment {
 		provisioning = append(provisioning, "--feature-gates=Topology=true", "--strict-topology")
 	}
 	resizing := append([]string{"--handle-volume-inuse-error=false"}, csiReleaseFor(s.Cluster.KubernetesVersion).resizerArgs...)
-	server, syncer := withAccount(driver(CSIController, images.Driver, "controller", 540)), withAccount(program("vsphere-syncer", images.Syncer))
+	server := withAccount(driver(CSIController, images.Driver, "controller", 540))
+	syncer := withAccount(program("vsphere-syncer", images.Syncer))
 	server.Env = append(server.Env, corev1.EnvVar{Name: "X_CSI_SERIAL_VOL_ACCESS_TIMEOUT", Value: "3m"})
 	syncer.Args = append(syncer.Args, elected...)
 
@@ -121,7 +129,9 @@ func (s Setup) csiNode() *appsv1.DaemonSet {
 		Tolerations:  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 	}
 	hostDir := func(name, path string, how corev1.HostPathType) {
-		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path, Type: &how}}})
+		pod.Volumes = append(pod.Volumes, corev1.Volume{
+			Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path, Type: &how}},
+		})
 	}
 	hostDir(socketMount().Name, pluginDir, corev1.HostPathDirectoryOrCreate)
 

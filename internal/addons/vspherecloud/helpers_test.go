@@ -19,11 +19,16 @@ const server = "vc.example.test"
 func setup(t *testing.T, edits ...func(*spec.Cluster)) vspherecloud.Setup {
 	t.Helper()
 	both := func(c *spec.Cluster) {
-		c.CloudProvider = spec.CloudProvider{Mode: spec.CloudInCluster, Account: spec.Account{User: "svc-cloud@vsphere.local", Password: "for the controller"}}
+		c.CloudProvider = spec.CloudProvider{
+			Mode: spec.CloudInCluster, Account: spec.Account{User: "svc-cloud@vsphere.local", Password: "for the controller"},
+		}
 		c.CSI = &spec.CSI{Account: spec.Account{User: "svc-csi@vsphere.local", Password: "for the driver"}}
 	}
 	cluster := spectest.Cluster(t, append([]func(*spec.Cluster){both}, edits...)...)
-	return vspherecloud.Setup{Cluster: cluster, Server: server, ClusterID: "the-id", Key: []byte("the key"), API: "hosted.example.test:443", Kubeconfig: "the kubeconfig"}
+	return vspherecloud.Setup{
+		Cluster: cluster, Server: server, ClusterID: "the-id", Key: []byte("the key"), API: "hosted.example.test:443",
+		Kubeconfig: "the kubeconfig",
+	}
 }
 
 func external(c *spec.Cluster) {

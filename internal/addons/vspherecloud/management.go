@@ -38,7 +38,9 @@ func Kubeconfig(administrators, token string) (string, error) {
 		return "", errors.New("the cluster has issued no token for " + ControllerName + "; its controller manager must run the token controller")
 	}
 	config, err := clientcmd.Write(clientapi.Config{
-		Clusters:       map[string]*clientapi.Cluster{ControllerName: {Server: cluster.Server, CertificateAuthorityData: cluster.CertificateAuthorityData}},
+		Clusters: map[string]*clientapi.Cluster{
+			ControllerName: {Server: cluster.Server, CertificateAuthorityData: cluster.CertificateAuthorityData},
+		},
 		AuthInfos:      map[string]*clientapi.AuthInfo{ControllerName: {Token: token}},
 		Contexts:       map[string]*clientapi.Context{ControllerName: {Cluster: ControllerName, AuthInfo: ControllerName}},
 		CurrentContext: ControllerName,

@@ -27,7 +27,9 @@ func tolerates(pod corev1.PodSpec, key string) bool {
 }
 
 func TestTheControllerRunsOnANodeThatNothingElseCanUse(t *testing.T) {
-	pod := podOf(t, controller(t, setup(t, func(c *spec.Cluster) { c.ControlPlane.Taints = []spec.Taint{{Key: "dedicated", Effect: "NoSchedule"}} })))
+	pod := podOf(t, controller(t, setup(t, func(c *spec.Cluster) {
+		c.ControlPlane.Taints = []spec.Taint{{Key: "dedicated", Effect: "NoSchedule"}}
+	})))
 	for _, key := range []string{spec.UninitializedTaint, corev1.TaintNodeNotReady, kubeadm.ControlPlaneRole, "dedicated"} {
 		if !tolerates(pod, key) {
 			t.Errorf("%s keeps it away", key)
@@ -48,7 +50,8 @@ func TestTheControllerRunsOnANodeThatNothingElseCanUse(t *testing.T) {
 func TestUnderAHostedControlPlaneBothRunOnTheStacksWorkers(t *testing.T) {
 	s := setup(t, hosted, spectest.Pool("general", func(p *spec.WorkerPool) { p.Taints = []spec.Taint{{Key: "gpu", Effect: "NoSchedule"}} }))
 	for _, objects := range [][]vspherecloud.Object{controller(t, s), vspherecloud.CSI(s)} {
-		if pod := podOf(t, objects); !maps.Equal(pod.NodeSelector, map[string]string{kubeadm.OwnerLabel: s.ClusterID}) || !tolerates(pod, "gpu") {
+		if pod := podOf(t, objects); !maps.Equal(pod.NodeSelector, map[string]string{kubeadm.OwnerLabel: s.ClusterID}) ||
+			!tolerates(pod, "gpu") {
 			t.Errorf("it selects %v and tolerates %v", pod.NodeSelector, pod.Tolerations)
 		}
 	}
@@ -70,7 +73,8 @@ func TestEveryReplicaHasANode(t *testing.T) {
 func TestTheControllerCanReadNoSecretAndDeleteNothing(t *testing.T) {
 	objects := vspherecloud.ControllerIdentity()
 	for _, rule := range slices.Concat(only[*rbacv1.ClusterRole](t, objects).Rules, only[*rbacv1.Role](t, objects).Rules) {
-		if words := slices.Concat(rule.Resources, rule.Verbs); slices.Contains(words, "secrets") || slices.Contains(words, "delete") || slices.Contains(words, "*") {
+		if words := slices.Concat(rule.Resources, rule.Verbs); slices.Contains(words, "secrets") || slices.Contains(words, "delete") ||
+			slices.Contains(words, "*") {
 			t.Errorf("it has %v", rule)
 		}
 	}
@@ -80,13 +84,16 @@ func TestAnExternalControllerAsksLittleOfItsHost(t *testing.T) {
 	s := setup(t, external, func(c *spec.Cluster) { c.Name, c.WorkerPools = strings.Repeat("n", 47), nil })
 	objects, controllerAccount := controller(t, s), vspherecloud.ControllerAccount(s.Cluster)
 	deployment, pod := only[*appsv1.Deployment](t, objects), podOf(t, objects)
-	if deployment.Namespace != "tenants" || !strings.HasPrefix(deployment.Name, s.Cluster.Name) || len(validation.IsValidLabelValue(deployment.Name)) > 0 {
+	if deployment.Namespace != "tenants" || !strings.HasPrefix(deployment.Name, s.Cluster.Name) ||
+		len(validation.IsValidLabelValue(deployment.Name)) > 0 {
 		t.Errorf("it is %s/%s", deployment.Namespace, deployment.Name)
 	}
-	if pod.HostNetwork || len(pod.NodeSelector) > 0 || pod.ServiceAccountName != controllerAccount.Name || *controllerAccount.AutomountServiceAccountToken {
+	if pod.HostNetwork || len(pod.NodeSelector) > 0 || pod.ServiceAccountName != controllerAccount.Name ||
+		*controllerAccount.AutomountServiceAccountToken {
 		t.Errorf("got %+v", pod)
 	}
-	if !slices.Contains(pod.Containers[0].Args, "--kubeconfig=/etc/cloud/kubeconfig") || string(mounted(t, objects)["/etc/cloud/kubeconfig"]) != s.Kubeconfig {
+	if !slices.Contains(pod.Containers[0].Args, "--kubeconfig=/etc/cloud/kubeconfig") ||
+		string(mounted(t, objects)["/etc/cloud/kubeconfig"]) != s.Kubeconfig {
 		t.Errorf("it has no way to its cluster: %v", pod.Containers[0].Args)
 	}
 }
@@ -98,7 +105,8 @@ func TestTheControllersKubeconfigHasNothingOfTheAdministrators(t *testing.T) {
 	text, err := vspherecloud.Kubeconfig(administrators, "the token")
 	must.Succeed(t, err)
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(text))
-	if must.Succeed(t, err); config.Host != "https://b" || string(config.CAData) != "CA" || config.BearerToken != "the token" || strings.Contains(text, "hunter2") {
+	must.Succeed(t, err)
+	if config.Host != "https://b" || string(config.CAData) != "CA" || config.BearerToken != "the token" || strings.Contains(text, "hunter2") {
 		t.Errorf("got %s", text)
 	}
 	_, err = vspherecloud.Kubeconfig(administrators, "")
@@ -107,7 +115,8 @@ func TestTheControllersKubeconfigHasNothingOfTheAdministrators(t *testing.T) {
 	must.Succeed(t, vspherecloud.CheckManagement(administrators))
 	for _, text := range []string{" ", "/home/hunter2/.kube/config", "current-context: hunter2", "{hunter2"} {
 		err := vspherecloud.CheckManagement(text)
-		if must.Fail(t, err, spec.ManagementField, "--flatten"); strings.Contains(err.Error(), "hunter2") {
+		must.Fail(t, err, spec.ManagementField, "--flatten")
+		if strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("it is shown: %v", err)
 		}
 	}
@@ -115,7 +124,9 @@ func TestTheControllersKubeconfigHasNothingOfTheAdministrators(t *testing.T) {
 
 func images(t *testing.T, s vspherecloud.Setup) (names []string) {
 	driver := vspherecloud.CSI(s)
-	for _, pod := range []corev1.PodSpec{podOf(t, controller(t, s)), podOf(t, driver), only[*appsv1.DaemonSet](t, driver).Spec.Template.Spec} {
+	for _, pod := range []corev1.PodSpec{
+		podOf(t, controller(t, s)), podOf(t, driver), only[*appsv1.DaemonSet](t, driver).Spec.Template.Spec,
+	} {
 		for _, c := range pod.Containers {
 			names = append(names, c.Image)
 		}
@@ -132,7 +143,10 @@ func TestEveryImageCanComeFromInside(t *testing.T) {
 	}
 	got := images(t, setup(t, func(c *spec.Cluster) {
 		c.CloudProvider.Image = "i:0"
-		c.CSI.Images = spec.CSIImages{Driver: "i:1", Syncer: "i:2", Provisioner: "i:3", Attacher: "i:4", Resizer: "i:5", Snapshotter: "i:6", Registrar: "i:7", LivenessProbe: "i:8"}
+		c.CSI.Images = spec.CSIImages{
+			Driver: "i:1", Syncer: "i:2", Provisioner: "i:3", Attacher: "i:4", Resizer: "i:5", Snapshotter: "i:6", Registrar: "i:7",
+			LivenessProbe: "i:8",
+		}
 	}))
 	if strings.Join(got, " ") != "i:0 i:1 i:2 i:3 i:4 i:5 i:6 i:7 i:8" {
 		t.Errorf("got %q", got)
@@ -151,7 +165,9 @@ func TestAControllerThatLagsTooFarGetsAWarning(t *testing.T) {
 		if err != nil || release.Minor != min(minor, 37) {
 			t.Errorf("1.%d has %q", minor, tag)
 		}
-		warned := slices.ContainsFunc(vspherecloud.Warnings(s, ""), func(w string) bool { return strings.HasPrefix(w, "cloudProvider.image:") })
+		warned := slices.ContainsFunc(vspherecloud.Warnings(s, ""), func(w string) bool {
+			return strings.HasPrefix(w, "cloudProvider.image:")
+		})
 		if warned != (minor > release.Minor+1) {
 			t.Errorf("1.%d with %s: warned is %t", minor, tag, warned)
 		}
@@ -170,7 +186,9 @@ func TestTheDriverFollowsKubernetes(t *testing.T) {
 			return c.Name == "csi-resizer" && slices.Contains(c.Args, "--feature-gates=RecoverVolumeExpansionFailure=false")
 		})
 		allowed := slices.ContainsFunc(all[*rbacv1.ClusterRole](objects), func(role *rbacv1.ClusterRole) bool {
-			return slices.ContainsFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "volumeattributesclasses") })
+			return slices.ContainsFunc(role.Rules, func(rule rbacv1.PolicyRule) bool {
+				return slices.Contains(rule.Resources, "volumeattributesclasses")
+			})
 		})
 		if needed := want == "v3.8.0"; gated != needed || allowed != needed {
 			t.Errorf("1.%d: the resizer's gate is %t, and its right %t", minor, gated, allowed)
@@ -180,13 +198,15 @@ func TestTheDriverFollowsKubernetes(t *testing.T) {
 
 func TestTheStorageClass(t *testing.T) {
 	const isDefault, policy = "storageclass.kubernetes.io/is-default-class", `Gold: "RAID-1" $(id)`
-	if class := only[*storagev1.StorageClass](t, vspherecloud.CSI(setup(t))); class.Annotations[isDefault] != "true" || class.Provisioner != vspherecloud.CSIDriver {
+	if class := only[*storagev1.StorageClass](t, vspherecloud.CSI(setup(t))); class.Annotations[isDefault] != "true" ||
+		class.Provisioner != vspherecloud.CSIDriver {
 		t.Errorf("got %+v", class)
 	}
 	class := only[*storagev1.StorageClass](t, vspherecloud.CSI(setup(t, func(c *spec.Cluster) {
 		c.CSI.StorageClass = spec.StorageClass{Name: "gold", Default: new(false), StoragePolicy: policy, DatastoreURL: "ds:///a/"}
 	})))
-	if class.Name != "gold" || class.Annotations[isDefault] != "false" || class.Parameters["storagepolicyname"] != policy || class.Parameters["datastoreurl"] != "ds:///a/" {
+	if class.Name != "gold" || class.Annotations[isDefault] != "false" || class.Parameters["storagepolicyname"] != policy ||
+		class.Parameters["datastoreurl"] != "ds:///a/" {
 		t.Errorf("got %+v", class)
 	}
 }
@@ -209,7 +229,8 @@ func TestWarnings(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	s.Cluster.VCenter.CA = authority(t)
-	if got := vspherecloud.Warnings(s, "SVC-CSI@vsphere.local"); len(got) != 1 || !strings.HasPrefix(got[0], "csi.user: is the account that builds") {
+	if got := vspherecloud.Warnings(s, "SVC-CSI@vsphere.local"); len(got) != 1 ||
+		!strings.HasPrefix(got[0], "csi.user: is the account that builds") {
 		t.Errorf("got %q", got)
 	}
 	if got := vspherecloud.Warnings(vspherecloud.Setup{Cluster: spectest.Cluster(t)}, ""); len(got) > 0 {

@@ -39,7 +39,9 @@ func template(name string, pod corev1.PodSpec) corev1.PodTemplateSpec {
 // deployment runs one pod on a node at most, so an update stops one before it starts another.
 func deployment(namespace, name, revision string, replicas int, pod corev1.PodSpec) *appsv1.Deployment {
 	pod.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: selecting(name), TopologyKey: corev1.LabelHostname}},
+		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+			{LabelSelector: selecting(name), TopologyKey: corev1.LabelHostname},
+		},
 	}}
 	pods := template(name, pod)
 	pods.Annotations = map[string]string{RevisionAnnotation: revision}
@@ -92,7 +94,9 @@ func confined() *corev1.SecurityContext {
 }
 
 func fromField(name, path string) corev1.EnvVar {
-	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: path}}}
+	return corev1.EnvVar{
+		Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: path}},
+	}
 }
 
 // secretVolume shows some of a Secret's files.

@@ -7,7 +7,9 @@ import (
 )
 
 // controllerReleases are by the minor release of Kubernetes that each is built for.
-var controllerReleases = map[int]string{31: "v1.31.1", 32: "v1.32.3", 33: "v1.33.1", 34: "v1.34.0", 35: "v1.35.1", 36: "v1.36.0", 37: "v1.37.0"}
+var controllerReleases = map[int]string{
+	31: "v1.31.1", 32: "v1.32.3", 33: "v1.33.1", 34: "v1.34.0", 35: "v1.35.1", 36: "v1.36.0", 37: "v1.37.0",
+}
 
 // newestController also serves every later Kubernetes.
 const newestController = 37

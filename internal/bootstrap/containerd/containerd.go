@@ -48,7 +48,9 @@ func Hosts(registry string, settings spec.Registry) ([]byte, error) {
 		h.CA = AuthorityFile(registry)
 	}
 	if settings.Username != "" {
-		h.Header = map[string]string{"Authorization": "Basic " + base64.StdEncoding.EncodeToString([]byte(settings.Username+":"+string(settings.Password)))}
+		h.Header = map[string]string{
+			"Authorization": "Basic " + base64.StdEncoding.EncodeToString([]byte(settings.Username+":"+string(settings.Password))),
+		}
 	}
 	// containerd 1.6 refuses a file with no host.
 	return toml.Marshal(hosts{Server: server.String(), host: h, Hosts: map[string]host{server.String(): h}})

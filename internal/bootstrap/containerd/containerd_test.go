@@ -48,7 +48,10 @@ func TestHosts(t *testing.T) {
 	}{
 		{registry, spec.Registry{CA: "PEM"}, "https://" + registry, host{CA: "/etc/containerd/certs.d/" + registry + "/ca.crt"}},
 		{registry, spec.Registry{Mirror: "http://mirror.example.test/"}, "http://mirror.example.test", host{}},
-		{registry, spec.Registry{Mirror: "https://mirror.example.test/v2/vendor/"}, "https://mirror.example.test/v2/vendor", host{OverridePath: true}},
+		{
+			registry, spec.Registry{Mirror: "https://mirror.example.test/v2/vendor/"}, "https://mirror.example.test/v2/vendor",
+			host{OverridePath: true},
+		},
 		{registry, spec.Registry{Mirror: `https://a"b.test/$(c)'d'`}, `https://a"b.test/$(c)'d'`, host{OverridePath: true}},
 		{"docker.io", spec.Registry{}, "https://registry-1.docker.io", host{}},
 		{"docker.io", spec.Registry{Mirror: "https://mirror.example.test"}, "https://mirror.example.test", host{}},

@@ -32,7 +32,10 @@ type adapter struct {
 func (m Machine) adapters() []adapter {
 	all := []adapter{m.first()}
 	for i, n := range m.ExtraNetworks {
-		a := adapter{name: "extra" + strconv.Itoa(i+1), mac: m.MAC(i + 1), extra: true, dhcp: n.UsesDHCP(), acceptRA: new(false), routes: n.Routes, mtu: n.MTU}
+		a := adapter{
+			name: "extra" + strconv.Itoa(i+1), mac: m.MAC(i + 1), extra: true, dhcp: n.UsesDHCP(), acceptRA: new(false), routes: n.Routes,
+			mtu: n.MTU,
+		}
 		if address := m.Others[spec.AdapterKey(i)]; address.IsValid() {
 			a.addresses = []netip.Prefix{netip.PrefixFrom(address, n.Subnet.Bits())}
 		}

@@ -17,11 +17,14 @@ func TestAdaptersInBothFormats(t *testing.T) {
 	several := static(t)
 	several.Network = spectest.Cluster(t, spectest.DualStack).Network
 	several.ExtraNetworks = []spec.ExtraNetwork{storage, {Name: "leased"}, {Name: "trunk", NoAddress: true}}
-	several.Others = map[string]netip.Addr{spec.IPv6Key: netip.MustParseAddr("fd00:20::100"), spec.AdapterKey(0): netip.MustParseAddr("10.29.0.20")}
+	several.Others = map[string]netip.Addr{
+		spec.IPv6Key: netip.MustParseAddr("fd00:20::100"), spec.AdapterKey(0): netip.MustParseAddr("10.29.0.20"),
+	}
 	several.MAC = func(adapter int) string { return fmt.Sprintf("02:00:00:00:00:%02d", adapter) }
 
 	advertised := Machine{Name: several.Name, Others: several.Others, Network: spec.Network{DHCP: true, IPv6: spec.IPv6{
-		Subnet: several.Network.IPv6.Subnet, Routes: []spec.Route{{To: netip.MustParsePrefix("fd01::/16"), Via: netip.MustParseAddr("fd00:20::2")}},
+		Subnet: several.Network.IPv6.Subnet,
+		Routes: []spec.Route{{To: netip.MustParsePrefix("fd01::/16"), Via: netip.MustParseAddr("fd00:20::2")}},
 	}}}
 
 	for name, machine := range map[string]Machine{"adapters": several, "advertised": advertised} {

@@ -43,7 +43,9 @@ func (m Machine) Check() error {
 	var problems []error
 	for i, file := range m.Files {
 		if !path.IsAbs(file.Path) || path.Clean(file.Path) != file.Path || isOwn(file.Path) {
-			problems = append(problems, fmt.Errorf("the path of Files[%d], %q, must be absolute, clean, and neither in /etc/slipway nor the agent's unit", i, file.Path))
+			problems = append(problems,
+				fmt.Errorf("the path of Files[%d], %q, must be absolute, clean, and neither in /etc/slipway nor the agent's unit",
+					i, file.Path))
 		}
 	}
 	for i, command := range m.Commands {

@@ -15,7 +15,9 @@ import (
 
 func additions() Additions {
 	return Additions{
-		Files:    []File{{Path: "/etc/motd", Content: []byte("hello\n")}, {Path: "/opt/bin/tool", Content: []byte{0, 0xff, '\r', '\n'}, Mode: 0o755}},
+		Files: []File{
+			{Path: "/etc/motd", Content: []byte("hello\n")}, {Path: "/opt/bin/tool", Content: []byte{0, 0xff, '\r', '\n'}, Mode: 0o755},
+		},
 		Commands: [][]string{{"/opt/bin/tool", "two words", "$(reboot)"}, {"test", "a", "=", "b"}},
 	}
 }
@@ -28,7 +30,10 @@ func TestAddedFilesComeBackByteForByte(t *testing.T) {
 	var got struct {
 		Files []file `yaml:"write_files"`
 	}
-	must.Succeed(t, yaml.Unmarshal(render(t, Machine{Additions: Additions{Files: []File{{Path: "/etc/a: #b", Content: content, Mode: 0o400}}}}.Userdata), &got))
+	must.Succeed(t,
+		yaml.Unmarshal(render(t, Machine{
+			Additions: Additions{Files: []File{{Path: "/etc/a: #b", Content: content, Mode: 0o400}}},
+		}.Userdata), &got))
 	added := got.Files[len(got.Files)-1]
 	decoded, err := base64.StdEncoding.DecodeString(added.Content)
 	if err != nil || !bytes.Equal(decoded, content) || added.Path != "/etc/a: #b" || added.Encoding != "b64" || added.Permissions != "0400" {
@@ -61,9 +66,14 @@ func TestCommandsStayListsOfTextAndRunBeforeTheAgent(t *testing.T) {
 func TestCheckFindsEveryMistake(t *testing.T) {
 	must.Succeed(t, Machine{Additions: additions()}.Check())
 	must.Succeed(t, Machine{Additions: Additions{Files: []File{{Path: "/etc/slipway.conf"}}}}.Check())
-	for _, path := range []string{"", "motd", "/", "/etc/", "/etc/../motd", "/etc/slipway", "/etc/slipway/agent", "/etc/systemd/system/slipway-agent.service"} {
+	for _, path := range []string{
+		"", "motd", "/", "/etc/", "/etc/../motd", "/etc/slipway", "/etc/slipway/agent", "/etc/systemd/system/slipway-agent.service",
+	} {
 		t.Run(path, func(t *testing.T) {
-			wrong := Additions{Files: []File{{Path: "/etc/motd"}, {Path: path}}, Commands: [][]string{{"true"}, {}, {""}, {"echo", "\x00"}, {"echo", "\xff"}}}
+			wrong := Additions{
+				Files:    []File{{Path: "/etc/motd"}, {Path: path}},
+				Commands: [][]string{{"true"}, {}, {""}, {"echo", "\x00"}, {"echo", "\xff"}},
+			}
 			must.Fail(t, Machine{Additions: wrong}.Check(), "Files[1]", "Commands[1]", "Commands[2]", "Commands[3]", "Commands[4]")
 		})
 	}
@@ -102,7 +112,8 @@ func TestTheDigestChangesWithWhatTheMachineGets(t *testing.T) {
 		"an empty word":           {func(a *Additions) { a.Commands[1] = append(a.Commands[1], "") }, true},
 	} {
 		edited := additions()
-		if test.edit(&edited); (edited.Digest() != additions().Digest()) != test.changes {
+		test.edit(&edited)
+		if (edited.Digest() != additions().Digest()) != test.changes {
 			t.Errorf("%s: want a change: %t", name, test.changes)
 		}
 	}

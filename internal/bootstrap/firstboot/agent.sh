@@ -13,7 +13,7 @@ work=${RUNTIME_DIRECTORY:?}
 
 get() { vmware-rpctool "info-get guestinfo.slipway.$1" 2>/dev/null; }
 
-# Reading first keeps an unchanged value from waking vCenter, and mends one that a power cycle lost.
+# Reading first keeps an unchanged value from waking vCenter, and restores one that a power cycle lost.
 put() { [ "$(get "$1")" = "$2" ] || vmware-rpctool "info-set guestinfo.slipway.$1 $2" >/dev/null; }
 
 # Bootstrap tokens, PEM blocks and anything else that is long and random stay in the guest.

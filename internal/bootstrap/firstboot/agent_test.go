@@ -86,7 +86,7 @@ func (v *vm) await(id string, state guest.State) guest.Report {
 	return v.Await(func(r guest.Report) bool { return r.ID == id && r.State == state })
 }
 
-// idle returns once the agent has been round its loop, which it shows by mending a lost key, three times.
+// idle returns once the agent has been round its loop, which it shows by restoring a lost key, three times.
 func (v *vm) idle() {
 	for range 3 {
 		v.Set(map[string]string{"guestinfo.slipway.kubeadm": ""})
@@ -145,7 +145,8 @@ func TestASuccessIsReportedAgainAtEachBoot(t *testing.T) {
 	id := v.send("step one")
 	v.expectDone(id, "step one")
 	v.powerCycle()
-	if v.expectDone(id, "step one"); v.Report().PublicKey != nil || v.Has("state/key") {
+	v.expectDone(id, "step one")
+	if v.Report().PublicKey != nil || v.Has("state/key") {
 		t.Error("it has made another key")
 	}
 	if strings.Contains(agentUnit, "Condition") {
@@ -166,7 +167,8 @@ func TestALongPayloadRunsOnlyOnceItsRestHasCome(t *testing.T) {
 	}
 	v.Set(map[string]string{rest: earlier[rest]})
 	v.Set(map[string]string{"guestinfo.slipway.payload": values["guestinfo.slipway.payload"]})
-	if v.idle(); v.Report().ID != guest.BootID {
+	v.idle()
+	if v.Report().ID != guest.BootID {
 		t.Fatal("it took another payload's rest")
 	}
 	v.Set(values)

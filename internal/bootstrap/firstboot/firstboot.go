@@ -33,7 +33,7 @@ type Machine struct {
 	Address       netip.Addr
 	Network       spec.Network
 	ExtraNetworks []spec.ExtraNetwork
-	// Others are the further static addresses, by the key of their spec.Staging.
+	// Others has the static IPv6 address and those of the further adapters, by the key of the address list that each comes from.
 	Others map[string]netip.Addr
 	// Virtual is the endpoint's address, for a machine that may be the first to take it.
 	Virtual netip.Addr
@@ -80,7 +80,8 @@ func (m Machine) Guestinfo() (map[string]string, error) {
 		}
 		keys[key] = base64.StdEncoding.EncodeToString(packed.Bytes())
 		if size := len(keys[key]); size > maxValue {
-			return nil, fmt.Errorf("the first-boot data takes %d bytes, and guestinfo carries %d; put large files in the template", size, maxValue)
+			return nil, fmt.Errorf("the first-boot data takes %d bytes, and guestinfo carries %d; put large files in the template",
+				size, maxValue)
 		}
 		keys[key+".encoding"] = "gzip+base64"
 	}

@@ -25,7 +25,9 @@ var awkwardKeys = []string{
 
 func static(t *testing.T) Machine {
 	t.Helper()
-	return Machine{Name: "prod-cp-0-g1", Address: netip.MustParseAddr("10.20.0.20"), Network: spectest.Cluster(t).Network, Delivery: spec.DeliverySealed}
+	return Machine{
+		Name: "prod-cp-0-g1", Address: netip.MustParseAddr("10.20.0.20"), Network: spectest.Cluster(t).Network, Delivery: spec.DeliverySealed,
+	}
 }
 
 func render(t *testing.T, document func() ([]byte, error)) []byte {
@@ -54,7 +56,8 @@ func TestUserdata(t *testing.T) {
 	Agent, agentUnit = "the agent\n", "its unit\n"
 	golden.Check(t, "userdata-sealed.yaml", render(t, static(t).Userdata))
 	golden.Check(t, "userdata-plain-keys.yaml", render(t, Machine{SSHAuthorizedKeys: awkwardKeys, Delivery: spec.DeliveryPlain}.Userdata))
-	golden.Check(t, "userdata-balancer-additions.yaml", render(t, Machine{Delivery: spec.DeliverySealed, Balancer: true, Additions: additions()}.Userdata))
+	golden.Check(t, "userdata-balancer-additions.yaml",
+		render(t, Machine{Delivery: spec.DeliverySealed, Balancer: true, Additions: additions()}.Userdata))
 }
 
 func TestKeysAndScriptsComeBackByteForByte(t *testing.T) {
@@ -69,7 +72,9 @@ func TestKeysAndScriptsComeBackByteForByte(t *testing.T) {
 	if !slices.Equal(got.Keys, awkwardKeys) || len(got.Commands) != 1 {
 		t.Errorf("got the keys %q and the commands %q", got.Keys, got.Commands)
 	}
-	for _, want := range []file{{Path: "/etc/slipway/agent", Content: Agent}, {Path: "/etc/systemd/system/slipway-agent.service", Content: agentUnit}} {
+	for _, want := range []file{
+		{Path: "/etc/slipway/agent", Content: Agent}, {Path: "/etc/systemd/system/slipway-agent.service", Content: agentUnit},
+	} {
 		if !slices.Contains(got.Files, want) {
 			t.Errorf("%s is missing or changed", want.Path)
 		}
@@ -82,7 +87,9 @@ func TestGuestinfoIsWhatCloudInitDecodes(t *testing.T) {
 	if err != nil || len(keys) != 4 {
 		t.Fatalf("got %d keys, %v", len(keys), err)
 	}
-	for key, want := range map[string][]byte{"guestinfo.metadata": render(t, machine.Metadata), "guestinfo.userdata": render(t, machine.Userdata)} {
+	for key, want := range map[string][]byte{
+		"guestinfo.metadata": render(t, machine.Metadata), "guestinfo.userdata": render(t, machine.Userdata),
+	} {
 		unzipper, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(keys[key])))
 		if err != nil {
 			t.Fatal(err)

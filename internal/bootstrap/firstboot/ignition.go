@@ -93,17 +93,20 @@ func (m Machine) addExtension(config *types.Config) {
 	}))
 	// systemd wants the link named as the extension names itself.
 	config.Storage.Links = []types.Link{{
-		Node: types.Node{Path: "/etc/extensions/kubernetes.raw", Overwrite: new(true)}, LinkEmbedded1: types.LinkEmbedded1{Target: new(extensionFile)},
+		Node:          types.Node{Path: "/etc/extensions/kubernetes.raw", Overwrite: new(true)},
+		LinkEmbedded1: types.LinkEmbedded1{Target: new(extensionFile)},
 	}}
 	for _, certificate := range unique(certificatesIn(m.TrustedCAs)) {
-		config.Ignition.Security.TLS.CertificateAuthorities = append(config.Ignition.Security.TLS.CertificateAuthorities, inline([]byte(certificate)))
+		config.Ignition.Security.TLS.CertificateAuthorities = append(config.Ignition.Security.TLS.CertificateAuthorities,
+			inline([]byte(certificate)))
 	}
 	// Validation has seen to it that the extension needs no proxy whose URL is a secret.
 	if m.Proxy == nil || m.Proxy.HasCredentials() {
 		return
 	}
 	proxy := &config.Ignition.Proxy
-	if proxy.HTTPSProxy = new(string(m.Proxy.Secure())); m.Proxy.HTTP != "" {
+	proxy.HTTPSProxy = new(string(m.Proxy.Secure()))
+	if m.Proxy.HTTP != "" {
 		proxy.HTTPProxy = new(string(m.Proxy.HTTP))
 	}
 	for _, entry := range m.NoProxy {

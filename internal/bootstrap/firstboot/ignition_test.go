@@ -103,7 +103,8 @@ func TestFlatcarStartsTheAgentAndNeverRebootsItself(t *testing.T) {
 	if states["locksmithd.service"] != "masked" || states[unitName] != "enabled" || textAt(t, config, "/etc/slipway/agent") != Agent {
 		t.Errorf("got the units %v", states)
 	}
-	if got := strings.Fields(textAt(t, config, "/etc/flatcar/update.conf")); !slices.Contains(got, "REBOOT_STRATEGY=off") || !slices.Contains(got, "SERVER=disabled") {
+	if got := strings.Fields(textAt(t, config, "/etc/flatcar/update.conf")); !slices.Contains(got, "REBOOT_STRATEGY=off") ||
+		!slices.Contains(got, "SERVER=disabled") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -118,7 +119,8 @@ func TestTheExtensionIsCheckedAndLinked(t *testing.T) {
 		config := ignited(t, m)
 		link := config.Storage.Links[0]
 		got := fileAt(t, config, *link.Target).Contents
-		if link.Path != "/etc/extensions/kubernetes.raw" || *got.Source != want || *got.Verification.Hash != "sha256-"+strings.Repeat("ab", 32) {
+		if link.Path != "/etc/extensions/kubernetes.raw" || *got.Source != want ||
+			*got.Verification.Hash != "sha256-"+strings.Repeat("ab", 32) {
 			t.Errorf("%s leads to %s with the hash %s", link.Path, *got.Source, *got.Verification.Hash)
 		}
 	}
@@ -151,9 +153,13 @@ func TestNetworkdReadsTheNetwork(t *testing.T) {
 		machine      Machine
 		want, absent string
 	}{
-		{m, "Link.MTUBytes=9000|Network.Address=10.20.0.20/24|Network.Gateway=10.20.0.1|Network.DNS=10.20.0.2|Network.Domains=a.test|Network.Domains=b.test|" +
-			"Route.Destination=172.16.0.0/12|Route.Gateway=10.20.0.6|Time.NTP=time.test 10.20.0.5", "Network.DHCP=ipv4"},
-		{leased, "Network.DHCP=ipv4|DHCPv4.ClientIdentifier=mac|DHCPv4.UseHostname=false|DHCPv4.UseDNS=false|Network.DNS=10.20.0.2", "Network.Gateway"},
+		{m,
+			"Link.MTUBytes=9000|Network.Address=10.20.0.20/24|Network.Gateway=10.20.0.1|Network.DNS=10.20.0.2|Network.Domains=a.test|Network.Domains=b.test|" +
+				"Route.Destination=172.16.0.0/12|Route.Gateway=10.20.0.6|Time.NTP=time.test 10.20.0.5", "Network.DHCP=ipv4"},
+		{
+			leased, "Network.DHCP=ipv4|DHCPv4.ClientIdentifier=mac|DHCPv4.UseHostname=false|DHCPv4.UseDNS=false|Network.DNS=10.20.0.2",
+			"Network.Gateway",
+		},
 	} {
 		var got []string
 		for _, file := range ignited(t, test.machine).Storage.Files {
@@ -211,7 +217,9 @@ func TestUnderIgnitionFilesAndKeysComeBackByteForByte(t *testing.T) {
 			t.Errorf("%q holds %q with the mode %o", want.Path, textOf(t, got.Contents), *got.Mode)
 		}
 	}
-	if got := config.Passwd.Users[0].SSHAuthorizedKeys; !slices.EqualFunc(got, awkwardKeys, func(a types.SSHAuthorizedKey, b string) bool { return string(a) == b }) {
+	if got := config.Passwd.Users[0].SSHAuthorizedKeys; !slices.EqualFunc(got, awkwardKeys, func(a types.SSHAuthorizedKey, b string) bool {
+		return string(a) == b
+	}) {
 		t.Errorf("got the keys %q", got)
 	}
 }

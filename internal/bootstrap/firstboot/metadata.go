@@ -60,7 +60,8 @@ func (m Machine) Metadata() ([]byte, error) {
 
 func (a adapter) ethernet() ethernet {
 	e := ethernet{DHCP: a.dhcp, AcceptRA: a.acceptRA, Optional: a.extra, Addresses: a.addresses, MTU: a.mtu}
-	if e.Match.MAC = a.mac; a.mac == "" {
+	e.Match.MAC = a.mac
+	if a.mac == "" {
 		e.Match.Name = firstAdapter
 	}
 	if len(a.dns)+len(a.search) > 0 {

@@ -21,7 +21,9 @@ func (m Machine) networkFiles() (files []File) {
 		files = append(files, File{Path: "/etc/systemd/network/" + name + ".network", Content: a.networkd()})
 	}
 	if servers := m.Network.NTP; len(servers) > 0 {
-		files = append(files, File{Path: "/etc/systemd/timesyncd.conf.d/slipway.conf", Content: serialise(section("Time", "NTP", strings.Join(servers, " ")))})
+		files = append(files, File{
+			Path: "/etc/systemd/timesyncd.conf.d/slipway.conf", Content: serialise(section("Time", "NTP", strings.Join(servers, " "))),
+		})
 	}
 	return files
 }

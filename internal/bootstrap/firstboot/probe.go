@@ -10,7 +10,7 @@ import (
 const (
 	probeUnitName = "slipway-probe.service"
 	probeFile     = "/etc/slipway/probe"
-	// stateDirectory is the agent's.
+	// The probe shares the agent's stateDirectory.
 	stateDirectory = "/var/lib/slipway"
 )
 
@@ -51,7 +51,8 @@ func (m Machine) probeUnit() string {
 			"Description", "Slipway address probe", "DefaultDependencies", "no",
 			// VMware Tools may be a system extension.
 			"After", "local-fs.target systemd-udev-trigger.service systemd-sysext.service",
-			"Wants", "network-pre.target", "Before", "network-pre.target systemd-networkd.service shutdown.target", "Conflicts", "shutdown.target"),
+			"Wants", "network-pre.target", "Before", "network-pre.target systemd-networkd.service shutdown.target",
+			"Conflicts", "shutdown.target"),
 		section("Service",
 			"Type", "oneshot",
 			// An interface that is up cannot be renamed.

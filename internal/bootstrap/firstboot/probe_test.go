@@ -65,7 +65,9 @@ func onWire(t *testing.T, script string) string {
 		envelopetest.Lacking(t, "Linux's namespaces and iproute2")
 	}
 	dir := t.TempDir()
-	for name, text := range map[string]string{"probe": probeScript, "guestinfo": "", "vmware-rpctool": "#!/bin/sh\necho \"$1\" >>guestinfo\n"} {
+	for name, text := range map[string]string{
+		"probe": probeScript, "guestinfo": "", "vmware-rpctool": "#!/bin/sh\necho \"$1\" >>guestinfo\n",
+	} {
 		must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o700))
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
@@ -93,7 +95,8 @@ func TestTheProbeOnARealKernel(t *testing.T) {
 	}{
 		"free addresses are kept and announced": {
 			stale + "configure; probe configured",
-			[]string{"inet 10.20.0.20/24", "inet6 fd00:20::20/64", route, announced, "fd00:20::20 dev wire lladdr 02:00:00:00:00:aa"}, []string{"info-set"},
+			[]string{"inet 10.20.0.20/24", "inet6 fd00:20::20/64", route, announced, "fd00:20::20 dev wire lladdr 02:00:00:00:00:aa"},
+			[]string{"info-set"},
 		},
 		"before the network, they are announced and left to it": {
 			stale + "probe unconfigured", []string{announced}, []string{"info-set", "inet", "RTNETLINK", "Error"},
@@ -105,13 +108,15 @@ func TestTheProbeOnARealKernel(t *testing.T) {
 			neighbour + "halts unconfigured", []string{"conflicts 10.20.0.20=02:00:00:00:00:bb\n", untouched}, []string{"inet"},
 		},
 		"a held IPv6 address": {
-			"holds fd00:20::20/64 nodad; configure; halts configured", []string{"conflicts fd00:20::20=02:00:00:00:00:bb\n"}, []string{"inet"},
+			"holds fd00:20::20/64 nodad; configure; halts configured", []string{"conflicts fd00:20::20=02:00:00:00:00:bb\n"},
+			[]string{"inet"},
 		},
 		"a held IPv6 address, before the network": {
 			"holds fd00:20::20/64 nodad; halts unconfigured", []string{"conflicts fd00:20::20=02:00:00:00:00:bb\n"}, []string{"inet"},
 		},
 		"a held virtual address is only reported": {
-			"holds 10.20.0.10/24; configure; probe configured", []string{"conflicts 10.20.0.10=02:00:00:00:00:bb\n", route}, []string{"failed"},
+			"holds 10.20.0.10/24; configure; probe configured", []string{"conflicts 10.20.0.10=02:00:00:00:00:bb\n", route},
+			[]string{"failed"},
 		},
 		"a router that answers for others is no holder": {
 			"ip address add 10.20.0.20/24 dev wire; configure; probe configured", []string{route}, []string{"info-set"},
@@ -136,7 +141,9 @@ func TestEveryStaticAddressIsProbedOnItsOwnCard(t *testing.T) {
 	m.ExtraNetworks = []spec.ExtraNetwork{{Name: "leased"}, {Subnet: netip.MustParsePrefix("10.29.0.0/24")}}
 	m.Others, m.Virtual = map[string]netip.Addr{spec.AdapterKey(1): netip.MustParseAddr("10.29.0.20")}, netip.MustParseAddr("10.20.0.10")
 	m.MAC = func(adapter int) string { return []string{"a", "b", "c"}[adapter] }
-	if got, want := m.probes(), []string{"own,a,10.20.0.20", "own,c,10.29.0.20", "virtual,a,10.20.0.10", "gateway,a,10.20.0.1"}; !slices.Equal(got, want) {
+	if got, want := m.probes(), []string{
+		"own,a,10.20.0.20", "own,c,10.29.0.20", "virtual,a,10.20.0.10", "gateway,a,10.20.0.1",
+	}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if got := (Machine{Network: spec.Network{DHCP: true}}).probes(); got != nil {

@@ -108,7 +108,7 @@ func Read(guestinfo map[string]string) Report {
 	return report
 }
 
-// Conflicts is that part of a Report alone.
+// Conflicts returns the MAC address that answered for each address that the guest found in use.
 func Conflicts(guestinfo map[string]string) (conflicts map[netip.Addr]string) {
 	for _, pair := range strings.Fields(guestinfo[conflictsKey]) {
 		left, right, _ := strings.Cut(pair, "=")

@@ -33,7 +33,10 @@ var readings = map[string]struct {
 		map[string]string{statusKey: "A1 failed", logKey: encode([]byte("a\x1b[2J\r\n\tb\u202e\n")), kubeadmKey: "\av1"},
 		Report{ID: "A1", State: Failed, Log: "a[2J\n\tb", Kubeadm: "v1"},
 	},
-	"malformed":          {map[string]string{statusKey: "A1 finished", publicKeyKey: "AAAA?", logKey: "AAAA?", receivedKey: "-1", batchKey: "99999999999 1"}, Report{}},
+	"malformed": {
+		map[string]string{statusKey: "A1 finished", publicKeyKey: "AAAA?", logKey: "AAAA?", receivedKey: "-1", batchKey: "99999999999 1"},
+		Report{},
+	},
 	"a status with more": {map[string]string{statusKey: "A1 done\nA2 failed"}, Report{}},
 }
 
@@ -50,8 +53,12 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed.guestinfo[statusKey], seed.guestinfo[kubeadmKey], seed.guestinfo[receivedKey], []byte(seed.want.Log+"\x1b"))
 	}
 	f.Fuzz(func(t *testing.T, status, text, count string, log []byte) {
-		got := Read(map[string]string{statusKey: status, kubeadmKey: text, publicKeyKey: text, conflictsKey: text, receivedKey: count, logKey: encode(log)})
-		if strings.ContainsFunc(got.ID+got.Stage+got.Kubeadm+got.Log+fmt.Sprint(got.Conflicts), func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+		got := Read(map[string]string{
+			statusKey: status, kubeadmKey: text, publicKeyKey: text, conflictsKey: text, receivedKey: count, logKey: encode(log),
+		})
+		if strings.ContainsFunc(got.ID+got.Stage+got.Kubeadm+got.Log+fmt.Sprint(got.Conflicts), func(r rune) bool {
+			return unicode.IsControl(r) && r != '\n' && r != '\t'
+		}) {
 			t.Errorf("a control character would reach the terminal: %#v", got)
 		}
 		known := slices.Contains([]State{Waiting, Running, Failed, Done}, got.State)
@@ -130,7 +137,9 @@ func TestErasureRemovesThePayload(t *testing.T) {
 }
 
 func TestOnlyAnAddressWithAMACAddressIsAConflict(t *testing.T) {
-	got := Conflicts(map[string]string{conflictsKey: "10.20.0.20=00:50:56:AA:BB:CC fd00::1=02:00:00:00:00:01 10.20.0.21= x=02:00:00:00:00:01 fe80::1%\x1b=02:00:00:00:00:01"})
+	got := Conflicts(map[string]string{
+		conflictsKey: "10.20.0.20=00:50:56:AA:BB:CC fd00::1=02:00:00:00:00:01 10.20.0.21= x=02:00:00:00:00:01 fe80::1%\x1b=02:00:00:00:00:01",
+	})
 	if text := fmt.Sprint(got); text != "map[10.20.0.20:00:50:56:aa:bb:cc fd00::1:02:00:00:00:00:01]" {
 		t.Errorf("got %s", text)
 	}

@@ -67,7 +67,8 @@ func expanded(written []argument) (arguments []argument) {
 
 func TestAValueStaysText(t *testing.T) {
 	for _, value := range []string{
-		"", "true", "no", "0644", "1e3", "1.10", "null", "~", " padded ", `it's "quoted" \n`, "$(reboot) `reboot` ${HOME}", "a: b #c", "{{ x }}", "pa$$word$", "*a", "<a>&é",
+		"", "true", "no", "0644", "1e3", "1.10", "null", "~", " padded ", `it's "quoted" \n`, "$(reboot) `reboot` ${HOME}", "a: b #c",
+		"{{ x }}", "pa$$word$", "*a", "<a>&é",
 		"one\ntwo\n", "x\n---\nkind: KubeletConfiguration\n",
 	} {
 		// Validation refuses some of these, and rendering must not depend on that.
@@ -95,7 +96,9 @@ func TestTheDefaultsNeedNoPatch(t *testing.T) {
 func TestAnIssuerThatIsOnlyAcceptedDoesNotSign(t *testing.T) {
 	cluster := spectest.Cluster(t, func(c *spec.Cluster) { c.ServiceAccounts.AlsoAccept = []string{oldIssuer} })
 	// kubeadm's own flag for the default issuer comes before all of these.
-	want := []argument{{"encryption-provider-config", EncryptionFile}, {"api-audiences", spec.DefaultIssuer}, {"service-account-issuer", oldIssuer}}
+	want := []argument{
+		{"encryption-provider-config", EncryptionFile}, {"api-audiences", spec.DefaultIssuer}, {"service-account-issuer", oldIssuer},
+	}
 	if got := started(t, cluster)[apiServerProgram]; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -28,7 +28,9 @@ const (
 var nodeTimeouts = timeouts{KubeletHealthCheck: metav1.Duration{Duration: time.Minute}}
 
 // initTimeouts let a balancer find the first API server, or kube-vip's image be pulled. kubeadm would allow one minute.
-var initTimeouts = timeouts{KubeletHealthCheck: nodeTimeouts.KubeletHealthCheck, KubernetesAPICall: metav1.Duration{Duration: 6 * time.Minute}}
+var initTimeouts = timeouts{
+	KubeletHealthCheck: nodeTimeouts.KubeletHealthCheck, KubernetesAPICall: metav1.Duration{Duration: 6 * time.Minute},
+}
 
 // KubeProxyMode is stated because kube-proxy's own default is going to change, which would move a live cluster in an upgrade.
 const KubeProxyMode = "iptables"
@@ -138,5 +140,8 @@ func (n Node) registration(cluster spec.Cluster) nodeRegistration {
 	if cluster.CloudProvider.HasController() {
 		args = append(args, argument{"cloud-provider", "external"})
 	}
-	return nodeRegistration{Name: n.Name, Taints: Taints(cluster, n.Pool), KubeletExtraArgs: append(args, argumentsOf(cluster, kubeletProgram, n.Pool.Kubelet)...)}
+	return nodeRegistration{
+		Name: n.Name, Taints: Taints(cluster, n.Pool),
+		KubeletExtraArgs: append(args, argumentsOf(cluster, kubeletProgram, n.Pool.Kubelet)...),
+	}
 }

@@ -57,7 +57,8 @@ func TestEverySupportedMinorRendersAndKeepsKubeletsLocal(t *testing.T) {
 		if err := yaml.UnmarshalStrict(render(t, Join, cluster, "cp"), &join); err != nil {
 			t.Fatalf("1.%d: %v", minor, err)
 		}
-		if want := fmt.Sprintf("v1.%d.2", minor); shared.KubernetesVersion != want || join.ControlPlane == nil || join.ControlPlane.LocalAPIEndpoint != own.LocalAPIEndpoint {
+		if want := fmt.Sprintf("v1.%d.2", minor); shared.KubernetesVersion != want || join.ControlPlane == nil ||
+			join.ControlPlane.LocalAPIEndpoint != own.LocalAPIEndpoint {
 			t.Errorf("%s: got %+v and %+v", want, shared, join)
 		}
 		if gate := shared.FeatureGates["ControlPlaneKubeletLocalMode"]; gate != (minor < 33) {

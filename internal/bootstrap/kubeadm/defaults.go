@@ -91,7 +91,9 @@ func argumentsOf(cluster spec.Cluster, program string, settings spec.Program) (a
 }
 
 func controlPlanePrograms(cp spec.ControlPlane) map[string]spec.Program {
-	return map[string]spec.Program{apiServerProgram: cp.APIServer.Program, controllerManagerProgram: cp.ControllerManager.Program, etcdProgram: cp.Etcd}
+	return map[string]spec.Program{
+		apiServerProgram: cp.APIServer.Program, controllerManagerProgram: cp.ControllerManager.Program, etcdProgram: cp.Etcd,
+	}
 }
 
 // AddsDefaults tells whether a list among the control plane's flags relies on Slipway to add to it. The first release

@@ -15,7 +15,8 @@ func given(t *testing.T, program string, args map[string]spec.Text, flag string)
 	cluster := spectest.Cluster(t)
 	cp := &cluster.ControlPlane
 	*map[string]*spec.Program{
-		apiServerProgram: &cp.APIServer.Program, controllerManagerProgram: &cp.ControllerManager.Program, etcdProgram: &cp.Etcd, kubeletProgram: &cluster.Kubelet,
+		apiServerProgram: &cp.APIServer.Program, controllerManagerProgram: &cp.ControllerManager.Program, etcdProgram: &cp.Etcd,
+		kubeletProgram: &cluster.Kubelet,
 	}[program] = flags(args)
 	own, _ := parseInit(t, cluster)
 	for _, a := range slices.Concat(started(t, cluster)[program], own.NodeRegistration.KubeletExtraArgs) {
@@ -35,11 +36,17 @@ func TestAListAddsToItsDefault(t *testing.T) {
 		{apiServerProgram, "requestheader-allowed-names", "", "front-proxy-client"},
 		{apiServerProgram, "requestheader-group-headers", "X-Groups", "X-Remote-Group,X-Groups"},
 		{apiServerProgram, "feature-gates", "A=true", "A=true"},
-		{controllerManagerProgram, "controllers", "-ttl-after-finished-controller", "*,bootstrapsigner,tokencleaner,-ttl-after-finished-controller"},
+		{
+			controllerManagerProgram, "controllers", "-ttl-after-finished-controller",
+			"*,bootstrapsigner,tokencleaner,-ttl-after-finished-controller",
+		},
 		{controllerManagerProgram, "controllers", "*,-token-cleaner-controller", "bootstrapsigner,*,-token-cleaner-controller"},
 		{etcdProgram, "feature-gates", "CompactHashCheck=true", "InitialCorruptCheck=true,CompactHashCheck=true"},
 		{etcdProgram, "feature-gates", "InitialCorruptCheck=false", "InitialCorruptCheck=false"},
-		{kubeletProgram, "eviction-hard", "memory.available<1Gi,imagefs.available<0%", "nodefs.available<10%,nodefs.inodesFree<5%,imagefs.inodesFree<5%,memory.available<1Gi,imagefs.available<0%"},
+		{
+			kubeletProgram, "eviction-hard", "memory.available<1Gi,imagefs.available<0%",
+			"nodefs.available<10%,nodefs.inodesFree<5%,imagefs.inodesFree<5%,memory.available<1Gi,imagefs.available<0%",
+		},
 		{kubeletProgram, "eviction-hard", "", ""},
 	} {
 		if got := given(t, tc.program, map[string]spec.Text{tc.flag: spec.Text(tc.stated)}, tc.flag); !slices.Equal(got, []string{tc.want}) {
@@ -61,7 +68,9 @@ func TestNodeRestrictionGoesOnlyByName(t *testing.T) {
 
 func TestAFlagIsGivenOnceForEachLine(t *testing.T) {
 	const flag = "tls-sni-cert-key"
-	if got := given(t, apiServerProgram, map[string]spec.Text{flag: "b.crt,b.key\na.crt,a.key"}, flag); !slices.Equal(got, []string{"b.crt,b.key", "a.crt,a.key"}) {
+	if got := given(t, apiServerProgram, map[string]spec.Text{
+		flag: "b.crt,b.key\na.crt,a.key",
+	}, flag); !slices.Equal(got, []string{"b.crt,b.key", "a.crt,a.key"}) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -70,7 +79,8 @@ func TestWhatTheFirstReleaseDroppedIsFound(t *testing.T) {
 	cluster := spectest.Cluster(t)
 	command := []string{"kube-apiserver", "--" + admissionFlag + "=hunter2", "--requestheader-allowed-names=front-proxy-client"}
 	for list, want := range map[spec.Text]bool{"hunter2": true, "hunter2,NodeRestriction": false} {
-		if cluster.ControlPlane.APIServer.Program = flags(map[string]spec.Text{admissionFlag: list}); AddsDefaults(cluster) != want {
+		cluster.ControlPlane.APIServer.Program = flags(map[string]spec.Text{admissionFlag: list})
+		if AddsDefaults(cluster) != want {
 			t.Errorf("%s: want %v", list, want)
 		}
 	}

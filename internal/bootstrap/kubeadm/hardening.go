@@ -25,7 +25,10 @@ var defaultAuditPolicy = spec.Values{
 	"omitStages": []string{"RequestReceived"},
 	"rules": []spec.Values{
 		{"level": "None", "nonResourceURLs": []string{"/healthz*", "/livez*", "/readyz*", "/version", base.WithdrawnPath + "*"}},
-		{"level": "None", "verbs": []string{"get", "update"}, "resources": []spec.Values{{"group": "coordination.k8s.io", "resources": []string{"leases"}}}},
+		{
+			"level": "None", "verbs": []string{"get", "update"},
+			"resources": []spec.Values{{"group": "coordination.k8s.io", "resources": []string{"leases"}}},
+		},
 		{"level": "Metadata"},
 	},
 }

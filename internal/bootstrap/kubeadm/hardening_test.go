@@ -29,10 +29,14 @@ func TestTheFlagsOfAuditAndOIDC(t *testing.T) {
 	for want, settings := range map[string]spec.ControlPlane{
 		"": {},
 		log + "audit-log-maxage=30 audit-log-maxbackup=10 audit-log-maxsize=100": {Audit: &spec.Audit{}},
-		log + "audit-log-maxage=1 audit-log-maxbackup=2 audit-log-maxsize=1024":  {Audit: &spec.Audit{MaxAge: 1, MaxBackups: 2, MaxSize: spec.GiB}},
-		login + "oidc-username-claim=sub oidc-username-prefix=oidc:":             {OIDC: &spec.OIDC{Issuer: issuer, ClientID: "k8s"}},
+		log + "audit-log-maxage=1 audit-log-maxbackup=2 audit-log-maxsize=1024": {
+			Audit: &spec.Audit{MaxAge: 1, MaxBackups: 2, MaxSize: spec.GiB},
+		},
+		login + "oidc-username-claim=sub oidc-username-prefix=oidc:": {OIDC: &spec.OIDC{Issuer: issuer, ClientID: "k8s"}},
 		login + "oidc-username-claim=email oidc-username-prefix=corp: oidc-groups-claim=teams oidc-groups-prefix=corp: oidc-ca-file=/etc/kubernetes/pki/oidc-ca.crt": {
-			OIDC: &spec.OIDC{Issuer: issuer, ClientID: "k8s", UsernameClaim: "email", GroupsClaim: "teams", Prefix: "corp:", CA: spectest.Authority(t)},
+			OIDC: &spec.OIDC{
+				Issuer: issuer, ClientID: "k8s", UsernameClaim: "email", GroupsClaim: "teams", Prefix: "corp:", CA: spectest.Authority(t),
+			},
 		},
 	} {
 		var got []string
@@ -51,7 +55,9 @@ func TestOIDCSettingsStayText(t *testing.T) {
 	for _, text := range spectest.Awkward {
 		cluster := spectest.Cluster(t)
 		cluster.ControlPlane.OIDC = &spec.OIDC{Issuer: text, ClientID: text, UsernameClaim: text, GroupsClaim: text, Prefix: text}
-		got := slices.DeleteFunc(expanded(started(t, cluster)[apiServerProgram]), func(a argument) bool { return !strings.HasPrefix(a.Name, "oidc-") })
+		got := slices.DeleteFunc(expanded(started(t, cluster)[apiServerProgram]), func(a argument) bool {
+			return !strings.HasPrefix(a.Name, "oidc-")
+		})
 		if len(got) != 6 || slices.ContainsFunc(got, func(a argument) bool { return a.Value != text }) {
 			t.Errorf("%q came back as %q", text, got)
 		}
@@ -61,7 +67,9 @@ func TestOIDCSettingsStayText(t *testing.T) {
 // A pod cannot mount two volumes at one path.
 func TestTheAuditLogsDirectoryIsMountedOnceAndWritable(t *testing.T) {
 	const directory = "/var/log/kubernetes/audit"
-	got := hardened(t, spec.ControlPlane{Audit: &spec.Audit{}, APIServer: spec.Component{Mounts: []spec.Mount{{Path: "/etc/hook"}, {Path: directory}}}}).ExtraVolumes
+	got := hardened(t, spec.ControlPlane{
+		Audit: &spec.Audit{}, APIServer: spec.Component{Mounts: []spec.Mount{{Path: "/etc/hook"}, {Path: directory}}},
+	}).ExtraVolumes
 	if len(got) != 2 || got[0].MountPath != directory || got[0].ReadOnly || got[1].MountPath != "/etc/hook" || got[0].Name == got[1].Name {
 		t.Errorf("got %+v", got)
 	}

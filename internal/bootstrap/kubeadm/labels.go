@@ -19,7 +19,7 @@ const (
 	rolePrefix = "node-role.kubernetes.io/"
 )
 
-// Labels returns the labels of the nodes of a pool's part.
+// Labels returns the labels of a zone pool's nodes.
 func Labels(pool spec.Pool) map[string]string {
 	labels := map[string]string{PoolLabel: pool.Name}
 	maps.Copy(labels, pool.Labels)

@@ -9,7 +9,9 @@ import (
 )
 
 func TestLabelsHoldThePoolAndItsRolesButNotKubeadms(t *testing.T) {
-	pool := spec.Pool{Name: "cp", Machines: spec.Machines{Labels: map[string]string{"zone": "a"}, Roles: []string{"ingress", "control-plane"}}}
+	pool := spec.Pool{
+		Name: "cp", Machines: spec.Machines{Labels: map[string]string{"zone": "a"}, Roles: []string{"ingress", "control-plane"}},
+	}
 	want := map[string]string{"slipway/pool": "cp", "zone": "a", "node-role.kubernetes.io/ingress": ""}
 	if got := Labels(pool); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -44,7 +46,9 @@ func TestTaints(t *testing.T) {
 
 func TestInstanceTypeRoundsMemoryDown(t *testing.T) {
 	pool := spec.Pool{Machines: spec.Machines{CPUs: 4, Memory: 15 * spec.GiB / 2}}
-	for guestID, system := range map[string]string{"ubuntu64Guest": "ubuntu", "other3xLinux64Guest": "linux", "other4xLinux64Guest": "unknown"} {
+	for guestID, system := range map[string]string{
+		"ubuntu64Guest": "ubuntu", "other3xLinux64Guest": "linux", "other4xLinux64Guest": "unknown",
+	} {
 		if got, want := instanceType(pool, guestID), "vsphere-vm.cpu-4.mem-7gb.os-"+system; got != want {
 			t.Errorf("%s: got %s, want %s", guestID, got, want)
 		}

@@ -13,7 +13,9 @@ import (
 
 func TestDualStackPutsIPv4First(t *testing.T) {
 	cluster := spectest.Cluster(t, spectest.DualStack)
-	config, err := Init(cluster, Node{Pool: cluster.Pools()[0], Address: netip.MustParseAddr("10.20.0.21"), IPv6: netip.MustParseAddr("fd00:20::100")})
+	config, err := Init(cluster, Node{
+		Pool: cluster.Pools()[0], Address: netip.MustParseAddr("10.20.0.21"), IPv6: netip.MustParseAddr("fd00:20::100"),
+	})
 	must.Succeed(t, err)
 	for _, want := range []string{
 		"advertiseAddress: 10.20.0.21\n", "value: 10.20.0.21,fd00:20::100\n",

@@ -109,7 +109,9 @@ func TestAStoredConfigurationLosesItsPrivateFlagsAndNothingElse(t *testing.T) {
 }
 
 func FuzzRemovePrivateFlags(f *testing.F) {
-	for _, seed := range []string{storedByTheFirstRelease, "", "etcd: 1", "scheduler: {extraArgs: [1, null]}", "apiServer: {extraArgs: null}"} {
+	for _, seed := range []string{
+		storedByTheFirstRelease, "", "etcd: 1", "scheduler: {extraArgs: [1, null]}", "apiServer: {extraArgs: null}",
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, stored []byte) {

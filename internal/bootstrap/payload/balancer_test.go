@@ -52,7 +52,9 @@ for last; do :; done
 func TestABalancerOfARunningClusterReachesTheAPIBeforeItMayHoldTheAddress(t *testing.T) {
 	n := newBalancer(t)
 	n.expectSuccess(n.start(balancer(t, true)))
-	n.expectCalls([]string{"systemctl disable --now --quiet kubelet", "haproxy -c", "systemctl restart haproxy", "curl", startKeepalived}, "kubeadm")
+	n.expectCalls([]string{
+		"systemctl disable --now --quiet kubelet", "haproxy -c", "systemctl restart haproxy", "curl", startKeepalived,
+	}, "kubeadm")
 	if calls := n.Calls("curl"); len(calls) != 1 || !strings.HasSuffix(calls[0], "kubernetes:443:127.0.0.1 https://kubernetes:443/readyz") {
 		t.Errorf("it must ask through its own HAProxy, and asked %q", calls)
 	}

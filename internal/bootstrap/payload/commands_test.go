@@ -16,7 +16,9 @@ func first(commands ...spec.Text) func(*spec.Cluster) {
 func TestCommandsHaveTheirVariables(t *testing.T) {
 	const echo = `echo "$SLIPWAY_NODE_NAME $SLIPWAY_NODE_ADDRESS $SLIPWAY_CLUSTER_NAME $SLIPWAY_ENDPOINT $SLIPWAY_KUBERNETES_VERSION" >>"$GUEST/seen"`
 	n := newNode(t)
-	n.expectSuccess(n.start(request(t, worker, spec.EndpointKubeVIP, first(echo), func(c *spec.Cluster) { c.PostKubeadmCommands = []spec.Text{echo} })))
+	n.expectSuccess(n.start(request(t, worker, spec.EndpointKubeVIP, first(echo), func(c *spec.Cluster) {
+		c.PostKubeadmCommands = []spec.Text{echo}
+	})))
 	if want := "prod-general-0-g1 10.20.0.20 prod 10.20.0.10 v1.34.3\n"; n.Read("seen") != want+want {
 		t.Errorf("got %q", n.Read("seen"))
 	}
@@ -62,7 +64,8 @@ func TestContainerdFollowsItsDirectoryToANewVolume(t *testing.T) {
 		n := newNode(t)
 		n.Write(image, "the template's")
 		n.expectSuccess(n.start(request(t, worker, spec.EndpointExternal, first(command))))
-		if restarted := slices.Contains(n.Calls("systemctl"), "systemctl start containerd"); n.Read(image) != want.content || restarted != want.moves {
+		if restarted := slices.Contains(n.Calls("systemctl"), "systemctl start containerd"); n.Read(image) != want.content ||
+			restarted != want.moves {
 			t.Errorf("%s: the store has %q after %q", command, n.Read(image), n.Calls("systemctl"))
 		}
 	}

@@ -42,7 +42,9 @@ func TestFilesArriveByteForByteWithTheirModesBeforeAnyCommand(t *testing.T) {
 	}
 	n := newNode(t)
 	n.Fake("step", "")
-	n.expectSuccess(n.start(request(t, worker, spec.EndpointExternal, commands([]spec.Text{"step $(cat etc/secret)"}, nil), func(c *spec.Cluster) {
+	n.expectSuccess(n.start(request(t, worker, spec.EndpointExternal, commands([]spec.Text{
+		"step $(cat etc/secret)",
+	}, nil), func(c *spec.Cluster) {
 		c.Files = slices.Collect(maps.Keys(files))
 	})))
 	for f, mode := range files {
@@ -83,7 +85,8 @@ func TestAFailingCommandFailsTheRunAndIsNamed(t *testing.T) {
 		} {
 			n := newNode(t)
 			n.Fake("step", "")
-			n.expectFailure(n.start(request(t, role, spec.EndpointExternal, commands(test.pre, test.post))), stage+"KubeadmCommands[1] ended with status 7")
+			n.expectFailure(n.start(request(t, role, spec.EndpointExternal, commands(test.pre, test.post))),
+				stage+"KubeadmCommands[1] ended with status 7")
 			// The kubelet's journal would push the reason out of sight.
 			n.expectCalls(test.calls, "step", "kubeadm", "journalctl --unit kubelet --lines")
 		}

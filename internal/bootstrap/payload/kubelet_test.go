@@ -41,7 +41,8 @@ func TestAKubeletsCertificateServesItsOwnNodeForAsLongAsTheAuthorityLasts(t *tes
 
 func TestAKubeletWithASourceOfItsOwnGetsNoCertificate(t *testing.T) {
 	for flag, value := range map[string]spec.Text{"rotate-server-certificates": "true", "tls-cert-file": "/etc/own.crt"} {
-		own, before, _ := unpack(t, request(t, worker, spec.EndpointKubeVIP, func(c *spec.Cluster) { c.Kubelet.Args = map[string]spec.Text{flag: value} }))
+		own, before, _ := unpack(t,
+			request(t, worker, spec.EndpointKubeVIP, func(c *spec.Cluster) { c.Kubelet.Args = map[string]spec.Text{flag: value} }))
 		if len(before[kubeadm.KubeletKeyFile[1:]].data) > 0 || strings.Contains(string(own["kubeadm.yaml"].data), "patches:") {
 			t.Errorf("with %s the node still gets a certificate", flag)
 		}

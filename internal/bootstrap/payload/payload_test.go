@@ -26,7 +26,7 @@ var identity = sync.OnceValues(func() (pki.Identity, error) { return pki.NewIden
 
 // The roles of a node.
 const (
-	initNode = "founder"
+	initNode = "first control plane"
 	joiner   = "joiner"
 	worker   = "worker"
 )
@@ -91,7 +91,9 @@ func unpack(t *testing.T, r packer) (own, before, after map[string]file) {
 func TestAWorkerGetsNoKeyButItsKubelets(t *testing.T) {
 	for _, endpoint := range endpointTypes {
 		own, before, after := unpack(t, request(t, worker, endpoint))
-		want := []string{kubeadm.DiscoveryFile[1:], kubeadm.KubeletCertificateFile[1:], kubeadm.KubeletKeyFile[1:], kubeadm.KubeletPatchFile[1:]}
+		want := []string{
+			kubeadm.DiscoveryFile[1:], kubeadm.KubeletCertificateFile[1:], kubeadm.KubeletKeyFile[1:], kubeadm.KubeletPatchFile[1:],
+		}
 		if got := slices.Sorted(maps.Keys(before)); !slices.Equal(got, want) || len(after) > 0 {
 			t.Errorf("%s: a worker installs %q, and then %d more", endpoint, got, len(after))
 		}

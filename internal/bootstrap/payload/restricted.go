@@ -35,7 +35,8 @@ func wayOut(cluster spec.Cluster) (files []file) {
 func proxyEnvironment(cluster spec.Cluster) string {
 	var text strings.Builder
 	for _, variable := range [][2]string{
-		{"http_proxy", string(cluster.Proxy.HTTP)}, {"https_proxy", string(cluster.Proxy.Secure())}, {"no_proxy", strings.Join(cluster.NoProxy(), ",")},
+		{"http_proxy", string(cluster.Proxy.HTTP)}, {"https_proxy", string(cluster.Proxy.Secure())},
+		{"no_proxy", strings.Join(cluster.NoProxy(), ",")},
 	} {
 		// Programs disagree on the case.
 		for _, name := range []string{variable[0], strings.ToUpper(variable[0])} {
@@ -64,7 +65,8 @@ func runtimeFiles(cluster spec.Cluster) (files []file, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if files = append(files, file{containerd.HostsFile(name), 0o600, hosts}); registry.CA != "" {
+		files = append(files, file{containerd.HostsFile(name), 0o600, hosts})
+		if registry.CA != "" {
 			files = append(files, file{containerd.AuthorityFile(name), 0o644, []byte(registry.CA + "\n")})
 		}
 	}

@@ -54,7 +54,9 @@ func proxied(c *spec.Cluster) {
 }
 
 func mirrored(c *spec.Cluster) {
-	c.Registries = map[string]spec.Registry{"images.example.test": {Mirror: "https://mirror.example.test", Username: "ada", Password: "hunter2"}}
+	c.Registries = map[string]spec.Registry{
+		"images.example.test": {Mirror: "https://mirror.example.test", Username: "ada", Password: "hunter2"},
+	}
 }
 
 // restrictedNode has a containerd with that configuration.
@@ -134,7 +136,8 @@ func TestOnlyRootReadsThePasswordsThatContainerdIsGiven(t *testing.T) {
 	}))
 	options, err := unit.DeserializeOptions(strings.NewReader(string(before[runtimeDropInFile[1:]].data)))
 	must.Succeed(t, err)
-	if got := options[0]; got.Name != "EnvironmentFile" || !strings.Contains(string(before[strings.TrimPrefix(got.Value, "-/")].data), "hunter2") {
+	if got := options[0]; got.Name != "EnvironmentFile" ||
+		!strings.Contains(string(before[strings.TrimPrefix(got.Value, "-/")].data), "hunter2") {
 		t.Errorf("containerd's unit has %v", got)
 	}
 	for _, name := range []string{proxyFile, containerd.HostsFile("images.example.test")} {
@@ -237,7 +240,7 @@ func TestOnlyAControlPlaneGetsTheAuditPolicyAndTheIssuersAuthority(t *testing.T)
 }
 
 // Each is a file of its own, and a registry's password grows on its way.
-func TestTheMostCredentialsThatAreAcceptedFitASealedFounder(t *testing.T) {
+func TestTheMostCredentialsThatAreAcceptedFitASealedInit(t *testing.T) {
 	for name, add := range map[string]func(c *spec.Cluster, i int){
 		"authorities": func(c *spec.Cluster, _ int) { c.TrustedCAs = append(c.TrustedCAs, spectest.Authority(t)) },
 		"passwords": func(c *spec.Cluster, i int) {

@@ -63,7 +63,9 @@ func (n node) expectActions(want ...string) {
 	n.t.Helper()
 	var got []string
 	for _, call := range n.Calls("") {
-		for _, action := range []string{"kubeadm init", "kubeadm join", "kubeadm reset", "systemctl restart keepalived", "etcdutl snapshot restore"} {
+		for _, action := range []string{
+			"kubeadm init", "kubeadm join", "kubeadm reset", "systemctl restart keepalived", "etcdutl snapshot restore",
+		} {
 			if strings.HasPrefix(call, action) {
 				got = append(got, strings.Fields(action)[1])
 			}
@@ -97,13 +99,14 @@ func TestTheAgentRunsARealPayload(t *testing.T) {
 }
 
 // With admin.conf, the first kube-vip would wait for rights that init can only grant through its address.
-func TestOnlyTheFoundersKubeVIPIsSuperAdminAndOnlyDuringInit(t *testing.T) {
+func TestOnlyTheFirstControlPlanesKubeVIPIsSuperAdminAndOnlyDuringInit(t *testing.T) {
 	const manifest = "root" + kubevip.ManifestFile
 	for role, superDuring := range map[string]bool{initNode: true, joiner: false} {
 		n := newNode(t)
 		n.Kubeadm(`cat "$GUEST/` + manifest + `" >"$GUEST/during" || :`)
 		n.expectSuccess(n.start(request(t, role, spec.EndpointKubeVIP)))
-		if during := n.Read("during"); strings.Contains(during, "path: "+kubevip.SuperAdminKubeconfig) != superDuring || !superDuring && during != "" {
+		if during := n.Read("during"); strings.Contains(during, "path: "+kubevip.SuperAdminKubeconfig) != superDuring ||
+			!superDuring && during != "" {
 			t.Errorf("while kubeadm runs, the %s has\n%s", role, during)
 		}
 		if after := n.Read(manifest); !strings.Contains(after, "path: "+kubevip.AdminKubeconfig) || strings.Contains(after, "super-admin") {
@@ -171,7 +174,7 @@ func TestAnotherKubeadmVersionChangesNothing(t *testing.T) {
 	}
 }
 
-// restore feeds a snapshot, batch by batch, to a founder that expects the checksum of sumOf.
+// restore feeds a snapshot, batch by batch, to a control plane that expects the checksum of sumOf.
 func (n node) restore(snapshot, sumOf []byte) *guesttest.Process {
 	n.t.Helper()
 	n.Kubeadm(`[ "$1" != config ] || echo images.example.test/etcd:3`)
@@ -231,7 +234,9 @@ func TestAVendorsKubeadmPasses(t *testing.T) {
 }
 
 func TestBridgedTrafficIsFilteredNowAndAtEveryBootAlsoIfTheModuleIsBuiltIn(t *testing.T) {
-	for trace, loads := range map[string][]string{"other": {"modprobe br_netfilter"}, "sys/module/br_netfilter/uevent": nil, "proc/sys/net/bridge/a": nil} {
+	for trace, loads := range map[string][]string{
+		"other": {"modprobe br_netfilter"}, "sys/module/br_netfilter/uevent": nil, "proc/sys/net/bridge/a": nil,
+	} {
 		n := newNode(t)
 		n.Write("root/"+trace, "")
 		n.expectSuccess(n.start(request(t, worker, spec.EndpointExternal, func(c *spec.Cluster) { c.CNI = spec.CNI{Type: spec.CNIFlannel} })))
@@ -252,7 +257,8 @@ func TestContainerd2ReadsTheMirrorsWhateverItsListOfDirectories(t *testing.T) {
 		n := restrictedNode(t, strings.NewReplacer("registry]\n      config_path = ''", "registry]\n      config_path = '"+list+"'",
 			"images']\n", "images']\n    use_local_image_pull = false\n").Replace(runtime2))
 		n.expectSuccess(n.start(request(t, worker, spec.EndpointExternal, mirrored)))
-		if got := n.Read("root/etc/containerd/config.toml"); !strings.Contains(got, want) || strings.Contains(got, "= true") == !strings.Contains(got, list) {
+		if got := n.Read("root/etc/containerd/config.toml"); !strings.Contains(got, want) ||
+			strings.Contains(got, "= true") == !strings.Contains(got, list) {
 			t.Errorf("%s: got\n%s", list, got)
 		}
 	}

@@ -32,7 +32,7 @@ func noisyExtras(files, commands, size int) (extras spec.Extras) {
 }
 
 // What validation accepts must not fail later, when the VMs exist.
-func TestTheLargestExtrasThatAreAcceptedFitASealedFounder(t *testing.T) {
+func TestTheLargestExtrasThatAreAcceptedFitASealedInit(t *testing.T) {
 	for name, parts := range map[string]struct{ files, commands int }{"one file": {1, 0}, "one command": {0, 1}, "many of each": {50, 50}} {
 		for _, endpoint := range endpointTypes {
 			r := request(t, initNode, endpoint, func(c *spec.Cluster) { c.ServiceAccounts.Issuer = "https://issuer.example.test" })
@@ -57,9 +57,10 @@ func TestTheLargestExtrasThatAreAcceptedFitASealedFounder(t *testing.T) {
 }
 
 // The first release's agent reads only one value.
-func TestAFounderWithoutExtrasFitsOneValue(t *testing.T) {
+func TestAnInitWithoutExtrasFitsOneValue(t *testing.T) {
 	for _, endpoint := range endpointTypes {
-		if _, values, err := guest.Payload(archiveOf(t, request(t, initNode, endpoint)), envelopetest.SharedKey().Public); err != nil || len(values) != 1 {
+		if _, values, err := guest.Payload(archiveOf(t, request(t, initNode, endpoint)), envelopetest.SharedKey().Public); err != nil ||
+			len(values) != 1 {
 			t.Errorf("behind %s it takes %d values: %v", endpoint, len(values), err)
 		}
 	}

@@ -90,8 +90,9 @@ func TestAKubeadmThatWaitsInVainIsStoppedWithTheCause(t *testing.T) {
 		"kube-vip keeps crashing":       {func(n node) { n.crashed("kube-vip", 3, "no such interface") }, "no such interface", false},
 		"the kubelet cannot start kube-scheduler": {func(n node) {
 			n.Write("root/etc/kubernetes/manifests/kube-scheduler.yaml", "")
-			n.kubeletComplains(3, `E0105 nestedpendingoperations.go:348] Operation for "{volumeName:a}" failed. No retries permitted until noon (durationBeforeRetry 1s). `+
-				`Error: MountVolume.SetUp failed for volume "extra-0" (UniqueName: "a") pod "kube-scheduler-prod-cp-0-g1" (UID: "0af3") : /etc/a is not a directory`)
+			n.kubeletComplains(3,
+				`E0105 nestedpendingoperations.go:348] Operation for "{volumeName:a}" failed. No retries permitted until noon (durationBeforeRetry 1s). `+
+					`Error: MountVolume.SetUp failed for volume "extra-0" (UniqueName: "a") pod "kube-scheduler-prod-cp-0-g1" (UID: "0af3") : /etc/a is not a directory`)
 		}, `  MountVolume.SetUp failed for volume "extra-0" pod "kube-scheduler-prod-cp-0-g1" : /etc/a is not a directory`, false},
 		"the name images.example.test does not resolve on the node; check network.dns": {func(n node) {
 			n.Write("root/etc/kubernetes/manifests/kube-vip.yaml", "")
@@ -99,7 +100,9 @@ func TestAKubeadmThatWaitsInVainIsStoppedWithTheCause(t *testing.T) {
 		}, "server misbehaving", true},
 		"an image cannot be pulled": {func(n node) {
 			n.Kubeadm("rm /var/lib/kubelet/config.yaml; " + hang)
-			n.Write("journal-containerd", strings.Repeat(strings.Replace(failedPull, ": lookup images.example.test on 127.0.0.53:53: server misbehaving", " 192.0.2.1:443: i/o timeout", 1), 5))
+			n.Write("journal-containerd",
+				strings.Repeat(strings.Replace(failedPull, ": lookup images.example.test on 127.0.0.53:53: server misbehaving",
+					" 192.0.2.1:443: i/o timeout", 1), 5))
 		}, "192.0.2.1:443: i/o timeout", true},
 		"kubelet keeps crashing": {func(n node) {
 			n.Kubeadm(`echo 3 >"$GUEST/restarts-kubelet"; ` + hang)
@@ -114,7 +117,8 @@ func TestAKubeadmThatWaitsInVainIsStoppedWithTheCause(t *testing.T) {
 		t.Run(cause, func(t *testing.T) {
 			n := watchedNode(t)
 			test.arrange(n)
-			if got := n.failure(request(t, initNode, spec.EndpointExternal)); got.Cause != cause || got.Lasting == test.passing || !strings.Contains(got.Log, test.words) {
+			if got := n.failure(request(t, initNode, spec.EndpointExternal)); got.Cause != cause || got.Lasting == test.passing ||
+				!strings.Contains(got.Log, test.words) {
 				t.Errorf("got the cause %q, lasting: %t, and\n%s", got.Cause, got.Lasting, got.Log)
 			}
 		})
@@ -160,8 +164,11 @@ func TestAComponentsLinesHoldNoSecret(t *testing.T) {
 	const password = `hun"ter2 & $1`
 	n := watchedNode(t)
 	// The block starts above the lines that are shown, and its slashes hide it from a search for long words.
-	block := strings.Split("-----BEGIN PRIVATE KEY-----\n"+strings.Repeat("c2VjcmV0/c2VjcmV0/c2VjcmV0\n", 20)+"-----END PRIVATE KEY-----", "\n")
-	n.crashed("kube-apiserver", 3, append(block, "bad "+password, fmt.Sprintf("bad %q", password), "at https://ada:swordfish@example.test with abcdef.0123456789abcdef")...)
+	block := strings.Split("-----BEGIN PRIVATE KEY-----\n"+strings.Repeat("c2VjcmV0/c2VjcmV0/c2VjcmV0\n", 20)+"-----END PRIVATE KEY-----",
+		"\n")
+	n.crashed("kube-apiserver", 3,
+		append(block, "bad "+password, fmt.Sprintf("bad %q", password),
+			"at https://ada:swordfish@example.test with abcdef.0123456789abcdef")...)
 	log := n.failure(request(t, initNode, spec.EndpointExternal, func(c *spec.Cluster) {
 		c.ControlPlane.APIServer.Args = map[string]spec.Text{"key": password, "v": "2"}
 	})).Log

@@ -30,7 +30,7 @@ type Grant struct {
 // AdminRole has every right.
 const AdminRole = "cluster-admin"
 
-// NewGrant returns an administrator's.
+// NewGrant returns one with an administrator's rights.
 func NewGrant(user string, now time.Time, life time.Duration) Grant {
 	const idLength = 10
 	return Grant{ID: strings.ToLower(rand.Text()[:idLength]), User: user, Expires: now.Add(life).UTC().Truncate(time.Second), Role: AdminRole}

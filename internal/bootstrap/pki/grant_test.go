@@ -22,7 +22,8 @@ func TestAKubeconfigHasOnlyTheNameOfItsGrant(t *testing.T) {
 		config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
 		must.Succeed(t, err)
 		user, err := pki.Pair{Certificate: string(config.CertData), Key: string(config.KeyData)}.TLS()
-		if must.Succeed(t, err); user.Leaf.Subject.String() != "CN="+grant.Subject() || !user.Leaf.NotAfter.Equal(grant.Expires) {
+		must.Succeed(t, err)
+		if user.Leaf.Subject.String() != "CN="+grant.Subject() || !user.Leaf.NotAfter.Equal(grant.Expires) {
 			t.Errorf("it is for %s until %s, want %v", user.Leaf.Subject, user.Leaf.NotAfter, grant)
 		}
 		if acts := config.Impersonate.UserName == "ann" && config.Impersonate.Groups[0] == "viewers"; acts != (grant == person) {

@@ -71,7 +71,7 @@ func (p Pair) IssueKubelet(node string, addresses []netip.Addr, now time.Time) (
 	return p.issue(now, template)
 }
 
-// issue completes a template. One with no end gets the authority's.
+// issue completes a template. One with no expiry date gets that of the authority.
 func (p Pair) issue(now time.Time, template *x509.Certificate) (Pair, error) {
 	authority, err := p.TLS()
 	if err != nil {

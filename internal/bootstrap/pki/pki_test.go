@@ -43,7 +43,9 @@ func TestAClientIsTrustedByItsOwnAuthorityAlone(t *testing.T) {
 		}
 		for verifier, other := range authorities {
 			// The verifier's clock is behind, as a guest's may be at first boot.
-			_, err := leaf.Verify(x509.VerifyOptions{Roots: other.Pool(), CurrentTime: now.Add(-30 * time.Minute), KeyUsages: leaf.ExtKeyUsage})
+			_, err := leaf.Verify(x509.VerifyOptions{
+				Roots: other.Pool(), CurrentTime: now.Add(-30 * time.Minute), KeyUsages: leaf.ExtKeyUsage,
+			})
 			if (err == nil) != (verifier == issuer) {
 				t.Errorf("%s verifying a client of %s: %v", verifier, issuer, err)
 			}
@@ -107,9 +109,10 @@ func TestReaddressChangesOnlyTheServer(t *testing.T) {
 	const other = "https://api.example.test:443"
 	id := identity()
 	user := must(id.Kubernetes.IssueClient("ada", "admins", now, time.Hour))
-	// The anchor's has no server where a balancer chooses the name.
+	// The stack's kubeconfig has no server where a balancer chooses the name.
 	for _, from := range []string{server, ""} {
-		if got := must(Readdress(string(must(id.Kubeconfig("prod", from, user))), other)); got != string(must(id.Kubeconfig("prod", other, user))) {
+		if got := must(Readdress(string(must(id.Kubeconfig("prod", from, user))), other)); got != string(must(id.Kubeconfig("prod", other,
+			user))) {
 			t.Errorf("from %q: got\n%s", from, got)
 		}
 	}
@@ -125,7 +128,9 @@ func TestReaddressRefusesADamagedKubeconfigWithoutQuotingIt(t *testing.T) {
 
 func TestTheDigestKeyIsEachClustersOwnAndAFormat(t *testing.T) {
 	// Another derivation would replace every machine that has files, commands or arguments.
-	if got := hex.EncodeToString(Identity{SecretsKey: []byte("j")}.DigestKey()); got != "1b0df8465b52e5efc7c1313e409aa81489b4e9cadc78c554f77b0edee50e4362" {
+	if got := hex.EncodeToString(Identity{
+		SecretsKey: []byte("j"),
+	}.DigestKey()); got != "1b0df8465b52e5efc7c1313e409aa81489b4e9cadc78c554f77b0edee50e4362" {
 		t.Errorf("got %s", got)
 	}
 	if bytes.Equal(identity().DigestKey(), Identity{ID: identity().ID}.DigestKey()) {
@@ -136,7 +141,8 @@ func TestTheDigestKeyIsEachClustersOwnAndAFormat(t *testing.T) {
 func TestDiscoveryHasOneUnnamedClusterAndNoUser(t *testing.T) {
 	config := must(clientcmd.Load(must(identity().Discovery(server))))
 	cluster := config.Clusters[""]
-	if len(config.AuthInfos) != 0 || cluster == nil || cluster.Server != server || string(cluster.CertificateAuthorityData) != identity().Kubernetes.Certificate {
+	if len(config.AuthInfos) != 0 || cluster == nil || cluster.Server != server ||
+		string(cluster.CertificateAuthorityData) != identity().Kubernetes.Certificate {
 		t.Errorf("got %+v", config)
 	}
 }

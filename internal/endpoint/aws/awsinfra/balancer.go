@@ -67,8 +67,10 @@ func (s *endpointScope) forward(balancer *lb.LoadBalancer, r route) (TargetGroup
 		LoadBalancerArn: balancer.Arn,
 		Protocol:        pulumi.String("TCP"),
 		Port:            pulumi.Int(r.Port),
-		DefaultActions:  lb.ListenerDefaultActionArray{lb.ListenerDefaultActionArgs{Type: pulumi.String("forward"), TargetGroupArn: group.Arn}},
-		Tags:            s.tags,
+		DefaultActions: lb.ListenerDefaultActionArray{
+			lb.ListenerDefaultActionArgs{Type: pulumi.String("forward"), TargetGroupArn: group.Arn},
+		},
+		Tags: s.tags,
 	}, s.options(s.importOrphan("Listener", listenerName, balancer.Arn, s.findListener(r.Port)))...)
 	if err != nil {
 		return TargetGroup{}, err

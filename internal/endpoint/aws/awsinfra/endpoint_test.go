@@ -68,7 +68,8 @@ func TestBalancers(t *testing.T) {
 	})
 	a.has("LoadBalancer c-internal", `{"name": "prod-int-k3x7q2mz", "loadBalancerType": "network", "internal": true,
 		"subnets": ["subnet-a", "subnet-b"], "securityGroups": ["id:c-internal"], "enableCrossZoneLoadBalancing": true}`)
-	a.has("LoadBalancer c-external", `{"name": "front-door", "loadBalancerType": "network", "internal": false, "securityGroups": ["id:c-external", "sg-1"]}`)
+	a.has("LoadBalancer c-external",
+		`{"name": "front-door", "loadBalancerType": "network", "internal": false, "securityGroups": ["id:c-external", "sg-1"]}`)
 	a.has("SecurityGroup c-internal", `{"name": "slipway-prod-internal-k3x7q2mz", "vpcId": "vpc-1", "ingress": null, "egress": null,
 		"description": "The internal load balancer of the cluster prod"}`)
 	for key, declared := range a.declared {
@@ -110,7 +111,8 @@ func TestListenersAndTargetGroups(t *testing.T) {
 	}
 	same(t, groups,
 		group{"arn:c-internal-8443-cp-6443-https", "cp", true, true}, group{"arn:c-external-8443-cp-6443-https", "cp", true, true},
-		group{"arn:c-external-80-general-30080-tcp", "general", false, true}, group{"arn:c-external-443-edge-30443-http", "edge", false, false})
+		group{"arn:c-external-80-general-30080-tcp", "general", false, true},
+		group{"arn:c-external-443-edge-30443-http", "edge", false, false})
 }
 
 func withOverlappingRules(_ *spec.Cluster, a *spec.AWS) {
@@ -209,7 +211,8 @@ func TestHosts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a, endpoint := declareEndpoint(t, func(_ *spec.Cluster, a *spec.AWS) {
 				a.DNS = &spec.DNS{Domain: "prod.example.test", APIZone: test.apiZone, InternalZone: test.internalZone}
-				if a.Private = test.private; a.Private {
+				a.Private = test.private
+				if a.Private {
 					a.External = nil
 				}
 			})

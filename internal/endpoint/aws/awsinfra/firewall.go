@@ -46,8 +46,8 @@ func ingressOf(cluster spec.Cluster, routes []route) openings {
 			}
 		}
 		if r.api && r.side == spec.SideInternal {
-			for _, part := range cluster.ZonePools() {
-				if subnet := part.Network.Subnet; subnet.IsValid() {
+			for _, zonePool := range cluster.ZonePools() {
+				if subnet := zonePool.Network.Subnet; subnet.IsValid() {
 					all.add(opening{port: r.Port, cidr: subnet}, "Cluster nodes")
 				}
 			}
@@ -61,8 +61,8 @@ func egressOf(routes []route) openings {
 	all := openings{}
 	for _, r := range routes {
 		for _, port := range []int{r.TargetPort, r.HealthPort} {
-			for _, part := range r.targets.ZonePools() {
-				all.add(opening{port: port, cidr: part.Network.Subnet}, "Targets")
+			for _, zonePool := range r.targets.ZonePools() {
+				all.add(opening{port: port, cidr: zonePool.Network.Subnet}, "Targets")
 			}
 		}
 	}

@@ -97,8 +97,10 @@ func TestRoles(t *testing.T) {
 			"Condition": {"StringEquals": {
 				"`+issuerHost+`:aud": ["sts.amazonaws.com"],
 				"`+issuerHost+`:sub": ["system:serviceaccount:certs:cert-manager", "system:serviceaccount:kube-system:external-dns"]}}}]}}`)
-	a.has("RolePolicy c-dns", `{"role": "prod-dns", "name": "slipway", "policy": {"Version": "2012-10-17", "Statement": [{"Action": "route53:GetChange"}]}}`)
-	a.has("RolePolicyAttachment c-dns-arn:aws:iam:aws:policy/ReadOnlyAccess", `{"role": "prod-dns", "policyArn": "arn:aws:iam::aws:policy/ReadOnlyAccess"}`)
+	a.has("RolePolicy c-dns",
+		`{"role": "prod-dns", "name": "slipway", "policy": {"Version": "2012-10-17", "Statement": [{"Action": "route53:GetChange"}]}}`)
+	a.has("RolePolicyAttachment c-dns-arn:aws:iam:aws:policy/ReadOnlyAccess",
+		`{"role": "prod-dns", "policyArn": "arn:aws:iam::aws:policy/ReadOnlyAccess"}`)
 
 	reordered, _ := declareIAM(t, key, func(settings *spec.IAM) {
 		slices.Reverse(settings.Roles["dns"].Policies)

@@ -46,7 +46,8 @@ func Inspect(ctx *pulumi.Context, cluster spec.Cluster, provider pulumi.Provider
 	vpc, err := ec2.LookupVpc(ctx, &ec2.LookupVpcArgs{Id: &settings.VPC}, in.provider)
 	if err != nil {
 		// Every other lookup would fail for the same reason.
-		in.notFound("endpoint.aws.vpc", settings.VPC, err, "check the ID, and that the AWS credentials and aws:region are those of its account and region")
+		in.notFound("endpoint.aws.vpc", settings.VPC, err,
+			"check the ID, and that the AWS credentials and aws:region are those of its account and region")
 		return Network{}, in.problems
 	}
 	// A preview answers with nothing while the provider's own settings are unknown. The update checks again.
@@ -59,8 +60,8 @@ func Inspect(ctx *pulumi.Context, cluster spec.Cluster, provider pulumi.Provider
 		in.checkSubnets(side)
 		in.checkSecurityGroups(side)
 		for _, r := range routesOf(cluster, side) {
-			for _, part := range r.targets.ZonePools() {
-				in.checkTargets(r, part, network)
+			for _, zonePool := range r.targets.ZonePools() {
+				in.checkTargets(r, zonePool, network)
 			}
 		}
 	}
@@ -142,14 +143,16 @@ func (in *inspection) checkSecurityGroups(side spec.Side) {
 	}
 }
 
-func (in *inspection) checkTargets(r route, part spec.Pool, network Network) {
-	subnet, first := part.Network.Subnet, r.targets.At(0).Network.Subnet
-	field := in.cluster.FieldOf(part, "network.subnet")
+func (in *inspection) checkTargets(r route, zonePool spec.Pool, network Network) {
+	subnet, first := zonePool.Network.Subnet, r.targets.At(0).Network.Subnet
+	field := in.cluster.FieldOf(zonePool, "network.subnet")
 	switch {
 	case !subnet.IsValid():
-		in.problems.Add(field, "is not set, so a balancer cannot be allowed to reach the nodes", "state the subnet that their addresses come from")
+		in.problems.Add(field, "is not set, so a balancer cannot be allowed to reach the nodes",
+			"state the subnet that their addresses come from")
 	case network.holds(subnet) != network.holds(first):
-		in.problems.Add(field, fmt.Sprintf("only one of the subnets %s and %s of the pool %s is inside %s %v", first, subnet, r.Pool, in.vpc, network.CIDRs),
+		in.problems.Add(field,
+			fmt.Sprintf("only one of the subnets %s and %s of the pool %s is inside %s %v", first, subnet, r.Pool, in.vpc, network.CIDRs),
 			"put a balancer's targets all inside or all outside the VPC")
 	case network.holds(subnet):
 	case network.addresses().OverlapsPrefix(subnet):

@@ -51,7 +51,10 @@ func TestInspectRefuses(t *testing.T) {
 				"endpoint.aws.internal.subnets[1]", "endpoint.aws.internal.subnets[2]", "endpoint.aws.internal.subnets[3]",
 				"endpoint.aws.external.securityGroups[1]", "endpoint.aws.external.securityGroups[2]",
 			},
-			[]string{"subnet-9 cannot", "subnet-other is in another VPC, vpc-2", "eu-west-2a, like subnet-a", "sg-9 cannot", "sg-other is in another"},
+			[]string{
+				"subnet-9 cannot", "subnet-other is in another VPC, vpc-2", "eu-west-2a, like subnet-a", "sg-9 cannot",
+				"sg-other is in another",
+			},
 		},
 		"a missing zone, and one that only ends like the domain": {
 			func(_ *spec.Cluster, a *spec.AWS) {
@@ -82,7 +85,8 @@ func TestInspectRefuses(t *testing.T) {
 			problems, _ := errors.AsType[spec.Problems](err)
 			var fields []string
 			for _, problem := range problems {
-				if fields = append(fields, problem.Field); problem.Remedy == "" {
+				fields = append(fields, problem.Field)
+				if problem.Remedy == "" {
 					t.Errorf("%v has no remedy", problem)
 				}
 			}

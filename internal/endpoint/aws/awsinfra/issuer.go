@@ -81,7 +81,8 @@ func (s *iamScope) publicBucket(name string) (*s3.BucketV2, error) {
 		return nil, err
 	}
 	// A new bucket refuses a public policy until its block allows one.
-	access, err := s3.NewBucketPolicy(s.ctx, name, &s3.BucketPolicyArgs{Bucket: bucket.Bucket, Policy: deriveErr(bucket.Arn, publicDocuments)},
+	access, err := s3.NewBucketPolicy(s.ctx, name,
+		&s3.BucketPolicyArgs{Bucket: bucket.Bucket, Policy: deriveErr(bucket.Arn, publicDocuments)},
 		s.options(after(block))...)
 	if err != nil {
 		return nil, err

@@ -47,7 +47,10 @@ func (k *afterKill) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error)
 		{"getSecurityGroups", []string{"slipway-prod-external-k3x7q2mz", k.owner}, `{"ids": ["id:c-external"]}`},
 		{"getSecurityGroupRules", []string{"id:c-external", k.owner}, `{"ids": ["sgr-in", "sgr-out"]}`},
 		{"getSecurityGroupRule", []string{"sgr-in"}, rule + `, "securityGroupRuleId": "sgr-in", "cidrIpv4": "` + k.openTo + `"}`},
-		{"getSecurityGroupRule", []string{"sgr-out"}, rule + `, "securityGroupRuleId": "sgr-out", "cidrIpv4": "10.20.0.0/24", "isEgress": true}`},
+		{
+			"getSecurityGroupRule", []string{"sgr-out"},
+			rule + `, "securityGroupRuleId": "sgr-out", "cidrIpv4": "10.20.0.0/24", "isEgress": true}`,
+		},
 		{"getLoadBalancer", []string{"prod-ext-k3x7q2mz"}, `{"arn": "balancer", ` + tagged + `}`},
 		{"getTargetGroup", []string{group}, `{"arn": "group", ` + tagged + `}`},
 		{"getListener", []string{"arn:c-external", "6443"}, `{"arn": "listener", ` + tagged + `}`},

@@ -23,7 +23,9 @@ type scope struct {
 	declared []pulumi.Resource
 }
 
-func newScope(ctx *pulumi.Context, name string, clusterID pulumi.StringOutput, recorded Recorded, opts []pulumi.ResourceOption) (scope, error) {
+func newScope(
+	ctx *pulumi.Context, name string, clusterID pulumi.StringOutput, recorded Recorded, opts []pulumi.ResourceOption,
+) (scope, error) {
 	options, err := pulumi.NewResourceOptions(opts...)
 	if err != nil {
 		return scope{}, err

@@ -12,7 +12,7 @@ import (
 const serviceName = "kubernetes.default"
 
 // StrangerIn describes the API server of another cluster than this authority's whose certificate failed a handshake.
-// It is empty for any other error. To an authority that does not exist yet, every API server is a stranger.
+// It is empty for any other error. To an authority that does not exist yet, every API server is another cluster's.
 func (p Pair) StrangerIn(err error) string {
 	failure, unverified := errors.AsType[*tls.CertificateVerificationError](err)
 	if !unverified || len(failure.UnverifiedCertificates) == 0 {
