@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
-	"github.com/slipway/slipway/pipeline"
+	"github.com/slipway/slipway/internal/cli/operations"
 )
 
 func newAccessCommand() *cobra.Command {
@@ -25,20 +25,20 @@ func newAccessCommand() *cobra.Command {
 	cluster := cmd.Flags().String("cluster", "", clusterUsage)
 	revoke := cmd.Flags().String("revoke", "", "a kubeconfig's ID, or a user for all of theirs; the user stack holds the stack's own")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return t.each(cmd, func(stack *pipeline.Stack, _ *display) error {
+		return t.each(cmd, func(stack *operations.Stack, _ *display) error {
 			if !cmd.Flags().Changed("revoke") {
 				grants, err := stack.Credentials(cmd.Context(), *cluster)
 				if err != nil {
 					return err
 				}
-				return result(cmd, t.asJSON, append([]pipeline.Credential{}, grants...), grantTable(grants, time.Now()))
+				return result(cmd, t.asJSON, append([]operations.Credential{}, grants...), grantTable(grants, time.Now()))
 			}
 			revoked, err := stack.Revoke(cmd.Context(), *cluster, *revoke)
 			if err != nil {
 				return err
 			}
 			text := "Revoked:\n" + grantTable(revoked, time.Now())
-			if slices.ContainsFunc(revoked, func(grant pipeline.Credential) bool { return grant.User == pki.StackUser }) {
+			if slices.ContainsFunc(revoked, func(grant operations.Credential) bool { return grant.User == pki.StackUser }) {
 				text += "If the stack's output kubeconfig is among them, the next update issues another.\n"
 			}
 			return result(cmd, t.asJSON, revoked, text)
@@ -47,7 +47,7 @@ func newAccessCommand() *cobra.Command {
 	return cmd
 }
 
-func grantTable(grants []pipeline.Credential, now time.Time) string {
+func grantTable(grants []operations.Credential, now time.Time) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "ID\tUser\tRights\tExpires") // A Builder takes everything.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/slipway/slipway/pipeline"
+	"github.com/slipway/slipway/internal/cli/operations"
 )
 
 // display prints progress. On a terminal each subject that is at work has a line, which is rewritten. Elsewhere
@@ -20,7 +20,7 @@ type display struct {
 	// size is nil if out is no terminal.
 	size    func() (width, height int, err error)
 	started time.Time
-	active  []pipeline.Event
+	active  []operations.Event
 	drawn   int
 	// last keeps a message from being repeated, and so a preview's warning by the update.
 	last map[string]string
@@ -34,11 +34,11 @@ func newDisplay(out io.Writer) *display {
 	return d
 }
 
-func lineOf(event pipeline.Event) string {
+func lineOf(event operations.Event) string {
 	return strings.TrimPrefix(event.Subject+": "+event.Message, ": ")
 }
 
-func (d *display) show(event pipeline.Event) {
+func (d *display) show(event operations.Event) {
 	key, line := event.Subject, fmt.Sprintf("%6s  %s", time.Since(d.started).Round(time.Second), lineOf(event))
 	if event.Warning {
 		key, line = lineOf(event), "warning: "+lineOf(event)
@@ -46,11 +46,12 @@ func (d *display) show(event pipeline.Event) {
 	if d.last[key] == event.Message {
 		return
 	}
-	if d.last[key] = event.Message; d.size == nil {
+	d.last[key] = event.Message
+	if d.size == nil {
 		d.write(line + "\n")
 		return
 	}
-	i := slices.IndexFunc(d.active, func(e pipeline.Event) bool { return e.Subject == event.Subject })
+	i := slices.IndexFunc(d.active, func(e operations.Event) bool { return e.Subject == event.Subject })
 	switch {
 	case event.Warning:
 	case event.Done && i >= 0:
@@ -87,7 +88,8 @@ func (d *display) redraw(lasting string) {
 
 // settle clears the active lines, before anything else is printed.
 func (d *display) settle() {
-	if d.active = nil; d.size != nil {
+	d.active = nil
+	if d.size != nil {
 		d.redraw("")
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/pipeline"
+	"github.com/slipway/slipway/internal/cli/operations"
 )
 
 func TestProgressIsRewrittenOnATerminalAndListedElsewhere(t *testing.T) {
@@ -18,8 +18,8 @@ func TestProgressIsRewrittenOnATerminalAndListedElsewhere(t *testing.T) {
 		if terminal {
 			d.size = func() (int, int, error) { return 80, 24, nil }
 		}
-		warning := pipeline.Event{Message: "careful", Warning: true}
-		for _, event := range []pipeline.Event{
+		warning := operations.Event{Message: "careful", Warning: true}
+		for _, event := range []operations.Event{
 			{Subject: "a", Message: "booting"}, {Subject: "a", Message: "booting"}, {Subject: "b", Message: "booting"}, warning, warning, {Subject: "a", Message: "serving", Done: true},
 		} {
 			d.show(event)

@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/pipeline"
+	"github.com/slipway/slipway/internal/cli/operations"
 )
 
 func newDoctorCommand() *cobra.Command {
 	t := &target{create: true}
+	var cluster string
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check a stack against vSphere, and print the least role that it needs",
@@ -19,8 +20,8 @@ The role is the same for every account that can see the objects, so an administr
 It goes to standard output, and problems and warnings to standard error. The exit code is 1 if there is a problem.`,
 		Args: takesNone,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return t.each(cmd, func(stack *pipeline.Stack, _ *display) error {
-				diagnosis, err := stack.Doctor(cmd.Context())
+			return t.each(cmd, func(stack *operations.Stack, _ *display) error {
+				diagnosis, err := stack.Doctor(cmd.Context(), cluster)
 				if err != nil {
 					return err
 				}
@@ -36,5 +37,6 @@ It goes to standard output, and problems and warnings to standard error. The exi
 		},
 	}
 	t.addFlags(cmd)
+	cmd.Flags().StringVar(&cluster, "cluster", "", "check only this cluster or added pool of a program of your own")
 	return cmd
 }

@@ -28,7 +28,7 @@ func interruptible(out io.Writer) context.Context {
 	go func() {
 		<-signals
 		// Whatever reads the output, such as tee, has had the same Ctrl-C. A write to it must not end this process.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		survivePipe()
 		stop()
 		_, _ = fmt.Fprintln(out, "\nStopping. A node that is joining or leaving is finished first. Interrupt again to stop at once.")
 
@@ -47,3 +47,6 @@ func awaitAnother(signals <-chan os.Signal, first time.Time) {
 		}
 	}
 }
+
+// survivePipe turns a write to a closed pipe into an error.
+func survivePipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

@@ -8,13 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/pipeline"
+	"github.com/slipway/slipway/internal/cli/operations"
 )
 
-const clusterUsage = "the cluster's name, if the stack holds several"
-
 func newKubeconfigCommand() *cobra.Command {
-	t, access := &target{}, pipeline.Access{}
+	t, access := &target{}, operations.Access{}
 	cmd := &cobra.Command{
 		Use:     "kubeconfig FILE",
 		Short:   "Write a short-lived kubeconfig for a person, which can be revoked",
@@ -22,7 +20,7 @@ func newKubeconfigCommand() *cobra.Command {
 		Args:    takes(1, "name the file to write, as in `slipway kubeconfig prod.kubeconfig --user NAME --role view`"),
 		PreRunE: func(*cobra.Command, []string) error { return access.Check() },
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return t.each(cmd, func(stack *pipeline.Stack, _ *display) error {
+			return t.each(cmd, func(stack *operations.Stack, _ *display) error {
 				// The file comes first, so that no rights are given that nobody holds.
 				file := args[0]
 				if err := writeNew(file, nil); err != nil {

@@ -10,9 +10,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// errChanges is no failure. It asks for the exit code that Terraform has for a plan with changes.
-var errChanges = errors.New("there are changes")
-
 func newRootCommand() *cobra.Command {
 	var dir string
 	root := &cobra.Command{

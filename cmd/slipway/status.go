@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/pipeline"
+	"github.com/slipway/slipway/internal/cli/operations"
 )
 
 func newStatusCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func newStatusCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var unhealthy []error
 		separator := ""
-		err := t.each(cmd, func(stack *pipeline.Stack, _ *display) error {
+		err := t.each(cmd, func(stack *operations.Stack, _ *display) error {
 			all, err := stack.Statuses(cmd.Context(), *cluster)
 			for _, status := range all {
 				unhealthy = append(unhealthy, status.Err())

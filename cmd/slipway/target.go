@@ -9,8 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/internal/cli/automation"
-	"github.com/slipway/slipway/pipeline"
+	"github.com/slipway/slipway/internal/cli/operations"
 )
+
+const clusterUsage = "the cluster's name, if the stack holds several"
 
 // target is the flags that choose stacks and the form of a result.
 type target struct {
@@ -37,7 +39,7 @@ func (t *target) addFlags(cmd *cobra.Command) {
 }
 
 // each opens all stacks before it works on any, so that a mistyped name is found first. It stops at the first error.
-func (t *target) each(cmd *cobra.Command, work func(*pipeline.Stack, *display) error) error {
+func (t *target) each(cmd *cobra.Command, work func(*operations.Stack, *display) error) error {
 	names := t.names
 	if len(names) == 0 {
 		names = []string{""}
@@ -45,9 +47,9 @@ func (t *target) each(cmd *cobra.Command, work func(*pipeline.Stack, *display) e
 		return errors.New("this command takes one --stack")
 	}
 	screen := newDisplay(cmd.ErrOrStderr())
-	var stacks []*pipeline.Stack
+	var stacks []*operations.Stack
 	for _, name := range names {
-		stack, err := pipeline.Open(cmd.Context(), name, pipeline.Options{StackDir: t.dir, Create: t.create, Progress: screen.show})
+		stack, err := operations.Open(cmd.Context(), name, operations.Options{StackDir: t.dir, Create: t.create, Progress: screen.show})
 		if err != nil {
 			return err
 		}
@@ -55,7 +57,8 @@ func (t *target) each(cmd *cobra.Command, work func(*pipeline.Stack, *display) e
 	}
 	for i, stack := range stacks {
 		err := work(stack, screen)
-		if screen.settle(); err != nil && i+1 < len(stacks) {
+		screen.settle()
+		if err != nil && i+1 < len(stacks) {
 			return fmt.Errorf("%w\nStopped at %s, before %s", err, stack.Name(), stacks[i+1].Name())
 		} else if err != nil {
 			return err

@@ -41,7 +41,12 @@ func TestExitCodesAndStreams(t *testing.T) {
 		{[]string{"validate", "--json", "--print", prodStack}, 1, "", "[json print]"},
 		{[]string{"validate", "absent.yaml"}, 1, "", "absent.yaml"},
 		{[]string{"validate", t.TempDir()}, 1, "", "error: read"},
-		{[]string{"validate"}, 1, "", "one stack file"},
+		{[]string{"validate"}, 1, "", "there is no stack file"},
+		{[]string{"validate", "--stack-dir", filepath.Dir(bad)}, 1, "", "Pulumi.test.yaml: "},
+		{[]string{"validate", "--stack-dir", filepath.Dir(prodStack), "--stack", "prod"}, 0, "", "Pulumi.prod.yaml is valid"},
+		{[]string{"validate", prodStack, "--stack", "dev"}, 1, "", "one stack file"},
+		{[]string{"backup", "-", "--json"}, 1, "", "cannot both go to standard output"},
+		{[]string{"backup", "-", "--verify"}, 1, "", "name the file"},
 		{[]string{"validate", "--pritn", prodStack}, 1, "", "slipway validate --help"},
 		{[]string{"valdate"}, 1, "", "Did you mean"},
 		{[]string{"version"}, 0, "Kubernetes 1.31 to 1.38", ""},
@@ -75,5 +80,15 @@ func TestValidateSeesTheProjectsSettings(t *testing.T) {
 	}
 	if code, printed, stderr := execute(t, "validate", "--print", file); code != 0 || printed != cluster {
 		t.Errorf("exit %d, %s\n%s", code, stderr, printed)
+	}
+}
+
+func TestValidateSendsAProgramWithItsSettingsInCodeToThePlan(t *testing.T) {
+	file := writeStack(t, "config:\n  shop:size: large\n")
+	if err := os.WriteFile(filepath.Join(filepath.Dir(file), "Pulumi.yaml"), []byte("{name: shop, runtime: nodejs}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if code, _, stderr := execute(t, "validate", file); code != 1 || !strings.Contains(stderr, "are in the program; `slipway plan`") {
+		t.Errorf("exit %d, %s", code, stderr)
 	}
 }

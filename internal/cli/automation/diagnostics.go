@@ -52,9 +52,12 @@ func (r *recorder) diagnose(d apitype.DiagnosticEvent) {
 	case text == "" || slices.Contains(verdicts, text) || pluginOnPath.MatchString(text):
 	case d.Severity == "error" || d.Severity == "warning":
 		for _, part := range unwrap(text) {
-			if ofProgram && aftermath.MatchString(part) {
+			switch {
+			case ofProgram && aftermath.MatchString(part):
 				r.echoes = append(r.echoes, part)
-			} else {
+			case protected.MatchString(part):
+				r.note("", protectedCluster, true)
+			default:
 				r.note(subject, r.reword(part), d.Severity == "error")
 			}
 		}

@@ -95,3 +95,22 @@ func (p Project) Stacks() (names []string) {
 	}
 	return names
 }
+
+// Write gives a directory that has no project the Pulumi.yaml that `pulumi config` and `pulumi stack` need.
+func (p Project) Write() error {
+	if p.home != "" {
+		return nil
+	}
+	p.home, p.own.Runtime = p.Root, workspace.NewProjectRuntimeInfo("go", nil)
+	if p.HasOwnProgram() {
+		return errors.New("the Go files in this directory would become the stack's program")
+	}
+	stackDir, err := filepath.Rel(p.Root, p.StackDir)
+	if err != nil {
+		return err
+	}
+	if stackDir != "." {
+		p.own.StackConfigDir = filepath.ToSlash(stackDir)
+	}
+	return p.own.Save(filepath.Join(p.Root, "Pulumi"+p.extension))
+}

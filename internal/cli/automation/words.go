@@ -96,9 +96,6 @@ const protectedCluster = "the cluster is protected from deletion; turn deletionP
 
 // reword takes Slipway's resource types out of what the engine says. A URN that a remedy passes to `pulumi` stays.
 func (r *recorder) reword(text string) string {
-	if protected.MatchString(text) {
-		return protectedCluster
-	}
 	text = checkFailure.ReplaceAllString(text, "")
 	if strings.Contains(text, "pulumi ") || strings.Contains(text, "--") {
 		return text

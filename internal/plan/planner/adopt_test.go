@@ -76,7 +76,7 @@ func TestARevertGivesTheFailedMachinesAddressToTheSlotThatHadRolled(t *testing.T
 	w.begin("general", 1, machine.Failed)
 	w.edit(smallerWorkers)
 	w.wantChanges("1 remove  [prod-general-1-g3]: the replacement of prod-general-1-g1 is taken back",
-		"2 replace prod-general-0-g4 [prod-general-0-g2]: workerPools.general.cpus changed")
+		"2 replace prod-general-0-g4 [prod-general-0-g2]: workerPools.general.cpus changed from 3 to 2")
 }
 
 func TestARevertDoesNotFallBackOnAMachineThatIsUnfit(t *testing.T) {

@@ -11,14 +11,14 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// work is a pool's part of a plan.
+// work is what a plan does in one pool.
 type work struct {
 	pool   spec.Pool
 	slots  []*slot
 	queues []queue
 }
 
-// foresee follows each queue. Lanes do not wait for each other, so the worst moments of all may coincide.
+// foresee follows each queue. Queues do not wait for each other, so the worst moments of all may coincide.
 func (in Input) foresee(plan Plan, pools []work) forecast.Forecast {
 	f := forecast.Forecast{Cluster: in.Cluster.Name, Endpoint: string(in.Cluster.Endpoint.Type), Initializing: plan.Initializing, Changes: []forecast.Change{}}
 	slices.SortStableFunc(pools, func(a, b work) int {
@@ -48,19 +48,23 @@ func (in Input) foresee(plan Plan, pools []work) forecast.Forecast {
 		described := forecast.Pool{Name: w.pool.Name, Nodes: []string{}}
 		steps := map[int]int{}
 		for _, s := range w.slots {
-			if described.Nodes = append(described.Nodes, s.entry.Name); !s.settled() {
+			described.Nodes = append(described.Nodes, s.entry.Name)
+			if !s.settled() {
 				change := in.describe(w.pool, s)
 				change.Step = start + w.step(s, steps)
-				if f.Changes = append(f.Changes, change); w.pool.IsControlPlane() && plan.WorkersWait {
+				f.Changes = append(f.Changes, change)
+				if w.pool.IsControlPlane() && plan.WorkersWait {
 					workersStart = max(workersStart, change.Step)
 				}
 			}
 		}
-		if f.Pools = append(f.Pools, described); w.pool.IsControlPlane() && plan.Initializing {
+		f.Pools = append(f.Pools, described)
+		if w.pool.IsControlPlane() && plan.Initializing {
 			workersStart = 1
 		}
 	}
-	if f.PeakExtra = sum(early.peak, late.peak, 1); plan.WorkersWait {
+	f.PeakExtra = sum(early.peak, late.peak, 1)
+	if plan.WorkersWait {
 		f.PeakExtra = most(early.peak, sum(early.net, late.peak, 1))
 	}
 	f.ControlPlanes.Lowest, f.Workers.Lowest = min(f.ControlPlanes.Lowest, f.ControlPlanes.After), min(f.Workers.Lowest, f.Workers.After)
@@ -96,7 +100,8 @@ func (in Input) follow(pool spec.Pool, l queue) (used tally, dip int) {
 			// A clone that never got its mark counts for nothing.
 			cpus, _ := strconv.Atoi(vm.Mark.Shape["cpus"])
 			memory, _ := strconv.Atoi(vm.Mark.Shape["memory"])
-			if used.net = sum(used.net, forecast.Usage{CPUs: cpus, MemoryMiB: memory, Addresses: 1}, -1); in.serves(vm) {
+			used.net = sum(used.net, forecast.Usage{CPUs: cpus, MemoryMiB: memory, Addresses: 1}, -1)
+			if in.serves(vm) {
 				serving--
 			}
 		}
@@ -107,7 +112,8 @@ func (in Input) follow(pool spec.Pool, l queue) (used tally, dip int) {
 		if s.kept == nil {
 			used.net = sum(used.net, forecast.Usage{CPUs: pool.CPUs, MemoryMiB: pool.Memory.MiB(), Addresses: 1}, 1)
 		}
-		if used.peak = most(used.peak, used.net); s.kept == nil || !in.serves(*s.kept) {
+		used.peak = most(used.peak, used.net)
+		if s.kept == nil || !in.serves(*s.kept) {
 			serving++
 		}
 		retire(s.old)
@@ -141,7 +147,7 @@ func (in Input) describe(pool spec.Pool, s *slot) forecast.Change {
 		}
 	}
 	change.OldFirst = slices.ContainsFunc(s.cleared, func(vm machine.VM) bool { return vm.Name.Slot == s.Slot && in.serves(vm) })
-	part := pool.At(s.Index)
+	zonePool := pool.At(s.Index)
 	switch {
 	case s.regained && len(s.old) == 0 && newest != nil:
 		change.Action, change.Node, change.Address, change.OldFirst = forecast.Remove, "", "", false
@@ -150,11 +156,8 @@ func (in Input) describe(pool spec.Pool, s *slot) forecast.Change {
 	case s.kept != nil:
 		change.Action, change.Reason = forecast.Resume, "an earlier update stopped half way"
 	case newest != nil && newest.Mark.Shape != nil:
-		for _, key := range in.shape(part).Changes(newest.Mark.Shape) {
-			change.Fields = append(change.Fields, in.Cluster.FieldOfShape(part, key))
-		}
-		if change.Fields != nil {
-			change.Reason = strings.Join(change.Fields, ", ") + " changed"
+		if fields, reason := in.explainShape(zonePool, newest.Mark.Shape); fields != nil {
+			change.Fields, change.Reason = fields, reason
 		}
 	case newest != nil:
 		change.Reason = "an earlier update stopped half way"
@@ -187,7 +190,8 @@ func (in Input) withRemovals(changes []forecast.Change, plan Plan) []forecast.Ch
 			field = pool.Field + ".replicas"
 			change.Reason = field + " is " + strconv.Itoa(*pool.Replicas)
 		}
-		if change.Fields = []string{field}; early[vm.Name.String()] {
+		change.Fields = []string{field}
+		if early[vm.Name.String()] {
 			change.Step = 1
 			changes = slices.Insert(changes, 0, change)
 		} else {

@@ -24,14 +24,14 @@ func TestForecast(t *testing.T) {
 			"1 add cp-0-g1 []: the cluster is new", "2 add general-0-g1 []: the cluster is new",
 		}, "{0 0 1} {0 0 1} {4 8192 2}"},
 		"workers roll after the control plane, one extra at a time": {[]edit{controlPlanes(1)}, func(w *world) { w.edit(newTemplate) }, []string{
-			"1 replace cp-0-g2 [cp-0-g1]: image.template changed",
-			"2 replace general-0-g2 [general-0-g1]: image.template changed", "3 replace general-1-g2 [general-1-g1]: image.template changed",
+			"1 replace cp-0-g2 [cp-0-g1]: image.template changed from " + template + " to " + template + "+",
+			"2 replace general-0-g2 [general-0-g1]: image.template changed from " + template + " to " + template + "+", "3 replace general-1-g2 [general-1-g1]: image.template changed from " + template + " to " + template + "+",
 		}, "{1 1 1} {2 2 2} {2 4096 1}"},
 		"a roll that deletes first": {[]edit{limits(0, 1)}, func(w *world) { w.edit(bigger) }, []string{
-			"1 replace general-0-g2 [general-0-g1] first: workerPools.general.cpus changed", "2 replace general-1-g2 [general-1-g1] first: workerPools.general.cpus changed",
+			"1 replace general-0-g2 [general-0-g1] first: workerPools.general.cpus changed from 2 to 8", "2 replace general-1-g2 [general-1-g1] first: workerPools.general.cpus changed from 2 to 8",
 		}, "{3 3 3} {2 1 2} {12 0 0}"},
-		"two lanes": {[]edit{limits(1, 1)}, func(w *world) { w.edit(bigger) }, []string{
-			"1 replace general-0-g2 [general-0-g1]: workerPools.general.cpus changed", "1 replace general-1-g2 [general-1-g1] first: workerPools.general.cpus changed",
+		"two queues": {[]edit{limits(1, 1)}, func(w *world) { w.edit(bigger) }, []string{
+			"1 replace general-0-g2 [general-0-g1]: workerPools.general.cpus changed from 2 to 8", "1 replace general-1-g2 [general-1-g1] first: workerPools.general.cpus changed from 2 to 8",
 		}, "{3 3 3} {2 1 2} {14 4096 1}"},
 		"out and in": {nil, func(w *world) { w.edit(workers(3), controlPlanes(1)) }, []string{
 			"1 add general-2-g2 []: workerPools.general.replicas is 3",

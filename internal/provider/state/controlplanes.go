@@ -37,17 +37,3 @@ func ControlPlanes(exported []byte, cluster string) (peers []quorum.Peer, err er
 	}
 	return peers, nil
 }
-
-// HasCluster tells whether an export holds a ClusterIdentity. One that cannot be read is for Find to report.
-func HasCluster(exported []byte) bool {
-	var state deployment
-	if json.Unmarshal(exported, &state) != nil {
-		return len(exported) > 0
-	}
-	for _, resource := range state.Resources {
-		if wire.CurrentType(resource.Type) == wire.IdentityType {
-			return true
-		}
-	}
-	return false
-}

@@ -54,6 +54,9 @@ type clusterIdentity struct {
 // Find returns a cluster of an export that shows its secrets. An empty name is the only one whose control plane
 // the stack runs, so a pool that was added on its own does not count.
 func Find(exported []byte, name string) (Cluster, error) {
+	if len(exported) == 0 {
+		return Cluster{}, ErrNoCluster
+	}
 	var state deployment
 	if err := json.Unmarshal(exported, &state); err != nil {
 		return Cluster{}, fmt.Errorf("reading the stack's state: %w", err)

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/internal/cli/operations"
+)
+
+// addRequestFlags adds those that every command with a plan has.
+func addRequestFlags(cmd *cobra.Command, request *operations.Request) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&request.AllowVolumeLoss, "allow-volume-loss", nil,
+		"let this node-local `volume` be destroyed with its machine, or with pool/NAME all of a pool's")
+	flags.StringVar(&request.Cluster, "cluster", "", "the cluster that nodes, volumes or a snapshot are meant for, if the stack holds several")
+	flags.BoolVar(&request.Refresh, "refresh", false, "first read each resource as it is now")
+	flags.BoolVar(&request.NoPolicies, "no-policies", false, "leave the policy pack out")
+	flags.StringVar(&request.PolicyConfig, "policy-config", "", "a JSON file with the policy pack's settings")
+	flags.IntVar(&request.Parallel, "parallel", 0, "how many resources to work on at once (default: Pulumi's)")
+}
+
+func addReplaceFlag(cmd *cobra.Command, request *operations.Request) {
+	cmd.Flags().StringSliceVar(&request.Replace, "replace", nil, "give this `node` a new machine")
+}

@@ -1,0 +1,81 @@
+package operations
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/provider/wire"
+)
+
+// DestroyPlan is what a destroy would remove.
+type DestroyPlan struct {
+	Stack    string   `json:"stack"`
+	Machines []string `json:"machines"`
+	Others   []string `json:"others"`
+	// Voided says what else is of no use afterwards.
+	Voided []string `json:"voided"`
+	// LostVolumes are those that a cluster which lives on loses with the stack's workers.
+	LostVolumes []Volume `json:"lostVolumes,omitempty"`
+}
+
+// PlanDestroy previews a destroy. It fails for a cluster that is protected.
+func (s *Stack) PlanDestroy(ctx context.Context) (DestroyPlan, error) {
+	steps, err := s.engine.PreviewDestroy(ctx)
+	plan := DestroyPlan{Stack: s.Name(), Machines: []string{}, Others: []string{}, Voided: []string{}}
+	if err != nil {
+		return plan, err
+	}
+	for _, step := range steps {
+		if step.Type == wire.MachineType {
+			plan.Machines = append(plan.Machines, step.Subject)
+		} else if !step.IsOfAMachine() && !step.Background {
+			plan.Others = append(plan.Others, step.Subject)
+		}
+	}
+	slices.Sort(plan.Machines)
+	slices.Sort(plan.Others)
+
+	exported, records, err := s.records(ctx)
+	if err != nil {
+		return plan, err
+	}
+	for _, record := range records {
+		// A pool or a cluster whose control plane is external has no keys to lose.
+		cluster, api, _, err := reach(exported, record.Name())
+		if err != nil {
+			continue
+		}
+		nodes := lifecycle.GlanceAtNodes(ctx, api)
+		withoutSiblings(nodes, record, records)
+		plan.Voided = append(plan.Voided, lifecycle.Voided(cluster.Name, nodes)...)
+	}
+	for _, record := range records {
+		lost, err := volumesLostByDestroy(ctx, exported, record)
+		plan.LostVolumes = append(plan.LostVolumes, lost...)
+		if err != nil {
+			return plan, err
+		}
+	}
+	return plan, nil
+}
+
+// Destroy removes the stack's clusters, with their etcd, and all else in the stack.
+func (s *Stack) Destroy(ctx context.Context) error { return s.engine.Destroy(ctx) }
+
+// Text is the plan for a terminal or a log.
+func (p DestroyPlan) Text() string {
+	lines := []string{
+		fmt.Sprintf("Destroying %s removes %d machines, with their disks and etcd, and %d other resources.", p.Stack, len(p.Machines), len(p.Others)),
+	}
+	for _, name := range p.Machines {
+		lines = append(lines, "  "+name)
+	}
+	lines = append(lines, p.Voided...)
+	for _, volume := range p.LostVolumes {
+		lines = append(lines, fmt.Sprintf("It destroys the volume %q, of %s.", volume.Name, volume.User))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

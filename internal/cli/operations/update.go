@@ -1,0 +1,130 @@
+package operations
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/internal/cli/automation"
+	"github.com/slipway/slipway/internal/config/override"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/stacks"
+)
+
+// Request is an update, beyond what the stack's settings say.
+type Request struct {
+	// Cluster names the one that Replace, Restore and AllowVolumeLoss are meant for. The update is always of the whole stack.
+	Cluster string
+	// Replace names nodes to replace, and Restore a snapshot to rebuild a lost control plane from.
+	Replace []string
+	Restore string
+	// SetAside names the control plane VMs that are left, which Restore keeps. They must be powered off.
+	SetAside []string
+	// AllowVolumeLoss adds to the setting of that name.
+	AllowVolumeLoss []string
+	// Refresh first reads each resource as it is now.
+	Refresh bool
+	// NoPolicies leaves the policy pack out. PolicyConfig is the path of its settings.
+	NoPolicies   bool
+	PolicyConfig string
+	// Parallel is how many resources are worked on at once. Zero leaves that to Pulumi.
+	Parallel int
+}
+
+// run verifies the snapshot of a restore, which so goes to no cluster but its own.
+func (s *Stack) run(ctx context.Context, r Request) (automation.Run, error) {
+	run := automation.Run{
+		Program: stacks.Run, Override: override.Override{Cluster: r.Cluster, Replace: r.Replace, AllowVolumeLoss: r.AllowVolumeLoss},
+		Refresh: r.Refresh, NoPolicies: r.NoPolicies, PolicyConfig: r.PolicyConfig, Parallel: r.Parallel,
+	}
+	if r.Restore == "" {
+		return run, nil
+	}
+	cluster, err := s.checkRestorable(ctx, r.Cluster, r.Restore)
+	if err != nil {
+		return run, err
+	}
+	// A program of one's own may run in another directory.
+	path, err := filepath.Abs(r.Restore)
+	run.Override.Cluster, run.Override.Restore = cluster, &spec.Restore{Snapshot: path, SetAside: r.SetAside}
+	return run, err
+}
+
+// Plan previews an update of the project's program, or of Slipway's own if the project has none.
+func (s *Stack) Plan(ctx context.Context, request Request) (Plan, error) {
+	run, err := s.run(ctx, request)
+	if err != nil {
+		return Plan{}, err
+	}
+	preview, err := s.engine.Preview(ctx, run)
+	if err != nil {
+		return Plan{}, err
+	}
+	plan := newPlan(s.Name(), preview)
+	if err := plan.checkFollows(run.Override); err != nil {
+		return Plan{}, err
+	}
+	return plan, nil
+}
+
+// checkFollows refuses a plan that does not do what was asked for.
+func (p Plan) checkFollows(asked override.Override) error {
+	meant := slices.IndexFunc(p.forecasts(), func(f Forecast) bool { return f.Cluster == asked.Cluster })
+	if asked.Cluster != "" && meant < 0 {
+		return fmt.Errorf("the stack has no cluster %q; `slipway status` names its clusters", asked.Cluster)
+	}
+	retired := p.Retired()
+	for _, name := range asked.Replace {
+		switch {
+		case slices.Contains(retired, name):
+		case p.Unplanned:
+			return fmt.Errorf("%s cannot be replaced before the machines can be planned; run `slipway up` first", name)
+		default:
+			return fmt.Errorf("the stack %s has no machine %q; `slipway status` lists its nodes", p.Stack, name)
+		}
+	}
+	if asked.Restore != nil && !p.forecasts()[meant].Initializing {
+		return refuseRestore(p.forecasts()[meant])
+	}
+	return nil
+}
+
+func refuseRestore(f Forecast) error {
+	if f.Unplanned {
+		return fmt.Errorf("%s cannot be restored before its machines can be planned; `slipway plan` says what they wait for", f.Cluster)
+	}
+	var left []string
+	for _, pool := range f.Pools {
+		if pool.Name == spec.ControlPlanePool {
+			left = pool.Nodes
+		}
+	}
+	return fmt.Errorf("the control plane still has VMs, which may hold newer data, so nothing is restored; `slipway status` says how they are. "+
+		"To go back to the snapshot all the same, run `slipway backup FILE`, power them off, and add `--set-aside %s`, which keeps them",
+		strings.Join(left, ","))
+}
+
+// Up carries out the plan that the same request gave. If a cluster has changed since, so that a machine would go that the
+// plan keeps, it fails before it changes that cluster. It takes over the lock of a run on this host that was killed.
+func (s *Stack) Up(ctx context.Context, request Request, plan Plan) error {
+	if plan.Stack != s.Name() {
+		return fmt.Errorf("the plan is of the stack %q, not of %s", plan.Stack, s.Name())
+	}
+	run, err := s.run(ctx, request)
+	if err != nil {
+		return err
+	}
+	if err := s.engine.Up(ctx, run, plan.forecasts()...); err != nil || request.Restore == "" {
+		return err
+	}
+	// A second update takes the snapshot's name out of state. Only a refresh sees that the add-ons' objects are back at
+	// what the snapshot held.
+	run.Override.Restore, run.Override.Replace, run.Refresh = nil, nil, true
+	var approved []Forecast
+	for _, f := range plan.forecasts() {
+		approved = append(approved, Forecast{Cluster: f.Cluster, UnchangedCharts: f.UnchangedCharts, SkipsCharts: f.SkipsCharts})
+	}
+	return s.engine.Up(ctx, run, approved...)
+}
