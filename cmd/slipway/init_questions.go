@@ -3,11 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
@@ -35,7 +35,7 @@ func addQuestionFlags(cmd *cobra.Command) {
 	flags.String("dns", "", "the DNS servers, with commas between them")
 	flags.String("addresses", "", "the range for the nodes, such as 10.20.0.20-10.20.0.49")
 	flags.String("endpoint", "", "a free address for the API, outside that range")
-	flags.String("endpoint-type", string(spec.EndpointKubeVIP), "what holds that address")
+	flags.String("endpoint-type", string(spec.DefaultEndpointType), "what holds that address")
 	flags.String("pod-network", string(spec.CNIFlannel), "the pod network")
 	flags.String("pod-subnet", "", "a range for pods that your site does not use, such as 172.20.0.0/16")
 	flags.String("service-subnet", "", "a range for Services that your site does not use, such as 172.21.0.0/16")
@@ -53,10 +53,10 @@ func addQuestionFlags(cmd *cobra.Command) {
 
 // askAccount returns the stack keys for vCenter.
 func (i *interview) askAccount() (map[string]string, error) {
-	config := map[string]string{}
-	config[spec.ServerField] = i.answer("server", os.Getenv(spec.ServerVariable))
-	config[spec.UserField] = i.answer("user", os.Getenv(spec.UserVariable))
-	if i.err == nil && os.Getenv(spec.PasswordVariable) == "" && i.isPossible() {
+	config, inShell := map[string]string{}, connection.WithEnvironment(spec.VCenter{})
+	config[spec.ServerField] = i.answer("server", connection.Server(connection.KeysIn(nil)))
+	config[spec.UserField] = i.answer("user", inShell.User)
+	if i.err == nil && inShell.Password == "" && i.isPossible() {
 		config[spec.PasswordField], i.err = i.askSecret("Give the password")
 	}
 	return config, i.err
@@ -104,7 +104,7 @@ func (i *interview) askSite(ctx context.Context, config map[string]string, d *dr
 // askCluster asks about the cluster itself.
 func (i *interview) askCluster(d *draft) error {
 	d.Endpoint.Host = i.answer("endpoint", "")
-	d.Endpoint.Type = i.oneOf("endpoint-type", string(spec.EndpointKubeVIP), string(spec.EndpointKeepalived))
+	d.Endpoint.Type = i.oneOf("endpoint-type", spec.VirtualEndpointTypes()...)
 	d.CNI.Type = i.oneOf("pod-network", string(spec.CNIFlannel), string(spec.CNICilium), string(spec.CNICalico))
 	d.ControlPlane = i.askPool("control-planes", "control-plane")
 	workers := i.askPool("workers", "worker")

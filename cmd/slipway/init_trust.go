@@ -7,8 +7,8 @@ import (
 	"os"
 	"regexp"
 
-	"github.com/slipway/slipway/internal/cli/doctor"
 	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
@@ -54,7 +54,7 @@ func distrust(problem spec.Problem) error {
 
 // connect returns a client only if it has listed the choices.
 func connect(ctx context.Context, config map[string]string, trust draftTrust) (*vcenter.Client, vcenter.Choices, error) {
-	account, problems := doctor.Connection(config, spec.Trust{CA: spec.Text(trust.CA), Thumbprint: trust.Thumbprint})
+	account, problems := connection.ForCommand(connection.KeysIn(config), spec.Trust{CA: spec.Text(trust.CA), Thumbprint: trust.Thumbprint})
 	if err := problems.Err(); err != nil {
 		return nil, vcenter.Choices{}, err
 	}

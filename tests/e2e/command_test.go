@@ -41,7 +41,7 @@ func keepsItsWord(t *testing.T, cli harness.CLI, because string) {
 			t.Errorf("%+v is not because of %s", change, because)
 		}
 	}
-	t.Logf("\n%s", cli.Exits(t, 0, "up --yes", "up to date and healthy"))
+	t.Logf("\n%s", cli.Exits(t, 0, "up --yes", "up to date and healthy, at https://"))
 	harness.MustEqual(t, "machines after the update", harness.VMNames(t), want)
 	harness.MustBeUntouched(t, slices.DeleteFunc(before, func(vm harness.VM) bool { return !slices.Contains(want, vm.Name) }))
 }
@@ -65,7 +65,7 @@ func TestCommand(t *testing.T) {
 	rolled := s.Change(t, "a roll", func(t *testing.T) {
 		s.EditPool(func(p *spec.WorkerPool) { p.CPUs = 3 })
 		cli.Exits(t, 1, "up --yes --max-replacements 0", "--max-replacements is 0")
-		keepsItsWord(t, cli, "workerPools.general.cpus")
+		keepsItsWord(t, cli, "workerPools.general.cpus changed from 2 to 3")
 	})
 	s.Change(t, "an upgrade", func(t *testing.T) {
 		harness.OnlyInSoak(t)
@@ -106,7 +106,7 @@ func TestCommand(t *testing.T) {
 		workers(1)
 		keepsItsWord(t, cli, "workerPools.general.replicas")
 	}, grown)
-	s.Change(t, "drift is found, and replace mends it without a trace", func(t *testing.T) {
+	s.Change(t, "drift is found, and replace fixes it without a trace", func(t *testing.T) {
 		harness.OnlyInSoak(t)
 		worker := harness.InPool(harness.VMNames(t), "general")[0]
 		harness.Lab(t, "vm", "resize", worker, "5")

@@ -173,7 +173,7 @@ func TestTheCommandKeepsTheSecretsProvider(t *testing.T) {
 // Each update here stops for want of vCenter, with the cluster's component in state.
 func TestTheCommandLeavesAnotherProgramsStackAlone(t *testing.T) {
 	inBareProject(t, bareProject, harness.SaltLine.ReplaceAllString(readText(t, filepath.Join(harness.Root, harness.LocalFile)), ""))
-	s, own := openBare(t), stacks.Amended(func(*components.Spec) {})
+	s, own := openBare(t), pulumi.RunFunc(stacks.Run)
 	byPulumi := func(program pulumi.RunFunc) {
 		t.Helper()
 		other, err := auto.SelectStackLocalSource(t.Context(), "bare", ".", auto.Program(program))

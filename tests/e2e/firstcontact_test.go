@@ -67,6 +67,13 @@ func TestFirstContact(t *testing.T) {
 		if s.Cluster = report.Cluster; s.CNI.Type != spec.CNIFlannel {
 			t.Fatalf("the pod network is %s", s.CNI.Type)
 		}
+		set := harness.Command(t, "pulumi", "config", "set", "--stack", s.StackName, "--path", "cluster.drain.timeout", "5m")
+		set.Dir = user.dir
+		if out, err := set.CombinedOutput(); err != nil {
+			t.Fatalf("%v:\n%s", err, out)
+		}
+		harness.WantSaid(t, readText(t, s.File), "# yaml-language-server:", "cannot change later", "timeout: 5m")
+		user.slipway(t, "validate")
 		user.slipway(t, "doctor")
 	})
 	t.Cleanup(func() { forget(t) })

@@ -16,7 +16,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway/slipway/internal/bootstrap/guest"
-	"github.com/slipway/slipway/internal/cli/doctor"
+	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/config/stackfile"
 	"github.com/slipway/slipway/internal/plan/machine"
@@ -34,8 +34,7 @@ func (s *Stack) Bundle(ctx context.Context, to io.Writer) error {
 	// A program of one's own may have its secrets from anywhere.
 	if _, records, err := s.records(ctx); err == nil {
 		for _, record := range records {
-			stored := record.Config.VCenter
-			archive.hide(record.Settings(), spec.VCenter{Server: stored.Server, User: stored.User, Password: stored.Password})
+			archive.hide(record.Settings(), spec.VCenter(record.Config.VCenter))
 		}
 	}
 	return errors.Join(
@@ -57,7 +56,7 @@ const shortestSecret = 6
 func (b *bundle) hideConfig(config map[string]string) {
 	// What cannot be decoded is quoted by nothing.
 	cluster, _ := spec.Decode([]byte(config[stackfile.ClusterKey]))
-	account, _ := doctor.Connection(config, spec.Trust{})
+	account, _ := connection.ForCommand(connection.KeysIn(config), spec.Trust{})
 	b.hide(cluster, account)
 }
 

@@ -1,14 +1,13 @@
 package operations
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
-	"github.com/slipway/slipway/internal/cli/doctor"
 	"github.com/slipway/slipway/internal/clients/etcd"
 	"github.com/slipway/slipway/internal/clients/kube"
 	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/provider/state"
 )
@@ -56,14 +55,7 @@ func withoutSiblings[Node any](nodes map[string]Node, own state.Record, all stat
 
 // accountFor signs in as an update would, or else as the last one did, whose program may have had an account of its own.
 func accountFor(config map[string]string, record state.Record) (spec.VCenter, error) {
-	stored := record.Config.VCenter
-	account, _ := doctor.Connection(config, stored.Trust)
-	// A password is never lent to another server.
-	if account.Server != "" && account.Server != stored.Server {
-		account.User, account.Password = "", ""
-	}
-	account.Server, account.Insecure = stored.Server, stored.Insecure
-	account.User, account.Password = cmp.Or(account.User, stored.User), cmp.Or(account.Password, stored.Password)
+	account := connection.ForStoredCluster(connection.KeysIn(config), spec.VCenter(record.Config.VCenter))
 	if account.User == "" || account.Password == "" {
 		return account, errors.New("neither the stack nor the VSPHERE_* variables have an account for vCenter")
 	}

@@ -24,8 +24,8 @@ func TestForecast(t *testing.T) {
 			"1 add cp-0-g1 []: the cluster is new", "2 add general-0-g1 []: the cluster is new",
 		}, "{0 0 1} {0 0 1} {4 8192 2}"},
 		"workers roll after the control plane, one extra at a time": {[]edit{controlPlanes(1)}, func(w *world) { w.edit(newTemplate) }, []string{
-			"1 replace cp-0-g2 [cp-0-g1]: image.template changed from " + template + " to " + template + "+",
-			"2 replace general-0-g2 [general-0-g1]: image.template changed from " + template + " to " + template + "+", "3 replace general-1-g2 [general-1-g1]: image.template changed from " + template + " to " + template + "+",
+			"1 replace cp-0-g2 [cp-0-g1]: image.template changed from ubuntu to ubuntu+",
+			"2 replace general-0-g2 [general-0-g1]: image.template changed from ubuntu to ubuntu+", "3 replace general-1-g2 [general-1-g1]: image.template changed from ubuntu to ubuntu+",
 		}, "{1 1 1} {2 2 2} {2 4096 1}"},
 		"a roll that deletes first": {[]edit{limits(0, 1)}, func(w *world) { w.edit(bigger) }, []string{
 			"1 replace general-0-g2 [general-0-g1] first: workerPools.general.cpus changed from 2 to 8", "2 replace general-1-g2 [general-1-g1] first: workerPools.general.cpus changed from 2 to 8",
