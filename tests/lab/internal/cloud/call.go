@@ -35,6 +35,10 @@ func readCall(request *http.Request) (call, error) {
 		c.action = s3Action(request.Method, request.URL)
 	case route53:
 		c.action = route53Action(request.Method, request.URL.Path)
+	case "tagging":
+		// It speaks JSON, and IAM knows it by another name.
+		_, c.action, _ = strings.Cut(request.Header.Get("X-Amz-Target"), ".")
+		c.service = "tag"
 	default:
 		form, _ := url.ParseQuery(c.body) // moto reports what is wrong with it
 		c.form, c.action = withMotoARNs(form), form.Get("Action")

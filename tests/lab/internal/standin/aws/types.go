@@ -20,6 +20,7 @@ var resources = map[string]kind{
 	"aws:lb/targetGroup:TargetGroup":                     {terraform: "aws_lb_target_group"},
 	"aws:lb/listener:Listener":                           {terraform: "aws_lb_listener"},
 	"aws:lb/targetGroupAttachment:TargetGroupAttachment": {terraform: "aws_lb_target_group_attachment"},
+	"aws:ec2/subnet:Subnet":                              {terraform: "aws_subnet"},
 	"aws:ec2/securityGroup:SecurityGroup": {
 		terraform: "aws_security_group",
 		renames:   []rename{{official: "ingress", bridged: "ingresses"}, {official: "egress", bridged: "egresses"}},
