@@ -1,4 +1,4 @@
-// Package vsphere stands in for Pulumi's vSphere plugin. It manages virtual machines and nothing else.
+// Package vsphere stands in for Pulumi's vSphere plugin. It manages virtual machines and their folders.
 //
 // It keeps the official plugin's dangerous habits on purpose: it reboots in place, detaches disks that it does not
 // know, destroys attached ones and never logs out. An input that it does not model is refused rather than ignored.
@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc/codes"
@@ -42,20 +43,25 @@ func (*Provider) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error)
 
 // Check validates the inputs offline and records the defaults among them.
 func (*Provider) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
-	if kind := resource.URN(req.GetUrn()).Type(); kind != machineType {
+	kind := resource.URN(req.GetUrn()).Type()
+	fields, modelled := map[tokens.Type]schema{machineType: machineSchema, folderType: folderSchema}[kind]
+	if !modelled {
 		return nil, fmt.Errorf("the stand-in vSphere plugin does not model %s", kind)
 	}
 	inputs, err := unmarshal(req.GetNews())
 	if err != nil {
 		return nil, err
 	}
-	failures := machineSchema.check("", inputs)
+	failures := fields.check("", inputs)
 	checked, err := marshal(inputs)
 	return &pulumirpc.CheckResponse{Inputs: checked, Failures: failures}, err
 }
 
 // Diff compares the inputs with the state, not with the old inputs, so it sees whatever a refresh found.
 func (p *Provider) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	if isFolder(req.GetUrn()) {
+		return diffFolder(req)
+	}
 	c, err := p.planChange(req.GetOlds(), req.GetNews(), req.GetIgnoreChanges())
 	if err != nil {
 		return nil, err
@@ -84,6 +90,9 @@ func (p *Provider) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*p
 	ctx, cancel := context.WithTimeout(ctx, operationTimeout)
 	defer cancel()
 
+	if isFolder(req.GetUrn()) {
+		return p.vcenter.createFolder(ctx, req)
+	}
 	c, err := p.planChange(nil, req.GetProperties(), nil)
 	if err != nil {
 		return nil, err
@@ -120,6 +129,9 @@ func (p *Provider) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulum
 	ctx, cancel := context.WithTimeout(ctx, operationTimeout)
 	defer cancel()
 
+	if isFolder(req.GetUrn()) {
+		return p.vcenter.readFolder(ctx, req)
+	}
 	known, err := unmarshalMachine(req.GetProperties())
 	if err != nil {
 		return nil, err
@@ -177,6 +189,9 @@ func (p *Provider) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*e
 	ctx, cancel := context.WithTimeout(ctx, operationTimeout)
 	defer cancel()
 
+	if isFolder(req.GetUrn()) {
+		return &emptypb.Empty{}, p.vcenter.deleteFolder(ctx, req.GetId())
+	}
 	known, err := unmarshalMachine(req.GetProperties())
 	if err != nil {
 		return nil, err
