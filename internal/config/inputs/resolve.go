@@ -45,16 +45,31 @@ func (d Document) Resolve(ctx *pulumi.Context) (settings Settings, problems spec
 	if len(problems) > 0 {
 		return settings, problems
 	}
-	text, err := json.Marshal(plain)
-	if err != nil {
-		return settings, spec.Problems{{Message: fmt.Sprintf("the settings have no JSON: %v", err), Remedy: "give texts, numbers, lists and mappings"}}
+	settings.Cluster, problems = load(plain, settings.Unknown)
+	refused := spec.CheckSecretInputs(settings.Cluster, secrets)
+	if len(refused) > 0 {
+		// The messages about a setting that cannot be secret would quote its value.
+		_, problems = load(plain, slices.Concat(settings.Unknown, secrets))
 	}
-	settings.Cluster, problems = spec.LoadPartly(text)
+	return settings, slices.Concat(checkKnown(ctx, settings.Unknown), problems, refused)
+}
+
+// load applies no rule that reads one of the fields.
+func load(plain any, without []string) (spec.Cluster, spec.Problems) {
+	text, err := json.Marshal(walk("", plain, func(field string, leaf any) any {
+		if slices.Contains(without, field) {
+			return spec.Unknown
+		}
+		return leaf
+	}))
+	if err != nil {
+		return spec.Cluster{}, spec.Problems{{Message: fmt.Sprintf("the settings have no JSON: %v", err), Remedy: "give texts, numbers, lists and mappings"}}
+	}
+	cluster, problems := spec.LoadPartly(text)
 	// A rule for a whole list or document cannot judge one that has a hole.
-	problems = slices.DeleteFunc(problems, func(p spec.Problem) bool {
-		return slices.ContainsFunc(settings.Unknown, func(field string) bool { return isHoleIn(p.Field, field) })
+	return cluster, slices.DeleteFunc(problems, func(p spec.Problem) bool {
+		return slices.ContainsFunc(without, func(field string) bool { return isHoleIn(p.Field, field) })
 	})
-	return settings, slices.Concat(checkKnown(ctx, settings.Unknown), problems, spec.CheckSecretInputs(settings.Cluster, secrets))
 }
 
 func checkKnown(ctx *pulumi.Context, unknown []string) (problems spec.Problems) {
