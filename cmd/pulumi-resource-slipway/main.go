@@ -1,4 +1,4 @@
-// Command pulumi-resource-slipway is the lifecycle provider. Pulumi's engine starts it.
+// Command pulumi-resource-slipway is the provider, and serves the components to other languages. Pulumi starts it.
 package main
 
 import (
@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/slipway/slipway/internal/provider"
+	"github.com/slipway/slipway/internal/plugin"
 )
 
 func main() {
-	if err := provider.Serve(context.Background()); err != nil {
+	if err := plugin.Serve(context.Background()); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
