@@ -34,15 +34,17 @@ const prepareTimeout = 3 * time.Hour
 
 // extras is what a lab has only on request.
 type extras struct {
-	versions []string
-	aws      bool
-	cilium   bool
+	versions  []string
+	aws       bool
+	cilium    bool
+	languages bool
 }
 
 // prepared is all that a lab starts with.
 type prepared struct {
 	control.Catalog
-	cilium []tools.Cilium
+	cilium    []tools.Cilium
+	languages bool
 }
 
 func (l *lab) upCommand() *cobra.Command {
@@ -73,11 +75,12 @@ func preparing(use, short string, run func(ctx context.Context, asked extras) er
 	cmd.Flags().StringSliceVar(&asked.versions, "kubernetes", nil, "a `version` to have a template of, besides "+site.Kubernetes)
 	cmd.Flags().BoolVar(&asked.aws, "aws", false, "have a simulated AWS too")
 	cmd.Flags().BoolVar(&asked.cilium, "cilium", false, "have Cilium's chart and images too")
+	cmd.Flags().BoolVar(&asked.languages, "languages", false, "have YAML, TypeScript and the generators of SDKs too")
 	return cmd
 }
 
 func (l *lab) prepare(ctx context.Context, asked extras) (prepared, error) {
-	catalog := prepared{Catalog: control.Catalog{Versions: []string{site.Kubernetes}}}
+	catalog := prepared{Catalog: control.Catalog{Versions: []string{site.Kubernetes}}, languages: asked.languages}
 	for _, s := range asked.versions {
 		version, err := tools.ParseKubernetesVersion(s)
 		if err != nil {
@@ -98,7 +101,7 @@ func (l *lab) prepare(ctx context.Context, asked extras) (prepared, error) {
 		}
 	}
 
-	var programs, awsPrograms []tools.Program
+	var programs, awsPrograms, languages []tools.Program
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.workshop.DownloadModules(ctx) })
 	group.Go(func() (err error) { programs, err = l.workshop.Pulumi(ctx, environ.Search(l.dir), true); return })
@@ -110,10 +113,13 @@ func (l *lab) prepare(ctx context.Context, asked extras) (prepared, error) {
 		group.Go(func() (err error) { awsPrograms, err = l.workshop.AWSPlugin(ctx, environ.Search(l.dir), true); return })
 		group.Go(func() (err error) { catalog.Moto, err = l.workshop.Moto(ctx, environ.Search(l.dir)); return })
 	}
+	if asked.languages {
+		group.Go(func() (err error) { languages, err = l.workshop.Languages(ctx, environ.Search(l.dir)); return })
+	}
 	if err := group.Wait(); err != nil {
 		return catalog, err
 	}
-	for _, p := range append(programs, awsPrograms...) {
+	for _, p := range slices.Concat(programs, awsPrograms, languages) {
 		fmt.Printf("%-35s %-16s %s\n", p.Name, p.Origin, p.Path)
 	}
 	return catalog, nil
@@ -127,7 +133,10 @@ func (l *lab) up(ctx context.Context, asked extras) error {
 	hasAWS, _ := control.Ask[bool](l.dir, "HasAWS", control.None{}) // a lab that does not run has none
 	_, err = os.Stat(l.dir.CiliumCharts())
 	hasCilium := len(present) > 0 && err == nil
-	catalog, err := l.prepare(ctx, extras{append(asked.versions, present...), asked.aws || hasAWS, asked.cilium || hasCilium})
+	hasLanguages := len(present) > 0 && l.dir.HasLanguages()
+	catalog, err := l.prepare(ctx, extras{
+		versions: append(asked.versions, present...), aws: asked.aws || hasAWS, cilium: asked.cilium || hasCilium, languages: asked.languages || hasLanguages,
+	})
 	if err != nil {
 		return err
 	}
@@ -155,6 +164,11 @@ func (l *lab) start(ctx context.Context, catalog prepared) error {
 	}
 	if len(catalog.cilium) > 0 {
 		if err := charts.WriteCilium(l.dir.CiliumCharts(), catalog.cilium); err != nil {
+			return err
+		}
+	}
+	if catalog.languages {
+		if err := os.WriteFile(l.dir.Languages(), nil, 0o644); err != nil {
 			return err
 		}
 	}

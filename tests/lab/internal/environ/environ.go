@@ -64,6 +64,13 @@ func Open(ctx context.Context, w tools.Workshop, dir rundir.Dir) (*Environ, erro
 		}
 		programs = append(programs, plugin...)
 	}
+	if dir.HasLanguages() {
+		languages, err := w.Languages(ctx, search)
+		if err != nil {
+			return nil, err
+		}
+		programs = append(programs, languages...)
+	}
 	kubernetes, err := w.Kubernetes(ctx, site.Kubernetes)
 	if err != nil {
 		return nil, err

@@ -133,5 +133,14 @@ func (d Dir) Resolver() string { return d.path("resolv.conf") }
 // CiliumCharts is Cilium's chart repository, if the lab has Cilium.
 func (d Dir) CiliumCharts() string { return d.path("cilium") }
 
+// Languages is an empty file that exists if the lab has YAML and TypeScript.
+func (d Dir) Languages() string { return d.path("languages") }
+
+// HasLanguages tells whether it does.
+func (d Dir) HasLanguages() bool {
+	_, err := os.Stat(d.Languages())
+	return err == nil
+}
+
 // ChartsCertificate is SSL_CERT_FILE inside the lab.
 func (d Dir) ChartsCertificate() string { return d.path("charts.crt") }

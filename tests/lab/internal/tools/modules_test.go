@@ -43,6 +43,18 @@ func TestProgramsReportThePinnedVersion(t *testing.T) {
 	}
 }
 
+func TestTheLanguagesShareTheBridgesLibraries(t *testing.T) {
+	const yaml = "github.com/pulumi/pulumi-yaml"
+	for _, module := range []string{yaml, "github.com/pulumi/pulumi/pkg/v3", "github.com/pulumi/pulumi/sdk/v3", "google.golang.org/grpc"} {
+		if bridge, languages := pinned(t, "tests/lab/tools/bridge", module), pinned(t, "tests/lab/tools/languages", module); bridge != languages {
+			t.Errorf("Go would compile %s twice: the bridge has %s, and the languages have %s", module, bridge, languages)
+		}
+	}
+	if version := pinned(t, "tests/lab/tools/languages", yaml); !strings.HasSuffix(yamlHostModule.stamps[0], "="+version) {
+		t.Errorf("the YAML host is %s, and is stamped %s", version, yamlHostModule.stamps[0])
+	}
+}
+
 func TestOnlyAPinnedKubernetesIsBuilt(t *testing.T) {
 	for release, want := range map[string]bool{"v1.36.8": true, "v1.37.3": true, "v1.36.1": false, "v1.36.80": false, "v1.34.3": false} {
 		if got := checkout.pinsKubernetes(release); got != want {
