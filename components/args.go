@@ -129,7 +129,7 @@ type ControlPlaneArgs struct {
 	Schedulable bool `setting:"schedulable"`
 	// `antiAffinity` has DRS keep the control planes, and HAProxy's balancers, on distinct hosts. It defaults to true.
 	AntiAffinity *bool `setting:"antiAffinity"`
-	// `apiServer`, `controllerManager`, `scheduler` and `etcd` are the static pods. Every node can read their flags in the ConfigMap kubeadm-config, even if they are encrypted here, so put a secret in `files`.
+	// `apiServer`, `controllerManager`, `scheduler` and `etcd` are the static pods. Their flags show in the cluster, so they cannot be encrypted. Put a secret in `files`, and give the flag its path.
 	APIServer         *ComponentArgs `setting:"apiServer"`
 	ControllerManager *ComponentArgs `setting:"controllerManager"`
 	Scheduler         *ComponentArgs `setting:"scheduler"`
@@ -138,7 +138,7 @@ type ControlPlaneArgs struct {
 	EtcdImageTag pulumi.StringPtrInput `setting:"etcdImageTag"`
 	// `audit` makes each API server write an audit log on its node. What is left out is chosen when a node is made, so that a new default replaces no machine.
 	Audit *AuditArgs `setting:"audit"`
-	// `oidc` lets people sign in with an identity provider's ID tokens.
+	// `oidc` lets people sign in with an identity provider's ID tokens. Its keys become flags, so only `ca` can be encrypted.
 	OIDC *OIDCArgs `setting:"oidc"`
 	// `external` is a control plane that something else runs. It excludes every other key of `controlPlane` and `endpoint`, and `restore`, `iam` and `serviceAccounts`. It cannot be added or removed later, nor lead to another cluster.
 	External *ExternalArgs `setting:"external"`

@@ -39,8 +39,8 @@ type ControlPlane struct {
 	// AntiAffinity has DRS keep the control planes, and HAProxy's balancers, on distinct hosts. It defaults to true.
 	AntiAffinity *bool `json:"antiAffinity,omitempty" change:"inPlace"`
 
-	// APIServer, ControllerManager, Scheduler and Etcd are the static pods. Every node can read their flags in the
-	// ConfigMap kubeadm-config, even if they are encrypted here, so put a secret in `files`.
+	// APIServer, ControllerManager, Scheduler and Etcd are the static pods. Their flags show in the cluster, so they cannot
+	// be encrypted. Put a secret in `files`, and give the flag its path.
 	APIServer         Component `json:"apiServer,omitzero"`
 	ControllerManager Component `json:"controllerManager,omitzero"`
 	Scheduler         Component `json:"scheduler,omitzero"`
@@ -49,7 +49,8 @@ type ControlPlane struct {
 	EtcdImageTag string `json:"etcdImageTag,omitempty" change:"rolls"`
 
 	Audit *Audit `json:"audit,omitempty"`
-	OIDC  *OIDC  `json:"oidc,omitempty" secret:"true"`
+	// OIDC lets people sign in with an identity provider's ID tokens. Its keys become flags, so only `ca` can be encrypted.
+	OIDC *OIDC `json:"oidc,omitempty" secret:"true"`
 
 	// External is a control plane that something else runs. It excludes every other key of `controlPlane` and `endpoint`,
 	// and `restore`, `iam` and `serviceAccounts`. It cannot be added or removed later, nor lead to another cluster.

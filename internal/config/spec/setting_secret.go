@@ -29,11 +29,22 @@ func CheckEncrypted(c Cluster, fields []string) (problems Problems) {
 			problems.Add(field, "is encrypted as a whole, and has settings that cannot stay secret", "write it out, and encrypt only those that the reference marks as secret")
 		case !secret:
 			problems.Add(field, "is encrypted, and cannot stay secret: it shows in plans, in vCenter or in the cluster", remedy)
+		case isOnCommandLine(field):
+			problems.Add(field, "is encrypted, and cannot stay secret: whoever may read the control plane's pods sees their flags",
+				"put a secret in controlPlane.files, and give the flag that file's path; if it is none, "+remedy)
 		case lineage(field)[0] == "proxy" && c.bootsThroughProxy():
 			problems.Add(field, "is encrypted, and cannot stay secret: Ignition reads it from vCenter, to fetch image.extension", remedy)
 		}
 	}
 	return problems
+}
+
+// isOnCommandLine tells whether a setting becomes a flag of a static pod, which the kubelet copies into the API.
+func isOnCommandLine(field string) bool {
+	blocks := []string{"apiServer.args", "controllerManager.args", "scheduler.args", "etcd.args", "oidc"}
+	return field != "controlPlane.oidc.ca" && slices.ContainsFunc(blocks, func(block string) bool {
+		return slices.Contains(lineage(field), "controlPlane."+block)
+	})
 }
 
 // bootsThroughProxy is false where the proxy's URLs are not known.

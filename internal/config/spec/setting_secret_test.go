@@ -120,6 +120,9 @@ func TestEverySecretSettingHasACanaryAndNoOtherDoes(t *testing.T) {
 	}
 }
 
+// The kubelet copies a static pod, with its flags, into the API.
+var staticPodFlag = regexp.MustCompile(`^controlPlane\.((apiServer|controllerManager|scheduler|etcd)\.args|oidc\.(issuer|clientId|\w+Claim|prefix))`)
+
 func TestAnEncryptedSettingIsSecretOrRefused(t *testing.T) {
 	for _, l := range everyLeaf() {
 		found := spec.Inspect(l.alone(t, spec.Secret))
@@ -128,14 +131,15 @@ func TestAnEncryptedSettingIsSecretOrRefused(t *testing.T) {
 			continue
 		}
 		refused := spec.CheckEncrypted(found.Cluster, found.Secrets)
-		if l.secret != (len(refused) == 0) || !l.secret && refused[0].Field != found.Secrets[0] {
+		allowed := l.secret && !staticPodFlag.MatchString(found.Secrets[0])
+		if allowed != (len(refused) == 0) || !allowed && refused[0].Field != found.Secrets[0] {
 			t.Errorf("%s (secret: %t): got %v", found.Secrets[0], l.secret, refused)
 		}
 	}
 }
 
 func TestABlockIsEncryptedWholeOnlyIfAllOfItIsSecret(t *testing.T) {
-	problems := spec.CheckEncrypted(spec.Cluster{}, []string{"controlPlane.oidc", `registries["a.b"]`, "addons.a.chart"})
+	problems := spec.CheckEncrypted(spec.Cluster{}, []string{"kubelet.args", `registries["a.b"]`, "addons.a.chart"})
 	if len(problems) != 1 || problems[0].Field != "addons.a.chart" || !strings.Contains(problems[0].Message, "as a whole") {
 		t.Errorf("got %v", problems)
 	}
