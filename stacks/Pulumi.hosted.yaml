@@ -4,7 +4,7 @@
 #   slipway validate stacks/Pulumi.hosted.yaml
 #   pulumi config set --stack hosted --secret vsphere:password
 #
-# docs/configuration.md describes every key.
+# docs/reference.md describes every key.
 config:
   vsphere:vsphereServer: vc.example.test
   vsphere:user: svc-kube@vsphere.local

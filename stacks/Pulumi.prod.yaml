@@ -1,29 +1,22 @@
-# A starting point for a highly available cluster. Replace the names and addresses with your own, then:
+# A starting point for a highly available cluster. Replace the names and addresses with your own, here and
+# in base.yaml, then:
 #
 #   slipway validate stacks/Pulumi.prod.yaml
 #   pulumi config set --stack prod --secret vsphere:password
 #
-# docs/configuration.md describes every key.
+# docs/reference.md describes every key.
 config:
   vsphere:vsphereServer: vc.example.test
   vsphere:user: svc-kube@vsphere.local
   # Makes the rules of docs/policies.md mandatory, whatever the stack is called.
   policy:production: true
   slipway:cluster:
+    # The version, the image and the placement are in this file, beside the stack's.
+    extends: base.yaml
     # Starts every VM's name, and cannot change.
     name: prod
-    # Must be the version of the kubeadm in the template.
-    kubernetesVersion: v1.36.8
     # `pulumi destroy` fails until an update has turned this off.
     deletionProtection: true
-    # The control plane and each pool inherit placement, image and network, and can override any part.
-    placement:
-      datacenter: North Lab
-      cluster: Rack A
-      datastore: vsan-1
-      folder: Kube Nodes
-    image:
-      template: ubuntu-2404-kube-v1.36.8
     network:
       name: apps-seg
       subnet: 10.20.0.0/24
@@ -37,7 +30,6 @@ config:
     podSubnet: 10.244.0.0/16
     serviceSubnet: 10.96.0.0/12
     endpoint:
-      type: kube-vip
       # A free address in the subnet, outside the range above. It cannot change.
       host: 10.20.0.10
       # Further names for the API server's certificate. Changing them rolls the control plane.
@@ -54,8 +46,6 @@ config:
         cpus: 8
         memory: 32Gi
         disk: 100Gi
-        roles:
-          - worker
         # A roll adds two new machines at a time before it removes old ones.
         maxSurge: 2
       ingress:
@@ -68,8 +58,6 @@ config:
           - key: example.test/tier
             value: ingress
             effect: NoSchedule
-    cni:
-      type: cilium
     drain:
       timeout: 20m
     # `pulumi up --refresh` replaces a node that has been NotReady this long.

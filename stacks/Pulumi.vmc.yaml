@@ -4,7 +4,7 @@
 #   slipway validate stacks/Pulumi.vmc.yaml
 #   pulumi config set --stack vmc --secret vsphere:password
 #
-# AWS credentials come from the usual chain. docs/configuration.md describes every key.
+# AWS credentials come from the usual chain. docs/reference.md describes every key.
 config:
   vsphere:vsphereServer: vcenter.sddc.example.test
   vsphere:user: cloudadmin@vmc.local

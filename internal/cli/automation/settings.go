@@ -17,6 +17,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/esc"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+
+	"github.com/slipway/slipway/internal/config/stackfile"
 )
 
 // processVariables keeps what one stack's environment puts in this process from another stack's operation.
@@ -53,6 +55,22 @@ func (s *Stack) WithSettings(ctx context.Context, work func(config map[string]st
 		return err
 	}
 	return withVariables(opened, func() error { return work(config) })
+}
+
+// WithCluster is WithSettings for work that reads slipway:cluster. The key is merged over the files that it extends,
+// and work's error names the file of each setting in it. Other work does without, so a broken file does not stop it.
+func (s *Stack) WithCluster(ctx context.Context, work func(config map[string]string, merged stackfile.Merged) error) error {
+	return s.WithSettings(ctx, func(config map[string]string) error {
+		path, stated := s.Project.File(s.Name), config[stackfile.ClusterKey]
+		merged, problems := stackfile.Merge(path, stated)
+		if len(problems) > 0 {
+			return problems
+		}
+		if stated != "" {
+			config[stackfile.ClusterKey] = merged.Text
+		}
+		return merged.LocateError(work(config, merged))
+	})
 }
 
 func withVariables(opened *esc.Environment, work func() error) (err error) {

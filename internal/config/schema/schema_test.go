@@ -114,6 +114,13 @@ func TestEveryShippedStackIsValid(t *testing.T) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
+	baseSchema, err := jsonschema.Compile("../../../docs/base.schema.json")
+	must.Succeed(t, err)
+	var base map[string]any
+	must.Succeed(t, yaml.Unmarshal([]byte(read(t, "../../../stacks/base.yaml")), &base))
+	must.Succeed(t, baseSchema.Validate(base))
+	base["config"] = nil
+	must.Fail(t, baseSchema.Validate(base), "'config' not allowed")
 }
 
 func TestWhatValidatePrintsIsValid(t *testing.T) {
@@ -126,7 +133,7 @@ func TestWhatValidatePrintsIsValid(t *testing.T) {
 }
 
 func TestTheSchemaAgreesWithTheProgram(t *testing.T) {
-	validate, prod := validator(t), read(t, "../../../stacks/Pulumi.prod.yaml")
+	validate, prod := validator(t), read(t, "testdata/whole.yaml")
 	for _, c := range []struct{ old, new, want string }{
 		{"replicas: 5", `replicas: "5"`, ""},
 		{"memory: 32Gi", "memory: 32 GB", ""},

@@ -5,13 +5,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
-)
 
-const assumeRoleKey = "aws:assumeRole"
+	"github.com/slipway/slipway/internal/config/connection"
+)
 
 // The program makes an AWS provider of its own, which gets only these settings.
 var (
-	awsKeys        = []string{"aws:region", "aws:profile", "aws:accessKey", "aws:secretKey", "aws:token", assumeRoleKey}
+	awsKeys = []string{
+		connection.RegionKey, connection.ProfileKey,
+		connection.AccessKeyKey, connection.SecretKeyKey, connection.TokenKey, connection.AssumeRoleKey,
+	}
 	assumeRoleKeys = []string{"roleArn", "externalId", "sessionName"}
 )
 
@@ -22,20 +25,20 @@ func (r *Report) checkAWS(settings map[string]setting) {
 			r.checkRead(key, key, awsKeys)
 		}
 	}
-	r.checkEncrypted(settings, "aws:secretKey")
-	r.checkEncrypted(settings, "aws:token")
-	r.checkPlain(settings, "aws:region")
+	r.checkEncrypted(settings, connection.SecretKeyKey)
+	r.checkEncrypted(settings, connection.TokenKey)
+	r.checkPlain(settings, connection.RegionKey)
 
-	role := settings[assumeRoleKey]
+	role := settings[connection.AssumeRoleKey]
 	if role.text == "" || role.encrypted {
 		return
 	}
 	var members map[string]any
 	if json.Unmarshal([]byte(role.text), &members) != nil {
-		r.Problems.Add(assumeRoleKey, "is not a mapping", "put the role's ARN under it, as roleArn")
+		r.Problems.Add(connection.AssumeRoleKey, "is not a mapping", "put the role's ARN under it, as roleArn")
 	}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
-		r.checkRead(assumeRoleKey+"."+key, key, assumeRoleKeys)
+		r.checkRead(connection.AssumeRoleKey+"."+key, key, assumeRoleKeys)
 	}
 }
 

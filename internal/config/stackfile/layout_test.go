@@ -69,53 +69,6 @@ func TestNoOutdentedBlockIsLostInSilence(t *testing.T) {
 	}
 }
 
-type fakeRun struct {
-	root, project string
-	config        map[string]string
-}
-
-func (r fakeRun) RootDirectory() string { return r.root }
-func (r fakeRun) Project() string       { return r.project }
-func (fakeRun) Stack() string           { return "test" }
-
-func (r fakeRun) GetConfig(key string) (string, bool) {
-	value, found := r.config[key]
-	return value, found
-}
-
-func TestAProgramLooksAtItsOwnFileAndNoOther(t *testing.T) {
-	root := t.TempDir()
-	must.Succeed(t, os.WriteFile(filepath.Join(root, "Pulumi.yaml"), []byte("name: slipway\nruntime: go\nstackConfigDir: stacks\n"), 0o600))
-	must.Succeed(t, os.Mkdir(filepath.Join(root, "stacks"), 0o700))
-	const file = "config:\n  cluster: {name: prod, files: [{content: {secure: v1:abc}}]}\ndeletionProtection: true\n"
-	must.Succeed(t, os.WriteFile(filepath.Join(root, "stacks", "Pulumi.test.yaml"), []byte(file), 0o600))
-	const same = `{"name": "prod", "files": [{"content": "decrypted"}]`
-	for name, tc := range map[string]struct {
-		root, cluster string
-		refused       bool
-	}{
-		"its own":                {root, same + "}", true},
-		"with an environment":    {root, same + `, "podSubnet": "10.0.0.0/16"}`, true},
-		"with --config-file":     {root, strings.Replace(same, "prod", "other", 1) + "}", false},
-		"inline":                 {"", same + "}", false},
-		"with no project at all": {t.TempDir(), same + "}", false},
-	} {
-		got := CheckRun(fakeRun{tc.root, project, map[string]string{ClusterKey: tc.cluster}}, nil)
-		if refused := len(got) == 1 && strings.HasSuffix(got[0].Field, "Pulumi.test.yaml: deletionProtection"); refused != tc.refused || !refused && len(got) > 0 {
-			t.Errorf("%s: got %v", name, got)
-		}
-	}
-}
-
-func TestAProgramThatCannotListItsKeysAsksForThem(t *testing.T) {
-	for _, name := range []string{project, "own"} {
-		got := CheckRun(fakeRun{"", name, map[string]string{name + ":workerPools": "{}", "own:network": "its own"}}, nil)
-		if len(got) != 1 || got[0].Field != name+":workerPools" || !strings.Contains(got[0].Remedy, "indent it under "+ClusterKey) {
-			t.Errorf("%s: got %v", name, got)
-		}
-	}
-}
-
 func TestAPresetIsHeldToItsRules(t *testing.T) {
 	for block, want := range map[string]string{
 		"{cilium: {version: 1.18.2}}":                "cni.cilium.version: ",

@@ -50,19 +50,24 @@ func (r *Report) checkSecrets(encrypted []string) {
 	}
 }
 
-// CheckEncrypted refuses what a stack file has encrypted and cannot stay secret, given its cluster as decrypted. Pulumi
-// tells a program only that some part of the key is encrypted, so the file has to say which. One that cannot be read,
+// CheckEncrypted refuses what a stack file has encrypted and cannot stay secret, given its cluster as decrypted and merged.
+// Pulumi tells a program only that some part of the key is encrypted, so the file has to say which. One that cannot be read,
 // or has other settings, is not where they came from.
 func CheckEncrypted(path, decrypted string) spec.Problems {
-	data, err := readFile(path)
+	data, err := readRegular(path)
 	if err != nil {
 		return nil
 	}
 	stack, err := load(&workspace.Project{Name: project}, data, nil)
-	if err != nil || !isPartOf(parsed(stack.settings[ClusterKey].text), parsed(decrypted)) {
+	if err != nil {
 		return nil
 	}
 	stated := stack.settings[ClusterKey]
+	// What cannot be merged is reported elsewhere.
+	blinded, _ := Merge(path, stated.text)
+	if !isPartOf(parsed(blinded.Text), parsed(decrypted)) {
+		return nil
+	}
 	if stated.encrypted {
 		return spec.Problems{{
 			Field: ClusterKey, Message: "is encrypted as a whole, and has settings that cannot stay secret",

@@ -53,7 +53,7 @@ func TestWhatPulumiWouldMisread(t *testing.T) {
 	for text, field := range map[string]string{
 		sample + "    files: [{path: /a, mode: 0644}]\n":          "files[0].mode",
 		sample + "    files: [{path: /a, content: 2024-01-05}]\n": "files[0].content",
-		withIAM + "  aws:assumeRole: a\n":                         assumeRoleKey,
+		withIAM + "  aws:assumeRole: a\n":                         "aws:assumeRole",
 		withIAM + "aws:region: a\n":                               "aws:region",
 
 		sample + "    iam: {bucket: oidc, roles: {r: {serviceAccounts: a/b, policy: {Version: 2012-10-17, Statement: [{Effect: Allow}]}}}}\n": "iam.roles.r.policy.Version",

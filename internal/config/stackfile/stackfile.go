@@ -45,7 +45,7 @@ func CheckFileWith(path string, inherit Inherit) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	return check(data, inherit), nil
+	return check(path, data, inherit), nil
 }
 
 // readFile stops just beyond the limit.
@@ -59,9 +59,9 @@ func readFile(path string) ([]byte, error) {
 }
 
 // Check finds every mistake in a stack file that can be found without vCenter and without decrypting.
-func Check(data []byte) Report { return check(data, nil) }
+func Check(data []byte) Report { return check("", data, nil) }
 
-func check(data []byte, inherit Inherit) Report {
+func check(path string, data []byte, inherit Inherit) Report {
 	var r Report
 	if r.checkSyntax(data); len(r.Problems) > 0 {
 		return r
@@ -76,7 +76,7 @@ func check(data []byte, inherit Inherit) Report {
 		r.warn("environment", "values from Pulumi ESC environments are not checked")
 	}
 	r.Problems = CheckKeys(slices.Sorted(maps.Keys(settings)))
-	r.checkCluster(settings)
+	r.checkCluster(path, settings)
 	r.checkVCenter(settings)
 	if r.Cluster.UsesAWS() {
 		r.checkAWS(settings)
@@ -127,7 +127,7 @@ func settingsOf(values config.Map) (map[string]setting, error) {
 	return settings, nil
 }
 
-func (r *Report) checkCluster(settings map[string]setting) {
+func (r *Report) checkCluster(path string, settings map[string]setting) {
 	cluster, found := settings[ClusterKey]
 	if cluster.encrypted {
 		r.Problems.Add(ClusterKey, "is encrypted as a whole, so it cannot be checked offline", "encrypt only the values that are secret, with `pulumi config set --path --secret`")
@@ -136,7 +136,19 @@ func (r *Report) checkCluster(settings map[string]setting) {
 	if !found && slices.ContainsFunc(r.Problems, func(p spec.Problem) bool { return strings.Contains(p.Remedy, ClusterKey) }) {
 		return // It is there under a wrong key, which has been reported.
 	}
-	inspection := spec.Inspect([]byte(cluster.text))
+	merged, refused := Merge(path, cluster.text)
+	r.Problems, r.Warnings = append(r.Problems, refused...), append(r.Warnings, merged.Warnings...)
+	if len(refused) > 0 {
+		return
+	}
+	var settingsOnly Report
+	settingsOnly.checkSettings(merged.Text)
+	r.Cluster = settingsOnly.Cluster
+	r.Problems, r.Warnings = append(r.Problems, merged.Locate(settingsOnly.Problems)...), append(r.Warnings, settingsOnly.Warnings...)
+}
+
+func (r *Report) checkSettings(text string) {
+	inspection := spec.Inspect([]byte(text))
 	r.Cluster = inspection.Cluster
 	r.Problems = append(r.Problems, inspection.Problems...)
 	r.checkSecrets(inspection.Secrets)

@@ -214,6 +214,16 @@ func TestWarnings(t *testing.T) {
 	}
 }
 
+func TestAThumbprintIsNotCalledUnchecked(t *testing.T) {
+	pinned := sample + "    vcenter: {thumbprint: " + strings.Repeat("AB", 32) + "}\n"
+	if got := valid(t, pinned).Warnings; len(got) > 0 {
+		t.Errorf("got %q", got)
+	}
+	if got := valid(t, pinned+"  vsphere:allowUnverifiedSsl: true\n").Warnings; len(got) != 1 || !strings.Contains(got[0], "Slipway's own stays on") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestPasswordsAreNeverShown(t *testing.T) {
 	for _, password := range []string{"it's-Blue7", "@Blue7x", `Blue7\d!`, "*Blue7", "!!int Blue7", "{Blue7}", "[Blue7", "Blue7: x", `"Blue7\q"`, "'Blue7"} {
 		r := Check([]byte(sample + "  vsphere:password: " + password + "\n"))

@@ -25,30 +25,36 @@ const (
 // checkSyntax looks at the YAML as written, for what Pulumi would choke on, or change or ignore in silence.
 // It reports whether the file can be given to Pulumi's loader.
 func (r *Report) checkSyntax(data []byte) (loadable bool) {
-	if !r.checkBytes(data) {
-		return false
+	root, rest, loadable := r.parse(data)
+	if loadable && root != nil {
+		r.checkLayout(root)
+		r.checkRest(rest, "Pulumi")
 	}
-	dec := yaml.NewDecoder(bytes.NewReader(data))
+	return loadable
+}
+
+// parse returns the first document, which is nil in an empty file, and a decoder for what follows.
+func (r *Report) parse(data []byte) (root *yaml.Node, rest *yaml.Decoder, loadable bool) {
+	if !r.checkBytes(data) {
+		return nil, nil, false
+	}
+	rest = yaml.NewDecoder(bytes.NewReader(data))
 	var doc yaml.Node
-	if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
-		return true
+	if err := rest.Decode(&doc); errors.Is(err, io.EOF) {
+		return nil, rest, true
 	} else if err != nil {
 		r.Problems.Add("", "the file is not valid YAML: "+withoutValues(err), syntaxRemedy(data, err))
-		return false
+		return nil, nil, false
 	}
-	root := doc.Content[0]
+	root = doc.Content[0]
 	r.walk(root)
 	if extent := spec.ExtentOf(root); extent.Written+extent.Repeated > maxExpanded {
-		r.Problems.Add("", fmt.Sprintf("the file's aliases expand to more than the limit of %d MiB", maxExpanded>>20), "use fewer aliases, and none inside its own anchor")
+		r.Problems.Add("", fmt.Sprintf("the file's aliases expand to more than the limit of %d MiB", maxExpanded>>20),
+			"use fewer aliases, and none inside its own anchor")
 	} else if extent.Depth > spec.MaxDepth {
 		r.Problems.Add("", fmt.Sprintf("the file is nested more than %d levels deep", spec.MaxDepth), "flatten it")
 	}
-	if len(r.Problems) > 0 {
-		return false
-	}
-	r.checkLayout(root)
-	r.checkRest(dec)
-	return true
+	return root, rest, len(r.Problems) == 0
 }
 
 func (r *Report) checkBytes(data []byte) (ok bool) {
@@ -66,8 +72,8 @@ func (r *Report) checkBytes(data []byte) (ok bool) {
 	return false
 }
 
-// checkRest refuses whatever follows the first document, since Pulumi reads only that.
-func (r *Report) checkRest(dec *yaml.Decoder) {
+// checkRest refuses whatever follows the first document, since the file's reader takes only that.
+func (r *Report) checkRest(dec *yaml.Decoder, reader string) {
 	const remedy = "remove the line, or indent it if it is part of a manifest"
 	for {
 		var next yaml.Node
@@ -75,10 +81,11 @@ func (r *Report) checkRest(dec *yaml.Decoder) {
 		case errors.Is(err, io.EOF):
 			return
 		case err != nil:
-			r.Problems.Add("", "Pulumi ignores the end of the file, from a --- or ... or a line that is indented less than the first: "+withoutValues(err), remedy)
+			r.Problems.Add("", reader+" ignores the end of the file, from a --- or ... or a line that is indented less than the first: "+withoutValues(err),
+				remedy)
 			return
 		case next.Content[0].ShortTag() != "!!null":
-			r.Problems.Add(line(&next), "Pulumi ignores everything from this --- on", remedy)
+			r.Problems.Add(line(&next), reader+" ignores everything from this --- on", remedy)
 			return
 		}
 	}
@@ -160,8 +167,8 @@ var (
 	notFinite   = regexp.MustCompile(`(?i)^[+-]?\.(inf|nan)$`)
 )
 
-// unquoted warns of a value that reaches the program spelt otherwise, such as 007, 1.0 or 0x1F. The program
-// cannot notice that. The value stays out of the text, since it may be a password.
+// unquoted warns of a value that reaches the program spelt otherwise, such as 007, 1.0 or 0x1F. The
+// value stays out of the text, since it may be a password.
 func (r *Report) unquoted(n *yaml.Node) {
 	switch tag := n.ShortTag(); {
 	case tag != "!!int" && tag != "!!float" || plainNumber.MatchString(n.Value):

@@ -19,6 +19,9 @@ func (r *Report) checkVCenter(settings map[string]setting) {
 		// The vSphere plugin reads this key too, and knows no yes or no.
 		if skip, err := strconv.ParseBool(insecure.text); err != nil {
 			r.Problems.Add(spec.InsecureField, "is neither true nor false", "write true or false")
+		} else if skip && r.Cluster.VCenter != (spec.Trust{}) {
+			r.warn(spec.InsecureField, "turns off the vSphere plugin's check of vCenter's certificate, though Slipway's own stays on; "+
+				"remove it, since the plugin can check against vcenter.ca or vcenter.thumbprint too")
 		} else if skip {
 			r.warn(spec.InsecureField, "vCenter's certificate is not checked, so whoever is on the path can read the password")
 		}
