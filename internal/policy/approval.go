@@ -18,7 +18,8 @@ type tags struct {
 
 var requiredTags = rule[tags]{
 	name:        "required-tags",
-	description: "Every machine and load balancer has the required tags.",
+	description: "Every machine and load balancer must have the required tags.",
+	reads:       []string{"placement.tags", "aws.tags"},
 	cluster: func(o tags, c spec.Cluster, found *spec.Problems) {
 		for _, part := range occupied(c.ZonePools()) {
 			for _, category := range o.Categories {
@@ -50,7 +51,8 @@ func (o approved) remedy() string { return "use one of " + strings.Join(o.Patter
 
 var approvedImages = rule[approved]{
 	name:        "approved-images",
-	description: "Machines are made from approved templates, library items, OVAs and disks.",
+	description: "Machines must be made from approved templates, library items, OVAs and disks.",
+	reads:       []string{"image.template", "image.library", "image.ova", "image.sha256", "image.vmdk"},
 	cluster: func(o approved, c spec.Cluster, found *spec.Problems) {
 		for _, part := range occupied(c.ZonePools()) {
 			image := part.Image
@@ -65,7 +67,8 @@ var approvedImages = rule[approved]{
 
 var approvedVersions = rule[approved]{
 	name:        "approved-versions",
-	description: "Nodes run an approved version of Kubernetes.",
+	description: "Nodes must run an approved version of Kubernetes.",
+	reads:       []string{"kubernetesVersion"},
 	cluster: func(o approved, c spec.Cluster, found *spec.Problems) {
 		for _, part := range occupied(c.NodeZonePools()) {
 			field, version := "kubernetesVersion", part.KubernetesVersion.String()

@@ -8,8 +8,9 @@ import (
 )
 
 var controlPlaneReplicas = rule[noOptions]{
-	name:        "control-plane-replicas",
-	description: "The control plane has an odd number of machines, and at least three.",
+	name:          "control-plane-replicas",
+	description:   "The control plane must have an odd number of machines, and at least three.",
+	forProduction: true,
 	cluster: func(_ noOptions, c spec.Cluster, found *spec.Problems) {
 		if pool, own := c.Pool(spec.ControlPlanePool); own && (*pool.Replicas < 3 || *pool.Replicas%2 == 0) {
 			found.Add("controlPlane.replicas", fmt.Sprintf("is %d", *pool.Replicas), "use 3, 5 or 7, so that etcd outlives the loss of a machine")
@@ -18,8 +19,10 @@ var controlPlaneReplicas = rule[noOptions]{
 }
 
 var controlPlaneSpread = rule[noOptions]{
-	name:        "control-plane-spread",
-	description: "The control plane's machines are kept on distinct hosts.",
+	name:          "control-plane-spread",
+	description:   "The control plane's machines must be kept on distinct hosts.",
+	forProduction: true,
+	reads:         []string{"placement.datacenter", "placement.cluster"},
 	cluster: func(_ noOptions, c spec.Cluster, found *spec.Problems) {
 		pool, own := c.Pool(spec.ControlPlanePool)
 		if !own {
@@ -43,8 +46,9 @@ var controlPlaneSpread = rule[noOptions]{
 
 // The ClusterIdentity is judged, and not the planner, by whose turn an update would already have lifted the protection.
 var deletionProtection = rule[noOptions]{
-	name:        "deletion-protection",
-	description: "The cluster is protected from pulumi destroy.",
+	name:          "deletion-protection",
+	description:   "The cluster must be protected from a destroy.",
+	forProduction: true,
 	resource: func(_ noOptions, r subject, found *spec.Problems) error {
 		if r.Type == wire.IdentityType && !r.Options.Protect {
 			found.Add("deletionProtection", "is not true", "set it; to retire the cluster, make this rule advisory for the update that turns it off")

@@ -36,7 +36,8 @@ func checkCeiling[T int | spec.Size](field, format string, used, ceiling T, opti
 
 var machineSize = rule[hardware]{
 	name:        "machine-size",
-	description: "No machine is larger than the ceiling.",
+	description: "A machine must not be larger than the ceiling.",
+	reads:       []string{"cpus", "memory", "disk"},
 	defaults:    hardware{CPUs: 64, Memory: 512 * spec.GiB, Disk: 4 * spec.TiB},
 	cluster: func(ceiling hardware, c spec.Cluster, found *spec.Problems) {
 		for _, part := range occupied(c.ZonePools()) {
@@ -58,28 +59,5 @@ var machineSize = rule[hardware]{
 		}
 		ceiling.check(r.Name, "has", used, found)
 		return err
-	},
-}
-
-type allowance struct {
-	Machines int `json:"maxMachines"`
-	hardware
-}
-
-var quota = rule[allowance]{
-	name:        "quota",
-	description: "The cluster stays within its quota, also while every pool rolls.",
-	cluster: func(ceiling allowance, c spec.Cluster, found *spec.Problems) {
-		var peak allowance
-		for _, pool := range c.Pools() {
-			n, each := *pool.Replicas+min(pool.MaxSurge, *pool.Replicas), hardwareOf(pool)
-			peak.Machines += n
-			peak.CPUs += n * each.CPUs
-			peak.Memory += spec.Size(n) * each.Memory
-			peak.Disk += spec.Size(n) * each.Disk
-		}
-		const field, verb = "controlPlane and workerPools", "with a roll's extra machines they take"
-		checkCeiling(field, verb+" %v VMs", peak.Machines, ceiling.Machines, "maxMachines", found)
-		ceiling.check(field, verb, peak.hardware, found)
 	},
 }

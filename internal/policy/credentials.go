@@ -19,7 +19,7 @@ type credentials struct {
 
 var noVCenterCredentials = rule[credentials]{
 	name:        "no-vcenter-credentials-in-cluster",
-	description: "The cluster holds no vCenter account, unless that is allowed.",
+	description: "The cluster must not hold a vCenter account, unless that is allowed.",
 	cluster: func(o credentials, c spec.Cluster, found *spec.Problems) {
 		if c.CloudProvider.Mode == spec.CloudInCluster && !o.AllowCloudProvider {
 			found.Add("cloudProvider.mode", "is inCluster, which keeps an account in a Secret", "use external or none, or set this rule's allowCloudProvider")

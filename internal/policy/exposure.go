@@ -20,7 +20,7 @@ type exposure struct {
 
 var apiNotPublic = rule[exposure]{
 	name:        "api-not-public",
-	description: "The Kubernetes API is not open to the world.",
+	description: "The Kubernetes API must not be open to the world.",
 	defaults:    exposure{WidestPrefix: 8},
 	cluster:     exposure.balancers,
 	resource:    exposure.securityGroup,

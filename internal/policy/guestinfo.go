@@ -10,7 +10,7 @@ import (
 
 var sealedDelivery = rule[noOptions]{
 	name:        "sealed-delivery",
-	description: "A node's secrets are sealed on their way through vCenter.",
+	description: "A node's secrets must be sealed on their way through vCenter.",
 	cluster: func(_ noOptions, c spec.Cluster, found *spec.Problems) {
 		if c.Bootstrap.Delivery == spec.DeliveryPlain {
 			found.Add("bootstrap.delivery", "is plain, so join tokens and the cluster's keys are readable in vCenter until a node has joined", "remove it, or set it to sealed")
@@ -20,7 +20,7 @@ var sealedDelivery = rule[noOptions]{
 
 var noSecretsInGuestinfo = rule[noOptions]{
 	name:        "no-secrets-in-guestinfo",
-	description: "No VM is made with a key, a token or vCenter's password in its guestinfo.",
+	description: "A VM's guestinfo must not hold a key, a token or vCenter's password.",
 	resource: func(_ noOptions, r subject, found *spec.Problems) error {
 		check := func(field string, texts map[string]string) {
 			for _, key := range slices.Sorted(maps.Keys(texts)) {

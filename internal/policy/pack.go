@@ -6,10 +6,8 @@
 package policy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"regexp"
 	"strconv"
 
@@ -18,7 +16,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/policyx"
 
 	"github.com/slipway/slipway/internal/clients/wait"
-	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/config/connection"
 )
 
 // ProductionKey is the stack key that says whether the rules are mandatory.
@@ -40,10 +38,17 @@ func Serve(ctx context.Context) error {
 
 // stack is what the rules know besides a resource.
 type stack struct {
-	level policyx.EnforcementLevel
+	production bool
 	// server and passwords are vCenter's, from the configuration and the environment.
 	server    string
 	passwords []string
+}
+
+func (s stack) level() policyx.EnforcementLevel {
+	if s.production {
+		return policyx.EnforcementLevelMandatory
+	}
+	return policyx.EnforcementLevelAdvisory
 }
 
 // New makes the pack for the stack of ctx.
@@ -53,22 +58,22 @@ func New(ctx *pulumi.Context) (policyx.PolicyPack, error) {
 	if err != nil {
 		return nil, err
 	}
-	password, _ := ctx.GetConfig("vsphere:password")
-	server, _ := ctx.GetConfig(spec.ServerField)
-	s := stack{
-		level:  policyx.EnforcementLevelAdvisory,
-		server: cmp.Or(server, os.Getenv(spec.ServerVariable)), passwords: []string{password, os.Getenv(spec.PasswordVariable)},
+	keys := func(key string) string {
+		value, _ := ctx.GetConfig(key)
+		return value
 	}
-	if production {
-		s.level = policyx.EnforcementLevelMandatory
-	}
-	return policyx.NewPolicyPack("slipway", semver.Version{Major: 1}, s.level, []policyx.Policy{
+	s := stack{production: production, server: connection.Server(keys), passwords: connection.Passwords(keys)}
+	return policyx.NewPolicyPack("slipway", semver.Version{Major: 1}, s.level(), policies(s))
+}
+
+func policies(s stack) []policyx.Policy {
+	return []policyx.Policy{
 		controlPlaneReplicas.of(s), controlPlaneSpread.of(s), deletionProtection.of(s),
 		apiNotPublic.of(s), vCenterVerified.of(s),
 		sealedDelivery.of(s), noSecretsInGuestinfo.of(s), noVCenterCredentials.of(s),
 		requiredTags.of(s), approvedImages.of(s), approvedVersions.of(s),
-		machineSize.of(s), quota.of(s),
-	})
+		machineSize.of(s), newQuota().of(s),
+	}
 }
 
 var productionName = regexp.MustCompile(`(?i)(?:^|[-_.])((?:non|not|pre)[-_.])?prod(?:uction)?\d*(?:$|[-_.])`)

@@ -18,7 +18,12 @@ import (
 
 // rule is one policy. The fields of Options are its keys in the pack's configuration.
 type rule[Options any] struct {
+	// The description is printed above each violation, so it says what must be.
 	name, description string
+	// forProduction turns the rule off elsewhere, where breaking it is the usual choice.
+	forProduction bool
+	// reads are the keys that cluster depends on. While a preview lacks the value of one, the update judges the rule.
+	reads []string
 	// defaults holds no list, which decoding would write into.
 	defaults Options
 	// cluster judges a planner's settings, and resource any other resource. Either may be nil.
@@ -30,8 +35,12 @@ type rule[Options any] struct {
 type noOptions struct{}
 
 func (r rule[Options]) of(s stack) policyx.Policy {
+	level := s.level()
+	if r.forProduction && !s.production {
+		level = policyx.EnforcementLevelDisabled
+	}
 	return policyx.NewResourceValidationPolicy(r.name, policyx.ResourceValidationPolicyArgs{
-		Description: r.description, EnforcementLevel: s.level, ConfigSchema: r.schema(),
+		Description: r.description, EnforcementLevel: level, ConfigSchema: r.schema(),
 		ValidateResource: func(_ context.Context, args policyx.ResourceValidationArgs) error {
 			options, err := r.options(args.Config)
 			if err != nil {
@@ -53,10 +62,11 @@ func (r rule[Options]) of(s stack) policyx.Policy {
 func (r rule[Options]) judge(options Options, resource subject) (found spec.Problems, err error) {
 	switch {
 	case resource.Type == wire.MachinePlanType && r.cluster != nil:
-		var machinePlan wire.MachinePlanInputs
-		if machinePlan, err = inputsOf[wire.MachinePlanInputs](resource); err == nil {
-			r.cluster(options, machinePlan.Cluster, &found)
+		cluster, known, err := settingsOf(resource, r.reads)
+		if known {
+			r.cluster(options, cluster, &found)
 		}
+		return found, err
 	case r.resource != nil:
 		err = r.resource(options, resource, &found)
 	}

@@ -45,6 +45,22 @@ func inputsOf[Inputs any](r subject) (Inputs, error) {
 	return inputs, nil
 }
 
+// settingsOf returns a MachinePlan's. They are not known if a preview lacks the value of one of the keys, wherever it stands.
+func settingsOf(r subject, keys []string) (cluster spec.Cluster, known bool, err error) {
+	if r.Type != wire.MachinePlanType || r.Properties.Get("cluster").IsComputed() {
+		return cluster, false, nil
+	}
+	inputs, err := inputsOf[wire.MachinePlanInputs](r)
+	for _, field := range inputs.Pending.Unknown {
+		for _, path := range spec.Lineage(field) {
+			if slices.ContainsFunc(keys, func(key string) bool { return strings.HasSuffix("."+path, "."+key) }) {
+				return cluster, false, err
+			}
+		}
+	}
+	return inputs.Cluster, err == nil, err
+}
+
 func plain(value property.Value) any {
 	switch {
 	case value.IsMap():

@@ -1,9 +1,9 @@
 package policy
 
 import (
-	"os"
 	"strconv"
 
+	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
@@ -15,11 +15,15 @@ type trust struct {
 
 var vCenterVerified = rule[trust]{
 	name:        "vcenter-certificate-verified",
-	description: "vCenter's certificate is verified.",
+	description: "vCenter's certificate must be verified.",
 	resource: func(o trust, r subject, found *spec.Problems) error {
 		const remedy = "set it to false, and give vcenter.ca or vcenter.thumbprint unless the system, or SSL_CERT_FILE, trusts vCenter"
 		switch r.Type {
 		case wire.ProviderType:
+			if r.Properties.Get("vcenter").HasComputed() && o.AllowUncheckedPlugin {
+				// The thumbprint may be what this preview lacks.
+				return nil
+			}
 			config, err := inputsOf[struct{ VCenter wire.VCenter }](r)
 			if v := config.VCenter; v.Insecure && (v.Trust == spec.Trust{} || !o.AllowUncheckedPlugin) {
 				found.Add(spec.InsecureField, "is true, here or in "+spec.InsecureVariable, remedy)
@@ -44,7 +48,7 @@ func pluginSkipsCheck(r subject) bool {
 	case stated.IsString():
 		text = stated.AsString()
 	case stated.IsNull():
-		text = os.Getenv(spec.InsecureVariable)
+		return connection.EnvironmentAllowsUnverified()
 	}
 	skips, _ := strconv.ParseBool(text)
 	return skips
