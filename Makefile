@@ -79,7 +79,7 @@ e2e: build
 		status=$$?; $(SUITE_LAB) bin/lab down && exit $$status
 
 soak: race
-	$(MAKE) e2e LAB_ARGS='--aws --cilium --kubernetes v1.36.8,v1.36.8+vmware.1,v1.37.3' ARGS="-soak $(ARGS)"
+	$(MAKE) e2e LAB_ARGS='--aws --cilium --languages --kubernetes v1.36.8,v1.36.8+vmware.1,v1.37.3' ARGS="-soak $(ARGS)"
 
 # The log goes to standard error, and the figures to standard output.
 bench:
