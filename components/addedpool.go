@@ -45,17 +45,12 @@ func newAddedPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts .
 	return w, declareGuard(ctx, name, f, w, w.members)
 }
 
-// notForAPool are the cluster's settings that a pool neither inherits nor may state.
-var notForAPool = []string{
-	"name", "endpoint", "controlPlane", "workerPools", "cni", "addons", "cloudProvider", "csi", "serviceAccounts", "iam", "certificates", "restore",
-}
-
 // asCluster lays the pool's settings over those of Cluster, and those over what it inherits from ControlPlane.
 func (args *WorkerPoolArgs) asCluster(pool string) (*ClusterArgs, error) {
 	whole := *cmp.Or(args.Cluster, &ClusterArgs{})
 	shared, own := inputs.Collect(whole), inputs.Collect(args)
 	var problems Problems
-	for _, key := range notForAPool {
+	for _, key := range spec.NotForAddedPool {
 		if shared[key] != nil {
 			problems.Add("cluster."+key, "is not for a WorkerPool to say", "remove it, or declare a Cluster with controlPlane.external")
 		}
@@ -97,7 +92,7 @@ func (args *WorkerPoolArgs) asCluster(pool string) (*ClusterArgs, error) {
 func (f *Foundation) forAddedPool() (inputs.Document, error) {
 	fields, err := wire.Convert[map[string]any](f.Spec)
 	// What one update is asked to do to the cluster's nodes is not meant for the pool's.
-	for _, key := range append(slices.Clip(notForAPool), "replace", spec.VolumeLossField) {
+	for _, key := range append(slices.Clip(spec.NotForAddedPool), "replace", spec.VolumeLossField) {
 		delete(fields, key)
 	}
 	return inputs.Collect(fields), err
@@ -124,7 +119,7 @@ func checkBeside(pool, cluster Spec) (problems Problems) {
 func inherit(own, cluster wire.Pending) wire.Pending {
 	own.FromOutputs = slices.Concat(own.FromOutputs, cluster.FromOutputs, []string{"kubernetesVersion"})
 	for _, field := range cluster.Unknown {
-		isInherited := !slices.ContainsFunc(notForAPool, func(key string) bool { return spec.Overlaps(field, key) })
+		isInherited := !slices.ContainsFunc(spec.NotForAddedPool, func(key string) bool { return spec.Overlaps(field, key) })
 		if isInherited && !own.Lacks(field) {
 			own.Unknown = append(own.Unknown, field)
 		}
