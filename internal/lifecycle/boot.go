@@ -148,6 +148,10 @@ func (b *boot) step(ctx context.Context) error {
 	case b.report.State == guest.Failed && (awaited == "" || awaited == b.report.ID):
 		return b.retry(ctx)
 	}
+	// A failure here must not pass for a machine that has yet to get its payload.
+	if err := b.resolveAddress(ctx); err != nil {
+		return err
+	}
 	err = b.confirm(ctx)
 	if err != nil && b.report.Pending == "" && b.redeliveryDue() {
 		return b.deliver(ctx)
@@ -260,8 +264,11 @@ func (b *boot) resolveAddress(ctx context.Context) (err error) {
 	if !b.runsInit || b.inLoadBalancer {
 		return nil
 	}
+	if err := b.addInitNodeToLoadBalancer(ctx, b.vm); err != nil {
+		return wait.Final(err)
+	}
 	b.inLoadBalancer = true
-	return wait.Final(b.addInitNodeToLoadBalancer(ctx, b.vm))
+	return nil
 }
 
 // address returns the machine's own address. Under DHCP, VMware Tools may list the virtual IP first.
