@@ -29,13 +29,14 @@ var shownWhole = []string{
 	"components.NewCluster", "components.NewFoundation", "components.NewEndpoint", "components.NewControlPlane",
 	"components.NewWorkerPool", "components.NewAddons",
 	"components.LoadSpec", "components.ParseRange", "components.ParseIPv6Range", "components.ControlPlanePool", "components.Problems",
-	"components.Attacher",
+	"components.Attacher", "components.Validator", "components.NodeConfigurer", "components.Immutable", "components.Inspector",
 	"stacks.Run", "stacks.RunWith",
 	"pipeline.ServePlugin", "pipeline.Open", "pipeline.Request", "pipeline.Access", "pipeline.Action",
 }
 
 // shownAlone are promised without the fields of the types that they lead to.
 var shownAlone = []string{
+	"components.DriverArgs.AWSProvider",
 	"pipeline.Stack.Plan", "pipeline.Stack.Up", "pipeline.Stack.AwaitHealthy", "pipeline.Stack.Destroy", "pipeline.Stack.Status",
 	"pipeline.Stack.Drift", "pipeline.Stack.Doctor", "pipeline.Stack.Kubeconfig", "pipeline.Stack.Backup", "pipeline.Stack.Bundle",
 	"pipeline.Stack.PlanDestroy", "pipeline.Stack.Unlock",

@@ -34,13 +34,13 @@ func TestNodesGetEveryNameOnce(t *testing.T) {
 func TestSlipwayUsesThePublicHostUnlessItDeploysFromInside(t *testing.T) {
 	apiAddress := APIAddress{Host: "inner", PublicHost: "outer", Port: 443}
 	for settings, want := range map[*spec.AWS]string{nil: "outer:443", {DeployFrom: spec.SideExternal}: "outer:443", {DeployFrom: spec.SideInternal}: "inner:443"} {
-		if got := apiAddress.ForSlipway(spec.Endpoint{AWS: settings}).HostPort(); got != want {
+		if got := apiAddress.ForSlipway(spec.Endpoint{Type: spec.EndpointAWS, AWS: settings}).HostPort(); got != want {
 			t.Errorf("%+v: got %s, want %s", settings, got, want)
 		}
 	}
 }
 
-func TestAServingControlPlanesRecordedFrontCountsFirst(t *testing.T) {
+func TestAServingControlPlanesRecordedAddressCountsFirst(t *testing.T) {
 	vm := func(pool string, phase Phase, host string) VM {
 		return VM{Name: Name{Slot: Slot{Pool: pool}}, Status: Status{Phase: phase, APIAddress: &APIAddress{Host: host}}}
 	}
