@@ -8,15 +8,15 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/cli/automation"
+	"github.com/slipway/slipway/internal/plugin"
 	"github.com/slipway/slipway/internal/policy"
-	"github.com/slipway/slipway/internal/provider"
 )
 
 // ServePlugin must be the first call in main. Pulumi starts the same executable again as Slipway's provider and as
 // its policy pack. In such a process it serves, and never returns.
 func ServePlugin() {
 	serve, isPlugin := map[string]func(context.Context) error{
-		automation.ProviderName: provider.Serve, automation.PolicyName: policy.Serve,
+		automation.ProviderName: plugin.Serve, automation.PolicyName: policy.Serve,
 	}[strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")]
 	if !isPlugin {
 		return

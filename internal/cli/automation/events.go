@@ -3,6 +3,7 @@ package automation
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -125,10 +126,16 @@ func (r *recorder) take(event apitype.EngineEvent) {
 // idleOps change nothing. A replace only announces its two halves.
 var idleOps = []apitype.OpType{apitype.OpSame, apitype.OpRefresh, apitype.OpRead, apitype.OpReplace}
 
+var defaultProvider = regexp.MustCompile(`::pulumi:providers:[\w-]+::default(_.*)?$`)
+
 // isWork leaves out components too.
 func isWork(step apitype.StepEventMetadata) bool {
 	// An add-on's object only leaves the state. The forecast says what becomes of it in the cluster.
 	if step.Op == apitype.OpDelete && step.Old != nil && step.Old.RetainOnDelete && strings.HasPrefix(step.Type, "kubernetes:") {
+		return false
+	}
+	// The engine makes and drops default providers by itself, and counts that as no change.
+	if defaultProvider.MatchString(step.URN) {
 		return false
 	}
 	state := cmp.Or(step.New, step.Old)
@@ -151,6 +158,12 @@ func (r *recorder) begin(step apitype.StepEventMetadata, planning bool) {
 	r.steps = append(r.steps, work)
 	if !work.Background {
 		r.subjects[step.URN] = work.Subject
+	}
+	// While a cluster starts, the news is of the machine that runs kubeadm init.
+	if work.Type == wire.ClusterInitType && work.Op == apitype.OpCreate && !planning {
+		if name, isNamed := step.New.Inputs["name"].(string); isNamed {
+			r.subjects[step.URN] = name
+		}
 	}
 	if !planning && work.Type == vmType && step.New != nil {
 		r.report(Event{Subject: work.Subject, Message: "making its VM"})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/config/stackfile"
+	"github.com/slipway/slipway/internal/policy"
 	"github.com/slipway/slipway/internal/provider/state"
 )
 
@@ -64,7 +65,9 @@ func (s *Stack) withProgram(ctx context.Context, run Run, variable string, opera
 	defer s.setVariable(variable, p.forecastFile)()
 
 	if s.command.own == nil {
-		s.auto.Workspace().SetProgram(func(ctx *pulumi.Context) error { return run.Program(ctx.WithValue(override.Key{}, run.Override)) })
+		s.auto.Workspace().SetProgram(func(ctx *pulumi.Context) error {
+			return run.Program(ctx.WithValue(override.Key{}, run.Override).WithValue(stackfile.PathKey{}, s.Project.File(s.Name)))
+		})
 	} else {
 		text, err := json.Marshal(run.Override)
 		if err != nil {
@@ -72,7 +75,7 @@ func (s *Stack) withProgram(ctx context.Context, run Run, variable string, opera
 		}
 		defer s.setVariable(override.Variable, string(text))()
 	}
-	return s.WithSettings(ctx, func(config map[string]string) error {
+	return s.WithCluster(ctx, func(config map[string]string, _ stackfile.Merged) error {
 		if err := s.checkConfig(config); err != nil {
 			return err
 		}
@@ -125,5 +128,5 @@ func (s *Stack) policies(run Run) (packs, configs []string, err error) {
 		return packs, nil, nil
 	}
 	config, err := filepath.Abs(run.PolicyConfig)
-	return packs, []string{config}, err
+	return packs, []string{config}, errors.Join(err, policy.CheckConfig(run.PolicyConfig))
 }

@@ -116,6 +116,6 @@ func outcome(step apitype.StepEventMetadata) string {
 	case step.New == nil:
 		return "removed"
 	}
-	done := map[string]string{wire.MachineType: "prepared", vmType: "powered on", wire.NodeType: "serving", wire.ClusterInitType: "started"}
+	done := map[string]string{wire.MachineType: "prepared", vmType: "powered on", wire.NodeType: "serving", wire.ClusterInitType: "initialised"}
 	return cmp.Or(done[step.Type], "created")
 }

@@ -134,3 +134,14 @@ func TestASettingHasItsValuesUnlessItIsASecret(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestADefaultProviderIsNoChange(t *testing.T) {
+	r := newRecorder(func(Event) {})
+	const kind = "pulumi:providers:pulumi"
+	r.begin(apitype.StepEventMetadata{
+		Op: apitype.OpCreate, Type: kind, URN: "urn:pulumi:a::b::" + kind + "::default", New: &apitype.StepEventStateMetadata{Custom: true},
+	}, true)
+	if len(r.steps) > 0 {
+		t.Errorf("got %+v", r.steps)
+	}
+}

@@ -29,6 +29,10 @@ func (s *Stack) Bundle(ctx context.Context, to io.Writer) error {
 	archive := &bundle{Writer: tar.NewWriter(zipped)}
 	// Without the configuration, the entries that could quote it cannot be had either.
 	if config, err := s.engine.Config(ctx); err == nil {
+		// A base file may hold a password too.
+		if merged, problems := stackfile.Merge(s.engine.Project.File(s.Name()), config[stackfile.ClusterKey]); len(problems) == 0 {
+			config[stackfile.ClusterKey] = merged.Text
+		}
 		archive.hideConfig(config)
 	}
 	// A program of one's own may have its secrets from anywhere.

@@ -29,11 +29,12 @@ func (s *Stack) Doctor(ctx context.Context, cluster string) (Diagnosis, error) {
 		return Diagnosis{}, err
 	}
 	var report vcenter.Report
-	err := s.engine.WithSettings(ctx, func(config map[string]string) (err error) {
+	err := s.engine.WithCluster(ctx, func(config map[string]string, merged stackfile.Merged) (err error) {
 		if s.engine.Project.HasOwnProgram() && !hasWholeCluster(config) {
 			return errSettingsInCode
 		}
 		report, err = doctor.ExamineWithEndpoint(ctx, config)
+		report.Problems = merged.Locate(report.Problems)
 		return err
 	})
 	return Diagnosis{Role: append([]Grant{}, report.Role...), Problems: append(spec.Problems{}, report.Problems...), Warnings: append([]string{}, report.Warnings...)}, err

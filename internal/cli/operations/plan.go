@@ -109,7 +109,8 @@ func (p Plan) others(steps []automation.Step) []Other {
 		}
 		switch {
 		case step.Op == apitype.OpDeleteReplaced, changing[step.Cluster] && p.followsFromMachines(step):
-		case !step.Background:
+		// These two only wait for, or clear up after, a change that has a line of its own.
+		case !step.Background && step.Type != wire.RolloutType && step.Type != wire.RemovalType:
 			list = append(list, other)
 		case !slices.ContainsFunc(background, func(o Other) bool { return o.Resource == other.Resource }):
 			background = append(background, Other{Action: string(apitype.OpUpdate), Resource: other.Resource})
@@ -125,6 +126,9 @@ func (p Plan) followsFromMachines(step automation.Step) bool {
 	if step.IsOfAMachine() {
 		// An update in place, as of labels, is news of its own, unless it only comes of a name that is not known yet.
 		return step.Op != apitype.OpUpdate || p.Unplanned
+	}
+	if step.Type == wire.APIEndpointType {
+		return step.Op != apitype.OpUpdate
 	}
 	return slices.Contains([]string{wire.IdentityType, wire.ClusterInitType, wire.AntiAffinityRuleType}, step.Type)
 }

@@ -98,7 +98,7 @@ func (p Plan) summary(f Forecast) string {
 	switch {
 	case f.Unplanned:
 		return "The machines of " + f.Cluster + " cannot be planned until other resources exist. The update may add machines to it, and will retire none."
-	case len(p.Clusters) == 0:
+	case len(p.Clusters) == 0, len(p.Changes) == 0 && !p.Unplanned:
 		return ""
 	case len(f.Changes) == 0:
 		return "In " + f.Cluster + " no machine changes."

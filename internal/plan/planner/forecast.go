@@ -161,6 +161,8 @@ func (in Input) describe(pool spec.Pool, s *slot) forecast.Change {
 		}
 	case newest != nil:
 		change.Reason = "an earlier update stopped half way"
+	case change.Reason == "" && !in.HasNodes() && in.Cluster.IsHosted():
+		change.Reason = "the pool is new"
 	case change.Reason == "" && !in.HasNodes():
 		change.Reason = "the cluster is new"
 	case change.Reason == "":
