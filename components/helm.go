@@ -3,6 +3,7 @@ package components
 import (
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 
 	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
@@ -26,6 +27,9 @@ func (f *Foundation) chartsForPlanner() (pulumi.Input, error) {
 	return pulumi.ToSecret(string(text)), nil
 }
 
+// taggedReference names its version itself, and Helm refuses another beside it.
+var taggedReference = regexp.MustCompile(`^oci://.*/[^/]*[:@][^/]*$`)
+
 // releaseArgs takes the field by which the planner knows the chart.
 func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.ReleaseArgs {
 	args := &helm.ReleaseArgs{
@@ -38,7 +42,7 @@ func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.Rel
 			return slices.Contains(state.Plan.Reset, field)
 		}),
 	}
-	if chart.Version != "" {
+	if chart.Version != "" || taggedReference.MatchString(chart.Name) {
 		args.Version = pulumi.String(chart.Version)
 	}
 	args.Chart, args.RepositoryOpts = chartSource(chart)
@@ -75,5 +79,10 @@ func (*Foundation) helmValues(values pulumi.MapInput) pulumi.MapInput {
 func (c *ControlPlane) install(
 	ctx *pulumi.Context, name string, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption,
 ) (*helm.Release, error) {
+	if args.Version == nil {
+		// The plugin records the version that it has chosen. It would choose again in each update, so that a repair could
+		// upgrade the chart.
+		opts = append(opts, pulumi.IgnoreChanges([]string{"version"}))
+	}
 	return helm.NewRelease(ctx, name, args, append(opts, pulumi.Provider(c.Provider), pulumi.DeletedWith(c.Foundation.clusterIdentity))...)
 }

@@ -18,7 +18,7 @@ import (
 // podFlags has one flag for the API server, the controller manager, the scheduler and etcd.
 var podFlags = []string{"event-ttl=2h3m0s", "terminated-pod-gc-threshold=4321", "kube-api-burst=123", "quota-backend-bytes=3221225472"}
 
-// TestSoakExposure looks for what a cluster's flags, its commands and a chart's delete hooks could give away or destroy.
+// TestSoakExposure looks for what a cluster's flags, commands and charts could give away, change or destroy unasked.
 func TestSoakExposure(t *testing.T) {
 	s := harness.SoakStack(t, "exposure", 1, 0)
 	cp := &s.ControlPlane
@@ -32,11 +32,20 @@ func TestSoakExposure(t *testing.T) {
 		"postKubeadmCommands[0]": "echo after " + harness.Confidential + " >&2",
 	}
 	s.Addons = map[string]spec.Addon{"store": {Chart: &spec.Chart{Name: "./tests/testdata/hooked"}}}
+	s.CNI = spec.CNI{Type: spec.CNIChart, Chart: &spec.Chart{
+		Name: "flannel", Repository: "https://flannel-io.github.io/flannel", Version: "v0.28.3", Namespace: "kube-flannel",
+	}}
 	s.Up(t)
 
 	harness.Step(t, "only the control plane has its flags", func(t *testing.T) { mustKeepFlagsToItself(t, s) })
 	s.Change(t, "flags that the first release stored go with the next update", func(t *testing.T) { storeFlagAndUpdate(t, s) })
 	s.Change(t, "a removed chart runs no delete hook", func(t *testing.T) { removeHookedChart(t, s) })
+	s.Change(t, "a chart with no version is not upgraded", func(t *testing.T) {
+		// The repository has a newer one.
+		s.CNI.Chart.Version = ""
+		s.Up(t)
+		harness.MustEqual(t, "Helm's records", helmRecords(t, s.Client(t), "cni"), []string{"1 deployed"})
+	})
 	s.Change(t, "a control plane that joins gets its flags", func(t *testing.T) {
 		old := harness.VMNames(t)
 		s.Replace = old
