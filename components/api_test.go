@@ -30,7 +30,7 @@ var shownWhole = []string{
 	"components.NewWorkerPool", "components.NewAddons",
 	"components.LoadSpec", "components.ParseRange", "components.ParseIPv6Range", "components.ControlPlanePool", "components.Problems",
 	"components.Attacher", "components.Validator", "components.NodeConfigurer", "components.Immutable", "components.Inspector",
-	"stacks.Run", "stacks.RunWith",
+	"stacks.Run", "stacks.RunWith", "stacks.Settings",
 	"pipeline.ServePlugin", "pipeline.Open", "pipeline.Request", "pipeline.Access", "pipeline.Action",
 }
 
