@@ -61,7 +61,7 @@ func TestReleases(t *testing.T) {
 
 // mustOnlyGainTheRelay allows the one change that a stack of the first release needs: its Kubernetes provider gives up
 // the administrator's key, which it left in temporary files. It takes the logical name of the ControlPlane.
-func mustOnlyGainTheRelay(t *testing.T, s *harness.Stack, controlPlane string) {
+func mustOnlyGainTheRelay(t *testing.T, s *harness.Stack, controlPlane string, also ...string) {
 	t.Helper()
 	var stderr bytes.Buffer
 	preview := s.Command(t, "preview", "--json")
@@ -76,11 +76,11 @@ func mustOnlyGainTheRelay(t *testing.T, s *harness.Stack, controlPlane string) {
 			changes = append(changes, fmt.Sprint(step.Op, " ", urn.Type(), " ", urn.Name()))
 		}
 	}
-	harness.MustEqual(t, "changes", changes, []string{
+	harness.MustEqual(t, "changes", changes, append([]string{
 		"create pulumi:providers:slipway " + controlPlane + "-relay",
 		"create slipway:index:APIRelay " + controlPlane,
 		"update pulumi:providers:kubernetes " + controlPlane,
-	})
+	}, also...))
 }
 
 // vSpherePlugin says which is in use. Each writes a VM's state in its own way.

@@ -58,7 +58,10 @@ func TestSoakReleasedPrograms(t *testing.T) {
 	harness.Step(t, "composed by hand, and refreshed and destroyed with no update", func(t *testing.T) {
 		s := firstReleaseStack(t, checkout, "by-hand", nil)
 		create(t, s, "manual")
-		harness.Step(t, "the preview", func(t *testing.T) { mustOnlyGainTheRelay(t, s, "main-cp") })
+		harness.Step(t, "the preview", func(t *testing.T) {
+			// An add-on's manifest gets a Kubernetes provider of its own, which may take over an object that exists.
+			mustOnlyGainTheRelay(t, s, "main-cp", "create pulumi:providers:kubernetes main-cp-objects")
+		})
 		before, stored := harness.VMs(t), storedResources(t, s)
 		s.Pulumi(t, "refresh", "--yes")
 		harness.MustBeUntouched(t, before)
