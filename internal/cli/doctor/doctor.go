@@ -21,19 +21,29 @@ import (
 // Examine checks a stack's decrypted configuration against vSphere as if any pool were about to make a VM.
 // It counts room and devices for the machines that do not exist yet. The error is for what stops it early.
 func Examine(ctx context.Context, config map[string]string) (vcenter.Report, error) {
-	return examine(ctx, config, func(spec.Endpoint) string { return "" })
+	cluster, account, err := load(config)
+	if err != nil {
+		return vcenter.Report{}, err
+	}
+	return examine(ctx, cluster, account, func(spec.Endpoint) string { return "" })
 }
 
 // ExamineWithEndpoint also asks whether another cluster's API answers at the endpoint of one that does not exist yet.
 func ExamineWithEndpoint(ctx context.Context, config map[string]string) (vcenter.Report, error) {
-	return examine(ctx, config, func(endpoint spec.Endpoint) string { return kube.AskEndpoint(ctx, endpoint, pki.Pair{}) })
-}
-
-func examine(ctx context.Context, config map[string]string, ask func(spec.Endpoint) (holder string)) (vcenter.Report, error) {
-	cluster, client, err := connect(config)
+	cluster, account, err := load(config)
 	if err != nil {
 		return vcenter.Report{}, err
 	}
+	return ExamineCluster(ctx, cluster, account)
+}
+
+// ExamineCluster is ExamineWithEndpoint for settings that have been checked, such as those in state.
+func ExamineCluster(ctx context.Context, cluster spec.Cluster, account spec.VCenter) (vcenter.Report, error) {
+	return examine(ctx, cluster, account, func(endpoint spec.Endpoint) string { return kube.AskEndpoint(ctx, endpoint, pki.Pair{}) })
+}
+
+func examine(ctx context.Context, cluster spec.Cluster, account spec.VCenter, ask func(spec.Endpoint) (holder string)) (_ vcenter.Report, err error) {
+	client := vcenter.New(account, false)
 	defer logOut(ctx, client)
 	request := vcenter.Request{Cluster: cluster}
 	if request.VMRefs, err = client.Fleet(cluster.Name, "").Survey(ctx); err != nil {
@@ -73,22 +83,23 @@ func examine(ctx context.Context, config map[string]string, ask func(spec.Endpoi
 
 // Look returns the machines of the cluster that the configuration names.
 func Look(ctx context.Context, config map[string]string) ([]vcenter.Look, error) {
-	cluster, client, err := connect(config)
+	cluster, account, err := load(config)
 	if err != nil {
 		return nil, err
 	}
+	client := vcenter.New(account, false)
 	defer logOut(ctx, client)
 	return client.Look(ctx, cluster.Name)
 }
 
-func connect(config map[string]string) (spec.Cluster, *vcenter.Client, error) {
+func load(config map[string]string) (spec.Cluster, spec.VCenter, error) {
 	cluster, err := spec.Load([]byte(config[stackfile.ClusterKey]))
 	problems, refused := errors.AsType[spec.Problems](err)
 	if err != nil && !refused {
-		return cluster, nil, err
+		return cluster, spec.VCenter{}, err
 	}
 	settings, missing := connection.ForCommand(connection.KeysIn(config), cluster.VCenter)
-	return cluster, vcenter.New(settings, false), slices.Concat(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems, missing).Err()
+	return cluster, settings, slices.Concat(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems, missing).Err()
 }
 
 // logOut cannot fail: a session that is not ended expires by itself.
