@@ -2,16 +2,14 @@ package components
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"maps"
-	"os"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/endpoint/aws/awsinfra"
 	"github.com/slipway/slipway/internal/endpoint/balancer"
@@ -40,23 +38,13 @@ func (a AWS) complete(keys account, cluster Spec) (AWS, Problems) {
 		a.Region = cmp.Or(a.Region, spec.Unknown)
 		return a, nil
 	}
-	problems := spec.CheckPlain(keys.isEncrypted, "aws:region")
-	if a.Region = cmp.Or(a.Region, keys.Get("aws:region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); a.Region == "" && cluster.UsesAWS() {
-		problems.Add("aws:region", "is not set", "run `pulumi config set aws:region`, or set AWS_REGION")
+	problems := spec.CheckPlain(keys.isEncrypted, connection.RegionKey)
+	region, noRegion := connection.AWSRegion(a.Region, keys.Get)
+	if cluster.UsesAWS() {
+		problems = append(problems, noRegion...)
 	}
-	if a.Credentials == (AWSCredentials{}) {
-		var role struct{ RoleARN, ExternalID, SessionName string }
-		if text := keys.Get("aws:assumeRole"); text != "" && (json.Unmarshal([]byte(text), &role) != nil || role.RoleARN == "") {
-			problems.Add("aws:assumeRole", "is not a mapping with a roleArn", "run `pulumi config set --path aws:assumeRole.roleArn`")
-		}
-		a.Credentials = AWSCredentials{
-			Profile: keys.Get("aws:profile"), AccessKey: keys.Get("aws:accessKey"), SecretKey: keys.Get("aws:secretKey"), Token: keys.Get("aws:token"),
-			RoleARN: role.RoleARN, ExternalID: role.ExternalID, SessionName: role.SessionName,
-		}
-	}
-	if (a.Credentials.AccessKey == "") != (a.Credentials.SecretKey == "") {
-		problems.Add("aws:secretKey", "and aws:accessKey go together", "set both, with `pulumi config set --secret`, or neither")
-	}
+	credentials, mistakes := connection.AWSCredentials(a.Credentials, keys.Get)
+	a.Region, a.Credentials, problems = region, credentials, append(problems, mistakes...)
 	return a, problems
 }
 
@@ -77,8 +65,11 @@ func (a AWS) forPlugin(ctx *pulumi.Context) *aws.ProviderArgs {
 	if c.RoleARN == "" {
 		return args
 	}
-	role := aws.ProviderAssumeRoleArgs{RoleArn: pulumi.String(c.RoleARN), ExternalId: stated("assumeRole", c.ExternalID), SessionName: stated("assumeRole", c.SessionName)}
-	if args.AssumeRole = role; c.ExternalID != "" || ctx.IsConfigSecret("aws:assumeRole") {
+	role := aws.ProviderAssumeRoleArgs{
+		RoleArn: pulumi.String(c.RoleARN), ExternalId: stated("assumeRole", c.ExternalID), SessionName: stated("assumeRole", c.SessionName),
+	}
+	args.AssumeRole = role
+	if c.ExternalID != "" || ctx.IsConfigSecret(connection.AssumeRoleKey) {
 		args.AssumeRole = pulumi.ToSecret(role.ToProviderAssumeRolePtrOutput()).(aws.ProviderAssumeRolePtrOutput)
 	}
 	return args
@@ -86,9 +77,9 @@ func (a AWS) forPlugin(ctx *pulumi.Context) *aws.ProviderArgs {
 
 // connectAWS declares a provider, unless the caller has brought one.
 func (f *Foundation) connectAWS(ctx *pulumi.Context, name string, access AWS) error {
-	resources, err := stackResources(ctx)
+	resources, err := f.storedResources()
 	if err != nil {
-		return fmt.Errorf("reading which AWS resources the stack's state has: %w", err)
+		return err
 	}
 	f.awsRecorded = awsinfra.RecordedIn(maps.Keys(resources))
 	f.aws = access.account.provider

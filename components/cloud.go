@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"net"
 	"net/url"
-	"os"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	"github.com/slipway/slipway/internal/addons/vspherecloud"
 	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
@@ -42,7 +42,7 @@ type cloudAccess struct {
 // prepareCloud checks what the spec alone cannot. It changes nothing.
 func (f *Foundation) prepareCloud(ctx *pulumi.Context, name string, vcenter VCenter) error {
 	f.cloud.setup = vspherecloud.Setup{Cluster: f.Spec, Server: vcenter.Server, Insecure: *vcenter.AllowUnverifiedSSL}
-	for _, warning := range vspherecloud.Warnings(f.cloud.setup, cmp.Or(vcenter.User, os.Getenv(spec.UserVariable))) {
+	for _, warning := range vspherecloud.Warnings(f.cloud.setup, connection.WithEnvironment(spec.VCenter{User: vcenter.User}).User) {
 		if err := ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: f}); err != nil {
 			return err
 		}

@@ -1,12 +1,10 @@
 package components
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -15,7 +13,6 @@ import (
 	"github.com/slipway/slipway/internal/addons/cni"
 	"github.com/slipway/slipway/internal/addons/inventory"
 	"github.com/slipway/slipway/internal/addons/vspherecloud"
-	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
@@ -44,25 +41,18 @@ func (f *Foundation) findContents(ctx *pulumi.Context, c *composition) (map[stri
 	if err != nil {
 		return nil, err
 	}
-	resources, err := stackResources(ctx)
+	resources, err := f.storedResources()
 	if err != nil {
-		return nil, fmt.Errorf("reading which add-ons the stack's state has: %w", err)
+		return nil, err
 	}
 	if contents.StoredObjects, contents.StoredReleases, err = stored(resources, f.Spec, names); err != nil {
 		return nil, err
 	}
-	contents.Generation = newestGeneration(resources, f.Spec.Name)
-	return wire.Convert[map[string]any](contents)
-}
-
-func newestGeneration(resources map[string]storedResource, cluster string) (newest int) {
-	for urn, stored := range resources {
-		text, _ := stored.Outputs.Name.(string)
-		if name, ours := machine.ParseName(cluster, text); ours && resource.URN(urn).Type() == wire.MachineType {
-			newest = max(newest, name.Generation)
-		}
+	for _, name := range storedMachines(resources, wire.MachineType, f.Spec.Name) {
+		contents.Generation = max(contents.Generation, name.Generation)
 	}
-	return newest
+	contents.Initialized = slices.ContainsFunc(storedMachines(resources, wire.ClusterInitType, f.Spec.Name), machine.Name.IsControlPlane)
+	return wire.Convert[map[string]any](contents)
 }
 
 func (f *Foundation) wanted() (contents wire.Contents, err error) {
@@ -116,33 +106,6 @@ func (f *Foundation) cloudObjects() (objects []vspherecloud.Object, err error) {
 		objects = append(objects, vspherecloud.CSI(f.cloud.setup)...)
 	}
 	return objects, err
-}
-
-// storedResource has the outputs that matter of a release or a ClusterIdentity. Other resources give them other types.
-type storedResource struct {
-	Outputs struct {
-		Name      any `pulumi:"name"`
-		Namespace any `pulumi:"namespace"`
-		Status    any `pulumi:"status"`
-	} `pulumi:"outputs"`
-}
-
-// statePatience outlasts a read that meets the engine's own write to a file backend.
-const statePatience = 15 * time.Second
-
-// stackResources returns those in state, by URN. In no other way does a program learn what the engine is about to delete.
-func stackResources(ctx *pulumi.Context) (map[string]storedResource, error) {
-	question := struct {
-		Stack string `pulumi:"stackName"`
-	}{ctx.Organization() + "/" + ctx.Project() + "/" + ctx.Stack()}
-	var answer struct {
-		Resources map[string]storedResource `pulumi:"outputs"`
-	}
-	err := wait.For(ctx.Context(), statePatience, func(context.Context) error {
-		_, err := ctx.InvokePackageRaw(readState, &question, &answer, "")
-		return err
-	})
-	return answer.Resources, err
 }
 
 const helmRelease = "kubernetes:helm.sh/v3:Release"

@@ -29,7 +29,7 @@ func (e *engine) asState() resource.PropertyMap {
 
 func (e *engine) contents(t *testing.T) wire.Contents {
 	t.Helper()
-	contents, err := wire.Convert[wire.Contents](inputAt(t, e.some(t, wire.MachinePlanType)[0], "holdings").Mappable())
+	contents, err := wire.Convert[wire.Contents](inputAt(t, e.some(t, wire.MachinePlanType)[0], "contents").Mappable())
 	must.Succeed(t, err)
 	return contents
 }

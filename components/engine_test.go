@@ -31,6 +31,7 @@ const (
 	kubernetesType = "pulumi:providers:kubernetes"
 
 	clusterID  = "cluster-id"
+	thisRun    = "this run"
 	identity   = "the cluster's private keys"
 	adminToken = "the-administrators-token"
 	kubeconfig = "clusters:\n- cluster:\n    server: https://stated\n  name: c\ncontexts:\n- context:\n    cluster: c\n  name: c\ncurrent-context: c\n" +
@@ -56,7 +57,7 @@ var site = machine.Site{
 	},
 }
 
-// engine records what a program declares, and answers as the providers would. Its ledger is the real one.
+// engine records what a program declares, and answers as the providers would. Its planner is the real one.
 type engine struct {
 	// config is the stack's. Left out, it says how to reach vCenter.
 	config     map[string]string
@@ -149,6 +150,9 @@ func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	if args.Token == wire.RevisionFunction {
 		return resource.PropertyMap{"revision": resource.NewProperty(float64(wire.Revision - e.revisionLag))}, e.revisionError
 	}
+	if args.Token == wire.RunFunction {
+		return resource.PropertyMap{"id": resource.NewProperty(thisRun)}, nil
+	}
 	if args.Token == "pulumi:pulumi:readStackResourceOutputs" {
 		return resource.PropertyMap{"outputs": resource.NewProperty(e.state)}, nil
 	}
@@ -206,12 +210,12 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 		return args.Name, state, err
 	case wire.MachineType:
 		// A machine of the first generation is older than a run that has something to change.
-		prepared := time.Now()
+		prepared := thisRun
 		if e.before != nil && strings.HasSuffix(outputs["name"].StringValue(), "-g1") {
-			prepared = prepared.Add(-time.Minute)
+			prepared = "an earlier run"
 		}
 		outputs["template"] = resource.NewProperty("imported-uuid")
-		outputs["prepared"] = resource.NewProperty(prepared.Format(time.RFC3339Nano))
+		outputs["prepared"] = resource.NewProperty(prepared)
 	case secretType:
 		if !outputs.HasValue("data") && outputs.HasValue("type") {
 			outputs["data"] = resource.NewProperty(resource.PropertyMap{"token": resource.NewProperty(base64.StdEncoding.EncodeToString([]byte(controllerToken)))})

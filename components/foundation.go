@@ -4,7 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
@@ -48,10 +48,12 @@ type Foundation struct {
 	ready []pulumi.Resource
 
 	composition     *composition
-	started         time.Time
-	clones          chan struct{}
+	clones          cloneTurns
 	clusterIdentity *identityResource
 	machinePlan     pulumix.Output[wire.MachinePlanState]
+	// storedResources reads the stack's state, and runID asks the lifecycle provider. Each does so once.
+	storedResources func() (map[string]storedResource, error)
+	runID           func() (string, error)
 	// lifecycle is the provider of the machines and nodes, and vsphere that of the VMs.
 	lifecycle *providerResource
 	vsphere   pulumi.ProviderResource
@@ -62,7 +64,7 @@ type Foundation struct {
 	iam         []pulumi.Resource
 }
 
-// NewFoundation checks a cluster's settings and declares its identity and its ledger.
+// NewFoundation checks a cluster's settings and declares its identity and the plan of its machines.
 func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts ...pulumi.ResourceOption) (*Foundation, error) {
 	if args == nil {
 		return nil, errors.New("a Foundation needs FoundationArgs")
@@ -93,8 +95,10 @@ func newFoundation(ctx *pulumi.Context, name string, args *ClusterArgs, joined *
 		return nil, err
 	}
 
-	f := &Foundation{Spec: cluster, pending: pending, givenVCenter: args.VCenter, driver: args.Driver, hooks: args.Hooks, started: time.Now()}
-	f.clones = make(chan struct{}, cluster.Bootstrap.ConcurrentClones)
+	f := &Foundation{Spec: cluster, pending: pending, givenVCenter: args.VCenter, driver: args.Driver, hooks: args.Hooks}
+	f.clones = make(cloneTurns, cluster.Bootstrap.ConcurrentClones)
+	f.storedResources = sync.OnceValues(func() (map[string]storedResource, error) { return stackResources(ctx) })
+	f.runID = sync.OnceValues(func() (string, error) { return askRunID(ctx, f.lifecycle) })
 	f.IAMRoles = pulumi.StringMap{}.ToStringMapOutput()
 	if cluster.IAM != nil {
 		f.ServiceAccountIssuer = awsinfra.Issuer(cluster.IAM.Bucket, access.Region)
@@ -203,7 +207,7 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	return f.declareIAM(ctx, name, access.Region)
 }
 
-// declarePlan declares the ClusterIdentity and the planner, and their provider.
+// declarePlan declares the cluster's identity and its plan, and their provider.
 func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, cluster pulumi.Map, region string) (*machinePlanResource, error) {
 	parent, planner := pulumi.Parent(f), &providerResource{}
 	if err := ctx.RegisterResource(wire.ProviderType, name+"-planner", config, planner, parent, hiddenOutputs("vcenter")); err != nil {
@@ -231,7 +235,10 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	}
 	f.composition = f.compose(ctx, name)
 	machinePlan := &machinePlanResource{}
-	properties := pulumi.Map{"cluster": cluster, "identity": f.clusterIdentity.Identity, "firstBoot": amended, "charts": charts, "holdings": f.composition.contents}
+	properties := pulumi.Map{
+		"cluster": cluster, "identity": f.clusterIdentity.Identity, "firstBoot": amended, "charts": charts,
+		"contents": f.composition.contents, wire.LastPlanKey: f.lastPlan(ctx),
+	}
 	if ctx.DryRun() && (len(f.pending.FromOutputs) > 0 || f.Spec.IsHosted()) {
 		properties["pending"] = f.pendingInput(ctx)
 	}
@@ -239,13 +246,7 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	if err != nil {
 		return nil, err
 	}
-	f.machinePlan = pulumix.Apply2Err(machinePlan.Plan, machinePlan.Sites, func(plan, sites map[string]any) (wire.MachinePlanState, error) {
-		state, err := fromPlanner(plan, sites)
-		if err != nil {
-			return state, err
-		}
-		return state, f.checkNotLost(ctx, state.Plan.Plan)
-	})
+	f.machinePlan = pulumix.Apply2Err(machinePlan.Plan, machinePlan.Sites, fromPlanner)
 	return machinePlan, nil
 }
 

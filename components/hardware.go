@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/bits"
 	"strconv"
-	"time"
 
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -12,26 +11,6 @@ import (
 
 	"github.com/slipway/slipway/internal/plan/machine"
 )
-
-// noSource is quoted in the plugin's error.
-const noSource = "none: this VM exists; to renew its node, name it in the setting replace"
-
-// isFresh tells whether this run has prepared a machine, and so is to make its VM.
-func (m *machines) isFresh(prepared string) bool {
-	moment, err := time.Parse(time.RFC3339, prepared)
-	return err == nil && !moment.Before(m.started)
-}
-
-// withheld gives a VM that exists no source. It ignores its inputs, and so a --replace, or a state that has lost
-// it, cannot boot a twin at the same address. vCenter would object only within one folder.
-func (m *machines) withheld(owner *machineResource, source pulumix.Input[string]) pulumi.StringOutput {
-	return pulumix.Apply2(owner.Prepared, source, func(text, source string) string {
-		if !m.isFresh(text) {
-			return noSource
-		}
-		return source
-	}).Untyped().(pulumi.StringOutput)
-}
 
 // resourcePool is what is withheld on a standalone host. The plugin plans no VM whose disks are not known, and
 // in a first preview nothing of a Machine is.

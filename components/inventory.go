@@ -26,13 +26,13 @@ func (c *ControlPlane) declareRound(
 ) pulumix.Output[[]pulumi.Resource] {
 	f := c.Foundation
 	opts = append(opts, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(waits), pulumi.DeletedWith(f.clusterIdentity),
-		pulumi.HideDiffs([]string{"holdings"}))
+		pulumi.HideDiffs([]string{"contents"}))
 	return pulumix.ApplyErr(f.machinePlan, func(state wire.MachinePlanState) ([]pulumi.Resource, error) {
 		if state.Plan.Round == 0 {
 			return nil, nil
 		}
 		declared := &bareResource{}
-		inputs := pulumi.Map{"round": pulumi.Int(state.Plan.Round), "holdings": f.composition.contents}
+		inputs := pulumi.Map{"round": pulumi.Int(state.Plan.Round), "contents": f.composition.contents}
 		return []pulumi.Resource{declared}, ctx.RegisterResource(kind, name, inputs, declared, opts...)
 	})
 }

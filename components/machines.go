@@ -42,10 +42,10 @@ type machines struct {
 	declared chan struct{}
 }
 
-// planned is one slot's part of the planner.
+// planned is what the plan says of one slot.
 type planned struct {
 	planner.Entry
-	// pool is the slot's part of the pool.
+	// pool is the slot's zone pool.
 	pool         spec.Pool
 	site         machine.Site
 	initializing bool
@@ -67,11 +67,13 @@ func (m *machines) plan(slot int) pulumix.Output[planned] {
 	return pulumix.ApplyErr(m.machinePlan, func(state wire.MachinePlanState) (planned, error) {
 		entries := state.Plan.Pools[m.pool.Name]
 		if slot >= len(entries) {
-			return planned{}, fmt.Errorf("the ledger has not planned %s; run `pulumi up` with no --target", m.logicalName(slot))
+			return planned{}, fmt.Errorf("%s is not planned, because --target or --exclude leaves the cluster's plan out; update the whole stack", m.logicalName(slot))
 		}
-		part := m.pool.At(slot)
-		p := planned{Entry: entries[slot], pool: part, site: state.Sites[part.Key()], workersWait: state.Plan.WorkersWait, shape: state.Plan.Shapes[part.Key()]}
-		p.initializing = state.Plan.Initializing
+		zonePool := m.pool.At(slot)
+		p := planned{
+			Entry: entries[slot], pool: zonePool, site: state.Sites[zonePool.Key()], shape: state.Plan.Shapes[zonePool.Key()],
+			initializing: state.Plan.Initializing, workersWait: state.Plan.WorkersWait,
+		}
 		if m.pool.Balancer {
 			p.backends = state.Plan.Backends
 		}
@@ -85,7 +87,8 @@ func (m *machines) after(slot int, pick func(planned) (slots []int, others []pul
 	return pulumi.DependsOnInputs(derive[pulumi.ResourceArrayOutput](m.plan(slot), func(p planned) []pulumi.Resource {
 		slots, resources := pick(p)
 		for _, slot := range slots {
-			if <-m.declared; slot < len(m.nodes) {
+			<-m.declared
+			if slot < len(m.nodes) {
 				resources = append(slices.Clip(resources), m.nodes[slot])
 			}
 		}
@@ -129,7 +132,7 @@ func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi
 		if m.pool.Image.OVA != "" || m.pool.Image.VMDK != "" {
 			inputs["supply"] = pulumix.ApplyErr(plan, func(p planned) (map[string]any, error) { return wire.Convert[map[string]any](p.site.Staging) })
 		}
-		err := m.ctx.RegisterResource(wire.MachineType, m.logicalName(slot), inputs, owner, pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(m.ready), m.after(slot, func(p planned) (_ []int, others []pulumi.Resource) {
+		afterQueue := m.after(slot, func(p planned) (_ []int, others []pulumi.Resource) {
 			if len(p.Clear) > 0 {
 				others = endpoint
 			}
@@ -137,10 +140,11 @@ func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi
 				others = slices.Concat(others, controlPlane)
 			}
 			return p.After, others
-		}), m.afterRollout(slot, func(p planned) bool {
-			// While there is no cluster, the pod network waits for the first VM.
-			return len(p.Clear) > 0 && !p.initializing
-		}))
+		})
+		// While there is no cluster, the pod network waits for the first VM.
+		afterPodNetwork := m.afterRollout(slot, func(p planned) bool { return len(p.Clear) > 0 && !p.initializing })
+		err := m.ctx.RegisterResource(wire.MachineType, m.logicalName(slot), inputs, owner,
+			pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(m.ready), afterQueue, afterPodNetwork)
 		if err != nil {
 			return err
 		}

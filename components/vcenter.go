@@ -1,13 +1,11 @@
 package components
 
 import (
-	"cmp"
-	"os"
-
 	"github.com/pulumi/pulumi-vsphere/sdk/v4/go/vsphere"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 
+	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
@@ -31,32 +29,20 @@ func (v VCenter) complete(keys account, cluster Spec) (VCenter, Problems) {
 		v.Server, v.AllowUnverifiedSSL = spec.Unknown, new(false)
 		return v, nil
 	}
-	problems := spec.CheckPlain(keys.isEncrypted, spec.PlainVSphereKeys...)
-
-	if v.Server = cmp.Or(v.Server, keys.Get("vsphere:vsphereServer"), os.Getenv(spec.ServerVariable)); v.Server == "" {
-		problems = append(problems, spec.Unset(spec.ServerField, spec.ServerVariable))
-	} else {
-		problems = append(problems, cluster.CheckVCenter(v.Server)...)
-		// CheckVCenter has reported a failure to parse.
-		v.Server, _ = spec.ParseServer(v.Server)
+	arguments := connection.Arguments{Server: v.Server, User: v.User, HasPassword: v.Password != nil, Insecure: v.AllowUnverifiedSSL}
+	settings, problems := connection.ForProgram(arguments, keys.Get)
+	if settings.Server != "" {
+		problems = append(cluster.CheckVCenter(settings.Server), problems...)
 	}
-	if v.User = cmp.Or(v.User, keys.Get("vsphere:user")); v.User == "" && os.Getenv(spec.UserVariable) == "" {
-		problems = append(problems, spec.Unset(spec.UserField, spec.UserVariable))
-	}
-	if password := keys.Get("vsphere:password"); v.Password == nil && password != "" {
-		v.Password = pulumi.String(password)
+	v.Server, v.User, v.AllowUnverifiedSSL, v.trust = settings.Server, settings.User, &settings.Insecure, cluster.VCenter
+	if settings.Password != "" {
+		v.Password = pulumi.String(settings.Password)
 	}
 	if v.Password != nil {
 		// The vSphere plugin's schema does not make it a secret.
 		v.Password = pulumi.ToSecret(v.Password).(pulumi.StringOutput)
-	} else if os.Getenv(spec.PasswordVariable) == "" {
-		problems = append(problems, spec.Unset(spec.PasswordField, spec.PasswordVariable))
 	}
-	if v.trust = cluster.VCenter; v.AllowUnverifiedSSL == nil {
-		unverified, unreadable := spec.ParseInsecure(cmp.Or(keys.Get("vsphere:allowUnverifiedSsl"), os.Getenv(spec.InsecureVariable)))
-		v.AllowUnverifiedSSL, problems = &unverified, append(problems, unreadable...)
-	}
-	return v, problems
+	return v, append(spec.CheckPlain(keys.isEncrypted, spec.PlainVSphereKeys...), problems...)
 }
 
 // needsOwnTrust tells whether the vSphere plugin has to be given what the cluster's settings recognise vCenter by.
@@ -67,7 +53,8 @@ func (v VCenter) needsOwnTrust() bool {
 // forSlipway is a wire.VCenter.
 func (v VCenter) forSlipway() pulumi.Map {
 	settings := pulumi.Map{
-		"server": v.account.asGiven(spec.ServerField, v.Server), "user": v.account.asGiven(spec.UserField, v.User), "insecure": pulumi.Bool(*v.AllowUnverifiedSSL),
+		"server": v.account.asGiven(spec.ServerField, v.Server), "user": v.account.asGiven(spec.UserField, v.User),
+		"insecure": pulumi.Bool(*v.AllowUnverifiedSSL),
 	}
 	if v.Password != nil {
 		settings["password"] = v.Password

@@ -81,7 +81,7 @@ func (m *machines) declareVM(slot int, owner *machineResource) (*vsphere.Virtual
 		// The plugin's delete destroys attached volumes, and --replace could aim it past every guard.
 		pulumi.RetainOnDelete(true))
 	if err == nil {
-		go made(vm)
+		made(vm)
 	}
 	return vm, err
 }

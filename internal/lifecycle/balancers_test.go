@@ -30,7 +30,7 @@ func (vm *simVM) target() target { return target{vm.Name.Pool, vm.Mark.Address} 
 type simBalancer struct{ *world }
 
 func (b simBalancer) Admit(_ context.Context, pool string, address netip.Addr) error {
-	err := b.callBehindFrontend()
+	err := b.callBehindEndpoint()
 	if err == nil {
 		b.act("admit "+address.String(), func() { b.targets[target{pool, address}] = true })
 	}
@@ -39,7 +39,7 @@ func (b simBalancer) Admit(_ context.Context, pool string, address netip.Addr) e
 
 func (b simBalancer) Withdraw(_ context.Context, pool string, address netip.Addr, _ func(string)) error {
 	leaving := target{pool, address}
-	if err := b.callBehindFrontend(); err != nil || !b.targets[leaving] {
+	if err := b.callBehindEndpoint(); err != nil || !b.targets[leaving] {
 		return err
 	}
 	if pool == spec.ControlPlanePool && !b.leadsTo(func(vm *simVM) bool { return vm.target() != leaving }) {
@@ -76,9 +76,9 @@ func (b simBalancer) Sync(_ context.Context, members balancer.Members) error {
 	return err
 }
 
-// callBehindFrontend is a call that the provider can make only once the APIEndpoint has told it where to.
-func (w *world) callBehindFrontend() error {
-	if w.kind == withBalancerAPI && w.beforeFrontend {
+// callBehindEndpoint is a call that the provider can make only once the APIEndpoint has told it where to.
+func (w *world) callBehindEndpoint() error {
+	if w.kind == withBalancerAPI && w.beforeEndpoint {
 		w.violate("a step that does not wait for the frontend uses the endpoint")
 	}
 	return w.call()

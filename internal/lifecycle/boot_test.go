@@ -75,7 +75,8 @@ func TestASilentGuestGetsTheAdviceForItsFormat(t *testing.T) {
 			image.Template = silentTemplate
 			e.editPool("a", func(p *spec.WorkerPool) { p.Image = image })
 			err := e.up(0)
-			if e.mustRefuse(err, want); strings.Contains(err.Error(), "plain") {
+			e.mustRefuse(err, want)
+			if strings.Contains(err.Error(), "plain") {
 				t.Errorf("got %v", err)
 			}
 		})
@@ -101,7 +102,8 @@ func TestAnUnobservedSuccessOutlivesAPowerCycle(t *testing.T) {
 				}
 				vm.firstRelease = firstRelease
 				e.powerCycle(vm)
-				if e.mustConverge(); e.vm(name) != vm {
+				e.mustConverge()
+				if e.vm(name) != vm {
 					e.violate("%s was replaced", name)
 				}
 			})
@@ -109,7 +111,7 @@ func TestAnUnobservedSuccessOutlivesAPowerCycle(t *testing.T) {
 	}
 }
 
-func TestAFounderThatIsOffIsNotTakenForFailed(t *testing.T) {
+func TestAFirstControlPlaneThatIsOffIsNotTakenForFailed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := newEngine(t, 1, withStatedHost)
 		vm := e.killWhileRunning("m-cp-0-g1")
@@ -119,8 +121,9 @@ func TestAFounderThatIsOffIsNotTakenForFailed(t *testing.T) {
 			e.mustRefuse(e.up(0), "power it on")
 		}
 		vm.PoweredOn = true
-		if e.mustConverge(); e.vm(vm.name) != vm {
-			e.violate("the founder was replaced")
+		e.mustConverge()
+		if e.vm(vm.name) != vm {
+			e.violate("the first control plane was replaced")
 		}
 	})
 }
@@ -131,7 +134,8 @@ func TestANodeThatLostItsPowerHalfWayJoinsAgain(t *testing.T) {
 		vm.Status.Phase, vm.done, vm.said = machine.Joining, false, guest.Running
 		e.forgetNode(vm)
 		e.powerCycle(vm)
-		if e.mustConverge(); !vm.done {
+		e.mustConverge()
+		if !vm.done {
 			e.violate("its Node was taken for a finished join")
 		}
 	})

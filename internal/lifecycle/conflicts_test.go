@@ -34,10 +34,12 @@ func TestAnAddressInUseFailsItsNodeAtOnceAndTheNextUpdateTakesAnother(t *testing
 		})
 		start := time.Now()
 		err := e.up(0)
-		if e.mustRefuse(err, contested+" is held by the MAC address "+holdersMAC); time.Since(start) > time.Minute {
+		e.mustRefuse(err, contested+" is held by the MAC address "+holdersMAC)
+		if time.Since(start) > time.Minute {
 			e.violate("it took %s", time.Since(start))
 		}
-		if e.mustConverge(); e.vm("m-a-2-g3").Mark.Address.String() == contested {
+		e.mustConverge()
+		if e.vm("m-a-2-g3").Mark.Address.String() == contested {
 			e.violate("%s was tried again", contested)
 		}
 	})

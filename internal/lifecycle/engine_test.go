@@ -84,11 +84,11 @@ func (e *engine) run(command string, fuse int, work func(context.Context) error)
 	defer cancel()
 	e.fuse, e.killed, e.kill = fuse, false, cancel
 	e.providers, e.interrupted, e.interrupt = nil, false, e.signalCancellation
-	e.born = e.born || slices.ContainsFunc(e.vms, func(vm *simVM) bool { return vm.Status.RunsInit && vm.done })
+	e.initialized = e.initialized || slices.ContainsFunc(e.vms, func(vm *simVM) bool { return vm.Status.RunsInit && vm.done })
 	e.logf("%s", command)
 	err := work(ctx)
 	e.logf("%s ends: %v", command, err)
-	e.fuse, e.killed, e.beforeFrontend = 0, false, false
+	e.fuse, e.killed, e.beforeEndpoint = 0, false, false
 	return err
 }
 
@@ -128,25 +128,31 @@ func (e *engine) has(kind string) bool {
 // forgetNode leaves state as if the update had been killed before it recorded a machine's Node.
 func (e *engine) forgetNode(vm *simVM) { delete(e.state, resourceKey{wire.NodeType, vm.Name.Slot}) }
 
-// diff checks a resource and compares it with state.
-func (e *engine) diff(ctx context.Context, instance p.Provider, key resourceKey, inputs property.Map) (p.DiffResponse, error) {
-	_, err := instance.Check(ctx, p.CheckRequest{Urn: key.urn(), Inputs: inputs, State: e.state[key].inputs})
-	if old, exists := e.state[key]; exists && err == nil {
-		return instance.Diff(ctx, p.DiffRequest{Urn: key.urn(), Inputs: inputs, State: old.outputs})
+// diff checks a resource and compares it with state. From then on only the checked inputs count.
+func (e *engine) diff(ctx context.Context, instance p.Provider, key resourceKey, inputs property.Map) (property.Map, p.DiffResponse, error) {
+	old, exists := e.state[key]
+	checked, err := instance.Check(ctx, p.CheckRequest{Urn: key.urn(), Inputs: inputs, State: old.inputs})
+	if err != nil || !exists {
+		return checked.Inputs, p.DiffResponse{HasChanges: true}, err
 	}
-	return p.DiffResponse{HasChanges: true}, err
+	diff, err := instance.Diff(ctx, p.DiffRequest{Urn: key.urn(), Inputs: checked.Inputs, State: old.outputs})
+	return checked.Inputs, diff, err
 }
 
 // register brings one resource about.
 func (e *engine) register(ctx context.Context, instance p.Provider, key resourceKey, inputs property.Map) error {
-	diff, err := e.diff(ctx, instance, key, inputs)
-	if err != nil || !diff.HasChanges {
+	inputs, diff, err := e.diff(ctx, instance, key, inputs)
+	if err != nil {
 		return err
+	}
+	old, exists := e.state[key]
+	if !diff.HasChanges {
+		e.state[key] = stored{key, inputs, old.outputs}
+		return nil
 	}
 	if e.interrupted {
 		return errInterrupted
 	}
-	old, exists := e.state[key]
 	replaces := slices.ContainsFunc(slices.Collect(maps.Values(diff.DetailedDiff)), func(d p.PropertyDiff) bool { return d.Kind == p.UpdateReplace })
 	if exists && !replaces {
 		updated, err := instance.Update(ctx, p.UpdateRequest{Urn: key.urn(), Inputs: inputs, State: old.outputs})
@@ -154,7 +160,8 @@ func (e *engine) register(ctx context.Context, instance p.Provider, key resource
 	}
 	created, err := instance.Create(ctx, p.CreateRequest{Urn: key.urn(), Properties: inputs})
 	return e.commit(err, func() {
-		if e.state[key] = (stored{key, inputs, created.Properties}); exists {
+		e.state[key] = stored{key, inputs, created.Properties}
+		if exists {
 			e.replaced = append(e.replaced, old)
 		}
 	})

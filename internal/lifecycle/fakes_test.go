@@ -108,10 +108,10 @@ func (w *world) stopVM(name, verb string, stop func(*simVM)) error {
 	if err != nil || vm == nil {
 		return err
 	}
-	if m := w.memberOf(vm); w.born && m != nil && !m.Learner && vm.Status.Phase != machine.Failed && len(w.members) > 1 {
+	if m := w.memberOf(vm); w.initialized && m != nil && !m.Learner && vm.Status.Phase != machine.Failed && len(w.members) > 1 {
 		w.violate("%s%s, which still votes", verb, name)
 	}
-	if w.born && vm.HasJoined() && w.ready(name) && w.quorate() && !w.nodes[name].drained && (!w.vacating || w.hasRefuge()) {
+	if w.initialized && vm.HasJoined() && w.ready(name) && w.quorate() && !w.nodes[name].drained && (!w.vacating || w.hasRoomForPods()) {
 		w.violate("%s%s, which was not drained", verb, name)
 	}
 	if !vm.HasJoined() && vm.Status.RunsInit && !vm.done {
@@ -132,7 +132,7 @@ func (w *world) Configure(context.Context, []byte) error        { return w.reque
 func (w *world) UpgradeAddons(_ context.Context, version spec.Version) error {
 	return w.change(func() {
 		if slices.ContainsFunc(w.members, func(m *simMember) bool { return m.alive() && m.vm.Mark.Version.Minor < version.Minor }) {
-			w.violate("kube-proxy is raised to %s, past an API server", version)
+			w.violate("kube-proxy is upgraded to %s, past an API server", version)
 		}
 	})
 }
@@ -155,7 +155,7 @@ func (w *world) InitToken(node string) (string, error) {
 			w.violate("%s is told to init before the balancers are there", node)
 		}
 	}
-	w.founders[node] = true
+	w.initNodes[node] = true
 	return "abcdef.0123456789abcdef", nil
 }
 
@@ -294,9 +294,9 @@ func (w *world) Remove(_ context.Context, member, through quorum.Member) error {
 	return err
 }
 
-func (w *world) MoveLeader(_ context.Context, _, heir quorum.Member) error {
+func (w *world) MoveLeader(_ context.Context, _, successor quorum.Member) error {
 	return w.change(func() {
-		if m := w.byID(heir.ID); m != nil && m.alive() {
+		if m := w.byID(successor.ID); m != nil && m.alive() {
 			w.leader = m
 		}
 	})

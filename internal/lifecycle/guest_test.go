@@ -154,7 +154,7 @@ func (w *world) kubeadm(vm *simVM) []func() bool {
 	switch {
 	case w.isBalancer(vm):
 		return []func() bool{func() bool { return vm.Mark.Shape["image.template"] != brokenTemplate }}
-	case w.founders[vm.name]:
+	case w.initNodes[vm.name]:
 		return []func() bool{func() bool { return w.found(vm) }, register, label}
 	case vm.Name.IsControlPlane():
 		return []func() bool{func() bool { return w.addLearner(vm) }, register, func() bool { return w.promote(vm) }, label}
@@ -168,7 +168,7 @@ func (w *world) newMember(vm *simVM) *simMember {
 }
 
 func (w *world) found(vm *simVM) bool {
-	if w.born && w.cluster.Restore == nil {
+	if w.initialized && w.cluster.Restore == nil {
 		w.violate("%s runs a second init", vm.name)
 	}
 	if slices.ContainsFunc(w.members, func(m *simMember) bool { return w.vm(m.vm.name) != nil }) {
@@ -184,7 +184,7 @@ func (w *world) found(vm *simVM) bool {
 	w.leader = w.newMember(vm)
 	w.leader.Name, w.members = vm.name, []*simMember{w.leader}
 	w.tokens[vm.name] = true
-	if !w.born {
+	if !w.initialized {
 		clear(w.nodes)
 	}
 	return true

@@ -25,7 +25,7 @@ func (w *world) addForeign(name string, ready bool) {
 // host starts an external control plane. One that comes late is not there for the first plan, which then
 // cannot know that a name is taken.
 func (w *world) host(late bool) {
-	w.born, w.server = true, w.cluster.KubernetesVersion
+	w.initialized, w.server = true, w.cluster.KubernetesVersion
 	w.foreign["m-cp-0-g1"] = machine.Node{Name: "m-cp-0-g1", Foreign: true, Ready: true, ControlPlane: true}
 	w.addForeign("m-a-0-g1", w.random.IntN(3) > 0)
 	if late {
@@ -34,8 +34,8 @@ func (w *world) host(late bool) {
 	}
 }
 
-// hasRefuge tells whether pods have anywhere to go once all of our nodes leave.
-func (w *world) hasRefuge() bool {
+// hasRoomForPods tells whether pods have anywhere to go once all of our nodes leave.
+func (w *world) hasRoomForPods() bool {
 	for _, node := range w.foreign {
 		if node.Ready && !node.ControlPlane {
 			return true
@@ -69,7 +69,7 @@ func (e *engine) leaveHost() {
 		e.unblock()
 		clear(e.volumes)
 		if err := e.vacate(0); err != nil {
-			e.violate("with every fault mended, the nodes cannot leave: %v", err)
+			e.violate("with every fault fixed, the nodes cannot leave: %v", err)
 		}
 	} else if time.Now().Before(e.awayUntil) {
 		// With no VM left, a destroy does not wait for the control plane.

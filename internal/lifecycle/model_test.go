@@ -98,7 +98,7 @@ func newEngine(t *testing.T, seed uint64, kind kind) *engine {
 	e := &engine{state: map[resourceKey]stored{}, clones: map[machine.Slot]machine.Name{}, world: &world{
 		t: t, random: mathrand.New(mathrand.NewPCG(seed, 0)), kind: kind, cluster: cluster, history: []string{fmt.Sprint("seed ", seed), endpoints[kind]},
 		targets: map[target]bool{}, foreign: map[string]machine.Node{}, volumes: map[string]string{},
-		nodes: map[string]*simNode{}, tokens: map[string]bool{}, founders: map[string]bool{}, takenDown: map[machine.Slot]bool{},
+		nodes: map[string]*simNode{}, tokens: map[string]bool{}, initNodes: map[string]bool{}, takenDown: map[machine.Slot]bool{},
 	}}
 	var stated bool
 	if e.apiAddress, stated = machine.StatedAPIAddress(cluster.Endpoint); !stated {
@@ -118,7 +118,7 @@ func (e *engine) notePeaks() {
 }
 
 // TestModel drives the provider through random changes, failures and kills. The
-// world checks the invariants after every effect, and each sequence must converge once its faults are mended.
+// world checks the invariants after every effect, and each sequence must converge once its faults are fixed.
 func TestModel(t *testing.T) {
 	snapshot := backuptest.Snapshot(t, identity)
 	count := *sequences
@@ -169,9 +169,9 @@ func (e *engine) sequence(snapshot string) {
 			e.injectFault()
 		}
 	}
-	e.mend(snapshot)
+	e.fixFaults(snapshot)
 	if err := e.up(0); err != nil {
-		e.violate("with every fault mended, the update fails: %v", err)
+		e.violate("with every fault fixed, the update fails: %v", err)
 	}
 	e.checkConverged()
 	if e.cluster.IsHosted() {
@@ -228,7 +228,7 @@ func (e *engine) changeSpec() {
 	case 10:
 		c.Drain.Force = !c.Drain.Force
 	case 11:
-		// A --replace of the planner loses the last plan.
+		// `pulumi state delete` can take the last plan away.
 		delete(e.state, resourceKey{kind: wire.MachinePlanType})
 		e.blockMoves = true
 	case 12:
@@ -301,9 +301,9 @@ func (e *engine) unblock() {
 	}
 }
 
-// mend does what the errors tell an operator to do.
-func (e *engine) mend(snapshot string) {
-	e.logf("mend")
+// fixFaults does what the errors tell an operator to do.
+func (e *engine) fixFaults(snapshot string) {
+	e.logf("the faults are fixed")
 	c := &e.cluster
 	c.Remediation = nil
 	if c.Image.Template != "other" {
@@ -322,7 +322,7 @@ func (e *engine) mend(snapshot string) {
 
 	// A balancer with an API leads only to those that have served.
 	served := slices.ContainsFunc(e.vms, func(vm *simVM) bool { return vm.Name.IsControlPlane() && (vm.HasJoined() || vm.Status.RunsInit) })
-	if e.born && (!e.quorate() || e.kind == withBalancerAPI && !served) {
+	if e.initialized && (!e.quorate() || e.kind == withBalancerAPI && !served) {
 		e.logf("the quorum is lost: restore")
 		for _, vm := range slices.Clone(e.vms) {
 			if vm.Name.IsControlPlane() {

@@ -24,7 +24,7 @@ func (w *world) VolumesOnlyOn(_ context.Context, nodes []string) (volumes []mach
 
 // bindVolume gives a node a volume if it takes pods, which it does before Slipway knows that it has joined.
 func (w *world) bindVolume(vm *simVM) {
-	if w.born && w.quorate() && w.ready(vm.name) && !w.nodes[vm.name].cordoned && w.volumes[vm.name] == "" {
+	if w.initialized && w.quorate() && w.ready(vm.name) && !w.nodes[vm.name].cordoned && w.volumes[vm.name] == "" {
 		w.serial++
 		w.volumes[vm.name] = fmt.Sprint("pv-", w.serial)
 		w.logf("%s is bound on %s", w.volumes[vm.name], vm.name)

@@ -67,9 +67,6 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 		return planner.Plan{}, err
 	}
 	plan.Restored = in.Restored(plan)
-	if plan.Initializing && in.Last.Generation > 0 && o.Cluster.Restore == nil {
-		plan.FoundEmpty = in.Now
-	}
 	describeAside(&plan, aside)
 	clock, err := o.checkClock(ctx, in, plan)
 	if err != nil {

@@ -2,6 +2,7 @@ package lifecycle_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -38,27 +39,34 @@ func (e *engine) plannerConfig() property.Map {
 	return encode(e.t, config)
 }
 
-func (e *engine) ledgerInputs() property.Map {
+func (e *engine) planInputs() property.Map {
 	inputs := wire.MachinePlanInputs{Cluster: e.cluster, Identity: encodedIdentity}
 	for key, resource := range e.state {
 		if key.kind == wire.MachineType {
 			inputs.Contents.Generation = max(inputs.Contents.Generation, e.parse(resource.outputs.Get("name").AsString()).Generation)
 		}
 	}
+	inputs.Contents.Initialized = e.has(wire.ClusterInitType)
+	if last, exists := e.state[machinePlanKey]; exists {
+		text, err := json.Marshal(resource.ToResourcePropertyMap(last.outputs).Mappable())
+		must.Succeed(e.t, err)
+		inputs.LastPlan = string(text)
+	}
 	return encode(e.t, inputs)
 }
 
-// replan tells whether another update would change the planner.
+// replan tells whether another update would change the plan.
 func (e *engine) replan() (bool, error) {
 	defer func() { e.direct = false }()
-	diff, err := e.diff(context.Background(), e.start(outside{e, e.world}, e.plannerConfig(), true), machinePlanKey, e.ledgerInputs())
+	_, diff, err := e.diff(context.Background(), e.start(outside{e, e.world}, e.plannerConfig(), true), machinePlanKey, e.planInputs())
 	return diff.HasChanges, err
 }
 
 func (e *engine) update(ctx context.Context) error {
-	config, inputs := e.plannerConfig(), e.ledgerInputs()
+	config, inputs := e.plannerConfig(), e.planInputs()
 	err := e.register(ctx, e.start(outside{e, e.world}, config, true), machinePlanKey, inputs)
-	if e.direct = false; err != nil {
+	e.direct = false
+	if err != nil {
 		return err
 	}
 	e.readPlan()
@@ -66,7 +74,7 @@ func (e *engine) update(ctx context.Context) error {
 	// Only the planner reads replace.
 	config = config.Set("cluster", property.New(inputs.Get("cluster").AsMap().Delete("replace", spec.VolumeLossField))).Set("identity", inputs.Get("identity"))
 	instance := e.start(outside{e, e.world}, config, true)
-	e.beforeFrontend = true
+	e.beforeEndpoint = true
 	if err = e.execute(e.steps(ctx, instance)); err != nil && !e.continueOnError {
 		return err
 	}
@@ -104,14 +112,14 @@ func nodesOf(pool string, slots []int) (keys []resourceKey) {
 
 func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
 	apiEndpoint := step{key: apiEndpointKey, run: func() error {
-		e.beforeFrontend = false
+		e.beforeEndpoint = false
 		allowed := encode(e.t, e.cluster).Get(spec.VolumeLossField)
-		return e.register(ctx, instance, apiEndpointKey, encode(e.t, e.frontendInputs()).Set(spec.VolumeLossField, allowed))
+		return e.register(ctx, instance, apiEndpointKey, encode(e.t, e.apiEndpointInputs()).Set(spec.VolumeLossField, allowed))
 	}}
 	initNode := step{key: clusterInitKey, after: []resourceKey{apiEndpointKey}, run: func() error {
 		e.joining = e.plan.Pools[spec.ControlPlanePool][0].Name
 		err := e.register(ctx, instance, clusterInitKey, encode(e.t, wire.ClusterInitInputs{Name: e.joining}))
-		e.joining, e.born = "", e.born || err == nil
+		e.joining, e.initialized = "", e.initialized || err == nil
 		return err
 	}}
 	if e.plan.Initializing {
@@ -137,7 +145,8 @@ func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
 				owner.after = append(owner.after, current)
 			}
 			if !pool.Balancer {
-				if node.after = append(node.after, joinable); len(entry.Clear) > 0 {
+				node.after = append(node.after, joinable)
+				if len(entry.Clear) > 0 {
 					owner.after = append(owner.after, apiEndpointKey)
 				}
 			}
@@ -150,7 +159,7 @@ func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
 	return append(steps, apiEndpoint, initNode, addons)
 }
 
-func (e *engine) frontendInputs() wire.APIEndpointInputs {
+func (e *engine) apiEndpointInputs() wire.APIEndpointInputs {
 	inputs := wire.APIEndpointInputs{Name: e.cluster.Name}
 	if !e.cluster.IsHosted() {
 		inputs.APIAddress = e.apiAddress
@@ -175,6 +184,11 @@ func (e *engine) slotSteps(ctx context.Context, instance p.Provider, pool spec.P
 		}
 		if e.clones[name.Slot] == name {
 			return nil
+		}
+		run, err := instance.Invoke(ctx, p.InvokeRequest{Token: wire.RunFunction})
+		must.Succeed(e.t, err)
+		if !e.state[owner.key].outputs.Get("prepared").Equals(run.Return.Get("id")) {
+			e.violate("%s needs a VM, and gets no template because this run has not prepared it", name)
 		}
 		return e.commit(e.clone(pool, name, entry), func() { e.clones[name.Slot] = name })
 	}

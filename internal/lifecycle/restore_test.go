@@ -39,7 +39,8 @@ func TestARestoreKeepsTheSurvivorWhereverItIsKilled(t *testing.T) {
 			e.mustRefuse(e.up(0), survivor+" is running")
 			e.pullPlug(e.vm(survivor))
 			_ = e.up(fuse)
-			if e.mustConverge(); len(e.aside) != 1 || e.aside[0].name != survivor {
+			e.mustConverge()
+			if len(e.aside) != 1 || e.aside[0].name != survivor {
 				e.violate("%d VMs were kept", len(e.aside))
 			}
 		})
@@ -55,7 +56,8 @@ func TestAControlPlaneThatIsMerelyOffIsNeverRestoredOver(t *testing.T) {
 		e.cluster.Restore = &spec.Restore{Snapshot: snapshot}
 		e.mustRefuse(e.up(0), "power the VMs on")
 		e.cluster.Restore.SetAside = []string{survivor}
-		if e.mustRefuse(e.up(0), "lacks the control plane m-cp-1-g1"); len(e.aside) > 0 {
+		e.mustRefuse(e.up(0), "lacks the control plane m-cp-1-g1")
+		if len(e.aside) > 0 {
 			e.violate("a VM was set aside")
 		}
 	})
@@ -69,11 +71,12 @@ func TestAControlPlaneThatComesBackAfterARestoreIsNeitherUsedNorDestroyed(t *tes
 		e.remove(unregistered)
 		e.cluster.Restore = &spec.Restore{Snapshot: snapshot}
 		e.mustConverge()
-		// The founder of the restore goes too.
+		// The control plane that ran the restore goes too.
 		e.cluster.Restore, e.cluster.ControlPlane.CPUs = nil, 8
 		e.mustConverge()
 		e.vms = append(e.vms, unregistered)
-		if e.mustRefuse(e.up(0), survivor+" is from before the last restore"); !slices.Contains(e.vms, unregistered) {
+		e.mustRefuse(e.up(0), survivor+" is from before the last restore")
+		if !slices.Contains(e.vms, unregistered) {
 			e.violate("it was destroyed")
 		}
 	})
@@ -99,7 +102,8 @@ func TestAClockThatIsOffStopsOnlyAnUpdateThatJoinsANode(t *testing.T) {
 			e.mustConverge()
 			before := len(e.vms)
 			e.cluster.Replace = []string{"m-a-0-g1"}
-			if e.mustRefuse(e.up(0), refusal); len(e.vms) != before {
+			e.mustRefuse(e.up(0), refusal)
+			if len(e.vms) != before {
 				e.violate("a VM was made")
 			}
 		})
@@ -125,7 +129,8 @@ func TestWithEveryVMLostNothingIsCloned(t *testing.T) {
 		for len(e.vms) > 0 {
 			e.remove(e.vms[0])
 		}
-		if e.mustRefuse(e.up(0), "voids every backup"); len(e.vms) > 0 {
+		e.mustRefuse(e.up(0), "voids every backup")
+		if len(e.vms) > 0 {
 			e.violate("%d VMs were made", len(e.vms))
 		}
 	})

@@ -138,7 +138,8 @@ func TestANodeThatHasServedIsNotTurnedAway(t *testing.T) {
 		vm := e.vm("m-a-0-g2")
 		vm.Mark.Shape = machine.Shape{"image.template": muteTemplate}
 		_, err := e.operator().Join(e.t.Context(), vm.Name)
-		if e.mustRefuse(err, "a pod gets no network"); !e.ready(vm.name) {
+		e.mustRefuse(err, "a pod gets no network")
+		if !e.ready(vm.name) {
 			e.violate("%s was taken out", vm.name)
 		}
 	})
@@ -151,7 +152,7 @@ func TestOnlyAMachinesRequestForItsOwnAddressIsApproved(t *testing.T) {
 			{ID: "the endpoint too", Node: "m-a-0-g1", Addresses: []netip.Addr{own, netip.MustParseAddr("10.0.0.10")}},
 			{ID: "another's address", Node: "m-a-1-g1", Addresses: []netip.Addr{own}},
 			{ID: "no such machine", Node: "m-a-7-g1"},
-			{ID: "a stranger", Node: "laptop"},
+			{ID: "someone else's", Node: "laptop"},
 		}
 		e.cluster.Kubelet.Args = map[string]spec.Text{"rotate-server-certificates": "true"}
 		e.mustConverge()
@@ -177,7 +178,8 @@ func TestARerunTakesNoFurtherWorkerAwayWhileOneIsUntried(t *testing.T) {
 			e.notePeaks()
 			_ = e.up(fuse)
 			e.pass(10 * time.Second)
-			if e.mustRefuse(e.up(0), "a pod gets no network"); !e.ready("m-a-0-g1") && !e.ready("m-a-1-g1") {
+			e.mustRefuse(e.up(0), "a pod gets no network")
+			if !e.ready("m-a-0-g1") && !e.ready("m-a-1-g1") {
 				e.violate("no worker that works is left")
 			}
 		})

@@ -52,9 +52,9 @@ type world struct {
 	forged   []machine.ServingRequest
 	// uninitialized names the nodes that a cloud controller has not seen to.
 	uninitialized []string
-	// founders were handed a founding token, which is how a guest knows its payload to be an init.
-	founders map[string]bool
-	serial   uint64
+	// initNodes were handed an init token, which is how a guest knows its payload to be an init.
+	initNodes map[string]bool
+	serial    uint64
 
 	// clock is how far that of vCenter and of the nodes is ahead of Slipway's.
 	clock time.Duration
@@ -64,8 +64,8 @@ type world struct {
 
 	// targets are those of the balancer with an API.
 	targets map[target]bool
-	// beforeFrontend is set from the plan until the APIEndpoint's step, and direct while a plan goes round dead balancers.
-	beforeFrontend, direct bool
+	// beforeEndpoint is set from the plan until the APIEndpoint's step, and direct while a plan goes round dead balancers.
+	beforeEndpoint, direct bool
 	// joining names the machine that a step is making a node of.
 	joining string
 
@@ -75,8 +75,8 @@ type world struct {
 	awayUntil time.Time
 	vacating  bool
 
-	// born is set once the first init is known to have succeeded.
-	born bool
+	// initialized is set once the first init is known to have succeeded.
+	initialized bool
 	// peak has the largest settings since the last update that converged, which bound what may be under way.
 	peakMembers, peakUnavailable int
 	// takenDown are the worker slots that Slipway emptied before their successors served.
@@ -143,7 +143,7 @@ func (w *world) call() error {
 
 // request is a call to the cluster.
 func (w *world) request() error {
-	if err := w.callBehindFrontend(); err != nil {
+	if err := w.callBehindEndpoint(); err != nil {
 		return err
 	}
 	if !w.quorate() || w.kind != withExternalControlPlane && !w.leadsTo(func(*simVM) bool { return true }) {
@@ -213,7 +213,7 @@ func (w *world) act(description string, change func()) {
 	w.logf("%s", description)
 	quorate, balanced := w.quorate(), w.hasBalancerVM()
 	change()
-	if w.born && quorate && !w.quorate() {
+	if w.initialized && quorate && !w.quorate() {
 		w.violate("%s cost etcd its quorum", description)
 	}
 	if balanced && !w.hasBalancerVM() {

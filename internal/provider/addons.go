@@ -12,7 +12,7 @@ import (
 // addons keeps kube-proxy and CoreDNS at the control plane's version and repository, and approves the kubelets' renewals.
 type addons struct{ *lifecycleProvider }
 
-// create also upgrades: the version may have been raised after an interrupted first update.
+// create also upgrades: the version may have been changed after an interrupted first update.
 func (a addons) create(ctx context.Context, in wire.KubeadmAddons, preview bool) (wire.KubeadmAddons, error) {
 	if preview {
 		return in, nil
@@ -23,7 +23,7 @@ func (a addons) create(ctx context.Context, in wire.KubeadmAddons, preview bool)
 	}
 	// With a --target the provider can have another spec than this resource.
 	if in.KubernetesVersion != c.Cluster.KubernetesVersion {
-		return in, fmt.Errorf("the control plane is not at %s yet; run `pulumi up` with no --target", in.KubernetesVersion)
+		return in, fmt.Errorf("the control plane is not at %s yet, since --target or --exclude leaves it out; update the whole stack", in.KubernetesVersion)
 	}
 	if err := c.FinishControlPlane(ctx); err != nil {
 		return in, err
@@ -76,7 +76,7 @@ func (a addons) update(ctx context.Context, in, old wire.KubeadmAddons, preview 
 	return a.create(ctx, in, preview)
 }
 
-// delete makes the founder's check, which the engine skips in a stack that only the first release has updated.
+// delete makes the same check as the ClusterInit's, which the engine skips in a stack that only the first release has updated.
 func (a addons) delete(ctx context.Context, _ wire.KubeadmAddons) error {
 	return clusterInit(a).delete(ctx, wire.ClusterInitState{})
 }

@@ -108,7 +108,8 @@ func (w *chartWorld) builtWithNoRecord() *chartWorld {
 }
 
 func (w *chartWorld) diff(program bool) (p.DiffResponse, error) {
-	return w.start(w.config, program).Diff(w.ctx, p.DiffRequest{Urn: urn(wire.MachinePlanType), Inputs: w.inputs(), State: properties(w.t, w.state)})
+	request := p.DiffRequest{Urn: urn(wire.MachinePlanType), Inputs: following(w.t, w.state, w.inputs()), State: properties(w.t, w.state)}
+	return w.start(w.config, program).Diff(w.ctx, request)
 }
 
 func (w *chartWorld) wantNoChange() {
@@ -123,7 +124,10 @@ func (w *chartWorld) up() {
 	diff, err := w.diff(true)
 	must.Succeed(w.t, err)
 	wantDiff(w.t, diff, map[string]p.DiffKind{"cluster": p.Update})
-	updated, err := w.start(w.config, true).Update(w.ctx, p.UpdateRequest{Urn: urn(wire.MachinePlanType), Inputs: w.inputs(), State: properties(w.t, w.state)})
+	instance := w.start(w.config, true)
+	checked, err := instance.Check(w.ctx, p.CheckRequest{Urn: urn(wire.MachinePlanType), Inputs: following(w.t, w.state, w.inputs())})
+	must.Succeed(w.t, err)
+	updated, err := instance.Update(w.ctx, p.UpdateRequest{Urn: urn(wire.MachinePlanType), Inputs: checked.Inputs, State: properties(w.t, w.state)})
 	must.Succeed(w.t, err)
 	w.state = typed[wire.MachinePlanState](w.t, updated.Properties)
 	w.install()
@@ -177,8 +181,9 @@ func TestARepositoryThatIsAwayStopsOnlyWhatNeedsIt(t *testing.T) {
 	t.Setenv(forecast.OutputVariable, file)
 	w.repository.Close()
 	w.wantNoChange()
-	foreseen, err := forecast.Read(file)
-	if must.Succeed(t, err); !slices.Equal(foreseen.UnchangedCharts, []string{"cni.cilium", "addons.shop.chart"}) || !foreseen.SkipsCharts {
+	foreseen, err := forecast.ReadAll(file)
+	must.Succeed(t, err)
+	if len(foreseen) != 1 || !slices.Equal(foreseen[0].UnchangedCharts, []string{"cni.cilium", "addons.shop.chart"}) || !foreseen[0].SkipsCharts {
 		t.Errorf("got %+v", foreseen)
 	}
 
@@ -186,7 +191,8 @@ func TestARepositoryThatIsAwayStopsOnlyWhatNeedsIt(t *testing.T) {
 	shop.Values = spec.Values{"size": 3}
 	w.charts.Addons["shop"] = shop
 	_, err = w.diff(true)
-	if must.Fail(t, err, "addons.shop.chart: has another version or other values", "is away"); err != nil && strings.Contains(err.Error(), "cilium") {
+	must.Fail(t, err, "addons.shop.chart: has another version or other values", "is away")
+	if err != nil && strings.Contains(err.Error(), "cilium") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -196,7 +202,8 @@ func TestAClusterDoesNotShrinkWhileAnAddonsRepositoryIsAway(t *testing.T) {
 	w.addMachine("prod-general-0-g1", machine.Joined)
 	w.repository.Close()
 	_, err := w.diff(true)
-	if must.Fail(t, err, "addons.shop.chart: is needed in an update that makes the cluster smaller"); err != nil && strings.Contains(err.Error(), "cilium") {
+	must.Fail(t, err, "addons.shop.chart: is needed in an update that makes the cluster smaller")
+	if err != nil && strings.Contains(err.Error(), "cilium") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -13,12 +13,12 @@ import (
 // whatever becomes of the machine.
 type clusterInit struct{ *lifecycleProvider }
 
-func (f clusterInit) create(ctx context.Context, in wire.ClusterInitInputs, preview bool) (wire.ClusterInitState, error) {
+func (i clusterInit) create(ctx context.Context, in wire.ClusterInitInputs, preview bool) (wire.ClusterInitState, error) {
 	state := wire.ClusterInitState{Name: in.Name}
 	if preview {
 		return state, nil
 	}
-	c, name, err := f.machine(ctx, in.Name)
+	c, name, err := i.machine(ctx, in.Name)
 	if err != nil {
 		return state, err
 	}
@@ -33,8 +33,8 @@ func (f clusterInit) create(ctx context.Context, in wire.ClusterInitInputs, prev
 	return state, c.admitOnly(ctx, in.Grant)
 }
 
-func (f clusterInit) diff(ctx context.Context, _ wire.ClusterInitInputs, _ wire.ClusterInitState) (changes, error) {
-	c, err := f.cluster(ctx)
+func (i clusterInit) diff(ctx context.Context, _ wire.ClusterInitInputs, _ wire.ClusterInitState) (changes, error) {
+	c, err := i.cluster(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +44,11 @@ func (f clusterInit) diff(ctx context.Context, _ wire.ClusterInitInputs, _ wire.
 	return changes{"name": p.Update}, nil
 }
 
-func (f clusterInit) update(ctx context.Context, in wire.ClusterInitInputs, state wire.ClusterInitState, preview bool) (wire.ClusterInitState, error) {
+func (i clusterInit) update(ctx context.Context, in wire.ClusterInitInputs, state wire.ClusterInitState, preview bool) (wire.ClusterInitState, error) {
 	if preview {
 		return wire.ClusterInitState{Name: in.Name}, nil
 	}
-	c, name, err := f.machine(ctx, in.Name)
+	c, name, err := i.machine(ctx, in.Name)
 	if err != nil {
 		return state, err
 	}
@@ -66,8 +66,8 @@ func (f clusterInit) update(ctx context.Context, in wire.ClusterInitInputs, stat
 }
 
 // delete stops a destroy that cannot see the VMs. The ClusterIdentity comes too late to know that there were any.
-func (f clusterInit) delete(ctx context.Context, _ wire.ClusterInitState) error {
-	c, err := f.cluster(ctx)
+func (i clusterInit) delete(ctx context.Context, _ wire.ClusterInitState) error {
+	c, err := i.cluster(ctx)
 	if err != nil {
 		return err
 	}

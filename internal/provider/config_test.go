@@ -46,7 +46,7 @@ func (w *world) passwordSent(stored string, program bool) string {
 	config := wire.VCenter(w.Settings)
 	config.Password = stored
 	// Whether vCenter accepts it is beside the point.
-	_, _ = w.start(wire.Config{VCenter: config}, program).Create(w.ctx, w.previewOfAnchor())
+	_, _ = w.start(wire.Config{VCenter: config}, program).Create(w.ctx, w.previewOfIdentity())
 	for _, call := range w.Calls("Login") {
 		return call.Body.(*types.Login).Password
 	}
@@ -82,7 +82,7 @@ func TestWhenTheEnvironmentsPasswordIsUsed(t *testing.T) {
 func TestAnInterruptLogsOutAndEndsWhatWaits(t *testing.T) {
 	w := newWorld(t)
 	instance := w.planner()
-	_, err := instance.Create(w.ctx, w.previewOfAnchor())
+	_, err := instance.Create(w.ctx, w.previewOfIdentity())
 	must.Succeed(t, err)
 	must.Succeed(t, instance.Cancel(w.ctx))
 	if logouts := len(w.Calls("Logout")); logouts != 1 {
@@ -92,7 +92,7 @@ func TestAnInterruptLogsOutAndEndsWhatWaits(t *testing.T) {
 	w.GoAway(math.MaxInt)
 	ctx, cancel := context.WithTimeout(w.ctx, 10*time.Second)
 	defer cancel()
-	_, err = instance.Create(ctx, w.previewOfAnchor())
+	_, err = instance.Create(ctx, w.previewOfIdentity())
 	must.Fail(t, err, "stopped by an interrupt")
 }
 

@@ -20,24 +20,27 @@ func TestTheAllowedLossesStayOutOfState(t *testing.T) {
 		Urn:    resource.NewURN("test", "slipway", "", wire.APIEndpointType, "cluster"),
 		Inputs: inputs.Set(spec.VolumeLossField, property.New([]property.Value{property.New("data")})),
 	})
-	if must.Succeed(t, err); !property.New(checked.Inputs).Equals(property.New(inputs)) {
+	must.Succeed(t, err)
+	if !property.New(checked.Inputs).Equals(property.New(inputs)) {
 		t.Errorf("the engine keeps %v", checked.Inputs)
 	}
 }
 
 // The first release has recorded no more than the planner's inputs, and those without the charts.
-func TestTheLedgerJudgesAnEditByItsOldInputs(t *testing.T) {
+func TestThePlanJudgesAnEditByItsOldInputs(t *testing.T) {
 	w := newWorld(t)
 	// With no control plane, the plan does not wait for this world's silent cluster.
 	w.addMachine("prod-general-0-g1", machine.Joined)
 	before, after := w.cluster, w.cluster
 	before.DeletionProtection, before.CNI, after.WorkerPools = true, spec.CNI{Type: spec.CNIFlannel}, nil
 
-	planner, urn := w.planner(), resource.NewURN("test", "slipway", "", wire.MachinePlanType, "cluster")
 	inputs := properties(t, wire.MachinePlanInputs{Cluster: after, Identity: w.identity, Charts: `{"cni": {"type": "none"}}`})
-	_, err := planner.Check(w.ctx, p.CheckRequest{Urn: urn, Inputs: inputs, State: properties(t, wire.MachinePlanInputs{Cluster: before, Identity: w.identity})})
+	checked, err := w.planner().Check(w.ctx, p.CheckRequest{
+		Urn:    urn(wire.MachinePlanType),
+		Inputs: following(t, wire.MachinePlanState{}, inputs),
+		State:  properties(t, wire.MachinePlanInputs{Cluster: before, Identity: w.identity}),
+	})
 	must.Succeed(t, err)
-	_, err = planner.Diff(w.ctx, p.DiffRequest{Urn: urn, Inputs: inputs, State: properties(t, wire.MachinePlanState{})})
-	must.Fail(t, err, "deletionProtection stays on")
-	must.Fail(t, err, "would remove the live pod network, flannel")
+	_, err = w.comparePlans(checked.Inputs, wire.MachinePlanState{})
+	must.Fail(t, err, "deletionProtection stays on", "would remove the live pod network, flannel")
 }

@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"log"
 	"maps"
@@ -77,15 +78,18 @@ func (w *world) start(config wire.Config, program bool) p.Provider {
 	must.Succeed(w.t, instance.Configure(w.ctx, p.ConfigureRequest{Args: args}))
 	if diff := instance.Diff; program {
 		instance.Diff = func(ctx context.Context, req p.DiffRequest) (p.DiffResponse, error) {
-			_, err := instance.Check(ctx, p.CheckRequest{Urn: req.Urn, Inputs: req.Inputs})
-			must.Succeed(w.t, err)
+			checked, err := instance.Check(ctx, p.CheckRequest{Urn: req.Urn, Inputs: req.Inputs})
+			if err != nil {
+				return p.DiffResponse{}, err
+			}
+			req.Inputs = checked.Inputs
 			return diff(ctx, req)
 		}
 	}
 	return instance
 }
 
-// planner is the provider of the ClusterIdentity and the planner.
+// planner is the provider of the cluster's identity and its plan.
 func (w *world) planner() p.Provider {
 	return w.start(wire.Config{VCenter: wire.VCenter(w.Settings)}, true)
 }
@@ -143,6 +147,14 @@ func typed[T any](t *testing.T, properties property.Map) T {
 	value, err := wire.Convert[T](resource.ToResourcePropertyMap(properties).Mappable())
 	must.Succeed(t, err)
 	return value
+}
+
+// following adds the last plan to a plan's inputs, as a program does.
+func following(t *testing.T, last wire.MachinePlanState, inputs property.Map) property.Map {
+	t.Helper()
+	text, err := json.Marshal(last)
+	must.Succeed(t, err)
+	return inputs.Set(wire.LastPlanKey, property.New(string(text)))
 }
 
 // wantDiff compares the kind of each change.

@@ -3,14 +3,9 @@ package provider
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net/url"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -20,12 +15,8 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/lifecycle/diagnosis"
-	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
-
-// abandonVariable is no setting, since those of a destroy come from state and may be past changing.
-const abandonVariable = "SLIPWAY_ABANDON_NODES"
 
 // clusterIdentity holds a cluster's identity. Everything else depends on it, so it is the last to be deleted.
 type clusterIdentity struct{ *session }
@@ -120,75 +111,4 @@ func (a clusterIdentity) refuseChanges(ctx context.Context, in wire.IdentityInpu
 		}
 	}
 	return problems.Err()
-}
-
-// delete is the one step that knows the whole cluster is going, so it destroys the VMs that still serve.
-func (a clusterIdentity) delete(ctx context.Context, old wire.IdentityState) error {
-	if err := checkFormat(old); err != nil {
-		return err
-	}
-	fleet := a.vcenter.Fleet(old.Name, old.ClusterID)
-	if external := a.config.External; external != nil && old.Fixed[wire.ModeField] == wire.ExternalMode && os.Getenv(abandonVariable) != "true" {
-		settings := spec.Cluster{Name: old.Name, Drain: external.Drain, ControlPlane: spec.ControlPlane{External: &spec.External{}}}
-		settings.AllowVolumeLoss = strings.Split(os.Getenv(spec.VolumeLossVariable), ",")
-		c, err := a.open(ctx, settings, pki.Identity{ID: old.ClusterID}, fleet)
-		if err == nil {
-			// Its own error, since abandoning the nodes is no remedy for it.
-			if err := c.CheckSeen(ctx, false); err != nil {
-				return err
-			}
-			err = c.RemoveAllNodes(ctx)
-		}
-		// Abandoning the nodes would lose the volumes that it names.
-		if _, refused := errors.AsType[spec.Problems](err); refused {
-			return err
-		}
-		if err != nil {
-			return fmt.Errorf("taking the nodes out of the external control plane: %w\nMend that and destroy again. If the control plane "+
-				"is gone, or you accept that the pods die, node-local volumes are lost and the Node objects stay, destroy with %s=true", err, abandonVariable)
-		}
-	}
-	if old.Fixed[wire.ModeField] != wire.ExternalMode {
-		if err := a.takeLeave(ctx, old, fleet); err != nil {
-			return err
-		}
-	}
-	if err := a.withdraw(ctx, old, fleet); err != nil {
-		return err
-	}
-	if err := lifecycle.Teardown(ctx, fleet, p.GetLogger(ctx).InfoStatus); err != nil {
-		return err
-	}
-	// An update that was killed may have made a rule that is not in state.
-	for _, pool := range []string{spec.ControlPlanePool, spec.BalancerPool} {
-		if _, err := fleet.KeepApart(ctx, pool, nil, false); err != nil {
-			return err
-		}
-	}
-	return fleet.Sweep(ctx, nil, func(machine.Name) bool { return false })
-}
-
-// takeLeave is the last look at a control plane of Slipway's. It covers an update that was killed before it recorded the founder.
-func (a clusterIdentity) takeLeave(ctx context.Context, old wire.IdentityState, fleet Fleet) error {
-	var nodes map[string]machine.Node
-	// A balancer that chose its own name is gone by now.
-	if server, err := url.Parse(old.Server); err == nil && old.Server != "" {
-		identity, err := pki.DecodeIdentity(old.Identity)
-		if err != nil {
-			return err
-		}
-		// The ClusterIdentity's own URL always has a port.
-		port, _ := strconv.Atoi(server.Port())
-		endpoint := spec.DirectEndpoint(server.Hostname(), port)
-		c, err := a.open(ctx, spec.Cluster{Name: old.Name, Endpoint: endpoint}, identity, fleet)
-		if err == nil {
-			err = c.CheckSeen(ctx, false)
-		}
-		if err != nil {
-			return err
-		}
-		nodes = lifecycle.GlanceAtNodes(ctx, c.API)
-	}
-	p.GetLogger(ctx).Warning(strings.Join(lifecycle.Voided(old.Name, nodes), " "))
-	return nil
 }

@@ -24,23 +24,23 @@ func (w *world) identityInputs() wire.IdentityInputs {
 	}
 }
 
-func (w *world) previewOfAnchor() p.CreateRequest {
+func (w *world) previewOfIdentity() p.CreateRequest {
 	return p.CreateRequest{Urn: urn(wire.IdentityType), Properties: properties(w.t, w.identityInputs()), DryRun: true}
 }
 
-// anchorState has a kubeconfig that is far from due.
-func (w *world) anchorState() wire.IdentityState {
+// identityState has a kubeconfig that is far from due.
+func (w *world) identityState() wire.IdentityState {
 	return wire.IdentityState{
 		IdentityInputs: w.identityInputs(), Format: wire.Format, ClusterID: w.id, Identity: w.identity,
 		Kubeconfig: "the old one", KubeconfigExpiry: time.Now().Add(w.cluster.Certificates.Validity.Std()),
 	}
 }
 
-func (w *world) diffAnchor(in wire.IdentityInputs, old wire.IdentityState) (p.DiffResponse, error) {
+func (w *world) diffIdentity(in wire.IdentityInputs, old wire.IdentityState) (p.DiffResponse, error) {
 	return w.planner().Diff(w.ctx, p.DiffRequest{Urn: urn(wire.IdentityType), Inputs: properties(w.t, in), State: properties(w.t, old)})
 }
 
-func (w *world) updateAnchor(in wire.IdentityInputs, old wire.IdentityState) wire.IdentityState {
+func (w *world) updateIdentity(in wire.IdentityInputs, old wire.IdentityState) wire.IdentityState {
 	w.t.Helper()
 	updated, err := w.planner().Update(w.ctx, p.UpdateRequest{Urn: urn(wire.IdentityType), Inputs: properties(w.t, in), State: properties(w.t, old)})
 	must.Succeed(w.t, err)
@@ -87,9 +87,9 @@ func wantFreshKubeconfig(t *testing.T, state wire.IdentityState) {
 	}
 }
 
-func TestTheAnchorMakesItsKeysInAnUpdateAndNotInAPreview(t *testing.T) {
+func TestTheIdentityMakesItsKeysInAnUpdateAndNotInAPreview(t *testing.T) {
 	w := newWorld(t)
-	request := w.previewOfAnchor()
+	request := w.previewOfIdentity()
 	preview, err := w.planner().Create(w.ctx, request)
 	must.Succeed(t, err)
 	for _, name := range []string{"identity", "kubeconfig", "clusterId"} {
@@ -107,7 +107,7 @@ func TestTheAnchorMakesItsKeysInAnUpdateAndNotInAPreview(t *testing.T) {
 	wantKeysSecret(t, created.Properties)
 	state := typed[wire.IdentityState](t, created.Properties)
 	wantFreshKubeconfig(t, state)
-	diff, err := w.diffAnchor(w.identityInputs(), state)
+	diff, err := w.diffIdentity(w.identityInputs(), state)
 	must.Succeed(t, err)
 	wantDiff(t, diff, nil)
 }
@@ -115,7 +115,7 @@ func TestTheAnchorMakesItsKeysInAnUpdateAndNotInAPreview(t *testing.T) {
 func TestAClusterWhoseStateWasLostIsNotTakenForANewOne(t *testing.T) {
 	w := newWorld(t)
 	w.AddVM("prod-cp-0-g1", nil)
-	request := w.previewOfAnchor()
+	request := w.previewOfIdentity()
 	_, err := w.planner().Create(w.ctx, request)
 	must.Succeed(t, err)
 
@@ -130,13 +130,13 @@ func TestFixedSettingsCanBeCorrectedUntilThereIsAVM(t *testing.T) {
 	w := newWorld(t)
 	in := w.identityInputs()
 	in.Fixed["podSubnet"], in.Fixed["endpoint.host"], in.Server = "172.20.0.0/16", "127.0.0.2", "https://127.0.0.2:6443"
-	diff, err := w.diffAnchor(in, w.anchorState())
+	diff, err := w.diffIdentity(in, w.identityState())
 	must.Succeed(t, err)
 	wantDiff(t, diff, map[string]p.DiffKind{"fixed": p.Update})
-	wantFreshKubeconfig(t, w.updateAnchor(in, w.anchorState()))
+	wantFreshKubeconfig(t, w.updateIdentity(in, w.identityState()))
 
 	w.addMachine("prod-cp-0-g1", machine.Cloned)
-	_, err = w.diffAnchor(in, w.anchorState())
+	_, err = w.diffIdentity(in, w.identityState())
 	must.Fail(t, err, "2 problems", "podSubnet: cannot change from 10.244.0.0/16 to 172.20.0.0/16", "endpoint.host: cannot change")
 }
 
@@ -144,7 +144,7 @@ func TestTheNameNeverChanges(t *testing.T) {
 	w := newWorld(t)
 	in := w.identityInputs()
 	in.Name, in.Fixed["name"] = "staging", "staging"
-	_, err := w.diffAnchor(in, w.anchorState())
+	_, err := w.diffIdentity(in, w.identityState())
 	must.Fail(t, err, "name: cannot change from prod to staging")
 }
 
@@ -153,50 +153,50 @@ func TestASettingThatALaterReleaseFixesIsNoChange(t *testing.T) {
 	w.addMachine("prod-cp-0-g1", machine.Joined)
 	in := w.identityInputs()
 	in.Fixed["novelty"] = "on"
-	diff, err := w.diffAnchor(in, w.anchorState())
+	diff, err := w.diffIdentity(in, w.identityState())
 	must.Succeed(t, err)
 	wantDiff(t, diff, map[string]p.DiffKind{"fixed": p.Update})
 }
 
 func TestTheKubeconfigIsRenewedOnlyInsideTheWindow(t *testing.T) {
 	w := newWorld(t)
-	in, old := w.identityInputs(), w.anchorState()
+	in, old := w.identityInputs(), w.identityState()
 	window := time.Now().Add(in.Certificates.RenewBefore.Std())
 
 	old.KubeconfigExpiry = window.Add(time.Hour)
-	diff, err := w.diffAnchor(in, old)
+	diff, err := w.diffIdentity(in, old)
 	must.Succeed(t, err)
 	wantDiff(t, diff, nil)
-	if w.updateAnchor(in, old).Kubeconfig != old.Kubeconfig {
+	if w.updateIdentity(in, old).Kubeconfig != old.Kubeconfig {
 		t.Error("it was renewed early")
 	}
 
 	old.KubeconfigExpiry = window.Add(-time.Hour)
-	diff, err = w.diffAnchor(in, old)
+	diff, err = w.diffIdentity(in, old)
 	must.Succeed(t, err)
 	wantDiff(t, diff, map[string]p.DiffKind{"certificates": p.Update})
-	wantFreshKubeconfig(t, w.updateAnchor(in, old))
+	wantFreshKubeconfig(t, w.updateIdentity(in, old))
 }
 
 func TestStateFromALaterReleaseIsNeitherChangedNorDestroyed(t *testing.T) {
 	w := newWorld(t)
 	w.addMachine("prod-cp-0-g1", machine.Joined)
-	state := w.anchorState()
+	state := w.identityState()
 	state.Format++
-	_, err := w.diffAnchor(w.identityInputs(), state)
+	_, err := w.diffIdentity(w.identityInputs(), state)
 	must.Fail(t, err, "later release")
 	must.Fail(t, w.planner().Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.IdentityType), Properties: properties(t, state)}), "later release")
 	w.wantVMs("prod-cp-0-g1")
 }
 
-func TestDeletingTheAnchorDestroysADeadClustersVMsAndNoOthers(t *testing.T) {
+func TestDeletingTheIdentityDestroysADeadClustersVMsAndNoOthers(t *testing.T) {
 	w := newWorld(t)
 	w.addMachine("prod-cp-0-g1", machine.Joined)
 	w.addMachine("prod-general-0-g1", machine.Failed)
 	w.AddMachine("prod-cp-1-g1", "a namesake's")
 	w.AddVM("prod-cp-2-g1", nil)
 	for range 2 {
-		must.Succeed(t, w.planner().Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.IdentityType), Properties: properties(t, w.anchorState())}))
+		must.Succeed(t, w.planner().Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.IdentityType), Properties: properties(t, w.identityState())}))
 		w.wantVMs("prod-cp-1-g1", "prod-cp-2-g1")
 	}
 }
@@ -216,6 +216,6 @@ func TestNoAuthorityIsMadeByAClockThatIsAhead(t *testing.T) {
 	w.Rewrite(func(answer string) string {
 		return regexp.MustCompile(`(<CurrentTimeResponse[^>]*><returnval>)\d{4}`).ReplaceAllString(answer, "${1}2001")
 	})
-	_, err := w.planner().Create(w.ctx, w.previewOfAnchor())
+	_, err := w.planner().Create(w.ctx, w.previewOfIdentity())
 	must.Fail(t, err, "ahead of vCenter's", "NTP")
 }

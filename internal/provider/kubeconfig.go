@@ -13,7 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// The stack's kubeconfig is bound once: here if the cluster runs, and otherwise by the founder. One that has lost its binding
+// The stack's kubeconfig is bound once: here if the cluster runs, and otherwise after its init. One that has lost its binding
 // is never bound again, so a leaked copy cannot follow. Slipway itself does not use it.
 
 // grantsTimeout is short, since a cluster that is silent only puts a renewal off.
@@ -83,7 +83,8 @@ func (a clusterIdentity) update(ctx context.Context, in wire.IdentityInputs, old
 	if err != nil || !next.due && in.Server == old.Server {
 		return state, err
 	}
-	if state, err = renew(state); err != nil || preview || next.api == nil {
+	state, err = renew(state)
+	if err != nil || preview || next.api == nil {
 		return state, err
 	}
 	grant, _ := pki.StackGrant(state.Kubeconfig)

@@ -52,7 +52,7 @@ func newAccessWorld(t *testing.T) *accessWorld {
 	t.Cleanup(w.api.Close)
 	w.cluster.Endpoint.Port = w.api.Listener.Addr().(*net.TCPAddr).Port
 	w.addMachine("prod-cp-0-g1", machine.Joined)
-	w.state = w.anchorState()
+	w.state = w.identityState()
 	w.state.Endpoint = w.cluster.Endpoint
 	w.bindKubeadmsGroup()
 	return w
@@ -105,9 +105,9 @@ func (w *accessWorld) hasRights(kubeconfig string) bool {
 func (w *accessWorld) up(wantNew bool) (former string) {
 	w.t.Helper()
 	former = w.state.Kubeconfig
-	diff, err := w.diffAnchor(w.state.IdentityInputs, w.state)
+	diff, err := w.diffIdentity(w.state.IdentityInputs, w.state)
 	must.Succeed(w.t, err)
-	w.state = w.updateAnchor(w.state.IdentityInputs, w.state)
+	w.state = w.updateIdentity(w.state.IdentityInputs, w.state)
 	if isNew := w.state.Kubeconfig != former; diff.HasChanges != wantNew || isNew != wantNew {
 		w.t.Fatalf("there is a diff: %t, and a new kubeconfig: %t, want %t", diff.HasChanges, isNew, wantNew)
 	}
@@ -122,7 +122,8 @@ func TestARevokedKubeconfigIsReplacedAndNeverBoundAgain(t *testing.T) {
 		_, err := w.planner().Update(w.ctx, p.UpdateRequest{
 			Urn: urn(wire.IdentityType), Inputs: properties(t, w.state.IdentityInputs), State: properties(t, w.state), DryRun: true,
 		})
-		if must.Succeed(t, err); len(w.bindings) > 0 {
+		must.Succeed(t, err)
+		if len(w.bindings) > 0 {
 			t.Fatal("a preview has made a binding")
 		}
 		if leaked := w.up(true); w.hasRights(leaked) || !w.hasRights(w.state.Kubeconfig) {
@@ -153,13 +154,14 @@ func TestARestoreVoidsEveryKubeconfigThatItsSnapshotKnows(t *testing.T) {
 
 	w.setPhase("prod-cp-0-g1", machine.Cloned)
 	old := w.up(true)
-	// The founder has restored the snapshot, and no node has followed yet.
+	// The first control plane has restored the snapshot, and no node has followed yet.
 	w.setPhase("prod-cp-0-g1", machine.Joined)
 	grant, _ := pki.StackGrant(w.state.Kubeconfig)
 	_, err := w.lifecycle(true).Update(w.ctx, p.UpdateRequest{
 		Urn: urn(wire.ClusterInitType), Inputs: properties(t, wire.ClusterInitInputs{Name: "prod-cp-0-g1", Grant: &grant}), State: named("prod-cp-0-g1"),
 	})
-	if must.Succeed(t, err); w.hasRights(oldest) || w.hasRights(old) || !w.hasRights(w.state.Kubeconfig) {
+	must.Succeed(t, err)
+	if w.hasRights(oldest) || w.hasRights(old) || !w.hasRights(w.state.Kubeconfig) {
 		t.Errorf("the bindings are %v", w.bindings)
 	}
 }

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,8 @@ type lifecycleProvider struct {
 	*router
 	identity pki.Identity
 	fleet    Fleet
+	// runID is random. The engine starts a new instance for each preview and each update.
+	runID string
 
 	mu     sync.Mutex
 	opened *cluster
@@ -43,7 +46,7 @@ func newLifecycleProvider(s *session, interruption *interruption) (*lifecyclePro
 	if err != nil {
 		return nil, err
 	}
-	l := &lifecycleProvider{session: s, identity: identity, fleet: s.vcenter.Fleet(s.config.Cluster.Name, identity.ID)}
+	l := &lifecycleProvider{session: s, identity: identity, fleet: s.vcenter.Fleet(s.config.Cluster.Name, identity.ID), runID: rand.Text()}
 	l.router = &router{
 		steps: steps{interruption: interruption, vcenter: s.vcenter, mustFinish: l.isUnderWay},
 		handlers: map[string]handler{

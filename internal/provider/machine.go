@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"errors"
-	"time"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
@@ -18,7 +17,7 @@ var errNoUpdate = errors.New("this resource is replaced, never updated")
 type machineResource struct{ *lifecycleProvider }
 
 func (m machineResource) create(ctx context.Context, in wire.MachineInputs, preview bool) (wire.MachineState, error) {
-	state := wire.MachineState{Name: in.Name, Prepared: time.Now()}
+	state := wire.MachineState{Name: in.Name, Prepared: m.runID}
 	if preview {
 		return state, nil
 	}

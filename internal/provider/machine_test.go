@@ -62,7 +62,7 @@ func TestAServingMachineWithNoSuccessorIsNotLetGo(t *testing.T) {
 	w.wantVMs("prod-cp-0-g1")
 }
 
-func TestADestroyLeavesServingMachinesToTheAnchor(t *testing.T) {
+func TestADestroyLeavesServingMachinesToTheIdentity(t *testing.T) {
 	w := newWorld(t)
 	w.addMachine("prod-cp-0-g1", machine.Joined)
 	w.addMachine("prod-cp-1-g1", machine.Left)
@@ -114,7 +114,6 @@ func TestAPreviewWithUnknownInputsAsksNothingAndPromisesNothing(t *testing.T) {
 	for _, name := range []string{"name", "address", "clear", "reason", "release", "vm", "labels", "taints", "kubernetesVersion"} {
 		unknown = unknown.Set(name, property.New(property.Computed))
 	}
-	w.identity = ""
 	instance := w.lifecycle(true)
 	for _, token := range []string{wire.MachineType, wire.ClusterInitType, wire.NodeType, wire.KubeadmAddonsType} {
 		_, err := instance.Check(w.ctx, p.CheckRequest{Urn: urn(token), Inputs: unknown})
@@ -132,7 +131,7 @@ func TestAPreviewWithUnknownInputsAsksNothingAndPromisesNothing(t *testing.T) {
 	}
 }
 
-func TestTheFounderRefusesToStartALostClusterAgain(t *testing.T) {
+func TestTheInitRefusesToStartALostClusterAgain(t *testing.T) {
 	w := newWorld(t)
 	_, err := w.lifecycle(true).Diff(w.ctx, p.DiffRequest{Urn: urn(wire.ClusterInitType), Inputs: named("prod-cp-0-g2"), State: named("prod-cp-0-g1")})
 	must.Fail(t, err, "restore.snapshot")

@@ -2,37 +2,104 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-type machinePlanResource struct {
-	*session
-	accepted wire.MachinePlanInputs
-	planned  *wire.MachinePlanState
+// machinePlanResource plans each update. Every VM waits for it, so what it refuses is refused before any change,
+// with or without a preview.
+//
+// The engine calls check only for what a program declares and the update targets, so a refresh and a destroy plan nothing.
+// The plan goes on among the checked inputs: diff compares it with state, and update records it.
+type machinePlanResource struct{ *session }
+
+// checkedPlanKey is the input that check adds. It holds the JSON of a checkedPlan, as a secret, so that no preview prints it.
+const checkedPlanKey = "checkedPlan"
+
+type checkedPlan struct {
+	// Follows is the generation of the last plan.
+	Follows int                   `json:"follows"`
+	State   wire.MachinePlanState `json:"state,omitzero"`
+	// Refusals wait for diff. Policies run between the two, so a preview reports their violations as well.
+	Refusals spec.Problems `json:"refusals,omitempty"`
 }
 
-func (l *machinePlanResource) check(_ context.Context, inputs, oldInputs property.Map) (_ property.Map, err error) {
-	l.accepted, err = decode[wire.MachinePlanInputs](oldInputs)
-	return inputs, err
+// checkedInputs are those that the engine passes on from check.
+type checkedInputs struct {
+	wire.MachinePlanInputs
+	CheckedPlan string `json:"checkedPlan"`
 }
 
-func (l *machinePlanResource) create(ctx context.Context, in wire.MachinePlanInputs, _ bool) (wire.MachinePlanState, error) {
-	return l.plan(ctx, in, l.accepted, wire.MachinePlanState{})
-}
+var errOtherLastPlan = errors.New("the plan that the program has read from the stack's state is not the one that Pulumi holds, " +
+	"so nothing was changed; if another update has just run, try again; if you have renamed a cluster that has no machines, " +
+	"take that back and use `pulumi state rename`")
 
-func (l *machinePlanResource) diff(ctx context.Context, in wire.MachinePlanInputs, old wire.MachinePlanState) (changes, error) {
-	state, err := l.plan(ctx, in, l.accepted, old)
-	if err != nil || samePlan(state, old) {
-		return nil, err
+// check replaces the last plan among the inputs with this update's. The engine gives it no outputs, so the program sends them.
+func (l *machinePlanResource) check(ctx context.Context, inputs, oldInputs property.Map) (property.Map, error) {
+	in, err := decode[wire.MachinePlanInputs](inputs)
+	inputs = inputs.Delete(wire.LastPlanKey)
+	if err != nil || in.LastPlan == "" {
+		return inputs, err
 	}
-	l.planned = &state
+	var last wire.MachinePlanState
+	if err := json.Unmarshal([]byte(in.LastPlan), &last); err != nil {
+		return inputs, fmt.Errorf("reading the last plan: %w", err)
+	}
+	// A --replace has no old inputs.
+	accepted, err := decode[wire.MachinePlanInputs](oldInputs)
+	if err != nil {
+		return inputs, err
+	}
+
+	checked := checkedPlan{Follows: last.Plan.Generation}
+	checked.State, err = l.plan(ctx, in, accepted, last)
+	if err != nil && !errors.As(err, &checked.Refusals) {
+		return inputs, err
+	}
+	text, err := json.Marshal(checked)
+	return inputs.Set(checkedPlanKey, property.New(string(text)).WithSecret(true)), err
+}
+
+func (in checkedInputs) checkedPlan() (checked checkedPlan, err error) {
+	if in.CheckedPlan == "" {
+		return checked, errOtherLastPlan
+	}
+	if err := json.Unmarshal([]byte(in.CheckedPlan), &checked); err != nil {
+		return checked, fmt.Errorf("reading the checked plan: %w", err)
+	}
+	return checked, checked.Refusals.Err()
+}
+
+// create makes a cluster's first plan itself. That of a preview lacks the cluster's keys, and as an input it would bind an
+// update that is held to its preview with --plan.
+func (l *machinePlanResource) create(ctx context.Context, in checkedInputs, _ bool) (wire.MachinePlanState, error) {
+	if in.CheckedPlan == "" {
+		return l.plan(ctx, in.MachinePlanInputs, wire.MachinePlanInputs{}, wire.MachinePlanState{})
+	}
+	checked, err := in.checkedPlan()
+	return checked.State, err
+}
+
+func (*machinePlanResource) diff(_ context.Context, in checkedInputs, old wire.MachinePlanState) (changes, error) {
+	checked, err := in.checkedPlan()
+	switch {
+	case err != nil:
+		return nil, err
+	case checked.Follows != old.Plan.Generation:
+		return nil, errOtherLastPlan
+	case samePlan(checked.State, old):
+		return nil, nil
+	}
 	return changes{"cluster": p.Update}, nil
 }
 
@@ -45,11 +112,9 @@ func sameSite(a, b machine.Site) bool {
 	return slices.Equal(a.TagIDs, b.TagIDs) && slices.Equal(a.Aliases, b.Aliases)
 }
 
-func (l *machinePlanResource) update(ctx context.Context, in wire.MachinePlanInputs, old wire.MachinePlanState, _ bool) (wire.MachinePlanState, error) {
-	if l.planned != nil {
-		return *l.planned, nil
-	}
-	return l.plan(ctx, in, l.accepted, old)
+func (*machinePlanResource) update(_ context.Context, in checkedInputs, _ wire.MachinePlanState, _ bool) (wire.MachinePlanState, error) {
+	checked, err := in.checkedPlan()
+	return checked.State, err
 }
 
 func (*machinePlanResource) delete(context.Context, wire.MachinePlanState) error { return nil }

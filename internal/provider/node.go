@@ -77,7 +77,8 @@ func (n node) drift(ctx context.Context, state wire.NodeState) (changes, error) 
 
 func (n node) update(ctx context.Context, in wire.NodeInputs, state wire.NodeState, preview bool) (wire.NodeState, error) {
 	former := state.Tags
-	if state.NodeInputs = in; preview {
+	state.NodeInputs = in
+	if preview {
 		return state, nil
 	}
 	c, name, err := n.machine(ctx, in.Name)

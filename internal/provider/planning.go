@@ -117,13 +117,14 @@ func (g *planning) planMachines(ctx context.Context) (planner.Plan, error) {
 		return planner.Plan{}, err
 	}
 	input := planner.Input{
-		Cluster:    g.in.Cluster,
-		Last:       g.last.Plan.Plan,
-		Edit:       planner.Edit{WasProtected: g.accepted.Cluster.DeletionProtection, OldCNI: oldCNI, NewCNI: newCNI},
-		FirstBoot:  g.in.FirstBoot,
-		Neighbours: g.request.Surroundings.Neighbours,
-		Spellings:  g.request.Surroundings.Spellings,
-		Taken:      []machine.Name{{Generation: g.in.Contents.Generation}},
+		Cluster:     g.in.Cluster,
+		Initialized: g.in.Contents.Initialized,
+		Last:        g.last.Plan.Plan,
+		Edit:        planner.Edit{WasProtected: g.accepted.Cluster.DeletionProtection, OldCNI: oldCNI, NewCNI: newCNI},
+		FirstBoot:   g.in.FirstBoot,
+		Neighbours:  g.request.Surroundings.Neighbours,
+		Spellings:   g.request.Surroundings.Spellings,
+		Taken:       []machine.Name{{Generation: g.in.Contents.Generation}},
 	}
 	for _, vmRef := range g.request.VMRefs {
 		input.Taken = append(input.Taken, vmRef.Name)

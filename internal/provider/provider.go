@@ -135,6 +135,10 @@ func (i *instance) newRole(settings property.Map) (role, error) {
 	if err != nil {
 		return nil, err
 	}
+	if kind == forLifecycle && config.Identity == "" {
+		// A --target has left the cluster's identity out of its first update.
+		return noRole{}, nil
+	}
 	// By the time that the lifecycle provider is used, the planning provider has reached vCenter.
 	hasAnswered := kind == forLifecycle
 	s := &session{outside: i.outside, config: config, vcenter: i.outside.VCenter(credentials(config.VCenter, i.fromProgram), hasAnswered)}
@@ -153,8 +157,15 @@ func (i *instance) cancel(ctx context.Context) error {
 
 // invoke serves the functions that the components call.
 func (i *instance) invoke(_ context.Context, req p.InvokeRequest) (p.InvokeResponse, error) {
-	if req.Token == wire.RevisionFunction {
+	switch req.Token {
+	case wire.RevisionFunction:
 		return p.InvokeResponse{Return: property.Map{}.Set("revision", property.New(float64(wire.Revision)))}, nil
+	case wire.RunFunction:
+		lifecycle, ok := i.role().(*lifecycleProvider)
+		if !ok {
+			return p.InvokeResponse{}, fmt.Errorf("this instance of Slipway's provider has no machines, and so no function %s", req.Token)
+		}
+		return p.InvokeResponse{Return: property.Map{}.Set("id", property.New(lifecycle.runID))}, nil
 	}
 	return p.InvokeResponse{}, fmt.Errorf("this release of Slipway has no function %s", req.Token)
 }

@@ -38,7 +38,8 @@ func TestARelayServesItsNewSettingsAndTheStoredOnes(t *testing.T) {
 	instance, ctx := Guarded(), t.Context()
 	for _, in := range []wire.Relay{old, moved} {
 		diff, err := instance.DiffConfig(ctx, p.DiffRequest{State: settingsOf(t, wire.RelayKey, old), Inputs: settingsOf(t, wire.RelayKey, in)})
-		if must.Succeed(t, err); diff.HasChanges != (in == moved) {
+		must.Succeed(t, err)
+		if diff.HasChanges != (in == moved) {
 			t.Errorf("for %s: got %+v", in.Server, diff)
 		}
 	}

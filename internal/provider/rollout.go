@@ -35,10 +35,10 @@ func (r rollout) create(ctx context.Context, in wire.Rollout, preview bool) (wir
 	})
 	if err != nil {
 		return in, fmt.Errorf("the pod network has not taken on its change, so no node was replaced: %w\n"+
-			"Take the change back, or mend that and update again. If the node is at fault, name it in replace", err)
+			"Take the change back, or fix that and update again. If the node is at fault, name it in replace", err)
 	}
 	if held != "" {
-		p.GetLogger(ctx).Warningf("The change to the pod network is held up by %s, and goes on once that node is mended or replaced.", held)
+		p.GetLogger(ctx).Warningf("The change to the pod network is held up by %s, and goes on once that node is fixed or replaced.", held)
 	}
 	return in, nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
-func TestARuleHoldsTheServingMachinesAndIsMended(t *testing.T) {
+func TestARuleHoldsTheServingMachinesAndIsRestored(t *testing.T) {
 	w := newWorld(t)
 	for name, phase := range map[string]machine.Phase{
 		"prod-cp-0-g1": machine.Joined, "prod-cp-1-g1": machine.Joined, "prod-cp-2-g1": machine.Failed, "prod-cp-3-g1": machine.Joined, "prod-general-0-g1": machine.Joined,

@@ -36,15 +36,6 @@ func ReadAll(path string) ([]Forecast, error) {
 	return all, nil
 }
 
-// Read returns the forecast in a file that has one cluster's.
-func Read(path string) (Forecast, error) {
-	all, err := ReadAll(path)
-	if len(all) == 0 {
-		return Forecast{}, err
-	}
-	return all[0], nil
-}
-
 // Append adds forecasts to a file. It does so in one write, since each cluster's planner is a process of its own.
 func Append(path string, forecasts ...Forecast) error {
 	var lines bytes.Buffer

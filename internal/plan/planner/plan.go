@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"time"
 
 	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/machine"
@@ -30,8 +29,6 @@ type Plan struct {
 	Initializing bool `json:"founding,omitempty"`
 	// Restored is the generation with which the last restore began. An older control plane has another etcd.
 	Restored int `json:"restored,omitempty"`
-	// FoundEmpty is when this plan, which follows another, found no control plane and no snapshot to restore.
-	FoundEmpty time.Time `json:"foundEmpty,omitzero"`
 	// WorkersWait holds new workers back until the control plane and its add-ons are done.
 	WorkersWait bool `json:"workersWait,omitempty"`
 	// Forecast describes the plan for people, and is not kept in state.

@@ -8,13 +8,16 @@ type Contents struct {
 	Releases       []WantedRelease `json:"releases,omitempty"`
 	StoredObjects  []Object        `json:"storedObjects,omitempty"`
 	StoredReleases []StoredRelease `json:"storedReleases,omitempty"`
-	// Generation is that of the newest machine in state. After a --replace the planner knows it in no other way.
+	// Generation is that of the newest machine in state. It keeps names from being used again if state has lost the plan.
 	Generation int `json:"generation,omitempty"`
+	// Initialized says that state records a finished `kubeadm init`. With every VM gone, nothing else may tell a lost
+	// cluster from one whose first clone failed.
+	Initialized bool `json:"initialized,omitempty"`
 }
 
 // IsEmpty tells whether the stack has and wants nothing.
-func (h Contents) IsEmpty() bool {
-	return len(h.Objects)+len(h.Releases)+len(h.StoredObjects)+len(h.StoredReleases) == 0
+func (c Contents) IsEmpty() bool {
+	return len(c.Objects)+len(c.Releases)+len(c.StoredObjects)+len(c.StoredReleases) == 0
 }
 
 // Object names one in a cluster, whichever version of its API describes it.
@@ -64,7 +67,7 @@ type InventoryPlan struct {
 // InventoryInputs are those of the inventory and of the removal.
 type InventoryInputs struct {
 	Round    int      `json:"round"`
-	Contents Contents `json:"holdings"`
+	Contents Contents `json:"contents"`
 }
 
 // InventoryState is the last round that was finished.

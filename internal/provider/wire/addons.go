@@ -1,0 +1,25 @@
+package wire
+
+import "github.com/slipway/slipway/internal/config/spec"
+
+// Release names a Helm release.
+type Release struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// Rollout is the inputs and the state of the wait for the pod network's pods to take on a revision of its release.
+type Rollout struct {
+	Release  Release `json:"release"`
+	Revision int     `json:"revision"`
+	// Operated is the namespace in which the chart's operator keeps the pods, if it has one.
+	Operated string `json:"operated,omitempty"`
+	// Excused are the nodes that are to be replaced anyway.
+	Excused []string `json:"excused,omitempty"`
+}
+
+// KubeadmAddons are the inputs and the state of kube-proxy and CoreDNS.
+type KubeadmAddons struct {
+	KubernetesVersion spec.Version `json:"kubernetesVersion"`
+	ImageRepository   string       `json:"imageRepository,omitempty"`
+}
