@@ -111,7 +111,9 @@ func (f *Foundation) cloudObjects() (objects []vspherecloud.Object, err error) {
 const helmRelease = "kubernetes:helm.sh/v3:Release"
 
 // stored picks one cluster's objects and releases from a stack's resources.
-func stored(resources map[string]storedResource, cluster Spec, names partNames) (objects []wire.Object, releases []wire.StoredRelease, err error) {
+func stored(
+	resources map[string]storedResource, cluster Spec, names partNames,
+) (objects []wire.Object, releases []wire.StoredRelease, err error) {
 	// Addons that the program no longer declares may have had any name.
 	var clusterIdentities []any
 	for urn, r := range resources {

@@ -73,7 +73,9 @@ func NewFoundation(ctx *pulumi.Context, name string, args *FoundationArgs, opts 
 }
 
 // newFoundation takes the control plane of the same program that an added pool joins, if there is one.
-func newFoundation(ctx *pulumi.Context, name string, args *ClusterArgs, joined *ControlPlane, opts ...pulumi.ResourceOption) (*Foundation, error) {
+func newFoundation(
+	ctx *pulumi.Context, name string, args *ClusterArgs, joined *ControlPlane, opts ...pulumi.ResourceOption,
+) (*Foundation, error) {
 	document := inputs.Collect(args)
 	settings, problems := args.resolve(ctx, document)
 	cluster := settings.Cluster
@@ -90,7 +92,8 @@ func newFoundation(ctx *pulumi.Context, name string, args *ClusterArgs, joined *
 		problems, pending = checkBeside(cluster, joined.Foundation.Spec), inherit(pending, joined.Foundation.pending)
 		opts = append(opts, pulumi.DependsOn(joined.ready()))
 	}
-	problems = slices.Concat(problems, vcenterProblems, awsProblems, driverProblems, checkKubeconfigSource(cluster.ControlPlane.External, args.Kubeconfig))
+	problems = slices.Concat(problems, vcenterProblems, awsProblems, driverProblems,
+		checkKubeconfigSource(cluster.ControlPlane.External, args.Kubeconfig))
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
@@ -167,7 +170,9 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	config["cluster"], config["identity"] = cluster, f.clusterIdentity.Identity
 	if ctx.DryRun() && (len(f.pending.Unknown) > 0 || f.Spec.IsHosted()) {
 		// Without a plan the provider must stay unconfigured, or it would try an address or a kubeconfig that is none.
-		config["identity"] = pulumix.Apply2(f.clusterIdentity.Identity, f.machinePlan, func(identity string, _ wire.MachinePlanState) string { return identity })
+		config["identity"] = pulumix.Apply2(f.clusterIdentity.Identity, f.machinePlan, func(identity string, _ wire.MachinePlanState) string {
+			return identity
+		})
 	}
 	if access.Credentials != (AWSCredentials{}) {
 		credentials, err := propertiesOf(access.Credentials)

@@ -46,7 +46,10 @@ func disksOf(p planned) (disks []vsphere.VirtualMachineDisk) {
 		})
 	}
 	if p.site.IsStandalone() {
-		disks[0] = vsphere.VirtualMachineDisk{Label: disks[0].Label, UnitNumber: new(0), Attach: new(true), DatastoreId: &p.site.DatastoreID, Path: new(p.site.Staging.DiskPath(p.Name))}
+		disks[0] = vsphere.VirtualMachineDisk{
+			Label: disks[0].Label, UnitNumber: new(0), Attach: new(true),
+			DatastoreId: &p.site.DatastoreID, Path: new(p.site.Staging.DiskPath(p.Name)),
+		}
 	}
 	return disks
 }
@@ -62,7 +65,9 @@ func cdroms(site machine.Site) []vsphere.VirtualMachineCdrom {
 func (m *machines) adapters(plan pulumix.Output[planned]) (adapters vsphere.VirtualMachineNetworkInterfaceArray) {
 	for i := range 1 + len(m.pool.ExtraNetworks) {
 		adapter := vsphere.VirtualMachineNetworkInterfaceArgs{
-			NetworkId:   derive[pulumi.StringOutput](plan, func(p planned) string { return append([]string{p.site.NetworkID}, p.site.ExtraNetworkIDs...)[i] }),
+			NetworkId: derive[pulumi.StringOutput](plan, func(p planned) string {
+				return append([]string{p.site.NetworkID}, p.site.ExtraNetworkIDs...)[i]
+			}),
 			AdapterType: derive[pulumi.StringOutput](plan, func(p planned) string { return p.site.Template.AdapterType }),
 			OvfMapping:  derive[pulumi.StringPtrOutput](plan, func(p planned) *string { return ovfNetwork(p.site.Template, i) }),
 		}

@@ -67,7 +67,7 @@ func (m *machines) plan(slot int) pulumix.Output[planned] {
 	return pulumix.ApplyErr(m.machinePlan, func(state wire.MachinePlanState) (planned, error) {
 		entries := state.Plan.Pools[m.pool.Name]
 		if slot >= len(entries) {
-			return planned{}, fmt.Errorf("%s is not planned, because --target or --exclude leaves the cluster's plan out; update the whole stack", m.logicalName(slot))
+			return planned{}, fmt.Errorf("%s is not in the plan; update the whole stack, with no --target", m.logicalName(slot))
 		}
 		zonePool := m.pool.At(slot)
 		p := planned{

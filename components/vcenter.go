@@ -70,7 +70,9 @@ func (v VCenter) provider(ctx *pulumi.Context, name string, opts ...pulumi.Resou
 	if v.account.provider != nil {
 		return v.account.provider, nil
 	}
-	args := &vsphere.ProviderArgs{VsphereServer: v.account.asGiven(spec.ServerField, v.Server), AllowUnverifiedSsl: pulumi.Bool(*v.AllowUnverifiedSSL)}
+	args := &vsphere.ProviderArgs{
+		VsphereServer: v.account.asGiven(spec.ServerField, v.Server), AllowUnverifiedSsl: pulumi.Bool(*v.AllowUnverifiedSSL),
+	}
 	if v.User != "" {
 		args.User = v.account.asGiven(spec.UserField, v.User)
 	}

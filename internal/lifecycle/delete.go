@@ -68,7 +68,7 @@ func (o *Operator) checkReplaced(ctx context.Context, name machine.Name) error {
 	})
 	if len(vms) == 1 && vms[0].Name == name {
 		return fmt.Errorf("%s is serving and has no successor; to remove it lower replicas, to replace it name it in replace, "+
-			"and run `pulumi up` with no --target", name)
+			"and update the whole stack, with no --target", name)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func (o *Operator) Init(ctx context.Context, name machine.Name, initialized bool
 	}
 	for _, other := range vms {
 		if other.Name != name && other.Status.RunsInit {
-			return fmt.Errorf("%s was told to start this cluster and still exists; run `pulumi up` with no --target", other.Name)
+			return fmt.Errorf("%s was told to start this cluster and still exists; update the whole stack, with no --target", other.Name)
 		}
 		if other.Name != name && other.HasJoined() && !o.Cluster.IsBalancer(other.Name.Pool) {
 			initialized = true

@@ -28,7 +28,7 @@ func (o *Operator) Prepare(ctx context.Context, name machine.Name, address netip
 	}
 	for _, holder := range holders {
 		if holder != name {
-			return fmt.Errorf("%s still has the address %s; run `pulumi up` with no --target", holder, address)
+			return fmt.Errorf("%s still has the address %s; update the whole stack, with no --target", holder, address)
 		}
 	}
 	earlier, err := o.Fleet.List(ctx, name.Succeeds)
@@ -165,7 +165,7 @@ func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) 
 	}
 	pool, wanted := o.Cluster.Pool(name.Pool)
 	if !wanted || vm.Status.Phase == machine.Leaving || vm.Status.Phase == machine.Left {
-		return nil, fmt.Errorf("%s is on its way out; run `pulumi up` with no --target", name)
+		return nil, fmt.Errorf("%s is on its way out; update the whole stack, with no --target", name)
 	}
 	vm.Status.Claims++
 	if vm.Status.Phase != machine.Joined {

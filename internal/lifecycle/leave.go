@@ -41,7 +41,7 @@ func (o *Operator) FinishControlPlane(ctx context.Context) error {
 	}
 	for _, vm := range vms {
 		if vm.Name.WantedBy(o.Cluster) && vm.HasJoined() && vm.Mark.Version != o.Cluster.KubernetesVersion {
-			return fmt.Errorf("%s runs %s; run `pulumi up` with no --target", vm.Name, vm.Mark.Version)
+			return fmt.Errorf("%s runs %s; update the whole stack, with no --target", vm.Name, vm.Mark.Version)
 		}
 	}
 	for _, vm := range vms {

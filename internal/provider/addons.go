@@ -23,7 +23,7 @@ func (a addons) create(ctx context.Context, in wire.KubeadmAddons, preview bool)
 	}
 	// With a --target the provider can have another spec than this resource.
 	if in.KubernetesVersion != c.Cluster.KubernetesVersion {
-		return in, fmt.Errorf("the control plane is not at %s yet, since --target or --exclude leaves it out; update the whole stack", in.KubernetesVersion)
+		return in, fmt.Errorf("the control plane is not at %s yet; update the whole stack, with no --target", in.KubernetesVersion)
 	}
 	if err := c.FinishControlPlane(ctx); err != nil {
 		return in, err

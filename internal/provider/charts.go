@@ -138,7 +138,8 @@ func findReleases(ctx context.Context, cluster *cluster, first bool, charts []*c
 		}
 	}
 	if silence != nil {
-		p.GetLogger(ctx).Warningf("The cluster does not show its Helm releases, so changes are checked only against what the stack has recorded of them: %v", silence)
+		p.GetLogger(ctx).Warningf("The cluster does not show its Helm releases, "+
+			"so changes are checked only against what the stack has recorded of them: %v", silence)
 		return nil, ctx.Err()
 	}
 	return cluster, ctx.Err()

@@ -44,7 +44,9 @@ func (i clusterInit) diff(ctx context.Context, _ wire.ClusterInitInputs, _ wire.
 	return changes{"name": p.Update}, nil
 }
 
-func (i clusterInit) update(ctx context.Context, in wire.ClusterInitInputs, state wire.ClusterInitState, preview bool) (wire.ClusterInitState, error) {
+func (i clusterInit) update(
+	ctx context.Context, in wire.ClusterInitInputs, state wire.ClusterInitState, preview bool,
+) (wire.ClusterInitState, error) {
 	if preview {
 		return wire.ClusterInitState{Name: in.Name}, nil
 	}

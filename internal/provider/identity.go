@@ -35,7 +35,8 @@ func (a clusterIdentity) create(ctx context.Context, in wire.IdentityInputs, pre
 			return state, spec.Problem{
 				Field:   "name",
 				Message: fmt.Sprintf("vCenter already holds a cluster named %s (the VM %s), and a new identity would disown it", in.Name, vmRef.Name),
-				Remedy:  "if this stack's state was lost, bring it back with `pulumi stack import`; for a second cluster, give slipway:cluster its own name, endpoint and addresses",
+				Remedy: "if this stack's state was lost, bring it back with `pulumi stack import`; " +
+					"for a second cluster, give slipway:cluster its own name, endpoint and addresses",
 			}
 		}
 	}
@@ -85,7 +86,8 @@ func (a clusterIdentity) checkClock(ctx context.Context, in wire.IdentityInputs)
 
 func checkFormat(state wire.IdentityState) error {
 	if state.Format > wire.Format {
-		return fmt.Errorf("this stack's state has format %d, and this release of Slipway reads up to %d; use a later release", state.Format, wire.Format)
+		return fmt.Errorf("this stack's state has format %d, and this release of Slipway reads up to %d; use a later release",
+			state.Format, wire.Format)
 	}
 	return nil
 }

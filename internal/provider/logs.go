@@ -26,7 +26,8 @@ func withQuietLogs(inner p.Provider) p.Provider {
 		level := logging.Verbose
 		logging.Verbose = 0
 		if level > quietLevel && os.Getenv(logVariable) != "true" {
-			return p.HandshakeResponse{}, fmt.Errorf("with --logflow and -v=%d, the vSphere and Kubernetes plugins would write passwords and Secrets to the log; "+
+			return p.HandshakeResponse{}, fmt.Errorf("with --logflow and -v=%d, "+
+				"the vSphere and Kubernetes plugins would write passwords and Secrets to the log; "+
 				"leave --logflow out, or set %s=true and keep the log as secret as they are", level, logVariable)
 		}
 		return p.HandshakeResponse{}, nil

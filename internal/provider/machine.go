@@ -83,7 +83,8 @@ func (m machineResource) delete(ctx context.Context, old wire.MachineState) erro
 	}
 	// Deletes come after all that an update makes, so one look is enough.
 	m.swept.Do(func() {
-		if err := c.fleet.Sweep(ctx, c.Cluster.Pools(), func(name machine.Name) bool { return m.isDeclared(wire.MachineType, name.String()) }); err != nil {
+		wanted := func(name machine.Name) bool { return m.isDeclared(wire.MachineType, name.String()) }
+		if err := c.fleet.Sweep(ctx, c.Cluster.Pools(), wanted); err != nil {
 			p.GetLogger(ctx).Warningf("An image that is no longer used may be left: %v", err)
 		}
 	})

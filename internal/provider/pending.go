@@ -42,7 +42,8 @@ func deferChecks(ctx context.Context, pending wire.Pending, problems spec.Proble
 			remaining = append(remaining, problem)
 		case !pending.Lacks(problem.Field):
 			waiting = append(waiting, problem.Field)
-			p.GetLogger(ctx).Warningf("%s: %s. It comes from another resource, so the update checks it again before the first VM.", problem.Field, problem.Message)
+			p.GetLogger(ctx).Warningf("%s: %s. It comes from another resource, so the update checks it again before the first VM.",
+				problem.Field, problem.Message)
 		}
 	}
 	slices.Sort(waiting)

@@ -32,7 +32,9 @@ type planning struct {
 }
 
 // plan looks at vCenter and the cluster, changes neither, and reports all that it refuses at once.
-func (l *machinePlanResource) plan(ctx context.Context, in, accepted wire.MachinePlanInputs, last wire.MachinePlanState) (wire.MachinePlanState, error) {
+func (l *machinePlanResource) plan(
+	ctx context.Context, in, accepted wire.MachinePlanInputs, last wire.MachinePlanState,
+) (wire.MachinePlanState, error) {
 	var state wire.MachinePlanState
 	if fields := blockers(in); len(fields) > 0 {
 		p.GetLogger(ctx).Warningf("The machines cannot be planned until these are known: %s.", strings.Join(fields, ", "))

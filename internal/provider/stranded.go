@@ -20,7 +20,8 @@ func (c *cluster) checkStranded(ctx context.Context, old spec.Cluster) (problems
 	for _, rename := range planner.Renames(old.FailureDomains, c.Cluster.FailureDomains) {
 		volumes, err := c.kube.VolumesSelecting(ctx, rename.Label, rename.Old)
 		if err != nil {
-			problems.Add(rename.Field, "cannot change while the cluster cannot say which volumes are bound to "+rename.Old+": "+err.Error(), untilItAnswers)
+			problems.Add(rename.Field, "cannot change while the cluster cannot say which volumes are bound to "+rename.Old+": "+err.Error(),
+				untilItAnswers)
 			break
 		}
 		if len(volumes) > 0 {

@@ -48,7 +48,8 @@ func (a clusterIdentity) delete(ctx context.Context, old wire.IdentityState) err
 		}
 		if err != nil {
 			return fmt.Errorf("taking the nodes out of the external control plane: %w\nFix that and destroy again. If the control plane "+
-				"is gone, or you accept that the pods die, node-local volumes are lost and the Node objects stay, destroy with %s=true", err, abandonVariable)
+				"is gone, or you accept that the pods die, node-local volumes are lost and the Node objects stay, destroy with %s=true",
+				err, abandonVariable)
 		}
 	}
 	if old.Fixed[wire.ModeField] != wire.ExternalMode {
