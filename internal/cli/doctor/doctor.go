@@ -81,17 +81,6 @@ func examine(ctx context.Context, cluster spec.Cluster, account spec.VCenter, as
 	return report, err
 }
 
-// Look returns the machines of the cluster that the configuration names.
-func Look(ctx context.Context, config map[string]string) ([]vcenter.Look, error) {
-	cluster, account, err := load(config)
-	if err != nil {
-		return nil, err
-	}
-	client := vcenter.New(account, false)
-	defer logOut(ctx, client)
-	return client.Look(ctx, cluster.Name)
-}
-
 func load(config map[string]string) (spec.Cluster, spec.VCenter, error) {
 	cluster, err := spec.Load([]byte(config[stackfile.ClusterKey]))
 	problems, refused := errors.AsType[spec.Problems](err)
@@ -105,9 +94,4 @@ func load(config map[string]string) (spec.Cluster, spec.VCenter, error) {
 // logOut cannot fail: a session that is not ended expires by itself.
 func logOut(ctx context.Context, client *vcenter.Client) {
 	_ = client.Close(context.WithoutCancel(ctx))
-}
-
-// Connection is connection.ForCommand.
-func Connection(config map[string]string, trust spec.Trust) (spec.VCenter, spec.Problems) {
-	return connection.ForCommand(connection.KeysIn(config), trust)
 }
