@@ -118,7 +118,7 @@ func TestEachAddressIsAttachedOnceUnderANameThatARollKeeps(t *testing.T) {
 	}
 }
 
-func TestADriversFailureFoundsNoCluster(t *testing.T) {
+func TestADriversFailureStartsNoCluster(t *testing.T) {
 	for want, failing := range map[string]components.EndpointDriver{
 		"out of addresses":     driver{err: errors.New("out of addresses")},
 		"returned no Frontend": driver{},

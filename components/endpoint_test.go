@@ -49,7 +49,7 @@ func (e *engine) wantServers(t *testing.T, cluster *components.Cluster, people, 
 	wantInputs(t, e.named(t, wire.ProviderType, "c.cp-relay"), map[string]string{"relay.server": provider})
 }
 
-func TestInAFirstCreationTheFounderWaitsForTheBalancerAndNoVMDoes(t *testing.T) {
+func TestInAFirstCreationTheInitWaitsForTheBalancerAndNoVMDoes(t *testing.T) {
 	for name, test := range builtIn {
 		t.Run(name, func(t *testing.T) {
 			e := inAWS().up(t, spectest.Cluster(t, test.edit))

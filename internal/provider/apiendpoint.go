@@ -34,7 +34,8 @@ func (f apiEndpoint) create(ctx context.Context, in wire.APIEndpointInputs, prev
 		return state, err
 	}
 	if c.Cluster.IsHosted() {
-		if state.APIAddress, state.URL = c.APIAddress, c.APIAddress.PublicURL(); preview {
+		state.APIAddress, state.URL = c.APIAddress, c.APIAddress.PublicURL()
+		if preview {
 			return state, nil
 		}
 		state.Server = state.URL

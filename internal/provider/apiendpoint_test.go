@@ -45,7 +45,7 @@ func (w *world) behindADriver() wire.APIEndpointInputs {
 	return wire.APIEndpointInputs{Name: "prod", APIAddress: machine.APIAddress{Host: "inside.example.test", PublicHost: "outside.example.test", Port: 443}}
 }
 
-func TestAFrontendChangesInPlaceWithItsNamesAndTargetGroups(t *testing.T) {
+func TestAnAPIEndpointChangesInPlaceWithItsNamesAndTargetGroups(t *testing.T) {
 	w := newWorld(t)
 	in := w.behindADriver()
 	old, err := created[wire.APIEndpointState](w, wire.APIEndpointType, in, false)
@@ -59,7 +59,7 @@ func TestAFrontendChangesInPlaceWithItsNamesAndTargetGroups(t *testing.T) {
 	expectDiff(w, wire.APIEndpointType, in, grouped, map[string]p.DiffKind{"targetGroups": p.Update})
 }
 
-func TestOnlyAPreviewMayLackTheFrontendsHost(t *testing.T) {
+func TestOnlyAPreviewMayLackTheEndpointsHost(t *testing.T) {
 	w := newWorld(t)
 	in := w.behindADriver()
 	in.APIAddress = machine.APIAddress{}
@@ -70,7 +70,7 @@ func TestOnlyAPreviewMayLackTheFrontendsHost(t *testing.T) {
 	must.Fail(t, err, "returned no host")
 }
 
-func TestAFrontendCannotMoveAwayFromARunningControlPlane(t *testing.T) {
+func TestAnAPIEndpointCannotMoveAwayFromARunningControlPlane(t *testing.T) {
 	w := newWorld(t)
 	in := w.behindADriver()
 	w.addMachine("prod-cp-0-g1", machine.Joined)
@@ -100,7 +100,7 @@ func (w *world) externalAPI(version string) (string, p.Provider) {
 	}, true)
 }
 
-func TestAnExternalFrontendHasAServerOnlyOnceNodesCanJoinIt(t *testing.T) {
+func TestAnExternalEndpointHasAServerOnlyOnceNodesCanJoinIt(t *testing.T) {
 	w := newWorld(t)
 	in := wire.APIEndpointInputs{Name: "prod"}
 	create := func(instance p.Provider, preview bool) (wire.APIEndpointState, error) {
@@ -165,7 +165,7 @@ func TestATenantFollowsTheServingControlPlanesAndGoesWithItsResource(t *testing.
 	}
 }
 
-func TestAStrangersTenantIsRefusedInTheFirstPreviewWithTheOtherProblems(t *testing.T) {
+func TestSomebodyElsesTenantIsRefusedInTheFirstPreviewWithTheOtherProblems(t *testing.T) {
 	w := newWorld(t)
 	device, tenant := w.behindF5()
 	device.AddTenant(tenant.Name)

@@ -75,7 +75,8 @@ func (s *session) openAt(ctx context.Context, settings spec.Cluster, identity pk
 		return c, c.connectExternal(s.config.External.Kubeconfig)
 	}
 	var stated bool
-	if c.APIAddress, stated = machine.StatedAPIAddress(settings.Endpoint); declared != nil {
+	c.APIAddress, stated = machine.StatedAPIAddress(settings.Endpoint)
+	if declared != nil {
 		c.APIAddress = declared.APIAddress
 	} else if !stated {
 		vms, err := fleet.List(ctx, lifecycle.Everything)

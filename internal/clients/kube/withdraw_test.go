@@ -51,7 +51,7 @@ func serveEndpoint(t *testing.T, c *Client, kind spec.EndpointType, holder func(
 	must.Succeed(t, err)
 	certificates := map[string]tls.Certificate{}
 	c.roots = x509.NewCertPool()
-	for _, node := range []string{nodeName, "heir", "third"} {
+	for _, node := range []string{nodeName, "successor", "third"} {
 		template := &x509.Certificate{DNSNames: []string{node, "kubernetes"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
 		der, err := x509.CreateCertificate(rand.Reader, template, template, public, key)
 		must.Succeed(t, err)
@@ -71,7 +71,7 @@ func serveEndpoint(t *testing.T, c *Client, kind spec.EndpointType, holder func(
 }
 
 func TestKubeVIPsLeaseIsHandedOverOnlyByItsHolder(t *testing.T) {
-	for before, want := range map[string]string{nodeName: "heir", "third": "third"} {
+	for before, want := range map[string]string{nodeName: "successor", "third": "third"} {
 		c, _ := newClient(newNode(corev1.ConditionTrue), &coordinationv1.Lease{
 			ObjectMeta: inSystem(kubevip.Lease), Spec: coordinationv1.LeaseSpec{HolderIdentity: &before},
 		})
@@ -83,7 +83,7 @@ func TestKubeVIPsLeaseIsHandedOverOnlyByItsHolder(t *testing.T) {
 			return *lease.Spec.HolderIdentity
 		}
 		serveEndpoint(t, c, spec.EndpointKubeVIP, holder)
-		must.Succeed(t, c.Withdraw(t.Context(), nodeName, "heir"))
+		must.Succeed(t, c.Withdraw(t.Context(), nodeName, "successor"))
 		if got := holder(); got != want {
 			t.Errorf("the lease went from %s to %s, want %s", before, got, want)
 		}
@@ -102,7 +102,7 @@ func TestWithdrawFailsWhileTheNodeStillHasTheAddress(t *testing.T) {
 		}
 		return nodeName
 	})
-	must.Fail(t, c.Withdraw(ctx, nodeName, "heir"), nodeName+" still holds 127.0.0.1")
+	must.Fail(t, c.Withdraw(ctx, nodeName, "successor"), nodeName+" still holds 127.0.0.1")
 	if !metav1.HasAnnotation(storedNode(t, c).ObjectMeta, base.LeavingAnnotation) {
 		t.Error("keepalived was not told")
 	}

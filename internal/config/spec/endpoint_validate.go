@@ -163,7 +163,7 @@ func (c Cluster) listWith(addr Address, parts []Pool) string {
 	return ""
 }
 
-// addressList is the path of the addresses that a part draws from.
+// addressList is the path of the addresses that a zone pool draws from.
 func (c Cluster) addressList(p Pool) string {
 	// This is FieldOf without its reflection, since every pool asks.
 	if len(c.own(p).Network.Addresses) == 0 && len(p.Domain.Network.Addresses) > 0 {

@@ -93,7 +93,7 @@ func (c *Client) retry(ctx context.Context, attempt func(context.Context) error)
 		return nil
 	}
 	if errors.Is(err, wait.ErrTimeout) {
-		err = fmt.Errorf("%w; if the BIG-IP is only slow, raise endpoint.f5.timeout", err)
+		err = fmt.Errorf("%w; if the BIG-IP is only slow, increase endpoint.f5.timeout", err)
 	}
 	return fmt.Errorf("tenant %s on %s: %w", c.settings.Tenant, c.settings.Server, err)
 }

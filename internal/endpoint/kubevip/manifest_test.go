@@ -23,7 +23,7 @@ func TestKubeVIPManifest(t *testing.T) {
 		kubeconfig string
 	}{
 		"kube-vip.yaml":              {endpoint, AdminKubeconfig},
-		"kube-vip-founding.yaml":     {mirrored, SuperAdminKubeconfig},
+		"kube-vip-init.yaml":         {mirrored, SuperAdminKubeconfig},
 		"kube-vip-lvs.yaml":          {balancing, AdminKubeconfig},
 		"kube-vip-lvs-mirrored.yaml": {balancingMirrored, AdminKubeconfig},
 	} {

@@ -56,7 +56,8 @@ func RecordedAPIAddress(vms []VM) (apiAddress APIAddress, found bool) {
 		if vm.Status.APIAddress == nil {
 			continue
 		}
-		if apiAddress, found = *vm.Status.APIAddress, true; vm.Name.IsControlPlane() && vm.HasJoined() {
+		apiAddress, found = *vm.Status.APIAddress, true
+		if vm.Name.IsControlPlane() && vm.HasJoined() {
 			break
 		}
 	}

@@ -102,7 +102,8 @@ func TestWithdrawWaitsForTheSuccessorAndTheDrain(t *testing.T) {
 	})
 	var reports []string
 	must.Succeed(t, connect(t, chain, webGroup, apiGroup).Withdraw(t.Context(), "cp", one, func(report string) {
-		if reports = append(reports, report); len(reports) == 1 {
+		reports = append(reports, report)
+		if len(reports) == 1 {
 			f.expect(t, "web", "10.0.0.1:7443 all healthy")
 			f.Lock()
 			defer f.Unlock()
@@ -191,7 +192,7 @@ func TestAdmitReturnsOnceTheTargetIsListed(t *testing.T) {
 	}
 }
 
-func TestAFounderWaitsToLeaveInitialButNotToBeHealthy(t *testing.T) {
+func TestTheFirstControlPlaneWaitsToLeaveInitialButNotToBeHealthy(t *testing.T) {
 	initNode := at("10.0.0.1", "initial")
 	f := serve(t, groups{"api": {initNode}, "web": {at("10.0.0.1", "initial")}})
 	c := connect(t, chain, apiGroup, webGroup)

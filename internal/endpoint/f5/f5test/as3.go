@@ -123,7 +123,8 @@ func (s *Server) retrieve(w http.ResponseWriter, r *http.Request) {
 	}
 	declaration := map[string]json.RawMessage{"class": []byte(`"ADC"`), "schemaVersion": []byte(`"3.0.0"`)}
 	for _, name := range names {
-		if declaration[name] = s.tenants[name]; s.tenants[name] == nil {
+		declaration[name] = s.tenants[name]
+		if s.tenants[name] == nil {
 			refuse(w, http.StatusNotFound, fmt.Sprintf("specified Tenant(s) '%s' not found in declaration", name))
 			return
 		}

@@ -77,7 +77,8 @@ func parse(body []byte, only []string) declaration {
 		} else if _, err := inspect(adc[name]); err != nil {
 			d.mistake = fmt.Errorf("/%s: %w", name, err)
 		}
-		if d.tenants[name] = adc[name]; len(tenant.children("Application")) == 0 {
+		d.tenants[name] = adc[name]
+		if len(tenant.children("Application")) == 0 {
 			d.tenants[name] = nil
 		}
 	}

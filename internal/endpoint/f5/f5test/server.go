@@ -104,7 +104,8 @@ func (s *Server) AddTenant(name string) {
 // SetTenant stores a declaration as another client could. Nil deletes it.
 func (s *Server) SetTenant(name string, declaration []byte) {
 	defer s.lock()()
-	if s.tenants[name] = declaration; declaration == nil {
+	s.tenants[name] = declaration
+	if declaration == nil {
 		delete(s.tenants, name)
 	}
 }
