@@ -27,6 +27,7 @@ func newDestroyCommand() *cobra.Command {
 			if err := ask.confirm("This cannot be undone.", stack.Name()); err != nil {
 				return err
 			}
+			screen.printed = plan.Voided
 			return stack.Destroy(cmd.Context())
 		})
 	}

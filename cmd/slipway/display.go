@@ -24,6 +24,8 @@ type display struct {
 	drawn   int
 	// last keeps a message from being repeated, and so a preview's warning by the update.
 	last map[string]string
+	// printed are warnings that a plan has already given.
+	printed []string
 }
 
 func newDisplay(out io.Writer) *display {
@@ -43,7 +45,7 @@ func (d *display) show(event operations.Event) {
 	if event.Warning {
 		key, line = lineOf(event), "warning: "+lineOf(event)
 	}
-	if d.last[key] == event.Message {
+	if d.last[key] == event.Message || slices.Contains(d.printed, event.Message) {
 		return
 	}
 	d.last[key] = event.Message

@@ -134,8 +134,9 @@ func TestSoakOwnProgram(t *testing.T) {
 		p.refuses(t, "up --yes --max-replacements 0", "--max-replacements is 0")
 	})
 	harness.Step(t, "destroy", func(t *testing.T) {
-		if out, _ := p.run(t, "destroy --yes"); strings.Contains(string(out), "other stacks") {
-			t.Error("the stack's own pool is taken for another stack's")
+		out, progress := p.run(t, "destroy --yes")
+		if said := string(out) + progress; strings.Contains(said, "other stacks") || strings.Count(said, "The keys of own go") != 1 {
+			t.Error("the stack's own pool is taken for another stack's, or the loss of the keys is not said once")
 		}
 		harness.MustEqual(t, "what is left", append(harness.VMNames(t), harness.DatastoreFiles(t)...), p.FilesBefore)
 	})

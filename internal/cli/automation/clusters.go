@@ -45,6 +45,9 @@ func (c *clusters) note(step apitype.StepEventMetadata) {
 
 // of names a step's cluster. It is empty if the identity has had no step yet, as in a destroy.
 func (c *clusters) of(step apitype.StepEventMetadata) string {
+	if wire.CurrentType(step.Type) == wire.IdentityType {
+		return c.names[cmp.Or(step.New, step.Old).Parent]
+	}
 	if provider, err := providers.ParseReference(step.Provider); err == nil {
 		return c.names[c.parents[string(provider.URN())]]
 	}

@@ -159,6 +159,10 @@ func (r *recorder) begin(step apitype.StepEventMetadata, planning bool) {
 	if !work.Background {
 		r.subjects[step.URN] = work.Subject
 	}
+	// Deleting the identity is what destroys a cluster's VMs.
+	if work.Type == wire.IdentityType && work.Op == apitype.OpDelete {
+		r.subjects[step.URN] = work.Cluster
+	}
 	// While a cluster starts, the news is of the machine that runs kubeadm init.
 	if work.Type == wire.ClusterInitType && work.Op == apitype.OpCreate && !planning {
 		if name, isNamed := step.New.Inputs["name"].(string); isNamed {

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/internal/cli/doctor"
 	"github.com/slipway/slipway/internal/clients/vcenter"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/config/stackfile"
+	"github.com/slipway/slipway/internal/provider/state"
 )
 
 // Grant is the account's permission on one object.
@@ -23,25 +25,84 @@ type Diagnosis struct {
 	Warnings []string      `json:"warnings"`
 }
 
-// Doctor runs the preflight alone, as if every pool were about to make a VM.
+// Doctor runs the preflight alone, as if every pool were about to make a VM. For a program that has its settings in code it
+// takes those of the last update, of one cluster or with an empty name of all.
 func (s *Stack) Doctor(ctx context.Context, cluster string) (Diagnosis, error) {
+	diagnosis := Diagnosis{Role: []Grant{}, Problems: spec.Problems{}, Warnings: []string{}}
 	if err := s.engine.CheckLayout(); err != nil {
-		return Diagnosis{}, err
+		return diagnosis, err
 	}
-	var report vcenter.Report
-	err := s.engine.WithCluster(ctx, func(config map[string]string, merged stackfile.Merged) (err error) {
-		if s.engine.Project.HasOwnProgram() && !hasWholeCluster(config) {
-			return errSettingsInCode
+	var records state.Records
+	if s.engine.Project.HasOwnProgram() || cluster != "" {
+		var err error
+		if _, records, err = s.records(ctx); err != nil {
+			return diagnosis, err
 		}
-		report, err = doctor.ExamineWithEndpoint(ctx, config)
+	}
+	err := s.engine.WithCluster(ctx, func(config map[string]string, merged stackfile.Merged) error {
+		isInFile := !s.engine.Project.HasOwnProgram() || len(records) <= 1 && hasWholeCluster(config)
+		if !isInFile || cluster != "" {
+			return diagnosis.addStored(ctx, config, records, cluster)
+		}
+		report, err := doctor.ExamineWithEndpoint(ctx, config)
 		report.Problems = merged.Locate(report.Problems)
+		diagnosis.add(report)
 		return err
 	})
-	return Diagnosis{Role: append([]Grant{}, report.Role...), Problems: append(spec.Problems{}, report.Problems...), Warnings: append([]string{}, report.Warnings...)}, err
+	return diagnosis, err
 }
 
-var errSettingsInCode = errors.New("the cluster's settings are in the program, and no update has recorded them yet; " +
+var errNothingStored = errors.New("no update has recorded the cluster's settings yet, and doctor does not run the program; " +
 	"run `slipway plan`, which makes the same checks")
+
+func (d *Diagnosis) addStored(ctx context.Context, config map[string]string, records state.Records, cluster string) error {
+	chosen, err := records.Choose(cluster)
+	if errors.Is(err, state.ErrNoCluster) {
+		return errNothingStored
+	} else if err != nil {
+		return err
+	}
+	d.Warnings = append(d.Warnings, "these are the settings of the last update; `slipway plan` checks those that the program has now")
+	for _, record := range chosen {
+		if record.Config.Cluster == nil {
+			return errNothingStored
+		}
+		account, err := accountFor(config, record)
+		if err != nil {
+			return err
+		}
+		report, err := doctor.ExamineCluster(ctx, record.Settings(), account)
+		if err != nil {
+			return err
+		}
+		d.add(report)
+	}
+	return nil
+}
+
+// add keeps one permission for each object, since vSphere gives an account only one role there.
+func (d *Diagnosis) add(report vcenter.Report) {
+	d.Problems = append(d.Problems, report.Problems...)
+	for _, warning := range report.Warnings {
+		if !slices.Contains(d.Warnings, warning) {
+			d.Warnings = append(d.Warnings, warning)
+		}
+	}
+	earlier := len(d.Role)
+	for _, grant := range report.Role {
+		i := slices.IndexFunc(d.Role[:earlier], func(other Grant) bool { return other.Kind == grant.Kind && other.Path == grant.Path })
+		if i < 0 {
+			d.Role = append(d.Role, grant)
+			continue
+		}
+		merged := &d.Role[i]
+		merged.Optional = !isRequired(*merged) && !isRequired(grant) && (merged.Optional || grant.Optional)
+		merged.Propagate = merged.Propagate || grant.Propagate
+		merged.Privileges = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged.Privileges, grant.Privileges))))
+	}
+}
+
+func isRequired(grant Grant) bool { return !grant.Optional && !grant.IsReadOnly() }
 
 func hasWholeCluster(config map[string]string) bool {
 	_, err := spec.Load([]byte(config[stackfile.ClusterKey]))
