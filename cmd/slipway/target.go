@@ -29,7 +29,8 @@ func (t *target) addFlags(cmd *cobra.Command) {
 		usage += "; repeat it for several, which go in order"
 	}
 	cmd.Flags().StringArrayVarP(&t.names, "stack", "s", nil, usage)
-	cmd.Flags().StringVar(&t.dir, "stack-dir", "", "the directory of the stack files (default: as Pulumi.yaml says, or stacks, or the working directory)")
+	cmd.Flags().StringVar(&t.dir, "stack-dir", "",
+		"the directory of the stack files (default: as Pulumi.yaml says, or stacks, or the working directory)")
 	cmd.Flags().BoolVar(&t.asJSON, "json", false, "print the result as JSON")
 	// It fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("stack", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

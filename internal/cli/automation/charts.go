@@ -48,7 +48,8 @@ func (s *Stack) previewDespiteCharts(p prepared, preview func(excluded []string)
 	if err := preview(excludedReleases(first, p.resources)); err != nil {
 		return nil, err
 	}
-	s.Report(Event{Warning: true, Message: "A chart cannot be fetched, so these stay as they are: " + strings.Join(fields, ", ") + ". " + failure.Error()})
+	warning := "A chart cannot be fetched, so these stay as they are: " + strings.Join(fields, ", ") + ". " + failure.Error()
+	s.Report(Event{Warning: true, Message: warning})
 	second, err := forecast.ReadAll(p.forecastFile)
 	for i, f := range second {
 		second[i].UnchangedCharts, second[i].SkipsCharts = unchanged[f.Cluster], true

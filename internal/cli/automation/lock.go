@@ -79,7 +79,8 @@ func (s *Stack) explainLock(err error, alive bool) error {
 	case alive:
 		return failure(fmt.Sprintf("%v\nIts run is alive, on this machine. Wait for it.", plain(err)))
 	}
-	return failure(fmt.Sprintf("%v\nIts run may be alive. Wait for it, or once you know that it has ended, run `slipway unlock --stack %s`.", plain(err), s.Name))
+	return failure(fmt.Sprintf("%v\nIts run may be alive. Wait for it, or once you know that it has ended, run `slipway unlock --stack %s`.",
+		plain(err), s.Name))
 }
 
 // Unlock releases the stack's lock, whoever holds it.

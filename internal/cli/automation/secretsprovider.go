@@ -19,10 +19,12 @@ const (
 // CheckSecretsProvider fails for a name that Pulumi would refuse.
 func CheckSecretsProvider(provider string) error {
 	scheme, _, isURL := strings.Cut(provider, "://")
-	if provider == "default" || provider == passphraseProvider || isURL && slices.Contains([]string{"awskms", "azurekeyvault", "gcpkms", "hashivault"}, scheme) {
+	isKey := isURL && slices.Contains([]string{"awskms", "azurekeyvault", "gcpkms", "hashivault"}, scheme)
+	if provider == "default" || provider == passphraseProvider || isKey {
 		return nil
 	}
-	return fmt.Errorf("%q is no secrets provider; use default, passphrase, or a key's URL that starts with awskms://, azurekeyvault://, gcpkms:// or hashivault://", provider)
+	return fmt.Errorf("%q is no secrets provider; use default, passphrase, "+
+		"or a key's URL that starts with awskms://, azurekeyvault://, gcpkms:// or hashivault://", provider)
 }
 
 // secretsProviderOf is empty if the file leaves the choice to the backend. Told nothing, `pulumi stack init` would
@@ -56,5 +58,6 @@ func checkSameSecretsProvider(file *workspace.ProjectStack, state apitype.Deploy
 		return nil
 	}
 	return fmt.Errorf("the stack's file names the secrets provider %s, and its state is encrypted with %s; "+
-		"put the file's secretsprovider, encryptedkey and encryptionsalt back as they were, and change providers with `pulumi stack change-secrets-provider`", stated, have)
+		"put the file's secretsprovider, encryptedkey and encryptionsalt back as they were, "+
+		"and change providers with `pulumi stack change-secrets-provider`", stated, have)
 }

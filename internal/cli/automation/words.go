@@ -92,7 +92,8 @@ var (
 	ownURN = regexp.MustCompile(`urn:pulumi:[^\s"']*[$:](slipway:index:\w+|pulumi:providers:slipway)::[\w.-]*\w`)
 )
 
-const protectedCluster = "the cluster is protected from deletion; turn deletionProtection off, or the program's protect option, and run `slipway up` first"
+const protectedCluster = "the cluster is protected from deletion; " +
+	"turn deletionProtection off, or the program's protect option, and run `slipway up` first"
 
 // reword takes Slipway's resource types out of what the engine says. A URN that a remedy passes to `pulumi` stays.
 func (r *recorder) reword(text string) string {

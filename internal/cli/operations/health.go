@@ -149,8 +149,11 @@ func (s *Status) addEtcd(members quorum.Members, machines []machineView) {
 			s.problem("%s is not a member of etcd", m.Name)
 		}
 	}
-	for _, member := range slices.SortedFunc(slices.Values(members), func(a, b quorum.Member) int { return strings.Compare(a.String(), b.String()) }) {
-		s.Etcd = append(s.Etcd, Member{Name: member.String(), Leader: member.Leader, Healthy: member.Serves(), Learner: member.Learner, Problem: member.Problem})
+	byName := func(a, b quorum.Member) int { return strings.Compare(a.String(), b.String()) }
+	for _, member := range slices.SortedFunc(slices.Values(members), byName) {
+		s.Etcd = append(s.Etcd, Member{
+			Name: member.String(), Leader: member.Leader, Healthy: member.Serves(), Learner: member.Learner, Problem: member.Problem,
+		})
 		switch owner, owned := owners[member.ID]; {
 		case member.Alarmed:
 		case s.Updating && (!owned || !owner.mustWork()):

@@ -95,6 +95,8 @@ func diagram(f Forecast) string {
 			fmt.Fprintf(&text, "  pool%d --> endpoint\n", i)
 		}
 	}
-	text.WriteString("  classDef add,resume stroke:#2a2,stroke-width:3px\n  classDef replace stroke:#d90,stroke-width:3px\n  classDef remove stroke:#d22,stroke-width:3px\n")
+	text.WriteString("  classDef add,resume stroke:#2a2,stroke-width:3px\n")
+	text.WriteString("  classDef replace stroke:#d90,stroke-width:3px\n")
+	text.WriteString("  classDef remove stroke:#d22,stroke-width:3px\n")
 	return text.String()
 }

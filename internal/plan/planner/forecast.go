@@ -20,9 +20,12 @@ type work struct {
 
 // foresee follows each queue. Queues do not wait for each other, so the worst moments of all may coincide.
 func (in Input) foresee(plan Plan, pools []work) forecast.Forecast {
-	f := forecast.Forecast{Cluster: in.Cluster.Name, Endpoint: string(in.Cluster.Endpoint.Type), Initializing: plan.Initializing, Changes: []forecast.Change{}}
+	f := forecast.Forecast{
+		Cluster: in.Cluster.Name, Endpoint: string(in.Cluster.Endpoint.Type), Initializing: plan.Initializing, Changes: []forecast.Change{},
+	}
 	slices.SortStableFunc(pools, func(a, b work) int {
-		return cmp.Or(compareBool(b.pool.Balancer, a.pool.Balancer), compareBool(b.pool.IsControlPlane(), a.pool.IsControlPlane()), strings.Compare(a.pool.Name, b.pool.Name))
+		return cmp.Or(compareBool(b.pool.Balancer, a.pool.Balancer), compareBool(b.pool.IsControlPlane(), a.pool.IsControlPlane()),
+			strings.Compare(a.pool.Name, b.pool.Name))
 	})
 	for _, vm := range in.Nodes() {
 		if count := countOf(&f, vm.Name.Pool); in.serves(vm) {
