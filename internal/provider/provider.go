@@ -3,7 +3,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"sync"
@@ -11,21 +10,8 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
-
-const version = "0.1.0"
-
-// Serve runs the provider until the engine ends it.
-func Serve(ctx context.Context) error {
-	serving, stop := wait.WhileParentLives(ctx)
-	defer stop()
-	instance := Guarded()
-	err := p.RunProvider(serving, wire.Package, version, instance)
-	// An engine that was killed has not had it log out.
-	return errors.Join(err, instance.Cancel(ctx))
-}
 
 // Guarded returns an instance as Pulumi starts it: with the checks that keep credentials out of other plugins' logs and
 // off unverified connections.
