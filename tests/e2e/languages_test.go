@@ -191,8 +191,11 @@ func TestSoakLanguages(t *testing.T) {
 	yaml, typescript := copyExample(t, "yaml", parent), copyExample(t, "typescript", parent)
 
 	harness.Setup(t, "add the package", func(t *testing.T) {
-		plugin, err := exec.LookPath("pulumi-resource-slipway")
+		// A release has only the command, which is the plugin under this name.
+		command, err := exec.LookPath("slipway")
 		must.Succeed(t, err)
+		plugin := filepath.Join(parent, "pulumi-resource-slipway")
+		must.Succeed(t, os.Symlink(command, plugin))
 		t.Log(yaml.run(t, "pulumi", "package", "add", plugin))
 		yaml.run(t, "pulumi", "config", "set", "--secret", "registryPassword", harness.Confidential)
 		// Pulumi hands such a key to the provider that constructs the components.
@@ -202,6 +205,11 @@ func TestSoakLanguages(t *testing.T) {
 		preview := yaml.run(t, "pulumi", "preview", "--diff")
 		harness.WantSaid(t, preview, "vsphere:index/folder:Folder", first, "10.20.0.20", "placement.folder", "comes from another resource")
 		harness.MustEqual(t, "VMs", harness.VMNames(t), nil)
+	})
+	harness.Step(t, "so does the command's plan", func(t *testing.T) {
+		plan := yaml.run(t, "slipway", "plan", "--stack", exampleStack)
+		t.Log(plan)
+		harness.WantSaid(t, plan, first, "10.20.0.20", "placement.folder")
 	})
 	harness.Step(t, "mistakes are refused by field", func(t *testing.T) {
 		yaml.edit(t, "Pulumi.yaml", "replicas: 1", "replicas: 2")
@@ -221,6 +229,12 @@ func TestSoakLanguages(t *testing.T) {
 		}
 		yaml.run(t, "pulumi", "preview", "--refresh", "--expect-no-changes")
 		yaml.mustKeepSecrets(t)
+	})
+	harness.Step(t, "the command works on the YAML program's cluster", func(t *testing.T) {
+		harness.WantSaid(t, yaml.run(t, "slipway", "status", "--stack", exampleStack), first)
+		plan := yaml.run(t, "slipway", "plan", "--stack", exampleStack, "--replace", first)
+		t.Log(plan)
+		harness.WantSaid(t, plan, "platform-cp-0-g2")
 	})
 	built := harness.Step(t, "TypeScript builds a cluster and adds a pool to the first", func(t *testing.T) {
 		compileTypeScript(t, typescript)
