@@ -18,19 +18,6 @@ func Run(ctx *pulumi.Context) error {
 	return err
 }
 
-// Amended is Run with a change to the stack's settings that lasts for one update.
-func Amended(amend func(*components.Spec)) pulumi.RunFunc {
-	return func(ctx *pulumi.Context) error {
-		settings, err := Settings(ctx)
-		if err != nil {
-			return err
-		}
-		amend(&settings)
-		_, err = declare(ctx, components.ClusterArgs{Spec: settings})
-		return err
-	}
-}
-
 // RunWith is Run for a program that reads the same stack files, and adds a driver, hooks or settings from other resources.
 // The settings in args are laid over the stack's, and the stack may leave those out.
 func RunWith(ctx *pulumi.Context, args components.ClusterArgs, opts ...pulumi.ResourceOption) (*components.Cluster, error) {
