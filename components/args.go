@@ -645,7 +645,7 @@ type ChartArgs struct {
 	Name pulumi.StringPtrInput `setting:"name"`
 	// `repository` is an http or https URL.
 	Repository pulumi.StringPtrInput `setting:"repository"`
-	// `version` defaults to the newest. State it, or any update may upgrade the chart.
+	// `version` is a version or a range. Left out, the newest is installed, and later updates keep it.
 	Version pulumi.StringPtrInput `setting:"version"`
 	// `namespace` defaults to kube-system for the pod network, and to an add-on's name.
 	Namespace string `setting:"namespace"`

@@ -14,7 +14,7 @@ const preface = `# Reference
 <!-- Generated from the comments in internal/config/spec by: go test ./internal/config/schema -update -->
 
 Every key of ` + "`slipway:cluster`" + `, block by block. [Configuration](configuration.md) has the stack file around it, and the
-[accepted forms](configuration.md#accepted-forms) of each type. A key in bold is required in its block. A [secret](secrets.md) one may be
+[accepted forms](stack-file.md#accepted-forms) of each type. A key in bold is required in its block. A [secret](secrets.md) one may be
 encrypted, and no other. A key whose default is in neither its column nor its meaning is empty or false.
 
 The column *Change* says what the next update does when the value changes:

@@ -48,7 +48,7 @@ type Chart struct {
 	Name string `json:"name" secret:"true" change:"inPlace"`
 	// Repository is an http or https URL.
 	Repository string `json:"repository,omitempty" secret:"true" change:"inPlace"`
-	// Version defaults to the newest. State it, or any update may upgrade the chart.
+	// Version is a version or a range. Left out, the newest is installed, and later updates keep it.
 	Version string `json:"version,omitempty" change:"inPlace"`
 	// Namespace defaults to kube-system for the pod network, and to an add-on's name.
 	Namespace string `json:"namespace,omitempty" plain:"true" change:"inPlace"`

@@ -2,65 +2,51 @@ package stackfile
 
 import (
 	"os"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
-func reference(t *testing.T) string {
+func examplesIn(t *testing.T, page string) (examples []string) {
 	t.Helper()
-	data, err := os.ReadFile("../../../docs/configuration.md")
-	if err != nil {
-		t.Fatal(err)
+	data, err := os.ReadFile("../../../docs/" + page)
+	must.Succeed(t, err)
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(data), -1) {
+		examples = append(examples, block[1])
 	}
-	return string(data)
+	if len(examples) < 2 {
+		t.Fatalf("%s has %d examples", page, len(examples))
+	}
+	return examples
 }
 
-// A topic with a page of its own has its keys there, and the reference must lead to it.
-func TestReferenceNamesEveryKey(t *testing.T) {
-	text := reference(t)
-	for _, page := range []string{"vsphere.md", "images.md", "networks.md", "failure-domains.md", "cloud.md", "restricted.md", "hardening.md", "addons.md", "pod-network.md"} {
-		data, err := os.ReadFile("../../../docs/" + page)
-		if err != nil || !strings.Contains(reference(t), "]("+page) {
-			t.Errorf("%s is missing, or the reference has no link to it", page)
-		}
-		text += string(data)
-	}
-	var visit func(reflect.Type)
-	visit = func(typ reflect.Type) {
-		switch typ.Kind() {
-		case reflect.Pointer, reflect.Slice, reflect.Map:
-			visit(typ.Elem())
-		case reflect.Struct:
-			for _, field := range reflect.VisibleFields(typ) {
-				key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-				if key == "" {
-					continue
-				}
-				if !regexp.MustCompile("[`.]" + key + "[`.]").MatchString(text) {
-					t.Errorf("%s of %s is not documented", key, typ)
-				}
-				visit(field.Type)
-			}
-		}
-	}
-	visit(reflect.TypeFor[spec.Cluster]())
-}
-
-func TestReferenceExamplesAreValid(t *testing.T) {
-	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(reference(t), -1)
-	stack := blocks[0][1]
-	if r := valid(t, stack); len(r.Warnings) > 0 {
+func TestTheManualsExamplesAreValid(t *testing.T) {
+	examples := append(examplesIn(t, "configuration.md"), examplesIn(t, "nodes.md")...)
+	if r := valid(t, examples[0]); len(r.Warnings) > 0 {
 		t.Errorf("got %q", r.Warnings)
 	}
 	// The other examples are worker pools for that stack.
-	head, _, _ := strings.Cut(stack, "    workerPools:")
-	for _, block := range blocks[1:] {
-		if r := valid(t, head+"    "+strings.ReplaceAll(block[1], "\n", "\n    ")); len(r.Cluster.WorkerPools) == 0 {
-			t.Errorf("no pool in %s", block[1])
+	head, _, _ := strings.Cut(examples[0], "    workerPools:")
+	for _, pools := range examples[1:] {
+		if r := valid(t, head+"    "+strings.ReplaceAll(pools, "\n", "\n    ")); len(r.Cluster.WorkerPools) == 0 {
+			t.Errorf("no pool in %s", pools)
+		}
+	}
+}
+
+func TestTheManualsEnvironmentsAreValid(t *testing.T) {
+	var files []string
+	for _, example := range examplesIn(t, "environments.md") {
+		name, _, _ := strings.Cut(strings.TrimPrefix(example, "# "), "\n")
+		files = append(files, name, example)
+	}
+	inNewDir(t, files...)
+	for stack, pools := range map[string]int{"staging": 2, "sandbox": 1} {
+		r, err := CheckFile("Pulumi." + stack + ".yaml")
+		if err != nil || len(r.Problems)+len(r.Warnings) > 0 || len(r.Cluster.WorkerPools) != pools {
+			t.Errorf("%s: got %+v, %v", stack, r, err)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
-// An example is a whole stack, or keys that go over the reference's first one.
+// An example is a whole stack, or keys that go over the first one in configuration.md.
 func TestNetworkExamplesAreValid(t *testing.T) {
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```")
 	for _, page := range []string{"networks.md", "failure-domains.md"} {
@@ -20,7 +20,7 @@ func TestNetworkExamplesAreValid(t *testing.T) {
 		for _, block := range examples.FindAllStringSubmatch(string(text), -1) {
 			stack := block[1]
 			if !strings.HasPrefix(stack, "config:") {
-				stack = overlaid(t, examples.FindStringSubmatch(reference(t))[1], stack)
+				stack = overlaid(t, examplesIn(t, "configuration.md")[0], stack)
 			}
 			if r := valid(t, stack); len(r.Warnings) > 0 {
 				t.Errorf("%s: got %q", page, r.Warnings)
