@@ -27,8 +27,17 @@ func (driver) Validate(settings components.Spec) (problems components.Problems) 
 	return problems
 }
 
-const pod = `{apiVersion: v1, kind: Pod, metadata: {name: announcer, namespace: kube-system},
-  spec: {hostNetwork: true, containers: [{name: pause, image: "registry.k8s.io/pause:3.10.1"}]}}`
+const pod = `apiVersion: v1
+kind: Pod
+metadata:
+  name: announcer
+  namespace: kube-system
+spec:
+  hostNetwork: true
+  containers:
+    - name: pause
+      image: registry.k8s.io/pause:3.10.1
+`
 
 func (driver) ConfigureNodes(components.Spec) (components.NodeConfig, error) {
 	return components.NodeConfig{Files: []components.File{
