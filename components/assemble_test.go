@@ -40,7 +40,8 @@ func TestTheThreeComponentsComposeWithSettingsOfTheirOwn(t *testing.T) {
 	var url pulumi.StringOutput
 	must.Succeed(t, e.run(t, func(ctx *pulumi.Context) (err error) {
 		var controlPlane *components.ControlPlane
-		if controlPlane, url, err = assemble(ctx); err != nil {
+		controlPlane, url, err = assemble(ctx)
+		if err != nil {
 			return err
 		}
 		_, err = components.NewWorkerPool(ctx, "gpu", gpuPool(controlPlane))

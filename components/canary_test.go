@@ -44,7 +44,8 @@ func TestNoSecretSettingIsInClearInAnyResource(t *testing.T) {
 			for holder, properties := range inputs {
 				for _, canary := range []string{spectest.Canary, spectest.HexCanary} {
 					hidden, exposed := occurrences(resource.NewProperty(properties), canary)
-					if found += hidden; exposed > 0 {
+					found += hidden
+					if exposed > 0 {
 						t.Errorf("%s has a canary in clear: %v", holder, properties)
 					}
 				}

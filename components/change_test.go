@@ -108,7 +108,8 @@ func (s declaredSetting) cluster(t *testing.T, value any) spec.Cluster {
 	if s.keys[0] == "endpoint" && len(s.keys) > 2 {
 		c.Endpoint.Type = spec.EndpointType(s.keys[1])
 	}
-	switch adapters := []spec.ExtraNetwork{spectest.Storage()}; {
+	adapters := []spec.ExtraNetwork{spectest.Storage()}
+	switch {
 	case path == "network.dhcp" && value == true:
 		c.Network.Addresses = nil
 	case strings.HasSuffix(path, "image.sha256"):

@@ -51,14 +51,16 @@ func (s *slowClones) build(t *testing.T) error {
 
 func TestAllPoolsShareOneBoundOnClones(t *testing.T) {
 	s := new(slowClones)
-	if must.Succeed(t, s.build(t)); s.most != 2 || s.seen != 6 {
+	must.Succeed(t, s.build(t))
+	if s.most != 2 || s.seen != 6 {
 		t.Errorf("%d VMs were made, %d at once; want 6 and 2", s.seen, s.most)
 	}
 }
 
 func TestAFailedClonePassesItsTurnOn(t *testing.T) {
 	s := &slowClones{failure: errors.New("the datastore is full")}
-	if must.Fail(t, s.build(t), "the datastore is full"); s.seen != 6 {
+	must.Fail(t, s.build(t), "the datastore is full")
+	if s.seen != 6 {
 		t.Errorf("%d VMs were tried, want 6", s.seen)
 	}
 }

@@ -81,7 +81,8 @@ func (c *ControlPlane) declareController(ctx *pulumi.Context, inside target) ([]
 	if err != nil {
 		return nil, err
 	}
-	if inside = inside.after(identity...); c.Foundation.Spec.CloudProvider.Mode == CloudExternal {
+	inside = inside.after(identity...)
+	if c.Foundation.Spec.CloudProvider.Mode == CloudExternal {
 		return c.declareManaged(ctx, inside)
 	}
 	return inside.declare(ctx, vspherecloud.Controller)

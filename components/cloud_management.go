@@ -29,8 +29,10 @@ func (f *Foundation) readManagement(ctx *pulumi.Context, name string) (err error
 	if source == nil {
 		return nil
 	}
-	if m.kubeconfig = string(source.Kubeconfig); source.Stack != "" {
-		if m.kubeconfig, err = f.readStack(ctx, name+"-management", spec.ManagementField, source.Stack, source.Output); err != nil {
+	m.kubeconfig = string(source.Kubeconfig)
+	if source.Stack != "" {
+		m.kubeconfig, err = f.readStack(ctx, name+"-management", spec.ManagementField, source.Stack, source.Output)
+		if err != nil {
 			return err
 		}
 	}
@@ -55,7 +57,8 @@ func (f *Foundation) connectManagement(ctx *pulumi.Context, name string) (err er
 	}
 	// In a stack from the first release the plugin takes the relay for another cluster. The alias keeps its objects.
 	formerName := pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(name)}})
-	if m.provider, err = kubernetes.NewProvider(ctx, name+"-cluster", &access, own, formerName); err != nil {
+	m.provider, err = kubernetes.NewProvider(ctx, name+"-cluster", &access, own, formerName)
+	if err != nil {
 		return err
 	}
 	controllerAccount := &bareResource{}

@@ -37,10 +37,12 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	}
 	parent := pulumi.Parent(c)
 	names := partNames{controlPlane: name + ".cp", addons: name}
-	if c.Foundation, err = NewFoundation(ctx.WithValue(wholeCluster{}, names), name, args, parent); err != nil {
+	c.Foundation, err = NewFoundation(ctx.WithValue(wholeCluster{}, names), name, args, parent)
+	if err != nil {
 		return nil, err
 	}
-	if c.Endpoint, err = NewEndpoint(ctx, name, &EndpointArgs{Foundation: c.Foundation}, parent); err != nil {
+	c.Endpoint, err = NewEndpoint(ctx, name, &EndpointArgs{Foundation: c.Foundation}, parent)
+	if err != nil {
 		return nil, err
 	}
 	c.ControlPlane, err = NewControlPlane(ctx, names.controlPlane, &ControlPlaneArgs{Foundation: c.Foundation, Endpoint: c.Endpoint}, parent)

@@ -77,14 +77,16 @@ func (c *composition) begin(part string) error {
 func (c *composition) end(ctx *pulumi.Context, controlPlane *ControlPlane, part, name string, members ...pulumi.Resource) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch c.members = append(c.members, members...); part {
+	c.members = append(c.members, members...)
+	switch part {
 	case controlPlanePart:
 		c.names.controlPlane = name
 	case addonsPart:
 		c.names.addons = name
 	}
 	last := c.missing[part] && len(c.missing) == 1
-	if delete(c.missing, part); last {
+	delete(c.missing, part)
+	if last {
 		c.removal = controlPlane.declareRemoval(ctx, c.names.controlPlane, slices.Clone(c.members))
 		close(c.settled)
 	}

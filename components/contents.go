@@ -45,7 +45,8 @@ func (f *Foundation) findContents(ctx *pulumi.Context, c *composition) (map[stri
 	if err != nil {
 		return nil, err
 	}
-	if contents.StoredObjects, contents.StoredReleases, err = stored(resources, f.Spec, names); err != nil {
+	contents.StoredObjects, contents.StoredReleases, err = stored(resources, f.Spec, names)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range storedMachines(resources, wire.MachineType, f.Spec.Name) {
@@ -159,7 +160,8 @@ func parseObject(token, name string) (owner string, object wire.Object, ok bool)
 	if len(parts) != 3 || parts[0] != "kubernetes" {
 		return "", object, false
 	}
-	if object.Group, _, _ = strings.Cut(parts[1], "/"); object.Group == "core" {
+	object.Group, _, _ = strings.Cut(parts[1], "/")
+	if object.Group == "core" {
 		object.Group = ""
 	}
 	object.Kind = parts[2]

@@ -133,8 +133,8 @@ func (c *ControlPlane) found(m *machines) (err error) {
 
 	forPeople, forSlipway := m.clusterIdentity.Kubeconfig, m.clusterIdentity.Kubeconfig
 	if _, stated := machine.StatedAPIAddress(m.Spec.Endpoint); !stated {
-		forPeople = pulumix.Apply2Err(m.clusterIdentity.Kubeconfig, c.endpoint.URL, pki.Readdress).Untyped().(pulumi.StringOutput)
-		forSlipway = pulumix.Apply2Err(m.clusterIdentity.Kubeconfig, c.endpoint.apiEndpoint.Server, pki.Readdress).Untyped().(pulumi.StringOutput)
+		forPeople = pulumix.Apply2Err(m.clusterIdentity.Kubeconfig, c.endpoint.URL, pki.WithServer).Untyped().(pulumi.StringOutput)
+		forSlipway = pulumix.Apply2Err(m.clusterIdentity.Kubeconfig, c.endpoint.apiEndpoint.Server, pki.WithServer).Untyped().(pulumi.StringOutput)
 	}
 	c.Kubeconfig = once(clusterInit.Server, forPeople)
 	return c.connect(m.ctx, m.name, once(clusterInit.Server, forSlipway))
@@ -153,7 +153,8 @@ func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulu
 	if err != nil {
 		return err
 	}
-	if c.Provider, err = kubernetes.NewProvider(ctx, name, &access, own); err != nil {
+	c.Provider, err = kubernetes.NewProvider(ctx, name, &access, own)
+	if err != nil {
 		return err
 	}
 	// An external control plane's kubeconfig may change in the update that removes the last object.
@@ -162,7 +163,8 @@ func (c *ControlPlane) connect(ctx *pulumi.Context, name string, kubeconfig pulu
 		// own resources do not get this, since with it renaming one deletes its object.
 		upserting := access
 		upserting.UpsertExistingObjects = pulumi.Bool(true)
-		if c.objects, err = kubernetes.NewProvider(ctx, name+"-objects", &upserting, own); err != nil {
+		c.objects, err = kubernetes.NewProvider(ctx, name+"-objects", &upserting, own)
+		if err != nil {
 			return err
 		}
 	}
@@ -186,7 +188,8 @@ func hasObjects(cluster Spec) bool {
 // itself wait for a node, and every node waits for the founder.
 func (m *machines) clusterInitWaits() pulumi.ResourceOption {
 	return pulumi.DependsOnInputs(derive[pulumi.ResourceArrayOutput](m.machinePlan, func(state wire.MachinePlanState) []pulumi.Resource {
-		if <-m.declared; state.Plan.Initializing && len(m.vms) > 0 {
+		<-m.declared
+		if state.Plan.Initializing && len(m.vms) > 0 {
 			return []pulumi.Resource{m.vms[0].made()}
 		}
 		return nil

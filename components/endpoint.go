@@ -72,7 +72,8 @@ func (e *Endpoint) provision(ctx *pulumi.Context, name string, f *Foundation) er
 		return err
 	}
 	e.URL = e.apiEndpoint.URL
-	if e.ready, err = f.hooks.EndpointAvailable.run(ctx, Stage{Foundation: f, Endpoint: e}, e.apiEndpoint); err != nil {
+	e.ready, err = f.hooks.EndpointAvailable.run(ctx, Stage{Foundation: f, Endpoint: e}, e.apiEndpoint)
+	if err != nil {
 		return err
 	}
 	return ctx.RegisterResourceOutputs(e, pulumi.Map{"url": e.URL, "backends": e.Backends})

@@ -143,7 +143,8 @@ func TestDeletionProtectionHoldsWhatHasTheAddressButNotHAProxysMachines(t *testi
 			}
 		}
 		want := slices.Sorted(slices.Values(append(own, wire.IdentityType, wire.APIEndpointType, guardType)))
-		if slices.Sort(protected); !slices.Equal(protected, want) {
+		slices.Sort(protected)
+		if !slices.Equal(protected, want) {
 			t.Errorf("%s: %v are protected, want %v", name, protected, want)
 		}
 	}

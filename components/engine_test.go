@@ -260,13 +260,15 @@ func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error)
 	e.planned = cluster
 	in := planner.Input{Cluster: cluster, FirstBoot: given.FirstBoot, Now: time.Now()}
 	if e.before != nil {
-		if in.Last, err = planner.Make(planner.Input{Cluster: *e.before}); err != nil {
+		in.Last, err = planner.Make(planner.Input{Cluster: *e.before})
+		if err != nil {
 			return nil, err
 		}
 		in.VMs = serving(*e.before, in.Last)
 	}
 	state := wire.MachinePlanState{Sites: map[string]machine.Site{}}
-	if state.Plan.Plan, err = planner.Make(in); err != nil {
+	state.Plan.Plan, err = planner.Make(in)
+	if err != nil {
 		return nil, err
 	}
 	charts, err := wire.Convert[wire.Charts](json.RawMessage(given.Charts))

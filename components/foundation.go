@@ -108,7 +108,8 @@ func newFoundation(
 	} else if !cluster.IsHosted() {
 		f.ServiceAccountIssuer = cluster.ServiceAccounts.Issuers()[0]
 	}
-	if f.firstBoot, err = f.hooks.firstBoot(cluster); err != nil {
+	f.firstBoot, err = f.hooks.firstBoot(cluster)
+	if err != nil {
 		return nil, err
 	}
 	disclosed, err := f.disclose()
@@ -127,7 +128,8 @@ func newFoundation(
 		return nil, err
 	}
 	if cluster.IsHosted() {
-		if f.kubeconfig, err = f.externalKubeconfig(ctx, name, args.Kubeconfig); err != nil {
+		f.kubeconfig, err = f.externalKubeconfig(ctx, name, args.Kubeconfig)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -183,7 +185,8 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	}
 	// Settings that the planner refuses must not reach the state from which a later destroy works.
 	parent, accepted := pulumi.Parent(f), pulumi.DependsOn([]pulumi.Resource{machinePlan})
-	if f.vsphere, err = vcenter.provider(ctx, name, parent, accepted); err != nil {
+	f.vsphere, err = vcenter.provider(ctx, name, parent, accepted)
+	if err != nil {
 		return err
 	}
 	if vcenter.needsOwnTrust() {
@@ -206,7 +209,8 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	if err := f.startDriver(ctx, name, access); err != nil {
 		return err
 	}
-	if f.ready, err = f.hooks.BeforeProvision.run(ctx, Stage{Foundation: f}, machinePlan); err != nil || f.Spec.IAM == nil {
+	f.ready, err = f.hooks.BeforeProvision.run(ctx, Stage{Foundation: f}, machinePlan)
+	if err != nil || f.Spec.IAM == nil {
 		return err
 	}
 	return f.declareIAM(ctx, name, access.Region)

@@ -46,7 +46,8 @@ func hideObject(object unstructured.Unstructured) pulumi.Map {
 func hideBut(fields map[string]any, shown ...string) pulumi.Map {
 	inputs := pulumi.Map{}
 	for key, value := range fields {
-		if inputs[key] = pulumi.ToSecret(value); value == nil || slices.Contains(shown, key) {
+		inputs[key] = pulumi.ToSecret(value)
+		if value == nil || slices.Contains(shown, key) {
 			inputs[key] = pulumi.Any(value)
 		}
 	}

@@ -100,7 +100,8 @@ func TestAmendedFirstBootReachesItsPoolsVMsAndRollsNoOther(t *testing.T) {
 	cluster := spectest.Cluster(t, behindHAProxy)
 	e := &engine{before: &cluster}
 	e.upWith(t, components.ClusterArgs{Spec: cluster, Hooks: components.Hooks{AmendFirstBoot: func(pool string, data *components.FirstBoot) error {
-		if asked = append(asked, pool); pool == "general" {
+		asked = append(asked, pool)
+		if pool == "general" {
 			data.Files = []components.FirstBootFile{{Path: "/etc/inventory.conf"}}
 			data.Commands = [][]string{{"register-host"}}
 		}

@@ -36,7 +36,7 @@ func (c *ControlPlane) declarePodNetwork(ctx *pulumi.Context, name string) error
 	}
 	c.joinable = append(c.joinable, release)
 
-	inputs, err := propertiesOf(wire.Rollout{Release: named, Operated: cni.OperatedNamespace(f.Spec), Excused: f.Spec.Replace})
+	inputs, err := propertiesOf(wire.Rollout{Release: named, OperatorNamespace: cni.OperatedNamespace(f.Spec), SkippedNodes: f.Spec.Replace})
 	if err != nil {
 		return err
 	}

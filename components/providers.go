@@ -41,7 +41,8 @@ func accountsIn(ctx *pulumi.Context, opts []pulumi.ResourceOption) (vsphere, aws
 	if err != nil {
 		return vsphere, aws, err
 	}
-	if vsphere, err = accountFor(ctx, options, "vsphere"); err != nil {
+	vsphere, err = accountFor(ctx, options, "vsphere")
+	if err != nil {
 		return vsphere, aws, err
 	}
 	aws, err = accountFor(ctx, options, "aws")

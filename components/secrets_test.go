@@ -51,7 +51,8 @@ func (e *engine) wantSecretIn(t *testing.T, text string, want ...string) {
 		}
 	}
 	slices.Sort(holders)
-	if holders = slices.Compact(holders); !slices.Equal(holders, want) {
+	holders = slices.Compact(holders)
+	if !slices.Equal(holders, want) {
 		t.Errorf("%q is a secret of %v, want %v", text, holders, want)
 	}
 }
@@ -104,7 +105,8 @@ func TestThePluginVerifiesVCenterUnlessItIsToldNotTo(t *testing.T) {
 			wantInputs(t, provider, map[string]string{"vcenter.trust.thumbprint": pinned.VCenter.Thumbprint, "vcenter.insecure": unverified})
 		}
 		lifecycle := e.named(t, wire.ProviderType, "c-lifecycle")
-		if e.wantWaits(t, lifecycle, vsphereType, "c"); lifecycle.Inputs.HasValue(wire.PluginVerifiesKey) != (unverified == "false") {
+		e.wantWaits(t, lifecycle, vsphereType, "c")
+		if lifecycle.Inputs.HasValue(wire.PluginVerifiesKey) != (unverified == "false") {
 			t.Errorf("with %q the lifecycle provider records otherwise", stated)
 		}
 	}

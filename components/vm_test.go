@@ -136,7 +136,8 @@ func TestGuestinfoHoldsNoSecretAndOfTheEndpointOnlyWhatTheFounderProbes(t *testi
 	})))
 	const clusterInit = "c.cp-0 guestinfo.userdata"
 	before, after, probes := strings.Cut(documents[clusterInit], `      - "virtual,e[nt]*,10.20.0.10"`+"\n")
-	if documents[clusterInit] = before + after; !probes {
+	documents[clusterInit] = before + after
+	if !probes {
 		t.Error("the founder does not probe the virtual address")
 	}
 	if !reflect.DeepEqual(documents, behindBalancer) {

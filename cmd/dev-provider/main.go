@@ -38,7 +38,8 @@ func build() (program string, err error) {
 	if err := os.MkdirAll(bin, 0o755); err != nil {
 		return "", err
 	}
-	if program = filepath.Join(bin, provider); runtime.GOOS == "windows" {
+	program = filepath.Join(bin, provider)
+	if runtime.GOOS == "windows" {
 		program += ".exe"
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), buildTimeout)

@@ -27,7 +27,7 @@ func newDestroyCommand() *cobra.Command {
 			if err := ask.confirm("This cannot be undone.", stack.Name()); err != nil {
 				return err
 			}
-			screen.printed = plan.Voided
+			screen.printed = plan.Warnings
 			return stack.Destroy(cmd.Context())
 		})
 	}

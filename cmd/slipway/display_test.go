@@ -26,7 +26,8 @@ func TestProgressIsRewrittenOnATerminalAndListedElsewhere(t *testing.T) {
 		}
 		d.settle()
 		got := regexp.MustCompile(`\x1b\[(\d)F\x1b\[J`).ReplaceAllString(out.String(), "<$1>")
-		if got = strings.ReplaceAll(regexp.MustCompile(` +\d+s  | {5}`).ReplaceAllString(got, ""), "…  ", "… "); got != want {
+		got = strings.ReplaceAll(regexp.MustCompile(` +\d+s  | {5}`).ReplaceAllString(got, ""), "…  ", "… ")
+		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -71,7 +71,8 @@ func (i *interview) askSite(ctx context.Context, config map[string]string, d *dr
 	defer signOut(ctx, client)
 	if !choices.Standalone {
 		d.Placement.Datacenter = i.answer("datacenter", "", choices.Datacenters...)
-		if choices, err = client.Choices(ctx, d.Placement.Datacenter); err != nil {
+		choices, err = client.Choices(ctx, d.Placement.Datacenter)
+		if err != nil {
 			return err
 		}
 		d.Placement.Cluster = i.answer("cluster", "", choices.Clusters...)

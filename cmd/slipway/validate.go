@@ -74,7 +74,8 @@ func fileToValidate(ctx context.Context, t *target, args []string) (project auto
 		project, err = automation.FindProject(filepath.Dir(args[0]))
 		return project, args[0], err
 	}
-	if project, err = automation.FindProject(t.dir); err != nil {
+	project, err = automation.FindProject(t.dir)
+	if err != nil {
 		return project, "", err
 	}
 	if len(t.names) == 1 {

@@ -63,7 +63,7 @@ func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 			return err
 		}
 		b.vm.Status.Phase = machine.Joined
-		return b.Fleet.Save(ctx, b.vm, guest.Erasure())
+		return b.ClusterVMs.Save(ctx, b.vm, guest.Erasure())
 	}
 	err = b.explain(err)
 	// In these cases the guest may still succeed, so the next update resumes with it.
@@ -73,7 +73,7 @@ func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	b.vm.Status.Phase = machine.Failed
-	err = errors.Join(err, b.Fleet.Save(ctx, b.vm, guest.Erasure()))
+	err = errors.Join(err, b.ClusterVMs.Save(ctx, b.vm, guest.Erasure()))
 	if b.runsInit {
 		return err
 	}
@@ -116,7 +116,7 @@ func (b *boot) pause(ctx context.Context) error {
 	if !b.sealed() || b.report.State == guest.Done || b.snapshot != nil {
 		return wait.Pause(ctx, time.Second)
 	}
-	return b.Fleet.AwaitNews(ctx, b.vm, rereadAfter)
+	return b.ClusterVMs.AwaitGuestinfo(ctx, b.vm, rereadAfter)
 }
 
 // step reads the VM and takes the next action. It returns nil once the machine has joined.
@@ -198,7 +198,7 @@ func (b *boot) bootCommand() string {
 // retry sends another payload after one has failed, if that can help.
 func (b *boot) retry(ctx context.Context) error {
 	b.failedPayloads[b.report.ID] = true
-	if b.runsInit || b.report.Lasting || len(b.failedPayloads) >= joinAttempts {
+	if b.runsInit || b.report.Permanent || len(b.failedPayloads) >= joinAttempts {
 		return wait.Final(errors.New(cmp.Or(b.report.Cause, b.bootCommand()+" failed")))
 	}
 	if err := b.undoJoin(ctx); err != nil {

@@ -143,7 +143,7 @@ func TestANodeThatLostItsPowerHalfWayJoinsAgain(t *testing.T) {
 
 // slowFleet has a guest that takes each batch of a snapshot a while after it was sent, up to a limit.
 type slowFleet struct {
-	lifecycle.Fleet
+	lifecycle.ClusterVMs
 	vm    *simVM
 	limit int
 	due   time.Time
@@ -155,7 +155,7 @@ func (f *slowFleet) Get(ctx context.Context, name machine.Name) (machine.VM, boo
 	} else if time.Now().After(f.due) {
 		f.vm.Guestinfo[guestKeys+"received"] = strconv.Itoa(report.Batch)
 	}
-	return f.Fleet.Get(ctx, name)
+	return f.ClusterVMs.Get(ctx, name)
 }
 
 func TestARestoreGoesOnWhileBatchesAreTaken(t *testing.T) {
@@ -178,7 +178,7 @@ func TestARestoreGoesOnWhileBatchesAreTaken(t *testing.T) {
 			vm.steps = append([]func() bool{receive}, steps...)
 			err := e.run("restore", 0, func(ctx context.Context) error {
 				o := e.operator()
-				o.Fleet = &slowFleet{Fleet: o.Fleet, vm: vm, limit: limit}
+				o.ClusterVMs = &slowFleet{ClusterVMs: o.ClusterVMs, vm: vm, limit: limit}
 				return o.Init(ctx, vm.Name, false)
 			})
 			if want != "" {

@@ -12,12 +12,12 @@ import (
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
-// Fleet is the cluster's VMs. Package vcenter implements it, and documents the methods.
-type Fleet interface {
+// ClusterVMs is the cluster's VMs. Package vcenter implements it, and documents the methods.
+type ClusterVMs interface {
 	List(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error)
 	Get(ctx context.Context, name machine.Name) (machine.VM, bool, error)
 	Holders(ctx context.Context, address netip.Addr) ([]machine.Name, error)
-	AwaitNews(ctx context.Context, vm machine.VM, limit time.Duration) error
+	AwaitGuestinfo(ctx context.Context, vm machine.VM, limit time.Duration) error
 	Save(ctx context.Context, vm machine.VM, guestinfo map[string]string) error
 	PowerOff(ctx context.Context, vm machine.VM) error
 	ShutDown(ctx context.Context, vm machine.VM) error
@@ -29,7 +29,7 @@ type Fleet interface {
 // API is the cluster's Kubernetes API. Package kube implements it, and documents the methods.
 type API interface {
 	Answering(ctx context.Context) ([]string, error)
-	Greet(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error)
+	Ping(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error)
 	Version(ctx context.Context) (spec.Version, error)
 	CheckJoinable(ctx context.Context) error
 	CheckInitialized(ctx context.Context, initNode string) error
@@ -37,29 +37,29 @@ type API interface {
 	Configure(ctx context.Context, configuration []byte) error
 	CertificateExpiry(ctx context.Context, node string) (time.Time, error)
 
-	Trouble(ctx context.Context, node string) error
+	CheckSystemPods(ctx context.Context, node string) error
 	CheckKubelet(ctx context.Context, node string) error
 	CheckAPIServer(ctx context.Context, node string) error
-	ProvePodNetwork(ctx context.Context, node string, timeout time.Duration) error
+	VerifyPodNetwork(ctx context.Context, node string, timeout time.Duration) error
 	Leaders(ctx context.Context) ([]string, error)
-	PassLead(ctx context.Context, from []string) error
-	ProveControllers(ctx context.Context, node string) error
+	MoveLeadership(ctx context.Context, from []string) error
+	VerifyControllers(ctx context.Context, node string) error
 
 	ServingRequests(ctx context.Context) ([]machine.ServingRequest, error)
 	Approve(ctx context.Context, request machine.ServingRequest) error
 	UpgradeAddons(ctx context.Context, version spec.Version) error
 	SpreadDNS(ctx context.Context) error
-	BudgetDNS(ctx context.Context, nodes int) error
+	EnsureDNSBudget(ctx context.Context, nodes int) error
 
 	InitToken(node string) (string, error)
-	MintToken(ctx context.Context, node string, life time.Duration) (string, error)
+	CreateToken(ctx context.Context, node string, life time.Duration) (string, error)
 	RevokeToken(ctx context.Context, node string) error
 
 	Nodes(ctx context.Context) (map[string]machine.Node, error)
 	ControlPlanes(ctx context.Context) (map[string]machine.Node, error)
 	Node(ctx context.Context, name string) (machine.Node, bool, error)
-	Decorate(ctx context.Context, name string, labels map[string]string, taints []corev1.Taint) error
-	Decorations(ctx context.Context) (map[string]machine.Decoration, error)
+	SyncLabelsAndTaints(ctx context.Context, name string, labels map[string]string, taints []corev1.Taint) error
+	LabelsAndTaints(ctx context.Context) (map[string]machine.LabelsAndTaints, error)
 	VolumesOnlyOn(ctx context.Context, nodes []string) ([]machine.Volume, error)
 	Cordon(ctx context.Context, name string) error
 	Drain(ctx context.Context, name string, settings spec.Drain, report func(string)) error

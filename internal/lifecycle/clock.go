@@ -20,11 +20,11 @@ func (o *Operator) checkClock(ctx context.Context, in planner.Input, plan planne
 	}
 	life := o.Cluster.Bootstrap.Timeout.Std()
 	if in.Health != nil {
-		if now, _, err := o.API.Greet(ctx, netip.Addr{}); err == nil {
+		if now, _, err := o.API.Ping(ctx, netip.Addr{}); err == nil {
 			return diagnosis.CheckClock(time.Since(now), "the API server's", life), nil
 		}
 	}
-	now, err := o.Fleet.Now(ctx)
+	now, err := o.ClusterVMs.Now(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func (o *Operator) checkEndpointUnused(ctx context.Context) error {
 	if err == nil {
 		return errControlPlaneHidden
 	}
-	if holder := o.Identity.Kubernetes.StrangerIn(err); holder != "" {
+	if holder := o.Identity.Kubernetes.ForeignServerIn(err); holder != "" {
 		cluster := o.Cluster
 		cluster.Endpoint = o.APIAddress.ForSlipway(cluster.Endpoint)
 		return machine.EndpointHeld(cluster, holder)
@@ -58,7 +58,7 @@ func (b *boot) checkConflicts(ctx context.Context) error {
 // checkVirtualAddress allows for the other VM of a load balancer's pair, which may rightly hold the virtual IP.
 func (b *boot) checkVirtualAddress(ctx context.Context, mac string) error {
 	if b.pool.Balancer {
-		pair, err := b.Fleet.List(ctx, func(name machine.Name) bool { return name.Pool == b.name.Pool })
+		pair, err := b.ClusterVMs.List(ctx, func(name machine.Name) bool { return name.Pool == b.name.Pool })
 		if err != nil || slices.ContainsFunc(pair, func(vm machine.VM) bool { return vm.Status.Address.IsValid() }) {
 			return err
 		}

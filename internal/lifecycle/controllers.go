@@ -21,21 +21,21 @@ func (b *boot) verifyControllers(ctx context.Context) error {
 	}
 	if len(outdatedHosts) > 0 {
 		b.Progress(ctx, "passing it the lead of the controllers and the scheduler")
-		err = b.API.PassLead(ctx, outdatedHosts)
+		err = b.API.MoveLeadership(ctx, outdatedHosts)
 	}
 	if err == nil {
 		b.Progress(ctx, "trying the controllers and the scheduler")
-		err = b.API.ProveControllers(ctx, own)
+		err = b.API.VerifyControllers(ctx, own)
 	}
 	if !wait.IsFault(err) {
 		return err
 	}
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	err = errors.Join(err, b.API.Trouble(ctx, own))
+	err = errors.Join(err, b.API.CheckSystemPods(ctx, own))
 	// It must not stay in charge of a cluster that worked.
 	if len(outdatedHosts) > 0 {
-		err = errors.Join(err, b.API.PassLead(ctx, []string{own}))
+		err = errors.Join(err, b.API.MoveLeadership(ctx, []string{own}))
 	}
 	return err
 }
@@ -45,7 +45,7 @@ func (b *boot) outdatedHosts(ctx context.Context) ([]string, error) {
 	if !holdsElection(b.Cluster.ControlPlane.ControllerManager) || !holdsElection(b.Cluster.ControlPlane.Scheduler) {
 		return nil, nil
 	}
-	vms, err := b.Fleet.List(ctx, machine.Name.IsControlPlane)
+	vms, err := b.ClusterVMs.List(ctx, machine.Name.IsControlPlane)
 	if err != nil {
 		return nil, err
 	}

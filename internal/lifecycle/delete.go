@@ -12,10 +12,10 @@ import (
 // slotsFilledFor is how long the finding that every slot is filled holds for further deletions of a scale-in. A drain takes longer.
 const slotsFilledFor = 10 * time.Second
 
-// DropNode handles the deletion of a Node resource. It does nothing if a later resource has claimed the VM, as
+// DeleteNodeResource handles the deletion of a Node resource. It does nothing if a later resource has claimed the VM, as
 // after `pulumi up --replace`.
-func (o *Operator) DropNode(ctx context.Context, name machine.Name, claim int) error {
-	if vm, _, err := o.Fleet.Get(ctx, name); err != nil || vm.Status.Claims > claim {
+func (o *Operator) DeleteNodeResource(ctx context.Context, name machine.Name, claim int) error {
+	if vm, _, err := o.ClusterVMs.Get(ctx, name); err != nil || vm.Status.Claims > claim {
 		return err
 	}
 	if err := o.checkReplaced(ctx, name); err != nil {
@@ -24,19 +24,19 @@ func (o *Operator) DropNode(ctx context.Context, name machine.Name, claim int) e
 	return o.Leave(ctx, name)
 }
 
-// DropMachine handles the deletion of a Machine resource that the program no longer declares.
-func (o *Operator) DropMachine(ctx context.Context, name machine.Name) error {
+// DeleteMachineResource handles the deletion of a Machine resource that the program no longer declares.
+func (o *Operator) DeleteMachineResource(ctx context.Context, name machine.Name) error {
 	if err := o.checkReplaced(ctx, name); err != nil {
 		return err
 	}
-	vm, exists, err := o.Fleet.Get(ctx, name)
+	vm, exists, err := o.ClusterVMs.Get(ctx, name)
 	if err != nil {
 		return err
 	}
 	// The VM has already left the stack's state, so no later plan may keep it, even if the drain below fails.
 	if exists && !isOutsideCluster(vm) {
 		vm.Status.Superseded = true
-		if err := o.Fleet.Save(ctx, vm, nil); err != nil {
+		if err := o.ClusterVMs.Save(ctx, vm, nil); err != nil {
 			return err
 		}
 	}
@@ -46,11 +46,11 @@ func (o *Operator) DropMachine(ctx context.Context, name machine.Name) error {
 // Discard handles the deletion of a Machine resource in a destroy. It destroys the VM only if that is safe
 // without asking the cluster, which may be down. Teardown destroys the others.
 func (o *Operator) Discard(ctx context.Context, name machine.Name) error {
-	vm, exists, err := o.Fleet.Get(ctx, name)
+	vm, exists, err := o.ClusterVMs.Get(ctx, name)
 	if err != nil || !exists || !isOutsideCluster(vm) {
 		return err
 	}
-	return o.Fleet.Destroy(ctx, vm)
+	return o.ClusterVMs.Destroy(ctx, vm)
 }
 
 // checkReplaced refuses to remove a serving machine that has no working successor. No plan asks for that, but
@@ -64,7 +64,7 @@ func (o *Operator) checkReplaced(ctx context.Context, name machine.Name) error {
 		return err
 	}
 	vms = slices.DeleteFunc(vms, func(vm machine.VM) bool {
-		return vm.Status.Phase != machine.Joined || vm.Name != name && vm.Status.Untried
+		return vm.Status.Phase != machine.Joined || vm.Name != name && vm.Status.Unverified
 	})
 	if len(vms) == 1 && vms[0].Name == name {
 		return fmt.Errorf("%s is serving and has no successor; to remove it lower replicas, to replace it name it in replace, "+
@@ -76,20 +76,20 @@ func (o *Operator) checkReplaced(ctx context.Context, name machine.Name) error {
 // checkOtherSlotsFilled keeps a machine whose slot is gone until every other slot is filled. So a renamed pool's old
 // nodes stay until the new ones have joined.
 func (o *Operator) checkOtherSlotsFilled(ctx context.Context, name machine.Name) error {
-	if vm, exists, err := o.Fleet.Get(ctx, name); err != nil || !exists || isOutsideCluster(vm) {
+	if vm, exists, err := o.ClusterVMs.Get(ctx, name); err != nil || !exists || isOutsideCluster(vm) {
 		return err
 	}
 	began := time.Now()
 	if seen := o.slotsFilledAt.Load(); seen != nil && began.Sub(*seen) < slotsFilledFor {
 		return nil
 	}
-	vms, err := o.observe(ctx, Everything)
+	vms, err := o.observeVMs(ctx, Everything)
 	if err != nil || !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name == name && vm.Status.Phase == machine.Joined }) {
 		return err
 	}
 	filled := map[machine.Slot]bool{}
 	for _, vm := range vms {
-		if vm.HasJoined() && !vm.Status.Untried {
+		if vm.HasJoined() && !vm.Status.Unverified {
 			filled[vm.Name.Slot] = true
 		}
 	}

@@ -63,7 +63,7 @@ func (b *boot) send(ctx context.Context) error {
 	}
 	b.sentPayload = id
 	b.sentAt = time.Now()
-	return b.Fleet.Save(ctx, b.vm, values)
+	return b.ClusterVMs.Save(ctx, b.vm, values)
 }
 
 func (b *boot) batches() int {
@@ -86,7 +86,7 @@ func (b *boot) sendNextBatch(ctx context.Context) error {
 	}
 	b.sentBatch = next
 	b.sentAt = time.Now()
-	return b.Fleet.Save(ctx, b.vm, values)
+	return b.ClusterVMs.Save(ctx, b.vm, values)
 }
 
 // wasSentPayload holds even after a killed update or a power cycle, since the address is first saved together with a payload.

@@ -32,7 +32,7 @@ func (o *Operator) ensureDNSBudget(ctx context.Context, nodes int) error {
 			return nil
 		}
 	}
-	return o.API.BudgetDNS(ctx, nodes)
+	return o.API.EnsureDNSBudget(ctx, nodes)
 }
 
 func isDNSBudget(object unstructured.Unstructured) bool {

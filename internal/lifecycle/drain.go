@@ -14,7 +14,7 @@ func (o *Operator) evacuate(ctx context.Context, vm machine.VM, leaderCandidate 
 	if err != nil {
 		return err
 	}
-	if err := o.Fleet.Save(ctx, markedForRemoval(vm), nil); err != nil {
+	if err := o.ClusterVMs.Save(ctx, markedForRemoval(vm), nil); err != nil {
 		return err
 	}
 	if taken {
@@ -89,5 +89,5 @@ func (o *Operator) returnToService(ctx context.Context, vm machine.VM) error {
 		return err
 	}
 	vm.Status.Phase = machine.Joined
-	return o.Fleet.Save(ctx, vm, nil)
+	return o.ClusterVMs.Save(ctx, vm, nil)
 }

@@ -29,7 +29,7 @@ func (o *Operator) unstatedAPIAddress() *machine.APIAddress {
 
 // CheckAPIAddress refuses an address that is not in the certificates of the running API servers.
 func (o *Operator) CheckAPIAddress(ctx context.Context, apiAddress machine.APIAddress) error {
-	vms, err := o.observe(ctx, machine.Name.IsControlPlane)
+	vms, err := o.observeVMs(ctx, machine.Name.IsControlPlane)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (o *Operator) CheckAPIAddress(ctx context.Context, apiAddress machine.APIAd
 // Members says which addresses belong behind the endpoint now.
 func (o *Operator) Members(ctx context.Context) (balancer.Members, error) {
 	members := balancer.Members{Serving: map[string][]netip.Addr{}, Passing: map[string][]netip.Addr{}}
-	vms, err := o.observe(ctx, Everything)
+	vms, err := o.observeVMs(ctx, Everything)
 	for _, vm := range vms {
 		pool := vm.Name.Pool
 		address := vm.Status.Address
@@ -79,7 +79,7 @@ func (o *Operator) addCandidateToLoadBalancer(ctx context.Context, leaderCandida
 	if o.Balancer == nil || !ours {
 		return nil
 	}
-	vm, exists, err := o.Fleet.Get(ctx, name)
+	vm, exists, err := o.ClusterVMs.Get(ctx, name)
 	if err != nil || !exists || vm.Status.Phase != machine.Joining {
 		return err
 	}
@@ -107,11 +107,11 @@ func (o *Operator) removeFromLoadBalancer(ctx context.Context, vm machine.VM) er
 
 // stopBalancer shuts the guest down cleanly, so that keepalived hands the virtual IP over at once.
 func (o *Operator) stopBalancer(ctx context.Context, vm machine.VM) error {
-	if err := o.Fleet.Save(ctx, markedForRemoval(vm), nil); err != nil {
+	if err := o.ClusterVMs.Save(ctx, markedForRemoval(vm), nil); err != nil {
 		return err
 	}
 	o.Progress(ctx, "shutting down "+vm.Name.String())
-	if err := o.Fleet.ShutDown(ctx, vm); err != nil {
+	if err := o.ClusterVMs.ShutDown(ctx, vm); err != nil {
 		return err
 	}
 	return o.markLeft(ctx, vm)

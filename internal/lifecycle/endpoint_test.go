@@ -125,7 +125,8 @@ func TestABalancerThatIsOffDoesNotTakeAWorkingOnesPlace(t *testing.T) {
 			e.cluster.Replace = []string{"m-lb-0-g1"}
 			e.pullPlug(e.vm("m-lb-1-g1"))
 			killed, successor := e.up(fuse) != nil, e.vm("m-lb-0-g2")
-			if reached = killed && successor != nil && successor.Status.Phase == machine.Joined; reached {
+			reached = killed && successor != nil && successor.Status.Phase == machine.Joined
+			if reached {
 				e.pullPlug(successor)
 				e.mustRefuse(e.up(0), "m-lb-0-g2 is powered off")
 			}

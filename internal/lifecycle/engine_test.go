@@ -115,7 +115,7 @@ func (e *engine) start(around outside, config property.Map, program bool) p.Prov
 // operator is for the tests that call one step of the lifecycle by itself.
 func (e *engine) operator() *lifecycle.Operator {
 	return &lifecycle.Operator{
-		Cluster: e.cluster, Identity: identity, APIAddress: e.apiAddress, Fleet: e.world, API: e.world, Etcd: e.world,
+		Cluster: e.cluster, Identity: identity, APIAddress: e.apiAddress, ClusterVMs: e.world, API: e.world, Etcd: e.world,
 		Progress: func(context.Context, string) {},
 	}
 }

@@ -16,9 +16,9 @@ import (
 
 // This file has what differs when something other than Slipway runs the control plane.
 
-// examineExternal fills in the health of an external control plane, if the plan needs it. Until a node has joined, that
+// readExternalHealth fills in the health of an external control plane, if the plan needs it. Until a node has joined, that
 // control plane need not exist yet, and the checks are left to AwaitExternal.
-func (o *Operator) examineExternal(ctx context.Context, in *planner.Input) (problems spec.Problems, err error) {
+func (o *Operator) readExternalHealth(ctx context.Context, in *planner.Input) (problems spec.Problems, err error) {
 	if !in.HasNodes() && !apiAnswers(ctx, o.API) {
 		return nil, ctx.Err()
 	}
@@ -41,7 +41,7 @@ func (o *Operator) examineExternal(ctx context.Context, in *planner.Input) (prob
 			"put it back, or destroy this stack first")
 		return problems, nil
 	}
-	return nil, o.letHealthSettle(ctx, in)
+	return nil, o.awaitStableHealth(ctx, in)
 }
 
 // AwaitExternal returns once nodes can join.
@@ -74,7 +74,7 @@ func (o *Operator) checkExternal(ctx context.Context) error {
 
 // RemoveAllNodes takes all of the stack's nodes out of a control plane that lives on, and leaves their VMs powered off.
 func (o *Operator) RemoveAllNodes(ctx context.Context) error {
-	vms, err := o.Fleet.List(ctx, Everything)
+	vms, err := o.ClusterVMs.List(ctx, Everything)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (o *Operator) RemoveAllNodes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ours := slices.DeleteFunc(slices.Clone(vms), func(vm machine.VM) bool { return nodes[vm.Name.String()].IsStrangerTo(vm) })
+	ours := slices.DeleteFunc(slices.Clone(vms), func(vm machine.VM) bool { return nodes[vm.Name.String()].IsForeignTo(vm) })
 	// With no other worker the pods have nowhere to go, and a budget would hold them for ever.
 	hasOtherWorker := false
 	for _, node := range nodes {

@@ -18,7 +18,7 @@ import (
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
-// The world is the lifecycle's Fleet, API and Etcd.
+// The world is the lifecycle's ClusterVMs, API and Etcd.
 
 func (vm *simVM) snapshot() machine.VM {
 	copied := vm.VM
@@ -60,8 +60,8 @@ func (w *world) Holders(ctx context.Context, address netip.Addr) (names []machin
 	return names, err
 }
 
-// AwaitNews wakes early or late, as it may in vCenter.
-func (w *world) AwaitNews(ctx context.Context, _ machine.VM, limit time.Duration) error {
+// AwaitGuestinfo wakes early or late, as it may in vCenter.
+func (w *world) AwaitGuestinfo(ctx context.Context, _ machine.VM, limit time.Duration) error {
 	return wait.Pause(ctx, []time.Duration{time.Second, time.Second, limit}[w.random.IntN(3)])
 }
 
@@ -137,10 +137,12 @@ func (w *world) UpgradeAddons(_ context.Context, version spec.Version) error {
 	})
 }
 
-// Decorations shows no node, since nobody edits a label in this world.
-func (w *world) Decorations(context.Context) (map[string]machine.Decoration, error) { return nil, nil }
+// LabelsAndTaints shows no node, since nobody edits a label in this world.
+func (w *world) LabelsAndTaints(context.Context) (map[string]machine.LabelsAndTaints, error) {
+	return nil, nil
+}
 
-func (w *world) Decorate(_ context.Context, name string, _ map[string]string, _ []corev1.Taint) error {
+func (w *world) SyncLabelsAndTaints(_ context.Context, name string, _ map[string]string, _ []corev1.Taint) error {
 	return w.editNode(name, func(*simNode) {})
 }
 
@@ -168,7 +170,7 @@ func (w *world) change(change func()) error {
 	return err
 }
 
-func (w *world) MintToken(_ context.Context, node string, _ time.Duration) (string, error) {
+func (w *world) CreateToken(_ context.Context, node string, _ time.Duration) (string, error) {
 	return "abcdef.0123456789abcdef", w.change(func() { w.tokens[node] = true })
 }
 
@@ -235,7 +237,8 @@ func (w *world) Drain(_ context.Context, name string, settings spec.Drain, _ fun
 		if vm := w.vm(name); w.ready(name) && w.targets[vm.target()] {
 			w.violate("%s is drained while the balancer sends to it", name)
 		}
-		if node.drained = node.cordoned && (!node.pinned || settings.Force); !node.drained {
+		node.drained = node.cordoned && (!node.pinned || settings.Force)
+		if !node.drained {
 			blocked = errors.New("a budget holds a pod on " + name)
 		}
 	})
@@ -258,7 +261,8 @@ func (w *world) Members(context.Context) (members quorum.Members, err error) {
 		}
 		for _, m := range w.members {
 			member := m.Member
-			if member.Leader = m == w.leader; !m.alive() || m.vm.deaf() {
+			member.Leader = m == w.leader
+			if !m.alive() || m.vm.deaf() {
 				member.Problem = "it does not answer"
 			}
 			members = append(members, member)

@@ -111,11 +111,13 @@ func (w *world) runGuest(vm *simVM) {
 		vm.announce(guest.Waiting)
 	case len(vm.steps) > 0:
 		step := vm.steps[0]
-		if vm.steps = vm.steps[1:]; !step() {
+		vm.steps = vm.steps[1:]
+		if !step() {
 			w.logf("%s fails", vm.name)
 			vm.steps = nil
 			vm.report(guest.Failed)
-		} else if vm.done = len(vm.steps) == 0; vm.done {
+		} else if len(vm.steps) == 0 {
+			vm.done = true
 			w.logf("%s is done", vm.name)
 			vm.report(guest.Done)
 		}

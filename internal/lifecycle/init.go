@@ -17,7 +17,7 @@ func (o *Operator) Init(ctx context.Context, name machine.Name, initialized bool
 	if err := o.SetAside(ctx); err != nil {
 		return err
 	}
-	vms, err := o.observe(ctx, Everything)
+	vms, err := o.observeVMs(ctx, Everything)
 	if err != nil {
 		return err
 	}
@@ -59,35 +59,35 @@ func (o *Operator) Init(ctx context.Context, name machine.Name, initialized bool
 	b.vm.Status.RunsInit = true
 	b.vm.Status.Phase = machine.Joining
 	b.vm.Status.APIAddress = o.unstatedAPIAddress()
-	if err := o.Fleet.Save(ctx, b.vm, nil); err != nil {
+	if err := o.ClusterVMs.Save(ctx, b.vm, nil); err != nil {
 		return err
 	}
 	return b.run(ctx, o.Cluster.Bootstrap.Timeout.Std())
 }
 
-// checkSilent is for callers that see no control plane VM. It fails if the cluster's API answers all the same.
-func (o *Operator) checkSilent(ctx context.Context) error {
+// checkAPIDown is for callers that see no control plane VM. It fails if the cluster's API answers all the same.
+func (o *Operator) checkAPIDown(ctx context.Context) error {
 	if apiAnswers(ctx, o.API) {
 		return errControlPlaneHidden
 	}
 	return ctx.Err()
 }
 
-// Standing is the state of a cluster that was initialised by an earlier update.
-type Standing int
+// InitState is the state of a cluster that was initialised by an earlier update.
+type InitState int
 
 const (
 	// Running means that there is nothing to do.
-	Running Standing = iota
+	Running InitState = iota
 	// Unclaimed means that the update stopped before any Node resource was created, perhaps while it installed the pod network.
 	Unclaimed
 	// Lost means that no control plane is left, so Init must restore one.
 	Lost
 )
 
-// Standing fails for a cluster that is lost and has no snapshot to be restored from.
-func (o *Operator) Standing(ctx context.Context) (Standing, error) {
-	vms, err := o.Fleet.List(ctx, machine.Name.IsControlPlane)
+// InitState fails for a cluster that is lost and has no snapshot to be restored from.
+func (o *Operator) InitState(ctx context.Context) (InitState, error) {
+	vms, err := o.ClusterVMs.List(ctx, machine.Name.IsControlPlane)
 	if err != nil {
 		return Running, err
 	}

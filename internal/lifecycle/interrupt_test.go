@@ -51,7 +51,7 @@ func (e *engine) checkAtRest() {
 	for _, vm := range e.vms {
 		switch phase := vm.Status.Phase; {
 		case phase == machine.Cloned || phase == machine.Left:
-		case phase != machine.Joined || vm.Status.Untried || serving[vm.Name.Slot] || e.nodes[vm.name].cordoned:
+		case phase != machine.Joined || vm.Status.Unverified || serving[vm.Name.Slot] || e.nodes[vm.name].cordoned:
 			e.violate("%s is left half way: %+v", vm.name, vm.Status)
 		default:
 			serving[vm.Name.Slot] = true

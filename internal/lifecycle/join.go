@@ -22,7 +22,7 @@ func (o *Operator) Prepare(ctx context.Context, name machine.Name, address netip
 			return err
 		}
 	}
-	holders, err := o.Fleet.Holders(ctx, address)
+	holders, err := o.ClusterVMs.Holders(ctx, address)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (o *Operator) Prepare(ctx context.Context, name machine.Name, address netip
 			return fmt.Errorf("%s still has the address %s; update the whole stack, with no --target", holder, address)
 		}
 	}
-	earlier, err := o.Fleet.List(ctx, name.Succeeds)
+	earlier, err := o.ClusterVMs.List(ctx, name.Succeeds)
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (o *Operator) Prepare(ctx context.Context, name machine.Name, address netip
 	for _, vm := range earlier {
 		if !vm.Status.Superseded {
 			vm.Status.Superseded = true
-			if err := o.Fleet.Save(ctx, vm, nil); err != nil {
+			if err := o.ClusterVMs.Save(ctx, vm, nil); err != nil {
 				return err
 			}
 		}
@@ -118,7 +118,7 @@ func (b *boot) finishJoin(ctx context.Context, deadline time.Time) (err error) {
 		}
 		return nil
 	}
-	if err := b.Decorate(ctx, b.name); err != nil {
+	if err := b.SyncLabelsAndTaints(ctx, b.name); err != nil {
 		return err
 	}
 	if err := b.verify(ctx, deadline); err != nil {
@@ -136,8 +136,8 @@ func (b *boot) finishJoin(ctx context.Context, deadline time.Time) (err error) {
 			return err
 		}
 	}
-	b.vm.Status.Untried = false
-	return b.Fleet.Save(ctx, b.vm, nil)
+	b.vm.Status.Unverified = false
+	return b.ClusterVMs.Save(ctx, b.vm, nil)
 }
 
 // notServingError describes a node that joined but does not work. It leaves out the guest's log, which only shows
@@ -171,15 +171,15 @@ func (o *Operator) claim(ctx context.Context, name machine.Name) (*boot, error) 
 	if vm.Status.Phase != machine.Joined {
 		vm.Status.Phase = machine.Joining
 		vm.Status.APIAddress = o.unstatedAPIAddress()
-		vm.Status.Untried = !pool.Balancer
+		vm.Status.Unverified = !pool.Balancer
 	}
 	b := &boot{Operator: o, name: name, pool: pool.At(name.Index), vm: vm, report: guest.Read(vm.Guestinfo)}
-	return b, o.Fleet.Save(ctx, vm, nil)
+	return b, o.ClusterVMs.Save(ctx, vm, nil)
 }
 
 // predecessors lists the earlier machines of a slot, oldest first, including those of which only a Node is left.
 func (o *Operator) predecessors(ctx context.Context, name machine.Name) ([]machine.Name, error) {
-	vms, err := o.Fleet.List(ctx, name.Succeeds)
+	vms, err := o.ClusterVMs.List(ctx, name.Succeeds)
 	if err != nil {
 		return nil, err
 	}

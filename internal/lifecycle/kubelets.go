@@ -12,9 +12,9 @@ import (
 
 // Kubelets with rotate-server-certificates ask for their serving certificates, and Kubernetes approves none by itself.
 
-// WaitingKubelets lists the pending certificate requests that Slipway can vouch for: those of its own machines, for the addresses that
+// PendingKubeletCSRs lists the pending certificate requests that Slipway can vouch for: those of its own machines, for the addresses that
 // it gave them. Addresses that a guest reports do not count, or a node could get a certificate for the API's address.
-func (o *Operator) WaitingKubelets(ctx context.Context) (waiting []machine.ServingRequest, err error) {
+func (o *Operator) PendingKubeletCSRs(ctx context.Context) (waiting []machine.ServingRequest, err error) {
 	if !slices.ContainsFunc(o.Cluster.Pools(), kubeadm.RequestsCertificate) {
 		return nil, nil
 	}
@@ -27,7 +27,7 @@ func (o *Operator) WaitingKubelets(ctx context.Context) (waiting []machine.Servi
 		if !ours {
 			continue
 		}
-		vm, exists, err := o.Fleet.Get(ctx, name)
+		vm, exists, err := o.ClusterVMs.Get(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -40,9 +40,9 @@ func (o *Operator) WaitingKubelets(ctx context.Context) (waiting []machine.Servi
 	return waiting, nil
 }
 
-// ApproveKubelets approves the requests of WaitingKubelets.
-func (o *Operator) ApproveKubelets(ctx context.Context) error {
-	waiting, err := o.WaitingKubelets(ctx)
+// ApproveKubeletCSRs approves the requests of PendingKubeletCSRs.
+func (o *Operator) ApproveKubeletCSRs(ctx context.Context) error {
+	waiting, err := o.PendingKubeletCSRs(ctx)
 	for _, request := range waiting {
 		if err := o.API.Approve(ctx, request); err != nil {
 			return err

@@ -12,7 +12,7 @@ import (
 
 // Retire takes a machine out of the cluster and destroys its VM.
 func (o *Operator) Retire(ctx context.Context, name machine.Name) error {
-	vm, exists, err := o.Fleet.Get(ctx, name)
+	vm, exists, err := o.ClusterVMs.Get(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -24,18 +24,18 @@ func (o *Operator) Retire(ctx context.Context, name machine.Name) error {
 	if err := o.leave(ctx, name, vm, exists); err != nil {
 		return err
 	}
-	vm, exists, err = o.Fleet.Get(ctx, name)
+	vm, exists, err = o.ClusterVMs.Get(ctx, name)
 	if err != nil || !exists {
 		return err
 	}
 	o.Progress(ctx, "destroying "+name.String())
-	return o.Fleet.Destroy(ctx, vm)
+	return o.ClusterVMs.Destroy(ctx, vm)
 }
 
 // FinishControlPlane makes sure that every API server has the spec's version, since no kube-proxy or kubelet may be newer. It also
 // retires the control planes whose slots are gone, which the engine would delete only at the end of the update.
 func (o *Operator) FinishControlPlane(ctx context.Context) error {
-	vms, err := o.Fleet.List(ctx, machine.Name.IsControlPlane)
+	vms, err := o.ClusterVMs.List(ctx, machine.Name.IsControlPlane)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (o *Operator) FinishControlPlane(ctx context.Context) error {
 
 // Leave takes a machine out of the cluster and leaves its VM powered off. It skips the steps that are already done.
 func (o *Operator) Leave(ctx context.Context, name machine.Name) error {
-	vm, exists, err := o.Fleet.Get(ctx, name)
+	vm, exists, err := o.ClusterVMs.Get(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (o *Operator) markLeft(ctx context.Context, vm machine.VM) error {
 		}
 	}
 	vm.Status.Phase = machine.Left
-	return o.Fleet.Save(ctx, vm, guest.Erasure())
+	return o.ClusterVMs.Save(ctx, vm, guest.Erasure())
 }
 
 // isOutsideCluster tells whether the cluster holds nothing of a VM, because it was never sent a payload or has left.
@@ -157,5 +157,5 @@ func (o *Operator) removeMemberAndPowerOff(ctx context.Context, vm machine.VM) e
 		}
 	}
 	o.Progress(ctx, "powering off "+vm.Name.String())
-	return o.Fleet.PowerOff(ctx, vm)
+	return o.ClusterVMs.PowerOff(ctx, vm)
 }

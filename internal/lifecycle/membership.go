@@ -61,7 +61,7 @@ func (o *Operator) advanceRemoval(ctx context.Context, members quorum.Members, m
 		return err
 	}
 	// CheckRemoval has shown that a healthy member stays.
-	leaderCandidate, _ := members.Heir(member)
+	leaderCandidate, _ := members.LeaderCandidate(member)
 	if member.Leader {
 		o.Progress(ctx, "handing etcd's leadership to "+leaderCandidate.Name)
 		return o.Etcd.MoveLeader(ctx, member, leaderCandidate)
@@ -85,7 +85,7 @@ func (o *Operator) findOrphanedMember(ctx context.Context, members quorum.Member
 		if !ours || member.Problem == "" {
 			continue
 		}
-		_, exists, err := o.Fleet.Get(ctx, name)
+		_, exists, err := o.ClusterVMs.Get(ctx, name)
 		if err != nil {
 			return quorum.Member{}, false, err
 		}
@@ -157,7 +157,7 @@ func (o *Operator) checkRemovable(ctx context.Context, name machine.Name, addres
 		return leaderCandidate, err
 	}
 	member, found := members.Find(name.String(), address)
-	leaderCandidate, _ = members.Heir(member)
+	leaderCandidate, _ = members.LeaderCandidate(member)
 	if !found {
 		return leaderCandidate, nil
 	}
@@ -216,7 +216,7 @@ func (b *boot) awaitRoomInEtcd(ctx context.Context) error {
 // checkLearnerAbandoned fails while a learner's machine is still joining, as it may be after an update was killed. If
 // its learner were removed, that machine's kubeadm would wait for ever.
 func (b *boot) checkLearnerAbandoned(ctx context.Context, learner quorum.Member) error {
-	vms, err := b.Fleet.List(ctx, machine.Name.IsControlPlane)
+	vms, err := b.ClusterVMs.List(ctx, machine.Name.IsControlPlane)
 	for _, vm := range vms {
 		if vm.Name != b.name && vm.Status.Address == learner.Address && vm.PoweredOn &&
 			vm.Status.Phase == machine.Joining && guest.Read(vm.Guestinfo).State != guest.Failed {

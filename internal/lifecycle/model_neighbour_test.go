@@ -19,7 +19,7 @@ type neighbour struct {
 	hidden bool
 }
 
-func (o outside) Surroundings(context.Context, vcenter.Request) (around vcenter.Surroundings, _ error) {
+func (o outside) InventoryScan(context.Context, vcenter.Request) (around vcenter.InventoryScan, _ error) {
 	const holder = "a VM of the neighbour"
 	if n := o.engine.neighbour; !n.hidden {
 		around.Neighbours = machine.Neighbours{Held: map[netip.Addr]string{}}

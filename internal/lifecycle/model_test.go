@@ -52,7 +52,8 @@ func TestMain(m *testing.M) {
 	}
 	guestKey = base64.StdEncoding.EncodeToString(public)
 	identity = pki.Identity{ID: "model", Kubernetes: quickAuthority()}
-	if encodedIdentity, err = identity.Encode(); err != nil {
+	encodedIdentity, err = identity.Encode()
+	if err != nil {
 		log.Fatal(err)
 	}
 	// With no engine to log to, the provider's progress goes here.
@@ -101,7 +102,8 @@ func newEngine(t *testing.T, seed uint64, kind kind) *engine {
 		nodes: map[string]*simNode{}, tokens: map[string]bool{}, initNodes: map[string]bool{}, takenDown: map[machine.Slot]bool{},
 	}}
 	var stated bool
-	if e.apiAddress, stated = machine.StatedAPIAddress(cluster.Endpoint); !stated {
+	e.apiAddress, stated = machine.StatedAPIAddress(cluster.Endpoint)
+	if !stated {
 		e.apiAddress = chosenFront
 	}
 	e.notePeaks()
@@ -366,7 +368,8 @@ func (e *engine) checkConverged() {
 	}
 	slices.Sort(want)
 	nodes := slices.DeleteFunc(slices.Clone(want), func(name string) bool { return e.cluster.IsBalancer(e.parse(name).Pool) })
-	if slices.Sort(vms); !slices.Equal(vms, want) || !slices.Equal(e.nodeNames(), nodes) {
+	slices.Sort(vms)
+	if !slices.Equal(vms, want) || !slices.Equal(e.nodeNames(), nodes) {
 		e.violate("want %v, but the VMs are %v and the nodes %v", want, vms, e.nodeNames())
 	}
 	var members []string
@@ -374,7 +377,8 @@ func (e *engine) checkConverged() {
 		members = append(members, m.Name)
 	}
 	want = slices.DeleteFunc(want, func(name string) bool { return !strings.HasPrefix(name, "m-cp-") })
-	if slices.Sort(members); !slices.Equal(members, want) {
+	slices.Sort(members)
+	if !slices.Equal(members, want) {
 		e.violate("want the members %v, have %v", want, members)
 	}
 	if e.cluster.Remediation == nil {

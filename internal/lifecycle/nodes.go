@@ -16,7 +16,7 @@ func (o *Operator) deleteOrphanedNodes(ctx context.Context, want func(machine.Na
 	if err != nil {
 		return err
 	}
-	vms, err := o.Fleet.List(ctx, want)
+	vms, err := o.ClusterVMs.List(ctx, want)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (o *Operator) deleteOrphanedNodes(ctx context.Context, want func(machine.Na
 func (o *Operator) nameIsTaken(ctx context.Context, vm machine.VM) (bool, error) {
 	return wait.Value(ctx, settleTimeout, func(ctx context.Context) (bool, error) {
 		node, _, err := o.API.Node(ctx, vm.Name.String())
-		return node.IsStrangerTo(vm), err
+		return node.IsForeignTo(vm), err
 	})
 }
 
@@ -48,13 +48,13 @@ func (o *Operator) deleteNode(ctx context.Context, vm machine.VM) error {
 	return o.API.DeleteNode(ctx, vm.Name.String())
 }
 
-// Decorate brings a node's labels and taints in line with its pool's.
-func (o *Operator) Decorate(ctx context.Context, name machine.Name) error {
+// SyncLabelsAndTaints brings a node's labels and taints in line with its pool's.
+func (o *Operator) SyncLabelsAndTaints(ctx context.Context, name machine.Name) error {
 	pool, _ := o.Cluster.Pool(name.Pool)
 	if pool.Balancer {
 		return nil
 	}
-	return o.API.Decorate(ctx, name.String(), kubeadm.Labels(pool.At(name.Index)), kubeadm.Taints(o.Cluster, pool))
+	return o.API.SyncLabelsAndTaints(ctx, name.String(), kubeadm.Labels(pool.At(name.Index)), kubeadm.Taints(o.Cluster, pool))
 }
 
 // nodeNames lists our Nodes only once in an update. That is enough, since a predecessor that registers later is found by its VM.

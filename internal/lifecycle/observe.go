@@ -22,9 +22,9 @@ func withInitResult(vm machine.VM) machine.VM {
 	return vm
 }
 
-// observe lists VMs, and want must select every control plane. If none of those is recorded as joined, one whose boot agent has
+// observeVMs lists VMs, and want must select every control plane. If none of those is recorded as joined, one whose boot agent has
 // finished counts as joined: it holds the cluster's data, although a killed update did not record that.
-func (o *Operator) observe(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error) {
+func (o *Operator) observeVMs(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error) {
 	vms, err := o.listVMs(ctx, want)
 	if slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && vm.HasJoined() }) {
 		return vms, err
@@ -38,7 +38,7 @@ func (o *Operator) observe(ctx context.Context, want func(machine.Name) bool) ([
 }
 
 func (o *Operator) listVMs(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error) {
-	vms, err := o.Fleet.List(ctx, want)
+	vms, err := o.ClusterVMs.List(ctx, want)
 	for i, vm := range vms {
 		vms[i] = withInitResult(vm)
 	}
@@ -50,7 +50,7 @@ func (o *Operator) live(ctx context.Context) (bool, error) {
 	if o.Cluster.IsHosted() {
 		return true, nil
 	}
-	vms, err := o.observe(ctx, machine.Name.IsControlPlane)
+	vms, err := o.observeVMs(ctx, machine.Name.IsControlPlane)
 	return slices.ContainsFunc(vms, machine.VM.HasJoined), err
 }
 
@@ -60,7 +60,7 @@ func (o *Operator) listSlot(ctx context.Context, slot machine.Slot) ([]machine.V
 
 // getVM fails if the VM does not exist.
 func (o *Operator) getVM(ctx context.Context, name machine.Name) (machine.VM, error) {
-	vm, found, err := o.Fleet.Get(ctx, name)
+	vm, found, err := o.ClusterVMs.Get(ctx, name)
 	if err == nil && !found {
 		err = fmt.Errorf("the VM %s is gone; `pulumi up` makes another", name)
 	}

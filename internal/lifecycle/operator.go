@@ -25,7 +25,7 @@ type Operator struct {
 	// Identity has only its ID and the Kubernetes authority's certificate if the control plane is external.
 	Identity   pki.Identity
 	APIAddress machine.APIAddress
-	Fleet      Fleet
+	ClusterVMs ClusterVMs
 	API        API
 	// Etcd is nil if the control plane is external.
 	Etcd Etcd

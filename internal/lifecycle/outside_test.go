@@ -14,7 +14,7 @@ import (
 
 // systems is the world, or the world behind a lock.
 type systems interface {
-	provider.Fleet
+	provider.ClusterVMs
 	lifecycle.API
 	lifecycle.Etcd
 }
@@ -25,9 +25,9 @@ type outside struct {
 	systems systems
 }
 
-func (o outside) VCenter(spec.VCenter, bool) provider.VCenter { return o }
-func (o outside) Fleet(string, string) provider.Fleet         { return o.systems }
-func (o outside) Close(context.Context) error                 { return nil }
+func (o outside) VCenter(spec.VCenter, bool) provider.VCenter   { return o }
+func (o outside) ClusterVMs(string, string) provider.ClusterVMs { return o.systems }
+func (o outside) Close(context.Context) error                   { return nil }
 
 func (o outside) Preflight(context.Context, vcenter.Request) (vcenter.Report, error) {
 	return vcenter.Report{}, nil
@@ -61,9 +61,11 @@ func (w *world) StageImage(context.Context, spec.Cluster, machine.Name, machine.
 	return "", nil
 }
 
-func (w *world) Sweep(context.Context, []spec.Pool, func(machine.Name) bool) error { return nil }
-func (w *world) Retag(context.Context, machine.VM, []string, []string) error       { return nil }
+func (w *world) DeleteUnusedImages(context.Context, []spec.Pool, func(machine.Name) bool) error {
+	return nil
+}
+func (w *world) Retag(context.Context, machine.VM, []string, []string) error { return nil }
 
-func (w *world) KeepApart(context.Context, string, []machine.VM, bool) (bool, error) {
+func (w *world) SyncAntiAffinityRule(context.Context, string, []machine.VM, bool) (bool, error) {
 	return false, nil
 }

@@ -29,30 +29,31 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 	var snapshot backup.Summary
 	if restore := o.Cluster.Restore; restore != nil {
 		var err error
-		if snapshot, err = backup.Verify(restore.Snapshot, o.Identity); err != nil {
+		snapshot, err = backup.Verify(restore.Snapshot, o.Identity)
+		if err != nil {
 			return planner.Plan{}, spec.Problems{backup.Problem(err)}
 		}
 	}
-	vms, err := o.observe(ctx, Everything)
+	vms, err := o.observeVMs(ctx, Everything)
 	if err != nil {
 		return planner.Plan{}, err
 	}
 	in.Cluster, in.VMs, in.DigestKey, in.Now = o.Cluster, vms, o.Identity.DigestKey(), time.Now()
-	aside, err := o.planAside(ctx, vms)
-	if err := cmp.Or(err, in.CheckOneLife().Err()); err != nil {
+	aside, err := o.planSetAside(ctx, vms)
+	if err := cmp.Or(err, in.CheckNoOldControlPlane().Err()); err != nil {
 		return planner.Plan{}, err
 	}
-	examine := o.examine
+	readHealth := o.readHealth
 	if o.Cluster.IsHosted() {
-		examine = o.examineExternal
+		readHealth = o.readExternalHealth
 	}
-	problems, err := examine(ctx, &in)
+	problems, err := readHealth(ctx, &in)
 	if err != nil {
 		return planner.Plan{}, err
 	}
 	if !in.Live() {
 		if in.Last.Generation > 0 && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Status.RunsInit }) {
-			if err := o.checkSilent(ctx); err != nil {
+			if err := o.checkAPIDown(ctx); err != nil {
 				return planner.Plan{}, err
 			}
 		}
@@ -67,7 +68,7 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 		return planner.Plan{}, err
 	}
 	plan.Restored = in.Restored(plan)
-	describeAside(&plan, aside)
+	describeSetAside(&plan, aside)
 	clock, err := o.checkClock(ctx, in, plan)
 	if err != nil {
 		return planner.Plan{}, err
@@ -76,23 +77,24 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 	return plan, problems.Err()
 }
 
-// examine fills in the cluster's health, if the plan needs it.
-func (o *Operator) examine(ctx context.Context, in *planner.Input) (problems spec.Problems, err error) {
+// readHealth fills in the cluster's health, if the plan needs it.
+func (o *Operator) readHealth(ctx context.Context, in *planner.Input) (problems spec.Problems, err error) {
 	if !in.NeedsHealth() {
 		return nil, nil
 	}
-	if in.Health, err = wait.Value(ctx, healthTimeout, o.health); err != nil {
+	in.Health, err = wait.Value(ctx, healthTimeout, o.health)
+	if err != nil {
 		return spec.Problems{o.diagnose(ctx, *in, err)}, ctx.Err()
 	}
-	return nil, o.letHealthSettle(ctx, in)
+	return nil, o.awaitStableHealth(ctx, in)
 }
 
-// letHealthSettle waits for news that is known to lag: that a deleted VM's node is dead, and that a new member
+// awaitStableHealth waits for news that is known to lag: that a deleted VM's node is dead, and that a new member
 // can be reached. What has not changed by then is for the planner to judge.
-func (o *Operator) letHealthSettle(ctx context.Context, in *planner.Input) error {
+func (o *Operator) awaitStableHealth(ctx context.Context, in *planner.Input) error {
 	for deadline := time.Now().Add(lagTimeout); time.Now().Before(deadline); {
 		alarmed := slices.ContainsFunc(in.Health.Members, func(m quorum.Member) bool { return m.Alarmed })
-		if alarmed || len(in.Unseen()) == 0 && (o.Cluster.IsHosted() || in.Health.Members.CheckQuorum() == nil) {
+		if alarmed || len(in.NodesWithoutVM()) == 0 && (o.Cluster.IsHosted() || in.Health.Members.CheckQuorum() == nil) {
 			break
 		}
 		o.Progress(ctx, "waiting for the cluster to report on all its nodes")

@@ -28,7 +28,7 @@ func (b *boot) prepareJoin(ctx context.Context) (string, error) {
 	if err := prepare(ctx); err != nil {
 		return "", err
 	}
-	return b.API.MintToken(ctx, b.name.String(), b.Cluster.Bootstrap.Timeout.Std())
+	return b.API.CreateToken(ctx, b.name.String(), b.Cluster.Bootstrap.Timeout.Std())
 }
 
 func (b *boot) prepareControlPlane(ctx context.Context) error {

@@ -75,7 +75,8 @@ func (e *engine) update(ctx context.Context) error {
 	config = config.Set("cluster", property.New(inputs.Get("cluster").AsMap().Delete("replace", spec.VolumeLossField))).Set("identity", inputs.Get("identity"))
 	instance := e.start(outside{e, e.world}, config, true)
 	e.beforeEndpoint = true
-	if err = e.execute(e.steps(ctx, instance)); err != nil && !e.continueOnError {
+	err = e.execute(e.steps(ctx, instance))
+	if err != nil && !e.continueOnError {
 		return err
 	}
 	return errors.Join(err, e.deleteOld(ctx, instance))

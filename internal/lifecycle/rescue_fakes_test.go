@@ -12,7 +12,7 @@ import (
 
 // A diagnosis asks its questions together, so these change nothing. Only the endpoint can be reached.
 
-func (w *world) Greet(_ context.Context, address netip.Addr) (now, expiry time.Time, err error) {
+func (w *world) Ping(_ context.Context, address netip.Addr) (now, expiry time.Time, err error) {
 	if address.IsValid() || !w.quorate() {
 		return now, expiry, errors.New("no route to host")
 	}

@@ -23,12 +23,12 @@ func (o *Operator) willBeSetAside(vm machine.VM) bool {
 	return o.isNamedInSetAside(vm.Name) && !vm.PoweredOn && !vm.Disconnected
 }
 
-// planAside returns the VMs that the restore sets aside. It fails unless they are powered off, and include every control plane.
-func (o *Operator) planAside(ctx context.Context, others []machine.VM) (aside []machine.VM, err error) {
+// planSetAside returns the VMs that the restore sets aside. It fails unless they are powered off, and include every control plane.
+func (o *Operator) planSetAside(ctx context.Context, others []machine.VM) (aside []machine.VM, err error) {
 	if o.Cluster.Restore == nil {
 		return nil, nil
 	}
-	aside, err = o.Fleet.List(ctx, o.isNamedInSetAside)
+	aside, err = o.ClusterVMs.List(ctx, o.isNamedInSetAside)
 	if err != nil || len(aside) == 0 {
 		return nil, err
 	}
@@ -63,25 +63,25 @@ func (o *Operator) SetAside(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	others, err := o.observe(ctx, machine.Name.IsControlPlane)
+	others, err := o.observeVMs(ctx, machine.Name.IsControlPlane)
 	if err != nil {
 		return err
 	}
-	aside, err := o.planAside(ctx, others)
+	aside, err := o.planSetAside(ctx, others)
 	if err != nil {
 		return err
 	}
 	for _, vm := range aside {
 		o.Progress(ctx, "keeping "+vm.Name.String()+" as "+vm.Name.SetAside())
-		if err := o.Fleet.SetAside(ctx, vm); err != nil {
+		if err := o.ClusterVMs.SetAside(ctx, vm); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// describeAside corrects the plan's reasons. The planner was not shown these VMs, and takes them for deleted.
-func describeAside(plan *planner.Plan, aside []machine.VM) {
+// describeSetAside corrects the plan's reasons. The planner was not shown these VMs, and takes them for deleted.
+func describeSetAside(plan *planner.Plan, aside []machine.VM) {
 	for _, vm := range aside {
 		entries := plan.Pools[vm.Name.Pool]
 		if vm.Name.Index >= len(entries) {

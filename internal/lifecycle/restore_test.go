@@ -137,11 +137,11 @@ func TestWithEveryVMLostNothingIsCloned(t *testing.T) {
 }
 
 func TestADestroyStopsAtWhatItCannotSee(t *testing.T) {
-	hide := func(e *engine, name string) lifecycle.Fleet { return blinkered{e.world, name} }
-	check := func(e *engine, fleet lifecycle.Fleet) error {
+	hide := func(e *engine, name string) lifecycle.ClusterVMs { return blinkered{e.world, name} }
+	check := func(e *engine, fleet lifecycle.ClusterVMs) error {
 		o := e.operator()
-		o.Fleet = fleet
-		return o.CheckSeen(context.Background(), true)
+		o.ClusterVMs = fleet
+		return o.CheckVMsVisible(context.Background(), true)
 	}
 	scenario(t, func(e *engine) {
 		e.mustRefuse(check(e, hide(e, "m-a-1")), "no VM for m-a-1-g1, which the cluster calls Ready")
@@ -178,7 +178,7 @@ func (b blinkered) List(ctx context.Context, want func(machine.Name) bool) ([]ma
 }
 
 func TestADestroyNamesTheNodesOfOtherStacks(t *testing.T) {
-	text := strings.Join(lifecycle.Voided("m", map[string]machine.Node{"m-a-0-g1": {Name: "m-a-0-g1"}, "gpu-a-0-g1": {Name: "gpu-a-0-g1", Foreign: true}}), " ")
+	text := strings.Join(lifecycle.DestroyWarnings("m", map[string]machine.Node{"m-a-0-g1": {Name: "m-a-0-g1"}, "gpu-a-0-g1": {Name: "gpu-a-0-g1", Foreign: true}}), " ")
 	if !strings.Contains(text, "No backup") || !strings.HasSuffix(text, "stay: gpu-a-0-g1.") {
 		t.Errorf("it says %q", text)
 	}

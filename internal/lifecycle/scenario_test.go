@@ -57,12 +57,12 @@ func TestAScaleInNoticesAMachineThatIsLostOnTheWay(t *testing.T) {
 	scenario(t, func(e *engine) {
 		*e.cluster.WorkerPools["a"].Replicas = 0
 		o := e.operator()
-		if err := o.DropMachine(e.t.Context(), e.parse("m-a-1-g1")); err != nil {
+		if err := o.DeleteMachineResource(e.t.Context(), e.parse("m-a-1-g1")); err != nil {
 			e.violate("the first machine stays: %v", err)
 		}
 		e.remove(e.vm("m-cp-2-g1"))
 		e.pass(10 * time.Second)
-		e.mustRefuse(o.DropMachine(e.t.Context(), e.parse("m-a-0-g1")), "stays until controlPlane has all its nodes")
+		e.mustRefuse(o.DeleteMachineResource(e.t.Context(), e.parse("m-a-0-g1")), "stays until controlPlane has all its nodes")
 	})
 }
 
@@ -97,7 +97,8 @@ func TestASnapshotIsRestoredAtItsOwnMinorVersionOrTheNext(t *testing.T) {
 				e.remove(e.vm(name))
 			}
 			e.mustRefuse(e.up(0), "every control plane VM is gone")
-			if e.cluster.Restore = (&spec.Restore{Snapshot: snapshot}); refusal == "" {
+			e.cluster.Restore = (&spec.Restore{Snapshot: snapshot})
+			if refusal == "" {
 				e.mustConverge()
 			} else {
 				e.mustRefuse(e.up(0), refusal)

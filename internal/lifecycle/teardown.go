@@ -22,8 +22,8 @@ const concurrentDestroys = 8
 const GoneVariable = "SLIPWAY_VMS_ARE_GONE"
 
 // Teardown destroys every VM of a cluster. It is the only way in which the last etcd member goes.
-func Teardown(ctx context.Context, fleet Fleet, progress func(string)) error {
-	vms, err := fleet.List(ctx, Everything)
+func Teardown(ctx context.Context, clusterVMs ClusterVMs, progress func(string)) error {
+	vms, err := clusterVMs.List(ctx, Everything)
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func Teardown(ctx context.Context, fleet Fleet, progress func(string)) error {
 	var done atomic.Int64
 	for _, vm := range vms {
 		group.Go(func() error {
-			err := fleet.Destroy(ctx, vm)
+			err := clusterVMs.Destroy(ctx, vm)
 			if err == nil {
 				progress(fmt.Sprintf("destroyed %d of %d VMs", done.Add(1), len(vms)))
 			}
@@ -42,10 +42,10 @@ func Teardown(ctx context.Context, fleet Fleet, progress func(string)) error {
 	return group.Wait()
 }
 
-// CheckSeen fails if a destroy would leave machines behind. To an account that may not see a VM, vCenter looks the
+// CheckVMsVisible fails if a destroy would leave machines behind. To an account that may not see a VM, vCenter looks the
 // same as if that VM were gone. ran says that the stack's state records that the cluster has run.
-func (o *Operator) CheckSeen(ctx context.Context, ran bool) error {
-	vms, err := o.Fleet.List(ctx, Everything)
+func (o *Operator) CheckVMsVisible(ctx context.Context, ran bool) error {
+	vms, err := o.ClusterVMs.List(ctx, Everything)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (o *Operator) CheckSeen(ctx context.Context, ran bool) error {
 		})
 	}
 	if seesNone && !o.Cluster.IsHosted() {
-		if err := o.checkSilent(ctx); err != nil {
+		if err := o.checkAPIDown(ctx); err != nil {
 			return err
 		}
 	}
@@ -75,19 +75,19 @@ func (o *Operator) CheckSeen(ctx context.Context, ran bool) error {
 	return ctx.Err()
 }
 
-// CheckMachineSeen does CheckSeen's job for an external control plane, where only the Machine resources record that there were VMs.
-func (o *Operator) CheckMachineSeen(ctx context.Context, name machine.Name) error {
+// CheckMachineVisible does CheckVMsVisible's job for an external control plane, where only the Machine resources record that there were VMs.
+func (o *Operator) CheckMachineVisible(ctx context.Context, name machine.Name) error {
 	if !o.Cluster.IsHosted() {
 		return nil
 	}
-	if _, exists, err := o.Fleet.Get(ctx, name); err != nil || exists {
+	if _, exists, err := o.ClusterVMs.Get(ctx, name); err != nil || exists {
 		return err
 	}
 	// If the control plane answers, the deletion of the ClusterIdentity checks all machines at once.
 	if apiAnswers(ctx, o.API) {
 		return nil
 	}
-	return o.CheckSeen(ctx, true)
+	return o.CheckVMsVisible(ctx, true)
 }
 
 // checkNoHiddenVMs fails if a Ready node has no VM in vCenter. It first waits, since the node of a VM that was
@@ -99,7 +99,7 @@ func (o *Operator) checkNoHiddenVMs(ctx context.Context, vms []machine.VM) error
 	}
 	var hidden []string
 	err := wait.For(ctx, lagTimeout, func(ctx context.Context) error {
-		nodes := GlanceAtNodes(ctx, o.API)
+		nodes := TryListNodes(ctx, o.API)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -122,8 +122,8 @@ func (o *Operator) checkNoHiddenVMs(ctx context.Context, vms []machine.VM) error
 	return o.refuseDestroy("vCenter shows no VM for " + strings.Join(hidden, ", ") + ", which the cluster calls Ready")
 }
 
-// GlanceAtNodes lists the nodes, or returns none if the cluster does not answer soon.
-func GlanceAtNodes(ctx context.Context, api API) map[string]machine.Node {
+// TryListNodes lists the nodes, or returns none if the cluster does not answer soon.
+func TryListNodes(ctx context.Context, api API) map[string]machine.Node {
 	ctx, cancel := context.WithTimeout(ctx, optionalTimeout)
 	defer cancel()
 	if !apiAnswers(ctx, api) {
@@ -142,8 +142,8 @@ func (o *Operator) refuseDestroy(reason string) error {
 	}
 }
 
-// Voided says what destroying a control plane costs beyond its own machines.
-func Voided(cluster string, nodes map[string]machine.Node) []string {
+// DestroyWarnings says what destroying a control plane costs beyond its own machines.
+func DestroyWarnings(cluster string, nodes map[string]machine.Node) []string {
 	lines := []string{
 		"The keys of " + cluster + " go with it. No backup of it can then be restored, unless you have a `pulumi stack export` from before.",
 	}

@@ -55,8 +55,8 @@ func TestAnyControlPlanesClaimShowsThatThePodNetworkIsInstalled(t *testing.T) {
 	scenario(t, func(e *engine) {
 		e.remove(e.vm("m-cp-2-g1"))
 		e.vm("m-cp-0-g1").Status.Claims, e.vm("m-cp-1-g1").Status.Phase = 0, machine.Joining
-		if standing, err := e.operator().Standing(t.Context()); err != nil || standing != lifecycle.Running {
-			t.Errorf("the standing is %d: %v", standing, err)
+		if initState, err := e.operator().InitState(t.Context()); err != nil || initState != lifecycle.Running {
+			t.Errorf("the standing is %d: %v", initState, err)
 		}
 	})
 }

@@ -33,14 +33,14 @@ func (b *boot) verify(ctx context.Context, deadline time.Time) error {
 	}
 	if ready && !b.Cluster.Bootstrap.SkipNetworkCheck {
 		b.Progress(ctx, "trying its pod network")
-		if err := b.API.ProvePodNetwork(ctx, b.name.String(), time.Until(deadline)); err != nil {
+		if err := b.API.VerifyPodNetwork(ctx, b.name.String(), time.Until(deadline)); err != nil {
 			return fmt.Errorf("its pod network does not work: %w", err)
 		}
 	}
 	if !b.name.IsControlPlane() {
 		return nil
 	}
-	if err := b.await(ctx, deadline, func(ctx context.Context) error { return b.API.Trouble(ctx, b.name.String()) }); err != nil {
+	if err := b.await(ctx, deadline, func(ctx context.Context) error { return b.API.CheckSystemPods(ctx, b.name.String()) }); err != nil {
 		return err
 	}
 	return b.verifyControllers(ctx)
@@ -48,7 +48,7 @@ func (b *boot) verify(ctx context.Context, deadline time.Time) error {
 
 // await repeats a check until the deadline, but gives up earlier if it keeps finding faults.
 func (b *boot) await(ctx context.Context, deadline time.Time, check func(context.Context) error) error {
-	return wait.Eagerly(ctx, time.Until(deadline), wait.Impatient(settleTimeout, check))
+	return wait.WithBackoff(ctx, time.Until(deadline), wait.FailFast(settleTimeout, check))
 }
 
 // checkReady fails until the node is Ready, or is not expected to be.
@@ -65,7 +65,7 @@ func (b *boot) checkReady(ctx context.Context) (ready bool, err error) {
 	if err := b.checkCertificate(ctx); err != nil {
 		return false, err
 	}
-	if node.Ready && !node.Shunned {
+	if node.Ready && !node.NotReadyTaint {
 		return true, nil
 	}
 	// With no pod network of ours, nodes are not Ready until the user has brought one.
@@ -76,7 +76,7 @@ func (b *boot) checkReady(ctx context.Context) (ready bool, err error) {
 		}
 	}
 	waiting := fmt.Errorf("%w: %s", b.notYet(ctx, "waiting for the node to be Ready"), node.Reason)
-	return false, errors.Join(waiting, b.API.Trouble(ctx, b.name.String()))
+	return false, errors.Join(waiting, b.API.CheckSystemPods(ctx, b.name.String()))
 }
 
 // checkCertificate fails until a kubelet that asks for its serving certificate has been given one.
@@ -84,7 +84,7 @@ func (b *boot) checkCertificate(ctx context.Context) error {
 	if !kubeadm.RequestsCertificate(b.pool) {
 		return nil
 	}
-	if err := b.ApproveKubelets(ctx); err != nil {
+	if err := b.ApproveKubeletCSRs(ctx); err != nil {
 		return err
 	}
 	if err := b.API.CheckKubelet(ctx, b.name.String()); err != nil {
@@ -96,7 +96,7 @@ func (b *boot) checkCertificate(ctx context.Context) error {
 // checkMember fails until the machine's etcd member is healthy. etcd is reached through the kubelet, so that
 // needs its certificate first.
 func (b *boot) checkMember(ctx context.Context) error {
-	if err := b.ApproveKubelets(ctx); err != nil {
+	if err := b.ApproveKubeletCSRs(ctx); err != nil {
 		return err
 	}
 	members, err := b.Etcd.Members(ctx)
@@ -132,7 +132,7 @@ func (b *boot) checkControlPlane(ctx context.Context) error {
 // pods, and a control plane the endpoint or the leadership. Its VM stays, powered off, until the next update.
 func (o *Operator) removeBrokenNode(ctx context.Context, vm machine.VM) error {
 	name := vm.Name
-	vms, err := o.Fleet.List(ctx, func(other machine.Name) bool {
+	vms, err := o.ClusterVMs.List(ctx, func(other machine.Name) bool {
 		return other.Generation < name.Generation && (other.IsControlPlane() || !name.IsControlPlane())
 	})
 	if err != nil || !slices.ContainsFunc(vms, machine.VM.HasJoined) {
@@ -140,7 +140,7 @@ func (o *Operator) removeBrokenNode(ctx context.Context, vm machine.VM) error {
 	}
 	// Marked as failed, it is not put back into service if its drain is blocked.
 	vm.Status.Phase = machine.Failed
-	err = o.Fleet.Save(ctx, vm, nil)
+	err = o.ClusterVMs.Save(ctx, vm, nil)
 	if err == nil {
 		err = o.Leave(ctx, name)
 	}

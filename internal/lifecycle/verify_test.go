@@ -24,12 +24,12 @@ func (vm *simVM) isFrom(template string) bool {
 	return vm != nil && vm.Mark.Shape["image.template"] == template
 }
 
-func (w *world) Trouble(context.Context, string) error        { return w.request() }
-func (w *world) CheckAPIServer(context.Context, string) error { return w.request() }
-func (w *world) SpreadDNS(context.Context) error              { return w.request() }
-func (w *world) BudgetDNS(context.Context, int) error         { return w.request() }
+func (w *world) CheckSystemPods(context.Context, string) error { return w.request() }
+func (w *world) CheckAPIServer(context.Context, string) error  { return w.request() }
+func (w *world) SpreadDNS(context.Context) error               { return w.request() }
+func (w *world) EnsureDNSBudget(context.Context, int) error    { return w.request() }
 
-func (w *world) ProvePodNetwork(_ context.Context, node string, _ time.Duration) error {
+func (w *world) VerifyPodNetwork(_ context.Context, node string, _ time.Duration) error {
 	if err := w.request(); err != nil || !w.vm(node).isFrom(muteTemplate) {
 		return err
 	}
@@ -55,11 +55,11 @@ func (w *world) Leaders(context.Context) ([]string, error) {
 	return []string{w.controller.name}, nil
 }
 
-func (w *world) PassLead(_ context.Context, from []string) error {
+func (w *world) MoveLeadership(_ context.Context, from []string) error {
 	return w.change(func() { w.elect(from) })
 }
 
-func (w *world) ProveControllers(context.Context, string) error {
+func (w *world) VerifyControllers(context.Context, string) error {
 	if err := w.request(); err != nil || !w.elect(nil).isFrom(idleTemplate) {
 		return err
 	}

@@ -127,7 +127,8 @@ func (w *world) call() error {
 	if w.beforeCall != nil {
 		w.beforeCall()
 	}
-	if w.fuse--; w.fuse == 0 && w.gentle {
+	w.fuse--
+	if w.fuse == 0 && w.gentle {
 		w.logf("interrupted")
 		w.interrupt()
 	} else if w.fuse == 0 {
@@ -249,7 +250,10 @@ func (w *world) check() {
 	for slot := range w.takenDown {
 		if w.serving(slot, nil) || !slot.WantedBy(w.cluster) {
 			delete(w.takenDown, slot)
-		} else if down[slot.Pool]++; down[slot.Pool] > w.peakUnavailable {
+			continue
+		}
+		down[slot.Pool]++
+		if down[slot.Pool] > w.peakUnavailable {
 			w.violate("%d nodes of %s were taken down, and maxUnavailable is %d", down[slot.Pool], slot.Pool, w.peakUnavailable)
 		}
 	}

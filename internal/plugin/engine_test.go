@@ -55,7 +55,8 @@ func (*monitor) RegisterResourceOutputs(context.Context, *pulumirpc.RegisterReso
 // Invoke answers the one function that reads a resource back. The others return nothing.
 func (m *monitor) Invoke(_ context.Context, req *pulumirpc.ResourceInvokeRequest) (*pulumirpc.ResourceInvokeResponse, error) {
 	result := map[string]any{}
-	if urn := req.GetArgs().GetFields()["urn"].GetStringValue(); req.GetTok() == "pulumi:pulumi:getResource" {
+	urn := req.GetArgs().GetFields()["urn"].GetStringValue()
+	if req.GetTok() == "pulumi:pulumi:getResource" {
 		result = map[string]any{"urn": urn, "id": "an-id", "state": m.stored[urn]}
 	}
 	fields, err := structpb.NewStruct(result)

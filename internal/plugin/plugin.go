@@ -40,7 +40,8 @@ type server struct {
 
 // Attach tells a plugin that was started by hand, as in a debugger, where the engine is.
 func (s *server) Attach(ctx context.Context, req *pulumirpc.PluginAttach) (_ *emptypb.Empty, err error) {
-	if s.engine, err = host.NewHostClient(req.GetAddress()); err != nil {
+	s.engine, err = host.NewHostClient(req.GetAddress())
+	if err != nil {
 		return nil, err
 	}
 	return s.ResourceProviderServer.Attach(ctx, req)

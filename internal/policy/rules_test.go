@@ -205,7 +205,8 @@ func TestEachRulePassesAndFails(t *testing.T) {
 				broken, err := policytest.Judge(t, pack, `{"`+name+`": `+cmp.Or(v.options, "{}")+`}`, v.resource)
 				must.Succeed(t, err)
 				got := broken[name]
-				if delete(broken, name); len(broken) > 0 {
+				delete(broken, name)
+				if len(broken) > 0 {
 					t.Errorf("other rules object: %v", broken)
 				}
 				if (got == "") != (v.want == "") || !strings.Contains(got, v.want) {

@@ -28,7 +28,7 @@ func (a addons) create(ctx context.Context, in wire.KubeadmAddons, preview bool)
 	if err := c.FinishControlPlane(ctx); err != nil {
 		return in, err
 	}
-	if err := c.ApproveKubelets(ctx); err != nil {
+	if err := c.ApproveKubeletCSRs(ctx); err != nil {
 		return in, err
 	}
 	if err := c.hideFlags(ctx); err != nil {
@@ -53,7 +53,7 @@ func (a addons) diff(ctx context.Context, in, old wire.KubeadmAddons) (changes, 
 		return nil, err
 	}
 	// A cluster that does not answer is for the planner to report.
-	if waiting, _ := c.WaitingKubelets(ctx); len(waiting) > 0 {
+	if waiting, _ := c.PendingKubeletCSRs(ctx); len(waiting) > 0 {
 		found["kubeletCertificates"] = p.Update
 	}
 	if c.exposesFlags(ctx) {

@@ -77,7 +77,8 @@ func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan 
 			c.absent = whole.Restore == nil
 		}
 	} else if len(charts) > 0 || old.Round > 0 || !in.Contents.IsEmpty() {
-		if answering, err = findReleases(ctx, g.cluster, old.Generation == 0, charts); err != nil {
+		answering, err = findReleases(ctx, g.cluster, old.Generation == 0, charts)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +116,7 @@ func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan 
 func findReleases(ctx context.Context, cluster *cluster, first bool, charts []*chart) (*cluster, error) {
 	settings := cluster.Cluster
 	if !settings.IsHosted() {
-		vms, err := cluster.fleet.List(ctx, machine.Name.IsControlPlane)
+		vms, err := cluster.clusterVMs.List(ctx, machine.Name.IsControlPlane)
 		if err != nil {
 			return nil, err
 		}
@@ -147,7 +148,8 @@ func findReleases(ctx context.Context, cluster *cluster, first bool, charts []*c
 
 // find reads the release from the cluster.
 func (c *chart) find(ctx context.Context, api *kube.Client) (err error) {
-	if c.installed, err = api.Release(ctx, c.Namespace, c.Name); err != nil {
+	c.installed, err = api.Release(ctx, c.Namespace, c.Name)
+	if err != nil {
 		return err
 	}
 	if c.installed == nil {

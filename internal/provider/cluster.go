@@ -19,12 +19,12 @@ import (
 // cluster is the way into one cluster.
 type cluster struct {
 	*lifecycle.Operator
-	kube    *kube.Client
-	fleet   Fleet
-	outside Outside
+	kube       *kube.Client
+	clusterVMs ClusterVMs
+	outside    Outside
 
-	// decorations are read once in a run, or an unchanged plan would ask for each node.
-	decorations     map[string]machine.Decoration
+	// labelsAndTaints are read once in a run, or an unchanged plan would ask for each node.
+	labelsAndTaints map[string]machine.LabelsAndTaints
 	readDecorations sync.Once
 }
 
@@ -37,11 +37,12 @@ func (s *lifecycleProvider) cluster(ctx context.Context) (*cluster, error) {
 	}
 	settings := *s.config.Cluster
 	settings.AllowVolumeLoss = s.volumeLoss
-	c, err := s.openAt(ctx, settings, s.identity, s.fleet, s.apiEndpoint)
+	c, err := s.openAt(ctx, settings, s.identity, s.clusterVMs, s.apiEndpoint)
 	if err != nil {
 		return nil, err
 	}
-	if c.Balancer, err = s.balancer(ctx); err != nil {
+	c.Balancer, err = s.balancer(ctx)
+	if err != nil {
 		return nil, err
 	}
 	s.opened = c
@@ -61,14 +62,14 @@ func (s *lifecycleProvider) noteAPIEndpoint(in wire.APIEndpointInputs) {
 }
 
 // open leaves the balancer out.
-func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.Identity, fleet Fleet) (*cluster, error) {
-	return s.openAt(ctx, settings, identity, fleet, nil)
+func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.Identity, clusterVMs ClusterVMs) (*cluster, error) {
+	return s.openAt(ctx, settings, identity, clusterVMs, nil)
 }
 
 // openAt takes the API's address from the endpoint that the program has declared, if there is one.
-func (s *session) openAt(ctx context.Context, settings spec.Cluster, identity pki.Identity, fleet Fleet, declared *wire.APIEndpointInputs) (*cluster, error) {
-	c := &cluster{fleet: fleet, outside: s.outside, Operator: &lifecycle.Operator{
-		Cluster: settings, Identity: identity, Fleet: fleet,
+func (s *session) openAt(ctx context.Context, settings spec.Cluster, identity pki.Identity, clusterVMs ClusterVMs, declared *wire.APIEndpointInputs) (*cluster, error) {
+	c := &cluster{clusterVMs: clusterVMs, outside: s.outside, Operator: &lifecycle.Operator{
+		Cluster: settings, Identity: identity, ClusterVMs: clusterVMs,
 		Progress: func(ctx context.Context, message string) { p.GetLogger(ctx).InfoStatus(message) },
 	}}
 	if s.config.External != nil {
@@ -79,13 +80,14 @@ func (s *session) openAt(ctx context.Context, settings spec.Cluster, identity pk
 	if declared != nil {
 		c.APIAddress = declared.APIAddress
 	} else if !stated {
-		vms, err := fleet.List(ctx, lifecycle.Everything)
+		vms, err := clusterVMs.List(ctx, lifecycle.Everything)
 		if err != nil {
 			return nil, err
 		}
 		// If none has one there is no cluster, and nothing will be asked of it.
 		var found bool
-		if c.APIAddress, found = machine.RecordedAPIAddress(vms); !found {
+		c.APIAddress, found = machine.RecordedAPIAddress(vms)
+		if !found {
 			c.APIAddress = machine.APIAddress{Host: nowhere, PublicHost: nowhere}
 		}
 	}
@@ -113,7 +115,7 @@ func (c *cluster) bypassDeadBalancers(ctx context.Context) error {
 	if !c.Cluster.Endpoint.Traits().OnBalancerVMs {
 		return nil
 	}
-	vms, err := c.fleet.List(ctx, lifecycle.Everything)
+	vms, err := c.clusterVMs.List(ctx, lifecycle.Everything)
 	vms = slices.DeleteFunc(vms, func(vm machine.VM) bool { return !vm.HasJoined() || !vm.PoweredOn })
 	i := slices.IndexFunc(vms, func(vm machine.VM) bool { return vm.Name.IsControlPlane() })
 	if err != nil || i < 0 || slices.ContainsFunc(vms, func(vm machine.VM) bool { return c.Cluster.IsBalancer(vm.Name.Pool) }) {

@@ -27,7 +27,7 @@ func (i clusterInit) create(ctx context.Context, in wire.ClusterInitInputs, prev
 		return state, err
 	}
 	// After a --replace the cluster has people's kubeconfigs, which must stay valid.
-	if standing, err := c.Standing(ctx); err != nil || standing == lifecycle.Running {
+	if initState, err := c.InitState(ctx); err != nil || initState == lifecycle.Running {
 		return state, err
 	}
 	return state, c.admitOnly(ctx, in.Grant)
@@ -38,7 +38,7 @@ func (i clusterInit) diff(ctx context.Context, _ wire.ClusterInitInputs, _ wire.
 	if err != nil {
 		return nil, err
 	}
-	if standing, err := c.Standing(ctx); err != nil || standing == lifecycle.Running {
+	if initState, err := c.InitState(ctx); err != nil || initState == lifecycle.Running {
 		return nil, err
 	}
 	return changes{"name": p.Update}, nil
@@ -54,12 +54,12 @@ func (i clusterInit) update(
 	if err != nil {
 		return state, err
 	}
-	standing, err := c.Standing(ctx)
-	if err != nil || standing == lifecycle.Running {
+	initState, err := c.InitState(ctx)
+	if err != nil || initState == lifecycle.Running {
 		return state, err
 	}
 	state.Name = in.Name
-	if standing == lifecycle.Lost {
+	if initState == lifecycle.Lost {
 		if err := c.Init(ctx, name, true); err != nil {
 			return state, err
 		}
@@ -73,5 +73,5 @@ func (i clusterInit) delete(ctx context.Context, _ wire.ClusterInitState) error 
 	if err != nil {
 		return err
 	}
-	return c.CheckSeen(ctx, true)
+	return c.CheckVMsVisible(ctx, true)
 }

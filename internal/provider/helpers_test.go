@@ -76,7 +76,8 @@ func (w *world) start(config wire.Config, program bool) p.Provider {
 		must.Succeed(w.t, err)
 	}
 	must.Succeed(w.t, instance.Configure(w.ctx, p.ConfigureRequest{Args: args}))
-	if diff := instance.Diff; program {
+	diff := instance.Diff
+	if program {
 		instance.Diff = func(ctx context.Context, req p.DiffRequest) (p.DiffResponse, error) {
 			checked, err := instance.Check(ctx, p.CheckRequest{Urn: req.Urn, Inputs: req.Inputs})
 			if err != nil {
@@ -113,7 +114,7 @@ func (w *world) setPhase(name string, phase machine.Phase) {
 
 func (w *world) editStatus(text string, edit func(*machine.Status)) {
 	w.t.Helper()
-	fleet := vcenter.New(w.Settings, false).Fleet(w.cluster.Name, w.id)
+	fleet := vcenter.New(w.Settings, false).ClusterVMs(w.cluster.Name, w.id)
 	name, _ := machine.ParseName(w.cluster.Name, text)
 	vm, _, err := fleet.Get(w.ctx, name)
 	must.Succeed(w.t, err)

@@ -26,7 +26,7 @@ func (a clusterIdentity) create(ctx context.Context, in wire.IdentityInputs, pre
 	if in.Restoring {
 		return state, backup.NoKeys
 	}
-	vmRefs, err := a.vcenter.Fleet(in.Name, "").Survey(ctx)
+	vmRefs, err := a.vcenter.ClusterVMs(in.Name, "").Survey(ctx)
 	if err != nil {
 		return state, err
 	}
@@ -47,10 +47,12 @@ func (a clusterIdentity) create(ctx context.Context, in wire.IdentityInputs, pre
 	if err != nil {
 		return state, err
 	}
-	if state.Identity, err = identity.Encode(); err != nil {
+	state.Identity, err = identity.Encode()
+	if err != nil {
 		return state, err
 	}
-	if state.AuthorityExpiry, err = identity.Kubernetes.Expiry(); err != nil {
+	state.AuthorityExpiry, err = identity.Kubernetes.Expiry()
+	if err != nil {
 		return state, err
 	}
 	state.ClusterID = identity.ID
@@ -77,7 +79,7 @@ func (a clusterIdentity) diff(ctx context.Context, in wire.IdentityInputs, old w
 
 // checkClock comes before a certificate is issued that lasts.
 func (a clusterIdentity) checkClock(ctx context.Context, in wire.IdentityInputs) error {
-	now, err := a.vcenter.Fleet(in.Name, "").Now(ctx)
+	now, err := a.vcenter.ClusterVMs(in.Name, "").Now(ctx)
 	if err != nil {
 		return err
 	}
@@ -94,7 +96,7 @@ func checkFormat(state wire.IdentityState) error {
 
 // refuseChanges lets a mistake be corrected as long as there is no VM.
 func (a clusterIdentity) refuseChanges(ctx context.Context, in wire.IdentityInputs, old wire.IdentityState) error {
-	vms, err := a.vcenter.Fleet(old.Name, old.ClusterID).List(ctx, lifecycle.Everything)
+	vms, err := a.vcenter.ClusterVMs(old.Name, old.ClusterID).List(ctx, lifecycle.Everything)
 	if err != nil || len(vms) == 0 && in.Name == old.Name {
 		return err
 	}

@@ -72,7 +72,8 @@ func (inventoryStep) delete(context.Context, wire.InventoryState) error { return
 func (s *session) inventory(c *cluster) (installed inventory.Cluster, err error) {
 	installed = inventory.Cluster{ID: c.Identity.ID, External: s.config.External != nil, Namespace: "default"}
 	if installed.External {
-		if installed.Namespace, err = kube.DefaultNamespace(s.config.External.Kubeconfig); err != nil {
+		installed.Namespace, err = kube.DefaultNamespace(s.config.External.Kubeconfig)
+		if err != nil {
 			return installed, err
 		}
 	}
@@ -130,11 +131,11 @@ func (l *machinePlanResource) planInventory(
 
 // withdraw takes all that the stack has installed out of an external control plane, which would otherwise keep its credentials.
 // It comes after the nodes have left, since their volumes need the CSI driver to detach.
-func (a clusterIdentity) withdraw(ctx context.Context, old wire.IdentityState, fleet Fleet) error {
+func (a clusterIdentity) withdraw(ctx context.Context, old wire.IdentityState, clusterVMs ClusterVMs) error {
 	if a.config.External == nil || old.Fixed[wire.ModeField] != wire.ExternalMode {
 		return nil
 	}
-	c, err := a.open(ctx, spec.Cluster{Name: old.Name}, pki.Identity{ID: old.ClusterID}, fleet)
+	c, err := a.open(ctx, spec.Cluster{Name: old.Name}, pki.Identity{ID: old.ClusterID}, clusterVMs)
 	if err != nil || c.kube == nil {
 		return err
 	}
@@ -146,7 +147,8 @@ func (a clusterIdentity) withdraw(ctx context.Context, old wire.IdentityState, f
 	if abandons {
 		patience = releaseTimeout
 	}
-	if _, err = c.API.Answering(ctx); err == nil {
+	_, err = c.API.Answering(ctx)
+	if err == nil {
 		err = wait.For(ctx, patience, func(ctx context.Context) error {
 			objects, err := installed.Withdraw(ctx)
 			for _, object := range objects {

@@ -37,7 +37,7 @@ func (a clusterIdentity) planRenewal(ctx context.Context, in wire.IdentityInputs
 	if old.Fixed[wire.ModeField] == wire.ExternalMode {
 		return renewal{due: expiring}, nil
 	}
-	vms, err := a.vcenter.Fleet(old.Name, old.ClusterID).List(ctx, machine.Name.IsControlPlane)
+	vms, err := a.vcenter.ClusterVMs(old.Name, old.ClusterID).List(ctx, machine.Name.IsControlPlane)
 	if err != nil {
 		return renewal{}, err
 	}

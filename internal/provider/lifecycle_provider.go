@@ -21,8 +21,8 @@ import (
 type lifecycleProvider struct {
 	*session
 	*router
-	identity pki.Identity
-	fleet    Fleet
+	identity   pki.Identity
+	clusterVMs ClusterVMs
 	// runID is random. The engine starts a new instance for each preview and each update.
 	runID string
 
@@ -46,7 +46,7 @@ func newLifecycleProvider(s *session, interruption *interruption) (*lifecyclePro
 	if err != nil {
 		return nil, err
 	}
-	l := &lifecycleProvider{session: s, identity: identity, fleet: s.vcenter.Fleet(s.config.Cluster.Name, identity.ID), runID: rand.Text()}
+	l := &lifecycleProvider{session: s, identity: identity, clusterVMs: s.vcenter.ClusterVMs(s.config.Cluster.Name, identity.ID), runID: rand.Text()}
 	l.router = &router{
 		steps: steps{interruption: interruption, vcenter: s.vcenter, mustFinish: l.isUnderWay},
 		handlers: map[string]handler{
@@ -117,14 +117,14 @@ func (l *lifecycleProvider) isUnderWay(ctx context.Context, text string) bool {
 		return false
 	}
 	// If vCenter cannot tell, the step could not finish either.
-	vms, _ := l.fleet.List(ctx, func(other machine.Name) bool { return other.Slot == name.Slot })
+	vms, _ := l.clusterVMs.List(ctx, func(other machine.Name) bool { return other.Slot == name.Slot })
 	return slices.ContainsFunc(vms, func(vm machine.VM) bool {
 		switch vm.Status.Phase {
 		case machine.Joining, machine.Leaving, machine.Left:
 			return true
 		case machine.Joined:
 			succeeds := slices.ContainsFunc(vms, func(other machine.VM) bool { return vm.Name.Succeeds(other.Name) })
-			return vm.Status.Untried || succeeds
+			return vm.Status.Unverified || succeeds
 		}
 		return false
 	})

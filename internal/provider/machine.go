@@ -27,11 +27,12 @@ func (m machineResource) create(ctx context.Context, in wire.MachineInputs, prev
 	}
 	first := make([]machine.Name, len(in.Clear))
 	for i, text := range in.Clear {
-		if first[i], err = c.parse(text); err != nil {
+		first[i], err = c.parse(text)
+		if err != nil {
 			return state, err
 		}
 	}
-	if _, exists, err := c.fleet.Get(ctx, name); err != nil {
+	if _, exists, err := c.clusterVMs.Get(ctx, name); err != nil {
 		return state, err
 	} else if exists {
 		return wire.MachineState{Name: in.Name}, c.Keep(ctx, name, first)
@@ -39,7 +40,8 @@ func (m machineResource) create(ctx context.Context, in wire.MachineInputs, prev
 	// Before anything is retired, since an image may turn out to be damaged.
 	if in.Staging != nil {
 		p.GetLogger(ctx).InfoStatus("preparing its image")
-		if state.Template, err = c.fleet.StageImage(ctx, c.Cluster, name, *in.Staging); err != nil {
+		state.Template, err = c.clusterVMs.StageImage(ctx, c.Cluster, name, *in.Staging)
+		if err != nil {
 			return state, err
 		}
 	}
@@ -48,7 +50,7 @@ func (m machineResource) create(ctx context.Context, in wire.MachineInputs, prev
 			return state, err
 		}
 	}
-	c.fleet.Expect(name)
+	c.clusterVMs.Expect(name)
 	return state, c.Prepare(ctx, name, in.Address, first)
 }
 
@@ -73,18 +75,18 @@ func (m machineResource) delete(ctx context.Context, old wire.MachineState) erro
 	}
 	// With no program it is a destroy, though perhaps only of this resource. The ClusterIdentity's delete will know.
 	if !m.anyDeclared.Load() {
-		if err := c.CheckMachineSeen(ctx, name); err != nil {
+		if err := c.CheckMachineVisible(ctx, name); err != nil {
 			return err
 		}
 		return c.Discard(ctx, name)
 	}
-	if err := c.DropMachine(ctx, name); err != nil {
+	if err := c.DeleteMachineResource(ctx, name); err != nil {
 		return err
 	}
 	// Deletes come after all that an update makes, so one look is enough.
 	m.swept.Do(func() {
 		wanted := func(name machine.Name) bool { return m.isDeclared(wire.MachineType, name.String()) }
-		if err := c.fleet.Sweep(ctx, c.Cluster.Pools(), wanted); err != nil {
+		if err := c.clusterVMs.DeleteUnusedImages(ctx, c.Cluster.Pools(), wanted); err != nil {
 			p.GetLogger(ctx).Warningf("An image that is no longer used may be left: %v", err)
 		}
 	})

@@ -62,9 +62,9 @@ func (n node) drift(ctx context.Context, state wire.NodeState) (changes, error) 
 		return nil, err
 	}
 	// A cluster that does not answer is for the planner to report.
-	c.readDecorations.Do(func() { c.decorations, _ = c.API.Decorations(ctx) })
+	c.readDecorations.Do(func() { c.labelsAndTaints, _ = c.API.LabelsAndTaints(ctx) })
 	found := changes{}
-	if live, exists := c.decorations[state.Name]; exists && live.ProviderID == state.ProviderID {
+	if live, exists := c.labelsAndTaints[state.Name]; exists && live.ProviderID == state.ProviderID {
 		if !live.HasLabels(state.Labels) {
 			found["labels"] = p.Update
 		}
@@ -86,15 +86,15 @@ func (n node) update(ctx context.Context, in wire.NodeInputs, state wire.NodeSta
 		return state, err
 	}
 	if !slices.Equal(former, in.Tags) {
-		vm, exists, err := c.fleet.Get(ctx, name)
+		vm, exists, err := c.clusterVMs.Get(ctx, name)
 		if exists {
-			err = c.fleet.Retag(ctx, vm, former, in.Tags)
+			err = c.clusterVMs.Retag(ctx, vm, former, in.Tags)
 		}
 		if err != nil {
 			return state, err
 		}
 	}
-	return state, c.Decorate(ctx, name)
+	return state, c.SyncLabelsAndTaints(ctx, name)
 }
 
 // delete is skipped when the ClusterIdentity goes too.
@@ -103,5 +103,5 @@ func (n node) delete(ctx context.Context, old wire.NodeState) error {
 	if err != nil {
 		return err
 	}
-	return c.DropNode(ctx, name, old.Claim)
+	return c.DeleteNodeResource(ctx, name, old.Claim)
 }

@@ -27,21 +27,21 @@ type Outside interface {
 
 // VCenter is one session. Package vcenter describes the methods.
 type VCenter interface {
-	Fleet(cluster, id string) Fleet
-	Surroundings(ctx context.Context, request vcenter.Request) (vcenter.Surroundings, error)
+	ClusterVMs(cluster, id string) ClusterVMs
+	InventoryScan(ctx context.Context, request vcenter.Request) (vcenter.InventoryScan, error)
 	Preflight(ctx context.Context, request vcenter.Request) (vcenter.Report, error)
 	Close(ctx context.Context) error
 }
 
-// Fleet is one cluster's VMs, images and rules. Package vcenter describes the methods.
-type Fleet interface {
-	lifecycle.Fleet
+// ClusterVMs is one cluster's VMs, images and rules. Package vcenter describes the methods.
+type ClusterVMs interface {
+	lifecycle.ClusterVMs
 	Survey(ctx context.Context) ([]vcenter.VMRef, error)
 	Expect(name machine.Name)
 	StageImage(ctx context.Context, cluster spec.Cluster, name machine.Name, staging machine.Staging) (uuid string, err error)
-	Sweep(ctx context.Context, pools []spec.Pool, wanted func(machine.Name) bool) error
+	DeleteUnusedImages(ctx context.Context, pools []spec.Pool, wanted func(machine.Name) bool) error
 	Retag(ctx context.Context, vm machine.VM, former, wanted []string) error
-	KeepApart(ctx context.Context, pool string, vms []machine.VM, preview bool) (changed bool, err error)
+	SyncAntiAffinityRule(ctx context.Context, pool string, vms []machine.VM, preview bool) (changed bool, err error)
 }
 
 // Connection is the way to one control plane.
@@ -60,7 +60,9 @@ type network struct{}
 
 type vcenterClient struct{ *vcenter.Client }
 
-func (c vcenterClient) Fleet(cluster, id string) Fleet { return c.Client.Fleet(cluster, id) }
+func (c vcenterClient) ClusterVMs(cluster, id string) ClusterVMs {
+	return c.Client.ClusterVMs(cluster, id)
+}
 
 func (network) VCenter(settings spec.VCenter, patient bool) VCenter {
 	return vcenterClient{vcenter.New(settings, patient)}

@@ -94,18 +94,22 @@ func (l *machinePlanResource) survey(ctx context.Context, g *planning) (err erro
 	// In the first preview there is no identity, and so no VM. An external control plane can already be asked.
 	g.identity = pki.Identity{ID: "not made yet"}
 	if g.in.Identity != "" {
-		if g.identity, err = pki.DecodeIdentity(g.in.Identity); err != nil {
+		g.identity, err = pki.DecodeIdentity(g.in.Identity)
+		if err != nil {
 			return err
 		}
 	}
 	g.request = vcenter.Request{ID: g.identity.ID, Cluster: settings, Known: g.last.Sites, Shapes: g.last.Plan.Shapes}
-	if g.request.VMRefs, err = l.vcenter.Fleet(settings.Name, "").Survey(ctx); err != nil {
+	g.request.VMRefs, err = l.vcenter.ClusterVMs(settings.Name, "").Survey(ctx)
+	if err != nil {
 		return err
 	}
-	if g.request.Surroundings, err = l.vcenter.Surroundings(ctx, g.request); err != nil || hasNothingToAsk(g.in) {
+	g.request.InventoryScan, err = l.vcenter.InventoryScan(ctx, g.request)
+	if err != nil || hasNothingToAsk(g.in) {
 		return err
 	}
-	if g.cluster, err = l.open(ctx, settings, g.identity, l.vcenter.Fleet(settings.Name, g.identity.ID)); err != nil {
+	g.cluster, err = l.open(ctx, settings, g.identity, l.vcenter.ClusterVMs(settings.Name, g.identity.ID))
+	if err != nil {
 		return err
 	}
 	return g.cluster.bypassDeadBalancers(ctx)
@@ -124,8 +128,8 @@ func (g *planning) planMachines(ctx context.Context) (planner.Plan, error) {
 		Last:        g.last.Plan.Plan,
 		Edit:        planner.Edit{WasProtected: g.accepted.Cluster.DeletionProtection, OldCNI: oldCNI, NewCNI: newCNI},
 		FirstBoot:   g.in.FirstBoot,
-		Neighbours:  g.request.Surroundings.Neighbours,
-		Spellings:   g.request.Surroundings.Spellings,
+		Neighbours:  g.request.InventoryScan.Neighbours,
+		MarkedNames: g.request.InventoryScan.MarkedNames,
 		Taken:       []machine.Name{{Generation: g.in.Contents.Generation}},
 	}
 	for _, vmRef := range g.request.VMRefs {
@@ -157,7 +161,7 @@ func (l *machinePlanResource) checkNewEndpoint(ctx context.Context, g *planning)
 	if !pending.Lacks("endpoint." + string(settings.Endpoint.Type)) {
 		problems = endpoint.Of(settings.Endpoint).Preflight(ctx, clusterID)
 	}
-	if g.request.Surroundings.Neighbours.Endpoint == "" {
+	if g.request.InventoryScan.Neighbours.Endpoint == "" {
 		// Another cluster's VMs may be hidden from this account, or in another vCenter.
 		if holder := l.outside.AskEndpoint(ctx, settings.Endpoint, g.identity.Kubernetes); holder != "" {
 			problems = append(problems, machine.EndpointHeld(settings, holder))
@@ -169,7 +173,8 @@ func (l *machinePlanResource) checkNewEndpoint(ctx context.Context, g *planning)
 func newVMs(cluster spec.Cluster, plan planner.Plan) (list []vcenter.NewVM) {
 	for _, pool := range cluster.Pools() {
 		for _, entry := range plan.Pools[pool.Name] {
-			if name, _ := machine.ParseName(cluster.Name, entry.Name); entry.New {
+			name, _ := machine.ParseName(cluster.Name, entry.Name)
+			if entry.New {
 				list = append(list, vcenter.NewVM{Name: name, Clear: entry.Clear, After: entry.After})
 			}
 		}

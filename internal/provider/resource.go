@@ -92,7 +92,8 @@ func (a adapter[In, State]) Delete(ctx context.Context, req p.DeleteRequest) err
 }
 
 func (adapter[In, State]) decodeBoth(inputs, state property.Map) (in In, old State, err error) {
-	if in, err = decode[In](inputs); err == nil {
+	in, err = decode[In](inputs)
+	if err == nil {
 		old, err = decode[State](state)
 	}
 	return in, old, err

@@ -25,12 +25,12 @@ func (r rollout) create(ctx context.Context, in wire.Rollout, preview bool) (wir
 		return in, err
 	}
 	if !c.Cluster.IsHosted() {
-		if standing, err := c.Standing(ctx); err != nil || standing != lifecycle.Running {
+		if initState, err := c.InitState(ctx); err != nil || initState != lifecycle.Running {
 			return in, err
 		}
 	}
 	held, err := c.kube.AwaitRollout(ctx, kube.Rollout{
-		Namespace: in.Release.Namespace, Release: in.Release.Name, Operated: in.Operated, Excused: in.Excused,
+		Namespace: in.Release.Namespace, Release: in.Release.Name, OperatorNamespace: in.OperatorNamespace, SkippedNodes: in.SkippedNodes,
 		Patience: c.Cluster.Bootstrap.Timeout.Std(), Report: p.GetLogger(ctx).InfoStatus,
 	})
 	if err != nil {

@@ -16,11 +16,11 @@ type rule struct{ *lifecycleProvider }
 
 // apply tells whether the rules differ from what the pool's serving machines ask for.
 func (r rule) apply(ctx context.Context, pool string, preview bool) (bool, error) {
-	vms, err := r.fleet.List(ctx, func(name machine.Name) bool { return name.Pool == pool && name.WantedBy(*r.config.Cluster) })
+	vms, err := r.clusterVMs.List(ctx, func(name machine.Name) bool { return name.Pool == pool && name.WantedBy(*r.config.Cluster) })
 	if err != nil {
 		return false, err
 	}
-	return r.fleet.KeepApart(ctx, pool, slices.DeleteFunc(vms, func(vm machine.VM) bool { return vm.Status.Phase != machine.Joined }), preview)
+	return r.clusterVMs.SyncAntiAffinityRule(ctx, pool, slices.DeleteFunc(vms, func(vm machine.VM) bool { return vm.Status.Phase != machine.Joined }), preview)
 }
 
 func (r rule) create(ctx context.Context, in wire.Rule, preview bool) (_ wire.Rule, err error) {
@@ -50,6 +50,6 @@ func (r rule) delete(ctx context.Context, old wire.Rule) error {
 	if pool, exists := r.config.Cluster.Pool(old.Pool); r.anyDeclared.Load() && exists && r.config.Cluster.KeepsApart(pool) {
 		return nil
 	}
-	_, err := r.fleet.KeepApart(ctx, old.Pool, nil, false)
+	_, err := r.clusterVMs.SyncAntiAffinityRule(ctx, old.Pool, nil, false)
 	return err
 }

@@ -37,7 +37,8 @@ func lostDefaults(cluster spec.Cluster, plan planner.Plan, commands []kube.Comma
 				lost = append(lost, kubeadm.LostDefaults(cluster, command.Program, command.Words)...)
 			}
 		}
-		if slices.Sort(lost); len(lost) > 0 {
+		slices.Sort(lost)
+		if len(lost) > 0 {
 			warnings = append(warnings, fmt.Sprintf("%s runs without %s. A new machine gets that beside your own entries: "+
 				"run `slipway replace %[1]s`, or list the node under replace.",
 				staying.Name, strings.Join(lost, ", and without ")))

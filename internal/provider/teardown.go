@@ -30,14 +30,14 @@ func (a clusterIdentity) delete(ctx context.Context, old wire.IdentityState) err
 	if err := forecast.CheckRemoval(old.Name); err != nil {
 		return err
 	}
-	fleet := a.vcenter.Fleet(old.Name, old.ClusterID)
+	clusterVMs := a.vcenter.ClusterVMs(old.Name, old.ClusterID)
 	if external := a.config.External; external != nil && old.Fixed[wire.ModeField] == wire.ExternalMode && os.Getenv(abandonVariable) != "true" {
 		settings := spec.Cluster{Name: old.Name, Drain: external.Drain, ControlPlane: spec.ControlPlane{External: &spec.External{}}}
 		settings.AllowVolumeLoss = strings.Split(os.Getenv(spec.VolumeLossVariable), ",")
-		c, err := a.open(ctx, settings, pki.Identity{ID: old.ClusterID}, fleet)
+		c, err := a.open(ctx, settings, pki.Identity{ID: old.ClusterID}, clusterVMs)
 		if err == nil {
 			// Its own error, since abandoning the nodes is no remedy for it.
-			if err := c.CheckSeen(ctx, false); err != nil {
+			if err := c.CheckVMsVisible(ctx, false); err != nil {
 				return err
 			}
 			err = c.RemoveAllNodes(ctx)
@@ -53,27 +53,27 @@ func (a clusterIdentity) delete(ctx context.Context, old wire.IdentityState) err
 		}
 	}
 	if old.Fixed[wire.ModeField] != wire.ExternalMode {
-		if err := a.checkBeforeTeardown(ctx, old, fleet); err != nil {
+		if err := a.checkBeforeTeardown(ctx, old, clusterVMs); err != nil {
 			return err
 		}
 	}
-	if err := a.withdraw(ctx, old, fleet); err != nil {
+	if err := a.withdraw(ctx, old, clusterVMs); err != nil {
 		return err
 	}
-	if err := lifecycle.Teardown(ctx, fleet, p.GetLogger(ctx).InfoStatus); err != nil {
+	if err := lifecycle.Teardown(ctx, clusterVMs, p.GetLogger(ctx).InfoStatus); err != nil {
 		return err
 	}
 	// An update that was killed may have made a rule that is not in state.
 	for _, pool := range []string{spec.ControlPlanePool, spec.BalancerPool} {
-		if _, err := fleet.KeepApart(ctx, pool, nil, false); err != nil {
+		if _, err := clusterVMs.SyncAntiAffinityRule(ctx, pool, nil, false); err != nil {
 			return err
 		}
 	}
-	return fleet.Sweep(ctx, nil, func(machine.Name) bool { return false })
+	return clusterVMs.DeleteUnusedImages(ctx, nil, func(machine.Name) bool { return false })
 }
 
 // checkBeforeTeardown looks at a control plane of Slipway's once more. It covers an update that was killed before it recorded the init.
-func (a clusterIdentity) checkBeforeTeardown(ctx context.Context, old wire.IdentityState, fleet Fleet) error {
+func (a clusterIdentity) checkBeforeTeardown(ctx context.Context, old wire.IdentityState, clusterVMs ClusterVMs) error {
 	var nodes map[string]machine.Node
 	// A balancer that chose its own name is gone by now.
 	if server, err := url.Parse(old.Server); err == nil && old.Server != "" {
@@ -84,15 +84,15 @@ func (a clusterIdentity) checkBeforeTeardown(ctx context.Context, old wire.Ident
 		// The ClusterIdentity's own URL always has a port.
 		port, _ := strconv.Atoi(server.Port())
 		endpoint := spec.DirectEndpoint(server.Hostname(), port)
-		c, err := a.open(ctx, spec.Cluster{Name: old.Name, Endpoint: endpoint}, identity, fleet)
+		c, err := a.open(ctx, spec.Cluster{Name: old.Name, Endpoint: endpoint}, identity, clusterVMs)
 		if err == nil {
-			err = c.CheckSeen(ctx, false)
+			err = c.CheckVMsVisible(ctx, false)
 		}
 		if err != nil {
 			return err
 		}
-		nodes = lifecycle.GlanceAtNodes(ctx, c.API)
+		nodes = lifecycle.TryListNodes(ctx, c.API)
 	}
-	p.GetLogger(ctx).Warning(strings.Join(lifecycle.Voided(old.Name, nodes), " "))
+	p.GetLogger(ctx).Warning(strings.Join(lifecycle.DestroyWarnings(old.Name, nodes), " "))
 	return nil
 }

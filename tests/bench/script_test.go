@@ -129,7 +129,7 @@ func (s *script) kubeadm(node kubeadm.Node) error {
 	const inGuest = `until ip -o address show to "$0" | grep -q . && systemctl is-active --quiet containerd; do sleep 0.2; done
 		mkdir /run/script /var/lib/script; cd /run/script; tar -xz; STATE_DIRECTORY=/var/lib/script sh ./run`
 	// Until the guest has its root, there is nothing to enter.
-	err = wait.Eagerly(s.t.Context(), time.Minute, func(context.Context) error {
+	err = wait.WithBackoff(s.t.Context(), time.Minute, func(context.Context) error {
 		return s.feed(nil, "lab", "vm", "exec", node.Name, "--", "systemctl", "is-active", "basic.target")
 	})
 	if err != nil {

@@ -162,7 +162,8 @@ func checkReports(t *testing.T, cli harness.CLI) {
 		}
 		must.Succeed(t, err)
 		content, err := io.ReadAll(archive)
-		if must.Succeed(t, err); bytes.Contains(content, []byte(unencrypted)) {
+		must.Succeed(t, err)
+		if bytes.Contains(content, []byte(unencrypted)) {
 			t.Errorf("%s holds a file's content", header.Name)
 		}
 		// The log is searched for every key and password at the end.

@@ -85,7 +85,8 @@ func TestTheCommandSeesTheProjectsSettings(t *testing.T) {
 	must.Succeed(t, err)
 	want := harness.Decode[map[string]struct{ Value string }](t, out)
 	config, err := s.Config(t.Context())
-	if must.Succeed(t, err); len(want) != 4 || want[spec.ServerField].Value != "own" {
+	must.Succeed(t, err)
+	if len(want) != 4 || want[spec.ServerField].Value != "own" {
 		t.Fatalf("Pulumi has %v", want)
 	}
 	must.Succeed(t, runInline(t.Context(), s, func(ctx *pulumi.Context) error {
@@ -190,7 +191,8 @@ func TestTheCommandLeavesAnotherProgramsStackAlone(t *testing.T) {
 	byPulumi(stacks.Run)
 	for range 2 {
 		err := runInline(t.Context(), s, own)
-		if must.Fail(t, err, spec.ServerField); strings.Contains(err.Error(), "occurred") {
+		must.Fail(t, err, spec.ServerField)
+		if strings.Contains(err.Error(), "occurred") {
 			t.Errorf("the error is wrapped: %v", err)
 		}
 	}

@@ -64,7 +64,8 @@ func TestFirstContact(t *testing.T) {
 		user.slipway(t, answers...)
 		report, err := stackfile.CheckFile(s.File)
 		must.Succeed(t, errors.Join(err, report.Problems.Err()))
-		if s.Cluster = report.Cluster; s.CNI.Type != spec.CNIFlannel {
+		s.Cluster = report.Cluster
+		if s.CNI.Type != spec.CNIFlannel {
 			t.Fatalf("the pod network is %s", s.CNI.Type)
 		}
 		set := harness.Command(t, "pulumi", "config", "set", "--stack", s.StackName, "--path", "cluster.drain.timeout", "5m")

@@ -72,7 +72,8 @@ func mustOnlyGainTheRelay(t *testing.T, s *harness.Stack, controlPlane string, a
 	}
 	var changes []string
 	for _, step := range harness.Decode[struct{ Steps []struct{ Op, URN string } }](t, out).Steps {
-		if urn := resource.URN(step.URN); !slices.Contains([]string{"same", "read", "refresh"}, step.Op) {
+		urn := resource.URN(step.URN)
+		if !slices.Contains([]string{"same", "read", "refresh"}, step.Op) {
 			changes = append(changes, fmt.Sprint(step.Op, " ", urn.Type(), " ", urn.Name()))
 		}
 	}

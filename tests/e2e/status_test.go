@@ -39,7 +39,8 @@ func TestSoakStatus(t *testing.T) {
 		cli.Shows(t, 2, "drift --detailed-exitcode", worker, "labels", "taints")
 		cli.Shows(t, 0, "up --yes", worker+" is cordoned", "up to date and healthy")
 		node, err := client.CoreV1().Nodes().Get(t.Context(), worker, metav1.GetOptions{})
-		if must.Succeed(t, err); node.Labels["tier"] != "web" || !strings.Contains(node.Spec.String(), "Key:tier") || !node.Spec.Unschedulable {
+		must.Succeed(t, err)
+		if node.Labels["tier"] != "web" || !strings.Contains(node.Spec.String(), "Key:tier") || !node.Spec.Unschedulable {
 			t.Errorf("it has %v and %v", node.Labels, node.Spec)
 		}
 	})
@@ -67,7 +68,8 @@ func TestSoakStatus(t *testing.T) {
 			second = time.Now()
 			must.Succeed(t, p.Signal(os.Interrupt))
 		})
-		if t.Log(out); time.Since(second) > 10*time.Second || !strings.Contains(out, "error: stopped at once") {
+		t.Log(out)
+		if time.Since(second) > 10*time.Second || !strings.Contains(out, "error: stopped at once") {
 			t.Errorf("it ended after %s", time.Since(second))
 		}
 		cli.Shows(t, 1, "status", "stopped half way: odd-general-1-g3 (joining)")

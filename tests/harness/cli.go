@@ -58,7 +58,8 @@ func (cli CLI) Exits(t *testing.T, code int, args string, says ...string) []byte
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	cli.Log.Write(slices.Concat(out, stderr.Bytes()))
-	if t.Logf("slipway %s: %s", args, time.Since(start).Round(time.Second)); cmd.ProcessState.ExitCode() != code ||
+	t.Logf("slipway %s: %s", args, time.Since(start).Round(time.Second))
+	if cmd.ProcessState.ExitCode() != code ||
 		slices.ContainsFunc(says, func(part string) bool { return !strings.Contains(stderr.String(), part) }) {
 		t.Fatalf("got %v, want the code %d and %q:\n%s%s", err, code, says, out, &stderr)
 	}

@@ -121,7 +121,8 @@ func (r *Record) read(p preset, version string, all values) {
 }
 
 func (d *Decision) checkPort(cluster spec.Cluster, from, to int) {
-	if field := Field(cluster); from != 0 && to != 0 && from != to && settings(cluster).ChangePortFrom != from {
+	field := Field(cluster)
+	if from != 0 && to != 0 && from != to && settings(cluster).ChangePortFrom != from {
 		d.Problems.Add(field+".values",
 			fmt.Sprintf("would move the tunnels from UDP port %d to %d, which cuts nodes off from each other until all have followed",
 				from, to),

@@ -27,7 +27,8 @@ func TestAManifestSurvivesBeingRewritten(t *testing.T) {
 	must.Succeed(t, err)
 	text, err := Render(objects)
 	must.Succeed(t, err)
-	if objects, err = Objects(text); err != nil || len(objects) != 2 {
+	objects, err = Objects(text)
+	if err != nil || len(objects) != 2 {
 		t.Fatalf("got %v, %v", objects, err)
 	}
 	data := objects[1].Object["data"].(map[string]any)

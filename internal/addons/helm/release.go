@@ -68,7 +68,8 @@ func prune(value any) any {
 	case map[string]any:
 		kept := map[string]any{}
 		for key, inner := range value {
-			if inner = prune(inner); inner != nil {
+			inner = prune(inner)
+			if inner != nil {
 				kept[key] = inner
 			}
 		}
@@ -79,7 +80,8 @@ func prune(value any) any {
 	case []any:
 		var kept []any
 		for _, inner := range value {
-			if inner = prune(inner); inner != nil {
+			inner = prune(inner)
+			if inner != nil {
 				kept = append(kept, inner)
 			}
 		}

@@ -65,7 +65,8 @@ func (c Cluster) writeListing(ctx context.Context, known listing) error {
 		return err
 	}
 	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: c.configMapName()}, Data: map[string]string{listingKey: string(text)}}
-	if _, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{}); apierrors.IsNotFound(err) {
+	_, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
+	if apierrors.IsNotFound(err) {
 		_, err = configMaps.Create(ctx, stored, metav1.CreateOptions{})
 	}
 	return err

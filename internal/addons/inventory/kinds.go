@@ -63,7 +63,8 @@ func kindOf(object wire.Object) schema.GroupKind {
 // locate gives an object the namespace that it has in the cluster, so that no other spelling counts as another object.
 func (s *survey) locate(object wire.Object, namespace string) (_ wire.Object, err error) {
 	if s.kinds == nil {
-		if s.kinds, err = discover(s.API.Discovery()); err != nil {
+		s.kinds, err = discover(s.API.Discovery())
+		if err != nil {
 			return object, fmt.Errorf("asking which kinds of object there are: %w", err)
 		}
 	}
@@ -89,7 +90,8 @@ func (s *survey) get(ctx context.Context, object wire.Object) (*unstructured.Uns
 		return nil, nil
 	}
 	live, err := s.client(object).Get(ctx, object.Name, metav1.GetOptions{})
-	if err = ignoreNotFound(err); err != nil {
+	err = ignoreNotFound(err)
+	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", object, err)
 	}
 	if live == nil || live.GetName() == "" || live.GetDeletionTimestamp() != nil {

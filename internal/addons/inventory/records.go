@@ -129,7 +129,8 @@ func (s *survey) writePlaceholder(stored wire.StoredRelease, status string) step
 			return err
 		}
 		// The record lives in the release's namespace, which may be gone too.
-		if _, err = s.API.CoreV1().Namespaces().Get(ctx, stored.Namespace, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		_, err = s.API.CoreV1().Namespaces().Get(ctx, stored.Namespace, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
 			_, err = s.API.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: stored.Namespace}},
 				metav1.CreateOptions{})
 		}

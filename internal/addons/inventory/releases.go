@@ -176,7 +176,8 @@ func (s *survey) guard(ctx context.Context, release wire.Release, revisions []re
 		if HoldsData(object) == "" && len(s.wanted) == 0 {
 			continue
 		}
-		if object, err = s.locate(object, release.Namespace); err != nil {
+		object, err = s.locate(object, release.Namespace)
+		if err != nil {
 			return err
 		}
 		if s.reasonToKeep(object) == "" {

@@ -45,8 +45,8 @@ const (
 	BatchSize = maxParts*maxValue/4*3 - 4<<10
 )
 
-// NewsKeys are those whose change is worth a look. The log is not: a new status follows each line that matters.
-var NewsKeys = []string{publicKeyKey, kubeadmKey, statusKey}
+// WatchedKeys are those whose change is worth a look. The log is not: a new status follows each line that matters.
+var WatchedKeys = []string{publicKeyKey, kubeadmKey, statusKey}
 
 // State is what the agent is doing with a payload.
 type State string
@@ -72,9 +72,9 @@ type Report struct {
 	State State
 	Stage string
 	Log   string
-	// Cause is what the guest has found to be wrong, if it says so in Log. Lasting means that no other attempt can succeed.
-	Cause   string
-	Lasting bool
+	// Cause is what the guest has found to be wrong, if it says so in Log. Permanent means that no other attempt can succeed.
+	Cause     string
+	Permanent bool
 	// Pending is the ID of the payload that guestinfo holds.
 	Pending string
 	// Batch is the number of the snapshot batch that guestinfo holds, and Received that of the last one taken.
@@ -100,7 +100,7 @@ func Read(guestinfo map[string]string) Report {
 		report.Log = printable(string(log))
 	}
 	if match := causePattern.FindStringSubmatch(report.Log); match != nil {
-		report.Cause, report.Lasting = match[2], match[1] == "broken"
+		report.Cause, report.Permanent = match[2], match[1] == "broken"
 	}
 	report.Pending, _, _ = strings.Cut(guestinfo[payloadKey], " ")
 	report.Batch, report.Received = leadingCount(guestinfo[batchKey]), leadingCount(guestinfo[receivedKey])
@@ -148,7 +148,8 @@ func printable(text string) string {
 // goes unsealed. It takes a second value only if it must.
 func Payload(archive, publicKey []byte) (id string, values map[string]string, err error) {
 	if publicKey != nil {
-		if archive, err = envelope.Seal(publicKey, archive); err != nil {
+		archive, err = envelope.Seal(publicKey, archive)
+		if err != nil {
 			return "", nil, err
 		}
 	}

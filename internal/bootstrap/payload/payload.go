@@ -117,7 +117,8 @@ func (r Request) hostFiles(setup base.Setup) (before, after []file, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if before, err = runtimeFiles(r.Cluster); err != nil {
+	before, err = runtimeFiles(r.Cluster)
+	if err != nil {
 		return nil, nil, err
 	}
 	for _, own := range r.Node.Pool.Files {

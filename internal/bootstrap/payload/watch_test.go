@@ -117,9 +117,9 @@ func TestAKubeadmThatWaitsInVainIsStoppedWithTheCause(t *testing.T) {
 		t.Run(cause, func(t *testing.T) {
 			n := watchedNode(t)
 			test.arrange(n)
-			if got := n.failure(request(t, initNode, spec.EndpointExternal)); got.Cause != cause || got.Lasting == test.passing ||
+			if got := n.failure(request(t, initNode, spec.EndpointExternal)); got.Cause != cause || got.Permanent == test.passing ||
 				!strings.Contains(got.Log, test.words) {
-				t.Errorf("got the cause %q, lasting: %t, and\n%s", got.Cause, got.Lasting, got.Log)
+				t.Errorf("got the cause %q, lasting: %t, and\n%s", got.Cause, got.Permanent, got.Log)
 			}
 		})
 	}

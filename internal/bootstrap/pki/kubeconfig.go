@@ -23,8 +23,8 @@ func (id Identity) userConfig(cluster, server string, user Pair) clientcmd.Confi
 	return config
 }
 
-// Readdress points a kubeconfig from Kubeconfig at another server.
-func Readdress(kubeconfig, server string) (string, error) {
+// WithServer points a kubeconfig from Kubeconfig at another server.
+func WithServer(kubeconfig, server string) (string, error) {
 	var config clientcmd.Config
 	// The decoder's error could quote a key.
 	if yaml.Unmarshal([]byte(kubeconfig), &config) != nil || len(config.Clusters) != 1 {

@@ -11,9 +11,9 @@ import (
 // serviceName is in the certificate of every API server, and of no balancer or proxy.
 const serviceName = "kubernetes.default"
 
-// StrangerIn describes the API server of another cluster than this authority's whose certificate failed a handshake.
+// ForeignServerIn describes the API server of another cluster than this authority's whose certificate failed a handshake.
 // It is empty for any other error. To an authority that does not exist yet, every API server is another cluster's.
-func (p Pair) StrangerIn(err error) string {
+func (p Pair) ForeignServerIn(err error) string {
 	failure, unverified := errors.AsType[*tls.CertificateVerificationError](err)
 	if !unverified || len(failure.UnverifiedCertificates) == 0 {
 		return ""

@@ -111,7 +111,7 @@ func TestReaddressChangesOnlyTheServer(t *testing.T) {
 	user := must(id.Kubernetes.IssueClient("ada", "admins", now, time.Hour))
 	// The stack's kubeconfig has no server where a balancer chooses the name.
 	for _, from := range []string{server, ""} {
-		if got := must(Readdress(string(must(id.Kubeconfig("prod", from, user))), other)); got != string(must(id.Kubeconfig("prod", other,
+		if got := must(WithServer(string(must(id.Kubeconfig("prod", from, user))), other)); got != string(must(id.Kubeconfig("prod", other,
 			user))) {
 			t.Errorf("from %q: got\n%s", from, got)
 		}
@@ -120,7 +120,7 @@ func TestReaddressChangesOnlyTheServer(t *testing.T) {
 
 func TestReaddressRefusesADamagedKubeconfigWithoutQuotingIt(t *testing.T) {
 	for _, damaged := range []string{"", "hunter2", "clusters: [hunter2", "clusters: [{name: hunter2}, {name: b}]"} {
-		if got, err := Readdress(damaged, server); err == nil || got != "" || strings.Contains(err.Error(), "hunter2") {
+		if got, err := WithServer(damaged, server); err == nil || got != "" || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %q, %v", damaged, got, err)
 		}
 	}

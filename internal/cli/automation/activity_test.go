@@ -25,7 +25,8 @@ func TestAHistoryTellsAnUnfinishedUpdateFromARefusedOne(t *testing.T) {
 		var history []pastUpdate
 		must.Succeed(t, json.Unmarshal([]byte("["+text+"]"), &history))
 		got := summarise(history)
-		if got.Ended = (time.Time{}); got != want {
+		got.Ended = (time.Time{})
+		if got != want {
 			t.Errorf("%s: got %+v", text, got)
 		}
 	}

@@ -25,7 +25,8 @@ func released(t *testing.T, file string) []apitype.ResourceV3 {
 
 func TestOnlyAStackOfSlipwaysOwnProgramIsUpdated(t *testing.T) {
 	files, err := filepath.Glob("../../../tests/testdata/releases/*/*/state.json")
-	if must.Succeed(t, err); len(files) == 0 {
+	must.Succeed(t, err)
+	if len(files) == 0 {
 		t.Fatal("there is no release")
 	}
 	for _, file := range files {

@@ -36,7 +36,8 @@ func (r *recorder) violate(policy apitype.PolicyEvent) {
 	// One setting can break a rule in several resources, each of which has its own words for that.
 	subject, fatal := "policy "+policy.PolicyName, policy.EnforcementLevel == "mandatory"
 	field, _, _ := strings.Cut(violation, ": ")
-	if topic := (Event{Subject: subject, Message: field + ":"}); !fatal && !strings.Contains(violation, "\n") {
+	topic := (Event{Subject: subject, Message: field + ":"})
+	if !fatal && !strings.Contains(violation, "\n") {
 		if r.said[topic] {
 			return
 		}

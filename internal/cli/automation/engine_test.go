@@ -71,7 +71,8 @@ func TestPulumiRunsWhereARelativePathLeadsToTheStackFiles(t *testing.T) {
 	// No way leads from a relative path to an absolute one, as none does from one drive to another.
 	for cache, want := range map[string]string{link: filepath.Join(deep, "key"), "elsewhere": filepath.Join(project.StackDir, ".slipway", "key")} {
 		dir, stackDir, err := project.makeWorkDir(cache, "key")
-		if must.Succeed(t, err); dir != want || filepath.Join(dir, stackDir) != project.StackDir {
+		must.Succeed(t, err)
+		if dir != want || filepath.Join(dir, stackDir) != project.StackDir {
 			t.Errorf("%s: got %s and %s", cache, dir, stackDir)
 		}
 	}

@@ -62,7 +62,8 @@ func (s *Stack) unlocked(ctx context.Context, operation func(locked func()) erro
 	err = operation(w.locked)
 	if auto.IsConcurrentUpdateError(err) && w.last.madeAll(plain(err).Error()) {
 		s.Report(Event{Warning: true, Message: "taking over from a run that was killed"})
-		if err = s.Unlock(ctx); err == nil {
+		err = s.Unlock(ctx)
+		if err == nil {
 			err = operation(w.locked)
 		}
 	}

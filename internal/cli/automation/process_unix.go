@@ -19,7 +19,8 @@ func openAlone(name string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil {
 		return file, nil
 	}
 	if errors.Is(err, syscall.EWOULDBLOCK) {

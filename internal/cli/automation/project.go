@@ -48,7 +48,8 @@ func FindProject(stackDir string) (Project, error) {
 	if info, err := os.Stat("stacks"); err == nil && info.IsDir() && p.home == "" {
 		p.StackDir = "stacks"
 	}
-	if stackDir, err = filepath.Abs(cmp.Or(stackDir, p.StackDir)); err != nil {
+	stackDir, err = filepath.Abs(cmp.Or(stackDir, p.StackDir))
+	if err != nil {
 		return p, err
 	}
 	if p.home == "" {

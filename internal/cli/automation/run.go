@@ -53,7 +53,8 @@ func (s *Stack) withProgram(ctx context.Context, run Run, variable string, opera
 	if err != nil {
 		return err
 	}
-	if p.policyPacks, p.policyConfigs, err = s.policies(run); err != nil {
+	p.policyPacks, p.policyConfigs, err = s.policies(run)
+	if err != nil {
 		return err
 	}
 	dir, err := os.MkdirTemp("", "slipway-")

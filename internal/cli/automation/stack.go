@@ -34,7 +34,8 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 	}
 	s := &Stack{Project: project, Name: name, Report: func(Event) {}, command: &command{PulumiCommand: cli, environment: newEnvironment()}}
 	if s.Name == "" {
-		if s.Name, err = project.ChosenStack(ctx); err != nil {
+		s.Name, err = project.ChosenStack(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -43,7 +44,8 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 	if create && noFile != nil && !project.HasOwnProgram() {
 		return nil, fmt.Errorf("the stack %s has no file %s; write one with `slipway init --stack %[1]s`", s.Name, project.File(s.Name))
 	}
-	if s.dir, err = project.prepare(s.Name); err != nil {
+	s.dir, err = project.prepare(s.Name)
+	if err != nil {
 		return nil, err
 	}
 	s.command.own = project.ownProgram(s.Name, s.dir)

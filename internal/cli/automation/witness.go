@@ -62,8 +62,9 @@ func (s *Stack) summon(ctx context.Context) (*witness, error) {
 
 func openWitness(ctx context.Context, name string) (*witness, error) {
 	w := &witness{}
-	err := wait.Eagerly(ctx, witnessTimeout, func(context.Context) (err error) {
-		if w.file, err = openAlone(name); errors.Is(err, errHeld) {
+	err := wait.WithBackoff(ctx, witnessTimeout, func(context.Context) (err error) {
+		w.file, err = openAlone(name)
+		if errors.Is(err, errHeld) {
 			return err
 		}
 		return wait.Final(err)

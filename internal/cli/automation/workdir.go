@@ -66,7 +66,8 @@ func (p Project) makeWorkDir(cache, name string) (dir, stackDir string, err erro
 	}
 	// Pulumi starts from where it really is, which may be deeper than a link to it.
 	if runtime.GOOS != "windows" {
-		if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		dir, err = filepath.EvalSymlinks(dir)
+		if err != nil {
 			return "", "", err
 		}
 	}

@@ -46,7 +46,8 @@ func examine(ctx context.Context, cluster spec.Cluster, account spec.VCenter, as
 	client := vcenter.New(account, false)
 	defer logOut(ctx, client)
 	request := vcenter.Request{Cluster: cluster}
-	if request.VMRefs, err = client.Fleet(cluster.Name, "").Survey(ctx); err != nil {
+	request.VMRefs, err = client.ClusterVMs(cluster.Name, "").Survey(ctx)
+	if err != nil {
 		return vcenter.Report{}, err
 	}
 	filled, exists := map[machine.Slot]bool{}, cluster.IsHosted()
@@ -56,11 +57,13 @@ func examine(ctx context.Context, cluster spec.Cluster, account spec.VCenter, as
 			exists = exists || vmRef.Name.IsControlPlane()
 		}
 	}
-	if request.Surroundings, err = client.Surroundings(ctx, request); err != nil {
+	request.InventoryScan, err = client.InventoryScan(ctx, request)
+	if err != nil {
 		return vcenter.Report{}, err
 	}
 	var refusals spec.Problems
-	if others := request.Surroundings.Neighbours; !exists {
+	others := request.InventoryScan.Neighbours
+	if !exists {
 		if others.Endpoint == "" {
 			others.Endpoint = ask(cluster.Endpoint)
 		}

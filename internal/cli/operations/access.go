@@ -72,7 +72,8 @@ func (s *Stack) Issue(ctx context.Context, access Access) (kubeconfig []byte, gr
 	if err := checkGrant(ctx, api, grant.Role, access.Server); err != nil {
 		return nil, grant, err
 	}
-	if kubeconfig, err = cluster.Identity.Issue(cluster.Name, cmp.Or(access.Server, cluster.URL), grant, now); err != nil {
+	kubeconfig, err = cluster.Identity.Issue(cluster.Name, cmp.Or(access.Server, cluster.URL), grant, now)
+	if err != nil {
 		return nil, grant, err
 	}
 	return kubeconfig, grant, api.Grant(ctx, grant)
@@ -91,7 +92,7 @@ func checkGrant(ctx context.Context, api *kube.Client, role, server string) erro
 	if err != nil || server == "" {
 		return err
 	}
-	if named, err := api.IsNamed(ctx, address.Hostname()); err != nil || !named {
+	if named, err := api.CertificateCovers(ctx, address.Hostname()); err != nil || !named {
 		return cmp.Or(err, fmt.Errorf("the API server's certificate lacks %s; add it to endpoint.extraNames, and update the stack", address.Hostname()))
 	}
 	return nil

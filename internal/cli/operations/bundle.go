@@ -177,8 +177,8 @@ type machineNote struct {
 }
 
 func (s *Stack) machines(ctx context.Context) (notes []machineNote, err error) {
-	looks, err := s.look(ctx)
-	for _, look := range looks {
+	reports, err := s.look(ctx)
+	for _, look := range reports {
 		report := guest.Read(look.Guestinfo)
 		notes = append(notes, machineNote{look.Mark, look.Status, look.Deviations, report.State, report.Stage, report.Log})
 	}

@@ -15,8 +15,8 @@ type DestroyPlan struct {
 	Stack    string   `json:"stack"`
 	Machines []string `json:"machines"`
 	Others   []string `json:"others"`
-	// Voided says what else is of no use afterwards.
-	Voided []string `json:"voided"`
+	// Warnings says what else is of no use afterwards.
+	Warnings []string `json:"voided"`
 	// LostVolumes are those that a cluster which lives on loses with the stack's workers.
 	LostVolumes []Volume `json:"lostVolumes,omitempty"`
 }
@@ -24,7 +24,7 @@ type DestroyPlan struct {
 // PlanDestroy previews a destroy. It fails for a cluster that is protected.
 func (s *Stack) PlanDestroy(ctx context.Context) (DestroyPlan, error) {
 	steps, err := s.engine.PreviewDestroy(ctx)
-	plan := DestroyPlan{Stack: s.Name(), Machines: []string{}, Others: []string{}, Voided: []string{}}
+	plan := DestroyPlan{Stack: s.Name(), Machines: []string{}, Others: []string{}, Warnings: []string{}}
 	if err != nil {
 		return plan, err
 	}
@@ -48,9 +48,9 @@ func (s *Stack) PlanDestroy(ctx context.Context) (DestroyPlan, error) {
 		if err != nil {
 			continue
 		}
-		nodes := lifecycle.GlanceAtNodes(ctx, api)
+		nodes := lifecycle.TryListNodes(ctx, api)
 		withoutSiblings(nodes, record, records)
-		plan.Voided = append(plan.Voided, lifecycle.Voided(cluster.Name, nodes)...)
+		plan.Warnings = append(plan.Warnings, lifecycle.DestroyWarnings(cluster.Name, nodes)...)
 	}
 	for _, record := range records {
 		lost, err := volumesLostByDestroy(ctx, exported, record)
@@ -73,7 +73,7 @@ func (p DestroyPlan) Text() string {
 	for _, name := range p.Machines {
 		lines = append(lines, "  "+name)
 	}
-	lines = append(lines, p.Voided...)
+	lines = append(lines, p.Warnings...)
 	for _, volume := range p.LostVolumes {
 		lines = append(lines, fmt.Sprintf("It destroys the volume %q, of %s.", volume.Name, volume.User))
 	}

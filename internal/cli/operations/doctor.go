@@ -35,7 +35,8 @@ func (s *Stack) Doctor(ctx context.Context, cluster string) (Diagnosis, error) {
 	var records state.Records
 	if s.engine.Project.HasOwnProgram() || cluster != "" {
 		var err error
-		if _, records, err = s.records(ctx); err != nil {
+		_, records, err = s.records(ctx)
+		if err != nil {
 			return diagnosis, err
 		}
 	}

@@ -27,7 +27,8 @@ The built-in role Read-only on
 	}
 	const entry = `{"kind":"datacenter","path":"/dc","type":"Datacenter","id":"datacenter-2","privileges":["System.Read"],"propagate":false}`
 	got, err := json.Marshal(diagnosis.Role[1])
-	if must.Succeed(t, err); string(got) != entry {
+	must.Succeed(t, err)
+	if string(got) != entry {
 		t.Errorf("got %s", got)
 	}
 }

@@ -25,12 +25,13 @@ func (d Drift) IsEmpty() bool { return d.Plan.IsEmpty() && len(d.Deviations) == 
 
 // Drift changes nothing, not even the state.
 func (s *Stack) Drift(ctx context.Context) (drift Drift, err error) {
-	if drift.Plan, err = s.Plan(ctx, Request{Refresh: true, NoPolicies: true}); err != nil {
+	drift.Plan, err = s.Plan(ctx, Request{Refresh: true, NoPolicies: true})
+	if err != nil {
 		return drift, err
 	}
-	looks, err := s.look(ctx)
+	reports, err := s.look(ctx)
 	drift.Deviations = []Deviation{}
-	for _, look := range looks {
+	for _, look := range reports {
 		for _, text := range look.Deviations {
 			drift.Deviations = append(drift.Deviations, Deviation{look.Name.String(), text})
 		}
@@ -39,22 +40,22 @@ func (s *Stack) Drift(ctx context.Context) (drift Drift, err error) {
 }
 
 // look finds the VMs of the clusters in state, whichever program has declared them.
-func (s *Stack) look(ctx context.Context) (looks []vcenter.Look, err error) {
+func (s *Stack) look(ctx context.Context) (reports []vcenter.VMReport, err error) {
 	_, records, err := s.records(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, record := range records {
 		err := s.withVCenter(ctx, record, func(client *vcenter.Client) error {
-			found, err := client.Look(ctx, record.Name())
-			looks = append(looks, found...)
+			found, err := client.ReportVMs(ctx, record.Name())
+			reports = append(reports, found...)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	return looks, nil
+	return reports, nil
 }
 
 // Text is the drift for a terminal or a log.

@@ -123,8 +123,8 @@ func (s *Status) addMachine(m machineView) {
 		s.problem("%s is not in the cluster", m.Name)
 	case !m.Ready:
 		s.problem("%s is not Ready: %s", m.Name, m.node.Reason)
-	case len(m.node.Ailing) > 0:
-		s.problem("on %s, these are not ready: %s", m.Name, strings.Join(m.node.Ailing, ", "))
+	case len(m.node.NotReadyComponents) > 0:
+		s.problem("on %s, these are not ready: %s", m.Name, strings.Join(m.node.NotReadyComponents, ", "))
 	case m.node.Draining && !s.Updating:
 		s.problem("an update has left %s cordoned; run `kubectl uncordon %[1]s`", m.Name)
 	case m.Cordoned && !m.node.Draining:

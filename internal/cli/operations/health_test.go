@@ -102,7 +102,7 @@ func TestAStatusTellsTheTruthInOddStates(t *testing.T) {
 		"a node that is gone":    {edits{func(s *survey) { delete(s.nodes, worker) }}, worker + " is not in the cluster", ""},
 		"a node left over":       {edits{node("shop-general-4-g1", func(*kube.Inspection) {})}, "", "kubectl delete node shop-general-4-g1"},
 		"another stack's node":   {edits{node("shop-eu-general-0-g1", func(n *kube.Inspection) { n.Foreign = true })}, "", "not this stack's"},
-		"a scheduler that fails": {edits{node(first, func(n *kube.Inspection) { n.Ailing = []string{"kube-scheduler"} })}, "kube-scheduler", ""},
+		"a scheduler that fails": {edits{node(first, func(n *kube.Inspection) { n.NotReadyComponents = []string{"kube-scheduler"} })}, "kube-scheduler", ""},
 		"an alarm":               {edits{running, func(s *survey) { s.members[0].Alarmed, s.members[0].Problem = true, "alarm:NOSPACE" }, func(s *survey) { s.members[0].Full = true }}, "--set-aside " + first, "unhealthy"},
 		"a stranger in etcd":     {edits{func(s *survey) { s.members = append(s.members, quorum.Member{ID: 9, Name: "other"}) }}, "no machine of this stack: other", ""},
 		"just before renewal":    {edits{later(110 * day)}, "", ""},

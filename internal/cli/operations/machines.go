@@ -110,7 +110,7 @@ func (seen survey) machine(name string, entry planner.Entry) machineView {
 		m.Role = balancerRole
 	}
 
-	if m.node != nil && (m.name.Pool == "" || m.node.IsStrangerTo(vm) && (!recorded || m.node.ProviderID != stored.ProviderID)) {
+	if m.node != nil && (m.name.Pool == "" || m.node.IsForeignTo(vm) && (!recorded || m.node.ProviderID != stored.ProviderID)) {
 		m.State = foreign
 		return m
 	}
@@ -156,7 +156,7 @@ func (m machineView) stateOf(vm machine.VM) string {
 		return leaving
 	case phase == machine.Left:
 		return left
-	case vm.Status.Untried:
+	case vm.Status.Unverified:
 		return untried
 	case !m.planned:
 		return outgoing

@@ -29,7 +29,7 @@ func (s *Status) addNetwork(ctx context.Context, api *kube.Client) {
 	failures := make([]error, len(nodes))
 	var group sync.WaitGroup
 	for i, node := range nodes {
-		group.Go(func() { failures[i] = api.ProvePodNetwork(ctx, node, tryTimeout) })
+		group.Go(func() { failures[i] = api.VerifyPodNetwork(ctx, node, tryTimeout) })
 	}
 	group.Wait()
 	for i, err := range failures {

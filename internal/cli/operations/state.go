@@ -34,7 +34,8 @@ func reach(exported []byte, name string) (cluster state.Cluster, api *kube.Clien
 
 // records returns the stack's state with its secrets, and what that holds of each cluster.
 func (s *Stack) records(ctx context.Context) (exported []byte, records state.Records, err error) {
-	if exported, err = s.engine.Export(ctx); err != nil {
+	exported, err = s.engine.Export(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
 	records, err = state.Read(exported)

@@ -39,7 +39,8 @@ type survey struct {
 // survey looks at vCenter last. An update marks a VM before it takes its node away, so a node that has been missed has a VM that says why.
 func (s *Stack) survey(ctx context.Context, exported []byte, record state.Record, all state.Records) (seen survey, api *kube.Client, err error) {
 	seen.record = record
-	if seen.activity, err = s.engine.Activity(ctx); err != nil {
+	seen.activity, err = s.engine.Activity(ctx)
+	if err != nil {
 		return seen, nil, err
 	}
 
@@ -83,7 +84,8 @@ func connect(exported []byte, record state.Record) (*kube.Client, *etcd.Client, 
 }
 
 func (seen *survey) ask(ctx context.Context, api *kube.Client, members *etcd.Client) (err error) {
-	if seen.nodes, err = wait.Value(ctx, askTimeout, api.Inspect); err != nil {
+	seen.nodes, err = wait.Value(ctx, askTimeout, api.Inspect)
+	if err != nil {
 		return fmt.Errorf("the API does not answer: %w", err)
 	}
 	if members != nil {
@@ -96,7 +98,7 @@ func (s *Stack) listVMs(ctx context.Context, record state.Record) (vms map[strin
 	err = s.withVCenter(ctx, record, func(client *vcenter.Client) error {
 		ctx, cancel := context.WithTimeout(ctx, listTimeout)
 		defer cancel()
-		list, err := client.Fleet(record.Identity.Name, record.Identity.ClusterID).List(ctx, func(machine.Name) bool { return true })
+		list, err := client.ClusterVMs(record.Identity.Name, record.Identity.ClusterID).List(ctx, func(machine.Name) bool { return true })
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,8 @@ func TestTheDestroyOfAHostedStackNamesItsVolumesFirst(t *testing.T) {
 	must.Fail(t, err, "adding data, or pool/a for all such, to the variable "+spec.VolumeLossVariable)
 	t.Setenv(spec.VolumeLossVariable, "other, pool/a")
 	lost, err := volumesLostByDestroy(t.Context(), exported, records[0])
-	if must.Succeed(t, err); fmt.Sprint(lost) != "[data, of the claim shop/db, on any machine of a]" {
+	must.Succeed(t, err)
+	if fmt.Sprint(lost) != "[data, of the claim shop/db, on any machine of a]" {
 		t.Errorf("got %v", lost)
 	}
 }

@@ -155,8 +155,8 @@ func (c *Client) HasClusterRole(ctx context.Context, name string) (bool, error) 
 	return err == nil, ignoreNotFound(err)
 }
 
-// IsNamed tells whether the API server's certificate is valid for a host. It asks at the endpoint, and makes one attempt.
-func (c *Client) IsNamed(ctx context.Context, host string) (bool, error) {
+// CertificateCovers tells whether the API server's certificate is valid for a host. It asks at the endpoint, and makes one attempt.
+func (c *Client) CertificateCovers(ctx context.Context, host string) (bool, error) {
 	config := rest.CopyConfig(c.config)
 	config.ServerName = host
 	other, err := connect(c.endpoint, c.owner, config)

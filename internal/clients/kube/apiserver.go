@@ -49,7 +49,7 @@ func (c *Client) CheckAPIServer(ctx context.Context, node string) error {
 	}
 	var failures []error
 	for _, worker := range workers.Items {
-		if !c.summarise(&worker).Ready {
+		if !c.toMachineNode(&worker).Ready {
 			continue
 		}
 		err := own.CheckKubelet(ctx, worker.Name)

@@ -124,7 +124,8 @@ func (c *Client) CertificateExpiry(ctx context.Context, node string) (expiry tim
 			return err
 		}
 		secured := tls.Client(tunnel, &tls.Config{RootCAs: c.roots, ServerName: "kubernetes", MinVersion: tls.VersionTLS12})
-		if err = secured.HandshakeContext(ctx); err == nil {
+		err = secured.HandshakeContext(ctx)
+		if err == nil {
 			expiry = secured.ConnectionState().PeerCertificates[0].NotAfter
 		}
 		return errors.Join(err, tunnel.Close())

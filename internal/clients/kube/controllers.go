@@ -29,9 +29,9 @@ const (
 	probeLabel = "slipway/probe"
 )
 
-// ProveControllers returns once the leading controller manager and scheduler have done what a join and a workload need
+// VerifyControllers returns once the leading controller manager and scheduler have done what a join and a workload need
 // of them: signed a kubelet's certificate, made a Deployment's pod, and given it a node. The pod goes to a control plane.
-func (c *Client) ProveControllers(ctx context.Context, node string) error {
+func (c *Client) VerifyControllers(ctx context.Context, node string) error {
 	// A random name keeps an earlier leader's work from counting.
 	p := controllerProbe{Client: c, node: node, name: "slipway-probe-" + strings.ToLower(rand.Text()[:10])}
 	defer deleteQuietly(ctx, c.api.AppsV1().Deployments(metav1.NamespaceSystem).Delete, p.name)
@@ -39,7 +39,7 @@ func (c *Client) ProveControllers(ctx context.Context, node string) error {
 	if err := retry(ctx, "trying the controllers", p.create); err != nil {
 		return err
 	}
-	return wait.Eagerly(ctx, controllerTimeout+Patience, wait.Impatient(controllerTimeout, p.check))
+	return wait.WithBackoff(ctx, controllerTimeout+Patience, wait.FailFast(controllerTimeout, p.check))
 }
 
 type controllerProbe struct {

@@ -88,9 +88,9 @@ func (c *Client) SpreadDNS(ctx context.Context) error {
 	})
 }
 
-// BudgetDNS gives CoreDNS a disruption budget of one pod, if that many nodes can run its pods. With fewer, the budget would block
+// EnsureDNSBudget gives CoreDNS a disruption budget of one pod, if that many nodes can run its pods. With fewer, the budget would block
 // a drain for ever. It yields to a budget of the user's, since a pod under two budgets cannot be evicted.
-func (c *Client) BudgetDNS(ctx context.Context, nodes int) error {
+func (c *Client) EnsureDNSBudget(ctx context.Context, nodes int) error {
 	budgets := c.api.PolicyV1().PodDisruptionBudgets(metav1.NamespaceSystem)
 	return retry(ctx, "updating CoreDNS's disruption budget", func(ctx context.Context) error {
 		d, wanted, err := c.dns(ctx)
@@ -143,7 +143,7 @@ func (c *Client) hasNodesFor(ctx context.Context, d dns, wanted int) (bool, erro
 	pages.PageSize = 10
 	pages.PageBufferSize = 0
 	err := pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: labels.Set(pod.NodeSelector).String()}, func(item runtime.Object) error {
-		if node := item.(*corev1.Node); c.summarise(node).Ready && admits(node, pod) {
+		if node := item.(*corev1.Node); c.toMachineNode(node).Ready && admits(node, pod) {
 			wanted--
 			if wanted == 0 {
 				return errEnough

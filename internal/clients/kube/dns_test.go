@@ -86,7 +86,7 @@ func TestCoreDNSHasABudgetThatHoldsNoDrainForEver(t *testing.T) {
 		"CoreDNS was removed": {[]runtime.Object{readyNode("b"), budget(dnsBudget)}, nil},
 	} {
 		c, api := newClient(append(test.objects, readyNode("a"))...)
-		must.Succeed(t, c.BudgetDNS(t.Context(), 2))
+		must.Succeed(t, c.EnsureDNSBudget(t.Context(), 2))
 		list, err := api.PolicyV1().PodDisruptionBudgets(metav1.NamespaceSystem).List(t.Context(), metav1.ListOptions{})
 		must.Succeed(t, err)
 		var got []string

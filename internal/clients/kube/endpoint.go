@@ -55,7 +55,8 @@ func (s endpointSteps) AwaitMoved(ctx context.Context, node string, move func(co
 func (s endpointSteps) AwaitOther(ctx context.Context, node string) error {
 	return retry(ctx, "waiting for the endpoint to use another control plane than "+node, func(ctx context.Context) (err error) {
 		for range probes {
-			if err = s.checkAvoids(ctx, node, 1); err == nil {
+			err = s.checkAvoids(ctx, node, 1)
+			if err == nil {
 				break
 			}
 		}

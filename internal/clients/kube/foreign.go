@@ -20,5 +20,5 @@ func AskEndpoint(ctx context.Context, endpoint spec.Endpoint, authority pki.Pair
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	_, err := (&Client{endpoint: endpoint, roots: authority.Pool()}).Answering(ctx)
-	return authority.StrangerIn(err)
+	return authority.ForeignServerIn(err)
 }

@@ -10,21 +10,21 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// Decorations returns every node's labels and taints, by name. It makes one attempt, so that a dead cluster holds up no plan.
-func (c *Client) Decorations(ctx context.Context) (map[string]machine.Decoration, error) {
+// LabelsAndTaints reads every Node's, by name. It makes one attempt, so that a dead cluster holds up no plan.
+func (c *Client) LabelsAndTaints(ctx context.Context) (map[string]machine.LabelsAndTaints, error) {
 	list, err := c.api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
-	decorations := make(map[string]machine.Decoration, len(list.Items))
+	labelsAndTaints := make(map[string]machine.LabelsAndTaints, len(list.Items))
 	for _, node := range list.Items {
-		decoration := machine.Decoration{ProviderID: node.Spec.ProviderID, Labels: node.Labels}
+		decoration := machine.LabelsAndTaints{ProviderID: node.Spec.ProviderID, Labels: node.Labels}
 		for _, taint := range node.Spec.Taints {
 			decoration.Taints = append(decoration.Taints, taint.ToString())
 		}
-		decorations[node.Name] = decoration
+		labelsAndTaints[node.Name] = decoration
 	}
-	return decorations, nil
+	return labelsAndTaints, nil
 }
 
 // Inspection is a node with all that a status shows of it.
@@ -32,8 +32,8 @@ type Inspection struct {
 	machine.Node
 	// Draining says that the cordon is Slipway's.
 	Cordoned, Draining bool
-	// Ailing names the control plane's components on it that are not ready.
-	Ailing []string
+	// NotReadyComponents names the control plane's components on it that are not ready.
+	NotReadyComponents []string
 }
 
 // Inspect returns every node by name. It makes one attempt.
@@ -46,7 +46,7 @@ func (c *Client) Inspect(ctx context.Context) (map[string]Inspection, error) {
 	for _, node := range list.Items {
 		cordoned := node.Spec.Unschedulable
 		nodes[node.Name] = Inspection{
-			Node:     c.summarise(&node),
+			Node:     c.toMachineNode(&node),
 			Cordoned: cordoned,
 			Draining: cordoned && metav1.HasAnnotation(node.ObjectMeta, cordonedAnnotation),
 		}
@@ -61,7 +61,7 @@ func (c *Client) Inspect(ctx context.Context) (map[string]Inspection, error) {
 		notReady := slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
 		node, exists := nodes[pod.Spec.NodeName]
 		if exists && notReady && metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey) {
-			node.Ailing = append(node.Ailing, pod.Labels["component"])
+			node.NotReadyComponents = append(node.NotReadyComponents, pod.Labels["component"])
 			nodes[node.Name] = node
 		}
 	}

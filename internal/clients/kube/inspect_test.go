@@ -24,7 +24,7 @@ func TestAnInspectionTellsWhoseCordonItIsAndWhatIsNotReady(t *testing.T) {
 	nodes, err := c.Inspect(t.Context())
 	must.Succeed(t, err)
 	if own, other := nodes[nodeName], nodes["other"]; !own.Ready || !own.Draining ||
-		!slices.Equal(own.Ailing, []string{"kube-scheduler"}) || !other.Cordoned || other.Draining {
+		!slices.Equal(own.NotReadyComponents, []string{"kube-scheduler"}) || !other.Cordoned || other.Draining {
 		t.Errorf("got %+v", nodes)
 	}
 }
@@ -36,17 +36,17 @@ func TestWhatWasTakenOffByHandIsPutBackButNoStartupTaint(t *testing.T) {
 	c, _ := newClient(newNode(corev1.ConditionTrue))
 	expect := func(whole bool, want ...string) {
 		t.Helper()
-		decorations, err := c.Decorations(t.Context())
+		labelsAndTaints, err := c.LabelsAndTaints(t.Context())
 		must.Succeed(t, err)
-		if got := decorations[nodeName]; got.HasLabels(labels) != whole || !slices.Equal(got.Taints, want) {
+		if got := labelsAndTaints[nodeName]; got.HasLabels(labels) != whole || !slices.Equal(got.Taints, want) {
 			t.Errorf("got %+v", got)
 		}
 	}
 	must.Succeed(t, c.editNode(t.Context(), nodeName, func(node *corev1.Node) { node.Spec.Taints = taints }))
-	must.Succeed(t, c.Decorate(t.Context(), nodeName, labels, taints))
+	must.Succeed(t, c.SyncLabelsAndTaints(t.Context(), nodeName, labels, taints))
 	expect(true, lasting.ToString(), startup.ToString())
 	must.Succeed(t, c.editNode(t.Context(), nodeName, func(node *corev1.Node) { node.Labels, node.Spec.Taints = nil, nil }))
 	expect(false)
-	must.Succeed(t, c.Decorate(t.Context(), nodeName, labels, taints))
+	must.Succeed(t, c.SyncLabelsAndTaints(t.Context(), nodeName, labels, taints))
 	expect(true, lasting.ToString())
 }

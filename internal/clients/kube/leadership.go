@@ -58,9 +58,9 @@ func leaderOf(lease *coordinationv1.Lease) string {
 	return host
 }
 
-// PassLead moves the leadership of the controller manager and the scheduler off some hosts. It fails with a
-// wait.Fault if no other takes over. ProveControllers checks that the new leaders work.
-func (c *Client) PassLead(ctx context.Context, from []string) error {
+// MoveLeadership moves the leadership of the controller manager and the scheduler off some hosts. It fails with a
+// wait.Fault if no other takes over. VerifyControllers checks that the new leaders work.
+func (c *Client) MoveLeadership(ctx context.Context, from []string) error {
 	leases, err := wait.Value(ctx, Patience, c.leaderLeases)
 	held := func(lease *coordinationv1.Lease) bool { return slices.Contains(from, leaderOf(lease)) }
 	if err != nil || !slices.ContainsFunc(leases, held) {

@@ -47,7 +47,7 @@ func TestPassingTheLeadWaitsForAnotherHolderAndLeavesNoPolicy(t *testing.T) {
 					rule = policy.Spec.Validations[0].Expression
 					return false, nil, nil
 				})
-				err := c.PassLead(t.Context(), []string{"old", "older"})
+				err := c.MoveLeadership(t.Context(), []string{"old", "older"})
 				if wait.IsFault(err) != test.fault || (err != nil) != test.fault || time.Since(start) < 15*time.Second {
 					t.Errorf("got %v after %s", err, time.Since(start))
 				}

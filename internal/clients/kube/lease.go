@@ -48,7 +48,8 @@ func (c *Client) passLease(ctx context.Context, name, from, to string) error {
 func (c *Client) swapHolder(ctx context.Context, name, from, to string) (lease *coordinationv1.Lease, err error) {
 	err = retry(ctx, "passing the lease "+name+" on", func(ctx context.Context) (err error) {
 		leases := c.api.CoordinationV1().Leases(metav1.NamespaceSystem)
-		if lease, err = leases.Get(ctx, name, metav1.GetOptions{}); err != nil || holderOf(lease) != from {
+		lease, err = leases.Get(ctx, name, metav1.GetOptions{})
+		if err != nil || holderOf(lease) != from {
 			return err
 		}
 		lease.Spec.HolderIdentity, lease.Spec.RenewTime = &to, new(metav1.NowMicro())

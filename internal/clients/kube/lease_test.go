@@ -108,13 +108,13 @@ func TestTheDefaultLeaseRidesOutAStallOfEtcd(t *testing.T) {
 }
 
 func TestAHandoverLeavesNoGapAndLittleOverlap(t *testing.T) {
-	heir := spec.Endpoint{}.Lease()
-	for _, holder := range []spec.Lease{spec.LeaseOf(3 * time.Second), heir, spec.LeaseOf(time.Minute)} {
+	leaderCandidate := spec.Endpoint{}.Lease()
+	for _, holder := range []spec.Lease{spec.LeaseOf(3 * time.Second), leaderCandidate, spec.LeaseOf(time.Minute)} {
 		synctest.Test(t, func(t *testing.T) {
 			e := newElection()
 			e.run(t, nodeName, holder)
-			e.run(t, "third", heir)
-			e.run(t, "heir", heir)
+			e.run(t, "third", leaderCandidate)
+			e.run(t, "heir", leaderCandidate)
 			start := time.Now()
 			must.Succeed(t, e.client.passLease(t.Context(), kubevip.Lease, nodeName, "heir"))
 			e.Lock()

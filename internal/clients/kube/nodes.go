@@ -40,7 +40,7 @@ func (c *Client) nodes(ctx context.Context, selector string) (nodes map[string]m
 		}
 		nodes = map[string]machine.Node{}
 		for i := range list.Items {
-			nodes[list.Items[i].Name] = c.summarise(&list.Items[i])
+			nodes[list.Items[i].Name] = c.toMachineNode(&list.Items[i])
 		}
 		return nil
 	})
@@ -53,17 +53,17 @@ func (c *Client) Node(ctx context.Context, name string) (machine.Node, bool, err
 	if err != nil {
 		return machine.Node{}, false, ignoreNotFound(err)
 	}
-	return c.summarise(node), true, nil
+	return c.toMachineNode(node), true, nil
 }
 
-func (c *Client) summarise(node *corev1.Node) machine.Node {
+func (c *Client) toMachineNode(node *corev1.Node) machine.Node {
 	summary := machine.Node{Name: node.Name, ProviderID: node.Spec.ProviderID, Since: node.CreationTimestamp.Time}
 	_, summary.ControlPlane = node.Labels[kubeadm.ControlPlaneRole]
 	owner := node.Labels[kubeadm.OwnerLabel]
 	summary.Foreign = owner != c.owner && (owner != "" || c.endpoint.Traits().Hosted)
 	// A version that does not parse stays zero, and callers leave such a node out.
 	summary.Version, _ = spec.ParseVersion(node.Status.NodeInfo.KubeletVersion)
-	summary.Shunned = slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady })
+	summary.NotReadyTaint = slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady })
 	summary.Uninitialized = slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == spec.UninitializedTaint })
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
@@ -85,8 +85,8 @@ func (c *Client) DeleteNode(ctx context.Context, name string) error {
 	})
 }
 
-// Decorate gives a node its pool's labels and taints, and takes off those that the pool has lost.
-func (c *Client) Decorate(ctx context.Context, name string, labels map[string]string, taints []corev1.Taint) error {
+// SyncLabelsAndTaints gives a node its pool's labels and taints, and takes off those that the pool has lost.
+func (c *Client) SyncLabelsAndTaints(ctx context.Context, name string, labels map[string]string, taints []corev1.Taint) error {
 	record, err := json.Marshal(managed{Labels: slices.Sorted(maps.Keys(labels)), Taints: taints})
 	if err != nil {
 		return err

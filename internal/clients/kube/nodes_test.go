@@ -28,9 +28,9 @@ func TestDecorateRemovesOnlyWhatItAdded(t *testing.T) {
 	node.Labels, node.Spec.Taints = map[string]string{"theirs": "1"}, []corev1.Taint{taint("theirs", "1")}
 	c, api := newClient(node)
 
-	must.Succeed(t, c.Decorate(t.Context(), nodeName, map[string]string{"lost": "1", "tier": "a"}, []corev1.Taint{taint("lost", "1"), taint("tier", "a")}))
+	must.Succeed(t, c.SyncLabelsAndTaints(t.Context(), nodeName, map[string]string{"lost": "1", "tier": "a"}, []corev1.Taint{taint("lost", "1"), taint("tier", "a")}))
 	for range 2 {
-		must.Succeed(t, c.Decorate(t.Context(), nodeName, map[string]string{"tier": "b"}, []corev1.Taint{taint("tier", "b")}))
+		must.Succeed(t, c.SyncLabelsAndTaints(t.Context(), nodeName, map[string]string{"tier": "b"}, []corev1.Taint{taint("tier", "b")}))
 	}
 
 	node = storedNode(t, c)
@@ -91,7 +91,8 @@ func TestARequestIsRepeatedUnlessItIsItselfAtFault(t *testing.T) {
 				api.PrependReactor("update", "nodes", func(clienttesting.Action) (bool, runtime.Object, error) {
 					return time.Since(start) < c.lasts, nil, c.err
 				})
-				if err := client.Cordon(t.Context(), nodeName); c.failure == nil {
+				err := client.Cordon(t.Context(), nodeName)
+				if c.failure == nil {
 					must.Succeed(t, err)
 				} else {
 					must.Fail(t, err, c.failure...)

@@ -12,9 +12,9 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// Greet returns the clock of one of this cluster's API servers, and when its certificate expires. The zero
+// Ping returns the clock of one of this cluster's API servers, and when its certificate expires. The zero
 // address means the endpoint. It sends no credential, and makes one attempt.
-func (c *Client) Greet(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error) {
+func (c *Client) Ping(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	server := c.endpoint.URL()

@@ -32,7 +32,7 @@ func TestAnExpiredServerStillTellsItsClockAndAForeignOneDoesNot(t *testing.T) {
 		defer server.Close()
 		client, err := New(spec.Endpoint{Host: "127.0.0.1", Port: server.Listener.Addr().(*net.TCPAddr).Port}, identity)
 		must.Succeed(t, err)
-		return client.Greet(t.Context(), netip.Addr{})
+		return client.Ping(t.Context(), netip.Addr{})
 	}
 	if now, expiry, err := greet(identity.Kubernetes); err != nil || !now.Equal(clock) || !expiry.Equal(expired) {
 		t.Errorf("got %s, %s and %v", now, expiry, err)

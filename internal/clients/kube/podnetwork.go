@@ -34,9 +34,9 @@ const (
 	probeLife = time.Hour
 )
 
-// ProvePodNetwork returns once a pod on a node has reached the cluster's DNS through its Service, and a pod on another
+// VerifyPodNetwork returns once a pod on a node has reached the cluster's DNS through its Service, and a pod on another
 // node if DNS has one there. An error that shows the node to be broken is a wait.Fault.
-func (c *Client) ProvePodNetwork(ctx context.Context, node string, timeout time.Duration) error {
+func (c *Client) VerifyPodNetwork(ctx context.Context, node string, timeout time.Duration) error {
 	p := networkProbe{
 		Client:    c,
 		node:      node,
@@ -46,7 +46,7 @@ func (c *Client) ProvePodNetwork(ctx context.Context, node string, timeout time.
 		reach:     c.CheckKubelet,
 	}
 	defer deleteQuietly(ctx, c.api.CoreV1().Pods(metav1.NamespaceSystem).Delete, p.name)
-	return wait.Eagerly(ctx, timeout, wait.Impatient(FaultPatience, p.attempt))
+	return wait.WithBackoff(ctx, timeout, wait.FailFast(FaultPatience, p.attempt))
 }
 
 type networkProbe struct {

@@ -45,7 +45,7 @@ func TestOnlyAPodThatTheNodeNeedsIsAFault(t *testing.T) {
 		"an exporter crashes": {[]runtime.Object{daemonPod("exporter", "/proc", crashing)}, false, ""},
 	} {
 		c, _ := newClient(test.pods...)
-		err := c.Trouble(t.Context(), "new")
+		err := c.CheckSystemPods(t.Context(), "new")
 		if wait.IsFault(err) != test.fault || (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v", name, err)
 		}

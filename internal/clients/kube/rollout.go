@@ -32,10 +32,10 @@ const (
 // Rollout is a change to a Helm release that runs a pod on each node.
 type Rollout struct {
 	Namespace, Release string
-	// Operated is the namespace in which the release's operator keeps the pods, if it has one.
-	Operated string
-	// Excused are nodes whose pods are not waited for.
-	Excused []string
+	// OperatorNamespace is the namespace in which the release's operator keeps the pods, if it has one.
+	OperatorNamespace string
+	// SkippedNodes are those whose pods are not waited for.
+	SkippedNodes []string
 	// Patience is how long the rollout may make no progress. It has no overall deadline, which a large cluster would miss.
 	Patience time.Duration
 	Report   func(string)
@@ -47,25 +47,25 @@ type progress struct {
 	done []types.UID
 	// pending names what is still under way.
 	pending string
-	// waiting names an old pod that has not been replaced yet, and held an excused node that may be using up maxUnavailable.
+	// waiting names an old pod that has not been replaced yet, and held a skipped node that may be using up maxUnavailable.
 	waiting, held string
 }
 
-// AwaitRollout waits until the release's DaemonSets and operators run their new pods. Nodes that are not Ready when it starts are excused.
+// AwaitRollout waits until the release's DaemonSets and operators run their new pods. Nodes that are not Ready when it starts are skipped.
 // A DaemonSet counts their pods as unavailable, and may then touch no other; held names such a node.
 func (c *Client) AwaitRollout(ctx context.Context, r Rollout) (held string, err error) {
 	nodes, err := c.Nodes(ctx)
 	if err != nil {
 		return "", err
 	}
-	r.Excused = slices.Clone(r.Excused)
+	r.SkippedNodes = slices.Clone(r.SkippedNodes)
 	for name, node := range nodes {
 		if !node.Ready {
-			r.Excused = append(r.Excused, name)
+			r.SkippedNodes = append(r.SkippedNodes, name)
 		}
 	}
 	stable := stableFor
-	if r.Operated != "" {
+	if r.OperatorNamespace != "" {
 		stable = operatorStableFor
 	}
 
@@ -110,7 +110,7 @@ func (c *Client) AwaitRollout(ctx context.Context, r Rollout) (held string, err 
 
 func (c *Client) rolloutProgress(ctx context.Context, r Rollout) (p progress, err error) {
 	ours := func(object metav1.ObjectMeta) bool {
-		return object.Namespace == r.Operated ||
+		return object.Namespace == r.OperatorNamespace ||
 			object.Annotations["meta.helm.sh/release-name"] == r.Release &&
 				object.Annotations["meta.helm.sh/release-namespace"] == r.Namespace
 	}
@@ -120,13 +120,13 @@ func (c *Client) rolloutProgress(ctx context.Context, r Rollout) (p progress, er
 	}
 	for _, set := range daemons.Items {
 		if ours(set.ObjectMeta) {
-			if err := c.addDaemonSetProgress(ctx, set, r.Excused, &p); err != nil {
+			if err := c.addDaemonSetProgress(ctx, set, r.SkippedNodes, &p); err != nil {
 				return p, err
 			}
 		}
 	}
 	// Operators on the host's network are what new nodes depend on. The others may need a node that is yet to be repaired.
-	for _, namespace := range slices.Compact([]string{r.Namespace, cmp.Or(r.Operated, r.Namespace)}) {
+	for _, namespace := range slices.Compact([]string{r.Namespace, cmp.Or(r.OperatorNamespace, r.Namespace)}) {
 		deployments, err := c.api.AppsV1().Deployments(namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return p, err

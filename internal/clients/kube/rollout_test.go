@@ -115,8 +115,8 @@ func TestAwaitRollout(t *testing.T) {
 				go play(t, api, namespace, pause, test.states[1:])
 				start := time.Now()
 				held, err := c.AwaitRollout(t.Context(), Rollout{
-					Namespace: "net", Release: "cni", Operated: test.operated,
-					Excused: test.excused, Patience: patience, Report: func(string) {},
+					Namespace: "net", Release: "cni", OperatorNamespace: test.operated,
+					SkippedNodes: test.excused, Patience: patience, Report: func(string) {},
 				})
 				if test.failure != "" {
 					must.Fail(t, err, test.failure)

@@ -17,9 +17,9 @@ import (
 // logLines is how much of a failing container's log an error shows.
 const logLines = 10
 
-// Trouble checks the pods that a node cannot do without. It fails while one is starting, and with a wait.Fault
+// CheckSystemPods checks the pods that a node cannot do without. It fails while one is starting, and with a wait.Fault
 // while one crashes or cannot pull its image. It makes one attempt.
-func (c *Client) Trouble(ctx context.Context, node string) error {
+func (c *Client) CheckSystemPods(ctx context.Context, node string) error {
 	return c.checkPods(ctx, node, func(pod corev1.Pod) bool { return isNetworkPod(pod) || isControlPlanePod(pod) })
 }
 

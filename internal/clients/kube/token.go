@@ -36,8 +36,8 @@ func (c *Client) InitToken(node string) (string, error) {
 	return bootstraputil.TokenFromIDAndSecret(tokenID(node), secret), err
 }
 
-// MintToken returns a bootstrap token for one node. If the node already has one, its life is extended.
-func (c *Client) MintToken(ctx context.Context, node string, life time.Duration) (token string, err error) {
+// CreateToken returns a bootstrap token for one node. If the node already has one, its life is extended.
+func (c *Client) CreateToken(ctx context.Context, node string, life time.Duration) (token string, err error) {
 	id := tokenID(node)
 	secrets := c.api.CoreV1().Secrets(metav1.NamespaceSystem)
 	err = retry(ctx, "minting a join token", func(ctx context.Context) error {

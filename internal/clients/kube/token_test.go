@@ -17,7 +17,7 @@ const tokenLife = 15 * time.Minute
 
 func mint(t *testing.T, c *Client, node string) string {
 	t.Helper()
-	token, err := c.MintToken(t.Context(), node, tokenLife)
+	token, err := c.CreateToken(t.Context(), node, tokenLife)
 	must.Succeed(t, err)
 	if !bootstraputil.IsValidBootstrapToken(token) {
 		t.Fatalf("%q is not a bootstrap token", token)

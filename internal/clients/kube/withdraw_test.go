@@ -38,7 +38,8 @@ func TestReadmitLiftsOnlySlipwaysOwnCordon(t *testing.T) {
 			t.Error("it was not cordoned")
 		}
 		must.Succeed(t, c.Readmit(t.Context(), nodeName))
-		if node = storedNode(t, c); node.Spec.Unschedulable != theirs || len(node.Annotations) > 0 {
+		node = storedNode(t, c)
+		if node.Spec.Unschedulable != theirs || len(node.Annotations) > 0 {
 			t.Errorf("cordoned before: %t, and after: %t with %v", theirs, node.Spec.Unschedulable, node.Annotations)
 		}
 	}

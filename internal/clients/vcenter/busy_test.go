@@ -63,7 +63,7 @@ func TestAVMThatStaysBusyIsGivenUp(t *testing.T) {
 	s.AddMachine(first, ourID)
 	client := vcenter.New(s.Settings, false)
 	client.SetBusyTimeout(time.Millisecond)
-	fleet := client.Fleet("prod", ourID)
+	fleet := client.ClusterVMs("prod", ourID)
 	vm := mustGet(t, fleet, first)
 	s.Intercept(func(call *simulator.Method) (mo.Reference, types.BaseMethodFault) {
 		if call.Name == "ReconfigVM_Task" {

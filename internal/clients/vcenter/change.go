@@ -19,7 +19,7 @@ import (
 const shutdownTimeout = time.Minute
 
 // Save writes the VM's Status and some guestinfo in one step. An empty value removes its key.
-func (f *Fleet) Save(ctx context.Context, vm machine.VM, guestinfo map[string]string) error {
+func (f *ClusterVMs) Save(ctx context.Context, vm machine.VM, guestinfo map[string]string) error {
 	status, err := json.Marshal(vm.Status)
 	if err != nil {
 		return err
@@ -32,12 +32,12 @@ func (f *Fleet) Save(ctx context.Context, vm machine.VM, guestinfo map[string]st
 }
 
 // PowerOff succeeds for a VM that is off or gone.
-func (f *Fleet) PowerOff(ctx context.Context, vm machine.VM) error {
+func (f *ClusterVMs) PowerOff(ctx context.Context, vm machine.VM) error {
 	return ignoreGone(f.change(ctx, vm, "powering off", powerOff))
 }
 
 // ShutDown lets the guest stop its services first. One that cannot or does not is powered off.
-func (f *Fleet) ShutDown(ctx context.Context, vm machine.VM) error {
+func (f *ClusterVMs) ShutDown(ctx context.Context, vm machine.VM) error {
 	return ignoreGone(f.change(ctx, vm, "shutting down", func(ctx context.Context, target *object.VirtualMachine) error {
 		if askToShutDown(ctx, target) == nil {
 			// powerOff below checks the outcome.
@@ -64,7 +64,7 @@ func askToShutDown(ctx context.Context, vm *object.VirtualMachine) error {
 }
 
 // Destroy powers a VM off, detaches every disk that it was not made with, and deletes it.
-func (f *Fleet) Destroy(ctx context.Context, vm machine.VM) error {
+func (f *ClusterVMs) Destroy(ctx context.Context, vm machine.VM) error {
 	return ignoreGone(f.change(ctx, vm, "destroying", func(ctx context.Context, target *object.VirtualMachine) error {
 		if err := checkSnapshots(ctx, target, vm.Mark); err != nil {
 			return err
@@ -85,7 +85,7 @@ func (f *Fleet) Destroy(ctx context.Context, vm machine.VM) error {
 	}))
 }
 
-func (f *Fleet) change(ctx context.Context, vm machine.VM, doing string, change func(context.Context, *object.VirtualMachine) error) error {
+func (f *ClusterVMs) change(ctx context.Context, vm machine.VM, doing string, change func(context.Context, *object.VirtualMachine) error) error {
 	err := f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 		return change(ctx, object.NewVirtualMachine(client, reference("VirtualMachine", vm.Ref)))
 	})

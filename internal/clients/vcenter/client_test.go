@@ -57,14 +57,14 @@ func TestOnlyAServerThatIsKnownToExistIsWaitedFor(t *testing.T) {
 	must.Fail(t, err, spec.ServerField, "503")
 
 	s.GoAway(1)
-	wantListed(t, vcenter.New(s.Settings, true).Fleet("prod", ourID), vm.Self.Value)
+	wantListed(t, vcenter.New(s.Settings, true).ClusterVMs("prod", ourID), vm.Self.Value)
 }
 
 func TestAWrongPasswordIsTriedOnceAndNeverPrinted(t *testing.T) {
 	s := vcentertest.New(t)
 	settings := s.Settings
 	settings.Password = "Red0g-mistyped"
-	fleet := vcenter.New(settings, true).Fleet("prod", ourID)
+	fleet := vcenter.New(settings, true).ClusterVMs("prod", ourID)
 	for range 3 {
 		_, err := fleet.Survey(deadline(t))
 		must.Fail(t, err, "vsphere:password", settings.User)
@@ -81,7 +81,7 @@ func TestAnUntrustedServerIsSentNoPassword(t *testing.T) {
 	s := vcentertest.New(t)
 	settings := s.Settings
 	settings.Insecure = false
-	_, err := vcenter.New(settings, true).Fleet("prod", ourID).Survey(deadline(t))
+	_, err := vcenter.New(settings, true).ClusterVMs("prod", ourID).Survey(deadline(t))
 	must.Fail(t, err, "certificate", "vcenter.ca", "vcenter.thumbprint")
 	if len(s.Calls("Login")) > 0 {
 		t.Error("it logged in")
@@ -93,7 +93,7 @@ func TestOneSessionServesAllCallsAndCloseEndsIt(t *testing.T) {
 	client := vcenter.New(s.Settings, false)
 	must.Succeed(t, client.Close(deadline(t)))
 	for range 2 {
-		wantListed(t, client.Fleet("prod", ourID))
+		wantListed(t, client.ClusterVMs("prod", ourID))
 	}
 	for range 2 {
 		must.Succeed(t, client.Close(deadline(t)))

@@ -9,7 +9,7 @@ import (
 )
 
 // Now reads vCenter's clock.
-func (f *Fleet) Now(ctx context.Context) (now time.Time, err error) {
+func (f *ClusterVMs) Now(ctx context.Context) (now time.Time, err error) {
 	err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 		current, err := methods.GetCurrentTime(ctx, client)
 		if err == nil {

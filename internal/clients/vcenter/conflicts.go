@@ -9,7 +9,7 @@ import (
 
 // warnOfNeighbours reports what does not stop an update: address conflicts that already exist, and addresses that the plan skips.
 func (p *preflight) warnOfNeighbours() {
-	others := p.Surroundings.Neighbours
+	others := p.InventoryScan.Neighbours
 	own := map[netip.Addr]bool{}
 	runs := false
 	for _, vmRef := range p.VMRefs {

@@ -12,33 +12,33 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// Look is a machine's VM with its drift.
-type Look struct {
+// VMReport is a machine's VM with its drift.
+type VMReport struct {
 	machine.VM
 	// Deviations say how the VM differs from how it was made.
 	Deviations []string
 }
 
-// Look returns the VMs that carry the mark of a cluster by this name.
-func (c *Client) Look(ctx context.Context, cluster string) (looks []Look, err error) {
-	vms, err := c.Fleet(cluster, "").find(ctx, anyName, func(mark machine.Mark) bool { return mark.Cluster == cluster })
+// ReportVMs returns the VMs that carry the mark of a cluster by this name.
+func (c *Client) ReportVMs(ctx context.Context, cluster string) (reports []VMReport, err error) {
+	vms, err := c.ClusterVMs(cluster, "").find(ctx, anyName, func(mark machine.Mark) bool { return mark.Cluster == cluster })
 	if err != nil {
 		return nil, err
 	}
 	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) error {
-		looks = nil
+		reports = nil
 		for _, vm := range vms {
 			var found mo.VirtualMachine
 			ref := reference("VirtualMachine", vm.Ref)
 			if err := property.DefaultCollector(client).RetrieveOne(ctx, ref, []string{"name", "summary.config"}, &found); err == nil {
-				looks = append(looks, Look{vm, deviations(vm, found)})
+				reports = append(reports, VMReport{vm, deviations(vm, found)})
 			} else if !isGone(err) {
 				return err
 			}
 		}
 		return nil
 	})
-	return looks, err
+	return reports, err
 }
 
 func deviations(vm machine.VM, found mo.VirtualMachine) (list []string) {

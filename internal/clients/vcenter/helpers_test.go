@@ -31,11 +31,11 @@ func deadline(t *testing.T) context.Context {
 func everything(machine.Name) bool { return true }
 
 // fleetOf has a new client, so it remembers nothing.
-func fleetOf(s *vcentertest.Server) *vcenter.Fleet {
-	return vcenter.New(s.Settings, false).Fleet("prod", ourID)
+func fleetOf(s *vcentertest.Server) *vcenter.ClusterVMs {
+	return vcenter.New(s.Settings, false).ClusterVMs("prod", ourID)
 }
 
-func get(t *testing.T, fleet *vcenter.Fleet, text string) (machine.VM, bool) {
+func get(t *testing.T, fleet *vcenter.ClusterVMs, text string) (machine.VM, bool) {
 	t.Helper()
 	name, _ := machine.ParseName("prod", text)
 	vm, found, err := fleet.Get(deadline(t), name)
@@ -43,7 +43,7 @@ func get(t *testing.T, fleet *vcenter.Fleet, text string) (machine.VM, bool) {
 	return vm, found
 }
 
-func mustGet(t *testing.T, fleet *vcenter.Fleet, name string) machine.VM {
+func mustGet(t *testing.T, fleet *vcenter.ClusterVMs, name string) machine.VM {
 	t.Helper()
 	vm, found := get(t, fleet, name)
 	if !found {
@@ -52,7 +52,7 @@ func mustGet(t *testing.T, fleet *vcenter.Fleet, name string) machine.VM {
 	return vm
 }
 
-func wantListed(t *testing.T, fleet *vcenter.Fleet, refs ...string) {
+func wantListed(t *testing.T, fleet *vcenter.ClusterVMs, refs ...string) {
 	t.Helper()
 	vms, err := fleet.List(deadline(t), everything)
 	must.Succeed(t, err)
@@ -86,7 +86,7 @@ func preflight(t *testing.T, s *vcentertest.Server, request vcenter.Request) vce
 	t.Helper()
 	changes, logouts, client := s.Changes(), len(s.Calls("Logout")), vcenter.New(s.Settings, false)
 	var err error
-	request.VMRefs, err = client.Fleet("prod", ourID).Survey(deadline(t))
+	request.VMRefs, err = client.ClusterVMs("prod", ourID).Survey(deadline(t))
 	must.Succeed(t, err)
 	report, err := client.Preflight(deadline(t), request)
 	must.Succeed(t, errors.Join(err, client.Close(deadline(t))))

@@ -96,7 +96,7 @@ func (p *zonePool) readImage(ctx context.Context) (image, error) {
 
 // readOVA describes the template that importing an OVA will make, or has made.
 func (p *zonePool) readOVA(ctx context.Context, source spec.Image) (image, error) {
-	all, err := p.owner.Fleet(p.Cluster.Name, p.ID).imports(ctx, p.client)
+	all, err := p.owner.ClusterVMs(p.Cluster.Name, p.ID).imports(ctx, p.client)
 	if err != nil {
 		return image{}, err
 	}

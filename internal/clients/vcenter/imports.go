@@ -40,7 +40,7 @@ type imported struct {
 }
 
 // imports lists the cluster's imported OVAs by name.
-func (f *Fleet) imports(ctx context.Context, client *vim25.Client) (map[string]imported, error) {
+func (f *ClusterVMs) imports(ctx context.Context, client *vim25.Client) (map[string]imported, error) {
 	objects, err := retrieveAll(ctx, client, []string{"VirtualMachine"}, []string{"name", "config.template", importProperty})
 	all := map[string]imported{}
 	for _, found := range objects {
@@ -72,7 +72,7 @@ func openOVA(ctx context.Context, cluster spec.Cluster, source spec.Image) (*ova
 }
 
 // importOVA returns the cluster's import of an OVA, and makes it if there is no complete one.
-func (f *Fleet) importOVA(
+func (f *ClusterVMs) importOVA(
 	ctx context.Context, client *vim25.Client, cluster spec.Cluster, source spec.Image, staging machine.Staging,
 ) (imported, error) {
 	all, err := f.imports(ctx, client)
@@ -113,6 +113,6 @@ func (f *Fleet) importOVA(
 	return one, err
 }
 
-func (f *Fleet) destroyImport(ctx context.Context, one imported) error {
+func (f *ClusterVMs) destroyImport(ctx context.Context, one imported) error {
 	return f.Destroy(ctx, machine.VM{Ref: one.vm.Reference().Value})
 }

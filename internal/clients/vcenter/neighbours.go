@@ -69,7 +69,7 @@ type addressScan struct {
 
 func (p *preflight) newAddressScan() *addressScan {
 	c := &addressScan{
-		preflight: p, Neighbours: machine.Neighbours{Held: map[netip.Addr]string{}, Doubtful: map[netip.Addr]bool{}},
+		preflight: p, Neighbours: machine.Neighbours{Held: map[netip.Addr]string{}, PossiblyHeld: map[netip.Addr]bool{}},
 		wanted: map[string]*netipx.IPSet{}, names: map[string]string{}, dormant: map[string]string{}, awake: map[string]bool{},
 	}
 	if machine.HasVirtualAddress(p.Cluster.Endpoint) {
@@ -118,14 +118,14 @@ func (c *addressScan) isOurs(network types.ManagedObjectReference) bool {
 
 func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, error) {
 	c := p.newAddressScan()
-	fleet := p.owner.Fleet(p.Cluster.Name, p.ID)
+	clusterVMs := p.owner.ClusterVMs(p.Cluster.Name, p.ID)
 	if len(p.zonePools) == 0 {
 		return c.Neighbours, nil
 	}
 	if err := p.owner.watch.catchUp(ctx, p.client, time.Now()); err != nil {
 		return c.Neighbours, err
 	}
-	all, suspects := c.otherVMs(fleet)
+	all, suspects := c.otherVMs(clusterVMs)
 	if err := c.addSameVLANs(ctx, suspects); err != nil {
 		return c.Neighbours, err
 	}
@@ -142,7 +142,7 @@ func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, err
 	}
 	var objects []types.ObjectContent
 	if err := property.DefaultCollector(p.client).Retrieve(ctx, refs, neighbourProperties, &objects); err != nil {
-		return c.Neighbours, fleet.retryIfGone(ctx, err)
+		return c.Neighbours, clusterVMs.retryIfGone(ctx, err)
 	}
 	// The first holder is the one that is named, so the order is that of the names.
 	slices.SortFunc(objects, func(a, b types.ObjectContent) int { return strings.Compare(all[a.Obj].name, all[b.Obj].name) })
@@ -153,8 +153,8 @@ func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, err
 		c.count(all[found.Obj], found)
 	}
 	for id, holder := range c.dormant {
-		if !c.awake[id] && (c.Dormant == "" || holder < c.Dormant) {
-			c.Dormant = holder
+		if !c.awake[id] && (c.PoweredOffCluster == "" || holder < c.PoweredOffCluster) {
+			c.PoweredOffCluster = holder
 		}
 	}
 	return c.Neighbours, nil
@@ -162,12 +162,12 @@ func (p *preflight) findNeighbours(ctx context.Context) (machine.Neighbours, err
 
 // otherVMs returns what the property collector knows of the VMs that are not the cluster's. suspects has the IDs of
 // the other networks on which one of them seems to use an address that the cluster may take.
-func (c *addressScan) otherVMs(fleet *Fleet) (all map[types.ManagedObjectReference]neighbour, suspects map[string]bool) {
+func (c *addressScan) otherVMs(clusterVMs *ClusterVMs) (all map[types.ManagedObjectReference]neighbour, suspects map[string]bool) {
 	all, suspects = map[types.ManagedObjectReference]neighbour{}, map[string]bool{}
 	for ref, vm := range c.owner.watch.all() {
 		power := valueOf[types.VirtualMachinePowerState](vm.ObjectContent, "runtime.powerState")
 		n := neighbour{
-			name: unescape.Replace(valueOf[string](vm.ObjectContent, "name")), mark: fleet.decodeMark(markOf(vm.ObjectContent)),
+			name: unescape.Replace(valueOf[string](vm.ObjectContent, "name")), mark: clusterVMs.decodeMark(markOf(vm.ObjectContent)),
 			networks: valueOf[types.ArrayOfManagedObjectReference](vm.ObjectContent, "network").ManagedObjectReference,
 			running:  power == types.VirtualMachinePowerStatePoweredOn,
 		}
@@ -285,7 +285,7 @@ func (c *addressScan) hold(address netip.Addr, on []types.ManagedObjectReference
 func (c *addressScan) doubt(addresses []netip.Addr) {
 	for _, address := range addresses {
 		if c.anywhere.Contains(address) {
-			c.Doubtful[address] = true
+			c.PossiblyHeld[address] = true
 		}
 	}
 }

@@ -20,13 +20,13 @@ import (
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
-func surroundings(t *testing.T, s *server, request vcenter.Request) vcenter.Surroundings {
+func inventoryScan(t *testing.T, s *server, request vcenter.Request) vcenter.InventoryScan {
 	t.Helper()
 	client := vcenter.New(s.Settings, false)
 	var err error
-	request.VMRefs, err = client.Fleet("prod", ourID).Survey(deadline(t))
+	request.VMRefs, err = client.ClusterVMs("prod", ourID).Survey(deadline(t))
 	must.Succeed(t, err)
-	found, err := client.Surroundings(deadline(t), request)
+	found, err := client.InventoryScan(deadline(t), request)
 	must.Succeed(t, err)
 	return found
 }
@@ -66,14 +66,14 @@ func onVLANs(s *server, ours, theirs int32, vm *simulator.VirtualMachine) {
 
 func summarise(n machine.Neighbours) string {
 	text := fmt.Sprint(n.Held)
-	if doubtful := slices.SortedFunc(maps.Keys(n.Doubtful), netip.Addr.Compare); doubtful != nil {
+	if doubtful := slices.SortedFunc(maps.Keys(n.PossiblyHeld), netip.Addr.Compare); doubtful != nil {
 		text += fmt.Sprint(" doubtful ", doubtful)
 	}
 	if n.Endpoint != "" {
 		text += " endpoint " + n.Endpoint
 	}
-	if n.Dormant != "" {
-		text += " dormant " + n.Dormant
+	if n.PoweredOffCluster != "" {
+		text += " dormant " + n.PoweredOffCluster
 	}
 	return strings.TrimPrefix(strings.TrimPrefix(text, "map[]"), " ")
 }
@@ -154,7 +154,7 @@ func TestWhatNeighboursHold(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := vcentertest.New(t)
 			test.build(s)
-			if got := summarise(surroundings(t, s, initializing(t, test.edit)).Neighbours); got != test.want {
+			if got := summarise(inventoryScan(t, s, initializing(t, test.edit)).Neighbours); got != test.want {
 				t.Errorf("got  %s\nwant %s", got, test.want)
 			}
 		})
@@ -169,7 +169,7 @@ func TestOnlyTheVMsOnTheClustersPortGroupsAreReadAndAllAtOnce(t *testing.T) {
 			vm.Network[0] = s.Uplinks
 		}
 	}
-	surroundings(t, s, initializing(t))
+	inventoryScan(t, s, initializing(t))
 	var read []int
 	for _, call := range s.Calls("RetrievePropertiesEx") {
 		if filter := call.Body.(*types.RetrievePropertiesEx).SpecSet[0]; slices.Contains(filter.PropSet[0].PathSet, "guest.net") {
@@ -186,7 +186,7 @@ func TestAConflictThatExistsIsAWarning(t *testing.T) {
 	addMarked(t, s, machine.Mark{ClusterID: ourID, Cluster: "prod", Name: first, Address: host(20)})
 	reports(s, s.AddVM("db", nil), "10.20.0.20", "10.20.0.10", "10.20.0.30")
 	request := initializing(t)
-	request.Surroundings = surroundings(t, s, request)
+	request.InventoryScan = inventoryScan(t, s, request)
 	wantWarning(t, preflight(t, s, request), first+` shares 10.20.0.20 with the VM "db"`,
 		"10.20.0.10 is also held", `others hold: 10.20.0.30 (the VM "db")`)
 }

@@ -141,7 +141,7 @@ func TestARuleFollowsItsVMs(t *testing.T) {
 	clusterConfig(s).Rule = []types.BaseClusterRuleInfo{foreign}
 	want := func(given, members []machine.VM, preview, change bool) {
 		t.Helper()
-		changed, err := fleet.KeepApart(deadline(t), "cp", given, preview)
+		changed, err := fleet.SyncAntiAffinityRule(deadline(t), "cp", given, preview)
 		must.Succeed(t, err)
 		var have []machine.VM
 		for _, rule := range clusterConfig(s).Rule[1:] {

@@ -28,7 +28,7 @@ func TestThePluginIsGivenOnlyWhatTheSettingsRecognise(t *testing.T) {
 		fmt.Println("prepared:", vcenter.PreparePlugin(deadline(t), settings))
 		// As the plugin does.
 		settings.Trust, settings.Insecure = spec.Trust{}, false
-		_, err := vcenter.New(settings, false).Fleet("prod", ourID).Survey(deadline(t))
+		_, err := vcenter.New(settings, false).ClusterVMs("prod", ourID).Survey(deadline(t))
 		fmt.Println("logged in:", err == nil)
 		return
 	}

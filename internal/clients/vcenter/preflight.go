@@ -26,8 +26,8 @@ type Request struct {
 	Known map[string]machine.Site
 	// Shapes are those of the plan that Known belongs to.
 	Shapes map[string]machine.Shape
-	// Surroundings are those that the plan was made with.
-	Surroundings Surroundings
+	// InventoryScan is the one that the plan was made with.
+	InventoryScan InventoryScan
 }
 
 // NewVM is a VM that does not exist yet.
@@ -51,7 +51,7 @@ type Report struct {
 
 // Preflight finds each pool's site, and reports all that is missing, ambiguous, unfit or forbidden. It changes nothing.
 func (c *Client) Preflight(ctx context.Context, request Request) (report Report, err error) {
-	seen := request.Surroundings.inventory
+	seen := request.InventoryScan.inventory
 	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) (err error) {
 		// The first attempt reuses the inventory that the plan was made with.
 		inv := seen
@@ -72,7 +72,7 @@ func (c *Client) Preflight(ctx context.Context, request Request) (report Report,
 
 func (c *Client) newPreflight(client *vim25.Client, inv inventory, request Request) *preflight {
 	return &preflight{
-		Request: request, Report: Report{Sites: map[string]machine.Site{}, Warnings: slices.Clone(request.Surroundings.warnings)},
+		Request: request, Report: Report{Sites: map[string]machine.Site{}, Warnings: slices.Clone(request.InventoryScan.warnings)},
 		owner: c, client: client, inventory: inv, root: &entity{ref: client.ServiceContent.RootFolder, path: "/"}, global: &entity{},
 		computes: map[*entity]*compute{}, images: map[string]image{}, tags: map[string][]tags.Tag{},
 	}
@@ -125,7 +125,7 @@ func (p *preflight) run(ctx context.Context) error {
 			site.TagIDs = zonePool.site.TagIDs
 			site.HostPlacements = nil
 		}
-		site.Aliases = p.Surroundings.aliases[zonePool.pool.Key()]
+		site.Aliases = p.InventoryScan.aliases[zonePool.pool.Key()]
 		p.Sites[zonePool.pool.Key()] = site
 	}
 	for _, problem := range p.nonFatal {

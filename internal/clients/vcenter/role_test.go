@@ -178,7 +178,7 @@ func TestAClusterThatCannotBeReadKeepsNoRuleFromBeingMade(t *testing.T) {
 	s.Hide(s.Cluster)
 	// It is listed all the same, as what is above a visible object is.
 	s.Rewrite(nil)
-	_, err := fleetOf(s).KeepApart(deadline(t), "cp", nil, false)
+	_, err := fleetOf(s).SyncAntiAffinityRule(deadline(t), "cp", nil, false)
 	must.Succeed(t, err)
 }
 

@@ -131,7 +131,7 @@ func ignoreMissing(err error) error {
 
 // sweepDisks deletes the root disks that have no VM and are not wanted. It spares one whose VM's directory still
 // exists, since that VM may only have been unregistered.
-func (f *Fleet) sweepDisks(ctx context.Context, client *vim25.Client, wanted func(machine.Name) bool) error {
+func (f *ClusterVMs) sweepDisks(ctx context.Context, client *vim25.Client, wanted func(machine.Name) bool) error {
 	vmRefs, err := f.survey(ctx, client, anyName)
 	all, listErr := hostDatastores(ctx, client)
 	if err := errors.Join(err, listErr); err != nil {

@@ -110,9 +110,9 @@ func (d drs) changes(
 	return []types.ClusterRuleSpec{change}, nil
 }
 
-// KeepApart keeps one anti-affinity rule for a pool's VMs in each compute cluster that can have one, and removes the
+// SyncAntiAffinityRule keeps one anti-affinity rule for a pool's VMs in each compute cluster that can have one, and removes the
 // rule from all others. It tells whether anything has to change. In a preview it changes nothing.
-func (f *Fleet) KeepApart(ctx context.Context, pool string, vms []machine.VM, preview bool) (changed bool, err error) {
+func (f *ClusterVMs) SyncAntiAffinityRule(ctx context.Context, pool string, vms []machine.VM, preview bool) (changed bool, err error) {
 	f.ruleMu.Lock()
 	defer f.ruleMu.Unlock()
 	err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {

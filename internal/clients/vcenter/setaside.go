@@ -13,7 +13,7 @@ import (
 
 // SetAside renames a powered-off VM and takes it out of Slipway's care. In one step the VM loses its marks, so that Slipway never
 // destroys it; its adapters, so that it cannot serve beside its successors; and the disks that it was not made with.
-func (f *Fleet) SetAside(ctx context.Context, vm machine.VM) error {
+func (f *ClusterVMs) SetAside(ctx context.Context, vm machine.VM) error {
 	defer f.refs.Delete(vm.Name)
 	return ignoreGone(f.change(ctx, vm, "setting aside", func(ctx context.Context, target *object.VirtualMachine) error {
 		var found mo.VirtualMachine

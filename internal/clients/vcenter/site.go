@@ -60,7 +60,7 @@ func (p *zonePool) locate(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	spelling := machine.SpellingOf(p.pool)
+	spelling := machine.ObjectNamesOf(p.pool)
 	for i := range p.networks {
 		p.networks[i], err = p.findOnHosts(ctx, networks, p.networkField(i), spelling[machine.NetworkKey(i)])
 		if err != nil {

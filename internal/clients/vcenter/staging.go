@@ -16,7 +16,7 @@ import (
 
 // StageImage prepares the image that a machine is made from. It returns the UUID of an OVA's template. On a
 // standalone host it also makes the machine's root disk.
-func (f *Fleet) StageImage(ctx context.Context, cluster spec.Cluster, name machine.Name, staging machine.Staging) (uuid string, err error) {
+func (f *ClusterVMs) StageImage(ctx context.Context, cluster spec.Cluster, name machine.Name, staging machine.Staging) (uuid string, err error) {
 	pool, _ := cluster.Pool(name.Pool)
 	pool = pool.At(name.Index)
 	err = f.client.doWithin(ctx, transferTimeout, func(ctx context.Context, client *vim25.Client) (err error) {
@@ -45,7 +45,7 @@ func (f *Fleet) StageImage(ctx context.Context, cluster spec.Cluster, name machi
 }
 
 // stageOVA lets one machine import, while the others wait. It also returns the first disk's path.
-func (f *Fleet) stageOVA(
+func (f *ClusterVMs) stageOVA(
 	ctx context.Context, client *vim25.Client, cluster spec.Cluster, source spec.Image, staging machine.Staging,
 ) (machine.Template, string, error) {
 	f.importMu.Lock()
@@ -69,8 +69,8 @@ func (f *Fleet) stageOVA(
 	return machine.Template{}, "", fmt.Errorf("its import %s has no disk; delete that in vSphere", one.Name)
 }
 
-// Sweep deletes the imports that no pool uses, and the root disks that never got a VM and never will.
-func (f *Fleet) Sweep(ctx context.Context, pools []spec.Pool, wanted func(machine.Name) bool) error {
+// DeleteUnusedImages deletes the imports that no pool uses, and the root disks that never got a VM and never will.
+func (f *ClusterVMs) DeleteUnusedImages(ctx context.Context, pools []spec.Pool, wanted func(machine.Name) bool) error {
 	return f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 		all, err := f.imports(ctx, client)
 		for name, one := range all {

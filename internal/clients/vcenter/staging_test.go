@@ -108,7 +108,7 @@ func TestAnOVAIsImportedOnceAndThenNotNeeded(t *testing.T) {
 		pools []spec.Pool
 		left  []string
 	}{{request.Cluster.Pools(), []string{"kept", name}}, {initializing(t).Cluster.Pools(), []string{"kept"}}} {
-		must.Succeed(t, fleetOf(s).Sweep(deadline(t), c.pools, nothing))
+		must.Succeed(t, fleetOf(s).DeleteUnusedImages(deadline(t), c.pools, nothing))
 		if !slices.Equal(s.VMs(), c.left) {
 			t.Errorf("the sweep leaves %v, want %v", s.VMs(), c.left)
 		}
@@ -132,7 +132,7 @@ func TestADamagedOVAIsNeverUsed(t *testing.T) {
 	must.Succeed(t, os.WriteFile(file, good, 0o600))
 	_, err = stage(0)
 	must.Succeed(t, err)
-	must.Succeed(t, fleetOf(s).Sweep(deadline(t), nil, nothing))
+	must.Succeed(t, fleetOf(s).DeleteUnusedImages(deadline(t), nil, nothing))
 	if s.VMs() != nil {
 		t.Errorf("%v are left", s.VMs())
 	}
@@ -162,14 +162,14 @@ func TestAStandaloneHostGetsAGrownCopyOfTheDisk(t *testing.T) {
 
 			unregistered := filepath.Join(s.Directory, named("cp", 1, 1).String())
 			must.Succeed(t, os.Mkdir(unregistered, 0o700))
-			must.Succeed(t, fleetOf(s).Sweep(deadline(t), nil, func(name machine.Name) bool { return name.Index == 2 }))
+			must.Succeed(t, fleetOf(s).DeleteUnusedImages(deadline(t), nil, func(name machine.Name) bool { return name.Index == 2 }))
 			for index, stays := range []bool{false, true, true} {
 				if _, err := os.Stat(disk(index)); stays != (err == nil) {
 					t.Errorf("disk %d: %v", index, err)
 				}
 			}
 			must.Succeed(t, os.Remove(unregistered))
-			must.Succeed(t, fleetOf(s).Sweep(deadline(t), nil, nothing))
+			must.Succeed(t, fleetOf(s).DeleteUnusedImages(deadline(t), nil, nothing))
 			if left, _ := filepath.Glob(filepath.Join(s.Directory, "*")); len(left) != 2 || s.VMs() != nil {
 				t.Errorf("beside the image's two files, these are left: %v %v", left, s.VMs())
 			}

@@ -36,7 +36,7 @@ type VMRef struct {
 func anyName(machine.Name) bool { return true }
 
 // Survey lists all VMs that could be taken for the cluster's, whoever owns them.
-func (f *Fleet) Survey(ctx context.Context) (vmRefs []VMRef, err error) {
+func (f *ClusterVMs) Survey(ctx context.Context) (vmRefs []VMRef, err error) {
 	err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 		vmRefs, err = f.survey(ctx, client, anyName)
 		return err
@@ -45,7 +45,7 @@ func (f *Fleet) Survey(ctx context.Context) (vmRefs []VMRef, err error) {
 }
 
 // Holders names the cluster's machines whose VMs were made with an address.
-func (f *Fleet) Holders(ctx context.Context, address netip.Addr) (names []machine.Name, err error) {
+func (f *ClusterVMs) Holders(ctx context.Context, address netip.Addr) (names []machine.Name, err error) {
 	if !address.IsValid() {
 		return nil, nil
 	}
@@ -57,7 +57,7 @@ func (f *Fleet) Holders(ctx context.Context, address netip.Addr) (names []machin
 }
 
 // survey finds the VMs whose names pass a test.
-func (f *Fleet) survey(ctx context.Context, client *vim25.Client, want func(machine.Name) bool) (vmRefs []VMRef, err error) {
+func (f *ClusterVMs) survey(ctx context.Context, client *vim25.Client, want func(machine.Name) bool) (vmRefs []VMRef, err error) {
 	if err := f.client.watch.catchUp(ctx, client, time.Now()); err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (f *Fleet) survey(ctx context.Context, client *vim25.Client, want func(mach
 }
 
 // reread reads the marks from the VMs themselves. A cached mark is never stale, but a cached absence of one may be.
-func (f *Fleet) reread(ctx context.Context, client *vim25.Client, refs []types.ManagedObjectReference) (vmRefs []VMRef, err error) {
+func (f *ClusterVMs) reread(ctx context.Context, client *vim25.Client, refs []types.ManagedObjectReference) (vmRefs []VMRef, err error) {
 	if len(refs) == 0 {
 		return nil, nil
 	}
@@ -112,7 +112,7 @@ func (f *Fleet) reread(ctx context.Context, client *vim25.Client, refs []types.M
 // belongsToOtherCluster tells whether a VM whose mark cannot be read belongs to a cluster with a longer name. To the cluster prod,
 // prod-eu-general-0-g1 looks like a machine of its pool eu-general. The VM counts as the other's if this cluster has no
 // machine in such a pool, and either the other cluster has machines or the VM is still being cloned.
-func (f *Fleet) belongsToOtherCluster(vmRef VMRef, vm types.ObjectContent) bool {
+func (f *ClusterVMs) belongsToOtherCluster(vmRef VMRef, vm types.ObjectContent) bool {
 	if !strings.Contains(vmRef.Name.Pool, "-") || checkReadable(vm) == nil {
 		return false
 	}
@@ -128,7 +128,7 @@ func (f *Fleet) belongsToOtherCluster(vmRef VMRef, vm types.ObjectContent) bool 
 }
 
 // retryIfGone asks for another attempt if a VM was deleted since the survey, which fails the request for all of them.
-func (f *Fleet) retryIfGone(ctx context.Context, err error) error {
+func (f *ClusterVMs) retryIfGone(ctx context.Context, err error) error {
 	if !isGone(err) {
 		return err
 	}
@@ -141,7 +141,7 @@ func markOf(vm types.ObjectContent) string {
 	return text
 }
 
-func (f *Fleet) vmRefOf(vm types.ObjectContent) (vmRef VMRef, matches bool) {
+func (f *ClusterVMs) vmRefOf(vm types.ObjectContent) (vmRef VMRef, matches bool) {
 	name := valueOf[string](vm, "name")
 	vmRef.Mark = f.decodeMark(markOf(vm))
 	if vmRef.Mark.Cluster == f.cluster {
@@ -153,7 +153,7 @@ func (f *Fleet) vmRefOf(vm types.ObjectContent) (vmRef VMRef, matches bool) {
 }
 
 // decodeMark caches its results, since every survey meets every mark again. A damaged mark counts as none.
-func (f *Fleet) decodeMark(text string) (mark machine.Mark) {
+func (f *ClusterVMs) decodeMark(text string) (mark machine.Mark) {
 	if known, ok := f.marks.Load(text); ok {
 		return known.(machine.Mark)
 	}

@@ -68,7 +68,7 @@ func (p *preflight) findTag(ctx context.Context, categoryName, name string) (id 
 }
 
 // Retag gives a VM the wanted tags in place of the former ones. It leaves alone what others have attached.
-func (f *Fleet) Retag(ctx context.Context, vm machine.VM, former, wanted []string) error {
+func (f *ClusterVMs) Retag(ctx context.Context, vm machine.VM, former, wanted []string) error {
 	return f.change(ctx, vm, "tagging", func(ctx context.Context, target *object.VirtualMachine) error {
 		api, err := f.client.connectREST(ctx, target.Client())
 		if err != nil {

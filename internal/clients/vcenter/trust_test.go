@@ -34,7 +34,7 @@ func TestVCenterIsRecognisedByItsCAOrItsThumbprint(t *testing.T) {
 			// The settings are also insecure, and the server is known: neither may give another server the password.
 			settings, logins := s.Settings, len(s.Calls("Login"))
 			settings.Trust = c.trust
-			_, err := vcenter.New(settings, true).Fleet("prod", ourID).Survey(deadline(t))
+			_, err := vcenter.New(settings, true).ClusterVMs("prod", ourID).Survey(deadline(t))
 			if c.refusal == "" {
 				must.Succeed(t, err)
 			} else {

@@ -47,7 +47,7 @@ func newWatch() *watch { return &watch{requestLock: semaphore.NewWeighted(1)} }
 
 func watchedProperties() []string {
 	properties := append(slices.Clone(surveyProperties), "runtime.powerState", "guest.ipAddress", "network")
-	for _, key := range guest.NewsKeys {
+	for _, key := range guest.WatchedKeys {
 		properties = append(properties, keyProperty(key))
 	}
 	return properties

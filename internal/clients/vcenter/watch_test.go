@@ -83,7 +83,7 @@ func TestOnlyAGuestsOwnNewsEndsItsWait(t *testing.T) {
 	vm := mustGet(t, fleet, first)
 	waited := func(limit time.Duration) time.Duration {
 		start := time.Now()
-		must.Succeed(t, fleet.AwaitNews(deadline(t), vm, limit))
+		must.Succeed(t, fleet.AwaitGuestinfo(deadline(t), vm, limit))
 		return time.Since(start)
 	}
 	setKey(t, s, two.Self, "guestinfo.slipway.status", "boot waiting")
@@ -106,7 +106,7 @@ func TestWaitersShareTheirRequests(t *testing.T) {
 	vm, before := mustGet(t, fleet, first), len(s.Calls("WaitForUpdatesEx"))
 	var waiters errgroup.Group
 	for range 50 {
-		waiters.Go(func() error { return fleet.AwaitNews(t.Context(), vm, time.Second) })
+		waiters.Go(func() error { return fleet.AwaitGuestinfo(t.Context(), vm, time.Second) })
 	}
 	must.Succeed(t, waiters.Wait())
 	if requests := len(s.Calls("WaitForUpdatesEx")) - before; requests == 0 || requests > 15 {

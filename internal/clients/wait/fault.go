@@ -24,9 +24,9 @@ func IsFault(err error) bool {
 	return marked
 }
 
-// Impatient ends a wait early, once its attempts have returned faults for this long in total. Programs that
+// FailFast ends a wait early, once its attempts have returned faults for this long in total. Programs that
 // start together do fail for a while, so the first fault proves nothing.
-func Impatient(patience time.Duration, attempt func(context.Context) error) func(context.Context) error {
+func FailFast(patience time.Duration, attempt func(context.Context) error) func(context.Context) error {
 	last := time.Now()
 	return func(ctx context.Context) error {
 		err := attempt(ctx)

@@ -11,7 +11,7 @@ import (
 func TestOnlyFaultsUseUpPatience(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start, broken := time.Now(), errors.New("it crashes")
-		err := For(t.Context(), time.Hour, Impatient(time.Minute, func(context.Context) error {
+		err := For(t.Context(), time.Hour, FailFast(time.Minute, func(context.Context) error {
 			// A slow pull lies between two bouts of crashes.
 			if since := time.Since(start); since > 20*time.Second && since <= 10*time.Minute {
 				return errors.New("it is starting")

@@ -31,8 +31,8 @@ func For(ctx context.Context, timeout time.Duration, attempt func(context.Contex
 	return Paced(ctx, timeout, func(ctx context.Context) error { return Pause(ctx, interval) }, attempt)
 }
 
-// Eagerly is For with short pauses at first, for what usually takes a moment.
-func Eagerly(ctx context.Context, timeout time.Duration, attempt func(context.Context) error) error {
+// WithBackoff is For with short pauses at first, for what usually takes a moment.
+func WithBackoff(ctx context.Context, timeout time.Duration, attempt func(context.Context) error) error {
 	pause := interval / 16
 	return Paced(ctx, timeout, func(ctx context.Context) error {
 		pause = min(2*pause, interval)

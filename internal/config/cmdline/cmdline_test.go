@@ -22,7 +22,8 @@ func TestMain(m *testing.M) {
 		err = start("program", "program").Run()
 	case "program":
 		var engine Command
-		if engine, err = Engine(); err == nil {
+		engine, err = Engine()
+		if err == nil {
 			err = json.NewEncoder(os.Stdout).Encode(engine)
 		}
 	default:

@@ -23,7 +23,8 @@ func (m *Model) defaultOf(k key, paths []string) string {
 			values, placed = append(values, "`"+value+"`"), append(placed, fmt.Sprintf("`%s` in `%s`", value, path))
 		}
 	}
-	if values = slices.Compact(values); len(values) == 1 {
+	values = slices.Compact(values)
+	if len(values) == 1 {
 		return values[0]
 	}
 	return strings.Join(placed, ", ")

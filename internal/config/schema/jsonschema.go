@@ -138,7 +138,8 @@ func (m *Model) object(b *block) node {
 	for _, k := range b.allKeys() {
 		n.Properties[k.name] = m.value(k.of, k.secret || m.isSecret(b)).described(k.meaning)
 	}
-	if n.Pattern = shortForms[b.Type]; n.Pattern != "" {
+	n.Pattern = shortForms[b.Type]
+	if n.Pattern != "" {
 		n.Types = append(n.Types, "string")
 	}
 	return n

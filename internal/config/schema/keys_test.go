@@ -19,7 +19,8 @@ func TestTheKeysOnlyGrow(t *testing.T) {
 				if of.Kind() == reflect.Pointer {
 					of = of.Elem()
 				}
-				if lines = append(lines, name+" "+of.String()); !k.required {
+				lines = append(lines, name+" "+of.String())
+				if !k.required {
 					lines = append(lines, name+" is optional")
 				}
 				for _, choice := range m.choices(innermost(of)) {

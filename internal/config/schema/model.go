@@ -58,7 +58,8 @@ func (m *Model) block(t reflect.Type) *block {
 }
 
 func (m *Model) visit(t reflect.Type) error {
-	if t = innermost(t); m.isLeaf(t) || m.block(t) != nil {
+	t = innermost(t)
+	if m.isLeaf(t) || m.block(t) != nil {
 		return nil
 	}
 	if t.Kind() != reflect.Struct {
@@ -97,7 +98,8 @@ func (m *Model) isSecret(b *block) bool {
 			if innermost(k.of) != b.Type {
 				continue
 			}
-			if found = true; !k.secret {
+			found = true
+			if !k.secret {
 				return false
 			}
 		}

@@ -98,7 +98,8 @@ func (k *checker) addons(c Cluster) {
 	names := slices.Sorted(maps.Keys(c.Addons))
 	for _, name := range names {
 		addon, field := c.Addons[name], child("addons", name)
-		if k.dnsLabel(field, name); len(name) > maxReleaseName {
+		k.dnsLabel(field, name)
+		if len(name) > maxReleaseName {
 			k.conflict(field, "is too long a name for a Helm release", "use at most 53 characters")
 		}
 		for i, other := range addon.After {
@@ -131,7 +132,8 @@ func (k *checker) manifest(field string, addon Addon, owners map[string]string, 
 		k.failWith(field, err)
 		return
 	}
-	if *all = all.beside(extent); all.Repeated > maxRepeated {
+	*all = all.beside(extent)
+	if all.Repeated > maxRepeated {
 		k.conflict("addons", fmt.Sprintf("has manifests whose aliases together add more than the limit of %d MiB", maxRepeated>>20), "use fewer aliases")
 		return
 	}

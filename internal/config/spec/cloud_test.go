@@ -60,7 +60,8 @@ func TestAPasswordThatIsNotTextIsRefusedUnseen(t *testing.T) {
 	c := mustLoad(t, withCSI(""))
 	c.CSI.Password = "hunter2\xff"
 	_, err := c.Prepare()
-	if expect(t, problemsIn(t, err), Problem{Field: "csi.password", Message: "UTF-8"}); strings.Contains(err.Error(), "hunter2") {
+	expect(t, problemsIn(t, err), Problem{Field: "csi.password", Message: "UTF-8"})
+	if strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("it is shown: %v", err)
 	}
 }
@@ -85,7 +86,8 @@ func TestCloudDefaults(t *testing.T) {
 	if class := c.CSI.StorageClass; class.Name != "vsphere" || !*class.Default {
 		t.Errorf("got %+v", class)
 	}
-	if c = mustLoad(t, ""); c.CloudProvider.HasController() || c.CSI != nil {
+	c = mustLoad(t, "")
+	if c.CloudProvider.HasController() || c.CSI != nil {
 		t.Error("a cluster that asks for neither has a vCenter account")
 	}
 }

@@ -107,7 +107,8 @@ func (k *checker) imageName(field, reference string) {
 }
 
 func (k *checker) csi(c CSI) {
-	if k.account("csi", c.Account); !domainUser.MatchString(c.User) {
+	k.account("csi", c.Account)
+	if !domainUser.MatchString(c.User) {
 		k.fail("csi.user", "is not a name with a domain, and the driver takes no other",
 			`write it like svc-csi@vsphere.local or CORP\svc-csi, with only letters, digits, dots, hyphens and underscores in the name`)
 	}
@@ -128,7 +129,8 @@ func (k *checker) csi(c CSI) {
 	k.atMost(categories, len(c.TopologyCategories), maxTopologyCategories, "keep those that set datastores apart")
 	seen := map[string]bool{}
 	for i, category := range c.TopologyCategories {
-		if field := k.entry(categories, i); category == "" || len(validation.IsValidLabelValue(category)) > 0 {
+		field := k.entry(categories, i)
+		if category == "" || len(validation.IsValidLabelValue(category)) > 0 {
 			k.fail(field, quote(category)+" cannot be part of a node label, which the driver makes of it", "use a tag category named like k8s-zone")
 		} else {
 			k.unique(field, category, seen)

@@ -14,7 +14,8 @@ import (
 func decodeScalar(raw json.RawMessage, pointer any, f *family) (handled bool, err error) {
 	switch into := pointer.(type) {
 	case *string:
-		if err = unquotedDecimal(raw, "put it in quotes"); err == nil {
+		err = unquotedDecimal(raw, "put it in quotes")
+		if err == nil {
 			err = read(raw, into, parseText)
 		}
 	case *Text:
@@ -38,7 +39,8 @@ func decodeScalar(raw json.RawMessage, pointer any, f *family) (handled bool, er
 	case *Duration:
 		err = read(raw, into, nonZero(ParseDuration))
 	case *Version:
-		if err = unquotedDecimal(raw, "write all three numbers, such as v1.36.8"); err == nil {
+		err = unquotedDecimal(raw, "write all three numbers, such as v1.36.8")
+		if err == nil {
 			err = read(raw, into, nonZero(ParseVersion))
 		}
 	case *Address:

@@ -41,7 +41,8 @@ func (k *checker) poolDomains(c Cluster, p Pool) {
 	seen := map[string]bool{}
 	for i, name := range p.FailureDomains {
 		field := k.entry(p.Field+".failureDomains", i)
-		switch k.unique(field, name, seen); {
+		k.unique(field, name, seen)
+		switch {
 		case slices.Contains(names, name):
 		case !k.sound("failureDomains"):
 			k.giveUp(field)

@@ -47,7 +47,8 @@ func (k *checker) extrasFit(c Cluster, pools []Pool) {
 	for _, p := range pools {
 		own := cargo{parts: map[string][]byte{}}
 		own.loadExtras(p.Field, c.own(p).Extras)
-		if cp := c.ControlPlane; p.IsControlPlane() {
+		cp := c.ControlPlane
+		if p.IsControlPlane() {
 			load(&own, p.Field+".apiServer", cp.APIServer, 0)
 			load(&own, p.Field+".controllerManager", cp.ControllerManager, 0)
 			load(&own, p.Field+".scheduler", cp.Scheduler, 0)
@@ -64,7 +65,8 @@ func (k *checker) fits(own, shared cargo) bool {
 	var data []byte
 	largest := ""
 	for _, field := range slices.Sorted(maps.Keys(own.parts)) {
-		if data = append(data, own.parts[field]...); len(own.parts[field]) > len(own.parts[largest]) {
+		data = append(data, own.parts[field]...)
+		if len(own.parts[field]) > len(own.parts[largest]) {
 			largest = field
 		}
 	}

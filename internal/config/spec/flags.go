@@ -28,7 +28,8 @@ func (p Program) Values(flag string) []string {
 // Entries splits a flag's list at its commas.
 func Entries(list string) (entries []string) {
 	for entry := range strings.SplitSeq(list, ",") {
-		if entry = strings.TrimSpace(entry); entry != "" {
+		entry = strings.TrimSpace(entry)
+		if entry != "" {
 			entries = append(entries, entry)
 		}
 	}
@@ -59,7 +60,8 @@ func (d *decoder) flag(path string, m member) (value Text) {
 	var values []string
 	for i, entry := range entries {
 		var text Text
-		if d.value(item(path, i), entry, reflect.ValueOf(&text).Elem()); text != "" {
+		d.value(item(path, i), entry, reflect.ValueOf(&text).Elem())
+		if text != "" {
 			values = append(values, string(text))
 		}
 	}
@@ -83,13 +85,15 @@ type Argument struct{ Flag, Value string }
 // a program that refuses one prints it. The longest come first, since one may hold another.
 func (c Cluster) PrivateArguments(pool Pool) (arguments []Argument) {
 	programs := []Program{pool.Kubelet}
-	if own := c.ControlPlane; pool.IsControlPlane() {
+	own := c.ControlPlane
+	if pool.IsControlPlane() {
 		programs = append(programs, own.APIServer.Program, own.ControllerManager.Program, own.Scheduler.Program, own.Etcd)
 	}
 	for _, program := range programs {
 		for flag := range program.Args {
 			for _, value := range program.Values(flag) {
-				if quoted := strconv.Quote(value); len(value) >= shortestSecret {
+				quoted := strconv.Quote(value)
+				if len(value) >= shortestSecret {
 					arguments = append(arguments, Argument{flag, value}, Argument{flag, quoted[1 : len(quoted)-1]})
 				}
 			}

@@ -66,7 +66,8 @@ var (
 )
 
 func (k *checker) iam(iam IAM, cluster string) {
-	switch field := "iam.bucket"; {
+	field := "iam.bucket"
+	switch {
 	case iam.Bucket == "":
 		k.fail(field, "is required", "name a new S3 bucket for the issuer's documents; the name must be free in all of AWS")
 	case strings.Contains(iam.Bucket, "."):

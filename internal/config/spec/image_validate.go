@@ -22,7 +22,8 @@ func (k *checker) image(path string, image Image) {
 				"serve the file without credentials; its checksum protects it")
 		}
 	}
-	if field := path + ".extension.sha256"; !sha256Digest.MatchString(image.Extension.SHA256) {
+	field := path + ".extension.sha256"
+	if !sha256Digest.MatchString(image.Extension.SHA256) {
 		k.fail(field, "is not 64 hexadecimal digits", "give what `sha256sum` prints for the file, in quotes")
 	}
 }

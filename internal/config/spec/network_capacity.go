@@ -37,7 +37,8 @@ func (k *checker) capacity(c Cluster, pools []Pool) {
 			}
 		}
 		for i, extra := range p.ExtraNetworks[:min(len(p.ExtraNetworks), maxExtraNetworks)] {
-			if adapter := p; len(extra.Addresses) > 0 && k.sound(p.Field+".extraNetworks") {
+			adapter := p
+			if len(extra.Addresses) > 0 && k.sound(p.Field+".extraNetworks") {
 				adapter.Field, adapter.Network = k.entry(p.Field+".extraNetworks", i), extra.asFirst()
 				adapters = append(adapters, adapter)
 			}

@@ -114,7 +114,8 @@ func (s *sharing) claim(pool, want int, visited []bool) int {
 				continue
 			}
 			if n := s.claim(other, min(want, held), visited); n > 0 {
-				if lot.taken[other] -= n; lot.taken[other] == 0 {
+				lot.taken[other] -= n
+				if lot.taken[other] == 0 {
 					delete(lot.taken, other)
 				}
 				lot.taken[pool] += n

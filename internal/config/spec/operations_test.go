@@ -8,7 +8,8 @@ func TestTheEntriesOfAllowVolumeLoss(t *testing.T) {
 		"shop/data-db-0": false, "pool/": false, "pool/a/b": false, "*": false, "a,b": false, "Data": false,
 	} {
 		k := newChecker()
-		if k.volumeLoss([]string{entry}); (len(k.problems) == 0) != valid {
+		k.volumeLoss([]string{entry})
+		if (len(k.problems) == 0) != valid {
 			t.Errorf("%q: got %v", entry, k.problems)
 		}
 	}

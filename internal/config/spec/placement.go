@@ -38,7 +38,8 @@ func (p Placement) over(base Placement) Placement {
 	p.Datacenter, p.Cluster = cmp.Or(p.Datacenter, base.Datacenter), cmp.Or(p.Cluster, base.Cluster)
 	p.ResourcePool, p.Folder = cmp.Or(p.ResourcePool, base.ResourcePool), cmp.Or(p.Folder, base.Folder)
 	p.Datastore, p.StoragePolicy = cmp.Or(p.Datastore, base.Datastore), cmp.Or(p.StoragePolicy, base.StoragePolicy)
-	if own := p.Tags; len(base.Tags) > 0 {
+	own := p.Tags
+	if len(base.Tags) > 0 {
 		p.Tags = maps.Clone(base.Tags)
 		maps.Copy(p.Tags, own)
 	}
@@ -93,7 +94,8 @@ var (
 func (k *checker) tags(path string, tags map[string]string) {
 	k.atMost(path, len(tags), maxTags, "remove some; AWS allows 50, and Slipway adds its own")
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		switch field := child(path, key); {
+		field := child(path, key)
+		switch {
 		case strings.HasPrefix(strings.ToLower(key), "aws:"):
 			k.fail(field, "starts with aws:, which AWS reserves", "use another key")
 		case key == "Name" || strings.HasPrefix(strings.ToLower(key), "slipway:"):

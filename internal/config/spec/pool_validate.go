@@ -138,7 +138,8 @@ func (k *checker) hardware(p Pool) {
 
 	k.atMost(p.Field+".extraDisks", len(p.ExtraDisks), maxExtraDisks, "use fewer and larger disks")
 	for i, disk := range p.ExtraDisks {
-		if field := k.entry(p.Field+".extraDisks", i) + ".size"; disk.Size == 0 {
+		field := k.entry(p.Field+".extraDisks", i) + ".size"
+		if disk.Size == 0 {
 			k.fail(field, "is required", "give the disk's size, such as 100Gi")
 		} else {
 			k.size(field, disk.Size, GiB, maxDisk, GiB)

@@ -51,7 +51,8 @@ func (c Cluster) NoProxy() []string {
 	}
 	var all []string
 	for _, entry := range slices.Concat(direct, c.Endpoint.ExtraNames, orZero(c.Proxy).NoProxy) {
-		if entry = normalNoProxy(entry); entry != "" && !slices.Contains(all, entry) {
+		entry = normalNoProxy(entry)
+		if entry != "" && !slices.Contains(all, entry) {
 			all = append(all, entry)
 		}
 	}

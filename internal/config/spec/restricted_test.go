@@ -78,7 +78,8 @@ func TestEncryptedRestrictedSettingsAreNoMistake(t *testing.T) {
 	got := Inspect(with(t, `proxy: {http: '[secret]'}, trustedCAs: ['[secret]'], vcenter: {ca: '[secret]'},
 		registries: {images: {username: a, password: '[secret]'}}, addons: {a: {manifest: '[secret]'}, b: {chart: '[secret]'}},
 		controlPlane: {audit: {policy: '[secret]'}, oidc: {issuer: '[secret]', clientId: '[secret]'}}, `+flatcarImage))
-	if expect(t, got.Problems); len(got.Secrets) != 9 {
+	expect(t, got.Problems)
+	if len(got.Secrets) != 9 {
 		t.Errorf("got the secrets %q", got.Secrets)
 	}
 }

@@ -106,7 +106,8 @@ func TestEverySecretSettingHasACanaryAndNoOtherDoes(t *testing.T) {
 		for _, l := range everyLeaf() {
 			visit(tree, l.keys, func(value any) any {
 				has := canaries.MatchString(fmt.Sprint(value))
-				if covered[l.declared] = covered[l.declared] || has; has && !l.secret {
+				covered[l.declared] = covered[l.declared] || has
+				if has && !l.secret {
 					t.Errorf("%s has a canary, and is not declared secret", l.declared)
 				}
 				return value
@@ -223,7 +224,8 @@ func TestRedactedKeepsNoTextAndLeavesTheOriginal(t *testing.T) {
 	redacted, err := c.Redacted()
 	must.Succeed(t, err)
 	text, err := json.Marshal(redacted)
-	if must.Succeed(t, err); strings.Contains(string(text), hidden) || !strings.Contains(string(text), "/etc/shown") || c.Addons["a"].Manifest != hidden {
+	must.Succeed(t, err)
+	if strings.Contains(string(text), hidden) || !strings.Contains(string(text), "/etc/shown") || c.Addons["a"].Manifest != hidden {
 		t.Errorf("got %s", text)
 	}
 }

@@ -51,7 +51,8 @@ func ParseDuration(text string) (Duration, error) {
 		if err != nil || !bareNumber.MatchString(number) || hours > 100_000*time.Hour {
 			return 0, invalid
 		}
-		if days, rest = 24*hours, after; rest == "" {
+		days, rest = 24*hours, after
+		if rest == "" {
 			return Duration(days), nil
 		}
 	}

@@ -18,7 +18,8 @@ func TestEveryKnownMinorIsDescribed(t *testing.T) {
 	for minor := OldestMinor; minor <= NewestMinor; minor++ {
 		m := minors[minor]
 		_, err := time.Parse(time.DateOnly, m.EndOfLife)
-		if must.Succeed(t, err); m.EndOfLife <= last.EndOfLife || m.CoreDNS.Compare(last.CoreDNS) < 0 || m.Etcd.Compare(last.Etcd) < 0 {
+		must.Succeed(t, err)
+		if m.EndOfLife <= last.EndOfLife || m.CoreDNS.Compare(last.CoreDNS) < 0 || m.Etcd.Compare(last.Etcd) < 0 {
 			t.Errorf("1.%d has %+v, after %+v", minor, m, last)
 		}
 		last = m

@@ -59,7 +59,8 @@ func (k *checker) fitsVersions(c Cluster, pools []Pool) {
 	if !k.sound("kubernetesVersion") {
 		return
 	}
-	if etcd, _ := c.EtcdMinor(); k.sound(EtcdTagField) {
+	etcd, _ := c.EtcdMinor()
+	if k.sound(EtcdTagField) {
 		k.noDroppedFlag("controlPlane.etcd", c.ControlPlane.Etcd, droppedByEtcd, "etcd 3", etcd,
 			"remove it; etcd's upgrade guide names the flag or feature gate that took its place, if any did")
 	}

@@ -252,7 +252,8 @@ func TestAnErrorNamesTheFileThatTheValueCameFrom(t *testing.T) {
 		"name":                         "is required",
 	} {
 		_, line, _ := strings.Cut(err.Error(), "\n  "+field+": ")
-		if line, _, _ = strings.Cut(line, "\n"); !strings.HasSuffix(line, place) {
+		line, _, _ = strings.Cut(line, "\n")
+		if !strings.HasSuffix(line, place) {
 			t.Errorf("%s does not end with %q:\n%v", field, place, err)
 		}
 	}

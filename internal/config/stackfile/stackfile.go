@@ -63,7 +63,8 @@ func Check(data []byte) Report { return check("", data, nil) }
 
 func check(path string, data []byte, inherit Inherit) Report {
 	var r Report
-	if r.checkSyntax(data); len(r.Problems) > 0 {
+	r.checkSyntax(data)
+	if len(r.Problems) > 0 {
 		return r
 	}
 	stack, err := load(&workspace.Project{Name: project}, data, inherit)

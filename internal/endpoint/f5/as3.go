@@ -75,7 +75,8 @@ func (c *Client) change(ctx context.Context, plan func(stored) (*write, error)) 
 			if err != nil || w == nil {
 				return wait.Final(err)
 			}
-			if taskID, err = c.submit(ctx, *w); err != nil {
+			taskID, err = c.submit(ctx, *w)
+			if err != nil {
 				return err
 			}
 		}

@@ -37,7 +37,7 @@ func newSite() *site {
 	return s
 }
 
-func (s *site) Greet(_ context.Context, address netip.Addr) (now, expiry time.Time, err error) {
+func (s *site) Ping(_ context.Context, address netip.Addr) (now, expiry time.Time, err error) {
 	err = s.endpoint
 	if address.IsValid() {
 		err = s.server

@@ -19,7 +19,7 @@ const readTimeout = 5 * time.Second
 
 // API is implemented by kube.Client.
 type API interface {
-	Greet(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error)
+	Ping(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error)
 	Node(ctx context.Context, name string) (machine.Node, bool, error)
 }
 
@@ -72,7 +72,7 @@ type findings struct {
 func Examine(ctx context.Context, api API, etcd Etcd, controlPlanes []ControlPlane, failure error) spec.Problem {
 	f := findings{controlPlanes: controlPlanes, now: time.Now(), servers: make([]pingResult, len(controlPlanes))}
 	ping := func(address netip.Addr) (g pingResult) {
-		g.now, g.expiry, g.err = api.Greet(ctx, address)
+		g.now, g.expiry, g.err = api.Ping(ctx, address)
 		return g
 	}
 	var group sync.WaitGroup

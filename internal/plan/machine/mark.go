@@ -74,8 +74,8 @@ type Status struct {
 	RunsInit bool `json:"founder,omitempty"`
 	// Claims counts the Node resources that have taken the VM over. It is zero until the pod network is in state.
 	Claims int `json:"claims,omitempty"`
-	// Untried is set from before a node joins until it has been verified.
-	Untried bool `json:"untried,omitempty"`
+	// Unverified is set from before a node joins until it has been verified.
+	Unverified bool `json:"untried,omitempty"`
 	// Superseded is set once the stack state may hold a later machine for the slot.
 	Superseded bool `json:"superseded,omitempty"`
 	// Address is the address that the node joined with.

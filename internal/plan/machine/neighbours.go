@@ -14,14 +14,14 @@ import (
 type Neighbours struct {
 	// Held has the holder of each address that is in use on the cluster's own port groups.
 	Held map[netip.Addr]string
-	// Doubtful are those that are in use on another port group, which may or may not be the same layer 2 network,
+	// PossiblyHeld are those that are in use on another port group, which may or may not be the same layer 2 network,
 	// and those that another cluster reserves for its next roll.
-	Doubtful map[netip.Addr]bool
+	PossiblyHeld map[netip.Addr]bool
 	// Endpoint is the holder of the virtual address, or of a balancer's address and port.
 	Endpoint string
-	// Dormant names a powered-off cluster that draws from the same addresses, and whose marks do not say which
+	// PoweredOffCluster names one that draws from the same addresses, and whose marks do not say which
 	// endpoint it will take when it starts.
-	Dormant string
+	PoweredOffCluster string
 }
 
 // DescribeHolders lists the first few of the addresses that pass a test, each with its holder. It is empty if none does.

@@ -20,17 +20,17 @@ type Node struct {
 	// Since is when Ready last changed, and Reason is why it is false.
 	Since  time.Time
 	Reason string
-	// Shunned says that the node still has the not-ready taint, which stays for a moment after it has become Ready.
-	Shunned bool
+	// NotReadyTaint stays for a moment after a node has become Ready.
+	NotReadyTaint bool
 	// Uninitialized says that no cloud controller has taken the kubelet's taint off yet.
 	Uninitialized bool
 	// Foreign marks a node that another stack or tool has joined, whatever its name suggests.
 	Foreign bool
 }
 
-// IsStrangerTo tells whether a Node with a VM's name is somebody else's. It compares the provider ID too, since
+// IsForeignTo tells whether a Node with a VM's name is somebody else's. It compares the provider ID too, since
 // the owner's label can be removed.
-func (n Node) IsStrangerTo(vm VM) bool { return n.Foreign && n.ProviderID != vm.ProviderID() }
+func (n Node) IsForeignTo(vm VM) bool { return n.Foreign && n.ProviderID != vm.ProviderID() }
 
 // Machine returns the cluster's machine that a node is, if it is one.
 func (n Node) Machine(cluster string) (name Name, ours bool) {
@@ -46,8 +46,8 @@ type ServingRequest struct {
 	Addresses []netip.Addr
 }
 
-// Decoration is the labels and taints that a node has now.
-type Decoration struct {
+// LabelsAndTaints is what a Node has now, to compare with its pool's settings.
+type LabelsAndTaints struct {
 	ProviderID string
 	Labels     map[string]string
 	// Taints are written as kubectl takes them.
@@ -55,7 +55,7 @@ type Decoration struct {
 }
 
 // HasLabels tells whether the node has each of these, with its value.
-func (d Decoration) HasLabels(wanted map[string]string) bool {
+func (d LabelsAndTaints) HasLabels(wanted map[string]string) bool {
 	for key, value := range wanted {
 		if have, found := d.Labels[key]; !found || have != value {
 			return false
@@ -65,7 +65,7 @@ func (d Decoration) HasLabels(wanted map[string]string) bool {
 }
 
 // HasTaints tells whether the node has each of these, ignoring startup taints.
-func (d Decoration) HasTaints(wanted []string) bool {
+func (d LabelsAndTaints) HasTaints(wanted []string) bool {
 	return !slices.ContainsFunc(wanted, func(taint string) bool {
 		key, _, _ := strings.Cut(taint, ":")
 		key, _, _ = strings.Cut(key, "=")

@@ -3,7 +3,7 @@ package machine
 import "testing"
 
 func TestOnlyWhatIsMeantToStayIsMissed(t *testing.T) {
-	node := Decoration{
+	node := LabelsAndTaints{
 		Labels: map[string]string{"tier": "web", "role": "", "own": "x"},
 		Taints: []string{"gpu=a:NoSchedule", "own:NoSchedule"},
 	}

@@ -35,7 +35,7 @@ type addressBook struct {
 func newAddressBook(in Input) *addressBook {
 	book := &addressBook{
 		vms: in.VMs, taken: map[netip.Addr]bool{}, block: in.Last.ControlPlaneBlock,
-		held: in.heldByOthers(), doubtful: in.Neighbours.Doubtful, freed: in.usedSoFar(), used: map[netip.Addr]bool{},
+		held: in.heldByOthers(), doubtful: in.Neighbours.PossiblyHeld, freed: in.usedSoFar(), used: map[netip.Addr]bool{},
 	}
 	for _, vm := range in.VMs {
 		for _, address := range vm.Mark.Addresses() {

@@ -13,7 +13,9 @@ import (
 
 const vmIsGone = "its VM does not exist"
 
-func isVerified(vm machine.VM) bool { return vm.Status.Phase == machine.Joined && !vm.Status.Untried }
+func isVerified(vm machine.VM) bool {
+	return vm.Status.Phase == machine.Joined && !vm.Status.Unverified
+}
 
 // isNewerThanState tells whether a VM was made after the state was written. Each plan is in state before any of its VMs exists.
 func (in Input) isNewerThanState(vm machine.VM) bool {
@@ -34,7 +36,7 @@ func (in Input) fallback(vms []machine.VM, replacementReason func(machine.VM) st
 func (in Input) keep(s *slot, i int) {
 	vm := s.old[i]
 	s.kept = &vm
-	s.cleared = slices.Clone(s.old[i+1:])
+	s.retiredFirst = slices.Clone(s.old[i+1:])
 	s.old = s.old[:i]
 	var last Entry
 	if entries := in.Last.Pools[s.Pool]; s.Index < len(entries) {
@@ -43,14 +45,14 @@ func (in Input) keep(s *slot, i int) {
 	adopted := last.Name == vm.Name.String() && last.Adopted != ""
 	switch {
 	case in.isNewerThanState(vm):
-		s.regained = true
+		s.readopted = true
 		s.entry.Reason = "the stack's state is older than this machine"
 	// The last case is a VM that was out of the inventory when its successor was prepared, and so could not be marked as superseded.
-	case len(s.cleared) > 0, vm.Status.Superseded && !adopted, last.Reason == vmIsGone && last.Name != vm.Name.String():
-		s.regained = true
+	case len(s.retiredFirst) > 0, vm.Status.Superseded && !adopted, last.Reason == vmIsGone && last.Name != vm.Name.String():
+		s.readopted = true
 		s.entry.Reason = "the replacement of " + vm.Name.String() + " is taken back"
 	}
-	if adopted || s.regained {
+	if adopted || s.readopted {
 		s.entry.Adopted = vm.UUID
 	}
 }

@@ -23,8 +23,8 @@ func (in Input) checkControlPlaneExists() spec.Problems {
 	return nil
 }
 
-// Unseen lists the nodes that are alive although vCenter shows no VM for them.
-func (in Input) Unseen() []string {
+// NodesWithoutVM lists the nodes that are alive although vCenter shows no VM for them.
+func (in Input) NodesWithoutVM() []string {
 	if in.Health == nil {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (in Input) Unseen() []string {
 // has its address and its pods.
 func (in Input) checkVMsVisible(plan Plan) spec.Problems {
 	var problems spec.Problems
-	for _, name := range in.Unseen() {
+	for _, name := range in.NodesWithoutVM() {
 		problems.Add(spec.ServerField, name+" is running, yet vCenter shows no such VM",
 			"put its host back in the inventory, or give this account the right to see it")
 	}

@@ -83,7 +83,7 @@ func (d *draw) assignTo(entry *Entry, address netip.Addr) {
 }
 
 // assign gives each new machine an address.
-func (d *draw) assign(queues []queue) (problems spec.Problems) {
+func (d *draw) assign(queues []rolloutQueue) (problems spec.Problems) {
 	missing := map[*source]int{}
 	for _, q := range queues {
 		spare := map[*source][]netip.Addr{}
@@ -95,7 +95,7 @@ func (d *draw) assign(queues []queue) (problems spec.Problems) {
 			}
 		}
 		for _, slot := range q {
-			release(slot.cleared)
+			release(slot.retiredFirst)
 			switch s := d.of(slot.Index); {
 			case slot.kept != nil || s == nil:
 			case len(spare[s]) > 0:

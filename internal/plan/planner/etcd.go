@@ -15,7 +15,7 @@ import (
 func (in Input) established(slots []*slot) quorum.Members {
 	var transient []machine.VM
 	for _, s := range slots {
-		transient = append(transient, s.cleared...)
+		transient = append(transient, s.retiredFirst...)
 		if s.kept != nil && !s.settled() {
 			transient = append(transient, *s.kept)
 		}

@@ -15,7 +15,7 @@ import (
 type work struct {
 	pool   spec.Pool
 	slots  []*slot
-	queues []queue
+	queues []rolloutQueue
 }
 
 // foresee follows each queue. Queues do not wait for each other, so the worst moments of all may coincide.
@@ -28,7 +28,8 @@ func (in Input) foresee(plan Plan, pools []work) forecast.Forecast {
 			strings.Compare(a.pool.Name, b.pool.Name))
 	})
 	for _, vm := range in.Nodes() {
-		if count := countOf(&f, vm.Name.Pool); in.serves(vm) {
+		count := countOf(&f, vm.Name.Pool)
+		if in.serves(vm) {
 			count.Now, count.Lowest = count.Now+1, count.Lowest+1
 		}
 	}
@@ -96,7 +97,7 @@ func most(a, b forecast.Usage) forecast.Usage {
 }
 
 // follow returns what a queue adds, and the deepest fall in serving machines along it, which is never above zero.
-func (in Input) follow(pool spec.Pool, l queue) (used tally, dip int) {
+func (in Input) follow(pool spec.Pool, l rolloutQueue) (used tally, dip int) {
 	serving := 0
 	retire := func(vms []machine.VM) {
 		for _, vm := range vms {
@@ -111,7 +112,7 @@ func (in Input) follow(pool spec.Pool, l queue) (used tally, dip int) {
 		dip = min(dip, serving)
 	}
 	for _, s := range l {
-		retire(s.cleared)
+		retire(s.retiredFirst)
 		if s.kept == nil {
 			used.net = sum(used.net, forecast.Usage{CPUs: pool.CPUs, MemoryMiB: pool.Memory.MiB(), Addresses: 1}, 1)
 		}
@@ -149,12 +150,12 @@ func (in Input) describe(pool spec.Pool, s *slot) forecast.Change {
 			}
 		}
 	}
-	change.OldFirst = slices.ContainsFunc(s.cleared, func(vm machine.VM) bool { return vm.Name.Slot == s.Slot && in.serves(vm) })
+	change.OldFirst = slices.ContainsFunc(s.retiredFirst, func(vm machine.VM) bool { return vm.Name.Slot == s.Slot && in.serves(vm) })
 	zonePool := pool.At(s.Index)
 	switch {
-	case s.regained && len(s.old) == 0 && newest != nil:
+	case s.readopted && len(s.old) == 0 && newest != nil:
 		change.Action, change.Node, change.Address, change.OldFirst = forecast.Remove, "", "", false
-	case s.regained:
+	case s.readopted:
 		change.Action = forecast.Resume
 	case s.kept != nil:
 		change.Action, change.Reason = forecast.Resume, "an earlier update stopped half way"

@@ -22,8 +22,8 @@ type Input struct {
 	Taken []machine.Name
 	// Neighbours has the addresses that others use.
 	Neighbours machine.Neighbours
-	// Spellings has, by the key of a zone pool, the marks' names for the objects that the spec names in another way.
-	Spellings map[string]machine.Spelling
+	// MarkedNames has, by the key of a zone pool, the marks' names for the objects that the spec names in another way.
+	MarkedNames map[string]machine.ObjectNames
 	// Edit is what else has changed in the settings.
 	Edit Edit
 	// FirstBoot has, by pool, a digest of what the program adds to the first-boot data.

@@ -29,7 +29,7 @@ func Make(in Input) (Plan, error) {
 		for _, s := range slots {
 			s.name(in.Cluster.Name, plan.Generation)
 		}
-		var queues []queue
+		var queues []rolloutQueue
 		primary := book.primary(in.Cluster, pool)
 		if pool.IsControlPlane() {
 			plan.ControlPlaneBlock = primary.reserveBlock(in.Last.ControlPlaneBlock, slots)
@@ -67,7 +67,7 @@ func Make(in Input) (Plan, error) {
 }
 
 func (in Input) shape(pool spec.Pool) machine.Shape {
-	shape := machine.ShapeOf(in.Cluster, in.Spellings[pool.Key()].Respell(pool), in.DigestKey)
+	shape := machine.ShapeOf(in.Cluster, in.MarkedNames[pool.Key()].ApplyTo(pool), in.DigestKey)
 	if amended := in.FirstBoot[pool.Name]; amended != "" {
 		shape["first-boot data"] = amended
 	}

@@ -41,10 +41,10 @@ func (in Input) checkEndpoint() spec.Problems {
 	case in.Live():
 	case in.Neighbours.Endpoint != "":
 		return spec.Problems{machine.EndpointHeld(in.Cluster, in.Neighbours.Endpoint)}
-	case in.Neighbours.Dormant != "":
+	case in.Neighbours.PoweredOffCluster != "":
 		return spec.Problems{{
 			Field: "endpoint.host",
-			Message: "may be that of " + in.Neighbours.Dormant + ", which has addresses from the same list, is powered off, " +
+			Message: "may be that of " + in.Neighbours.PoweredOffCluster + ", which has addresses from the same list, is powered off, " +
 				"and whose marks do not say which endpoint it has",
 			Remedy: "give this cluster network.addresses and an endpoint.host of its own, or power that one on",
 		}}

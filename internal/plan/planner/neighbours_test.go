@@ -57,7 +57,7 @@ func TestAShortageNamesTheHolders(t *testing.T) {
 
 func TestAnAddressThatMayBeAnothersIsUsedOnlyForWantOfOthers(t *testing.T) {
 	w := newCluster(t, addresses(6))
-	w.Neighbours.Doubtful = map[netip.Addr]bool{host(20): true}
+	w.Neighbours.PossiblyHeld = map[netip.Addr]bool{host(20): true}
 	w.wantHosts("cp", 21, 22, 23)
 	w.wantHosts("general", 25, 20)
 }
@@ -66,7 +66,7 @@ func TestAHeldEndpointStopsAnInitAndNoRunningCluster(t *testing.T) {
 	w := newCluster(t)
 	w.Neighbours.Endpoint = shop
 	w.expectRefusal(problem("endpoint.host", "10.20.0.10 is held by "+shop, "a free address"))
-	w.Neighbours = machine.Neighbours{Dormant: shop}
+	w.Neighbours = machine.Neighbours{PoweredOffCluster: shop}
 	w.expectRefusal(problem("endpoint.host", shop, "power that one on"))
 
 	w = running(t)
@@ -144,8 +144,8 @@ func TestNoPlanHandsOutAHeldAddress(t *testing.T) {
 func TestAnotherSpellingReplacesNothingAndNewMachinesKeepTheOld(t *testing.T) {
 	w := running(t)
 	w.edit(workers(3), func(c *spec.Cluster) { c.Network.Name, c.Placement.ResourcePool = "/dc1/network/apps", "Resources" })
-	marked := machine.Spelling{machine.NetworkKey(0): "apps", machine.ResourcePoolKey: ""}
-	w.Spellings = map[string]machine.Spelling{"cp": marked, "general": marked}
+	marked := machine.ObjectNames{machine.NetworkKey(0): "apps", machine.ResourcePoolKey: ""}
+	w.MarkedNames = map[string]machine.ObjectNames{"cp": marked, "general": marked}
 	plan := w.plan()
 	if changes := plan.Forecast.Changes; len(changes) != 1 || len(plan.Shapes["general"].Changes(w.Last.Shapes["general"])) > 0 {
 		t.Errorf("got %+v with the shape %v", changes, plan.Shapes["general"])

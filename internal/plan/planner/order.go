@@ -8,11 +8,11 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// queue is a list of slots that are worked on one after another, so that each can use the addresses that earlier ones have freed.
-type queue []*slot
+// rolloutQueue is a list of slots that are worked on one after another, so that each can use the addresses that earlier ones have freed.
+type rolloutQueue []*slot
 
 // then appends a slot, and has it wait for the one before.
-func (q queue) then(s *slot) queue {
+func (q rolloutQueue) then(s *slot) rolloutQueue {
 	if len(q) > 0 {
 		s.entry.After = append(s.entry.After, q[len(q)-1].Index)
 	}
@@ -21,7 +21,7 @@ func (q queue) then(s *slot) queue {
 
 // orderControlPlane has each member of a live cluster serve before the next joins. Replacements also wait their turn to be
 // cloned. A new cluster needs no order here, since the provider lets one control plane join at a time.
-func (in Input) orderControlPlane(slots []*slot) []queue {
+func (in Input) orderControlPlane(slots []*slot) []rolloutQueue {
 	work := slices.DeleteFunc(slices.Clone(slots), (*slot).settled)
 	if in.Live() {
 		for _, s := range work {
@@ -34,10 +34,10 @@ func (in Input) orderControlPlane(slots []*slot) []queue {
 		in.retireUpFront(work)
 	}
 
-	var queues []queue
-	var roll queue
+	var queues []rolloutQueue
+	var roll rolloutQueue
 	// The block has one spare address, so after a failed roll a new slot may need one that is being cleared.
-	clearing := slices.ContainsFunc(work, func(s *slot) bool { return len(s.cleared) > 0 })
+	clearing := slices.ContainsFunc(work, func(s *slot) bool { return len(s.retiredFirst) > 0 })
 	for i, s := range work {
 		if i > 0 && in.Live() {
 			s.entry.JoinAfter = []int{work[i-1].Index}
@@ -45,7 +45,7 @@ func (in Input) orderControlPlane(slots []*slot) []queue {
 		if in.Live() && (clearing || len(s.old) > 0) {
 			roll = roll.then(s)
 		} else {
-			queues = append(queues, queue{s})
+			queues = append(queues, rolloutQueue{s})
 		}
 	}
 	return append(queues, roll)
@@ -54,7 +54,7 @@ func (in Input) orderControlPlane(slots []*slot) []queue {
 // urgency sorts first the slots that take members out of etcd, so that it never has more than one member too many.
 func urgency(s *slot) int {
 	switch {
-	case len(s.cleared) > 0:
+	case len(s.retiredFirst) > 0:
 		return 0
 	case s.kept != nil:
 		return 1
@@ -75,39 +75,39 @@ func (in Input) retireUpFront(work []*slot) {
 	}
 	first := work[i]
 	for _, s := range work[i+1:] {
-		first.cleared = append(first.cleared, s.cleared...)
-		s.cleared = nil
+		first.retiredFirst = append(first.retiredFirst, s.retiredFirst...)
+		s.retiredFirst = nil
 	}
 	for _, vm := range in.VMs {
 		if vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) {
-			first.cleared = append(first.cleared, vm)
+			first.retiredFirst = append(first.retiredFirst, vm)
 		}
 	}
 	// Unhealthy members go first, since removing a healthy one while they remain could cost the quorum.
-	slices.SortStableFunc(first.cleared, func(a, b machine.VM) int { return compareBool(in.healthy(a), in.healthy(b)) })
+	slices.SortStableFunc(first.retiredFirst, func(a, b machine.VM) int { return compareBool(in.healthy(a), in.healthy(b)) })
 
 	// The last healthy member must stay until another has joined, even if its slot is no longer wanted.
 	staying := slices.ContainsFunc(in.VMs, func(vm machine.VM) bool {
 		return vm.Name.IsControlPlane() && in.healthy(vm) &&
-			!slices.ContainsFunc(first.cleared, func(cleared machine.VM) bool { return cleared.Name == vm.Name })
+			!slices.ContainsFunc(first.retiredFirst, func(retiredFirst machine.VM) bool { return retiredFirst.Name == vm.Name })
 	})
-	if !staying && len(first.cleared) > 0 {
-		first.cleared = first.cleared[:len(first.cleared)-1]
+	if !staying && len(first.retiredFirst) > 0 {
+		first.retiredFirst = first.retiredFirst[:len(first.retiredFirst)-1]
 	}
 }
 
 // orderWorkers deals a pool's replacements out to maxSurge rollout queues that create first, and maxUnavailable that delete first.
-func (in Input) orderWorkers(pool spec.Pool, slots []*slot) []queue {
-	var queues []queue
+func (in Input) orderWorkers(pool spec.Pool, slots []*slot) []rolloutQueue {
+	var queues []rolloutQueue
 	var rolling []*slot
 	var notServing []int
 	for _, s := range slots {
 		switch {
 		// A successor whose change was reverted holds a queue's spare address, so its slot takes part in the roll.
-		case len(s.old) > 0, s.kept != nil && len(s.cleared) > 0:
+		case len(s.old) > 0, s.kept != nil && len(s.retiredFirst) > 0:
 			rolling = append(rolling, s)
 		case !s.settled() || !in.healthy(*s.kept):
-			queues = append(queues, queue{s})
+			queues = append(queues, rolloutQueue{s})
 			notServing = append(notServing, s.Index)
 		}
 	}
@@ -116,7 +116,7 @@ func (in Input) orderWorkers(pool spec.Pool, slots []*slot) []queue {
 		return cmp.Or(compareBool(b.interrupted, a.interrupted), compareBool(healthy(a), healthy(b)))
 	})
 
-	rolls := make([]queue, min(len(rolling), pool.MaxSurge+pool.MaxUnavailable))
+	rolls := make([]rolloutQueue, min(len(rolling), pool.MaxSurge+pool.MaxUnavailable))
 	for i, s := range rolling {
 		n := i % len(rolls)
 		if n >= pool.MaxSurge && s.kept == nil {

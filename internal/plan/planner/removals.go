@@ -52,7 +52,7 @@ func (in Input) checkPodNetwork() (problems spec.Problems) {
 	}
 	served := func(vm machine.VM) bool {
 		// The machine that runs init is never marked as unverified. Its certificate's expiry is recorded only once it serves.
-		return vm.HasJoined() && !vm.Status.Untried && (!vm.Status.RunsInit || !vm.Status.CertificateExpiry.IsZero())
+		return vm.HasJoined() && !vm.Status.Unverified && (!vm.Status.RunsInit || !vm.Status.CertificateExpiry.IsZero())
 	}
 	// An external control plane has other nodes than ours.
 	if !in.Cluster.IsHosted() && !slices.ContainsFunc(in.Nodes(), served) {

@@ -65,10 +65,10 @@ func TestAPodNetworkThatNeverWorkedCanBeSwitched(t *testing.T) {
 	w := running(t)
 	w.Edit = Edit{OldCNI: spec.CNI{Type: spec.CNICilium}, NewCNI: spec.CNI{Type: spec.CNIFlannel}}
 	for i := range w.VMs {
-		w.VMs[i].Status.Untried = true
+		w.VMs[i].Status.Unverified = true
 	}
 	initNode := &w.vm("prod-cp-0-g1").Status
-	initNode.RunsInit, initNode.Untried = true, false
+	initNode.RunsInit, initNode.Unverified = true, false
 	w.plan()
 	initNode.CertificateExpiry = w.Now.Add(365 * 24 * time.Hour)
 	w.expectRefusal(problem("cni.type", "from cilium to flannel", ""))

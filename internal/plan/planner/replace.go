@@ -32,7 +32,7 @@ func (in Input) replacementReason(pool spec.Pool) func(machine.VM) string {
 		// that succeeded. Its address is saved when its payload is sent.
 		case status.Phase == machine.Joining && !vm.PoweredOn && (!status.RunsInit || !status.Address.IsValid()):
 			return "it was powered off before it joined"
-		case status.Phase == machine.Joining && in.Health != nil && in.Health.Nodes[vm.Name.String()].IsStrangerTo(vm):
+		case status.Phase == machine.Joining && in.Health != nil && in.Health.Nodes[vm.Name.String()].IsForeignTo(vm):
 			return "somebody else's node has its name"
 		case !pool.Network.DHCP && !usable.Contains(vm.Mark.Address):
 			return "network.addresses no longer holds its address"

@@ -55,9 +55,9 @@ func (in Input) Restored(plan Plan) (generation int) {
 	return generation
 }
 
-// CheckOneLife refuses a control plane that has come back after a restore took its place. It has the same keys but another etcd,
+// CheckNoOldControlPlane refuses a control plane that has come back after a restore took its place. It has the same keys but another etcd,
 // so the endpoint may lead to either, and a roll would destroy the only copy of what the snapshot lacked.
-func (in Input) CheckOneLife() (problems spec.Problems) {
+func (in Input) CheckNoOldControlPlane() (problems spec.Problems) {
 	if !slices.ContainsFunc(in.VMs, in.isRestored) {
 		return nil
 	}

@@ -15,16 +15,16 @@ type slot struct {
 	// kept is the VM that goes on filling the slot. It is nil when a new one is needed.
 	kept *machine.VM
 	// old are the VMs that are retired once the slot's machine serves, and cleared those that are retired before it is made.
-	old, cleared []machine.VM
+	old, retiredFirst []machine.VM
 	// interrupted says that an earlier update began work here.
 	interrupted bool
-	// regained says that this update brings the kept VM back into the stack's state.
-	regained bool
+	// readopted says that this update brings the kept VM back into the stack's state.
+	readopted bool
 }
 
 // settled tells whether the update has nothing to do in this slot.
 func (s *slot) settled() bool {
-	return s.kept != nil && isVerified(*s.kept) && len(s.old) == 0 && !s.regained
+	return s.kept != nil && isVerified(*s.kept) && len(s.old) == 0 && !s.readopted
 }
 
 func (s *slot) needsVM() bool { return s.kept == nil }
@@ -45,7 +45,7 @@ func (s *slot) retireFirst(first func(machine.VM) bool) {
 	var rest []machine.VM
 	for _, vm := range s.old {
 		if first(vm) {
-			s.cleared = append(s.cleared, vm)
+			s.retiredFirst = append(s.retiredFirst, vm)
 		} else {
 			rest = append(rest, vm)
 		}
@@ -54,7 +54,7 @@ func (s *slot) retireFirst(first func(machine.VM) bool) {
 }
 
 func (s *slot) finish() Entry {
-	for _, vm := range s.cleared {
+	for _, vm := range s.retiredFirst {
 		s.entry.Clear = append(s.entry.Clear, vm.Name.String())
 	}
 	return s.entry

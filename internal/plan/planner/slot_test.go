@@ -47,7 +47,7 @@ func TestWhyAMachineIsReplaced(t *testing.T) {
 			phase(machine.Joining, false)(w)
 			w.vm(name).Status.RunsInit = true
 		}, stays},
-		"superseded before it had served": {func(w *world) { w.vm(name).Status.Superseded, w.vm(name).Status.Untried = true, true }, halfWay},
+		"superseded before it had served": {func(w *world) { w.vm(name).Status.Superseded, w.vm(name).Status.Unverified = true, true }, halfWay},
 		"no remediation": {func(w *world) {
 			w.kill(time.Hour, name)
 			w.Cluster.Remediation = nil

@@ -19,7 +19,7 @@ const (
 // Departing lists the machines that a plan destroys and that may have run pods.
 func (in Input) Departing(plan Plan) (names []machine.Name) {
 	for _, vm := range in.Nodes() {
-		nameTaken := in.Health != nil && in.Health.Nodes[vm.Name.String()].IsStrangerTo(vm)
+		nameTaken := in.Health != nil && in.Health.Nodes[vm.Name.String()].IsForeignTo(vm)
 		if !plan.keeps(vm.Name) && !nameTaken && vm.Status.Phase != machine.Cloned {
 			names = append(names, vm.Name)
 		}

@@ -116,9 +116,9 @@ func (ms Members) CheckAddition() error {
 	return nil
 }
 
-// Heir picks a healthy member to take over from one that leaves. It prefers the end of the list, so callers put
+// LeaderCandidate picks a healthy member to take over from one that leaves. It prefers the end of the list, so callers put
 // the members that will stay longest there.
-func (ms Members) Heir(leaving Member) (Member, bool) {
+func (ms Members) LeaderCandidate(leaving Member) (Member, bool) {
 	for _, m := range slices.Backward(ms.Without(leaving)) {
 		if m.Serves() {
 			return m, true

@@ -107,7 +107,7 @@ func TestFind(t *testing.T) {
 func TestTheLeaderCandidateIsTheLastOtherMemberThatServes(t *testing.T) {
 	for letters, want := range map[string]string{"hhh": "m2", "hhdl": "m1", "hd": "", "h": ""} {
 		ms := members(letters)
-		if got, found := ms.Heir(ms[0]); got.Name != want || found != (want != "") {
+		if got, found := ms.LeaderCandidate(ms[0]); got.Name != want || found != (want != "") {
 			t.Errorf("%s: got %q, %t, want %q", letters, got.Name, found, want)
 		}
 	}

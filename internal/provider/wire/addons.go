@@ -12,10 +12,10 @@ type Release struct {
 type Rollout struct {
 	Release  Release `json:"release"`
 	Revision int     `json:"revision"`
-	// Operated is the namespace in which the chart's operator keeps the pods, if it has one.
-	Operated string `json:"operated,omitempty"`
-	// Excused are the nodes that are to be replaced anyway.
-	Excused []string `json:"excused,omitempty"`
+	// OperatorNamespace is the namespace in which the chart's operator keeps the pods, if it has one.
+	OperatorNamespace string `json:"operated,omitempty"`
+	// SkippedNodes are the nodes that are to be replaced anyway.
+	SkippedNodes []string `json:"excused,omitempty"`
 }
 
 // KubeadmAddons are the inputs and the state of kube-proxy and CoreDNS.

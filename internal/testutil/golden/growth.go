@@ -15,7 +15,8 @@ func CheckGrowth(t testing.TB, name string, lines []string) {
 	promised, _ := os.ReadFile(filepath.Join("testdata", name))
 	all := slices.Clone(lines)
 	for line := range strings.Lines(string(promised)) {
-		if line = strings.TrimSpace(line); !slices.Contains(lines, line) {
+		line = strings.TrimSpace(line)
+		if !slices.Contains(lines, line) {
 			t.Errorf("users may rely on this, so it must stay: %s", line)
 			all = append(all, line)
 		}

@@ -23,7 +23,8 @@ func TestUpdatingAddsAPromiseAndWithdrawsNone(t *testing.T) {
 	v := &verdict{TB: t}
 	CheckGrowth(v, "promises", []string{"a", "c"})
 	kept, err := os.ReadFile("testdata/promises")
-	if must.Succeed(t, err); !v.failed || string(kept) != "a\nb\nc\n" {
+	must.Succeed(t, err)
+	if !v.failed || string(kept) != "a\nb\nc\n" {
 		t.Errorf("failed: %t, and the file has %q", v.failed, kept)
 	}
 }

@@ -85,7 +85,8 @@ func fileIn(t *testing.T, archive []byte, name string) []byte {
 	check(t, err)
 	for entries := tar.NewReader(unzipped); ; {
 		header, err := entries.Next()
-		if check(t, err); header.Name == name {
+		check(t, err)
+		if header.Name == name {
 			content, err := io.ReadAll(entries)
 			check(t, err)
 			return content

@@ -76,7 +76,8 @@ func NewEndpoint(ctx *pulumi.Context, name string, args EndpointArgs, opts ...pu
 	public := balancers[spec.SideInternal]
 	endpoint.Host = public.DnsName
 	if host := settings.DNS.InternalName(); host != "" {
-		if endpoint.Host, err = s.record("api-int", host, settings.DNS.InternalZone, public); err != nil {
+		endpoint.Host, err = s.record("api-int", host, settings.DNS.InternalZone, public)
+		if err != nil {
 			return Endpoint{}, err
 		}
 	}
@@ -85,7 +86,8 @@ func NewEndpoint(ctx *pulumi.Context, name string, args EndpointArgs, opts ...pu
 		public, endpoint.PublicHost = external, external.DnsName
 	}
 	if host := settings.DNS.APIName(); host != "" {
-		if endpoint.PublicHost, err = s.record("api", host, settings.DNS.APIZone, public); err != nil {
+		endpoint.PublicHost, err = s.record("api", host, settings.DNS.APIZone, public)
+		if err != nil {
 			return Endpoint{}, err
 		}
 	}

@@ -45,7 +45,8 @@ func NewIAM(
 	}
 	arns := pulumi.StringMap{}
 	for key, role := range settings.Roles {
-		if arns[key], err = s.role(key, role, provider); err != nil {
+		arns[key], err = s.role(key, role, provider)
+		if err != nil {
 			return pulumi.StringMapOutput{}, nil, fmt.Errorf("iam.roles.%s: %w", key, err)
 		}
 	}

@@ -122,7 +122,7 @@ func (c *Client) compare(ctx context.Context, pool string, wanted balancer.Membe
 
 // await lists the members until they pass a check. A List command that fails ends the wait.
 func (c *Client) await(ctx context.Context, pool string, check func(members) error) error {
-	return wait.Eagerly(ctx, c.settings.Timeout, func(ctx context.Context) error {
+	return wait.WithBackoff(ctx, c.settings.Timeout, func(ctx context.Context) error {
 		listed, err := c.list(ctx, pool)
 		if errors.Is(err, errCutShort) {
 			// The wait's own deadline has passed, and the last check says more.

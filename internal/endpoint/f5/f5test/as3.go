@@ -135,7 +135,8 @@ func (s *Server) retrieve(w http.ResponseWriter, r *http.Request) {
 // busy takes turns between AS3's two ways to say so: at once, and as the result of a task.
 func (s *Server) busy(w http.ResponseWriter, r *http.Request) {
 	const message = "Configuration operation in progress on device, please try again in 2 minutes"
-	if s.refusals++; s.refusals%2 == 0 || r.URL.Query().Get("async") != "true" {
+	s.refusals++
+	if s.refusals%2 == 0 || r.URL.Query().Get("async") != "true" {
 		refuse(w, http.StatusServiceUnavailable, message)
 		return
 	}

@@ -90,10 +90,12 @@ func (l *lab) locate() (err error) {
 	if syscall.Geteuid() != 0 {
 		return errors.New(`the lab needs root to create namespaces; "go test -short ./..." runs without it`)
 	}
-	if l.workshop.Checkout, err = findCheckout(); err != nil {
+	l.workshop.Checkout, err = findCheckout()
+	if err != nil {
 		return err
 	}
-	if l.workshop.Cache, err = cache.Default(); err != nil {
+	l.workshop.Cache, err = cache.Default()
+	if err != nil {
 		return err
 	}
 	l.dir, err = rundir.For(l.workshop.Checkout)

@@ -153,7 +153,8 @@ func (l *lab) start(ctx context.Context, catalog prepared) error {
 		return err
 	}
 	defer unlock()
-	if _, err = holder.Find(l.dir); errors.Is(err, control.ErrNotRunning) {
+	_, err = holder.Find(l.dir)
+	if errors.Is(err, control.ErrNotRunning) {
 		err = holder.Start(ctx, l.dir)
 	}
 	if err != nil {

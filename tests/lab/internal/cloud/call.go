@@ -30,7 +30,8 @@ func readCall(request *http.Request) (call, error) {
 	if err != nil || match == nil {
 		return c, err
 	}
-	switch c.service = match[1]; c.service {
+	c.service = match[1]
+	switch c.service {
 	case s3:
 		c.action = s3Action(request.Method, request.URL)
 	case route53:

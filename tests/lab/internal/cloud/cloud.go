@@ -57,10 +57,12 @@ func Start(dir rundir.Dir, segment *network.Network, command []string) (_ *Cloud
 		}
 	}()
 	c := &Cloud{moto: m, plane: nlb.New(lag), names: &segment.Names, numbers: map[string]byte{}, matchers: map[string]string{}}
-	if c.Site, err = m.plant(); err != nil {
+	c.Site, err = m.plant()
+	if err != nil {
 		return nil, fmt.Errorf("seed moto: %w", err)
 	}
-	if c.seed, err = c.Resources(); err != nil {
+	c.seed, err = c.Resources()
+	if err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp4", site.AWS.String())

@@ -71,7 +71,8 @@ func (m moto) plant() (s Site, err error) {
 	if err != nil {
 		return s, err
 	}
-	if s.PublicZone, err = m.createZone(site.PublicZone, ""); err != nil {
+	s.PublicZone, err = m.createZone(site.PublicZone, "")
+	if err != nil {
 		return s, err
 	}
 	s.PrivateZone, err = m.createZone(site.PrivateZone, s.VPC)

@@ -36,7 +36,8 @@ func (e *Environ) SyncStack(ctx context.Context) error {
 		if _, err := e.pulumi(ctx, "stack", "select", "--create", site.Stack); err != nil {
 			return err
 		}
-		if state, err = os.Stat(statePath); err != nil {
+		state, err = os.Stat(statePath)
+		if err != nil {
 			return err
 		}
 		return e.writeKubeconfig("", state.ModTime())

@@ -28,7 +28,8 @@ func (d disk) prepare(template image.Template, uuid string) ([]string, error) {
 	layers, err := os.ReadFile(d.path("layers"))
 	if errors.Is(err, fs.ErrNotExist) {
 		layers = []byte(strings.Join(template.Layers, "\n"))
-		if err = d.create(template, uuid); err == nil {
+		err = d.create(template, uuid)
+		if err == nil {
 			err = os.WriteFile(d.path("layers"), layers, 0o600)
 		}
 	}

@@ -69,7 +69,8 @@ func (g *Guest) launch(spec bootSpec, segment *network.Network, cards []vcenter.
 	}
 	g.process = cmd.Process
 	g.cgroup = spec.Cgroup.Child(fmt.Sprintf("guest-%d", g.PID()))
-	if err = g.cgroup.Create(); err == nil {
+	err = g.cgroup.Create()
+	if err == nil {
 		err = g.cgroup.Add(g.PID())
 	}
 	for i := 0; i < len(cards) && err == nil; i++ {

@@ -120,7 +120,8 @@ func Start(ctx context.Context, dir rundir.Dir) (err error) {
 		}
 	}()
 	var h Holder
-	if h.Cgroup, err = cgroup.Plan("slipway-lab-" + dir.ID()); err != nil {
+	h.Cgroup, err = cgroup.Plan("slipway-lab-" + dir.ID())
+	if err != nil {
 		return err
 	}
 	// The record comes before what it names, so that Stop finds all of it after an interruption.
@@ -166,7 +167,8 @@ func (h *Holder) spawn(dir rundir.Dir) error {
 	h.PID = cmd.Process.Pid
 	procDir := fmt.Sprintf("/proc/%d", h.PID)
 	h.Identity = identity(procDir)
-	if h.Namespace, err = os.Readlink(procDir + "/ns/pid"); err == nil {
+	h.Namespace, err = os.Readlink(procDir + "/ns/pid")
+	if err == nil {
 		err = h.save(dir)
 	}
 	if err != nil {

@@ -22,7 +22,8 @@ func buildFaultLayer(ctx context.Context, c cache.Cache, f fault) (cache.Entry, 
 	recipe := f.lacks
 	if recipe == "" {
 		var err error
-		if recipe, err = cache.Digest(files, "files/"+f.name); err != nil {
+		recipe, err = cache.Digest(files, "files/"+f.name)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -105,7 +105,8 @@ func gather(ctx context.Context, w tools.Workshop, versions []string) (parts, er
 	group.Go(func() (err error) { p.flannelCNI, err = w.BuildOwn(ctx, "flannel-cni"); return })
 	group.Go(func() (err error) {
 		for i, version := range versions {
-			if p.releases[i], err = fetchRelease(ctx, w, version); err != nil {
+			p.releases[i], err = fetchRelease(ctx, w, version)
+			if err != nil {
 				return err
 			}
 		}

@@ -59,7 +59,8 @@ func storeRecipe(p parts, containers []container) ([]string, error) {
 		for _, program := range slices.Sorted(maps.Values(c.programs)) {
 			// A path in the cache stands for its content. These two live elsewhere, and may change.
 			if program == p.flannelCNI || program == p.kubeVIP {
-				if program, err = cache.DigestFile(program); err != nil {
+				program, err = cache.DigestFile(program)
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -136,7 +136,8 @@ func (k *kubelet) heartbeat(ctx context.Context) {
 func (k *kubelet) request(ctx context.Context, method, path string, body object) (result answer, err error) {
 	var data []byte
 	if body != nil {
-		if data, err = json.Marshal(body); err != nil {
+		data, err = json.Marshal(body)
+		if err != nil {
 			return result, err
 		}
 	}
@@ -144,7 +145,8 @@ func (k *kubelet) request(ctx context.Context, method, path string, body object)
 	if err != nil {
 		return result, err
 	}
-	if request.Header.Set("Content-Type", "application/json"); method == http.MethodPatch {
+	request.Header.Set("Content-Type", "application/json")
+	if method == http.MethodPatch {
 		request.Header.Set("Content-Type", "application/merge-patch+json")
 	}
 	if k.token != "" {
@@ -155,7 +157,8 @@ func (k *kubelet) request(ctx context.Context, method, path string, body object)
 		return result, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	if data, err = io.ReadAll(response.Body); err != nil || response.StatusCode >= http.StatusMultipleChoices {
+	data, err = io.ReadAll(response.Body)
+	if err != nil || response.StatusCode >= http.StatusMultipleChoices {
 		return result, errors.Join(fmt.Errorf("%s %s: %s: %.300s", method, path, response.Status, data), err)
 	}
 	return result, json.Unmarshal(data, &result)

@@ -95,7 +95,8 @@ func untar(from io.Reader) (map[string][]byte, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if files[header.Name], err = io.ReadAll(archive); err != nil {
+		files[header.Name], err = io.ReadAll(archive)
+		if err != nil {
 			return nil, err
 		}
 	}

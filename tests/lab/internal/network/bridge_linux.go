@@ -46,7 +46,8 @@ func Start() (*Network, error) {
 	n := &Network{segments: map[string]segment{}}
 	for i, plan := range site.Segments {
 		s := segment{leases: newLeases(plan.Leases())}
-		if s.bridge, err = createBridge(i, plan); err != nil {
+		s.bridge, err = createBridge(i, plan)
+		if err != nil {
 			return nil, fmt.Errorf("create the bridge of %s: %w", plan.Network, err)
 		}
 		if err := serveDHCP(s.bridge.Name, plan, s.leases); err != nil {

@@ -131,7 +131,8 @@ func (f *feed) compare(ref types.ManagedObjectReference, found []types.ObjectCon
 		delete(f.told, ref)
 		return types.ObjectUpdate{Kind: types.ObjectUpdateKindLeave, Obj: ref}, known
 	}
-	if update = (types.ObjectUpdate{Kind: types.ObjectUpdateKindEnter, Obj: ref}); known {
+	update = (types.ObjectUpdate{Kind: types.ObjectUpdateKindEnter, Obj: ref})
+	if known {
 		update.Kind = types.ObjectUpdateKindModify
 	}
 	now := found[0].PropSet

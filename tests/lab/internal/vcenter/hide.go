@@ -64,7 +64,10 @@ func (r *rights) screenObjects(objects []types.ObjectContent, asked []types.Prop
 			}
 			if !held[n] {
 				object.MissingSet = append(object.MissingSet, types.MissingProperty{Path: property.Name, Fault: types.LocalizedMethodFault{Fault: n.fault()}})
-			} else if property.Val = r.screenValue(object.Obj, property.Name, property.Val); property.Val != nil {
+				continue
+			}
+			property.Val = r.screenValue(object.Obj, property.Name, property.Val)
+			if property.Val != nil {
 				properties = append(properties, property)
 			}
 		}

@@ -61,7 +61,8 @@ func (o *overrides) takes(ctx *simulator.Context, call *simulator.Method) (taken
 		return call.This.Type == "ResourcePool"
 	case *types.ReconfigVM_Task:
 		v.withVM(call.This, func(_ *simulator.Context, vm *simulator.VirtualMachine) {
-			if taken = v.isBusy(ctx, vm); !taken {
+			taken = v.isBusy(ctx, vm)
+			if !taken {
 				v.correctReconfigure(vm, &request.Spec)
 			}
 		})

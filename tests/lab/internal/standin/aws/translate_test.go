@@ -42,7 +42,8 @@ func TestShapesRoundTrip(t *testing.T) {
 		if err := k.toBridge(s); err != nil || !proto.Equal(s, parse(bridged)) {
 			t.Errorf("got %v, %v, want %s", s, err, bridged)
 		}
-		if k.toOfficial(s); !proto.Equal(s, parse(official)) {
+		k.toOfficial(s)
+		if !proto.Equal(s, parse(official)) {
 			t.Errorf("got %v, want %s", s, official)
 		}
 	}

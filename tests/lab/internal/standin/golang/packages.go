@@ -60,7 +60,8 @@ func requirements(ctx context.Context, dir string) ([]module, error) {
 	for _, m := range gomod.Require {
 		args = append(args, m.Path)
 	}
-	if out, err = command(ctx, dir, "go", args...).Output(); err != nil {
+	out, err = command(ctx, dir, "go", args...).Output()
+	if err != nil {
 		return nil, fmt.Errorf("go list: %w", err)
 	}
 	var modules []module

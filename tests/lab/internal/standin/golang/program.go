@@ -78,7 +78,8 @@ func (h *Host) environment(req *pulumirpc.RunRequest) ([]string, error) {
 	var config []byte
 	if req.GetConfig() != nil {
 		var err error
-		if config, err = json.Marshal(req.GetConfig()); err != nil {
+		config, err = json.Marshal(req.GetConfig())
+		if err != nil {
 			return nil, err
 		}
 	}

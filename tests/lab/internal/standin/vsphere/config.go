@@ -78,7 +78,8 @@ func (p *Provider) Configure(ctx context.Context, req *pulumirpc.ConfigureReques
 
 	var insecure bool
 	if text := setting(config, "allowUnverifiedSsl"); text != "" {
-		if insecure, err = strconv.ParseBool(text); err != nil {
+		insecure, err = strconv.ParseBool(text)
+		if err != nil {
 			return nil, fmt.Errorf("allowUnverifiedSsl: %w", err)
 		}
 	}

@@ -55,8 +55,10 @@ func (v vcenter) create(ctx context.Context, m machine) (machine, error) {
 	if err != nil {
 		return machine{}, fmt.Errorf("cloning or creating %s: %w", m.Name, err)
 	}
-	if m.UUID = vm.props.Config.Uuid; m.Clone != nil {
-		if m, err = v.configureClone(ctx, vm, m); err != nil {
+	m.UUID = vm.props.Config.Uuid
+	if m.Clone != nil {
+		m, err = v.configureClone(ctx, vm, m)
+		if err != nil {
 			return machine{}, errors.Join(fmt.Errorf("configuring %s: %w", m.Name, err), v.destroy(ctx, m))
 		}
 	}

@@ -136,7 +136,8 @@ func (e *edit) addDisk(d disk, datastore string) error {
 		return err
 	}
 	spec := e.add(device)
-	if spec.Profile = profile(d.StoragePolicyID); d.Attach {
+	spec.Profile = profile(d.StoragePolicyID)
+	if d.Attach {
 		backing.FileName += " " + d.Path
 	} else {
 		spec.FileOperation = types.VirtualDeviceConfigSpecFileOperationCreate

@@ -39,7 +39,8 @@ func (p *Provider) planChange(olds, news *structpb.Struct, ignored []string) (ch
 	} else if !p.vcenter.client.IsVC() {
 		return c, errors.New("cloning needs vCenter, and this server is an ESXi host")
 	}
-	if c.from, err = decode(state); err != nil {
+	c.from, err = decode(state)
+	if err != nil {
 		return c, err
 	}
 

@@ -156,7 +156,8 @@ func (p *Provider) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulum
 		return nil, err
 	}
 	response := &pulumirpc.ReadResponse{Id: found.UUID}
-	if response.Inputs, err = marshal(refreshInputs(inputs, state)); err != nil {
+	response.Inputs, err = marshal(refreshInputs(inputs, state))
+	if err != nil {
 		return nil, err
 	}
 	response.Properties, err = marshal(state)

@@ -18,10 +18,12 @@ func (v vcenter) read(ctx context.Context, m machine) (machine, error) {
 	if err != nil {
 		return m, err
 	}
-	if m.Folder, err = v.folderOf(ctx, vm); err != nil {
+	m.Folder, err = v.folderOf(ctx, vm)
+	if err != nil {
 		return m, err
 	}
-	if m.DatastoreID, err = v.datastoreOf(ctx, vm); err != nil {
+	m.DatastoreID, err = v.datastoreOf(ctx, vm)
+	if err != nil {
 		return m, err
 	}
 	if vm.props.ResourcePool != nil {

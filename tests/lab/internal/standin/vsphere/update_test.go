@@ -99,7 +99,8 @@ func TestRefreshFindsDrift(t *testing.T) {
 	if got := s.diff(fresh, d.inputs, drifted...).Diffs; len(got) > 0 {
 		t.Errorf("differences with all ignored: %v", got)
 	}
-	if d = s.update(fresh, s.inputs("annotation: changed"), drifted...); s.boots(d) != 1 || d.machine().NumCPUs != 8 {
+	d = s.update(fresh, s.inputs("annotation: changed"), drifted...)
+	if s.boots(d) != 1 || d.machine().NumCPUs != 8 {
 		t.Error("an update undid ignored drift")
 	}
 }
@@ -112,10 +113,12 @@ func TestUpdateDetachesOrphans(t *testing.T) {
 	if disks := d.machine().Disks; len(disks) != 2 || disks[1].Label != "orphaned_disk_0" || len(d.input("disks").ArrayValue()) != 1 {
 		t.Fatalf("disks: %v, and in the inputs %v", disks, d.input("disks"))
 	}
-	if d = s.update(d, d.inputs, "disks"); len(d.machine().Disks) != 2 {
+	d = s.update(d, d.inputs, "disks")
+	if len(d.machine().Disks) != 2 {
 		t.Fatal("an ignored disk was detached")
 	}
-	if d = s.update(d, d.inputs); len(d.machine().Disks) != 1 || !exists() {
+	d = s.update(d, d.inputs)
+	if len(d.machine().Disks) != 1 || !exists() {
 		t.Errorf("want the volume detached and kept; disks: %v", d.machine().Disks)
 	}
 }

@@ -24,9 +24,9 @@ var vmProperties = []string{
 	"runtime.powerState", "runtime.connectionState", "guest.net",
 }
 
-// Fleet is one cluster's VMs. They are found by their mark, wherever they were moved and whatever they were
+// ClusterVMs is one cluster's VMs. They are found by their mark, wherever they were moved and whatever they were
 // renamed to.
-type Fleet struct {
+type ClusterVMs struct {
 	client      *Client
 	cluster, id string
 	// refs caches each machine's VMRef, so that reading a guest needs no survey.
@@ -39,19 +39,21 @@ type Fleet struct {
 	importMu, ruleMu sync.Mutex
 }
 
-// Fleet returns the VMs of the cluster with this name and ID.
-func (c *Client) Fleet(cluster, id string) *Fleet { return &Fleet{client: c, cluster: cluster, id: id} }
+// ClusterVMs returns the VMs of the cluster with this name and ID.
+func (c *Client) ClusterVMs(cluster, id string) *ClusterVMs {
+	return &ClusterVMs{client: c, cluster: cluster, id: id}
+}
 
 // Expect announces a clone, which vCenter lists before it can say anything about it.
-func (f *Fleet) Expect(name machine.Name) { f.expected.Store(name, true) }
+func (f *ClusterVMs) Expect(name machine.Name) { f.expected.Store(name, true) }
 
 // List returns the cluster's configured VMs whose names pass a test.
-func (f *Fleet) List(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error) {
+func (f *ClusterVMs) List(ctx context.Context, want func(machine.Name) bool) ([]machine.VM, error) {
 	return f.find(ctx, want, func(mark machine.Mark) bool { return mark.ClusterID == f.id })
 }
 
 // Get returns the VM of one machine, which may be a clone that was interrupted before it got its mark.
-func (f *Fleet) Get(ctx context.Context, name machine.Name) (machine.VM, bool, error) {
+func (f *ClusterVMs) Get(ctx context.Context, name machine.Name) (machine.VM, bool, error) {
 	if cached, ok := f.refs.Load(name); ok {
 		var vms []machine.VM
 		err := f.client.do(ctx, func(ctx context.Context, client *vim25.Client) (err error) {
@@ -73,7 +75,7 @@ func (f *Fleet) Get(ctx context.Context, name machine.Name) (machine.VM, bool, e
 	return vms[0], true, nil
 }
 
-func (f *Fleet) find(ctx context.Context, named func(machine.Name) bool, marked func(machine.Mark) bool) (vms []machine.VM, err error) {
+func (f *ClusterVMs) find(ctx context.Context, named func(machine.Name) bool, marked func(machine.Mark) bool) (vms []machine.VM, err error) {
 	err = f.client.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 		vmRefs, err := f.survey(ctx, client, named)
 		if err != nil {
@@ -85,9 +87,9 @@ func (f *Fleet) find(ctx context.Context, named func(machine.Name) bool, marked 
 	return vms, err
 }
 
-// AwaitNews returns once a guest has written to guestinfo since its VM was read, or at the limit. Concurrent
+// AwaitGuestinfo returns once a guest has written to guestinfo since its VM was read, or at the limit. Concurrent
 // callers share their requests. If vCenter reports no such changes, callers are only slower.
-func (f *Fleet) AwaitNews(ctx context.Context, vm machine.VM, limit time.Duration) error {
+func (f *ClusterVMs) AwaitGuestinfo(ctx context.Context, vm machine.VM, limit time.Duration) error {
 	watch := f.client.watch
 	ref := reference("VirtualMachine", vm.Ref)
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline) && watch.revision(ref) == vm.Revision; {
@@ -106,7 +108,7 @@ func (f *Fleet) AwaitNews(ctx context.Context, vm machine.VM, limit time.Duratio
 }
 
 // read fetches the VMs that a survey has found, and keeps those that are the cluster's own.
-func (f *Fleet) read(ctx context.Context, client *vim25.Client, vmRefs []VMRef) ([]machine.VM, error) {
+func (f *ClusterVMs) read(ctx context.Context, client *vim25.Client, vmRefs []VMRef) ([]machine.VM, error) {
 	if len(vmRefs) == 0 {
 		return nil, nil
 	}

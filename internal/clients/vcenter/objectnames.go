@@ -30,14 +30,14 @@ var hasDefault = []string{machine.DatacenterKey, machine.ClusterKey, machine.Res
 // nameSet is a set of names that machines were made with.
 type nameSet struct {
 	// marked is what their marks say, and written what the spec said last of the same objects.
-	marked, written machine.Spelling
+	marked, written machine.ObjectNames
 	// found is what written means today, and recorded what it meant to the last plan.
 	found, recorded identities
 }
 
-// reconcileSpelling returns the names that the zone pool's shape is to have in place of the spec's.
-func (p *zonePool) reconcileSpelling(ctx context.Context) (kept machine.Spelling, aliases []machine.Alias, err error) {
-	today := machine.SpellingOf(p.pool)
+// reconcileNames returns the names that the zone pool's shape is to have in place of the spec's.
+func (p *zonePool) reconcileNames(ctx context.Context) (kept machine.ObjectNames, aliases []machine.Alias, err error) {
+	today := machine.ObjectNamesOf(p.pool)
 	earlier := p.earlierNameSets()
 	var wanted identities
 	if slices.ContainsFunc(earlier, func(l *nameSet) bool { return !maps.Equal(l.written, today) }) {
@@ -52,7 +52,7 @@ func (p *zonePool) reconcileSpelling(ctx context.Context) (kept machine.Spelling
 			}
 		}
 	}
-	kept = machine.Spelling{}
+	kept = machine.ObjectNames{}
 	for _, key := range slices.Sorted(maps.Keys(today)) {
 		name := today[key]
 		isMarked := func(name string) bool {
@@ -82,7 +82,7 @@ func (p *zonePool) reconcileSpelling(ctx context.Context) (kept machine.Spelling
 // earlierNameSets lists the last plan's names, and then any others that the zone pool's VMs have.
 func (p *zonePool) earlierNameSets() (list []*nameSet) {
 	add := func(shape machine.Shape) *nameSet {
-		l := &nameSet{marked: machine.SpellingOf(p.pool)}
+		l := &nameSet{marked: machine.ObjectNamesOf(p.pool)}
 		for key := range l.marked {
 			l.marked[key] = shape[key]
 		}
@@ -191,8 +191,8 @@ func (p *zonePool) formerFolder(site machine.Site) string {
 }
 
 // identify resolves a set of names to today's objects.
-func (p *zonePool) identify(ctx context.Context, spelling machine.Spelling) (identities, error) {
-	other := &zonePool{preflight: p.preflight, pool: spelling.Respell(p.pool)}
+func (p *zonePool) identify(ctx context.Context, spelling machine.ObjectNames) (identities, error) {
+	other := &zonePool{preflight: p.preflight, pool: spelling.ApplyTo(p.pool)}
 	var image string
 	identifyImage := func(ctx context.Context) (err error) {
 		image, err = other.identifyImage(ctx)

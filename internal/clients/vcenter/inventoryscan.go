@@ -8,11 +8,11 @@ import (
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
-// Surroundings is what a plan must know of vCenter beside the cluster's own VMs.
-type Surroundings struct {
+// InventoryScan is what a plan must know of vCenter beside the cluster's own VMs.
+type InventoryScan struct {
 	Neighbours machine.Neighbours
-	// Spellings has, by spec.Pool.Key, the marks' names for the objects that the spec names in another way.
-	Spellings map[string]machine.Spelling
+	// MarkedNames has, by spec.Pool.Key, the marks' names for the objects that the spec names in another way.
+	MarkedNames map[string]machine.ObjectNames
 
 	// These are for the preflight that follows the plan.
 	aliases   map[string][]machine.Alias
@@ -20,14 +20,14 @@ type Surroundings struct {
 	warnings  []string
 }
 
-// Surroundings runs before the plan, so its request has no NewVMs. It leaves reporting problems to the preflight.
-func (c *Client) Surroundings(ctx context.Context, request Request) (found Surroundings, err error) {
+// InventoryScan runs before the plan, so its request has no NewVMs. It leaves reporting problems to the preflight.
+func (c *Client) InventoryScan(ctx context.Context, request Request) (found InventoryScan, err error) {
 	err = c.do(ctx, func(ctx context.Context, client *vim25.Client) error {
 		inv, err := readInventory(ctx, client)
 		if err != nil {
 			return err
 		}
-		found = Surroundings{Spellings: map[string]machine.Spelling{}, aliases: map[string][]machine.Alias{}, inventory: inv}
+		found = InventoryScan{MarkedNames: map[string]machine.ObjectNames{}, aliases: map[string][]machine.Alias{}, inventory: inv}
 		p := c.newPreflight(client, inv, request)
 		p.listZonePools()
 		for _, zonePool := range p.zonePools {
@@ -35,7 +35,7 @@ func (c *Client) Surroundings(ctx context.Context, request Request) (found Surro
 				return err
 			}
 			key := zonePool.pool.Key()
-			found.Spellings[key], found.aliases[key], err = zonePool.reconcileSpelling(ctx)
+			found.MarkedNames[key], found.aliases[key], err = zonePool.reconcileNames(ctx)
 			if err != nil {
 				return err
 			}

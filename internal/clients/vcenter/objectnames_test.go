@@ -52,9 +52,9 @@ func (h *history) update(edits ...func(*spec.Cluster)) []string {
 	h.edits = append(h.edits, edits...)
 	request := initializing(h.t, h.edits...)
 	request.Known, request.Shapes = h.sites, h.shapes
-	request.Surroundings, h.shapes = surroundings(h.t, h.server, request), map[string]machine.Shape{}
+	request.InventoryScan, h.shapes = inventoryScan(h.t, h.server, request), map[string]machine.Shape{}
 	for _, pool := range request.Cluster.Pools() {
-		h.shapes[pool.Name] = machine.ShapeOf(request.Cluster, request.Surroundings.Spellings[pool.Name].Respell(pool), nil)
+		h.shapes[pool.Name] = machine.ShapeOf(request.Cluster, request.InventoryScan.MarkedNames[pool.Name].ApplyTo(pool), nil)
 	}
 	changes := h.shapes[spec.ControlPlanePool].Changes(h.marked)
 	if len(changes) == 0 {
