@@ -37,7 +37,7 @@ func TestNoSecretSettingIsInClearInAnyResource(t *testing.T) {
 			e := inAWS().up(t, cluster)
 			plan, err := e.plan(e.some(t, wire.MachinePlanType)[0].Inputs)
 			must.Succeed(t, err)
-			inputs, found := map[string]resource.PropertyMap{"the ledger's outputs": plan}, 0
+			inputs, found := map[string]resource.PropertyMap{"the plan's outputs": plan}, 0
 			for _, r := range e.declared {
 				inputs[r.TypeToken+" "+r.Name] = r.Inputs
 			}
@@ -75,7 +75,7 @@ func TestSecretsHideNoNameOrAddressFromThePreview(t *testing.T) {
 			}
 		}
 		if _, exposed := occurrences(e.some(t, wire.MachinePlanType)[0].Inputs["cluster"], "10.20.0.20"); exposed == 0 {
-			t.Error("the ledger's settings are secret as a whole")
+			t.Error("the planner's settings are secret as a whole")
 		}
 	}
 }

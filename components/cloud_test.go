@@ -84,11 +84,11 @@ func TestNodesWaitForTheControllerAndTheDriverWhichWaitForNoNode(t *testing.T) {
 					t.Errorf("%s would stop the destroy of a dead cluster", deployment.Name)
 				}
 			}
-			// No provider and no ledger has them, so a new one is no change to those.
+			// No provider and no plan has them, so a new one is no change to those.
 			e.wantSecretIn(t, controllerPassword)
 			e.wantSecretIn(t, driverPassword)
 			if !e.planned.CloudProvider.HasController() || e.planned.CSI == nil {
-				t.Error("the ledger does not know of them")
+				t.Error("the planner does not know of them")
 			}
 			if got := fileIn(t, e.named(t, secretType, "c.cp.cloud.Secret/kube-system/vsphere-cloud-controller"), "password_0"); got != controllerPassword {
 				t.Errorf("the controller has %q", got)

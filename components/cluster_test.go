@@ -29,7 +29,7 @@ func TestOnlyWhatNeedsALiveClusterIsSkippedInADestroy(t *testing.T) {
 		wire.NodeType: clusterIdentity, releaseType: clusterIdentity,
 		// A machine that was skipped would leave an interrupted clone behind.
 		wire.MachineType: "",
-		// The founder stops a destroy that cannot see the VMs.
+		// The ClusterInit stops a destroy that cannot see the VMs.
 		wire.ClusterInitType: "",
 	} {
 		for _, r := range e.some(t, token) {

@@ -184,8 +184,8 @@ func hasObjects(cluster Spec) bool {
 	return cluster.CloudProvider.HasController() || cluster.CSI != nil
 }
 
-// clusterInitWaits ties the founder to the first VM only while there is no cluster. In a roll that VM may
-// itself wait for a node, and every node waits for the founder.
+// clusterInitWaits ties kubeadm init to the first VM only while there is no cluster. In a roll that VM may
+// itself wait for a node, and every node waits for kubeadm init.
 func (m *machines) clusterInitWaits() pulumi.ResourceOption {
 	return pulumi.DependsOnInputs(derive[pulumi.ResourceArrayOutput](m.machinePlan, func(state wire.MachinePlanState) []pulumi.Resource {
 		<-m.declared

@@ -138,7 +138,7 @@ func TestGuestinfoHoldsNoSecretAndOfTheEndpointOnlyWhatTheFounderProbes(t *testi
 	before, after, probes := strings.Cut(documents[clusterInit], `      - "virtual,e[nt]*,10.20.0.10"`+"\n")
 	documents[clusterInit] = before + after
 	if !probes {
-		t.Error("the founder does not probe the virtual address")
+		t.Error("the first control plane does not probe the virtual address")
 	}
 	if !reflect.DeepEqual(documents, behindBalancer) {
 		t.Error("guestinfo changes with the endpoint")

@@ -29,7 +29,7 @@ const (
 // errInitNodeOff does not count as a failed init. vSphere forgets what a guest wrote when its VM is powered off,
 // so the init may have succeeded, and it must not succeed twice.
 var errInitNodeOff = errors.New("it is powered off, and may have started the cluster; " +
-	"power it on and run `pulumi up` again, or add its name to replace to start afresh")
+	"power it on and run the update again, or add its name to replace to start afresh")
 
 // boot follows one VM from power-on until kubeadm has finished on it.
 type boot struct {

@@ -50,7 +50,7 @@ func (b *boot) checkConflicts(ctx context.Context) error {
 	}
 	if len(own) > 0 {
 		failures = append(failures, fmt.Errorf("%s, so it has not taken it; the holder is no VM that this account can see. "+
-			"Take what is in use out of the list of addresses, and run `pulumi up` again", strings.Join(own, ", and ")))
+			"Take what is in use out of the list of addresses, and run the update again", strings.Join(own, ", and ")))
 	}
 	return wait.Final(errors.Join(failures...))
 }
@@ -67,8 +67,8 @@ func (b *boot) checkVirtualAddress(ctx context.Context, mac string) error {
 	}
 	problem := machine.EndpointHeld(b.Cluster, "the MAC address "+mac)
 	if b.Cluster.Restore == nil {
-		problem.Remedy = "free it and run `pulumi up` again; " +
-			"or, as this cluster has not started, run `pulumi destroy` and give it a free address"
+		problem.Remedy = "free it and run the update again; " +
+			"or, as this cluster has not started, destroy it and give it a free address"
 	}
 	return problem
 }

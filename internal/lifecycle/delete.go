@@ -96,7 +96,7 @@ func (o *Operator) checkOtherSlotsFilled(ctx context.Context, name machine.Name)
 	for _, pool := range o.Cluster.Pools() {
 		for index := range *pool.Replicas {
 			if !filled[machine.Slot{Pool: pool.Name, Index: index}] {
-				return fmt.Errorf("%s stays until %s has all its nodes; fix what failed, and run `pulumi up` again", name, pool.Field)
+				return fmt.Errorf("%s stays until %s has all its nodes; fix what failed, and run the update again", name, pool.Field)
 			}
 		}
 	}

@@ -62,7 +62,7 @@ func (o *Operator) listSlot(ctx context.Context, slot machine.Slot) ([]machine.V
 func (o *Operator) getVM(ctx context.Context, name machine.Name) (machine.VM, error) {
 	vm, found, err := o.ClusterVMs.Get(ctx, name)
 	if err == nil && !found {
-		err = fmt.Errorf("the VM %s is gone; `pulumi up` makes another", name)
+		err = fmt.Errorf("the VM %s is gone; the next update makes another", name)
 	}
 	return vm, err
 }

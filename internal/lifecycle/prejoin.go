@@ -19,7 +19,7 @@ func (b *boot) prepareJoin(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if taken {
-		return "", errors.New("somebody else's node has its name; run `pulumi up` again, which chooses another")
+		return "", errors.New("somebody else's node has its name; run the update again, which chooses another")
 	}
 	prepare := b.checkSkew
 	if b.name.IsControlPlane() {

@@ -105,7 +105,7 @@ func (k *checker) poolVersion(c Cluster, p Pool) {
 	}
 	switch {
 	case pool.Compare(controlPlane) > 0:
-		k.fail(field, fmt.Sprintf("%s is newer than the control plane's %s", pool, controlPlane), "raise kubernetesVersion first, or lower the pool's")
+		k.fail(field, fmt.Sprintf("%s is newer than the control plane's %s", pool, controlPlane), "upgrade kubernetesVersion first, or lower the pool's")
 	case controlPlane.Minor-pool.Minor > MaxSkew:
 		k.fail(field, fmt.Sprintf("%s is more than %d minor releases behind the control plane's %s", pool, MaxSkew, controlPlane),
 			fmt.Sprintf("upgrade the pool to 1.%d or later first", controlPlane.Minor-MaxSkew))

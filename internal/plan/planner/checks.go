@@ -12,7 +12,7 @@ var LostControlPlane = spec.Problem{
 	Field:   "controlPlane",
 	Message: "every control plane VM is gone, and Slipway does not start an empty cluster in this one's place",
 	Remedy: "if they are only out of the inventory or hidden from this account, bring them back; otherwise set restore.snapshot to a file " +
-		"from `slipway backup`. Starting over with `pulumi destroy` deletes the cluster's keys, and so voids every backup",
+		"from `slipway backup`. Starting over with a destroy deletes the cluster's keys, and so voids every backup",
 }
 
 func (in Input) checkControlPlaneExists() spec.Problems {

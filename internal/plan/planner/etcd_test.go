@@ -35,7 +35,7 @@ func TestEtcdsUpgradeRules(t *testing.T) {
 			spec.Problem{
 				Field:   kubernetes,
 				Message: "3.6.11 or later on every member first: prod-cp-1-g1 runs 3.6.10",
-				Remedy:  "to 3.6.11-0 and run `pulumi up`; then remove it",
+				Remedy:  "to 3.6.11-0 and run an update; then remove it",
 			}},
 		"below the minimum patch of 3.5": {"v1.33.4", "3.5.21", []edit{version("v1.34.3")},
 			spec.Problem{Field: kubernetes, Message: "needs 3.5.32", Remedy: "to 3.5.32-0"}},

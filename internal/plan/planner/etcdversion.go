@@ -50,14 +50,14 @@ func minimumPatchOf(v spec.EtcdVersion) spec.EtcdVersion {
 // upgradeEtcdFirst is the remedy of upgrading through another version of etcd first. That can share a roll with the
 // upgrade of Kubernetes, unless the new kubeadm cannot start that version.
 func (in Input) upgradeEtcdFirst(through spec.EtcdVersion) string {
-	step := fmt.Sprintf("set %s to %s and run `pulumi up`; then ", spec.EtcdTagField, through.ImageTag())
+	step := fmt.Sprintf("set %s to %s and run an update; then ", spec.EtcdTagField, through.ImageTag())
 	if through.Minor < in.Cluster.KubernetesVersion.OldestEtcdMinor() {
 		return "take the upgrade back, " + step + "remove the tag and upgrade"
 	}
 	if tag := in.Cluster.ControlPlane.EtcdImageTag; tag != "" {
 		return step + "set it to " + tag + " again"
 	}
-	return step + "remove it and run `pulumi up` again"
+	return step + "remove it and run the update again"
 }
 
 // etcdField is the setting that chose etcd's version.

@@ -91,7 +91,7 @@ func (in Input) checkIssuers() (problems spec.Problems) {
 		have := vm.Mark.Shape.Issuers()
 		if !slices.Contains(have, want[0]) {
 			problems.Add(field, "the running control plane would reject the tokens of the new issuer "+want[0],
-				"take the change back, add that URL here, run `pulumi up`, and then make the change")
+				"take the change back, add that URL here, run an update, and then make the change")
 		}
 		if !slices.Contains(want, have[0]) {
 			problems.Add(field, "the new control plane would reject the tokens that pods hold from "+have[0], "add that URL here")

@@ -56,7 +56,7 @@ func (m Member) String() string {
 type Members []Member
 
 // ErrLastMember refuses a removal that only a destroy may make.
-var ErrLastMember = errors.New("it is the last etcd member, which only `pulumi destroy` removes")
+var ErrLastMember = errors.New("it is the last etcd member, which only a destroy removes")
 
 // Find returns a machine's member. One that never started is known only by its address.
 func (ms Members) Find(name string, address netip.Addr) (Member, bool) {

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	errGone          = errors.New("it no longer exists; run `pulumi up --refresh` to make it again")
+	errGone          = errors.New("it no longer exists; run an update with --refresh to make it again")
 	errNoCredentials = errors.New("no credentials for AWS")
 )
 
