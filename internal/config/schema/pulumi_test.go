@@ -42,7 +42,10 @@ func TestPulumiBindsTheSchemaWithNoDiagnostic(t *testing.T) {
 func TestTheClusterComponentTakesTheKeysOfAStackFile(t *testing.T) {
 	pkg, _ := generatedPackage(t)
 	got := slices.Sorted(maps.Keys(pkg.Resources[typeToken("Cluster")].InputProperties))
-	if want := slices.Sorted(slices.Values(spec.Keys())); !slices.Equal(got, want) {
+	// Only a file can extend another.
+	want := slices.DeleteFunc(spec.Keys(), func(key string) bool { return key == spec.ExtendsKey || key == spec.OmitKey })
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
