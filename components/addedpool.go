@@ -22,6 +22,10 @@ func newAddedPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts .
 	if err != nil {
 		return nil, err
 	}
+	if joined := args.ControlPlane; joined != nil && joined.Foundation.givenVSphere != nil {
+		// The pool's own options come later, and so win.
+		opts = slices.Insert(slices.Clone(opts), 0, pulumi.Providers(joined.Foundation.givenVSphere))
+	}
 	w := &WorkerPool{}
 	if err := ctx.RegisterComponentResource(wire.WorkerPoolType, name, w, opts...); err != nil {
 		return nil, err

@@ -156,7 +156,12 @@ func TestACallersProvidersAreUsedAndSignSlipwayInToo(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		_, err = components.NewCluster(ctx, "c", &components.ClusterArgs{Spec: spectest.Cluster(t, behindAWS)}, pulumi.Providers(site, cloud))
+		cluster, err := components.NewCluster(ctx, "c", &components.ClusterArgs{Spec: spectest.Cluster(t, behindAWS)}, pulumi.Providers(site, cloud))
+		if err != nil {
+			return err
+		}
+		// It is given no provider, and so takes the cluster's.
+		_, err = components.NewWorkerPool(ctx, "gpu", gpuPool(cluster.ControlPlane))
 		return err
 	}))
 	e.wantNames(t, vsphereType, "site")
@@ -166,6 +171,7 @@ func TestACallersProvidersAreUsedAndSignSlipwayInToo(t *testing.T) {
 			t.Errorf("the %s has the provider %s", token, got)
 		}
 	}
+	wantInputs(t, e.named(t, wire.ProviderType, "gpu-planner"), map[string]string{"vcenter.server": "own.example.test"})
 	lifecycle := e.named(t, wire.ProviderType, "c-lifecycle")
 	wantInputs(t, lifecycle, map[string]string{
 		"vcenter.server": "own.example.test", "vcenter.user": "builder", "vcenter.password": password, "aws.roleArn": "arn:aws:iam::111111111111:role/deploy",

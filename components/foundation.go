@@ -34,8 +34,9 @@ type Foundation struct {
 
 	// pending names the settings that come from other resources.
 	pending wire.Pending
-	// givenVCenter is the program's own argument, which an added pool inherits.
+	// givenVCenter and givenVSphere are the program's own way to vCenter, which an added pool inherits.
 	givenVCenter VCenter
+	givenVSphere pulumi.ProviderResource
 
 	driver     EndpointDriver
 	driverArgs DriverArgs
@@ -98,7 +99,8 @@ func newFoundation(
 		return nil, err
 	}
 
-	f := &Foundation{Spec: cluster, pending: pending, givenVCenter: args.VCenter, driver: args.Driver, hooks: args.Hooks}
+	f := &Foundation{Spec: cluster, pending: pending, driver: args.Driver, hooks: args.Hooks}
+	f.givenVCenter, f.givenVSphere = args.VCenter, vsphereAccount.provider
 	f.clones = make(cloneTurns, cluster.Bootstrap.ConcurrentClones)
 	f.storedResources = sync.OnceValues(func() (map[string]storedResource, error) { return stackResources(ctx) })
 	f.runID = sync.OnceValues(func() (string, error) { return askRunID(ctx, f.lifecycle) })
