@@ -147,7 +147,7 @@ func (s *lifecycleProvider) hasMemberCommands() bool {
 // unknownBalancer keeps a node from joining or leaving behind the back of a balancer that this run has not seen.
 type unknownBalancer struct{}
 
-var errNoAPIEndpoint = errors.New("this update leaves the endpoint out; run it again with no --target")
+var errNoAPIEndpoint = errors.New("this update leaves the endpoint out; update the whole stack, with no --target")
 
 func (unknownBalancer) Admit(context.Context, string, netip.Addr) error { return errNoAPIEndpoint }
 func (unknownBalancer) Sync(context.Context, balancer.Members) error    { return errNoAPIEndpoint }
