@@ -2,101 +2,17 @@ package automation
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/esc"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/esc/eval"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+	"github.com/slipway/slipway/internal/config/escenv"
 )
 
-// openEnvironment evaluates a stack file's environment. Pulumi has no command for that. It can open each import, and its
-// own evaluator merges those with what the file adds.
-func openEnvironment(ctx context.Context, stated *workspace.Environment, open func(name string) (string, error)) (*esc.Environment, error) {
-	definition, problems, err := eval.LoadYAMLBytes("environment", stated.Definition())
-	if err != nil || problems.HasErrors() {
-		return nil, errors.New("the stack file's environment is neither a list of names nor a definition; `pulumi config` says more")
-	}
-	variables, err := esc.NewExecContext(map[string]esc.Value{})
-	if err != nil {
-		return nil, err
-	}
-	imports := &imports{open: open}
-	// What only Pulumi Cloud can evaluate stays unknown, and so unset. Pulumi reports real mistakes itself.
-	opened, _ := eval.EvalEnvironment(ctx, "stack", definition, nil, imports, imports, variables, eval.EvalOptions{})
-	if opened == nil {
-		opened = &esc.Environment{}
-	}
-	return opened, imports.err
-}
-
-// imports is the evaluator's way out. It keeps the first error.
-type imports struct {
-	open func(name string) (string, error)
-	err  error
-}
-
-func (i *imports) LoadEnvironment(_ context.Context, name string) (definition []byte, _ string, _ eval.Decrypter, err error) {
-	var opened esc.Value
-	text, err := i.open(name)
-	if err == nil && json.Unmarshal([]byte(text), &opened) != nil {
-		err = errors.New("`pulumi env open` has printed no JSON")
-	}
-	if err == nil {
-		definition, err = json.Marshal(map[string]any{"values": literal(opened, false)})
-	}
-	if err != nil && i.err == nil {
-		i.err = fmt.Errorf("opening the ESC environment %s: %w", name, err)
-	}
-	return definition, name, nil, err
-}
-
-func (*imports) AuthorizeImport(context.Context, string, string, bool) error { return nil }
-
-func (*imports) LoadProvider(context.Context, string) (esc.Provider, error) {
-	return nil, errors.ErrUnsupported
-}
-
-func (*imports) LoadRotator(context.Context, string) (esc.Rotator, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// literal is the expression that evaluates to a value.
-func literal(value esc.Value, secret bool) any {
-	secret = secret || value.Secret
-	switch plain := value.Value.(type) {
-	case string:
-		escaped := strings.ReplaceAll(plain, "$", "$$")
-		if secret {
-			return map[string]string{"fn::secret": escaped}
-		}
-		return escaped
-	case []esc.Value:
-		list := make([]any, len(plain))
-		for i, element := range plain {
-			list[i] = literal(element, secret)
-		}
-		return list
-	case map[string]esc.Value:
-		fields := make(map[string]any, len(plain))
-		for key, field := range plain {
-			fields[key] = literal(field, secret)
-		}
-		return fields
-	}
-	return value.Value
-}
-
-// openImport prints an environment of the stack's organisation, with each value's secrecy.
+// openImport prints an environment of the stack's organization.
 func (c *command) openImport(ctx context.Context, dir, stack, name string) (string, error) {
-	if organisation, _, qualified := strings.Cut(stack, "/"); qualified {
-		if !strings.Contains(name, "/") {
-			name = "default/" + name
-		}
-		name = organisation + "/" + name
+	organization, _, qualified := strings.Cut(stack, "/")
+	if !qualified {
+		organization = ""
 	}
-	text, _, _, err := c.Run(ctx, dir, nil, nil, nil, nil, "env", "open", "--format", "detailed", "--", name)
+	text, _, _, err := c.Run(ctx, dir, nil, nil, nil, nil, escenv.Arguments(organization, name)...)
 	return text, plain(err)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/esc"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
+	"github.com/slipway/slipway/internal/config/escenv"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
@@ -26,7 +27,7 @@ func TestESCsVariablesAreLentToThisProcess(t *testing.T) {
 	open := func(stated string) (*esc.Environment, error) {
 		file, err := workspace.LoadProjectStackBytes(nil, &workspace.Project{Name: ProjectName}, []byte(stated), "", encoding.YAML)
 		must.Succeed(t, err)
-		return openEnvironment(t.Context(), file.Environment, func(name string) (string, error) {
+		return escenv.Open(t.Context(), file.Environment, func(name string) (string, error) {
 			if cloud[name] == nil {
 				return "", errors.New("not found")
 			}

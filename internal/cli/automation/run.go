@@ -76,21 +76,25 @@ func (s *Stack) withProgram(ctx context.Context, run Run, variable string, opera
 		}
 		defer s.setVariable(override.Variable, string(text))()
 	}
-	return s.WithCluster(ctx, func(config map[string]string, _ stackfile.Merged) error {
-		if err := s.checkConfig(config); err != nil {
+	return s.withCluster(ctx, func(given settings, _ stackfile.Merged) error {
+		if err := s.checkConfig(given); err != nil {
 			return err
 		}
-		s.command.nodeTimeout = nodeTimeout(config[stackfile.ClusterKey], p.records)
+		s.command.nodeTimeout = nodeTimeout(given.config[stackfile.ClusterKey], p.records)
 		return plain(operation(p))
 	})
 }
 
 // checkConfig does what an inline program cannot, which sees neither what keys there are nor which values were encrypted.
-func (s *Stack) checkConfig(config map[string]string) error {
-	problems := stackfile.CheckEncrypted(s.Project.File(s.Name), config[stackfile.ClusterKey])
+func (s *Stack) checkConfig(given settings) error {
+	path, cluster := s.Project.File(s.Name), given.config[stackfile.ClusterKey]
+	problems := stackfile.CheckEncrypted(path, cluster)
+	if given.clusterIsSecret && given.opened != nil {
+		problems = append(problems, stackfile.CheckEnvironment(path, string(s.Project.own.Name), cluster, given.opened)...)
+	}
 	// A program of one's own may read any key.
 	if s.command.own == nil {
-		problems = append(stackfile.CheckKeys(slices.Sorted(maps.Keys(config))), problems...)
+		problems = append(stackfile.CheckKeys(slices.Sorted(maps.Keys(given.config))), problems...)
 	}
 	return problems.Err()
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
+	"github.com/slipway/slipway/internal/config/escenv"
 	"github.com/slipway/slipway/internal/config/stackfile"
 )
 
@@ -26,18 +27,34 @@ var processVariables sync.RWMutex
 
 // Config is what the program gets: the stack file's, the project's and ESC's, with the secrets.
 func (s *Stack) Config(ctx context.Context) (map[string]string, error) {
+	config, _, err := s.readConfig(ctx)
+	return config, err
+}
+
+func (s *Stack) readConfig(ctx context.Context) (_ map[string]string, clusterIsSecret bool, _ error) {
 	values, err := s.auto.GetAllConfigWithOptions(ctx, &auto.GetAllConfigOptions{ShowSecrets: true})
 	config := map[string]string{}
 	for key, value := range values {
 		config[key] = value.Value
 	}
-	return config, plain(err)
+	return config, values[stackfile.ClusterKey].Secret, plain(err)
 }
 
 // WithSettings gives work the Config, and meanwhile gives this process the variables of the stack's ESC environments.
 // Pulumi sets those for the programs that it starts, but the program and the preflight run here.
-func (s *Stack) WithSettings(ctx context.Context, work func(config map[string]string) error) (err error) {
-	config, err := s.Config(ctx)
+func (s *Stack) WithSettings(ctx context.Context, work func(config map[string]string) error) error {
+	return s.withSettings(ctx, func(given settings) error { return work(given.config) })
+}
+
+type settings struct {
+	config          map[string]string
+	clusterIsSecret bool
+	// opened is nil for a stack without ESC environments.
+	opened *esc.Environment
+}
+
+func (s *Stack) withSettings(ctx context.Context, work func(settings) error) error {
+	config, clusterIsSecret, err := s.readConfig(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,28 +65,32 @@ func (s *Stack) WithSettings(ctx context.Context, work func(config map[string]st
 	if len(file.EnvironmentBytes()) == 0 {
 		processVariables.RLock()
 		defer processVariables.RUnlock()
-		return work(config)
+		return work(settings{config, clusterIsSecret, nil})
 	}
-	opened, err := openEnvironment(ctx, file.Environment, func(name string) (string, error) { return s.command.openImport(ctx, s.dir, s.Name, name) })
+	opened, err := escenv.Open(ctx, file.Environment, func(name string) (string, error) { return s.command.openImport(ctx, s.dir, s.Name, name) })
 	if err != nil {
 		return err
 	}
-	return withVariables(opened, func() error { return work(config) })
+	return withVariables(opened, func() error { return work(settings{config, clusterIsSecret, opened}) })
 }
 
 // WithCluster is WithSettings for work that reads slipway:cluster. The key is merged over the files that it extends,
 // and work's error names the file of each setting in it. Other work does without, so a broken file does not stop it.
 func (s *Stack) WithCluster(ctx context.Context, work func(config map[string]string, merged stackfile.Merged) error) error {
-	return s.WithSettings(ctx, func(config map[string]string) error {
-		path, stated := s.Project.File(s.Name), config[stackfile.ClusterKey]
+	return s.withCluster(ctx, func(given settings, merged stackfile.Merged) error { return work(given.config, merged) })
+}
+
+func (s *Stack) withCluster(ctx context.Context, work func(settings, stackfile.Merged) error) error {
+	return s.withSettings(ctx, func(given settings) error {
+		path, stated := s.Project.File(s.Name), given.config[stackfile.ClusterKey]
 		merged, problems := stackfile.Merge(path, stated)
 		if len(problems) > 0 {
 			return problems
 		}
 		if stated != "" {
-			config[stackfile.ClusterKey] = merged.Text
+			given.config[stackfile.ClusterKey] = merged.Text
 		}
-		return merged.LocateError(work(config, merged))
+		return merged.LocateError(work(given, merged))
 	})
 }
 
@@ -133,7 +154,7 @@ func (p Project) Inherit(ctx context.Context, file *workspace.ProjectStack, warn
 	var inherited esc.Value
 	if len(file.EnvironmentBytes()) > 0 {
 		cli := &command{environment: newEnvironment()}
-		opened, err := openEnvironment(ctx, file.Environment, func(name string) (string, error) { return cli.openImport(ctx, p.Root, "", name) })
+		opened, err := escenv.Open(ctx, file.Environment, func(name string) (string, error) { return cli.openImport(ctx, p.Root, "", name) })
 		if err != nil {
 			warn(err)
 		} else {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/mitchellh/go-ps"
@@ -46,6 +47,14 @@ func Engine() (Command, error) {
 		pid, passedHost = process.PPid(), isHost
 	}
 	return Command{}, errors.New("no language host of Pulumi's has started this process")
+}
+
+// OverridesEnvironment tells whether the engine has put another ESC environment in the place of one.
+func (c Command) OverridesEnvironment() bool {
+	return os.Getenv("PULUMI_OPTION_OVERRIDE_ENV") != "" || slices.ContainsFunc(c.Args, func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		return flag == "--override-env"
+	})
 }
 
 // ConfigFile is the engine's --config-file as it was typed, or empty.

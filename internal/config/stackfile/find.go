@@ -23,6 +23,7 @@ type PathKey struct{}
 type Run interface {
 	Context() context.Context
 	RootDirectory() string
+	Organization() string
 	Project() string
 	Stack() string
 	GetConfig(key string) (string, bool)

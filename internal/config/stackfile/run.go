@@ -47,7 +47,7 @@ func read(run Run, keys []string, findEngine func() (cmdline.Command, error)) (M
 	merged, refused := Merge(path, stated)
 	merged.Warnings = append(layout.Warnings, merged.Warnings...)
 	if len(refused) == 0 && run.IsConfigSecret(ClusterKey) {
-		refused = merged.Locate(CheckEncrypted(path, merged.Text))
+		refused = merged.Locate(append(CheckEncrypted(path, merged.Text), checkRunEnvironment(run, path, merged.Text, findEngine)...))
 	}
 	return merged, slices.Concat(problems, layout.Problems, refused)
 }

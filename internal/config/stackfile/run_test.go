@@ -21,6 +21,7 @@ type fakeRun struct {
 
 func (r fakeRun) RootDirectory() string    { return r.root }
 func (r fakeRun) Project() string          { return r.project }
+func (fakeRun) Organization() string       { return "acme" }
 func (fakeRun) Stack() string              { return "test" }
 func (fakeRun) IsConfigSecret(string) bool { return true }
 

@@ -73,11 +73,14 @@ func check(path string, data []byte, inherit Inherit) Report {
 		return r
 	}
 	settings := stack.settings
-	if stack.hasEnvironment {
+	if stack.environment != nil {
 		r.warn("environment", "values from Pulumi ESC environments are not checked")
 	}
 	r.Problems = CheckKeys(slices.Sorted(maps.Keys(settings)))
 	r.checkCluster(path, settings)
+	if inherit != nil {
+		adviseOnInherited(r.Problems, data, settings[ClusterKey])
+	}
 	r.checkVCenter(settings)
 	if r.Cluster.UsesAWS() {
 		r.checkAWS(settings)
@@ -94,8 +97,9 @@ type setting struct {
 
 // loaded is a stack file as Pulumi reads it.
 type loaded struct {
-	settings       map[string]setting
-	hasEnvironment bool
+	settings map[string]setting
+	// environment is what the file states, until that is merged.
+	environment *workspace.Environment
 }
 
 // load takes a file that checkSyntax has found loadable. Its error is a spec.Problem.
@@ -113,7 +117,7 @@ func load(own *workspace.Project, data []byte, inherit Inherit) (loaded, error) 
 	if err != nil {
 		return loaded{}, spec.Problem{Message: "Pulumi cannot read the values: " + withoutValues(err), Remedy: "put unusual numbers in quotes"}
 	}
-	return loaded{settings, stack.Environment != nil}, nil
+	return loaded{settings, stack.Environment}, nil
 }
 
 func settingsOf(values config.Map) (map[string]setting, error) {
