@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -22,16 +23,19 @@ func newAddedPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts .
 	if err != nil {
 		return nil, err
 	}
-	if joined := args.ControlPlane; joined != nil && joined.Foundation.givenVSphere != nil {
-		// The pool's own options come later, and so win.
-		opts = slices.Insert(slices.Clone(opts), 0, pulumi.Providers(joined.Foundation.givenVSphere))
+	if args.ControlPlane != nil {
+		opts, err = args.ControlPlane.Foundation.shareVCenter(ctx, &whole.VCenter, opts)
+		if err != nil {
+			return nil, err
+		}
 	}
 	w := &WorkerPool{}
 	if err := ctx.RegisterComponentResource(wire.WorkerPoolType, name, w, opts...); err != nil {
 		return nil, err
 	}
-	parent, names := pulumi.Parent(w), partNames{controlPlane: name, addons: name}
-	f, err := newFoundation(ctx.WithValue(wholeCluster{}, names), name, whole, args.ControlPlane, parent)
+	parent := pulumi.Parent(w)
+	// The pool installs nothing, so no object or release in state is its own, even under the same logical name.
+	f, err := newFoundation(ctx.WithValue(wholeCluster{}, partNames{}), name, whole, args.ControlPlane, parent)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +43,7 @@ func newAddedPool(ctx *pulumi.Context, name string, args *WorkerPoolArgs, opts .
 	if err != nil {
 		return nil, err
 	}
-	controlPlane, err := NewControlPlane(ctx, names.controlPlane, &ControlPlaneArgs{Foundation: f, Endpoint: endpoint}, parent)
+	controlPlane, err := NewControlPlane(ctx, name, &ControlPlaneArgs{Foundation: f, Endpoint: endpoint}, parent)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +64,11 @@ func (args *WorkerPoolArgs) asCluster(pool string) (*ClusterArgs, error) {
 		}
 	}
 	if args.Name == "" {
-		problems.Add("name", "is required for a pool that is added on its own", "give what its VMs' names start with, such as the team's name; it must differ from the cluster's")
+		problems.Add("name", "is required for a pool that is added on its own",
+			"give what its VMs' names start with; no cluster and no other such pool may have the same")
+	}
+	if !reflect.ValueOf(whole.Spec).IsZero() {
+		problems.Add("Cluster.Spec", "is not read for a WorkerPool", "use the typed fields or Document")
 	}
 	if (args.ControlPlane == nil) == (args.Kubeconfig == nil) {
 		problems.Add("kubeconfig", "or, in Go, ControlPlane says which cluster to join", "give one of the two")
@@ -79,12 +87,8 @@ func (args *WorkerPoolArgs) asCluster(pool string) (*ClusterArgs, error) {
 			return nil, err
 		}
 		shared, kubeconfig = shared.Over(inherited), joined.Kubeconfig
-		if whole.VCenter == (VCenter{}) {
-			whole.VCenter = joined.Foundation.givenVCenter
-		}
-	}
-	// The cluster's version is required, and here the pool's is the only one that counts.
-	if version := own["kubernetesVersion"]; version != nil {
+	} else if version := own["kubernetesVersion"]; version != nil {
+		// The cluster's version is required, and the pool's is the only one that this program knows.
 		shared["kubernetesVersion"] = version
 		delete(own, "kubernetesVersion")
 	}
@@ -92,41 +96,54 @@ func (args *WorkerPoolArgs) asCluster(pool string) (*ClusterArgs, error) {
 	return &ClusterArgs{Document: Values(shared), VCenter: whole.VCenter, Hooks: whole.Hooks, Kubeconfig: kubeconfig}, nil
 }
 
-// forAddedPool returns the settings that such a pool inherits.
+// forAddedPool returns the settings that such a pool inherits. Outputs stay outputs, so it waits for them as the cluster does.
 func (f *Foundation) forAddedPool() (inputs.Document, error) {
 	fields, err := wire.Convert[map[string]any](f.Spec)
+	inherited := f.document.Over(inputs.Collect(fields))
 	// What one update is asked to do to the cluster's nodes is not meant for the pool's.
 	for _, key := range append(slices.Clip(spec.NotForAddedPool), "replace", spec.VolumeLossField) {
-		delete(fields, key)
+		delete(inherited, key)
 	}
-	return inputs.Collect(fields), err
+	return inherited, err
 }
 
-// checkBeside refuses what two plans that know nothing of each other's new machines could both take.
-func checkBeside(pool, cluster Spec) (problems Problems) {
-	if pool.Name == cluster.Name {
-		problems.Add("name", "is the cluster's own", "give the pool another, such as "+cluster.Name+"-extra")
+// shareVCenter gives an added pool the cluster's way to vCenter, unless it has any part of one of its own. A mix of the two
+// could send one vCenter's password to another.
+func (f *Foundation) shareVCenter(ctx *pulumi.Context, own *VCenter, opts []pulumi.ResourceOption) ([]pulumi.ResourceOption, error) {
+	vsphere, _, err := accountsIn(ctx, opts)
+	if err != nil || *own != (VCenter{}) || vsphere.provider != nil && vsphere.provider != f.givenVSphere {
+		return opts, err
+	}
+	*own = f.givenVCenter
+	if f.givenVSphere != nil {
+		opts = append(slices.Clip(opts), pulumi.Providers(f.givenVSphere))
+	}
+	return opts, nil
+}
+
+// admit refuses what an added pool could take from the cluster or from an earlier pool. Their plans know nothing of each
+// other's new machines.
+func (f *Foundation) admit(pool Spec) (problems Problems) {
+	f.addedMu.Lock()
+	defer f.addedMu.Unlock()
+	for _, other := range append([]Spec{f.Spec}, f.added...) {
+		problems = append(problems, checkBeside(pool, other)...)
+	}
+	f.added = append(f.added, pool)
+	return problems
+}
+
+func checkBeside(pool, other Spec) (problems Problems) {
+	if pool.Name == other.Name {
+		problems.Add("name", "is already that of the cluster or of another added pool", "give the pool another, such as "+other.Name+"-extra")
 	}
 	for _, own := range pool.ZonePools() {
-		for _, other := range cluster.ZonePools() {
-			if own.Network.Usable().Overlaps(other.Network.Usable()) {
-				problems.Add(pool.FieldOf(own, "network.addresses"), fmt.Sprintf("overlap those of the cluster %s, which plans its machines apart from this pool", cluster.Name),
+		for _, theirs := range other.ZonePools() {
+			if own.Network.Usable().Overlaps(theirs.Network.Usable()) {
+				problems.Add(pool.FieldOf(own, "network.addresses"), fmt.Sprintf("overlap those of %s, which is planned apart from this pool", other.Name),
 					"give the pool addresses of its own in network.addresses, or move it into the cluster's workerPools")
 			}
 		}
 	}
 	return problems
-}
-
-// inherit adds the cluster's pending settings that the pool has taken over. The version waits too, since a preview sees
-// the control plane as it is before its upgrade.
-func inherit(own, cluster wire.Pending) wire.Pending {
-	own.FromOutputs = slices.Concat(own.FromOutputs, cluster.FromOutputs, []string{"kubernetesVersion"})
-	for _, field := range cluster.Unknown {
-		isInherited := !slices.ContainsFunc(spec.NotForAddedPool, func(key string) bool { return spec.Overlaps(field, key) })
-		if isInherited && !own.Lacks(field) {
-			own.Unknown = append(own.Unknown, field)
-		}
-	}
-	return own
 }

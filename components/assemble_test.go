@@ -87,10 +87,14 @@ func TestAPoolJoinsAnotherStacksCluster(t *testing.T) {
 
 func TestAnAddedPoolsMistakesAreRefused(t *testing.T) {
 	for want, edit := range map[string]func(*components.WorkerPoolArgs){
-		"network.addresses: overlap those of the cluster prod": func(a *components.WorkerPoolArgs) { a.Network = nil },
-		"name: is the cluster's own":                           func(a *components.WorkerPoolArgs) { a.Name = "prod" },
-		"name: is required":                                    func(a *components.WorkerPoolArgs) { a.Name = "" },
-		"give one of the two":                                  func(a *components.WorkerPoolArgs) { a.Kubeconfig = pulumi.String(kubeconfig) },
+		"network.addresses: overlap those of prod": func(a *components.WorkerPoolArgs) { a.Network = nil },
+		"name: is already that of the cluster":     func(a *components.WorkerPoolArgs) { a.Name = "prod" },
+		"name: is required":                        func(a *components.WorkerPoolArgs) { a.Name = "" },
+		"give one of the two":                      func(a *components.WorkerPoolArgs) { a.Kubeconfig = pulumi.String(kubeconfig) },
+		"Cluster.Spec: is not read": func(a *components.WorkerPoolArgs) {
+			a.Cluster = &components.ClusterArgs{Spec: components.Spec{DeletionProtection: true}}
+		},
+		"workerPools.gpu.image": func(a *components.WorkerPoolArgs) { a.KubernetesVersion = pulumi.String("v1.33.4") },
 		"cluster.cni: is not for a WorkerPool": func(a *components.WorkerPoolArgs) {
 			a.Cluster = &components.ClusterArgs{CNI: &components.CNIArgs{Type: components.CNIFlannel}}
 		},
@@ -180,4 +184,62 @@ func TestACallersProvidersAreUsedAndSignSlipwayInToo(t *testing.T) {
 		t.Error("the password is in clear")
 	}
 	wantInputs(t, e.named(t, wire.IdentityType, "c"), map[string]string{`fixed["aws:region"]`: region})
+}
+
+// withPools declares the cluster "c", and pools beside it by their logical names.
+func withPools(args *components.ClusterArgs, edit func(*components.WorkerPoolArgs), names ...string) pulumi.RunFunc {
+	return func(ctx *pulumi.Context) error {
+		cluster, err := components.NewCluster(ctx, "c", args)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			pool := gpuPool(cluster.ControlPlane)
+			edit(pool)
+			if _, err := components.NewWorkerPool(ctx, name, pool); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func asItIs(*components.WorkerPoolArgs) {}
+
+func TestAnAddedPoolClaimsNoAddonOfAClusterWithItsLogicalName(t *testing.T) {
+	args := &components.ClusterArgs{Spec: spectest.Cluster(t, withAddons)}
+	first := new(engine)
+	must.Succeed(t, first.run(t, withPools(args, asItIs, "c")))
+	second := &engine{state: first.asState()}
+	must.Succeed(t, second.run(t, withPools(args, asItIs, "c")))
+	for _, plan := range second.some(t, wire.MachinePlanType) {
+		contents, err := wire.Convert[wire.Contents](inputAt(t, plan, "contents").Mappable())
+		must.Succeed(t, err)
+		isPools := inputAt(t, plan, "cluster.name").StringValue() == "vision"
+		if claims := len(contents.StoredObjects)+len(contents.StoredReleases) > 0; claims == isPools {
+			t.Errorf("the plan of %v finds %+v in state", inputAt(t, plan, "cluster.name"), contents)
+		}
+	}
+}
+
+func TestTwoAddedPoolsShareNeitherANameNorAddresses(t *testing.T) {
+	must.Fail(t, new(engine).run(t, withPools(typedArgs(), asItIs, "a", "b")), "another added pool", "overlap those of vision")
+}
+
+func TestAnAddedPoolInheritsWhatAPreviewDoesNotKnow(t *testing.T) {
+	e, args := inAWS(), typedArgs()
+	args.KubernetesVersion = unknownText()
+	must.Succeed(t, e.preview(t, withPools(args, asItIs, "gpu")))
+	wantInputs(t, e.named(t, wire.MachinePlanType, "gpu"), map[string]string{"pending.unknown[0]": "kubernetesVersion"})
+}
+
+func TestAnAddedPoolInAnotherVCenterGetsNothingOfTheClustersAccount(t *testing.T) {
+	const clusters = "the-clusters-password"
+	e, args := new(engine), typedArgs()
+	args.VCenter.Password = pulumi.String(clusters)
+	must.Succeed(t, e.run(t, withPools(args, func(pool *components.WorkerPoolArgs) {
+		pool.Cluster = &components.ClusterArgs{VCenter: components.VCenter{Server: "other.example.test"}}
+	}, "gpu")))
+	wantInputs(t, e.named(t, wire.ProviderType, "c-planner"), map[string]string{"vcenter.password": clusters})
+	wantInputs(t, e.named(t, wire.ProviderType, "gpu-planner"), map[string]string{"vcenter.server": "other.example.test", "vcenter.password": password})
 }

@@ -34,9 +34,13 @@ type Foundation struct {
 
 	// pending names the settings that come from other resources.
 	pending wire.Pending
-	// givenVCenter and givenVSphere are the program's own way to vCenter, which an added pool inherits.
+	// These are the settings and the way to vCenter as the program gave them, which an added pool inherits.
+	document     inputs.Document
 	givenVCenter VCenter
 	givenVSphere pulumi.ProviderResource
+	// added are the pools that this program has added on their own.
+	addedMu sync.Mutex
+	added   []Spec
 
 	driver     EndpointDriver
 	driverArgs DriverArgs
@@ -90,7 +94,9 @@ func newFoundation(
 	pending := wire.Pending{FromOutputs: settings.FromOutputs, Unknown: settings.Unknown}
 	opts = append(slices.Clip(opts), document.After())
 	if joined != nil && len(problems) == 0 {
-		problems, pending = checkBeside(cluster, joined.Foundation.Spec), inherit(pending, joined.Foundation.pending)
+		problems = joined.Foundation.admit(cluster)
+		// A preview sees the control plane as it is before its upgrade.
+		pending.FromOutputs = append(pending.FromOutputs, "kubernetesVersion")
 		opts = append(opts, pulumi.DependsOn(joined.ready()))
 	}
 	problems = slices.Concat(problems, vcenterProblems, awsProblems, driverProblems,
@@ -100,7 +106,7 @@ func newFoundation(
 	}
 
 	f := &Foundation{Spec: cluster, pending: pending, driver: args.Driver, hooks: args.Hooks}
-	f.givenVCenter, f.givenVSphere = args.VCenter, vsphereAccount.provider
+	f.document, f.givenVCenter, f.givenVSphere = document, args.VCenter, vsphereAccount.provider
 	f.clones = make(cloneTurns, cluster.Bootstrap.ConcurrentClones)
 	f.storedResources = sync.OnceValues(func() (map[string]storedResource, error) { return stackResources(ctx) })
 	f.runID = sync.OnceValues(func() (string, error) { return askRunID(ctx, f.lifecycle) })

@@ -81,6 +81,11 @@ func (f *Foundation) pendingInput(ctx *pulumi.Context) pulumi.Output {
 				pending.Unknown = append(slices.Clip(pending.Unknown), spec.KubeconfigField)
 			}
 		}
+		// The update sends none, and one that is held to a saved plan must send what its preview did.
+		if len(pending.FromOutputs)+len(pending.Unknown) == 0 {
+			resolve(nil)
+			return
+		}
 		fields, err := wire.Convert[map[string]any](pending)
 		if err != nil {
 			reject(err)

@@ -26,7 +26,8 @@ type VCenter struct {
 func (v VCenter) complete(keys account, cluster Spec) (VCenter, Problems) {
 	v.account = &keys
 	if keys.isUnknown() {
-		v.Server, v.AllowUnverifiedSSL = spec.Unknown, new(false)
+		// Nothing signs in during such a preview.
+		v.Server, v.Password, v.AllowUnverifiedSSL = spec.Unknown, nil, new(false)
 		return v, nil
 	}
 	arguments := connection.Arguments{Server: v.Server, User: v.User, HasPassword: v.Password != nil, Insecure: v.AllowUnverifiedSSL}

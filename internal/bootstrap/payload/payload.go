@@ -97,7 +97,8 @@ func (r Request) settings(setup base.Setup) ([]file, error) {
 
 // modules lists, one to a line, those of the kernel that the node needs and cannot count on its template to load.
 func (r Request) modules(setup base.Setup) (list string) {
-	if r.Cluster.CNI.Type == spec.CNIFlannel {
+	// A cluster that somebody else runs may have flannel too.
+	if r.Cluster.CNI.Type == spec.CNIFlannel || r.Cluster.IsHosted() && r.Cluster.CNI.Type == spec.CNINone {
 		list = "br_netfilter\n"
 	}
 	return list + setup.Modules

@@ -62,6 +62,9 @@ func (s *Stack) Plan(ctx context.Context, request Request) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
+	if err := s.addVolumesOfRemoved(ctx, preview.Forecasts); err != nil {
+		return Plan{}, err
+	}
 	plan := newPlan(s.Name(), preview)
 	if err := plan.checkFollows(run.Override); err != nil {
 		return Plan{}, err

@@ -70,6 +70,14 @@ func TestRefusals(t *testing.T) {
 					"upgrade the pool general first"),
 			},
 		},
+		"another plan's node too far behind": {
+			nil,
+			func(w *world) {
+				w.Health.Nodes["team-gpu-0-g1"] = machine.Node{Name: "team-gpu-0-g1", Ready: true, Foreign: true, Version: spec.MustVersion("v1.31.0")}
+				w.edit(version("v1.35.0"))
+			},
+			[]spec.Problem{problem("kubernetesVersion", "v1.35.0 would leave team-gpu-0-g1 (v1.31.0) too far behind", "upgrade its pool first")},
+		},
 		"too many unhealthy, of which one is due": {
 			[]edit{remediate},
 			func(w *world) {

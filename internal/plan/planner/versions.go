@@ -2,9 +2,11 @@ package planner
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // checkVersions compares the spec with the machines that have joined, not with the last spec, so that an upgrade
@@ -35,7 +37,24 @@ func (in Input) checkVersions() spec.Problems {
 				fmt.Sprintf("upgrade the pool %s first", vm.Name.Pool))
 		}
 	}
-	return problems
+	return append(problems, in.checkForeignNodes()...)
+}
+
+// checkForeignNodes keeps an upgrade of the control plane within reach of the nodes that other plans have joined, such as
+// those of a pool that was added on its own.
+func (in Input) checkForeignNodes() spec.Problems {
+	want := in.Cluster.KubernetesVersion
+	upgrades := slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && vm.Mark.Version.Minor < want.Minor })
+	if in.Health == nil || !upgrades {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(in.Health.Nodes)) {
+		if node := in.Health.Nodes[name]; node.Foreign && !node.Version.IsZero() && want.Minor > node.Version.Minor+spec.MaxSkew {
+			message := fmt.Sprintf("%s would leave %s (%s) too far behind", want, name, node.Version)
+			return spec.Problems{{Field: "kubernetesVersion", Message: message, Remedy: "upgrade its pool first, where that is declared"}}
+		}
+	}
+	return nil
 }
 
 // checkPoolVersions lets a pool go back only to a version that one of its nodes still runs.
