@@ -86,7 +86,10 @@ func (f apiEndpoint) update(ctx context.Context, in wire.APIEndpointInputs, _ wi
 	return f.create(ctx, in, preview)
 }
 
-func (apiEndpoint) delete(context.Context, wire.APIEndpointState) error { return nil }
+// delete comes before that of any balancer, whose address could not come back.
+func (f apiEndpoint) delete(context.Context, wire.APIEndpointState) error {
+	return f.checkRemovalApproved()
+}
 
 func (c *cluster) syncBalancer(ctx context.Context) error {
 	members, err := c.Members(ctx)

@@ -69,6 +69,9 @@ func (i clusterInit) update(
 
 // delete stops a destroy that cannot see the VMs. The ClusterIdentity comes too late to know that there were any.
 func (i clusterInit) delete(ctx context.Context, _ wire.ClusterInitState) error {
+	if err := i.checkRemovalApproved(); err != nil {
+		return err
+	}
 	c, err := i.cluster(ctx)
 	if err != nil {
 		return err

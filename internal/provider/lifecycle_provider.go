@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/endpoint/balancer"
+	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
@@ -128,4 +129,12 @@ func (l *lifecycleProvider) isUnderWay(ctx context.Context, text string) bool {
 		}
 		return false
 	})
+}
+
+// checkRemovalApproved stops an update that takes the whole cluster away, unless the approved plan said that it would.
+func (l *lifecycleProvider) checkRemovalApproved() error {
+	if l.anyDeclared.Load() {
+		return nil
+	}
+	return forecast.CheckRemoval(l.config.Cluster.Name)
 }

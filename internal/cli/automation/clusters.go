@@ -2,6 +2,8 @@ package automation
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -52,6 +54,17 @@ func (c *clusters) of(step apitype.StepEventMetadata) string {
 		return c.names[c.parents[string(provider.URN())]]
 	}
 	return c.names[c.parents[step.URN]]
+}
+
+// checkNames refuses two clusters of one name, which would share a plan and its approval.
+func (c *clusters) checkNames() error {
+	names := slices.Sorted(maps.Values(c.names))
+	for i := 1; i < len(names); i++ {
+		if names[i] == names[i-1] {
+			return fmt.Errorf("the stack has two clusters or added pools named %s; give each a name of its own", names[i])
+		}
+	}
+	return nil
 }
 
 // complete adds the forecasts that no planner publishes: for a cluster that the program no longer declares, and for one

@@ -41,7 +41,7 @@ func (s *Stack) Preview(ctx context.Context, run Run) (preview Preview, err erro
 			return err
 		}
 		preview = Preview{Forecasts: seen.clusters.complete(published, p.records), Steps: seen.steps}
-		return nil
+		return seen.clusters.checkNames()
 	})
 	return preview, err
 }

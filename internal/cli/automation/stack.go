@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+
+	"github.com/slipway/slipway/internal/config/cmdline"
 )
 
 // Stack is one of a project's. It runs one operation at a time.
@@ -38,6 +40,10 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 		if err != nil {
 			return nil, err
 		}
+	}
+	// Pulumi would read that file, while the command looks for its mistakes and its base files beside the usual one.
+	if named := os.Getenv(cmdline.ConfigFileVariable); named != "" && named != project.File(s.Name) {
+		return nil, fmt.Errorf("%s names another file than %s; unset it, and use --stack-dir", cmdline.ConfigFileVariable, project.File(s.Name))
 	}
 	// A program of one's own may need no settings. Without a file its stack is not made, since the name may be mistyped.
 	_, noFile := os.Stat(project.File(s.Name))

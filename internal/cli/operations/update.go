@@ -62,7 +62,7 @@ func (s *Stack) Plan(ctx context.Context, request Request) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	if err := s.addVolumesOfRemoved(ctx, preview.Forecasts); err != nil {
+	if err := s.completeRemovals(ctx, preview.Forecasts); err != nil {
 		return Plan{}, err
 	}
 	plan := newPlan(s.Name(), preview)

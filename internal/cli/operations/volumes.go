@@ -3,7 +3,6 @@ package operations
 import (
 	"context"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/internal/config/spec"
@@ -36,26 +35,4 @@ func volumesLostByDestroy(ctx context.Context, exported []byte, record state.Rec
 	}
 	losses := planner.SortLosses(volumes, names, spec.NewVolumeLoss(strings.Split(os.Getenv(spec.VolumeLossVariable), ",")))
 	return losses.Allowed, losses.Problems(planner.InDestroy).Err()
-}
-
-// addVolumesOfRemoved does the same for each added pool that the program no longer declares.
-func (s *Stack) addVolumesOfRemoved(ctx context.Context, forecasts []Forecast) error {
-	if !slices.ContainsFunc(forecasts, func(f Forecast) bool { return f.Removed }) {
-		return nil
-	}
-	exported, records, err := s.records(ctx)
-	if err != nil {
-		return err
-	}
-	for _, record := range records {
-		i := slices.IndexFunc(forecasts, func(f Forecast) bool { return f.Removed && f.Cluster == record.Name() })
-		if i < 0 {
-			continue
-		}
-		forecasts[i].LostVolumes, err = volumesLostByDestroy(ctx, exported, record)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

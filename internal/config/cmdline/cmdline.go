@@ -14,8 +14,9 @@ import (
 
 const (
 	configFileFlag = "--config-file"
-	// configFileVariable stands for the flag where that is not given. The program inherits it from the engine.
-	configFileVariable = "PULUMI_OPTION_CONFIG_FILE"
+	// ConfigFileVariable stands for the flag where that is not given. The program inherits it from the engine.
+	// ConfigFileVariable is the same as the flag.
+	ConfigFileVariable = "PULUMI_OPTION_CONFIG_FILE"
 
 	// languageHost starts the name of the engine's child, and is all that Linux keeps of it.
 	languageHost = "pulumi-language"
@@ -59,7 +60,7 @@ func (c Command) OverridesEnvironment() bool {
 
 // ConfigFile is the engine's --config-file as it was typed, or empty.
 func (c Command) ConfigFile() string {
-	path := os.Getenv(configFileVariable)
+	path := os.Getenv(ConfigFileVariable)
 	for i, arg := range c.Args {
 		if value, joined := strings.CutPrefix(arg, configFileFlag+"="); joined {
 			path = value

@@ -78,7 +78,7 @@ func TestWithoutALanguageHostThereIsNoEngine(t *testing.T) {
 }
 
 func TestTheLastFlagWinsOverTheVariable(t *testing.T) {
-	t.Setenv(configFileVariable, "variable.yaml")
+	t.Setenv(ConfigFileVariable, "variable.yaml")
 	for line, want := range map[string]string{
 		"pulumi up":                      "variable.yaml",
 		"pulumi up --config-file=a.yaml": "a.yaml",
