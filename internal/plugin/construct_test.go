@@ -227,7 +227,8 @@ func TestMistakesAreRefusedByFieldAndShowNoSecret(t *testing.T) {
 		{wire.WorkerPoolType, poolInputs(block{"name": secret(canary), "cluster": unknown}), []string{"name: is a secret", "cluster: is not known"}},
 		{wire.WorkerPoolType, poolInputs(block{"cluster": block{"cni": block{"type": "none"}}}), []string{"cluster.cni"}},
 		{wire.WorkerPoolType, poolInputs(block{"kubeconfig": secret(block{"token": canary})}), []string{"kubeconfig: is not text"}},
-		{wire.WorkerPoolType, block{}, []string{"name: is required", "kubeconfig"}},
+		{wire.WorkerPoolType, poolInputs(block{"name": nil}), []string{"name: is required"}},
+		{wire.WorkerPoolType, poolInputs(block{"kubeconfig": nil}), []string{"kubeconfig: has no value"}},
 		{"slipway:index:Other", block{}, []string{"has no component slipway:index:Other"}},
 	} {
 		t.Run(c.want[0], func(t *testing.T) {

@@ -83,10 +83,11 @@ func (r *reader) name(given property.Map, key string) string {
 	return ""
 }
 
-// secretText is nil if the key is left out.
+// secretText reads a required key. An update that goes on after a failure leaves out the failed resource's outputs.
 func (r *reader) secretText(given property.Map, key string) pulumi.StringInput {
 	switch value := given.Get(key); {
 	case value.IsNull():
+		r.problems.Add(key, "has no value", "give one, or fix the resource that it comes from")
 	case value.IsComputed():
 		return pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
 	case !value.IsString():
