@@ -15,7 +15,6 @@ import (
 const (
 	configFileFlag = "--config-file"
 	// ConfigFileVariable stands for the flag where that is not given. The program inherits it from the engine.
-	// ConfigFileVariable is the same as the flag.
 	ConfigFileVariable = "PULUMI_OPTION_CONFIG_FILE"
 
 	// languageHost starts the name of the engine's child, and is all that Linux keeps of it.

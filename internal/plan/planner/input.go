@@ -36,6 +36,8 @@ type Input struct {
 
 	// backends is set once the control plane is planned.
 	backends []netip.Addr
+	// shapes keeps those that Make has worked out, by zone pool, since each slot asks again.
+	shapes map[string]machine.Shape
 }
 
 // Health is what the cluster says of itself.

@@ -9,6 +9,7 @@ import (
 
 // Make plans the update. Its error lists every problem that it has found.
 func Make(in Input) (Plan, error) {
+	in.shapes = map[string]machine.Shape{}
 	problems := slices.Concat(
 		in.checkControlPlaneExists(),
 		in.checkVersions(),
@@ -67,9 +68,15 @@ func Make(in Input) (Plan, error) {
 }
 
 func (in Input) shape(pool spec.Pool) machine.Shape {
+	if shape, known := in.shapes[pool.Key()]; known {
+		return shape
+	}
 	shape := machine.ShapeOf(in.Cluster, in.MarkedNames[pool.Key()].ApplyTo(pool), in.DigestKey)
 	if amended := in.FirstBoot[pool.Name]; amended != "" {
 		shape["first-boot data"] = amended
+	}
+	if in.shapes != nil {
+		in.shapes[pool.Key()] = shape
 	}
 	return shape
 }
