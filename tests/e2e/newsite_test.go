@@ -112,8 +112,10 @@ func TestSoakNewSite(t *testing.T) {
 	harness.Setup(t, "slipway up builds the cluster there", func(t *testing.T) {
 		p.must(t, "slipway", "up", "--yes")
 		p.must(t, "slipway", "status")
-		_, err := harness.Administer(t).Finder.VirtualMachine(t.Context(), "/North Lab/vm/Made Here/site-general-0-g1")
-		must.Succeed(t, err)
+		inFolder, err := harness.Administer(t).Finder.VirtualMachineList(t.Context(), "/North Lab/vm/Made Here/site-*")
+		if err != nil || len(inFolder) != 2 {
+			t.Errorf("the folder has %v: %v", inFolder, err)
+		}
 		p.must(t, "pulumi", "preview", "--expect-no-changes")
 	})
 	harness.Step(t, "a subnet that is not known yet replaces nothing", func(t *testing.T) {
