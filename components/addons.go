@@ -28,7 +28,7 @@ type AddonsArgs struct {
 type Addons struct {
 	pulumi.ResourceState
 
-	parts []pulumi.Resource
+	members []pulumi.Resource
 }
 
 // NewAddons declares them, to be installed once every node serves.
@@ -66,9 +66,9 @@ func NewAddons(ctx *pulumi.Context, name string, args *AddonsArgs, opts ...pulum
 		if err != nil {
 			return nil, fmt.Errorf("addons.%s: %w", key, err)
 		}
-		a.parts = append(a.parts, declared[key]...)
+		a.members = append(a.members, declared[key]...)
 	}
-	c.Foundation.composition.end(ctx, c, addonsPart, name, a.parts...)
+	c.Foundation.composition.end(ctx, c, addonsPart, name, a.members...)
 	return a, ctx.RegisterResourceOutputs(a, pulumi.Map{})
 }
 

@@ -25,8 +25,8 @@ type Cluster struct {
 	Nodes pulumix.Output[[]Node]
 }
 
-// NewCluster declares a cluster. Its logical name is in every URN, so it must never change; keep it apart
-// from Spec.Name, and a mistaken change to that is refused instead of building a second cluster.
+// NewCluster declares a cluster. Its logical name is in every URN, so it must never change. Do not derive it from the
+// setting name: a mistaken change to that is then refused, and builds no second cluster.
 // It returns once the outputs among its settings are resolved, so none of them may wait for the cluster itself.
 func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pulumi.ResourceOption) (*Cluster, error) {
 	c := &Cluster{WorkerPools: map[string]*WorkerPool{}}
@@ -50,8 +50,9 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 		return nil, err
 	}
 
-	// The parts are named one by one, since the SDK learns of a component's children in the background.
-	parts, nodes := c.ControlPlane.ready(), []pulumix.Output[[]Node]{c.ControlPlane.Nodes}
+	// The members are listed one by one, since the SDK learns of a component's children in the background.
+	members := c.ControlPlane.ready()
+	nodes := []pulumix.Output[[]Node]{c.ControlPlane.Nodes}
 	var pools []*WorkerPool
 	for _, pool := range c.Foundation.Spec.Workers() {
 		// A dot is in no pool's name, so the pool b-c of a never meets the pool c of a-b.
@@ -59,8 +60,10 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 		if err != nil {
 			return nil, err
 		}
-		c.WorkerPools[pool.Name], pools = workers, append(pools, workers)
-		parts, nodes = append(parts, workers.members...), append(nodes, workers.Nodes)
+		c.WorkerPools[pool.Name] = workers
+		pools = append(pools, workers)
+		members = append(members, workers.members...)
+		nodes = append(nodes, workers.Nodes)
 	}
 
 	if len(c.Foundation.Spec.Addons) > 0 {
@@ -68,16 +71,16 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 		if err != nil {
 			return nil, err
 		}
-		parts = append(parts, addons.parts...)
+		members = append(members, addons.members...)
 	}
 	c.Kubeconfig, c.Nodes = c.ControlPlane.Kubeconfig, concat(nodes)
-	parts, err = c.Foundation.hooks.ClusterReady.run(ctx, Stage{Foundation: c.Foundation, Endpoint: c.Endpoint, ControlPlane: c.ControlPlane, Nodes: c.Nodes},
-		append(parts, c.Foundation.iam...)...)
+	stage := Stage{Foundation: c.Foundation, Endpoint: c.Endpoint, ControlPlane: c.ControlPlane, Nodes: c.Nodes}
+	members, err = c.Foundation.hooks.ClusterReady.run(ctx, stage, append(members, c.Foundation.iam...)...)
 	if err != nil {
 		return nil, err
 	}
 
-	if err := declareGuard(ctx, name, c.Foundation, c, parts); err != nil {
+	if err := declareGuard(ctx, name, c.Foundation, c, members); err != nil {
 		return nil, err
 	}
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"endpoint": c.Endpoint.URL})
@@ -85,7 +88,7 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 
 // declareGuard declares what a destroy deletes first. The protected ClusterIdentity is deleted last, so without this a
 // destroy with no preview would stop only after it has dropped all else from state.
-func declareGuard(ctx *pulumi.Context, name string, f *Foundation, parent pulumi.Resource, parts []pulumi.Resource) error {
+func declareGuard(ctx *pulumi.Context, name string, f *Foundation, parent pulumi.Resource, members []pulumi.Resource) error {
 	return ctx.RegisterComponentResource("slipway:index:Guard", name, &pulumi.ResourceState{},
-		pulumi.Parent(parent), pulumi.DependsOn(parts), after(f.composition.removal), protection(f.Spec))
+		pulumi.Parent(parent), pulumi.DependsOn(members), after(f.composition.removal), protection(f.Spec))
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,6 +24,9 @@ func (args *ClusterArgs) resolve(ctx *pulumi.Context, document inputs.Document) 
 	extra, err := override.Find(ctx.Context())
 	if err != nil {
 		return inputs.Settings{}, Problems{{Message: err.Error()}}
+	}
+	if problems := checkOwnPools(args.WorkerPools); len(problems) > 0 {
+		return inputs.Settings{}, problems
 	}
 	switch {
 	case len(document) == 0:
@@ -43,6 +47,18 @@ func (args *ClusterArgs) resolve(ctx *pulumi.Context, document inputs.Document) 
 		_, problems = prepare(settings.Cluster)
 	}
 	return settings, problems
+}
+
+// checkOwnPools refuses the arguments that only a pool which is added on its own would read.
+func checkOwnPools(pools map[string]WorkerPoolArgs) (problems Problems) {
+	for _, name := range slices.Sorted(maps.Keys(pools)) {
+		pool := pools[name]
+		if pool.Name != "" || pool.Pool != "" || pool.ControlPlane != nil || pool.Kubeconfig != nil || pool.Cluster != nil {
+			problems.Add(spec.ChildField("workerPools", name), "has Name, Pool, ControlPlane, Kubeconfig or Cluster, which a cluster's own pool does not take",
+				"remove that, or declare the pool with NewWorkerPool")
+		}
+	}
+	return problems
 }
 
 // inArgs stands in for the stack of an external control plane whose kubeconfig is ClusterArgs.Kubeconfig.

@@ -101,7 +101,10 @@ func TestMistakesInOutputsAreRefusedBeforeAnyChange(t *testing.T) {
 		"a secret that would show": {func(a *components.ClusterArgs) { a.Placement.Folder = secret }, []string{"placement.folder: is given a secret", "unsecret"}},
 		"an output that failed":    {func(a *components.ClusterArgs) { a.Placement.Folder = failed }, []string{"the lookup broke"}},
 		"an unknown in an update":  {func(a *components.ClusterArgs) { a.Placement.Folder = unknownText() }, []string{"placement.folder: has no value"}},
-		"a Spec as well":           {func(a *components.ClusterArgs) { a.Spec.Name = "other" }, []string{"ClusterArgs.Spec"}},
+		"an added pool's argument": {func(a *components.ClusterArgs) {
+			a.WorkerPools["general"] = components.WorkerPoolArgs{Name: "team"}
+		}, []string{"workerPools.general: has Name"}},
+		"a Spec as well": {func(a *components.ClusterArgs) { a.Spec.Name = "other" }, []string{"ClusterArgs.Spec"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e, args := &engine{}, typedArgs()
