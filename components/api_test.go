@@ -75,6 +75,8 @@ func TestReleasedProgramsCompile(t *testing.T) {
 func compile(t *testing.T, packages ...string) map[string]string {
 	t.Helper()
 	list := exec.CommandContext(t.Context(), "go", append([]string{"list", "-export", "-f", "{{.ImportPath}}={{.Export}}"}, packages...)...)
+	// Under the race detector, which turns cgo on, every dependency would be compiled once more.
+	list.Env = append(list.Environ(), "CGO_ENABLED=0")
 	var stderr strings.Builder
 	list.Stderr = &stderr
 	out, err := list.Output()
