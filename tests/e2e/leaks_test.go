@@ -99,10 +99,10 @@ func importAsFirstRelease(t *testing.T, s *harness.Stack) {
 	}
 }
 
-// TestSoakLeaks looks for credentials wherever a run could leave one. Pulumi kills its plugins at the end of each run, so
+// TestLeaks looks for credentials wherever a run could leave one. Pulumi kills its plugins at the end of each run, so
 // what they leave then is what they leave after a kill.
-func TestSoakLeaks(t *testing.T) {
-	s, repository := harness.SoakStack(t, "leaks", 1, 0), guardedRepository(t)
+func TestLeaks(t *testing.T) {
+	s, repository := harness.NewStack(t, "leaks", 1, 0), guardedRepository(t)
 	s.VCenter.Thumbprint, s.ControlPlane.Schedulable = harness.Administer(t).Thumbprint(t), true
 	s.Addons = map[string]spec.Addon{
 		"account": {Chart: &spec.Chart{Name: "greeting", Values: spec.Values{"text": chartValue}}},
