@@ -269,6 +269,9 @@ func TestLimits(t *testing.T) {
 }
 
 func TestLargestClusterOnASlashEightIsCheap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is a benchmark, and `make race`, which passes -short, changes what is allocated")
+	}
 	data := with(t, "podSubnet: 11.0.0.0/8, serviceSubnet: 172.16.0.0/16, endpoint: {type: external, host: api.example.test}, "+
 		"network: {subnet: 10.0.0.0/8, addresses: [10.0.0.0/8]}, workerPools: {"+repeat(MaxPools-1, "p%d: {replicas: 50}")+"}")
 	result := testing.Benchmark(func(b *testing.B) {
