@@ -156,7 +156,9 @@ func (r *recorder) begin(step apitype.StepEventMetadata, planning bool) {
 		work.Settings = changedSettings("", step.Old.Inputs["cluster"], step.New.Inputs["cluster"])
 	}
 	r.steps = append(r.steps, work)
-	if !work.Background {
+	// These only leave the state. As progress they would read as if an API, or a control plane, had gone.
+	isRecord := step.New == nil && (work.Type == wire.APIEndpointType || work.Type == wire.ClusterInitType)
+	if !work.Background && !isRecord {
 		r.subjects[step.URN] = work.Subject
 	}
 	// Deleting the identity is what destroys a cluster's VMs.

@@ -49,7 +49,8 @@ var columns = []string{"Step", "Change", "Machine", "Address", "Because"}
 
 func figures(f Forecast) []string {
 	if f.Removed {
-		return []string{"All of " + f.Cluster + " is destroyed, with its data."}
+		return []string{"Every machine of " + f.Cluster + " is destroyed, with its disks, and with etcd if it has a control plane. " +
+			"Workers of a cluster that stays are drained first, if that has another Ready worker."}
 	}
 	serving := func(s Serving) string {
 		return fmt.Sprintf("%d now, never fewer than %d, %d after", s.Now, s.Lowest, s.After)

@@ -146,6 +146,6 @@ func TestCheckRefuses(t *testing.T) {
 			t.Errorf("%s: got the failures %v", overrides, got)
 		}
 	}
-	_, err := s.provider.Check(t.Context(), &pulumirpc.CheckRequest{Urn: "urn:pulumi:a::b::vsphere:index/folder:Folder::c"})
+	_, err := s.provider.Check(t.Context(), &pulumirpc.CheckRequest{Urn: "urn:pulumi:a::b::vsphere:index/tag:Tag::c"})
 	wantError(t, err, "does not model")
 }
