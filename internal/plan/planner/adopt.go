@@ -47,10 +47,6 @@ func (in Input) keep(s *slot, i int) {
 	case in.isNewerThanState(vm):
 		s.readopted = true
 		s.entry.Reason = "the stack's state is older than this machine"
-	// Workers of an external control plane are drained in the last step of a destroy, when all else has left the state.
-	case in.Last.Generation == 0 && in.Cluster.IsHosted():
-		s.readopted = true
-		s.entry.Reason = "a destroy was refused after it had dropped this machine from the stack's state"
 	// The last case is a VM that was out of the inventory when its successor was prepared, and so could not be marked as superseded.
 	case len(s.retiredFirst) > 0, vm.Status.Superseded && !adopted, last.Reason == vmIsGone && last.Name != vm.Name.String():
 		s.readopted = true

@@ -111,11 +111,3 @@ func TestAnOldStateTakesInTheMachinesThatCameAfterIt(t *testing.T) {
 		"1 resume prod-general-2-g2 []: the stack's state is older than this machine")
 	w.wantAdopted("general", 0, "prod-general-0-g2")
 }
-
-func TestWorkersComeBackIntoTheStateAfterARefusedDestroy(t *testing.T) {
-	w := hostedAt(t, "v1.34.3")
-	w.Last = Plan{}
-	if entry := w.plan().Pools["general"][0]; entry.New || entry.Adopted != "uuid of prod-general-0-g1" {
-		t.Errorf("got %+v", entry)
-	}
-}
