@@ -108,7 +108,7 @@ func (v *VCenter) boot(vm *mo.VirtualMachine) {
 	})
 	if err != nil {
 		log.Printf("%s cannot boot: %v", vm.Name, err)
-		go v.powerOff(vm.Self)
+		go v.react(func() { v.powerOff(vm.Self) })
 		return
 	}
 	go v.follow(vm.Self, guest)
@@ -127,6 +127,19 @@ func (v *VCenter) halt(ctx *simulator.Context, vm *mo.VirtualMachine) {
 // follow reports on a guest until it stops, then does what it asked of its VM.
 func (v *VCenter) follow(ref types.ManagedObjectReference, guest Guest) {
 	v.runTools(ref, guest)
+	v.react(func() { v.guestStopped(ref, guest) })
+}
+
+// react changes a VM on its guest's behalf, unless the simulator has been closed.
+func (v *VCenter) react(change func()) {
+	v.reactions.RLock()
+	defer v.reactions.RUnlock()
+	if !v.closed {
+		change()
+	}
+}
+
+func (v *VCenter) guestStopped(ref types.ManagedObjectReference, guest Guest) {
 	var off bool
 	v.withVM(ref, func(ctx *simulator.Context, vm *simulator.VirtualMachine) {
 		switch {

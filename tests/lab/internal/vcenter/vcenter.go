@@ -66,6 +66,10 @@ type VCenter struct {
 	// images has a template's name for each import by its name, and for each copy of a disk by its path.
 	images sync.Map
 
+	// reactions is held for reading while a VM follows its guest off or through a reboot.
+	reactions sync.RWMutex
+	closed    bool
+
 	mu       sync.Mutex
 	machines map[types.ManagedObjectReference]*machine
 	history  []Write
@@ -127,9 +131,12 @@ func Start(ctx context.Context, cfg Config) (*VCenter, error) {
 // Address is the host and port of the API.
 func (v *VCenter) Address() string { return v.listener.address }
 
-// Close stops the API. It leaves guests alone.
+// Close stops the API, and returns once nothing writes to the datastore any more. It leaves guests alone.
 func (v *VCenter) Close() {
 	v.listener.close()
+	v.reactions.Lock()
+	v.closed = true
+	v.reactions.Unlock()
 	v.model.Remove()
 }
 
