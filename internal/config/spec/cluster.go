@@ -42,6 +42,10 @@ type Cluster struct {
 	Bootstrap    Bootstrap             `json:"bootstrap,omitzero"`
 	Drain        Drain                 `json:"drain,omitzero"`
 	Certificates Certificates          `json:"certificates,omitzero"`
+	// MaintenanceChannel lets Slipway read a machine's logs and repair it through guestinfo.
+	MaintenanceChannel MaintenanceChannel `json:"maintenanceChannel,omitzero"`
+	// Backups says where encrypted backups go. An upgrade then takes one first.
+	Backups *Backups `json:"backups,omitempty"`
 
 	Proxy *Proxy `json:"proxy,omitempty"`
 	// TrustedCAs are PEM certificates for every machine's trust store. An entry may hold several.

@@ -63,6 +63,8 @@ type Remediation struct {
 type Restore struct {
 	// Snapshot is the path of a file that `slipway backup` wrote, or of a copy of an etcd member's database.
 	Snapshot string `json:"snapshot" plain:"true" change:"action"`
+	// IdentityFile is the path of the age key that opens Snapshot, if that is an encrypted backup.
+	IdentityFile string `json:"identityFile,omitempty" plain:"true" change:"action"`
 	// SetAside names the control plane VMs that are left, which must be powered off. Each is kept, with no network adapter
 	// and under another name.
 	SetAside []string `json:"setAside,omitempty" plain:"true" change:"action"`
