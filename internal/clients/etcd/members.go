@@ -82,6 +82,8 @@ func statusOf(ctx context.Context, client *clientv3.Client) (*etcdserverpb.Statu
 func withStatus(member quorum.Member, status *etcdserverpb.StatusResponse) quorum.Member {
 	member.ID = status.Header.GetMemberId()
 	member.Applied = status.RaftAppliedIndex
+	member.Size, member.InUse, member.Quota = status.DbSize, status.DbSizeInUse, status.DbSizeQuota
+	member.Revision = status.Header.GetRevision()
 	member.Leader = status.Leader == member.ID
 	member.Leaderless = status.Leader == 0
 	// A version that does not parse counts as unknown. A vendor's build follows a plus sign, which is cut off.

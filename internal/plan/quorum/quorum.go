@@ -32,6 +32,12 @@ type Member struct {
 	Leaderless bool
 	// Applied is the index of the last Raft entry that its database holds.
 	Applied uint64
+	// Size is that of its database's file, which is what counts against the quota. InUse is what defragmenting would leave.
+	Size, InUse int64
+	// Quota is zero if the member does not report it, as before etcd 3.6, and negative if there is none.
+	Quota int64
+	// Revision is that of its newest write.
+	Revision int64
 }
 
 // Peer is what is known of a member without asking the cluster.
