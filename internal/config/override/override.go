@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/slipway/slipway/internal/addons/cni"
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
@@ -24,6 +25,19 @@ type Override struct {
 	Replace         []string      `json:"replace,omitempty"`
 	AllowVolumeLoss []string      `json:"allowVolumeLoss,omitempty"`
 	Restore         *spec.Restore `json:"restore,omitempty"`
+	// KeepHealthy replaces no healthy machine, and removes none, whatever the settings say. It only rebuilds what is gone or broken.
+	KeepHealthy bool `json:"keepHealthy,omitempty"`
+	// Takeover implies KeepHealthy.
+	Takeover *Takeover `json:"takeover,omitempty"`
+}
+
+// Takeover makes an empty or stale state the owner of a cluster that exists, and fences every other state.
+type Takeover struct {
+	// Identity has the cluster's keys, as pki.Identity.Encode gives them. It is secret.
+	Identity string `json:"identity"`
+	// Generation and PodNetwork are those of the lost state's plan, if a backup has kept them. A running cluster needs neither.
+	Generation int         `json:"generation,omitempty"`
+	PodNetwork *cni.Record `json:"podNetwork,omitempty"`
 }
 
 // Find returns the one that a program was given, and nil under plain Pulumi.
@@ -40,6 +54,14 @@ func Find(ctx context.Context) (*Override, error) {
 		return nil, fmt.Errorf("%s is for the slipway command to set; unset it: %w", Variable, err)
 	}
 	return &given, nil
+}
+
+// For returns the override if it is meant for a cluster, and an empty one otherwise.
+func (o *Override) For(cluster string) Override {
+	if o == nil || o.Cluster != "" && o.Cluster != cluster {
+		return Override{}
+	}
+	return *o
 }
 
 // Apply returns a cluster's settings with the override, if that is meant for it.
