@@ -63,6 +63,29 @@ func Save(ctx context.Context, identity pki.Identity, path string, sources ...So
 	return summary, os.Rename(draft.Name(), path)
 }
 
+// Take reads a snapshot into a temporary file that has no name, verifies it and clears its alarms. The caller closes it.
+func Take(ctx context.Context, identity pki.Identity, sources ...Source) (*Snapshot, error) {
+	draft, err := temporaryDatabase()
+	if err != nil {
+		return nil, err
+	}
+	member, err := download(ctx, sources, draft.file)
+	if err != nil {
+		return nil, errors.Join(err, draft.close())
+	}
+	snapshot, err := prepare(draft, fmt.Sprintf("the snapshot from %s", member), identity)
+	if err != nil {
+		return nil, err
+	}
+	if snapshot.Summary.Raw {
+		return nil, errors.Join(fmt.Errorf("the snapshot from %s is cut short: its checksum is missing", member), snapshot.Close())
+	}
+	if member.Leaderless {
+		snapshot.Summary.Survivor = member.Name
+	}
+	return snapshot, nil
+}
+
 func download(ctx context.Context, sources []Source, to io.Writer) (quorum.Member, error) {
 	var failures []string
 	for _, source := range sources {

@@ -11,8 +11,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"runtime/debug"
-	"time"
 
 	"go.etcd.io/bbolt"
 
@@ -36,47 +34,50 @@ type Summary struct {
 	Raw bool
 	// Alarmed says that etcd had an alarm, which a restore clears.
 	Alarmed bool
-	// Survivor names the member that Save took it from, if that had no quorum.
+	// Survivor names the member that it was taken from, if that had no quorum.
 	Survivor string
 }
 
-var (
-	alarmBucket    = []byte("alarm")
-	versionPattern = regexp.MustCompile(`(?s)/registry/configmaps/kube-system/kubeadm-config.*\nkubernetesVersion: (v[0-9A-Za-z.+-]+)`)
-)
+var versionPattern = regexp.MustCompile(`(?s)/registry/configmaps/kube-system/kubeadm-config.*\nkubernetesVersion: (v[0-9A-Za-z.+-]+)`)
 
 // Verify checks a snapshot's checksum, its database, and that it is this cluster's. Another's Secrets could
 // not be decrypted, and none of its certificates would be trusted.
 func Verify(path string, identity pki.Identity) (Summary, error) {
-	summary, err := checkSum(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return Summary{}, err
 	}
-	ours, err := summary.read(path, []byte(identity.Kubernetes.Certificate))
+	d := &database{file: file}
+	summary, _, err := verify(d, path, identity)
+	return summary, errors.Join(err, d.close())
+}
+
+// verify opens the database for reading. It also returns the checksum that follows it, if one does.
+func verify(d *database, name string, identity pki.Identity) (Summary, []byte, error) {
+	summary, checksum, err := checkSum(d.file, name)
+	if err != nil {
+		return Summary{}, nil, err
+	}
+	ours := false
+	err = catchFaults(func() (err error) {
+		ours, err = summary.read(d, []byte(identity.Kubernetes.Certificate))
+		return err
+	})
 	switch {
 	case err != nil:
-		return Summary{}, fmt.Errorf("%s is not an etcd snapshot, or is damaged: %w", path, err)
+		return Summary{}, nil, fmt.Errorf("%s is not an etcd snapshot, or is damaged: %w", name, err)
 	case !ours:
-		return Summary{}, fmt.Errorf("%s %w", path, ErrForeign)
+		return Summary{}, nil, fmt.Errorf("%s %w", name, ErrForeign)
 	}
-	return summary, nil
+	return summary, checksum, nil
 }
 
 // read goes through the whole database, and tells whether the authority is its cluster's.
-func (s *Summary) read(path string, authority []byte) (ours bool, err error) {
-	// bbolt trusts the file that it maps, and panics or faults on a damaged one.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a page cannot be read: %v", cause)
-		}
-	}()
-	db, err := bbolt.Open(path, 0o400, &bbolt.Options{ReadOnly: true, Timeout: 10 * time.Second})
-	if err != nil {
+func (s *Summary) read(d *database, authority []byte) (ours bool, err error) {
+	if err := d.open(bbolt.Options{ReadOnly: true}); err != nil {
 		return false, err
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	err = db.View(func(tx *bbolt.Tx) error {
+	err = d.bolt.View(func(tx *bbolt.Tx) error {
 		s.Used = tx.Size()
 		if s.Used > s.Bytes {
 			return fmt.Errorf("it is cut short, at %d of %d bytes", s.Bytes, s.Used)
@@ -86,7 +87,7 @@ func (s *Summary) read(path string, authority []byte) (ours bool, err error) {
 		}
 		return tx.ForEach(func(name []byte, bucket *bbolt.Bucket) error {
 			var last []byte
-			return bucket.ForEach(func(key, value []byte) error {
+			return forEach(bucket, func(key, value []byte) error {
 				if bytes.Compare(key, last) <= 0 {
 					return errors.New("its keys are out of order")
 				}
@@ -116,33 +117,29 @@ func (s *Summary) note(bucket string, key, value []byte) {
 	}
 }
 
-func checkSum(path string) (summary Summary, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return summary, err
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
+func checkSum(file *os.File, name string) (Summary, []byte, error) {
 	info, err := file.Stat()
 	if err != nil {
-		return summary, err
+		return Summary{}, nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return summary, fmt.Errorf("%s is not a file", path)
+		return Summary{}, nil, fmt.Errorf("%s is not a file", name)
 	}
 	// A database is a whole number of pages, which is also how etcd tells that no checksum follows.
 	const sector = 512
-	summary.Bytes = info.Size()
+	summary := Summary{Bytes: info.Size()}
 	if summary.Bytes > 0 && summary.Bytes%sector == 0 {
 		summary.Raw = true
-		return summary, nil
+		return summary, nil, nil
 	}
-	hash := sha256.New()
-	if _, err := io.CopyN(hash, file, max(0, summary.Bytes-sha256.Size)); err != nil {
-		return summary, err
+	end := max(0, summary.Bytes-sha256.Size)
+	checksum, err := sum(io.NewSectionReader(file, 0, end))
+	if err != nil {
+		return Summary{}, nil, err
 	}
-	stated, err := io.ReadAll(file)
-	if err == nil && (summary.Bytes <= sha256.Size || !bytes.Equal(stated, hash.Sum(nil))) {
-		err = fmt.Errorf("%s is damaged, cut short or no etcd snapshot: its checksum is wrong", path)
+	stated, err := io.ReadAll(io.NewSectionReader(file, end, sha256.Size))
+	if err == nil && (end == 0 || !bytes.Equal(stated, checksum)) {
+		err = fmt.Errorf("%s is damaged, cut short or no etcd snapshot: its checksum is wrong", name)
 	}
-	return summary, err
+	return summary, checksum, err
 }
