@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"sync"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
+	"github.com/slipway/slipway/internal/backups/kit"
 	"github.com/slipway/slipway/internal/config/escenv"
 	"github.com/slipway/slipway/internal/config/stackfile"
 )
@@ -166,4 +168,18 @@ func (p Project) Inherit(ctx context.Context, file *workspace.ProjectStack, warn
 	}
 	// A secret stays marked as one, and is never shown.
 	return pulumiworkspace.ApplyProjectConfig(ctx, "", &p.own, inherited, file.Config, config.NopEncrypter, nil)
+}
+
+// SettingsForBackup returns today's settings, for a stack whose state does not hold those that were last applied.
+func (s *Stack) SettingsForBackup(ctx context.Context) (kit.Settings, error) {
+	all, err := s.auto.GetAllConfigWithOptions(ctx, &auto.GetAllConfigOptions{ShowSecrets: true})
+	if err != nil {
+		return kit.Settings{}, plain(err)
+	}
+	values := map[string]stackfile.Value{}
+	for key, value := range all {
+		values[key] = stackfile.Value{Text: value.Value, Secret: value.Secret}
+	}
+	config, err := stackfile.ForBackup(s.Project.File(s.Name), values)
+	return kit.Settings{Project: s.Project.Name, Stack: path.Base(s.Name), OwnProgram: s.Project.HasOwnProgram(), Config: config}, err
 }
