@@ -1,9 +1,13 @@
 package inventory
 
 import (
+	"bytes"
 	"context"
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,7 +28,10 @@ var (
 	statefulSetKind = schema.GroupKind{Group: appsv1.GroupName, Kind: "StatefulSet"}
 )
 
-const mayHoldData = "it may hold data"
+const (
+	mayHoldData  = "it may hold data"
+	retainVolume = `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`
+)
 
 var dataKinds = map[schema.GroupKind]string{
 	namespaceKind:  "deleting it would take all that is in it",
@@ -65,13 +72,50 @@ func (s *survey) protectData(ctx context.Context, deleted *unstructured.Unstruct
 			if err != nil {
 				return nil, err
 			}
-			if len(detach) > 0 || isClaimOf(&set, data) {
+			owned := len(detach) > 0
+			// An operator may make itself the owner again before it has gone, or delete the claim itself.
+			if volume := volumeOf(data); volume != "" && isCustom(object) && (owned || isNamedAfter(data, deleted)) {
+				steps = append(steps, s.patch(wire.Object{Kind: volumeKind.Kind, Name: volume}, retainVolume))
+				if !owned {
+					s.note(wire.Object{Kind: volumeKind.Kind, Name: volume}.String(), "an operator may delete its claim, "+data.GetName())
+				}
+			}
+			if owned || isClaimOf(&set, data) {
 				s.note(Identify(data).String(), dataKinds[kind])
 			}
 			steps = append(steps, detach...)
 		}
 	}
 	return steps, nil
+}
+
+// volumeOf is empty but for a bound claim. A pod's own volumes are ephemeral.
+func volumeOf(claim *unstructured.Unstructured) string {
+	if slices.ContainsFunc(claim.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == podKind.Kind }) {
+		return ""
+	}
+	volume, _, _ := unstructured.NestedString(claim.Object, "spec", "volumeName")
+	return volume
+}
+
+// isNamedAfter tells whether an operator could find a claim from its custom resource without owning it: by the
+// resource's name or UID in the claim's name, labels or annotations, or by the claim's name in the resource.
+func isNamedAfter(claim, resource *unstructured.Unstructured) bool {
+	texts := slices.Concat([]string{claim.GetName()},
+		slices.Collect(maps.Values(claim.GetLabels())), slices.Collect(maps.Values(claim.GetAnnotations())))
+	mentionsResource := slices.ContainsFunc(texts, func(text string) bool {
+		return hasWord(text, resource.GetName()) || hasWord(text, string(resource.GetUID()))
+	})
+	whole, _ := resource.MarshalJSON()
+	return mentionsResource || bytes.Contains(whole, []byte(strconv.Quote(claim.GetName())))
+}
+
+var wordBreak = regexp.MustCompile(`[^a-zA-Z0-9]+`)
+
+// hasWord finds db in data-db-0, and not in dbus.
+func hasWord(text, word string) bool {
+	spaced := func(s string) string { return " " + wordBreak.ReplaceAllString(s, " ") + " " }
+	return word != "" && strings.Contains(spaced(text), spaced(word))
 }
 
 // detach returns the steps that take from data each owner that is deleted, or would go with it.
@@ -90,11 +134,6 @@ func (s *survey) detach(ctx context.Context, data, deleted *unstructured.Unstruc
 	}
 	if len(kept) == len(data.GetOwnerReferences()) {
 		return nil, nil
-	}
-	// An operator may make itself the owner again before it has gone, or delete the claim itself.
-	if volume, _, _ := unstructured.NestedString(data.Object, "spec", "volumeName"); volume != "" && isCustom(Identify(deleted)) {
-		retain := `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`
-		steps = append(steps, s.patch(wire.Object{Kind: volumeKind.Kind, Name: volume}, retain))
 	}
 	return append(steps, func(ctx context.Context) error {
 		changed := data.DeepCopy()

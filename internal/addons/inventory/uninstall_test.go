@@ -171,3 +171,26 @@ func TestDataOutlivesTheCustomResourceThatOwnsIt(t *testing.T) {
 	w.wantField(set, "Retain", "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 	w.wantField(volume, "Retain", "spec", "persistentVolumeReclaimPolicy")
 }
+
+func TestVolumesOutliveAnOperatorThatDeletesClaimsWhichItDoesNotOwn(t *testing.T) {
+	const tenant = "Tenant acme"
+	w := newWorld(t)
+	w.installShop(tenant)
+	claim := func(name string, labels map[string]string) {
+		w.put("PersistentVolume pv-"+name, nil)
+		w.put("PersistentVolumeClaim apps/"+name, func(o *unstructured.Unstructured) {
+			o.SetLabels(labels)
+			o.Object["spec"] = map[string]any{"volumeName": "pv-" + name}
+		})
+	}
+	claim("data-acme-0", nil)
+	claim("wal", map[string]string{"cluster-name": "acme"})
+	claim("acmeco", map[string]string{"cluster-name": "other"})
+
+	w.Releases = nil
+	w.wantPlan("delete "+tenant, "keep PersistentVolume pv-data-acme-0", "keep PersistentVolume pv-wal")
+	w.prepare()
+	for name, want := range map[string]string{"data-acme-0": "Retain", "wal": "Retain", "acmeco": ""} {
+		w.wantField("PersistentVolume pv-"+name, want, "spec", "persistentVolumeReclaimPolicy")
+	}
+}
