@@ -109,15 +109,34 @@ const openTimeout = 2 * time.Minute
 
 // OpenInProgram is Open for a program that Pulumi has started in the project at dir. It uses the CLI on PATH.
 func OpenInProgram(ctx context.Context, stated *workspace.Environment, dir, organization string) (*esc.Environment, error) {
+	return Open(ctx, stated, func(name string) (string, error) { return runCLI(ctx, dir, Arguments(organization, name)...) })
+}
+
+// OfStack asks Pulumi for a stack's environments, which no file names if Pulumi Cloud keeps the stack's configuration.
+// It returns nil if there are none.
+func OfStack(ctx context.Context, dir, stack string) (*workspace.Environment, error) {
+	text, err := runCLI(ctx, dir, "config", "env", "ls", "--json", "--stack", stack)
+	if err != nil {
+		return nil, fmt.Errorf("listing the stack's ESC environments: %w", err)
+	}
+	var names []string
+	if json.Unmarshal([]byte(text), &names) != nil {
+		return nil, errors.New("`pulumi config env ls` has printed no JSON")
+	}
+	if len(names) == 0 {
+		return nil, nil
+	}
+	return workspace.NewEnvironment(names), nil
+}
+
+func runCLI(ctx context.Context, dir string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
-	return Open(ctx, stated, func(name string) (string, error) {
-		cmd := exec.CommandContext(ctx, "pulumi", append([]string{"--non-interactive"}, Arguments(organization, name)...)...)
-		cmd.Dir, cmd.WaitDelay = dir, time.Second
-		text, err := cmd.Output()
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-			err = fmt.Errorf("%w: %s", cmp.Or(ctx.Err(), err), strings.TrimSpace(string(exit.Stderr)))
-		}
-		return string(text), err
-	})
+	cmd := exec.CommandContext(ctx, "pulumi", append([]string{"--non-interactive"}, args...)...)
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	text, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("%w: %s", cmp.Or(ctx.Err(), err), strings.TrimSpace(string(exit.Stderr)))
+	}
+	return string(text), err
 }

@@ -23,25 +23,43 @@ const (
 // checkRunEnvironment is CheckEnvironment for a program whose cluster holds a secret.
 func checkRunEnvironment(run Run, path, decrypted string, findEngine func() (cmdline.Command, error)) (problems spec.Problems) {
 	// The command has checked before it runs a program in its own process.
-	if run.Context().Value(PathKey{}) != nil {
-		return nil
-	}
-	stack := loadIfReadable(path, run.Project())
-	if stack.environment == nil || len(stack.environment.Definition()) == 0 {
+	if run.Context().Value(PathKey{}) != nil || path == "" {
 		return nil
 	}
 	const cannotTell = "the program cannot tell which values of " + ClusterKey + " are secret: "
+	stack := loadIfReadable(path, run.Project())
+	environment := stack.environment
+	if !stack.explainsSecrets() {
+		var err error
+		environment, err = escenv.OfStack(run.Context(), run.RootDirectory(), run.Organization()+"/"+run.Project()+"/"+run.Stack())
+		if err != nil {
+			problems.Add("environment", cannotTell+err.Error(), "put `pulumi` on PATH, and see that `pulumi config env ls` works")
+			return problems
+		}
+		// Pulumi ignores the file of a stack whose configuration it keeps.
+		path = ""
+	}
+	if environment == nil || len(environment.Definition()) == 0 {
+		return nil
+	}
 	engine, _ := findEngine()
 	if engine.OverridesEnvironment() {
 		problems.Add("environment", cannotTell+"--override-env changes the environments", "name the other environment in the stack file")
 		return problems
 	}
-	opened, err := escenv.OpenInProgram(run.Context(), stack.environment, run.RootDirectory(), run.Organization())
+	opened, err := escenv.OpenInProgram(run.Context(), environment, run.RootDirectory(), run.Organization())
 	if err != nil {
 		problems.Add("environment", cannotTell+err.Error(), "put `pulumi` on PATH, and see that `pulumi env open` works for that environment")
 		return problems
 	}
 	return CheckEnvironment(path, run.Project(), decrypted, opened)
+}
+
+// explainsSecrets tells whether the secrets in a program's cluster can have come from this file or from what it imports.
+func (l loaded) explainsSecrets() bool {
+	own := l.settings[ClusterKey]
+	imports := l.environment != nil && len(l.environment.Definition()) > 0
+	return imports || own.encrypted || strings.Contains(own.text, spec.Secret)
 }
 
 // CheckEnvironment is CheckEncrypted for the secrets that the stack's opened ESC environments add to its cluster.

@@ -23,6 +23,7 @@ func fakeCLI(t *testing.T, value esc.Value, path ...string) {
 	text, err := json.Marshal(value)
 	must.Succeed(t, err)
 	const script = `#!/bin/sh
+case "$*" in "--non-interactive config env ls --json --stack acme/"*) echo "${T_IMPORTS:-[]}"; exit ;; esac
 [ "$*" = "--non-interactive env open --format detailed -- acme/site/prod" ] || { echo not found >&2; exit 1; }
 printf %s "$T_OPENED"
 `
@@ -75,6 +76,24 @@ func TestAProgramRefusesSecretsFromESCThatCannotStaySecret(t *testing.T) {
 			must.Succeed(t, got.Err())
 		})
 	}
+}
+
+func TestSecretsAreCheckedWhenPulumiCloudKeepsTheConfiguration(t *testing.T) {
+	root := newProject(t, "", "")
+	run := fakeRun{root, project, map[string]string{ClusterKey: `{"endpoint": {"host": "10.20.0.10"}}`}, ""}
+	t.Setenv("T_IMPORTS", `["site/prod"]`)
+
+	fakeCLI(t, esc.NewSecret("hunter2"), "cluster", "csi", "password")
+	_, got := read(run, nil, engineIn(root, "pulumi up"))
+	must.Succeed(t, got.Err())
+
+	fakeCLI(t, esc.NewSecret("10.20.0.10"), "cluster", "endpoint", "host")
+	_, got = read(run, nil, engineIn(root, "pulumi up"))
+	must.Fail(t, got.Err(), "endpoint.host", environmentRemedy)
+
+	t.Setenv("PATH", "")
+	_, got = read(run, nil, engineIn(root, "pulumi up"))
+	must.Fail(t, got.Err(), "cannot tell which values")
 }
 
 func TestValidationSendsASecretFromESCBackThere(t *testing.T) {

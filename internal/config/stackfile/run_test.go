@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/esc"
+
 	"github.com/slipway/slipway/internal/config/cmdline"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
@@ -62,6 +64,7 @@ func TestAProgramChecksTheFileThatItsSettingsComeFrom(t *testing.T) {
 		flag  = "pulumi up --config-file "
 	)
 	root := newProject(t, file+"deletionProtection: true\n", file+"batch: {replicas: 3}\n")
+	fakeCLI(t, esc.Value{})
 	for name, tc := range map[string]struct {
 		engine      func() (cmdline.Command, error)
 		given, want string
@@ -97,7 +100,7 @@ func TestAProgramFindsTheBaseBesideItsStackFile(t *testing.T) {
 		"--config-file": {fakeRun{root, project, config, ""}, engineIn(root, "pulumi up --config-file=envs/"+stackName), "other"},
 		"slipway":       {fakeRun{"", project, config, filepath.Join(root, "envs", stackName)}, noEngine, "other"},
 	} {
-		merged, problems := read(tc.run, nil, tc.engine)
+		merged, problems := read(plainRun{tc.run}, nil, tc.engine)
 		if len(problems) > 0 || merged.Text != `{"name":"`+tc.want+`"}`+"\n" {
 			t.Errorf("%s: got %s, %v", name, merged.Text, problems)
 		}
