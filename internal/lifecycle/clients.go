@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/slipway/slipway/internal/bootstrap/maintenance"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
@@ -75,6 +76,11 @@ type Etcd interface {
 	AskDirectly(ctx context.Context, peers []quorum.Peer) quorum.Members
 	Remove(ctx context.Context, member, through quorum.Member) error
 	MoveLeader(ctx context.Context, leader, leaderCandidate quorum.Member) error
+}
+
+// Channel is the maintenance channel. Package channel implements it, and documents the method.
+type Channel interface {
+	Ask(ctx context.Context, vm machine.VM, request maintenance.Request) ([]byte, error)
 }
 
 // apiAnswers tells whether one of this cluster's API servers answers at the endpoint.

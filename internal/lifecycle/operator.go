@@ -22,13 +22,15 @@ const settleTimeout = 2 * time.Minute
 // Operator works on one cluster. Its methods may run concurrently.
 type Operator struct {
 	Cluster spec.Cluster
-	// Identity has only its ID and the Kubernetes authority's certificate if the control plane is external.
+	// Identity has only the certificate of the Kubernetes authority if the control plane is external.
 	Identity   pki.Identity
 	APIAddress machine.APIAddress
 	ClusterVMs ClusterVMs
 	API        API
 	// Etcd is nil if the control plane is external.
 	Etcd Etcd
+	// Channel reaches the machines whose VM HasChannel.
+	Channel Channel
 	// Balancer is nil unless the endpoint's members are set through an API.
 	Balancer balancer.Balancer
 	// Progress is told what the operation that owns the context is waiting for.

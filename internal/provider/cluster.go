@@ -69,7 +69,7 @@ func (s *session) open(ctx context.Context, settings spec.Cluster, identity pki.
 // openAt takes the API's address from the endpoint that the program has declared, if there is one.
 func (s *session) openAt(ctx context.Context, settings spec.Cluster, identity pki.Identity, clusterVMs ClusterVMs, declared *wire.APIEndpointInputs) (*cluster, error) {
 	c := &cluster{clusterVMs: clusterVMs, outside: s.outside, Operator: &lifecycle.Operator{
-		Cluster: settings, Identity: identity, ClusterVMs: clusterVMs,
+		Cluster: settings, Identity: identity, ClusterVMs: clusterVMs, Channel: clusterVMs.Channel(identity),
 		Progress: func(ctx context.Context, message string) { p.GetLogger(ctx).InfoStatus(message) },
 	}}
 	if s.config.External != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/channel"
 	"github.com/slipway/slipway/internal/clients/etcd"
 	"github.com/slipway/slipway/internal/clients/kube"
 	"github.com/slipway/slipway/internal/clients/vcenter"
@@ -38,6 +39,7 @@ type ClusterVMs interface {
 	lifecycle.ClusterVMs
 	Survey(ctx context.Context) ([]vcenter.VMRef, error)
 	Expect(name machine.Name)
+	Channel(identity pki.Identity) lifecycle.Channel
 	StageImage(ctx context.Context, cluster spec.Cluster, name machine.Name, staging machine.Staging) (uuid string, err error)
 	DeleteUnusedImages(ctx context.Context, pools []spec.Pool, wanted func(machine.Name) bool) error
 	Retag(ctx context.Context, vm machine.VM, former, wanted []string) error
@@ -61,7 +63,13 @@ type network struct{}
 type vcenterClient struct{ *vcenter.Client }
 
 func (c vcenterClient) ClusterVMs(cluster, id string) ClusterVMs {
-	return c.Client.ClusterVMs(cluster, id)
+	return vcenterVMs{c.Client.ClusterVMs(cluster, id)}
+}
+
+type vcenterVMs struct{ *vcenter.ClusterVMs }
+
+func (v vcenterVMs) Channel(identity pki.Identity) lifecycle.Channel {
+	return channel.New(v.ClusterVMs, identity)
 }
 
 func (network) VCenter(settings spec.VCenter, patient bool) VCenter {

@@ -85,4 +85,7 @@ type Status struct {
 	APIAddress *APIAddress `json:"front,omitempty"`
 	// CertificateExpiry is when the certificate of a control plane's API server expires.
 	CertificateExpiry time.Time `json:"certificateExpiry,omitzero"`
+	// Channel is set while the machine has the maintenance agent. It is random, and the agent's key is derived from it, so a
+	// later VM of the same name has another.
+	Channel string `json:"channel,omitempty"`
 }

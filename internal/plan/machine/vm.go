@@ -29,5 +29,8 @@ type VM struct {
 // HasJoined tells whether the VM is a member of the cluster, which it still is while it leaves.
 func (vm VM) HasJoined() bool { return vm.Status.Phase == Joined || vm.Status.Phase == Leaving }
 
+// HasChannel tells whether the machine was given the agent of the maintenance channel, and still has it.
+func (vm VM) HasChannel() bool { return vm.Status.Channel != "" }
+
 // ProviderID is what the vSphere cloud controller and CSI driver call the VM.
 func (vm VM) ProviderID() string { return "vsphere://" + vm.UUID }
