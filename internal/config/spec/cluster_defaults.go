@@ -61,6 +61,9 @@ func (c Cluster) withDefaults() Cluster {
 	c.Drain.Timeout = cmp.Or(c.Drain.Timeout, Duration(10*time.Minute))
 	c.Certificates.Validity = cmp.Or(c.Certificates.Validity, Duration(365*day))
 	c.Certificates.RenewBefore = cmp.Or(c.Certificates.RenewBefore, Duration(90*day))
+	if c.Backups != nil {
+		c.Backups = new(c.Backups.withDefaults())
+	}
 	if c.Remediation != nil {
 		c.Remediation = new(*c.Remediation)
 		c.Remediation.MaxUnhealthy = cmp.Or(c.Remediation.MaxUnhealthy, 1)

@@ -53,6 +53,7 @@ func (k *checker) validate(c Cluster) {
 	k.trust(c.VCenter)
 	k.cloud(c)
 	k.operations(c)
+	k.backups(c)
 	k.serviceAccounts(c)
 	if c.IAM != nil {
 		k.iam(*c.IAM, c.Name)
