@@ -16,9 +16,6 @@ const (
 	manifestFile = "manifest.json"
 	kitFile      = "kit.json"
 	snapshotFile = "snapshot.db"
-
-	// maxDocument bounds the manifest and the kit, which are held in memory.
-	maxDocument = 64 << 20
 )
 
 // Manifest describes a backup. It holds no secret.

@@ -86,9 +86,8 @@ func (b *Backup) readDocuments(files *tar.Reader) error {
 	if err != nil {
 		return err
 	}
-	// The decoder's error could quote a key.
-	if json.Unmarshal(kitJSON, &b.Kit) != nil {
-		return errors.New(kitFile + " cannot be read")
+	if b.Kit, err = kit.Decode(kitJSON); err != nil {
+		return err
 	}
 	size, err := next(files, snapshotFile)
 	if err == nil && size != b.Manifest.Snapshot.Bytes {
@@ -117,7 +116,7 @@ func readDocument(files *tar.Reader, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if size > maxDocument {
+	if size > kit.MaxBytes {
 		return nil, errors.New(name + " is too large")
 	}
 	return io.ReadAll(files)

@@ -25,12 +25,9 @@ func Write(to io.Writer, recipients []age.Recipient, manifest Manifest, k kit.Ki
 	if err != nil {
 		return Manifest{}, err
 	}
-	kitJSON, err := json.MarshalIndent(k, "", "  ")
+	kitJSON, err := k.Encode()
 	if err != nil {
 		return Manifest{}, err
-	}
-	if len(kitJSON) > maxDocument {
-		return Manifest{}, fmt.Errorf("the cluster's settings take %d MiB, and a backup holds %d at most", len(kitJSON)>>20, maxDocument>>20)
 	}
 	encrypted, err := age.Encrypt(to, recipients...)
 	if err != nil {

@@ -111,20 +111,29 @@ func (b *bucket) read(ctx context.Context, name string) (io.ReadCloser, error) {
 }
 
 func (b *bucket) write(ctx context.Context, name string, content func(io.Writer) error) error {
-	// Closing a writer stores what it has been given, unless its context has ended.
-	ctx, abandon := context.WithCancel(ctx)
-	defer abandon()
+	// A failure reaches the uploader as one of reading, on which it has the store discard the parts that it has sent.
+	from, to := io.Pipe()
+	written := make(chan error, 1)
+	go func() {
+		err := content(to)
+		if err != nil {
+			to.CloseWithError(errContent)
+		}
+		written <- errors.Join(err, to.Close())
+	}()
 	options := &blob.WriterOptions{ContentType: "application/octet-stream", BufferSize: partSize, MaxConcurrency: partsAtOnce}
-	upload, err := b.blobs.NewWriter(ctx, b.prefix+name, options)
-	if err != nil {
-		return explain(err)
+	uploaded := b.blobs.Upload(ctx, b.prefix+name, from, options)
+	_ = from.Close()
+	if err := <-written; err != nil && !errors.Is(err, io.ErrClosedPipe) {
+		return err
 	}
-	if err := content(upload); err != nil {
-		abandon()
-		_ = upload.Close()
-		return explain(err)
-	}
-	return explain(upload.Close())
+	return explain(uploaded)
+}
+
+var errContent = errors.New("the content could not be made")
+
+func (b *bucket) folder(name string) backend {
+	return &bucket{blobs: b.blobs, prefix: b.prefix + name + "/"}
 }
 
 func (b *bucket) remove(ctx context.Context, name string) error {

@@ -18,6 +18,8 @@ const draftPrefix = ".slipway-partial-"
 
 func (d directory) path(name string) string { return filepath.Join(string(d), name) }
 
+func (d directory) folder(name string) backend { return directory(d.path(name)) }
+
 func (d directory) list(context.Context) ([]Object, error) {
 	entries, err := os.ReadDir(string(d))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -30,6 +30,7 @@ type Object struct {
 }
 
 type backend interface {
+	folder(name string) backend
 	list(ctx context.Context) ([]Object, error)
 	read(ctx context.Context, name string) (io.ReadCloser, error)
 	write(ctx context.Context, name string, content func(io.Writer) error) error
@@ -96,14 +97,21 @@ func open(ctx context.Context, location spec.BackupLocation, access spec.Backups
 func (s *Store) Location() spec.BackupLocation { return s.location }
 
 // URL is the path or URL of a file, as Locate reads it.
-func (s *Store) URL(name string) string {
+func (s *Store) URL(name string) string { return s.locate(name).String() }
+
+// Folder is a store inside this one.
+func (s *Store) Folder(name string) *Store {
+	return &Store{location: s.locate(name), backend: s.backend.folder(name)}
+}
+
+func (s *Store) locate(name string) spec.BackupLocation {
 	file := s.location
 	if file.IsBucket() {
 		file.Path = path.Join(file.Path, name)
 	} else {
 		file.Path = filepath.Join(file.Path, name)
 	}
-	return file.String()
+	return file
 }
 
 // List leaves out what is in folders below. A directory that does not exist yet is empty.
