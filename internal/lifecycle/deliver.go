@@ -34,13 +34,21 @@ func (b *boot) nodeArchive(ctx context.Context) ([]byte, error) {
 	if b.snapshot != nil {
 		request.Snapshot = &payload.Snapshot{Batches: b.batches(), SHA256: b.snapshot.SHA256}
 	}
+	request.Maintenance, err = b.maintenanceAgent()
+	if err != nil {
+		return nil, err
+	}
 	return request.Archive()
 }
 
 func (b *boot) balancerArchive(ctx context.Context) ([]byte, error) {
+	agent, err := b.maintenanceAgent()
+	if err != nil {
+		return nil, err
+	}
 	return payload.Balancer{
 		Cluster: b.Cluster, Name: b.name.String(), Address: b.vm.Status.Address, Backends: b.vm.Mark.Backends,
-		Authority: b.Identity.Kubernetes.Certificate, Prove: apiAnswers(ctx, b.API),
+		Authority: b.Identity.Kubernetes.Certificate, Prove: apiAnswers(ctx, b.API), Maintenance: agent,
 	}.Archive()
 }
 

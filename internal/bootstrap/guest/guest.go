@@ -89,7 +89,7 @@ var causePattern = regexp.MustCompile(`(?m)^\[(broken|unreachable)\] (.+)$`)
 
 // Read makes sense of a VM's guestinfo. A value that is malformed counts as not yet written.
 func Read(guestinfo map[string]string) Report {
-	report := Report{Kubeadm: printable(guestinfo[kubeadmKey])}
+	report := Report{Kubeadm: Printable(guestinfo[kubeadmKey])}
 	if match := statusPattern.FindStringSubmatch(guestinfo[statusKey]); match != nil {
 		report.ID, report.State, report.Stage = match[1], State(match[2]), match[3]
 	}
@@ -97,7 +97,7 @@ func Read(guestinfo map[string]string) Report {
 		report.PublicKey = key
 	}
 	if log, err := base64.StdEncoding.DecodeString(guestinfo[logKey]); err == nil {
-		report.Log = printable(string(log))
+		report.Log = Printable(string(log))
 	}
 	if match := causePattern.FindStringSubmatch(report.Log); match != nil {
 		report.Cause, report.Permanent = match[2], match[1] == "broken"
@@ -134,8 +134,8 @@ func leadingCount(value string) int {
 	return int(n)
 }
 
-// printable keeps a guest from writing escape sequences to the operator's terminal.
-func printable(text string) string {
+// Printable keeps a guest from writing escape sequences to the operator's terminal.
+func Printable(text string) string {
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		if r == '\n' || r == '\t' || unicode.IsPrint(r) {
 			return r

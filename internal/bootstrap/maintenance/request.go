@@ -3,10 +3,16 @@
 package maintenance
 
 import (
+	"archive/tar"
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -39,6 +45,30 @@ type Request struct {
 
 // TimeLimit is the Timeout, or its default.
 func (r Request) TimeLimit() time.Duration { return cmp.Or(r.Timeout, defaultTimeout) }
+
+// pack makes the gzipped tar that the agent unpacks.
+func (r Request) pack() ([]byte, error) {
+	entries := map[string][]byte{"verb": fmt.Appendf(nil, "%s %d\n", r.Verb, seconds(r.TimeLimit()))}
+	for name, content := range r.Files {
+		if !fs.ValidPath(name) {
+			return nil, fmt.Errorf("%q cannot be the name of a request's file", name)
+		}
+		entries["files/"+name] = content
+	}
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(zipper)
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(entries[name]))}); err != nil {
+			return nil, err
+		}
+		if _, err := archive.Write(entries[name]); err != nil {
+			return nil, err
+		}
+	}
+	err := errors.Join(archive.Close(), zipper.Close())
+	return packed.Bytes(), err
+}
 
 var (
 	// ErrUnknownVerb comes from an agent that an earlier release installed.

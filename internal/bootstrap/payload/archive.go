@@ -22,9 +22,15 @@ type file struct {
 func secret(path, data string) file { return file{path, 0o600, []byte(data)} }
 
 // pack makes a gzipped tar of a script, its own files, and those that it installs before and after its main step.
-func pack(script []byte, files, before, after []file) ([]byte, error) {
+// The maintenance agent's files, if there are any, are installed ahead of all that.
+func pack(script []byte, files, agent, before, after []file) ([]byte, error) {
+	installed := map[string][]file{"before.tar": before, "after.tar": after}
+	if len(agent) > 0 {
+		installed["maintenance.tar"] = agent
+		script = slices.Concat(maintenanceScript, script)
+	}
 	files = append(files, file{"run", 0o700, slices.Concat(commonScript, script)})
-	for name, contents := range map[string][]file{"before.tar": before, "after.tar": after} {
+	for name, contents := range installed {
 		var inner bytes.Buffer
 		if err := writeTar(&inner, contents); err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"strconv"
 
+	"github.com/slipway/slipway/internal/bootstrap/maintenance"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/endpoint"
 	"github.com/slipway/slipway/internal/endpoint/base"
@@ -23,6 +24,8 @@ type Balancer struct {
 	Authority string
 	// Prove makes the machine reach the API before it may hold the address.
 	Prove bool
+	// Maintenance is the agent to install, if any.
+	Maintenance *maintenance.Agent
 }
 
 // Archive returns the payload as a gzipped tar.
@@ -37,5 +40,9 @@ func (b Balancer) Archive() ([]byte, error) {
 	if b.Prove {
 		files = append(files, secret("proof", strconv.Itoa(b.Cluster.Endpoint.Port)))
 	}
-	return pack(balancerScript, files, endpointFiles(own), nil)
+	agent, err := maintenanceFiles(b.Maintenance)
+	if err != nil {
+		return nil, err
+	}
+	return pack(balancerScript, files, agent, endpointFiles(own), nil)
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
+	"github.com/slipway/slipway/internal/bootstrap/maintenance"
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/endpoint"
@@ -27,6 +28,8 @@ type Request struct {
 	Init bool
 	// Snapshot, with Init, is what the cluster starts from.
 	Snapshot *Snapshot
+	// Maintenance is the agent to install, if any.
+	Maintenance *maintenance.Agent
 }
 
 // Snapshot describes a backup that follows the payload in batches.
@@ -49,7 +52,11 @@ func (r Request) Archive() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pack(slices.Concat(watchScript, nodeScript), append(files, r.privateValues()), before, after)
+	agent, err := maintenanceFiles(r.Maintenance)
+	if err != nil {
+		return nil, err
+	}
+	return pack(slices.Concat(watchScript, nodeScript), append(files, r.privateValues()), agent, before, after)
 }
 
 // settings are the files that run.sh reads.

@@ -4,4 +4,4 @@ set -eu
 
 systemctl disable --quiet slipway-maintenance.service
 rm -rf /etc/systemd/system/slipway-maintenance.service /etc/slipway/maintenance
-sync
+sync /etc/slipway
