@@ -148,10 +148,22 @@ func observedChange(before, after spec.Cluster) spec.Change {
 		return spec.Fixed
 	case !maps.EqualFunc(was.Growing, is.Growing, slices.Equal):
 		return spec.Grows
-	case !maps.EqualFunc(shapesOf(before), shapesOf(after), maps.Equal):
-		return spec.Rolls
+	case maps.EqualFunc(shapesOf(before), shapesOf(after), maps.Equal):
+		return spec.InPlace
+	case takesThroughChannel(before, after):
+		return spec.ThroughChannel
 	}
-	return spec.InPlace
+	return spec.Rolls
+}
+
+// takesThroughChannel tells whether every machine that has the maintenance channel stays.
+func takesThroughChannel(before, after spec.Cluster) bool {
+	key, was, is := []byte("the key"), shapesOf(before), shapesOf(after)
+	return len(was) == len(is) && !slices.ContainsFunc(before.Pools(), func(pool spec.Pool) bool {
+		held := machine.CredentialsOf(before, pool, key)
+		vm := machine.VM{Mark: machine.Mark{Shape: was[pool.Name]}, Status: machine.Status{Phase: machine.Joined, Channel: "open", Credentials: &held}}
+		return len(is[pool.Name].Changes(vm.ShapeAfter(machine.CredentialsOf(after, pool, key)))) > 0
+	})
 }
 
 func TestEachSettingChangesAsItDeclares(t *testing.T) {

@@ -150,7 +150,7 @@ func newFoundation(
 	if err := f.connectManagement(ctx, name); err != nil {
 		return nil, err
 	}
-	return f, ctx.RegisterResourceOutputs(f, pulumi.Map{})
+	return f, ctx.RegisterResourceOutputs(f, f.inPlaceOutcome(ctx))
 }
 
 func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, access AWS) error {

@@ -53,6 +53,9 @@ func (b *boot) balancerArchive(ctx context.Context) ([]byte, error) {
 }
 
 func (b *boot) send(ctx context.Context) error {
+	if err := b.recordCredentials(); err != nil {
+		return err
+	}
 	pack := b.nodeArchive
 	if b.pool.Balancer {
 		pack = b.balancerArchive

@@ -82,12 +82,15 @@ func (in checkedInputs) checkedPlan() (checked checkedPlan, err error) {
 
 // create makes a cluster's first plan itself. That of a preview lacks the cluster's keys, and as an input it would bind an
 // update that is held to its preview with --plan.
-func (l *machinePlanResource) create(ctx context.Context, in checkedInputs, _ bool) (wire.MachinePlanState, error) {
-	if in.CheckedPlan == "" {
-		return l.plan(ctx, in.MachinePlanInputs, wire.MachinePlanInputs{}, wire.MachinePlanState{})
+func (l *machinePlanResource) create(ctx context.Context, in checkedInputs, preview bool) (wire.MachinePlanState, error) {
+	if in.CheckedPlan != "" {
+		return l.update(ctx, in, wire.MachinePlanState{}, preview)
 	}
-	checked, err := in.checkedPlan()
-	return checked.State, err
+	state, err := l.plan(ctx, in.MachinePlanInputs, wire.MachinePlanInputs{}, wire.MachinePlanState{})
+	if err != nil {
+		return state, err
+	}
+	return l.changeInPlace(ctx, in.MachinePlanInputs, state, preview)
 }
 
 func (*machinePlanResource) diff(_ context.Context, in checkedInputs, old wire.MachinePlanState) (changes, error) {
@@ -97,7 +100,7 @@ func (*machinePlanResource) diff(_ context.Context, in checkedInputs, old wire.M
 		return nil, err
 	case checked.Follows != old.Plan.Generation:
 		return nil, errOtherLastPlan
-	case samePlan(checked.State, old):
+	case samePlan(checked.State, old) && len(checked.State.Plan.InPlace) == 0:
 		return nil, nil
 	}
 	return changes{"cluster": p.Update}, nil
@@ -112,9 +115,12 @@ func sameSite(a, b machine.Site) bool {
 	return slices.Equal(a.TagIDs, b.TagIDs) && slices.Equal(a.Aliases, b.Aliases)
 }
 
-func (*machinePlanResource) update(_ context.Context, in checkedInputs, _ wire.MachinePlanState, _ bool) (wire.MachinePlanState, error) {
+func (l *machinePlanResource) update(ctx context.Context, in checkedInputs, _ wire.MachinePlanState, preview bool) (wire.MachinePlanState, error) {
 	checked, err := in.checkedPlan()
-	return checked.State, err
+	if err != nil {
+		return checked.State, err
+	}
+	return l.changeInPlace(ctx, in.MachinePlanInputs, checked.State, preview)
 }
 
 func (*machinePlanResource) delete(context.Context, wire.MachinePlanState) error { return nil }

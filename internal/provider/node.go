@@ -7,6 +7,7 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
@@ -25,6 +26,10 @@ func (n node) create(ctx context.Context, in wire.NodeInputs, preview bool) (wir
 	vm, err := c.Join(ctx, name)
 	state.Address, state.ProviderID, state.CertificateExpiry = vm.Status.Address, vm.ProviderID(), vm.Status.CertificateExpiry
 	state.Claim = vm.Status.Claims
+	// An earlier update may have sent it the agent.
+	if err == nil && vm.HasChannel() && c.Cluster.MaintenanceChannel.Disabled {
+		err = c.ChangeInPlace(ctx, []machine.Name{name})
+	}
 	// Its predecessor is gone by now, so a rule never has more VMs than the pool. The rule's own resource comes
 	// only after the whole roll, and reports what fails.
 	if pool, _ := c.Cluster.Pool(name.Pool); err == nil && c.Cluster.KeepsApart(pool) {

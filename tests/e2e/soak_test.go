@@ -42,7 +42,7 @@ func TestSoakKills(t *testing.T) {
 		must.Succeed(t, harness.PutConfigMap(t.Context(), s.Client(t), "precious"))
 	})
 	s.Change(t, "roll", func(t *testing.T) {
-		s.SSHAuthorizedKeys = []string{"ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f test"}
+		s.Network.SearchDomains = []string{"rolled.example.test"}
 		killEach(t, `Machine .*created replacement`, `VirtualMachine .*created replacement`, `Node .*take its payload`,
 			`Node .*running kubeadm: (etcd|kubelet-start)`, `Node .*draining`, `Node .*removing .* from etcd`,
 			`Node .*powering off`, `Node .*destroying`, `Node .*general-0 .*running kubeadm`, `Node .*general-0 .*draining`,

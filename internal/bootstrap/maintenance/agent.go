@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 )
@@ -65,7 +66,7 @@ func (a Agent) Files() ([]File, error) {
 		{Directory + "/node.key", 0o600, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})},
 	}
 	for _, path := range scripts {
-		script, err := verbs.ReadFile(path)
+		script, err := Verb(strings.TrimSuffix(strings.TrimPrefix(path, "verbs/"), ".sh")).Script()
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/slipway/slipway/internal/bootstrap/containerd"
 )
 
 // Verb is a type of request. The agent answers it by running verbs/NAME.sh, which it got when its machine joined.
@@ -27,7 +29,13 @@ type Verb string
 var verbs embed.FS
 
 // Script returns what the agent runs for the verb.
-func (v Verb) Script() ([]byte, error) { return verbs.ReadFile("verbs/" + string(v) + ".sh") }
+func (v Verb) Script() ([]byte, error) {
+	script, err := verbs.ReadFile("verbs/" + string(v) + ".sh")
+	if v == SetRegistries {
+		script = slices.Concat(containerd.Functions, script)
+	}
+	return script, err
+}
 
 // Remove makes the agent uninstall itself. It is the last request that a machine answers.
 const Remove Verb = "remove"

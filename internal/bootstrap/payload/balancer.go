@@ -44,5 +44,5 @@ func (b Balancer) Archive() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pack(balancerScript, files, agent, endpointFiles(own), nil)
+	return pack(balancerScript, files, agent, append(endpointFiles(own), firstBootKeys(b.Cluster)...), nil)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/slipway/slipway/internal/bootstrap/containerd"
 	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
 	"github.com/slipway/slipway/internal/bootstrap/maintenance"
 	"github.com/slipway/slipway/internal/bootstrap/pki"
@@ -56,7 +57,7 @@ func (r Request) Archive() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pack(slices.Concat(watchScript, nodeScript), append(files, r.privateValues()), agent, before, after)
+	return pack(slices.Concat(watchScript, containerd.Functions, nodeScript), append(files, r.privateValues()), agent, before, after)
 }
 
 // settings are the files that run.sh reads.
@@ -95,7 +96,7 @@ func (r Request) settings(setup base.Setup) ([]file, error) {
 		files = append(files, secret("runtime", r.Cluster.ImageRepository))
 	}
 	if len(r.Cluster.Registries) > 0 {
-		files = append(files, secret("mirrors", ""))
+		files = append(files, registryList(r.Cluster, r.Node.Pool))
 	}
 	files = append(files, commandFiles("pre", r.Node.Pool.PreKubeadmCommands)...)
 	files = append(files, commandFiles("post", r.Node.Pool.PostKubeadmCommands)...)
@@ -137,7 +138,7 @@ func (r Request) hostFiles(setup base.Setup) (before, after []file, err error) {
 		return nil, nil, err
 	}
 	before = append(before, file{kubeadm.DiscoveryFile, 0o644, discovery})
-	before = append(before, kubelet...)
+	before = slices.Concat(before, kubelet, firstBootKeys(r.Cluster))
 	if !r.Node.Pool.IsControlPlane() {
 		return before, nil, nil
 	}

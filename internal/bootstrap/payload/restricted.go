@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/bootstrap/containerd"
+	"github.com/slipway/slipway/internal/bootstrap/maintenance"
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
@@ -49,6 +50,23 @@ func proxyEnvironment(cluster spec.Cluster) string {
 // changesRuntime tells whether containerd must start again with other settings than the template's.
 func changesRuntime(cluster spec.Cluster) bool {
 	return cluster.Proxy != nil || len(cluster.TrustedCAs)+len(cluster.Registries) > 0 || cluster.ImageRepository != ""
+}
+
+// registryList is the file by which the script knows whose hosts.toml it installs.
+func registryList(cluster spec.Cluster, pool spec.Pool) file {
+	var list strings.Builder
+	for _, registry := range containerd.ManagedRegistries(cluster, pool) {
+		list.WriteString(registry + "\n")
+	}
+	return secret("mirrors", list.String())
+}
+
+// firstBootKeys lets the maintenance agent remove them later.
+func firstBootKeys(cluster spec.Cluster) []file {
+	if len(cluster.SSHAuthorizedKeys) == 0 {
+		return nil
+	}
+	return []file{{maintenance.FirstBootKeysFile, 0o600, maintenance.FirstBootKeys(cluster.SSHAuthorizedKeys)}}
 }
 
 func runtimeFiles(cluster spec.Cluster) (files []file, err error) {

@@ -61,35 +61,9 @@ follow_store() {
 	systemctl start containerd
 }
 
-# configure_runtime starts from the configuration in effect, so that all else stays as the template has it.
 configure_runtime() {
 	echo "[containerd] Applying the settings for registries"
-	current=/etc/containerd/config.toml
-	[ -e "$current" ] || current=/usr/share/containerd/config.toml
-	if [ -e "$current" ]; then containerd --config "$current" config dump; else containerd config default; fi >runtime.toml
-	pause=
-	[ ! -s runtime ] || pause=$(kubeadm config images list --image-repository "$(cat runtime)" --kubernetes-version "$(cat version)" | grep '/pause:')
-	# The dump has what the imports held, and mirrors in the old form exclude a directory of them.
-	grep -q 'registry\.mirrors\.' runtime.toml && directory= || directory=/etc/containerd/certs.d
-	[ -n "$directory" ] || [ ! -e mirrors ] ||
-		fail "The template's containerd has registry.mirrors, which exclude the setting registries. Remove one of them."
-	mkdir -p /etc/containerd
-	# From 2.1, containerd takes a list of directories for one, unless it pulls in the older way. The pair that
-	# 2.2.0 and 2.2.1 have by default gives way to the one directory, and a template's own list is made to work.
-	pair=/etc/containerd/certs.d:/etc/docker/certs.d
-	listed=$(grep "config_path = .*:" runtime.toml | grep -v "= .$pair.\$") || true
-	pair=$pair listed=$listed pause=$pause directory=$directory awk '
-		/^ *\[/ { registry = /\.registry\]/ }
-		$1 == "imports" { next }
-		registry && $1 == "config_path" {
-			path = substr($3, 2, length($3) - 2)
-			if (path == "" || path == ENVIRON["pair"]) $0 = "config_path = \"" ENVIRON["directory"] "\""
-		}
-		($1 == "sandbox_image" || $1 == "sandbox") && ENVIRON["pause"] != "" { $0 = $1 " = \"" ENVIRON["pause"] "\"" }
-		$1 == "use_local_image_pull" && ENVIRON["listed"] != "" { $0 = $1 " = true" }
-		{ print }' runtime.toml >changed.toml
-	[ ! -e mirrors ] || grep -A 1 '\.registry\]' changed.toml | grep -qE "config_path = .(.*:)?$directory/?[:'\"]" ||
-		fail "The template's containerd has a config_path without $directory, so it would ignore the setting registries. Remove one of them."
+	render_runtime_configuration
 	cat changed.toml >/etc/containerd/config.toml
 	systemctl daemon-reload
 	systemctl restart containerd || fail "[broken] containerd does not start with the settings for registries
@@ -187,6 +161,7 @@ if [ -e "$state/tried" ]; then
 fi
 touch "$state/tried"
 
+[ ! -e mirrors ] || keep_template_hosts
 tar -xpf before.tar -C /
 trust_authorities
 [ ! -e runtime ] || configure_runtime

@@ -105,7 +105,7 @@ func (r *recorder) explain(ctx context.Context, err error) error {
 	case len(r.errors) > 0:
 		return failure(strings.Join(r.errors, "\n"))
 	case len(r.echoes) > 0:
-		return failure(r.echoes[0])
+		return failure(strings.TrimPrefix(r.echoes[0], "waiting for RPCs: "))
 	}
 	return err
 }

@@ -38,6 +38,7 @@ func (seen survey) judge(stack string) Status {
 	if seen.members != nil {
 		s.addEtcd(seen.members, machines)
 	}
+	s.addChannel(seen, machines)
 	s.addUpdate(seen, machines)
 	if seen.vcenterErr != nil {
 		s.note("the VMs were not looked at, since vCenter cannot be asked: %v", seen.vcenterErr)

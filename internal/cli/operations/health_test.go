@@ -36,7 +36,7 @@ func sound() *survey {
 	}
 	s.activity.Ended = s.record.Written.Add(time.Second)
 	for _, name := range []string{first, worker} {
-		s.vms[name] = machine.VM{PoweredOn: true, Status: machine.Status{Phase: machine.Joined}}
+		s.vms[name] = machine.VM{PoweredOn: true, Status: machine.Status{Phase: machine.Joined, Channel: "open"}}
 		s.nodes[name] = kube.Inspection{Node: machine.Node{Ready: true}}
 	}
 	return s

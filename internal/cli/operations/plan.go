@@ -13,13 +13,14 @@ import (
 
 // The parts of a Plan.
 type (
-	Forecast = forecast.Forecast
-	Change   = forecast.Change
-	Action   = forecast.Action
-	Serving  = forecast.Serving
-	Usage    = forecast.Usage
-	Pool     = forecast.Pool
-	Volume   = forecast.Volume
+	Forecast      = forecast.Forecast
+	Change        = forecast.Change
+	Action        = forecast.Action
+	InPlaceChange = forecast.InPlaceChange
+	Serving       = forecast.Serving
+	Usage         = forecast.Usage
+	Pool          = forecast.Pool
+	Volume        = forecast.Volume
 )
 
 // The actions.
@@ -55,7 +56,7 @@ type Other struct {
 }
 
 // IsEmpty tells whether the update would change nothing.
-func (p Plan) IsEmpty() bool { return len(p.Changes)+len(p.Others) == 0 && !p.Unplanned }
+func (p Plan) IsEmpty() bool { return len(p.Changes)+len(p.InPlace)+len(p.Others) == 0 && !p.Unplanned }
 
 func newPlan(stack string, preview automation.Preview) Plan {
 	plan := Plan{Stack: stack, Forecast: Forecast{Changes: []Change{}}}
@@ -67,6 +68,7 @@ func newPlan(stack string, preview automation.Preview) Plan {
 	}
 	for _, f := range plan.Clusters {
 		plan.Changes = append(plan.Changes, f.Changes...)
+		plan.InPlace = append(plan.InPlace, f.InPlace...)
 		plan.LostVolumes = append(plan.LostVolumes, f.LostVolumes...)
 		plan.Unplanned = plan.Unplanned || f.Unplanned
 	}
@@ -88,6 +90,11 @@ func (p Plan) others(steps []automation.Step) []Other {
 	for _, f := range p.forecasts() {
 		changing[f.Cluster] = len(f.Changes) > 0 || f.Unplanned
 		for _, change := range f.Changes {
+			for _, field := range change.Fields {
+				blamed[[2]string{f.Cluster, field}] = true
+			}
+		}
+		for _, change := range f.InPlace {
 			for _, field := range change.Fields {
 				blamed[[2]string{f.Cluster, field}] = true
 			}
@@ -116,7 +123,7 @@ func (p Plan) others(steps []automation.Step) []Other {
 			background = append(background, Other{Action: string(apitype.OpUpdate), Resource: other.Resource})
 		}
 	}
-	if len(list)+len(p.Changes) == 0 {
+	if len(list)+len(p.Changes)+len(p.InPlace) == 0 {
 		return background
 	}
 	return list

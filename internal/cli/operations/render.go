@@ -18,6 +18,9 @@ func (p Plan) headline() string {
 			parts = append(parts, fmt.Sprintf("%d to %s", n, action))
 		}
 	}
+	if n := len(p.InPlace); n > 0 {
+		parts = append(parts, fmt.Sprintf("%d to change in place", n))
+	}
 	switch {
 	case p.IsEmpty():
 		return "nothing changes"
@@ -101,6 +104,8 @@ func (p Plan) summary(f Forecast) string {
 		return "The machines of " + f.Cluster + " cannot be planned until other resources exist. The update may add machines to it, and will retire none."
 	case len(p.Clusters) == 0, len(p.Changes) == 0 && !p.Unplanned:
 		return ""
+	case len(f.Changes) == 0 && len(f.InPlace) > 0:
+		return "In " + f.Cluster + " machines change only in place."
 	case len(f.Changes) == 0:
 		return "In " + f.Cluster + " no machine changes."
 	}
@@ -120,6 +125,7 @@ func (p Plan) lists() []listing {
 		}
 	}
 	return slices.DeleteFunc([]listing{
+		listOf("Machines that change in place, with no drain or reboot", p.InPlace),
 		listOf("Volumes that are destroyed, as "+spec.VolumeLossField+" allows", p.LostVolumes),
 		listOf("Other changes", p.Others),
 		listOf("No longer in the add-ons", objects),

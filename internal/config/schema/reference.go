@@ -23,6 +23,7 @@ The column *Change* says what the next update does when the value changes:
 |---|---|
 | rolls | Replaces the machines that the value applies to, a few at a time. |
 | in place | Takes effect without replacing or rebooting a machine. |
+| through the channel | Takes effect in place on a machine that has the [maintenance channel](maintenance.md), and replaces any other. |
 | fixed | Is refused before anything changes, while the cluster has VMs. |
 | grows | An entry is added in place. Removing one is refused. |
 | action | Asks the update to do something once. |
@@ -30,6 +31,7 @@ The column *Change* says what the next update does when the value changes:
 
 var changeNames = map[spec.Change]string{
 	spec.Rolls: "rolls", spec.InPlace: "in place", spec.Fixed: "fixed", spec.Grows: "grows", spec.Action: "action",
+	spec.ThroughChannel: "through the channel",
 }
 
 // mostPaths is how many of a block's places are named. A route has dozens.

@@ -29,7 +29,7 @@ type Cluster struct {
 	// IPv6 makes the cluster dual stack. It cannot be added or removed later.
 	IPv6 *DualStack `json:"ipv6,omitempty"`
 	// SSHAuthorizedKeys are public keys for people, one line each. Slipway never logs in.
-	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys,omitempty" change:"rolls"`
+	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys,omitempty" change:"throughChannel"`
 	// Extras apply to every node, before its pool's own.
 	Extras
 

@@ -64,8 +64,8 @@ type Registry struct {
 	// Mirror is a URL that is asked in the registry's place. A path in it takes the place of /v2.
 	Mirror string `json:"mirror,omitempty" change:"rolls"`
 	// Username and Password are the mirror's, or without one the registry's. Give both or neither.
-	Username string `json:"username,omitempty" change:"rolls"`
-	Password Text   `json:"password,omitempty" change:"rolls"`
+	Username string `json:"username,omitempty" change:"throughChannel"`
+	Password Text   `json:"password,omitempty" change:"throughChannel"`
 	// CA is a PEM certificate that is trusted for that mirror or registry alone.
 	CA string `json:"ca,omitempty" change:"rolls"`
 }

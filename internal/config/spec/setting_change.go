@@ -15,6 +15,8 @@ const (
 	Rolls Change = "rolls"
 	// InPlace takes effect without replacing or rebooting a machine.
 	InPlace Change = "inPlace"
+	// ThroughChannel is InPlace for a machine that has the maintenance channel, and Rolls for any other.
+	ThroughChannel Change = "throughChannel"
 	// Fixed is refused while the cluster has VMs.
 	Fixed Change = "fixed"
 	// Grows is for a list that can gain entries in place, and lose none.

@@ -19,7 +19,7 @@ func TestEverySettingDeclaresWhatAChangeDoes(t *testing.T) {
 				t.Errorf("%s.%s is a block; move its tag change to the settings in it", block.Name(), field.Name)
 			case isBlock(field.Type):
 				visit(field.Type)
-			case !slices.Contains([]Change{Rolls, InPlace, Fixed, Grows, Action}, change):
+			case !slices.Contains([]Change{Rolls, InPlace, ThroughChannel, Fixed, Grows, Action}, change):
 				t.Errorf(`%s.%s needs the tag change:"rolls", change:"inPlace" or change:"fixed"`, block.Name(), field.Name)
 			}
 		}

@@ -36,6 +36,16 @@ type Change struct {
 	Reason string   `json:"reason"`
 }
 
+// InPlaceChange is one that a machine takes through the maintenance channel, with no drain and no reboot.
+type InPlaceChange struct {
+	Pool string `json:"pool"`
+	Node string `json:"node"`
+	// Fields are the settings that change.
+	Fields []string `json:"fields"`
+}
+
+func (c InPlaceChange) String() string { return c.Node + ": " + strings.Join(c.Fields, ", ") }
+
 // Serving counts machines in service. Lowest holds whatever order the changes take, as long as none fails.
 type Serving struct {
 	Now    int `json:"now"`
@@ -84,6 +94,8 @@ type Forecast struct {
 	Changes       []Change `json:"changes"`
 	ControlPlanes Serving  `json:"controlPlanes"`
 	Workers       Serving  `json:"workers"`
+	// InPlace come before all Changes.
+	InPlace []InPlaceChange `json:"inPlace,omitempty"`
 	// PeakExtra is the most that the cluster takes on the way, beyond what it takes now.
 	PeakExtra Usage  `json:"peakExtra"`
 	Pools     []Pool `json:"pools"`

@@ -88,4 +88,8 @@ type Status struct {
 	// Channel is set while the machine has the maintenance agent. It is random, and the agent's key is derived from it, so a
 	// later VM of the same name has another.
 	Channel string `json:"channel,omitempty"`
+	// ClosingChannel takes Channel's value just before the agent is told to remove itself, until that is seen to be done.
+	ClosingChannel string `json:"closingChannel,omitempty"`
+	// Credentials are set with the first payload. Without them, the machine holds what its Mark says.
+	Credentials *Credentials `json:"credentials,omitempty"`
 }

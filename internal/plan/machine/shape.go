@@ -10,7 +10,8 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// Shape holds, by field, the settings that only a new machine can take on.
+// Shape holds, by field, the settings that only a new machine can take on. The SSH keys and the registries' credentials
+// are among them, for a machine that has no maintenance channel.
 //
 // It is stored on every VM, so its keys and the spelling of its values are a format: changing either
 // replaces every machine. A setting that is not set has no key, so adding one replaces nothing.

@@ -31,7 +31,8 @@ func hasOwnEncoding(field string) bool {
 }
 
 func (s Shape) addOwnEncodings(cluster spec.Cluster, pool spec.Pool, key []byte) {
-	s["sshAuthorizedKeys"] = digest(cluster.SSHAuthorizedKeys)
+	credentials := CredentialsOf(cluster, pool, key)
+	s[SSHKeysField], s[RegistriesField] = credentials.SSHKeys, credentials.Registries
 	s["trustedCAs"] = digest(cluster.TrustedCAs)
 	s.addHardware(pool)
 	s.addImage(pool.Image)
@@ -119,9 +120,6 @@ func (s Shape) addNode(cluster spec.Cluster, pool spec.Pool, key []byte) {
 	}
 	if cluster.Proxy != nil {
 		s["proxy"] = keyedDigest(key, jsonText(cluster.Proxy))
-	}
-	if len(cluster.Registries) > 0 {
-		s["registries"] = keyedDigest(key, jsonText(cluster.Registries))
 	}
 }
 

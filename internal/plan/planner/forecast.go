@@ -74,6 +74,7 @@ func (in Input) foresee(plan Plan, pools []work) forecast.Forecast {
 	f.ControlPlanes.Lowest, f.Workers.Lowest = min(f.ControlPlanes.Lowest, f.ControlPlanes.After), min(f.Workers.Lowest, f.Workers.After)
 	slices.SortStableFunc(f.Changes, func(a, b forecast.Change) int { return cmp.Compare(a.Step, b.Step) })
 	f.Changes = in.withRemovals(f.Changes, plan)
+	f.InPlace = in.changesInPlace(pools)
 	return f
 }
 
@@ -160,7 +161,7 @@ func (in Input) describe(pool spec.Pool, s *slot) forecast.Change {
 	case s.kept != nil:
 		change.Action, change.Reason = forecast.Resume, "an earlier update stopped half way"
 	case newest != nil && newest.Mark.Shape != nil:
-		if fields, reason := in.explainShape(zonePool, newest.Mark.Shape); fields != nil {
+		if fields, reason := in.explainReplacement(zonePool, *newest); fields != nil {
 			change.Fields, change.Reason = fields, reason
 		}
 	case newest != nil:

@@ -64,6 +64,9 @@ func Make(in Input) (Plan, error) {
 	book.avoidReuse(plan.Pools)
 	plan.Freed = book.freedBy(plan.Pools)
 	plan.Forecast = in.foresee(plan, pools)
+	for _, change := range plan.Forecast.InPlace {
+		plan.InPlace = append(plan.InPlace, change.Node)
+	}
 	return plan, append(problems, in.checkVMsVisible(plan)...).Err()
 }
 

@@ -31,6 +31,9 @@ type Plan struct {
 	Restored int `json:"restored,omitempty"`
 	// WorkersWait holds new workers back until the control plane and its add-ons are done.
 	WorkersWait bool `json:"workersWait,omitempty"`
+	// InPlace names the machines that change through the maintenance channel. InPlaceFailure says which then did not, and why.
+	InPlace        []string `json:"inPlace,omitempty"`
+	InPlaceFailure string   `json:"inPlaceFailure,omitempty"`
 	// Forecast describes the plan for people, and is not kept in state.
 	Forecast forecast.Forecast `json:"-"`
 }

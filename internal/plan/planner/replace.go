@@ -13,13 +13,14 @@ import (
 // replacementReason returns a function that says why a VM of a zone pool must be replaced, or "" if it can stay.
 func (in Input) replacementReason(pool spec.Pool) func(machine.VM) string {
 	shape := in.shape(pool)
+	credentials := machine.CredentialsOf(in.Cluster, pool, in.DigestKey)
 	usable := pool.Network.Usable()
 	addressSources := in.Cluster.AddressSources(pool)
 	renewal := in.Now.Add(in.Cluster.Certificates.RenewBefore.Std())
 	return func(vm machine.VM) string {
 		status := vm.Status
 		withdrawn := slices.IndexFunc(addressSources, func(s spec.AddressSource) bool { return !s.Usable.Contains(vm.Mark.Others[s.Key]) })
-		switch changes := shape.Changes(vm.Mark.Shape); {
+		switch changes := shape.Changes(vm.ShapeAfter(credentials)); {
 		case len(changes) > 0:
 			return strings.Join(changes, ", ") + " changed"
 		case status.Phase == machine.Failed:

@@ -1,0 +1,3 @@
+#!/bin/sh
+# Only shows that the agent answers.
+true
