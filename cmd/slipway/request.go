@@ -13,9 +13,14 @@ func addRequestFlags(cmd *cobra.Command, request *operations.Request) {
 		"let this node-local `volume` be destroyed with its machine, or with pool/NAME all of a pool's")
 	flags.StringVar(&request.Cluster, "cluster", "", "the cluster that nodes, volumes or a snapshot are meant for, if the stack holds several")
 	flags.BoolVar(&request.Refresh, "refresh", false, "first read each resource as it is now")
-	flags.BoolVar(&request.NoPolicies, "no-policies", false, "leave the policy pack out")
-	flags.StringVar(&request.PolicyConfig, "policy-config", "", "a JSON file with the policy pack's settings")
-	flags.IntVar(&request.Parallel, "parallel", 0, "how many resources to work on at once (default: Pulumi's)")
+	addEngineFlags(cmd, &request.NoPolicies, &request.PolicyConfig, &request.Parallel)
+}
+
+func addEngineFlags(cmd *cobra.Command, noPolicies *bool, policyConfig *string, parallel *int) {
+	flags := cmd.Flags()
+	flags.BoolVar(noPolicies, "no-policies", false, "leave the policy pack out")
+	flags.StringVar(policyConfig, "policy-config", "", "a JSON file with the policy pack's settings")
+	flags.IntVar(parallel, "parallel", 0, "how many resources to work on at once (default: Pulumi's)")
 }
 
 func addReplaceFlag(cmd *cobra.Command, request *operations.Request) {

@@ -105,14 +105,9 @@ func (s *Stack) checkState(ctx context.Context) (p prepared, err error) {
 	if err != nil {
 		return p, err
 	}
-	text, err := s.run(ctx, nil, "stack", "export")
+	exported, deployment, err := s.exportEncrypted(ctx)
 	if err != nil {
 		return p, err
-	}
-	var exported apitype.UntypedDeployment
-	var deployment apitype.DeploymentV3
-	if err := errors.Join(json.Unmarshal([]byte(text), &exported), json.Unmarshal(exported.Deployment, &deployment)); err != nil {
-		return p, fmt.Errorf("reading the stack's state: %w", err)
 	}
 	if s.command.own == nil {
 		if err := checkAuthor(s.Name, deployment.Resources); err != nil {
@@ -120,8 +115,21 @@ func (s *Stack) checkState(ctx context.Context) (p prepared, err error) {
 		}
 	}
 	p.resources = deployment.Resources
-	p.records, err = state.Read(exported.Deployment)
+	p.records, err = state.Read(exported)
 	return p, errors.Join(err, checkSameSecretsProvider(file, deployment))
+}
+
+// exportEncrypted needs no passphrase or key.
+func (s *Stack) exportEncrypted(ctx context.Context) (_ json.RawMessage, deployment apitype.DeploymentV3, _ error) {
+	text, err := s.run(ctx, nil, "stack", "export")
+	if err != nil {
+		return nil, deployment, err
+	}
+	var exported apitype.UntypedDeployment
+	if err := errors.Join(json.Unmarshal([]byte(text), &exported), json.Unmarshal(exported.Deployment, &deployment)); err != nil {
+		return nil, deployment, fmt.Errorf("reading the stack's state: %w", err)
+	}
+	return exported.Deployment, deployment, nil
 }
 
 func (s *Stack) policies(run Run) (packs, configs []string, err error) {

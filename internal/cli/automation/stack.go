@@ -30,6 +30,34 @@ type Stack struct {
 // Open finds a stack in the backend, and with create makes it there if it has a file. An empty name is the one that is
 // selected in the project, or else the only one that has a file.
 func Open(ctx context.Context, project Project, name string, create bool) (*Stack, error) {
+	s, err := newStack(ctx, project, name)
+	if err != nil {
+		return nil, err
+	}
+	// A program of one's own may need no settings. Without a file its stack is not made, since the name may be mistyped.
+	_, noFile := os.Stat(project.File(s.Name))
+	if create && noFile != nil && !project.HasOwnProgram() {
+		return nil, fmt.Errorf("the stack %s has no file %s; write one with `slipway init --stack %[1]s`", s.Name, project.File(s.Name))
+	}
+	workspace, err := s.workspace(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.auto, err = selectStack(ctx, s.Name, workspace)
+	switch {
+	case !auto.IsSelectStack404Error(err):
+	case create && noFile == nil:
+		err = s.create(ctx, workspace)
+	case create:
+		return nil, fmt.Errorf("the stack %s has no file, and the backend does not have it; make it with `pulumi stack init %[1]s`", s.Name)
+	default:
+		return nil, fmt.Errorf("the backend has no stack %s; check `pulumi whoami -v`. "+
+			"If its state was lost, `slipway recover` makes it again; `slipway up` builds a new cluster", s.Name)
+	}
+	return s, plain(err)
+}
+
+func newStack(ctx context.Context, project Project, name string) (*Stack, error) {
 	cli, err := findCLI()
 	if err != nil {
 		return nil, err
@@ -45,32 +73,17 @@ func Open(ctx context.Context, project Project, name string, create bool) (*Stac
 	if named := os.Getenv(cmdline.ConfigFileVariable); named != "" && named != project.File(s.Name) {
 		return nil, fmt.Errorf("%s names another file than %s; unset it, and use --stack-dir", cmdline.ConfigFileVariable, project.File(s.Name))
 	}
-	// A program of one's own may need no settings. Without a file its stack is not made, since the name may be mistyped.
-	_, noFile := os.Stat(project.File(s.Name))
-	if create && noFile != nil && !project.HasOwnProgram() {
-		return nil, fmt.Errorf("the stack %s has no file %s; write one with `slipway init --stack %[1]s`", s.Name, project.File(s.Name))
-	}
-	s.dir, err = project.prepare(s.Name)
+	return s, nil
+}
+
+func (s *Stack) workspace(ctx context.Context) (_ auto.Workspace, err error) {
+	s.dir, err = s.Project.prepare(s.Name)
 	if err != nil {
 		return nil, err
 	}
-	s.command.own = project.ownProgram(s.Name, s.dir)
+	s.command.own = s.Project.ownProgram(s.Name, s.dir)
 	workspace, err := auto.NewLocalWorkspace(ctx, auto.WorkDir(s.dir), auto.Pulumi(s.command))
-	if err != nil {
-		return nil, plain(err)
-	}
-	s.auto, err = selectStack(ctx, s.Name, workspace)
-	switch {
-	case !auto.IsSelectStack404Error(err):
-	case create && noFile == nil:
-		err = s.create(ctx, workspace)
-	case create:
-		return nil, fmt.Errorf("the stack %s has no file, and the backend does not have it; make it with `pulumi stack init %[1]s`", s.Name)
-	default:
-		return nil, fmt.Errorf("the backend has no stack %s; check `pulumi whoami -v`. "+
-			"If its state was lost, bring that back with `pulumi stack init` and `pulumi stack import`; `slipway up` builds a new cluster", s.Name)
-	}
-	return s, plain(err)
+	return workspace, plain(err)
 }
 
 // create keeps the secrets provider that the stack's file states.

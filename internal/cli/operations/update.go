@@ -125,9 +125,13 @@ func (s *Stack) Up(ctx context.Context, request Request, plan Plan) error {
 	// A second update takes the snapshot's name out of state. Only a refresh sees that the add-ons' objects are back at
 	// what the snapshot held.
 	run.Override.Restore, run.Override.Replace, run.Refresh = nil, nil, true
-	var approved []Forecast
-	for _, f := range plan.forecasts() {
+	return s.engine.Up(ctx, run, plan.retiringNothing()...)
+}
+
+// retiringNothing is the approval of an update that follows the plan's own.
+func (p Plan) retiringNothing() (approved []Forecast) {
+	for _, f := range p.forecasts() {
 		approved = append(approved, Forecast{Cluster: f.Cluster, UnchangedCharts: f.UnchangedCharts, SkipsCharts: f.SkipsCharts})
 	}
-	return s.engine.Up(ctx, run, approved...)
+	return approved
 }
