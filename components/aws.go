@@ -82,6 +82,11 @@ func (f *Foundation) connectAWS(ctx *pulumi.Context, name string, access AWS) er
 		return err
 	}
 	f.awsRecorded = awsinfra.RecordedIn(maps.Keys(resources))
+	if recovered, err := f.isRecovered(); err != nil {
+		return err
+	} else if recovered {
+		f.awsRecorded = f.awsRecorded.AfterRecovery()
+	}
 	f.aws = access.account.provider
 	if f.aws == nil {
 		// The ClusterIdentity refuses another region, which would replace the provider and all that it made.

@@ -55,6 +55,12 @@ func (f *Foundation) connectManagement(ctx *pulumi.Context, name string) (err er
 	if err != nil {
 		return err
 	}
+	// Only then, since otherwise an object that exists is that of another cluster with the same name.
+	if recovered, err := f.isRecovered(); err != nil {
+		return err
+	} else if recovered {
+		access.UpsertExistingObjects = pulumi.Bool(true)
+	}
 	// In a stack from the first release the plugin takes the relay for another cluster. The alias keeps its objects.
 	formerName := pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(name)}})
 	m.provider, err = kubernetes.NewProvider(ctx, name+"-cluster", &access, own, formerName)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/slipway/slipway/internal/addons/cni"
@@ -74,7 +75,7 @@ func (f *Foundation) wanted() (contents wire.Contents, err error) {
 			return contents, err
 		}
 		for _, object := range objects {
-			contents.Objects = append(contents.Objects, wire.WantedObject{Object: inventory.Identify(&object), Role: inventory.Role(&object)})
+			contents.Objects = append(contents.Objects, f.wantedObject(&object))
 		}
 	}
 	// The plugin would remove these itself, but not in a destroy, and they may have been an add-on's until now.
@@ -87,11 +88,19 @@ func (f *Foundation) wanted() (contents wire.Contents, err error) {
 		if err != nil {
 			return contents, err
 		}
-		if name := inventory.Identify(&object); inventory.HoldsData(name) == "" {
-			contents.Objects = append(contents.Objects, wire.WantedObject{Object: name, Role: inventory.Role(&object)})
+		if inventory.HoldsData(inventory.Identify(&object)) == "" {
+			contents.Objects = append(contents.Objects, f.wantedObject(&object))
 		}
 	}
 	return contents, nil
+}
+
+func (f *Foundation) wantedObject(object *unstructured.Unstructured) wire.WantedObject {
+	wanted := wire.WantedObject{Object: inventory.Identify(object), Role: inventory.Role(object)}
+	if f.takeover != nil {
+		wanted.Images = inventory.Images(object)
+	}
+	return wanted
 }
 
 // cloudObjects are those that declareCloud puts into the cluster itself.
@@ -135,13 +144,16 @@ func stored(
 				Status struct {
 					Revision int
 					Status   string
+					Version  string
 				}
 			}](outputs)
 			if err != nil {
 				return nil, nil, fmt.Errorf("reading the state of %s: %w", urn, err)
 			}
 			if isOwn(strings.TrimSuffix(name, "."+release.Name)) || isUnder(controlPlaneType) && name == names.controlPlane+"-cni" {
-				releases = append(releases, wire.StoredRelease{Release: release.Release, Revision: release.Status.Revision, Status: release.Status.Status})
+				releases = append(releases, wire.StoredRelease{
+					Release: release.Release, Revision: release.Status.Revision, Status: release.Status.Status, Version: release.Status.Version,
+				})
 			}
 			continue
 		}

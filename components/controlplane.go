@@ -99,11 +99,16 @@ func (c *ControlPlane) declareOwn(ctx *pulumi.Context, name string) error {
 	}
 	addons := &bareResource{}
 	c.current, c.Nodes, c.CertificateExpiry = addons, m.describe(), certificateExpiry(m)
-	inputs, err := propertiesOf(wire.KubeadmAddons{KubernetesVersion: f.Spec.KubernetesVersion, ImageRepository: f.Spec.ImageRepository})
+	inputs, err := propertiesOf(wire.KubeadmAddons{
+		KubernetesVersion: f.Spec.KubernetesVersion, ImageRepository: f.Spec.ImageRepository, KeepHealthy: f.keepHealthy,
+	})
 	if err != nil {
 		return err
 	}
-	return register(ctx, wire.KubeadmAddonsType, name, inputs, addons, pulumi.Parent(c), pulumi.Provider(f.lifecycle), pulumi.DependsOn(m.nodeResources()))
+	return register(ctx, wire.KubeadmAddonsType, name, inputs, addons, pulumi.Parent(c), pulumi.Provider(f.lifecycle),
+		pulumi.DependsOn(m.nodeResources()), f.afterSurplus,
+		// So a destroy reaches the provider, which refuses a fenced state, before it reaches any of these.
+		pulumi.DependsOn(f.iam))
 }
 
 // declareExternal has no machine to declare. The APIEndpoint has waited for the API.

@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
 	"github.com/slipway/slipway/internal/config/inputs"
+	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/endpoint/aws/awsinfra"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
@@ -41,6 +42,11 @@ type Foundation struct {
 	// added are the pools that this program has added on their own.
 	addedMu sync.Mutex
 	added   []Spec
+
+	// These come from an override. afterSurplus waits for the machines that it keeps beyond the settings.
+	takeover     *override.Takeover
+	keepHealthy  bool
+	afterSurplus pulumi.ResourceOption
 
 	driver     EndpointDriver
 	driverArgs DriverArgs
@@ -107,6 +113,9 @@ func newFoundation(
 
 	f := &Foundation{Spec: cluster, pending: pending, driver: args.Driver, hooks: args.Hooks}
 	f.document, f.givenVCenter, f.givenVSphere = document, args.VCenter, vsphereAccount.provider
+	if err := f.readOverride(ctx, joined); err != nil {
+		return nil, err
+	}
 	f.clones = make(cloneTurns, cluster.Bootstrap.ConcurrentClones)
 	f.storedResources = sync.OnceValues(func() (map[string]storedResource, error) { return stackResources(ctx) })
 	f.runID = sync.OnceValues(func() (string, error) { return askRunID(ctx, f.lifecycle) })
@@ -209,6 +218,7 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	if err != nil {
 		return err
 	}
+	f.afterSurplus = f.declareSurplus(ctx, name)
 	if f.Spec.UsesAWS() {
 		if err := f.connectAWS(ctx, name, access); err != nil {
 			return err
@@ -234,10 +244,14 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	if err != nil {
 		return nil, err
 	}
+	request := pulumi.ToMap(fixed)
+	if f.takeover != nil {
+		request["takeover"] = pulumi.ToSecret(pulumi.Map{"identity": pulumi.String(f.takeover.Identity)})
+	}
 	f.clusterIdentity = &identityResource{}
 	f.Anchor = f.clusterIdentity
-	err = register(ctx, wire.IdentityType, name, pulumi.ToMap(fixed), f.clusterIdentity, parent, pulumi.Provider(planner), protection(f.Spec),
-		afterRevisionCheck(ctx, planner))
+	err = register(ctx, wire.IdentityType, name, request, f.clusterIdentity, parent, pulumi.Provider(planner), protection(f.Spec),
+		afterRevisionCheck(ctx, planner), f.afterOwnerCheck(ctx, planner))
 	if err != nil {
 		return nil, err
 	}
@@ -254,7 +268,10 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	machinePlan := &machinePlanResource{}
 	properties := pulumi.Map{
 		"cluster": cluster, "identity": f.clusterIdentity.Identity, "firstBoot": amended, "charts": charts,
-		"contents": f.composition.contents, wire.LastPlanKey: f.lastPlan(ctx),
+		"contents": f.composition.contents, wire.LastPlanKey: f.lastPlan(ctx), wire.StoredVMsKey: f.storedVMs(ctx),
+	}
+	if err := f.addRecoveryInputs(properties); err != nil {
+		return nil, err
 	}
 	if ctx.DryRun() && (len(f.pending.FromOutputs) > 0 || f.Spec.IsHosted()) {
 		properties["pending"] = f.pendingInput(ctx)

@@ -33,6 +33,12 @@ func (m *machines) extraConfig(p planned, clusterID string, machinePlan wire.Mac
 	if m.pool.IsControlPlane() {
 		mark.Block = machinePlan.Plan.ControlPlaneBlock
 	}
+	if owner := machinePlan.Plan.Owner; owner != "" {
+		keys[machine.OwnerKey], err = machine.Ownership{ClusterID: clusterID, Owner: owner}.Encode()
+		if err != nil {
+			return nil, err
+		}
+	}
 	keys[machine.MarkKey], err = mark.Encode()
 	return keys, err
 }

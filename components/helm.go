@@ -1,6 +1,7 @@
 package components
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -44,6 +45,11 @@ func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.Rel
 	}
 	if chart.Version != "" || taggedReference.MatchString(chart.Name) {
 		args.Version = pulumi.String(chart.Version)
+	}
+	if c.Foundation.takeover != nil && !taggedReference.MatchString(chart.Name) {
+		args.Version = derive[pulumi.StringOutput](c.Foundation.machinePlan, func(state wire.MachinePlanState) string {
+			return cmp.Or(state.Plan.Versions[wire.VersionKey(field, chart.Version)], chart.Version)
+		})
 	}
 	args.Chart, args.RepositoryOpts = chartSource(chart)
 	return args

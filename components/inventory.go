@@ -33,6 +33,9 @@ func (c *ControlPlane) declareRound(
 		}
 		declared := &bareResource{}
 		inputs := pulumi.Map{"round": pulumi.Int(state.Plan.Round), "contents": f.composition.contents}
+		if state.Plan.Recovering {
+			inputs["recovering"] = pulumi.Bool(true)
+		}
 		return []pulumi.Resource{declared}, ctx.RegisterResource(kind, name, inputs, declared, opts...)
 	})
 }

@@ -14,9 +14,14 @@ const installProvider = "in this program's directory, run `go install github.com
 // afterRevisionCheck holds a resource back until the provider has shown that it is not older than the program. It asks on
 // the side, since the provider's settings may wait for resources that the program has yet to declare.
 func afterRevisionCheck(ctx *pulumi.Context, provider pulumi.ProviderResource) pulumi.ResourceOption {
+	return afterCheck(ctx, func() error { return checkRevision(ctx, provider) })
+}
+
+// afterCheck fails a resource if a check fails, which runs on the side.
+func afterCheck(ctx *pulumi.Context, check func() error) pulumi.ResourceOption {
 	checked, resolve, reject := ctx.NewOutput()
 	go func() {
-		if err := checkRevision(ctx, provider); err != nil {
+		if err := check(); err != nil {
 			reject(err)
 			return
 		}

@@ -30,6 +30,9 @@ type storedResource struct {
 		Name      any `pulumi:"name"`
 		Namespace any `pulumi:"namespace"`
 		Status    any `pulumi:"status"`
+		UUID      any `pulumi:"uuid"`
+		ClusterID any `pulumi:"clusterId"`
+		Owner     any `pulumi:"owner"`
 		Plan      any `pulumi:"plan"`
 		Sites     any `pulumi:"sites"`
 	} `pulumi:"outputs"`

@@ -47,7 +47,7 @@ func (o *Operator) Init(ctx context.Context, name machine.Name, initialized bool
 		if err != nil {
 			return err
 		}
-	} else if initialized {
+	} else if initialized || o.isRecovered() {
 		return planner.LostControlPlane
 	}
 	if !vm.Status.RunsInit {

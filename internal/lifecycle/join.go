@@ -50,6 +50,9 @@ func (o *Operator) Prepare(ctx context.Context, name machine.Name, address netip
 // Join makes a machine a serving node and then retires its predecessors. The engine would delete them only
 // at the end of the update, by when three etcd members would have become six.
 func (o *Operator) Join(ctx context.Context, name machine.Name) (machine.VM, error) {
+	if vm, taken, err := o.takeIn(ctx, name); taken || err != nil {
+		return vm, err
+	}
 	vm, err := o.ensureServing(ctx, name)
 	if err != nil {
 		return vm, err

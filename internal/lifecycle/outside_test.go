@@ -53,6 +53,19 @@ func (w *world) Survey(context.Context) (vmRefs []vcenter.VMRef, err error) {
 	return vmRefs, w.call()
 }
 
+func (w *world) SetOwner(_ context.Context, marked machine.VM, ownership machine.Ownership) error {
+	err := w.call()
+	vm := w.vm(marked.Ref)
+	if err != nil || vm == nil {
+		return err
+	}
+	if err := machine.CheckOwner([]machine.VM{vm.VM}, ownership.Owner); err != nil {
+		return err
+	}
+	vm.Ownership = ownership
+	return nil
+}
+
 // The world has no images to import, no tags and no hosts.
 
 func (w *world) Expect(machine.Name) {}

@@ -39,6 +39,7 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 		return planner.Plan{}, err
 	}
 	in.Cluster, in.VMs, in.DigestKey, in.Now = o.Cluster, vms, o.Identity.DigestKey(), time.Now()
+	in.Initialized = in.Initialized || o.isRecovered()
 	aside, err := o.planSetAside(ctx, vms)
 	if err := cmp.Or(err, in.CheckNoOldControlPlane().Err()); err != nil {
 		return planner.Plan{}, err
@@ -52,7 +53,7 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 		return planner.Plan{}, err
 	}
 	if !in.Live() {
-		if in.Last.Generation > 0 && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Status.RunsInit }) {
+		if (in.Last.Generation > 0 || o.isRecovered()) && !slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Status.RunsInit }) {
 			if err := o.checkAPIDown(ctx); err != nil {
 				return planner.Plan{}, err
 			}

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -53,6 +54,10 @@ func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan 
 		plan.ChartPlan = old.ChartPlan
 		return nil, nil
 	}
+	in.Contents.Recovering, plan.Recovering = g.recovering, g.recovering
+	if in.Recovery != nil {
+		old.PodNetwork = cmp.Or(in.Recovery.PodNetwork, old.PodNetwork)
+	}
 	var settings wire.Charts
 	if err := json.Unmarshal([]byte(in.Charts), &settings); err != nil {
 		return nil, err
@@ -62,12 +67,12 @@ func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan 
 	var charts []*chart
 	network, hasNetwork := cni.For(whole, nil)
 	if hasNetwork {
-		charts = append(charts, &chart{field: cni.Field(whole), Release: network, tracked: old.PodNetwork != nil})
+		charts = append(charts, &chart{field: cni.Field(whole), Release: network, tracked: old.PodNetwork != nil || g.recovering})
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Addons)) {
 		charts = append(charts, &chart{
 			field: forecast.AddonChart(name), Release: helm.Release{Name: name, Chart: settings.Addons[name]},
-			tracked:    slices.Contains(old.Reset, forecast.AddonChart(name)),
+			tracked:    slices.Contains(old.Reset, forecast.AddonChart(name)) || g.recovering,
 			holdsNodes: plan.Forecast.Count(forecast.Remove) > 0,
 		})
 	}
@@ -104,6 +109,9 @@ func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan 
 	foreign, err := l.planInventory(ctx, answering, in.Contents, charts, old.InventoryPlan, plan)
 	if err != nil {
 		return nil, err
+	}
+	if g.recovering {
+		problems = append(problems, takeInReleases(ctx, in.Contents, charts, plan)...)
 	}
 	refusals, skips := checkRepositories(ctx, charts)
 	// The preview of a restore loads no chart, and so cannot find this out.

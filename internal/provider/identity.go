@@ -35,7 +35,7 @@ func (a clusterIdentity) create(ctx context.Context, in wire.IdentityInputs, pre
 			return state, spec.Problem{
 				Field:   "name",
 				Message: fmt.Sprintf("vCenter already holds a cluster named %s (the VM %s), and a new identity would disown it", in.Name, vmRef.Name),
-				Remedy: "if this stack's state was lost, bring it back with `pulumi stack import`; " +
+				Remedy: "if this stack's state was lost, bring it back with `slipway recover` or `pulumi stack import`; " +
 					"for a second cluster, give slipway:cluster its own name, endpoint and addresses",
 			}
 		}

@@ -30,7 +30,7 @@ func (l *machinePlanResource) changeInPlace(
 	if err != nil {
 		return state, err
 	}
-	c, err := l.open(ctx, in.Cluster, identity, l.vcenter.ClusterVMs(in.Cluster.Name, identity.ID))
+	c, err := l.open(ctx, in.Cluster, identity, l.clusterVMsOf(in.Cluster.Name, identity))
 	if err != nil {
 		return state, err
 	}

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 var errInterrupted = errors.New("stopped by an interrupt; the next update goes on from here")
@@ -66,7 +68,10 @@ func (s steps) run(ctx context.Context, name string, step func(context.Context) 
 		}
 	})
 	defer stopWatching()
-	err := step(ctx)
+	err := step(context.WithValue(ctx, stopStep{}, cancel))
+	if fenced, stopped := errors.AsType[machine.Fenced](context.Cause(ctx)); stopped {
+		return fenced
+	}
 	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errInterrupted) {
 		return errInterrupted
 	}

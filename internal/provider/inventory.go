@@ -45,6 +45,7 @@ func (i inventoryStep) create(ctx context.Context, in wire.InventoryInputs, prev
 	if err != nil {
 		return state, err
 	}
+	in.Contents.Recovering = in.Recovering
 	return state, wait.For(ctx, kube.Patience, func(ctx context.Context) error {
 		err := i.work(installed, ctx, in.Contents)
 		if _, refused := errors.AsType[spec.Problems](err); refused {

@@ -47,16 +47,17 @@ func newLifecycleProvider(s *session, interruption *interruption) (*lifecyclePro
 	if err != nil {
 		return nil, err
 	}
-	l := &lifecycleProvider{session: s, identity: identity, clusterVMs: s.vcenter.ClusterVMs(s.config.Cluster.Name, identity.ID), runID: rand.Text()}
+	l := &lifecycleProvider{session: s, identity: identity, clusterVMs: s.clusterVMsOf(s.config.Cluster.Name, identity), runID: rand.Text()}
 	l.router = &router{
-		steps: steps{interruption: interruption, vcenter: s.vcenter, mustFinish: l.isUnderWay},
+		steps:        steps{interruption: interruption, vcenter: s.vcenter, mustFinish: l.isUnderWay},
+		beforeChange: l.checkFence,
 		handlers: map[string]handler{
 			wire.MachineType:          adapt(machineResource{l}),
-			wire.ClusterInitType:      adapt(clusterInit{l}),
+			wire.ClusterInitType:      adapt(keptInit{clusterInit{l}}),
 			wire.RolloutType:          adapt(rollout{l}),
-			wire.NodeType:             adapt(node{l}),
+			wire.NodeType:             adapt(keptNode{node{l}}),
 			wire.AntiAffinityRuleType: adapt(rule{l}),
-			wire.KubeadmAddonsType:    adapt(addons{l}),
+			wire.KubeadmAddonsType:    adapt(keptAddons{addons{l}}),
 			wire.APIEndpointType:      adapt(apiEndpoint{l}),
 			wire.InventoryType:        adapt(newInventory(l)),
 			wire.RemovalType:          adapt(newRemoval(l)),

@@ -2,16 +2,12 @@ package provider
 
 import (
 	"context"
-	"errors"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
-
-// errNoUpdate is for resources whose diff asks only for replacements.
-var errNoUpdate = errors.New("this resource is replaced, never updated")
 
 // machineResource is in state before its VM exists and until after it is gone, so no VM is ever orphaned.
 type machineResource struct{ *lifecycleProvider }
@@ -54,15 +50,47 @@ func (m machineResource) create(ctx context.Context, in wire.MachineInputs, prev
 	return state, c.Prepare(ctx, name, in.Address, first)
 }
 
-func (machineResource) diff(_ context.Context, in wire.MachineInputs, old wire.MachineState) (changes, error) {
-	if in.Name == old.Name {
-		return nil, nil
+func (m machineResource) diff(ctx context.Context, in wire.MachineInputs, old wire.MachineState) (changes, error) {
+	if in.Name != old.Name {
+		return changes{"name": p.UpdateReplace, "reason": p.Update}, nil
 	}
-	return changes{"name": p.UpdateReplace, "reason": p.Update}, nil
+	if successors, err := m.successors(ctx, in); err != nil || len(successors) == 0 {
+		return nil, err
+	}
+	return changes{"clear": p.Update}, nil
 }
 
-func (machineResource) update(_ context.Context, _ wire.MachineInputs, old wire.MachineState, _ bool) (wire.MachineState, error) {
-	return old, errNoUpdate
+// update takes back a replacement of which an old copy of the state has never heard.
+func (m machineResource) update(ctx context.Context, in wire.MachineInputs, old wire.MachineState, preview bool) (wire.MachineState, error) {
+	if preview {
+		return old, nil
+	}
+	c, name, err := m.machine(ctx, in.Name)
+	if err != nil {
+		return old, err
+	}
+	successors, err := m.successors(ctx, in)
+	if err != nil {
+		return old, err
+	}
+	return old, c.Keep(ctx, name, successors)
+}
+
+// successors lists the later machines of the slot that the plan retires, and that still exist.
+func (m machineResource) successors(ctx context.Context, in wire.MachineInputs) (names []machine.Name, err error) {
+	own, _ := machine.ParseName(m.config.Cluster.Name, in.Name)
+	for _, text := range in.Clear {
+		name, _ := machine.ParseName(m.config.Cluster.Name, text)
+		if !name.Succeeds(own) {
+			continue
+		}
+		if _, exists, err := m.clusterVMs.Get(ctx, name); err != nil {
+			return nil, err
+		} else if exists {
+			names = append(names, name)
+		}
+	}
+	return names, nil
 }
 
 func (m machineResource) delete(ctx context.Context, old wire.MachineState) error {

@@ -51,6 +51,7 @@ func (l *machinePlanResource) check(ctx context.Context, inputs, oldInputs prope
 	if err != nil || in.LastPlan == "" {
 		return inputs, err
 	}
+	inputs = inputs.Delete(wire.StoredVMsKey)
 	var last wire.MachinePlanState
 	if err := json.Unmarshal([]byte(in.LastPlan), &last); err != nil {
 		return inputs, fmt.Errorf("reading the last plan: %w", err)
@@ -107,7 +108,8 @@ func (*machinePlanResource) diff(_ context.Context, in checkedInputs, old wire.M
 }
 
 func samePlan(a, b wire.MachinePlanState) bool {
-	return a.Plan.SameMachines(b.Plan.Plan) && sameCharts(a.Plan.ChartPlan, b.Plan.ChartPlan) && maps.EqualFunc(a.Sites, b.Sites, sameSite)
+	return a.Plan.SameMachines(b.Plan.Plan) && a.Plan.Owner == b.Plan.Owner &&
+		sameCharts(a.Plan.ChartPlan, b.Plan.ChartPlan) && maps.EqualFunc(a.Sites, b.Sites, sameSite)
 }
 
 // sameSite compares what can change while the machines stay.

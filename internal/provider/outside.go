@@ -38,6 +38,7 @@ type VCenter interface {
 type ClusterVMs interface {
 	lifecycle.ClusterVMs
 	Survey(ctx context.Context) ([]vcenter.VMRef, error)
+	SetOwner(ctx context.Context, vm machine.VM, ownership machine.Ownership) error
 	Expect(name machine.Name)
 	Channel(identity pki.Identity) lifecycle.Channel
 	StageImage(ctx context.Context, cluster spec.Cluster, name machine.Name, staging machine.Staging) (uuid string, err error)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,6 +30,8 @@ type planning struct {
 	request      vcenter.Request
 	// cluster is nil if there is none to ask yet.
 	cluster *cluster
+	// recovering is set in a recovery, and in the update after one that was interrupted.
+	recovering bool
 }
 
 // plan looks at vCenter and the cluster, changes neither, and reports all that it refuses at once.
@@ -46,6 +49,7 @@ func (l *machinePlanResource) plan(
 	}
 
 	var err error
+	state.Plan.Owner = g.identity.Owner
 	state.Plan.Plan, err = g.planMachines(ctx)
 	problems, refused := errors.AsType[spec.Problems](err)
 	if err != nil && !refused {
@@ -56,7 +60,7 @@ func (l *machinePlanResource) plan(
 	} else if g.cluster != nil {
 		problems = append(problems, g.cluster.checkStranded(ctx, accepted.Cluster)...)
 		g.cluster.warnOfLostDefaults(ctx, state.Plan.Plan)
-		if in.Cluster.Restore != nil && len(problems) == 0 {
+		if in.Cluster.Restore != nil && len(problems) == 0 && in.Recovery == nil {
 			p.GetLogger(ctx).Warning("restore does nothing while a control plane VM exists that restore.setAside does not name. " +
 				"Remove it, so that this snapshot is not restored by surprise later.")
 		}
@@ -108,11 +112,28 @@ func (l *machinePlanResource) survey(ctx context.Context, g *planning) (err erro
 	if err != nil || hasNothingToAsk(g.in) {
 		return err
 	}
-	g.cluster, err = l.open(ctx, settings, g.identity, l.vcenter.ClusterVMs(settings.Name, g.identity.ID))
+	g.cluster, err = l.open(ctx, settings, g.identity, l.clusterVMsOf(settings.Name, g.identity))
 	if err != nil {
 		return err
 	}
+	if err := g.noteRecovery(ctx); err != nil {
+		return err
+	}
 	return g.cluster.bypassDeadBalancers(ctx)
+}
+
+// noteRecovery has a plain update finish a recovery, whose settings may be older than the cluster.
+func (g *planning) noteRecovery(ctx context.Context) error {
+	g.recovering = g.in.Recovery != nil
+	if g.recovering || g.identity.Owner == "" {
+		return nil
+	}
+	vms, err := readFence(ctx, g.cluster.clusterVMs)
+	g.recovering = err == nil && machine.IsRecovering(vms, g.identity.Owner)
+	if g.recovering {
+		p.GetLogger(ctx).Warning("This update finishes a recovery, so it keeps every healthy machine. The next one applies the other changes.")
+	}
+	return err
 }
 
 // planMachines still says which pools would get VMs when its error is a spec.Problems.
@@ -125,12 +146,27 @@ func (g *planning) planMachines(ctx context.Context) (planner.Plan, error) {
 	input := planner.Input{
 		Cluster:     g.in.Cluster,
 		Initialized: g.in.Contents.Initialized,
+		KeepHealthy: g.in.KeepHealthy || g.recovering,
 		Last:        g.last.Plan.Plan,
 		Edit:        planner.Edit{WasProtected: g.accepted.Cluster.DeletionProtection, OldCNI: oldCNI, NewCNI: newCNI},
 		FirstBoot:   g.in.FirstBoot,
 		Neighbours:  g.request.InventoryScan.Neighbours,
 		MarkedNames: g.request.InventoryScan.MarkedNames,
 		Taken:       []machine.Name{{Generation: g.in.Contents.Generation}},
+	}
+	if g.in.Recovery != nil {
+		// A snapshot has Nodes whose VMs are gone.
+		input.Taken = append(input.Taken, machine.Name{Generation: g.in.Recovery.Generation})
+	}
+	if g.in.StoredVMs != "" {
+		var stored []string
+		if err := json.Unmarshal([]byte(g.in.StoredVMs), &stored); err != nil {
+			return planner.Plan{}, fmt.Errorf("reading the VMs in state: %w", err)
+		}
+		input.Stored = map[string]bool{}
+		for _, key := range stored {
+			input.Stored[key] = true
+		}
 	}
 	for _, vmRef := range g.request.VMRefs {
 		input.Taken = append(input.Taken, vmRef.Name)

@@ -19,7 +19,7 @@ func newPlanningProvider(s *session, interruption *interruption) *planningProvid
 	return &planningProvider{plan: plan, router: &router{
 		steps: steps{interruption: interruption, vcenter: s.vcenter, mustFinish: func(context.Context, string) bool { return false }},
 		handlers: map[string]handler{
-			wire.IdentityType:    adapt(clusterIdentity{s}, "identity", "kubeconfig"),
+			wire.IdentityType:    adapt(recoverableIdentity{clusterIdentity{s}}, "identity", "kubeconfig"),
 			wire.MachinePlanType: adapt(plan),
 		},
 	}}

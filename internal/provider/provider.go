@@ -142,10 +142,16 @@ func (i *instance) cancel(ctx context.Context) error {
 }
 
 // invoke serves the functions that the components call.
-func (i *instance) invoke(_ context.Context, req p.InvokeRequest) (p.InvokeResponse, error) {
+func (i *instance) invoke(ctx context.Context, req p.InvokeRequest) (p.InvokeResponse, error) {
 	switch req.Token {
 	case wire.RevisionFunction:
 		return p.InvokeResponse{Return: property.Map{}.Set("revision", property.New(float64(wire.Revision)))}, nil
+	case wire.OwnerFunction:
+		planning, ok := i.role().(*planningProvider)
+		if !ok {
+			return p.InvokeResponse{}, fmt.Errorf("this instance of Slipway's provider makes no plans, and so has no function %s", req.Token)
+		}
+		return p.InvokeResponse{}, planning.checkOwner(ctx, req)
 	case wire.RunFunction:
 		lifecycle, ok := i.role().(*lifecycleProvider)
 		if !ok {

@@ -16,6 +16,8 @@ import (
 type router struct {
 	steps
 	handlers map[string]handler
+	// beforeChange, if there is one, can refuse each creation, update and deletion.
+	beforeChange func(context.Context) error
 	// checked holds the URNs that the program has declared in this run.
 	checked sync.Map
 }
@@ -37,7 +39,7 @@ func (r *router) accept(urn resource.URN) error {
 }
 
 func (r *router) Create(ctx context.Context, req p.CreateRequest) (response p.CreateResponse, err error) {
-	err = r.route(ctx, req.Urn, nameIn(req.Properties), func(ctx context.Context, h handler) (err error) {
+	err = r.route(ctx, req.Urn, nameIn(req.Properties), !req.DryRun, func(ctx context.Context, h handler) (err error) {
 		response, err = h.Create(ctx, req)
 		return err
 	})
@@ -49,7 +51,7 @@ func (r *router) Diff(ctx context.Context, req p.DiffRequest) (response p.DiffRe
 	if _, checked := r.checked.Load(req.Urn); !checked {
 		return response, nil
 	}
-	err = r.route(ctx, req.Urn, "", func(ctx context.Context, h handler) (err error) {
+	err = r.route(ctx, req.Urn, "", false, func(ctx context.Context, h handler) (err error) {
 		response, err = h.Diff(ctx, req)
 		return err
 	})
@@ -57,7 +59,7 @@ func (r *router) Diff(ctx context.Context, req p.DiffRequest) (response p.DiffRe
 }
 
 func (r *router) Update(ctx context.Context, req p.UpdateRequest) (response p.UpdateResponse, err error) {
-	err = r.route(ctx, req.Urn, nameIn(req.Inputs), func(ctx context.Context, h handler) (err error) {
+	err = r.route(ctx, req.Urn, nameIn(req.Inputs), !req.DryRun, func(ctx context.Context, h handler) (err error) {
 		response, err = h.Update(ctx, req)
 		return err
 	})
@@ -65,16 +67,23 @@ func (r *router) Update(ctx context.Context, req p.UpdateRequest) (response p.Up
 }
 
 func (r *router) Delete(ctx context.Context, req p.DeleteRequest) error {
-	return r.route(ctx, req.Urn, nameIn(req.Properties), func(ctx context.Context, h handler) error { return h.Delete(ctx, req) })
+	return r.route(ctx, req.Urn, nameIn(req.Properties), true, func(ctx context.Context, h handler) error { return h.Delete(ctx, req) })
 }
 
 // route runs a call as one step. name is that of the machine that it works on, if any.
-func (r *router) route(ctx context.Context, urn resource.URN, name string, call func(context.Context, handler) error) error {
+func (r *router) route(ctx context.Context, urn resource.URN, name string, changes bool, call func(context.Context, handler) error) error {
 	h := r.handlers[wire.CurrentType(urn.Type())]
 	if h == nil {
 		return notServed(urn)
 	}
-	return r.run(ctx, name, func(ctx context.Context) error { return call(ctx, h) })
+	return r.run(ctx, name, func(ctx context.Context) error {
+		if changes && r.beforeChange != nil {
+			if err := r.beforeChange(ctx); err != nil {
+				return err
+			}
+		}
+		return call(ctx, h)
+	})
 }
 
 // nameIn is empty if the name is not known yet.

@@ -39,9 +39,12 @@ func Decode(data []byte) (Installed, error) {
 
 var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+(-[\w.-]+)?$`)
 
+// IsExact tells whether a chart's version is neither a range nor left out.
+func IsExact(version string) bool { return exactVersion.MatchString(version) }
+
 // Matches tells whether the release has a chart's version and values. Any version matches a range, or none.
 func (i Installed) Matches(chart spec.Chart) bool {
-	if exactVersion.MatchString(chart.Version) && !SameVersion(chart.Version, i.Version) {
+	if IsExact(chart.Version) && !SameVersion(chart.Version, i.Version) {
 		return false
 	}
 	return reflect.DeepEqual(normalize(i.Values), normalize(chart.Values))

@@ -58,7 +58,12 @@ func (s *survey) surveyObjects(ctx context.Context, contents wire.Contents, entr
 	for _, wanted := range contents.Objects {
 		object, err := s.locate(wanted.Object, s.Namespace)
 		if err == nil {
-			err = s.surveyWanted(ctx, object, wanted.Role, known[object], stored[object])
+			err = s.refuseDowngrade(ctx, object, wanted.Images)
+		}
+		if err == nil {
+			// The lost state had it, if the cluster has. The listing may be from before there was one.
+			s.Due = s.Due || contents.Recovering && known[object] == nil
+			err = s.surveyWanted(ctx, object, wanted.Role, known[object], stored[object] || contents.Recovering)
 		}
 		if err != nil {
 			return err
@@ -72,6 +77,11 @@ func (s *survey) surveyObjects(ctx context.Context, contents wire.Contents, entr
 	}
 	for _, object := range slices.SortedFunc(maps.Keys(former), compare) {
 		if s.wanted[object] {
+			continue
+		}
+		if contents.Recovering {
+			s.Due = s.Due || known[object] == nil
+			s.final.Objects = append(s.final.Objects, *cmp.Or(known[object], &objectEntry{Object: object}))
 			continue
 		}
 		if err := s.surveyUnwanted(ctx, object, known[object], stored[object]); err != nil {

@@ -42,6 +42,10 @@ func (s *survey) surveyReleases(ctx context.Context, contents wire.Contents, ent
 		s.final.Releases = append(s.final.Releases, entry)
 		state, isStored := stored[wanted.Release]
 		s.Due = s.Due || known[wanted.Release] != entry && (!isStored || s.External)
+		if contents.Recovering {
+			// The lost state may be from before there was a listing.
+			known[wanted.Release] = entry
+		}
 		var err error
 		if isStored {
 			err = s.surveyInstalled(ctx, state)
@@ -61,10 +65,16 @@ func (s *survey) surveyReleases(ctx context.Context, contents wire.Contents, ent
 		seen[release.Release] = true
 	}
 	for _, entry := range entries {
-		if !seen[entry.Release] {
-			if err := s.surveyOrphan(ctx, entry); err != nil {
-				return err
-			}
+		var err error
+		switch {
+		case seen[entry.Release]:
+		case contents.Recovering:
+			err = s.keepRelease(ctx, contents, entry)
+		default:
+			err = s.surveyOrphan(ctx, entry)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -31,6 +31,8 @@ type Identity struct {
 	ServiceAccount Signer `json:"serviceAccount"`
 	// SecretsKey encrypts Secrets in etcd, and so in backups.
 	SecretsKey []byte `json:"secretsKey"`
+	// Owner tells apart the states that have had these keys, as in machine.Ownership. It is empty until a recovery.
+	Owner string `json:"owner,omitempty"`
 }
 
 // Signer is the PEM key pair that signs service account tokens.

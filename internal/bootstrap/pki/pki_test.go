@@ -152,7 +152,7 @@ const stored = `{"id":"a","kubernetes":{"certificate":"b","key":"c"},"frontProxy
 	`"etcd":{"certificate":"f","key":"g"},"serviceAccount":{"public":"h","key":"i"},"secretsKey":"ag=="}`
 
 func TestTheStoredFormIsKept(t *testing.T) {
-	want := Identity{"a", Pair{"b", "c"}, Pair{"d", "e"}, Pair{"f", "g"}, Signer{"h", "i"}, []byte("j")}
+	want := Identity{"a", Pair{"b", "c"}, Pair{"d", "e"}, Pair{"f", "g"}, Signer{"h", "i"}, []byte("j"), ""}
 	if got := must(DecodeIdentity(stored)); !reflect.DeepEqual(got, want) {
 		t.Errorf("decoded %+v", got)
 	}

@@ -39,6 +39,10 @@ func toMachineVM(found mo.VirtualMachine, vmRef VMRef) (vm machine.VM, ours bool
 			}
 		}
 	}
+	vm.Ownership, err = ownershipOf(found.Config, vm)
+	if err != nil {
+		return vm, false, err
+	}
 	name := vm.Name.String()
 	instance := found.Config.InstanceUuid
 	if vm.TakenBack {

@@ -10,6 +10,8 @@ type VM struct {
 	// Mark is zero on a clone that was interrupted before it was configured.
 	Mark   Mark
 	Status Status
+	// Ownership is zero unless the cluster was recovered.
+	Ownership Ownership
 	// UUID is the BIOS UUID.
 	UUID      string
 	GuestID   string

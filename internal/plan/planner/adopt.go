@@ -9,7 +9,7 @@ import (
 )
 
 // A VM can be right for its slot although the stack's state does not hold it. Either state has moved on to a
-// successor that is no longer wanted, or it is an old copy. Such a VM is adopted, not replaced.
+// successor that is no longer wanted, or it is an old copy, or was lost. Such a VM is adopted, not replaced.
 
 const vmIsGone = "its VM does not exist"
 
@@ -24,9 +24,8 @@ func (in Input) isNewerThanState(vm machine.VM) bool {
 
 // fallback is for a slot whose newest VM cannot stay. It returns the index of an older one that serves and can stay, or -1.
 func (in Input) fallback(vms []machine.VM, replacementReason func(machine.VM) string) int {
-	// The newest VM is retired only when its slot's Machine resource is replaced. An old copy of the state still has
-	// the earlier machine, so nothing would be replaced.
-	if in.isNewerThanState(vms[len(vms)-1]) {
+	// An old copy of the state comes with old settings, which are no reason to take a replacement back.
+	if len(vms) == 1 || !in.KeepHealthy && in.isNewerThanState(vms[len(vms)-1]) {
 		return -1
 	}
 	return slices.IndexFunc(vms, func(vm machine.VM) bool { return isVerified(vm) && in.healthy(vm) && replacementReason(vm) == "" })
@@ -52,7 +51,9 @@ func (in Input) keep(s *slot, i int) {
 		s.readopted = true
 		s.entry.Reason = "the replacement of " + vm.Name.String() + " is taken back"
 	}
-	if adopted || s.readopted {
+	// The last plan cannot say all: it may be lost, or have asked for a successor that never came.
+	unstored := in.Stored != nil && !in.Stored[vm.Name.String()] && !in.Stored[vm.UUID]
+	if adopted || s.readopted || unstored {
 		s.entry.Adopted = vm.UUID
 	}
 }

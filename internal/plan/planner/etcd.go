@@ -45,7 +45,7 @@ func (in Input) checkEtcd(slots []*slot) spec.Problems {
 	}
 	joins := slices.ContainsFunc(slots, (*slot).needsVM)
 	staying := slices.DeleteFunc(slices.Clone(in.Health.Members), func(m quorum.Member) bool {
-		return !slices.ContainsFunc(slots, func(s *slot) bool { return s.kept != nil && s.kept.Name.String() == m.Name })
+		return !in.KeepHealthy && !slices.ContainsFunc(slots, func(s *slot) bool { return s.kept != nil && s.kept.Name.String() == m.Name })
 	})
 	if err := staying.CheckQuorum(); err != nil && !slices.ContainsFunc(slots, func(s *slot) bool { return !s.settled() }) {
 		problems.Add("controlPlane", "the members that would stay have no quorum: "+err.Error(),

@@ -15,7 +15,7 @@ var etcdMinimumPatches = map[int]int{5: 32, 6: 11}
 // oldest member decides, so an upgrade can be reverted while one member has not been upgraded.
 func (in Input) checkEtcdVersion(slots []*slot) (problems spec.Problems) {
 	// A wrong Kubernetes version is reported on its own, and would explain a wrong etcd version.
-	if in.Health == nil || len(in.checkVersions()) > 0 || !slices.ContainsFunc(slots, (*slot).needsVM) {
+	if in.Health == nil || !in.KeepHealthy && len(in.checkVersions()) > 0 || !slices.ContainsFunc(slots, (*slot).needsVM) {
 		return nil
 	}
 	known := slices.DeleteFunc(slices.Clone(in.Health.Members), func(m quorum.Member) bool { return m.Version.IsZero() })

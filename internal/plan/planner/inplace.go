@@ -11,6 +11,10 @@ import (
 // changesInPlace lists the machines that stay, and that lag behind a setting which the maintenance channel changes. One
 // that is due to go is not asked, so it cannot hold up its own replacement.
 func (in Input) changesInPlace(pools []work) (changes []forecast.InPlaceChange) {
+	// Settings from a backup could bring back a key that has since been removed.
+	if in.KeepHealthy {
+		return nil
+	}
 	for _, w := range pools {
 		wanted := machine.CredentialsOf(in.Cluster, w.pool, in.DigestKey)
 		for _, s := range w.slots {

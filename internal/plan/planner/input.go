@@ -17,7 +17,11 @@ type Input struct {
 	Last Plan
 	// Initialized says that the stack's state records a finished `kubeadm init`.
 	Initialized bool
-	VMs         []machine.VM
+	// KeepHealthy replaces and removes no machine that works, whatever the settings say.
+	KeepHealthy bool
+	// Stored has the names and the BIOS UUIDs of the VMs for which state has a resource of the vSphere plugin. Nil, that is unknown.
+	Stored map[string]bool
+	VMs    []machine.VM
 	// Taken are the names of all VMs that look like the cluster's, whoever made them, and the newest in state.
 	Taken []machine.Name
 	// Neighbours has the addresses that others use.
@@ -34,8 +38,8 @@ type Input struct {
 	Health *Health
 	Now    time.Time
 
-	// backends is set once the control plane is planned.
-	backends []netip.Addr
+	// backends, and controlPlanes, which are the addresses of its slots, are set once the control plane is planned.
+	backends, controlPlanes []netip.Addr
 	// shapes keeps those that Make has worked out, by zone pool, since each slot asks again.
 	shapes map[string]machine.Shape
 }
@@ -68,7 +72,7 @@ func (in Input) NeedsHealth() bool {
 	if !in.Live() {
 		return false
 	}
-	if in.Cluster.Remediation != nil {
+	if in.Cluster.Remediation != nil || in.KeepHealthy {
 		return true
 	}
 	slots := 0

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"net/netip"
 	"slices"
 
 	"github.com/slipway/slipway/internal/config/spec"
@@ -10,16 +11,13 @@ import (
 // Make plans the update. Its error lists every problem that it has found.
 func Make(in Input) (Plan, error) {
 	in.shapes = map[string]machine.Shape{}
+	in.Last.ControlPlaneBlock = in.lastBlock()
 	problems := slices.Concat(
 		in.checkControlPlaneExists(),
-		in.checkVersions(),
-		in.checkPoolVersions(),
-		in.checkIssuers(),
+		in.checkSettings(),
 		in.checkRemediation(),
-		in.checkProtectedPools(),
 		in.checkPodNetwork(),
 		in.checkEndpoint(),
-		in.checkNewerThanState(),
 	)
 	plan := Plan{Generation: in.nextGeneration(), Pools: map[string][]Entry{}, Shapes: map[string]machine.Shape{}, Initializing: !in.Live()}
 	book := newAddressBook(in)
@@ -57,17 +55,26 @@ func Make(in Input) (Plan, error) {
 		if pool.IsControlPlane() {
 			plan.ControlPlaneBlock = primary.trimBlock(plan.ControlPlaneBlock, entries)
 			in.backends = backends(plan.ControlPlaneBlock, in.VMs)
+			in.controlPlanes = addressesOf(entries)
 		} else if pool.Balancer {
 			plan.Backends = in.backends
 		}
 	}
 	book.avoidReuse(plan.Pools)
 	plan.Freed = book.freedBy(plan.Pools)
+	plan.Surplus = in.surplus(plan)
 	plan.Forecast = in.foresee(plan, pools)
 	for _, change := range plan.Forecast.InPlace {
 		plan.InPlace = append(plan.InPlace, change.Node)
 	}
-	return plan, append(problems, in.checkVMsVisible(plan)...).Err()
+	return plan, slices.Concat(problems, in.checkRebuilds(plan, pools), in.checkVMsVisible(plan)).Err()
+}
+
+func addressesOf(entries []Entry) (addresses []netip.Addr) {
+	for _, entry := range entries {
+		addresses = append(addresses, entry.Address)
+	}
+	return addresses
 }
 
 func (in Input) shape(pool spec.Pool) machine.Shape {
@@ -86,7 +93,7 @@ func (in Input) shape(pool spec.Pool) machine.Shape {
 
 func (in Input) changesControlPlane(slots []*slot) bool {
 	return slices.ContainsFunc(slots, func(s *slot) bool { return !s.settled() }) ||
-		slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) })
+		!in.KeepHealthy && slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) })
 }
 
 // nextGeneration is higher than that of every name in use, so that a VM with a planned name can only be ours.

@@ -79,7 +79,7 @@ func (in Input) retireUpFront(work []*slot) {
 		s.retiredFirst = nil
 	}
 	for _, vm := range in.VMs {
-		if vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) {
+		if vm.Name.IsControlPlane() && !vm.Name.WantedBy(in.Cluster) && (!in.KeepHealthy || !in.healthy(vm)) {
 			first.retiredFirst = append(first.retiredFirst, vm)
 		}
 	}

@@ -17,6 +17,8 @@ type Plan struct {
 	Generation int `json:"generation"`
 	// Pools has an entry for each slot.
 	Pools map[string][]Entry `json:"pools"`
+	// Surplus names, sorted, the machines that stay although they have no slot.
+	Surplus []string `json:"surplus,omitempty"`
 	// ControlPlaneBlock holds every address that a control plane has or will get in a roll.
 	ControlPlaneBlock []netip.Addr `json:"controlPlaneBlock,omitempty"`
 	// Backends are the addresses to which a new load balancer VM forwards: the block, and the control planes that are leaving it.
@@ -64,12 +66,13 @@ type Entry struct {
 // SameMachines tells whether two plans end in the same cluster, whatever the order of their steps.
 func (p Plan) SameMachines(other Plan) bool {
 	same := func(a, b Entry) bool { return a.Name == b.Name && a.Address == b.Address && a.Adopted == b.Adopted }
-	return slices.Equal(p.ControlPlaneBlock, other.ControlPlaneBlock) &&
+	return slices.Equal(p.ControlPlaneBlock, other.ControlPlaneBlock) && slices.Equal(p.Surplus, other.Surplus) &&
 		maps.EqualFunc(p.Pools, other.Pools, func(a, b []Entry) bool { return slices.EqualFunc(a, b, same) })
 }
 
-// keeps tells whether a machine still fills its slot once the plan is carried out.
+// keeps tells whether a machine is still there once the plan is carried out.
 func (p Plan) keeps(name machine.Name) bool {
 	entries := p.Pools[name.Pool]
-	return name.Index < len(entries) && entries[name.Index].Name == name.String()
+	_, surplus := slices.BinarySearch(p.Surplus, name.String())
+	return surplus || name.Index < len(entries) && entries[name.Index].Name == name.String()
 }

@@ -73,7 +73,7 @@ func (in Input) slots(pool spec.Pool) []*slot {
 	}
 	var reasons []func(machine.VM) string
 	for _, zonePool := range pool.ZonePools() {
-		reasons = append(reasons, in.replacementReason(zonePool))
+		reasons = append(reasons, in.reasonToReplace(zonePool))
 	}
 	for _, s := range slots {
 		if len(s.old) == 0 {
@@ -87,11 +87,14 @@ func (in Input) slots(pool spec.Pool) []*slot {
 		s.interrupted = len(s.old) > 1 || newest.Status.Superseded || newest.Status.Phase != machine.Joined
 		replacementReason := reasons[s.Index%len(reasons)]
 		s.entry.Reason = replacementReason(newest)
-		if s.entry.Reason == "" {
-			in.keep(s, len(s.old)-1)
-		} else if i := in.fallback(s.old, replacementReason); i >= 0 {
+		// With KeepHealthy, a successor that has not served yet gives way to a machine that does.
+		unproven := in.KeepHealthy && !isVerified(newest)
+		switch i := in.fallback(s.old, replacementReason); {
+		case i >= 0 && (s.entry.Reason != "" || unproven):
 			in.keep(s, i)
-		} else {
+		case s.entry.Reason == "":
+			in.keep(s, len(s.old)-1)
+		default:
 			in.keepOneServing(s)
 		}
 	}

@@ -22,4 +22,6 @@ type Rollout struct {
 type KubeadmAddons struct {
 	KubernetesVersion spec.Version `json:"kubernetesVersion"`
 	ImageRepository   string       `json:"imageRepository,omitempty"`
+	// KeepHealthy is an input only, of an update that may leave control planes which the settings do not describe.
+	KeepHealthy bool `json:"keepHealthy,omitempty"`
 }

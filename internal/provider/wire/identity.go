@@ -32,9 +32,11 @@ type IdentityInputs struct {
 // IdentityState is the cluster's identity. What is left out is not known in the first preview.
 type IdentityState struct {
 	IdentityInputs
-	Format           int       `json:"format"`
-	ClusterID        string    `json:"clusterId,omitempty"`
-	Identity         string    `json:"identity,omitempty"`
+	Format    int    `json:"format"`
+	ClusterID string `json:"clusterId,omitempty"`
+	Identity  string `json:"identity,omitempty"`
+	// Owner is the identity's, for whoever cannot read a secret.
+	Owner            string    `json:"owner,omitempty"`
 	Kubeconfig       string    `json:"kubeconfig,omitempty"`
 	KubeconfigExpiry time.Time `json:"kubeconfigExpiry,omitzero"`
 	AuthorityExpiry  time.Time `json:"authorityExpiry,omitzero"`

@@ -13,6 +13,8 @@ type Contents struct {
 	// Initialized says that state records a finished `kubeadm init`. With every VM gone, nothing else may tell a lost
 	// cluster from one whose first clone failed.
 	Initialized bool `json:"initialized,omitempty"`
+	// Recovering is InventoryPlan's.
+	Recovering bool `json:"recovering,omitempty"`
 }
 
 // IsEmpty tells whether the stack has and wants nothing.
@@ -37,6 +39,8 @@ type WantedObject struct {
 	Object
 	// Role is a binding's, as kind/name. Kubernetes refuses to change it.
 	Role string `json:"role,omitempty"`
+	// Images are a workload's. Only a recovery gives them.
+	Images []string `json:"images,omitempty"`
 }
 
 func (r Release) String() string { return r.Namespace + "/" + r.Name }
@@ -54,6 +58,8 @@ type StoredRelease struct {
 	Release
 	Revision int    `json:"revision"`
 	Status   string `json:"status"`
+	// Version is the chart's.
+	Version string `json:"version,omitempty"`
 }
 
 // InventoryPlan is the planner's say over the inventory and the removal.
@@ -62,12 +68,16 @@ type InventoryPlan struct {
 	Round int `json:"round,omitempty"`
 	// Retries counts, by release, the updates that found Helm interrupted. A new count makes the plugin run Helm again.
 	Retries map[string]int `json:"retries,omitempty"`
+	// Recovering says that this round takes in what a lost state has installed, and removes nothing.
+	Recovering bool `json:"recovering,omitempty"`
 }
 
 // InventoryInputs are those of the inventory and of the removal.
 type InventoryInputs struct {
 	Round    int      `json:"round"`
 	Contents Contents `json:"contents"`
+	// Recovering is InventoryPlan's.
+	Recovering bool `json:"recovering,omitempty"`
 }
 
 // InventoryState is the last round that was finished.

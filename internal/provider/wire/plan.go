@@ -7,8 +7,11 @@ import (
 	"github.com/slipway/slipway/internal/plan/planner"
 )
 
-// LastPlanKey is the name of MachinePlanInputs.LastPlan.
-const LastPlanKey = "lastPlan"
+// The names of the MachinePlanInputs that describe the stack's state.
+const (
+	LastPlanKey  = "lastPlan"
+	StoredVMsKey = "storedVms"
+)
 
 // MachinePlanInputs are what a program sends for a plan. Policies judge a cluster by them.
 type MachinePlanInputs struct {
@@ -23,6 +26,11 @@ type MachinePlanInputs struct {
 	Pending  Pending  `json:"pending,omitzero"`
 	// LastPlan is the JSON of the MachinePlanState in the stack's state, if there is one. The provider's Check takes it out.
 	LastPlan string `json:"lastPlan,omitempty"`
+	// StoredVMs is a JSON list of the names and BIOS UUIDs of the VMs in state. It is taken out with the last plan.
+	StoredVMs string `json:"storedVms,omitempty"`
+	// KeepHealthy and Recovery come from an override.
+	KeepHealthy bool      `json:"keepHealthy,omitempty"`
+	Recovery    *Recovery `json:"recovery,omitempty"`
 }
 
 // Charts are the settings of the Helm releases, which the provider's spec lacks.
@@ -35,6 +43,8 @@ type Charts struct {
 type Plan struct {
 	planner.Plan
 	ChartPlan
+	// Owner is the identity's, for the marks of new VMs.
+	Owner string `json:"owner,omitempty"`
 }
 
 // ChartPlan is what the Helm releases need beyond their settings.
@@ -42,6 +52,8 @@ type ChartPlan struct {
 	PodNetwork *cni.Record `json:"podNetwork,omitempty"`
 	// Reset has the fields of the charts that Helm is told to reset. Given no values, it would otherwise reuse the old ones.
 	Reset []string `json:"reset,omitempty"`
+	// Versions has, by VersionKey, the versions at which a recovery has found the charts that state no exact one.
+	Versions map[string]string `json:"versions,omitempty"`
 	InventoryPlan
 }
 
