@@ -31,7 +31,9 @@ func (b *Bucket) Unfinished(t *testing.T) int {
 	return len(entries)
 }
 
-func (u *uploads) path(id gofakes3.UploadID) string { return filepath.Join(u.dir, filepath.Base(string(id))) }
+func (u *uploads) path(id gofakes3.UploadID) string {
+	return filepath.Join(u.dir, filepath.Base(string(id)))
+}
 
 func (u *uploads) CreateMultipartUpload(string, string, map[string]string) (gofakes3.UploadID, error) {
 	id := gofakes3.UploadID(rand.Text())
