@@ -21,18 +21,23 @@ type (
 	Request = operations.Request
 	// Access says whom a kubeconfig is for.
 	Access = operations.Access
+	// Verification says which backup to verify.
+	Verification = operations.Verification
 )
 
 // What the operations return. Each is also the command's output with --json.
 type (
-	Plan        = operations.Plan
-	Change      = operations.Change
-	Action      = operations.Action
-	DestroyPlan = operations.DestroyPlan
-	Status      = operations.Status
-	Drift       = operations.Drift
-	Diagnosis   = operations.Diagnosis
-	Snapshot    = operations.Snapshot
+	Plan         = operations.Plan
+	Change       = operations.Change
+	Action       = operations.Action
+	DestroyPlan  = operations.DestroyPlan
+	Status       = operations.Status
+	Drift        = operations.Drift
+	Diagnosis    = operations.Diagnosis
+	Snapshot     = operations.Snapshot
+	BackupList   = operations.BackupList
+	StoredBackup = operations.StoredBackup
+	BackupStatus = operations.BackupStatus
 )
 
 // The actions of a Change.
@@ -104,6 +109,21 @@ func (s *Stack) Kubeconfig(ctx context.Context, access Access) ([]byte, error) {
 // Backup writes a verified snapshot of etcd to a new file. An empty cluster is the stack's only one.
 func (s *Stack) Backup(ctx context.Context, cluster, file string) (Snapshot, error) {
 	return s.stack.Backup(ctx, cluster, file)
+}
+
+// StoreBackup writes an encrypted backup to backups.url, and deletes those that are no longer kept.
+func (s *Stack) StoreBackup(ctx context.Context, cluster string) (Snapshot, error) {
+	return s.stack.StoreBackup(ctx, cluster)
+}
+
+// Backups lists those in backups.url.
+func (s *Stack) Backups(ctx context.Context, cluster string) (BackupList, error) {
+	return s.stack.Backups(ctx, cluster, "")
+}
+
+// VerifyBackup checks that a backup is whole and, if the stack holds a cluster, that it is that one's.
+func (s *Stack) VerifyBackup(ctx context.Context, v Verification) (Snapshot, error) {
+	return s.stack.Verify(ctx, v)
 }
 
 // Bundle writes a gzipped tar archive for whoever helps, with no secret in it.

@@ -61,6 +61,7 @@ func newLifecycleProvider(s *session, interruption *interruption) (*lifecyclePro
 			wire.APIEndpointType:      adapt(apiEndpoint{l}),
 			wire.InventoryType:        adapt(newInventory(l)),
 			wire.RemovalType:          adapt(newRemoval(l)),
+			wire.BackupsType:          adapt(backupsResource{l}, "applied", "previous", "store"),
 			wire.TenantType:           adapt(tenant{l}),
 		},
 	}

@@ -53,32 +53,43 @@ func Open(ctx context.Context, settings spec.Backups) (*Store, error) {
 	return open(ctx, location, settings)
 }
 
-// Locate splits the path or URL of a file into its store and its name. The settings, which may be nil, lend their
-// credentials and their endpoint to a URL in their own bucket, and to no other.
-func Locate(ctx context.Context, pathOrURL string, settings *spec.Backups) (_ *Store, name string, err error) {
+// OpenAt opens the store at a path or URL. The settings, which may be nil, lend their credentials and their endpoint to
+// a URL in their own bucket, and to no other.
+func OpenAt(ctx context.Context, pathOrURL string, settings *spec.Backups) (*Store, error) {
 	location, err := spec.ParseBackupURL(pathOrURL)
 	if err != nil {
+		return nil, fmt.Errorf("the path or URL %w", err)
+	}
+	return openWith(ctx, location, settings)
+}
+
+// Locate is OpenAt for the path or URL of a file. It returns the file's store and its name.
+func Locate(ctx context.Context, pathOrURL string, settings *spec.Backups) (_ *Store, name string, err error) {
+	location, err := spec.ParseBackupURL(pathOrURL)
+	switch {
+	case err != nil:
 		return nil, "", fmt.Errorf("the backup's path or URL %w", err)
-	}
-	if !location.IsBucket() {
+	case !location.IsBucket():
 		location.Path, name = filepath.Dir(location.Path), filepath.Base(location.Path)
-		s, err := open(ctx, location, spec.Backups{})
-		return s, name, err
-	}
-	prefix, name := path.Split(location.Path)
-	if name == "" {
+	case location.Path == "":
 		return nil, "", fmt.Errorf("%s is a bucket, and names no backup in it", location)
+	default:
+		location.Path, name = path.Dir("/" + location.Path)[1:], path.Base(location.Path)
 	}
-	var access spec.Backups
-	if settings != nil {
-		own, err := spec.ParseBackupURL(settings.URL)
-		if err == nil && own.Bucket == location.Bucket && (location.Endpoint == "" || location.Endpoint == own.Endpoint) {
-			location, access = own, *settings
-		}
-	}
-	location.Path = path.Clean("/" + prefix)[1:]
-	s, err := open(ctx, location, access)
+	s, err := openWith(ctx, location, settings)
 	return s, name, err
+}
+
+func openWith(ctx context.Context, location spec.BackupLocation, settings *spec.Backups) (*Store, error) {
+	if settings == nil || !location.IsBucket() {
+		return open(ctx, location, spec.Backups{})
+	}
+	own, err := spec.ParseBackupURL(settings.URL)
+	if err != nil || own.Bucket != location.Bucket || location.Endpoint != "" && location.Endpoint != own.Endpoint {
+		return open(ctx, location, spec.Backups{})
+	}
+	own.Path = location.Path
+	return open(ctx, own, *settings)
 }
 
 func open(ctx context.Context, location spec.BackupLocation, access spec.Backups) (_ *Store, err error) {

@@ -3,10 +3,8 @@ package operations
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"time"
 
 	"github.com/slipway/slipway/internal/clients/backup"
 	"github.com/slipway/slipway/internal/clients/etcd"
@@ -25,6 +23,13 @@ type Snapshot struct {
 	Raw bool `json:"raw,omitempty"`
 	// Alarmed says that etcd had raised an alarm, as it does when it is full. A restore clears that.
 	Alarmed bool `json:"alarmed,omitempty"`
+	// Name and Taken are set for an encrypted backup, whose File is its path or URL.
+	Name  string    `json:"name,omitempty"`
+	Taken time.Time `json:"taken,omitzero"`
+	// Deleted names the older backups that made way for this one.
+	Deleted []string `json:"deleted,omitempty"`
+	// NoStack says that it was verified with no cluster to compare it with.
+	NoStack bool `json:"noStack,omitempty"`
 }
 
 func snapshotOf(file, cluster string, s backup.Summary) Snapshot {
@@ -38,19 +43,38 @@ func (s *Stack) Backup(ctx context.Context, cluster, file string) (Snapshot, err
 	if err != nil {
 		return Snapshot{}, err
 	}
+	found, sources, err := snapshotSources(exported, cluster)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	summary, err := backup.Save(ctx, found.Identity, file, sources...)
+	return snapshotOf(file, found.Name, summary), explainUnreachable(ctx, exported, cluster, err)
+}
+
+// takeSnapshot is Backup into a temporary file that has no name. The caller closes it.
+func takeSnapshot(ctx context.Context, exported []byte, cluster string) (*backup.Snapshot, error) {
+	found, sources, err := snapshotSources(exported, cluster)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := backup.Take(ctx, found.Identity, sources...)
+	return snapshot, explainUnreachable(ctx, exported, cluster, err)
+}
+
+func snapshotSources(exported []byte, cluster string) (state.Cluster, []backup.Source, error) {
 	found, _, members, err := reach(exported, cluster)
 	if err != nil {
-		return Snapshot{}, err
+		return found, nil, err
 	}
 	peers, err := state.ControlPlanes(exported, found.Name)
-	if err != nil {
-		return Snapshot{}, err
-	}
-	summary, err := backup.Save(ctx, found.Identity, file, members, etcd.Direct{Client: members, Peers: peers})
+	return found, []backup.Source{members, etcd.Direct{Client: members, Peers: peers}}, err
+}
+
+func explainUnreachable(ctx context.Context, exported []byte, cluster string, err error) error {
 	if errors.Is(err, backup.ErrUnreachable) {
-		err = errors.Join(diagnose(ctx, exported, cluster, err), errNoWayToEtcd)
+		return errors.Join(diagnose(ctx, exported, cluster, err), errNoWayToEtcd)
 	}
-	return snapshotOf(file, found.Name, summary), err
+	return err
 }
 
 var errNoWayToEtcd = errors.New("without the API, a backup needs a way from here to port 2379 of a control plane whose etcd serves; " +
@@ -58,39 +82,23 @@ var errNoWayToEtcd = errors.New("without the API, a backup needs a way from here
 
 // BackupTo writes a snapshot to a stream. It verifies it first, for which it needs a temporary file.
 func (s *Stack) BackupTo(ctx context.Context, cluster string, to io.Writer) (_ Snapshot, err error) {
-	dir, err := os.MkdirTemp("", "slipway-")
+	exported, err := s.engine.Export(ctx)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	snapshot, err := s.Backup(ctx, cluster, filepath.Join(dir, "snapshot"))
+	found, err := state.Find(exported, cluster)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	file, err := os.Open(snapshot.File)
+	snapshot, err := takeSnapshot(ctx, exported, found.Name)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	_, err = io.Copy(to, file)
-	return snapshot, errors.Join(err, file.Close())
+	_, err = io.Copy(to, snapshot.Reader())
+	return snapshotOf("", found.Name, snapshot.Summary), errors.Join(err, snapshot.Close())
 }
 
-// VerifyBackup checks that a file is whole and is the cluster's. It needs the stack's state, and not the cluster.
-func (s *Stack) VerifyBackup(ctx context.Context, cluster, file string) (Snapshot, error) {
-	found, err := s.find(ctx, cluster)
-	if errors.Is(err, state.ErrNoCluster) {
-		return Snapshot{}, errors.New("the stack holds no cluster, and so no keys to check the file against; name its stack with --stack")
-	} else if err != nil {
-		return Snapshot{}, err
-	}
-	summary, err := backup.Verify(file, found.Identity)
-	if errors.Is(err, backup.ErrForeign) {
-		return Snapshot{}, fmt.Errorf("%w than %s; name its own with --stack or --cluster", err, found.Name)
-	}
-	return snapshotOf(file, found.Name, summary), err
-}
-
-// checkRestorable is VerifyBackup with the remedies of a restore. It returns the cluster's name.
+// checkRestorable verifies a plain snapshot, with the remedies of a restore. It returns the cluster's name.
 func (s *Stack) checkRestorable(ctx context.Context, cluster, file string) (string, error) {
 	found, err := s.find(ctx, cluster)
 	if errors.Is(err, state.ErrNoCluster) {

@@ -13,7 +13,7 @@ import (
 type Backups struct {
 	// URL is a directory, or a bucket as s3://BUCKET/PREFIX, which takes the parameters endpoint, region, profile and
 	// use_path_style. A relative directory starts at the project's.
-	URL string `json:"url" plain:"true" change:"inPlace"`
+	URL string `json:"url" change:"inPlace"`
 	// Recipients are age or SSH public keys. The private key of any one of them opens a backup.
 	Recipients []string `json:"recipients" change:"inPlace"`
 	// Keep is how many of the newest backups stay, 1 to 10000. Those taken before an upgrade are counted apart, and so are

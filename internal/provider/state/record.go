@@ -27,6 +27,10 @@ type Record struct {
 	URL string
 	// Planned has, by pool, the machines that the last update set out to have.
 	Planned map[string][]planner.Entry
+	// Generation is that plan's.
+	Generation int
+	// Backups is nil unless an update has applied the setting backups.
+	Backups *wire.BackupsState
 	// Nodes are those that an update has seen to serve.
 	Nodes map[string]wire.NodeState
 	// Written is when the state was, and Pending says that a step had begun and not ended then.
@@ -126,7 +130,9 @@ func (r *Record) add(stored apitype.ResourceV3) (err error) {
 	case wire.MachinePlanType:
 		var planned wire.MachinePlanState
 		planned, err = revealed[wire.MachinePlanState](stored.Outputs)
-		r.Planned = planned.Plan.Pools
+		r.Planned, r.Generation = planned.Plan.Pools, planned.Plan.Generation
+	case wire.BackupsType:
+		r.Backups, err = revealed[*wire.BackupsState](stored.Outputs)
 	case wire.APIEndpointType:
 		var apiEndpoint wire.APIEndpointState
 		apiEndpoint, err = revealed[wire.APIEndpointState](stored.Outputs)

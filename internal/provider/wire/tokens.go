@@ -27,6 +27,7 @@ const (
 	TenantType           = Package + ":index:F5Tenant"
 	InventoryType        = Package + ":index:AddonInventory"
 	RemovalType          = Package + ":index:AddonPruning"
+	BackupsType          = Package + ":index:Backups"
 	// RelayType has no properties. Pulumi starts only the providers that have a resource, so this one makes it start
 	// the relay in a refresh and a destroy too.
 	RelayType = Package + ":index:APIRelay"

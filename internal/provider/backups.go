@@ -1,0 +1,135 @@
+package provider
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	p "github.com/pulumi/pulumi-go-provider"
+
+	"github.com/slipway/slipway/internal/backups"
+	"github.com/slipway/slipway/internal/backups/kit"
+	"github.com/slipway/slipway/internal/clients/backup"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
+)
+
+// backupsResource keeps the settings that go into backups, tries a new store, and takes the backup before an upgrade.
+// Every change to the cluster waits for it.
+type backupsResource struct{ *lifecycleProvider }
+
+func (b backupsResource) create(ctx context.Context, in wire.BackupsInputs, preview bool) (wire.BackupsState, error) {
+	return b.update(ctx, in, wire.BackupsState{}, preview)
+}
+
+func (b backupsResource) diff(ctx context.Context, in wire.BackupsInputs, old wire.BackupsState) (changes, error) {
+	found := changes{}
+	if !reflect.DeepEqual(b.applied(in), old.Applied) || b.storeDigest() != old.Store && !in.Recovering {
+		found["settings"] = p.Update
+	}
+	serving, err := servingControlPlanes(ctx, b.clusterVMs)
+	if b.upgrades(in, serving) {
+		found["controlPlanes"] = p.Update
+	}
+	return found, err
+}
+
+func (b backupsResource) update(ctx context.Context, in wire.BackupsInputs, old wire.BackupsState, preview bool) (wire.BackupsState, error) {
+	serving, err := servingControlPlanes(ctx, b.clusterVMs)
+	if err != nil {
+		return old, err
+	}
+	state := wire.BackupsState{Applied: b.applied(in), Store: old.Store}
+	for _, earlier := range []*wire.Applied{old.Previous, &old.Applied} {
+		if earlier != nil && earlier.Settings != "" && earlier.Versions != state.Applied.Versions && serving.anyRuns(earlier.Versions) {
+			state.Previous = earlier
+		}
+	}
+	upgrades := b.upgrades(in, serving)
+	switch {
+	case upgrades && state.Previous == nil:
+		return old, spec.Problem{
+			Field:   "backups",
+			Message: "the stack has not recorded the settings from before this upgrade, which its backup must hold",
+			Remedy:  "first run an update with backups and without the upgrade, and then upgrade",
+		}
+	case upgrades && preview:
+		p.GetLogger(ctx).Infof("The upgrade first takes a backup, to %s.", b.settings().URL)
+	case upgrades:
+		if err := b.saveBeforeUpgrade(ctx, in, state, serving); err != nil {
+			return old, fmt.Errorf("the backup before the upgrade failed, so no machine was changed: %w\n"+
+				"Fix that and update again. To upgrade without a backup, remove the setting backups", err)
+		}
+		state.Store = b.storeDigest()
+	case !preview && !in.Recovering && state.Store != b.storeDigest():
+		if err := backups.CheckWritable(ctx, b.settings()); err != nil {
+			return old, fmt.Errorf("backups.url: no backup could be stored there, so no machine was changed: %w", err)
+		}
+		state.Store = b.storeDigest()
+	}
+	return state, nil
+}
+
+// delete leaves the backups, which outlive their cluster.
+func (backupsResource) delete(context.Context, wire.BackupsState) error { return nil }
+
+func (b backupsResource) settings() spec.Backups { return *b.config.Cluster.Backups }
+
+func (b backupsResource) applied(in wire.BackupsInputs) wire.Applied {
+	return wire.Applied{Versions: versionsOf(*b.config.Cluster), Settings: in.Settings, PodNetwork: in.PodNetwork}
+}
+
+func (b backupsResource) upgrades(in wire.BackupsInputs, serving controlPlanes) bool {
+	return !in.Recovering && serving.upgradeBegins(*b.config.Cluster, in.ControlPlanes)
+}
+
+func (b backupsResource) storeDigest() string {
+	s := b.settings()
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{s.URL, s.AccessKey, string(s.SecretKey), s.CA}))
+	return hex.EncodeToString(sum[:])
+}
+
+func (b backupsResource) saveBeforeUpgrade(ctx context.Context, in wire.BackupsInputs, state wire.BackupsState, serving controlPlanes) (err error) {
+	log := p.GetLogger(ctx)
+	log.InfoStatus("taking a backup before the upgrade")
+	snapshot, err := b.takeSnapshot(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, snapshot.Close()) }()
+
+	// An earlier attempt may have begun to change the cluster. Its backup is then the one to keep.
+	applied, untouched := *state.Previous, serving.allRun(state.Previous.Versions)
+	if version := snapshot.Summary.Version; !version.IsZero() && version != applied.Versions.Kubernetes {
+		applied, untouched = state.Applied, false
+	}
+	k, err := applied.Complete(kit.Kit{Cluster: b.config.Cluster.Name, Identity: b.identity, Generation: in.Generation, Siblings: in.Siblings}, ".")
+	if err != nil {
+		return err
+	}
+	saved, err := backups.Save(ctx, b.settings(), backups.Content{Kit: k, Snapshot: snapshot, Taken: time.Now(), BeforeUpgrade: untouched})
+	if err != nil {
+		return err
+	}
+	log.Infof("The backup before the upgrade is %s", saved.URL)
+	if saved.NotDeleted != nil {
+		log.Warningf("Older backups stay: %v", saved.NotDeleted)
+	}
+	return nil
+}
+
+// takeSnapshot reaches the cluster as the plan did, since the endpoint's own resources come later.
+func (b backupsResource) takeSnapshot(ctx context.Context) (*backup.Snapshot, error) {
+	c, err := b.open(ctx, *b.config.Cluster, b.identity, b.clusterVMs)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.bypassDeadBalancers(ctx); err != nil {
+		return nil, err
+	}
+	return backup.Take(ctx, b.identity, c.snapshots)
+}
