@@ -228,7 +228,10 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 		return err
 	}
 	f.ready, err = f.hooks.BeforeProvision.run(ctx, Stage{Foundation: f}, machinePlan)
-	if err != nil || f.Spec.IAM == nil {
+	if err != nil {
+		return err
+	}
+	if err := f.declareBackups(ctx, name); err != nil || f.Spec.IAM == nil {
 		return err
 	}
 	return f.declareIAM(ctx, name, access.Region)

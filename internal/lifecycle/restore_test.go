@@ -179,7 +179,7 @@ func (b blinkered) List(ctx context.Context, want func(machine.Name) bool) ([]ma
 
 func TestADestroyNamesTheNodesOfOtherStacks(t *testing.T) {
 	text := strings.Join(lifecycle.DestroyWarnings("m", map[string]machine.Node{"m-a-0-g1": {Name: "m-a-0-g1"}, "gpu-a-0-g1": {Name: "gpu-a-0-g1", Foreign: true}}), " ")
-	if !strings.Contains(text, "No backup") || !strings.HasSuffix(text, "stay: gpu-a-0-g1.") {
+	if !strings.Contains(text, "No plain snapshot") || !strings.HasSuffix(text, "stay: gpu-a-0-g1.") {
 		t.Errorf("it says %q", text)
 	}
 }

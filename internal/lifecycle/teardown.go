@@ -145,7 +145,8 @@ func (o *Operator) refuseDestroy(reason string) error {
 // DestroyWarnings says what destroying a control plane costs beyond its own machines.
 func DestroyWarnings(cluster string, nodes map[string]machine.Node) []string {
 	lines := []string{
-		"The keys of " + cluster + " go with it. No backup of it can then be restored, unless you have a `pulumi stack export` from before.",
+		"The keys of " + cluster + " go with it. No plain snapshot of it can then be restored, unless you have a `pulumi stack export` " +
+			"from before. Encrypted backups hold the keys, and are not deleted.",
 	}
 	var others []string
 	for _, node := range nodes {

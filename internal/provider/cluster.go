@@ -9,6 +9,7 @@ import (
 	p "github.com/pulumi/pulumi-go-provider"
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/backup"
 	"github.com/slipway/slipway/internal/clients/kube"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle"
@@ -20,6 +21,7 @@ import (
 type cluster struct {
 	*lifecycle.Operator
 	kube       *kube.Client
+	snapshots  backup.Source
 	clusterVMs ClusterVMs
 	outside    Outside
 
@@ -100,6 +102,7 @@ const nowhere = "no-endpoint-yet.invalid"
 func (c *cluster) connect(endpoint spec.Endpoint) error {
 	connection, err := c.outside.ControlPlane(endpoint, c.Identity)
 	c.API, c.kube, c.Etcd = connection.API, connection.Client, connection.Etcd
+	c.snapshots = connection.Snapshots
 	return err
 }
 

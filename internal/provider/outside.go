@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/backup"
 	"github.com/slipway/slipway/internal/clients/channel"
 	"github.com/slipway/slipway/internal/clients/etcd"
 	"github.com/slipway/slipway/internal/clients/kube"
@@ -56,6 +57,8 @@ type Connection struct {
 	Etcd       lifecycle.Etcd
 	APIAddress machine.APIAddress
 	Authority  string
+	// Snapshots is Etcd once more, for backups.
+	Snapshots backup.Source
 }
 
 // network is the real Outside.
@@ -83,7 +86,7 @@ func (network) ControlPlane(endpoint spec.Endpoint, identity pki.Identity) (Conn
 		return Connection{}, err
 	}
 	members, err := etcd.New(client, identity.Etcd)
-	return Connection{API: client, Client: client, Etcd: members}, err
+	return Connection{API: client, Client: client, Etcd: members, Snapshots: members}, err
 }
 
 func (network) ExternalControlPlane(kubeconfig, clusterID string) (Connection, error) {

@@ -86,6 +86,9 @@ func (l *machinePlanResource) plan(
 	if len(state.Plan.Forecast.Waiting) > 0 {
 		fillSites(in.Cluster, state.Sites)
 	}
+	if err := g.foreseeBackup(ctx, &state.Plan.Plan); err != nil {
+		return state, err
+	}
 	for _, volume := range state.Plan.Forecast.LostVolumes {
 		p.GetLogger(ctx).Warningf("This update destroys the volume %s.", volume)
 	}

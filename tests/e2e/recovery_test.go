@@ -209,7 +209,7 @@ func (r rescue) destroyBlindly(t *testing.T) {
 	mustStop("SLIPWAY_VMS_ARE_GONE=" + r.Name)
 
 	r.reconfigure(t, name, takenBack("50000000-0000-4000-8000-000000000002"))
-	if out := string(r.Exits(t, 0, "destroy --yes")); !strings.Contains(out, "No backup of it can then be restored") {
+	if out := string(r.Exits(t, 0, "destroy --yes")); !strings.Contains(out, "No plain snapshot of it can then be restored") {
 		t.Errorf("the destroy says %s", out)
 	}
 	harness.MustEqual(t, "VMs after the destroy", harness.VMNames(t), []string{r.Name + "-cp-0-g1-set-aside"})

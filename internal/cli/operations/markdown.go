@@ -34,7 +34,10 @@ func (p Plan) Markdown() string {
 			}
 			text.WriteString("|\n")
 		}
-		fmt.Fprintf(&text, "\n- %s\n", strings.Join(figures(f), "\n- "))
+		text.WriteString("\n")
+		for _, figure := range figures(f) {
+			fmt.Fprintf(&text, "- %s\n", markdown(figure))
+		}
 	}
 	for _, list := range p.lists() {
 		fmt.Fprintf(&text, "\n%s:\n\n", list.title)

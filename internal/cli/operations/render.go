@@ -67,6 +67,9 @@ func figures(f Forecast) []string {
 		"Control planes serving: " + serving(f.ControlPlanes), "Workers serving: " + serving(f.Workers),
 		fmt.Sprintf("Extra at the peak: %d CPUs, %s GiB of memory, %s", f.PeakExtra.CPUs, memory, addresses),
 	}
+	if f.Backup != "" {
+		lines = append(lines, "The upgrade first takes a backup, to "+printable(f.Backup))
+	}
 	if f.ControlPlanes == (Serving{}) {
 		return lines[1:]
 	}

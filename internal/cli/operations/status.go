@@ -24,6 +24,8 @@ type Status struct {
 	// Etcd is empty for an external control plane.
 	Etcd         []Member             `json:"etcd"`
 	Certificates map[string]time.Time `json:"certificates"`
+	// Backups is nil for a cluster without that setting.
+	Backups *BackupStatus `json:"backups,omitempty"`
 	// NetworkWorks names the nodes that passed the check of DNS and of traffic between pods.
 	NetworkWorks []string `json:"networkWorks,omitempty"`
 	// Updating says that an update is under way. The machines that it is adding or removing are no problem.
@@ -91,6 +93,7 @@ func (s *Stack) Statuses(ctx context.Context, cluster string) (all []Status, err
 		if seen.nodes != nil && !record.Settings().Bootstrap.SkipNetworkCheck {
 			status.addNetwork(ctx, api)
 		}
+		status.Backups = s.backupStatus(ctx, record)
 		all = append(all, status)
 	}
 	return all, ctx.Err()
@@ -142,6 +145,7 @@ func (s Status) Text() string {
 		}
 		text += "\n" + table(rows)
 	}
+	text += s.Backups.text(time.Now())
 	if len(s.Notes) > 0 {
 		text += "\nNote: " + strings.Join(s.Notes, "\nNote: ") + "\n"
 	}

@@ -99,6 +99,8 @@ type Forecast struct {
 	// PeakExtra is the most that the cluster takes on the way, beyond what it takes now.
 	PeakExtra Usage  `json:"peakExtra"`
 	Pools     []Pool `json:"pools"`
+	// Backup is the store to which an upgrade writes a backup before any change.
+	Backup string `json:"backup,omitempty"`
 	// LostVolumes are destroyed with the machines that go.
 	LostVolumes []Volume `json:"lostVolumes,omitempty"`
 	// UnchangedCharts are the fields of the charts that come from a URL, and that the update is not known to change.
