@@ -13,19 +13,25 @@ type recoverCommand struct {
 	target  *target
 	ask     *prompt
 	request operations.RecoverRequest
+	// fromSurvivor first rebuilds an etcd that has lost its quorum.
+	fromSurvivor bool
 }
 
 func newRecoverCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "recover [BACKUP]",
-		Short: "Get a cluster's stack back, from a backup or a kubeconfig",
+		Short: "Get a cluster's stack back, from a backup or a kubeconfig, or its etcd from a survivor",
 		Long: `Get a cluster's stack back after its state was lost or has gone stale. It takes in the VMs that still run, rebuilds what is
 gone, and fences the old state. etcd is restored only if no control plane is left. If it is interrupted, run it again.
 
 BACKUP is a file, a URL, or a directory or bucket, of which the newest backup is taken. An empty directory and an empty
-backend will do. With --kubeconfig the keys come from a control plane, and the settings from your stack file.`,
-		Example: "  slipway recover s3://backups/prod --identity backup.key\n  slipway recover --kubeconfig admin.kubeconfig --stack prod",
-		Args:    cobra.MaximumNArgs(1),
+backend will do. With --kubeconfig the keys come from a control plane, and the settings from your stack file.
+
+--from-survivor rebuilds an etcd that has lost its quorum from the member with the newest data, and then replaces the lost
+control planes. It needs no backup, unless the state is lost too.`,
+		Example: "  slipway recover s3://backups/prod --identity backup.key\n  slipway recover --kubeconfig admin.kubeconfig --stack prod\n" +
+			"  slipway recover --from-survivor --stack prod",
+		Args: cobra.MaximumNArgs(1),
 	}
 	r := &recoverCommand{cmd: cmd, target: &target{}, ask: addYesFlag(cmd)}
 	r.target.addFlags(cmd)
@@ -36,11 +42,15 @@ backend will do. With --kubeconfig the keys come from a control plane, and the s
 	flags.StringVar(&request.SecretsProvider, "secrets-provider", "",
 		"what encrypts a new stack's secrets: default, passphrase, or a key's URL, such as awskms://alias/NAME")
 	flags.StringSliceVar(&request.SetAside, "set-aside", nil,
-		"the control plane VMs that are left, powered off, to go back to the backup; each is kept, with no network adapter")
+		"the control plane VMs that are left, powered off and given up for the backup or the survivor; each is kept, with no network adapter")
+	flags.BoolVar(&r.fromSurvivor, "from-survivor", false, "rebuild an etcd that has lost its quorum from the member with the newest data")
 	addEngineFlags(cmd, &request.NoPolicies, &request.PolicyConfig, &request.Parallel)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			request.Backup = args[0]
+		}
+		if r.fromSurvivor && request.Backup == "" && request.Kubeconfig == "" {
+			return r.runFromSurvivor()
 		}
 		if err := r.check(); err != nil {
 			return err
@@ -60,6 +70,8 @@ func (r *recoverCommand) check() error {
 		return errDash
 	case request.Kubeconfig != "" && (request.Backup != "" || request.IdentityFile != "" || len(request.SetAside) > 0):
 		return errors.New("--kubeconfig takes the place of a backup; give one or the other, and --identity and --set-aside only with a backup")
+	case request.Kubeconfig != "" && r.fromSurvivor:
+		return errors.New("--kubeconfig needs an API that works, which takes a quorum; with --from-survivor, a lost state needs a backup")
 	case request.Backup != "" && request.IdentityFile == "":
 		return errors.New("name the file with the backup's age key, with --identity")
 	}
@@ -77,6 +89,11 @@ func (r *recoverCommand) run() error {
 	}
 	for _, note := range recovery.Notes {
 		r.cmd.PrintErrln(note)
+	}
+	if r.fromSurvivor {
+		if err := r.rebuildEtcd(recovery.FromSurvivor(), screen); err != nil {
+			return err
+		}
 	}
 	plan, err := recovery.Plan(ctx)
 	screen.settle()
@@ -99,5 +116,8 @@ func (r *recoverCommand) run() error {
 		return err
 	}
 	r.cmd.PrintErr(conclusion(recovery.Name(), statuses))
+	if r.fromSurvivor {
+		return recovery.FromSurvivor().Finish(ctx)
+	}
 	return nil
 }

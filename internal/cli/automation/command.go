@@ -41,6 +41,8 @@ type command struct {
 	nodeTimeout time.Duration
 	// witness is set during an operation that takes the stack's lock.
 	witness *witness
+	// languageHost is the address of the one that a refresh is to use. Hold sets it.
+	languageHost string
 }
 
 // failure is what a command that failed has printed as its errors.
@@ -60,6 +62,10 @@ func (c *command) Run(
 	if c.own != nil && slices.Contains([]string{"preview", "up", "destroy"}, args[0]) {
 		dir, env, args = c.own.dir, slices.Concat(env, c.own.env), slices.Concat(args, c.own.args)
 	}
+	holds := args[0] == "refresh" && c.languageHost != ""
+	if holds {
+		args = slices.Concat(args, []string{"--client", c.languageHost})
+	}
 	cmd := exec.CommandContext(ctx, "pulumi", append([]string{"--non-interactive"}, args...)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Dir, cmd.Env = dir, append(c.environment.in(private), env...)
@@ -67,7 +73,7 @@ func (c *command) Run(
 	// Apart from the terminal, so that it gets one interrupt and not two, the second of which would kill it.
 	detach(cmd)
 	cmd.Cancel, cmd.WaitDelay = func() error { return interrupt(cmd.Process) }, c.nodeTimeout+stopTimeout
-	err = c.run(ctx, cmd, args[0] == "up" || args[0] == "destroy")
+	err = c.run(ctx, cmd, args[0] == "up" || args[0] == "destroy" || holds)
 	if err != nil && stderr.Len() > 0 {
 		err = fmt.Errorf("%w: %w", err, failure(strings.TrimPrefix(strings.TrimSpace(stderr.String()), "error: ")))
 	}

@@ -36,7 +36,7 @@ func (seen survey) judge(stack string) Status {
 		s.addMachine(m)
 	}
 	if seen.members != nil {
-		s.addEtcd(seen.members, machines)
+		s.addEtcd(seen, machines)
 	}
 	s.addChannel(seen, machines)
 	s.addUpdate(seen, machines)
@@ -134,9 +134,12 @@ func (s *Status) addMachine(m machineView) {
 }
 
 // addEtcd need not count the healthy: that the members could be listed shows a quorum.
-func (s *Status) addEtcd(members quorum.Members, machines []machineView) {
-	// Every member has every alarm.
-	if i := slices.IndexFunc(members, func(member quorum.Member) bool { return member.Alarmed }); i >= 0 {
+func (s *Status) addEtcd(seen survey, machines []machineView) {
+	quota, _ := seen.record.Settings().EtcdQuota()
+	members := seen.members.WithQuota(quota)
+	s.addEtcdSize(members)
+	// Every member has every alarm. If the API has failed, the diagnosis has named it.
+	if i := slices.IndexFunc(members, isAlarmed); i >= 0 && seen.apiErr == nil {
 		s.problem("%v", withoutField(diagnosis.OfMembers(members, errors.New(members[i].Problem))))
 	}
 	owners := map[uint64]machineView{}
@@ -152,9 +155,7 @@ func (s *Status) addEtcd(members quorum.Members, machines []machineView) {
 	}
 	byName := func(a, b quorum.Member) int { return strings.Compare(a.String(), b.String()) }
 	for _, member := range slices.SortedFunc(slices.Values(members), byName) {
-		s.Etcd = append(s.Etcd, Member{
-			Name: member.String(), Leader: member.Leader, Healthy: member.Serves(), Learner: member.Learner, Problem: member.Problem,
-		})
+		s.Etcd = append(s.Etcd, memberStatus(member))
 		switch owner, owned := owners[member.ID]; {
 		case member.Alarmed:
 		case s.Updating && (!owned || !owner.mustWork()):

@@ -59,6 +59,13 @@ type Member struct {
 	Learner bool   `json:"learner"`
 	// Problem says why it is not healthy, as by an alarm.
 	Problem string `json:"problem,omitempty"`
+	// Bytes is the size of its database, which is what counts against the quota. Defragmenting leaves BytesInUse.
+	// All three are zero if it does not answer, and the quota also if there is none.
+	Bytes      int64 `json:"bytes,omitempty"`
+	BytesInUse int64 `json:"bytesInUse,omitempty"`
+	QuotaBytes int64 `json:"quotaBytes,omitempty"`
+	// Alarms has NOSPACE or CORRUPT. An alarm is the whole cluster's.
+	Alarms []string `json:"alarms,omitempty"`
 }
 
 func (m Member) role() string {
@@ -135,6 +142,7 @@ func (s *Stack) AwaitHealthy(ctx context.Context, timeout time.Duration) (all []
 // Text is the status for a terminal or a log. It leaves the problems to Err.
 func (s Status) Text() string {
 	text := fmt.Sprintf("Cluster %s of the stack %s, at %s\n\n%s", s.Cluster, s.Stack, cmp.Or(s.Endpoint, "no endpoint yet"), table(s.rows()))
+	text += s.etcdTable()
 	if n := len(s.NetworkWorks); n > 0 {
 		text += fmt.Sprintf("\nThe pod network passed its check on %d of %d nodes.\n", n, len(s.serving()))
 	}

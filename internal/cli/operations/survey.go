@@ -3,6 +3,7 @@ package operations
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/slipway/slipway/internal/cli/automation"
@@ -52,7 +53,12 @@ func (s *Stack) survey(ctx context.Context, exported []byte, record state.Record
 	withoutSiblings(seen.nodes, record, all)
 	seen.vms, seen.vcenterErr = s.listVMs(ctx, seen.record)
 	if seen.apiErr != nil && members != nil {
-		seen.apiErr = withoutField(diagnosis.Examine(ctx, api, members, seen.controlPlanes(), seen.apiErr))
+		var asked diagnosis.Etcd = members
+		seen.members = s.membersWithoutAPI(ctx, seen, members)
+		if slices.ContainsFunc(seen.members, isAlarmed) {
+			asked = alarmedMembers(seen.members)
+		}
+		seen.apiErr = withoutField(diagnosis.Examine(ctx, api, asked, seen.controlPlanes(), seen.apiErr))
 	}
 	seen.now = time.Now()
 	return seen, api, nil

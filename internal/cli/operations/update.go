@@ -24,6 +24,8 @@ type Request struct {
 	SetAside []string
 	// AllowVolumeLoss adds to the setting of that name.
 	AllowVolumeLoss []string
+	// KeepHealthy rebuilds what is gone or broken, and replaces or removes no healthy machine, whatever the settings say.
+	KeepHealthy bool
 	// Refresh first reads each resource as it is now.
 	Refresh bool
 	// NoPolicies leaves the policy pack out. PolicyConfig is the path of its settings.
@@ -39,6 +41,7 @@ func (s *Stack) run(ctx context.Context, r Request) (automation.Run, error) {
 		Program: stacks.Run, Override: override.Override{Cluster: r.Cluster, Replace: r.Replace, AllowVolumeLoss: r.AllowVolumeLoss},
 		Refresh: r.Refresh, NoPolicies: r.NoPolicies, PolicyConfig: r.PolicyConfig, Parallel: r.Parallel,
 	}
+	run.Override.KeepHealthy = r.KeepHealthy
 	if r.Restore == "" {
 		return run, nil
 	}

@@ -96,6 +96,7 @@ func withStatus(member quorum.Member, status *etcdserverpb.StatusResponse) quoru
 		full, corrupt := slices.Contains(words, "alarm:NOSPACE"), slices.Contains(words, "alarm:CORRUPT")
 		member.Alarmed = member.Alarmed || full || corrupt
 		member.Full = member.Full || full
+		member.CorruptAlarm = member.CorruptAlarm || corrupt
 		member.Corrupt = member.Corrupt || corrupt && slices.Contains(words, fmt.Sprint("memberID:", member.ID))
 	}
 	return member

@@ -24,6 +24,32 @@ func (c *Client) Through(node string) Connection { return Connection{c.forwarded
 // At leads to a member at its own address.
 func (c *Client) At(peer quorum.Peer) Connection { return Connection{c.direct(peer)} }
 
+// Report is what one member says.
+type Report struct {
+	// Self has no name or address.
+	Self quorum.Member
+	// Membership is from a linearizable read, and nil if there is no quorum. It says nothing of health.
+	Membership quorum.Members
+}
+
+func newReport(status *etcdserverpb.StatusResponse, list []*etcdserverpb.Member) Report {
+	report := Report{Self: withStatus(quorum.Member{Learner: status.IsLearner}, status)}
+	for _, m := range list {
+		report.Membership = append(report.Membership, quorum.Member{ID: m.ID, Name: m.Name, Learner: m.IsLearner, Address: peerAddress(m)})
+	}
+	return report
+}
+
+// Report fails if the member does not tell its status.
+func (c Connection) Report(ctx context.Context) (Report, error) {
+	var v view
+	err := c.route.with(ctx, directTimeout, v.fill)
+	if v.status == nil {
+		return Report{}, err
+	}
+	return newReport(v.status, v.members), nil
+}
+
 // Compact discards the history before a revision on every member, and returns once this one has done so.
 // It succeeds if that history is already gone.
 func (c Connection) Compact(ctx context.Context, revision int64) error {

@@ -78,6 +78,10 @@ type Status struct {
 	Unverified bool `json:"untried,omitempty"`
 	// Superseded is set once the stack state may hold a later machine for the slot.
 	Superseded bool `json:"superseded,omitempty"`
+	// Survivor is set from before etcd is rebuilt from this control plane until the others have been replaced.
+	// Fenced is set on another before that recovery powers it off to set it aside.
+	Survivor bool `json:"survivor,omitempty"`
+	Fenced   bool `json:"fenced,omitempty"`
 	// Address is the address that the node joined with.
 	Address netip.Addr `json:"address,omitzero"`
 	// APIAddress is the endpoint that the node was given, if the spec does not state it. With it a plan can reach

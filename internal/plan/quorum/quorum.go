@@ -28,6 +28,8 @@ type Member struct {
 	Alarmed bool
 	// Full says that a database has reached its quota, and Corrupt that this member's data is not that of the others.
 	Full, Corrupt bool
+	// CorruptAlarm says that there is such an alarm, about this member or another.
+	CorruptAlarm bool
 	// Leaderless says that the member answers but has no quorum. That shows only when it is asked directly.
 	Leaderless bool
 	// Applied is the index of the last Raft entry that its database holds.
