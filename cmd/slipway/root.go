@@ -27,7 +27,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newInitCommand(), newValidateCommand(), newDoctorCommand(), newPlanCommand(), newUpCommand(), newReplaceCommand(), newRestoreCommand(),
 		newDestroyCommand(), newUnlockCommand(), newStatusCommand(), newDriftCommand(), newKubeconfigCommand(), newAccessCommand(),
-		newBackupCommand(), newRecoverCommand(), newEtcdCommand(), newBundleCommand(), newVersionCommand())
+		newBackupCommand(), newRecoverCommand(), newEtcdCommand(), newLogsCommand(), newBundleCommand(), newVersionCommand())
 	return root
 }
 

@@ -103,10 +103,11 @@ run() {
 	for n in $(seq "$parts"); do
 		put "part$n" "$(tail -c "+$(((n - 1) * part_size + 1))" exchange/answer | head -c "$part_size")"
 	done
-	say answered "$parts" "$(sha256sum <exchange/answer | cut -c 1-64)"
+	digest=$(sha256sum <exchange/answer | cut -c 1-64)
+	deadline=$(($(now) + lifetime))
 	# The challenge's key goes too, so nothing that guestinfo has held can be opened or run again.
 	rm -rf exchange
-	deadline=$(($(now) + lifetime))
+	say answered "$parts" "$digest"
 }
 
 # Only "expired" lets an asker send its request again, since it proves that the request did not run.

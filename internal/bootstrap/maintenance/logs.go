@@ -77,7 +77,7 @@ func ReadLogs(answer []byte, names []string) (Logs, error) {
 		case header.Name == "pods":
 			logs.StaticPods = strings.Fields(text)
 		case header.Name == "shortened":
-			logs.Shortened = strings.Fields(text)
+			logs.Shortened = slices.Compact(slices.Sorted(strings.FieldsSeq(text)))
 		}
 	}
 }

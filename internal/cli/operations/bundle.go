@@ -2,29 +2,25 @@ package operations
 
 import (
 	"archive/tar"
-	"bytes"
 	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
-	"net/netip"
-	"regexp"
-	"slices"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway/slipway/internal/bootstrap/guest"
-	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/config/stackfile"
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
 // Bundle writes a gzipped tar archive for whoever helps. It is made of chosen fields, and never of whole properties
-// or guestinfo, so it holds no secret. An entry that cannot be had holds the reason.
-func (s *Stack) Bundle(ctx context.Context, to io.Writer) error {
+// or guestinfo, and its logs are redacted. An entry that cannot be had holds the reason. It has the logs of the control planes,
+// of the balancers, of unhealthy nodes and of those that are named.
+func (s *Stack) Bundle(ctx context.Context, to io.Writer, nodes ...string) error {
 	zipped := gzip.NewWriter(to)
 	archive := &bundle{Writer: tar.NewWriter(zipped)}
 	// Without the configuration, the entries that could quote it cannot be had either.
@@ -35,11 +31,12 @@ func (s *Stack) Bundle(ctx context.Context, to io.Writer) error {
 		}
 		archive.hideConfig(config)
 	}
+	// The entry "resources" says why the state cannot be read.
+	exported, records, _ := s.records(ctx)
 	// A program of one's own may have its secrets from anywhere.
-	if _, records, err := s.records(ctx); err == nil {
-		for _, record := range records {
-			archive.hide(record.Settings(), spec.VCenter(record.Config.VCenter))
-		}
+	archive.hideRecords(records)
+	if err := s.addLogs(ctx, archive, exported, records, nodes); err != nil {
+		return err
 	}
 	return errors.Join(
 		addEntry(ctx, archive, "cluster", s.settings), addEntry(ctx, archive, "resources", s.resources),
@@ -50,43 +47,10 @@ func (s *Stack) Bundle(ctx context.Context, to io.Writer) error {
 
 type bundle struct {
 	*tar.Writer
-	// secrets are taken out of every entry, since an error or a guest's log may quote one.
-	secrets []string
+	redactor
 }
 
-// shortestSecret leaves modes, numbers and booleans alone, which would be found in every line.
-const shortestSecret = 6
-
-func (b *bundle) hideConfig(config map[string]string) {
-	// What cannot be decoded is quoted by nothing.
-	cluster, _ := spec.Decode([]byte(config[stackfile.ClusterKey]))
-	account, _ := connection.ForCommand(connection.KeysIn(config), spec.Trust{})
-	b.hide(cluster, account)
-}
-
-// hide takes vCenter's address and account too, which may be encrypted. The longest secrets come first, since one may hold another.
-func (b *bundle) hide(cluster spec.Cluster, account spec.VCenter) {
-	secrets, _ := spec.SecretsOf(cluster)
-	for _, secret := range append(secrets, spec.HostOf(account.Server), account.User, account.Password) {
-		// A string always marshals.
-		quoted, _ := json.Marshal(secret)
-		b.secrets = append(b.secrets, secret, string(quoted[1:len(quoted)-1]))
-	}
-	b.secrets = slices.DeleteFunc(b.secrets, func(secret string) bool { return len(secret) < shortestSecret })
-	slices.SortFunc(b.secrets, func(a, b string) int { return len(b) - len(a) })
-}
-
-func (b *bundle) without(data []byte) []byte {
-	for _, secret := range b.secrets {
-		if _, err := netip.ParseAddr(secret); err != nil {
-			data = bytes.ReplaceAll(data, []byte(secret), []byte(spec.Secret))
-			continue
-		}
-		// 10.20.0.1 is no part of 10.20.0.10.
-		data = regexp.MustCompile(`(^|\D)`+regexp.QuoteMeta(secret)+`\b`).ReplaceAll(data, []byte("${1}"+spec.Secret))
-	}
-	return data
-}
+const errorSuffix = ".error.txt"
 
 func addEntry[T any](ctx context.Context, archive *bundle, name string, gather func(context.Context) (T, error)) error {
 	var data []byte
@@ -94,15 +58,18 @@ func addEntry[T any](ctx context.Context, archive *bundle, name string, gather f
 	if err == nil {
 		data, err = json.MarshalIndent(value, "", "  ")
 	}
-	suffix := ".json"
 	if err != nil {
-		data, suffix = []byte(err.Error()), ".error.txt"
+		return archive.add(name+errorSuffix, archive.without([]byte(err.Error())))
 	}
-	data = archive.without(data)
-	if err := archive.WriteHeader(&tar.Header{Name: name + suffix, Mode: 0o600, Size: int64(len(data) + 1), ModTime: time.Now()}); err != nil {
+	return archive.add(name+".json", archive.without(data))
+}
+
+// add takes data that has been redacted.
+func (b *bundle) add(name string, data []byte) error {
+	if err := b.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(data) + 1), ModTime: time.Now()}); err != nil {
 		return err
 	}
-	_, err = archive.Write(append(data, '\n'))
+	_, err := b.Write(append(data, '\n'))
 	return err
 }
 
