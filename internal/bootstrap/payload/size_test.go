@@ -48,6 +48,7 @@ func TestTheLargestExtrasThatAreAcceptedFitASealedInit(t *testing.T) {
 			}
 			r.Cluster.Extras = noisyExtras(parts.files, parts.commands, refused)
 			r.Node.Pool, _ = r.Cluster.Pool(spec.ControlPlanePool)
+			r.Maintenance = agentFor(t, r.Node.Name)
 			r.Snapshot = &Snapshot{Batches: 100, SHA256: string(noise(-1, 64))}
 			if _, _, err := guest.Payload(archiveOf(t, r), envelopetest.SharedKey().Public); err != nil {
 				t.Errorf("%s behind %s: %v", name, endpoint, err)
@@ -59,8 +60,9 @@ func TestTheLargestExtrasThatAreAcceptedFitASealedInit(t *testing.T) {
 // The first release's agent reads only one value.
 func TestAnInitWithoutExtrasFitsOneValue(t *testing.T) {
 	for _, endpoint := range endpointTypes {
-		if _, values, err := guest.Payload(archiveOf(t, request(t, initNode, endpoint)), envelopetest.SharedKey().Public); err != nil ||
-			len(values) != 1 {
+		r := request(t, initNode, endpoint)
+		r.Maintenance = agentFor(t, r.Node.Name)
+		if _, values, err := guest.Payload(archiveOf(t, r), envelopetest.SharedKey().Public); err != nil || len(values) != 1 {
 			t.Errorf("behind %s it takes %d values: %v", endpoint, len(values), err)
 		}
 	}
