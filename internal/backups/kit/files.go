@@ -128,11 +128,12 @@ func (c *collector) add(source, target string) error {
 	return nil
 }
 
-// isSafe keeps a file inside the project, and out of Git's own directory, from which Git runs programs.
+// isSafe keeps a file inside the project, and from where Git or Pulumi would take it for a program to run. Anyone who has
+// the public key can make a backup.
 func isSafe(name string) bool {
-	isGit := func(part string) bool { return strings.EqualFold(part, ".git") }
-	return fs.ValidPath(name) && name != "." && filepath.IsLocal(name) && !strings.Contains(name, `\`) &&
-		!slices.ContainsFunc(strings.Split(name, "/"), isGit)
+	parts := strings.Split(strings.ToLower(name), "/")
+	isProgram := slices.Contains(parts, ".git") || len(parts) == 1 && (strings.HasPrefix(parts[0], "pulumi.") || path.Ext(parts[0]) == ".go")
+	return fs.ValidPath(name) && name != "." && filepath.IsLocal(name) && !strings.Contains(name, `\`) && !isProgram
 }
 
 func checkPaths(files []File) error {

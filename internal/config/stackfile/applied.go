@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
@@ -88,25 +90,28 @@ func clusterForBackup(file string, value Value) (mapping, error) {
 	// They ask for something once. A recovery that did it again would replace machines, or go back in time.
 	delete(settings, "replace")
 	delete(settings, "restore")
-	if !value.Secret {
-		return settings, nil
-	}
 	blinded, _ := Merge(file, loadIfReadable(file, project).settings[ClusterKey].text)
 	cluster := spec.Inspect([]byte(merged.Text)).Cluster
-	markSecrets("", settings, parsed(blinded.Text), func(field string) bool {
-		return len(spec.CheckEncrypted(cluster, []string{field})) == 0
+	markSecrets("", settings, parsed(blinded.Text), func(field, text, inFiles string) bool {
+		// A text that no file shows is encrypted there, or comes from ESC, of whose values a program cannot tell which are secret.
+		isHidden := value.Secret && text != inFiles
+		return (isHidden || needsEncrypting(text)) && len(spec.CheckEncrypted(cluster, []string{field})) == 0
 	})
 	return settings, nil
 }
 
-// markSecrets marks each text that may be a secret and that no file shows in the clear. Such a text is encrypted there, or
-// comes from ESC, of whose values a program cannot tell which are secret.
-func markSecrets(field string, value, inFiles any, maySecret func(field string) bool) any {
+// needsEncrypting is true for a text that Pulumi would alter or choke on if it were in a stack file in the clear, as it
+// does with several lines of which the first is blank or indented. One from a base file can be such.
+func needsEncrypting(text string) bool {
+	return strings.Contains(text, "\n") && strings.TrimLeftFunc(text, unicode.IsSpace) != text
+}
+
+func markSecrets(field string, value, inFiles any, isSecret func(field, text, inFiles string) bool) any {
 	switch value := value.(type) {
 	case mapping:
 		stated, _ := inFiles.(mapping)
 		for key, inner := range value {
-			value[key] = markSecrets(spec.ChildField(field, key), inner, stated[key], maySecret)
+			value[key] = markSecrets(spec.ChildField(field, key), inner, stated[key], isSecret)
 		}
 	case []any:
 		stated, _ := inFiles.([]any)
@@ -115,10 +120,10 @@ func markSecrets(field string, value, inFiles any, maySecret func(field string) 
 			if i < len(stated) {
 				entry = stated[i]
 			}
-			value[i] = markSecrets(spec.ItemField(field, i), inner, entry, maySecret)
+			value[i] = markSecrets(spec.ItemField(field, i), inner, entry, isSecret)
 		}
 	case string:
-		if stated, _ := inFiles.(string); stated != value && maySecret(field) {
+		if stated, _ := inFiles.(string); isSecret(field, value, stated) {
 			return mapping{kit.SecureKey: value}
 		}
 	}
