@@ -12,7 +12,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway/slipway/internal/config/spec"
@@ -58,15 +57,14 @@ func TestSoakRecover(t *testing.T) {
 		harness.MustBeUntouched(t, before)
 	}, byBackup)
 	restored := harness.Step(t, "a backup brings back a lost control plane", func(t *testing.T) {
-		cli := third.enter(t, b)
 		harness.Lab(t, "vm", "off", b.controlPlane)
-		cli.Exits(t, 1, b.recoverArgs, "Power it on", "--set-aside "+b.controlPlane)
+		newWorkplace(t, "unused").enter(t, b).Exits(t, 1, b.recoverArgs, "Power it on", "--set-aside "+b.controlPlane)
 		harness.Lab(t, "vm", "delete", b.controlPlane)
+		cli := third.enter(t, b)
 		harness.WantSaid(t, string(cli.Exits(t, 0, b.recoverArgs)), "etcd is restored from the backup")
 		b.mustBeBack(t, cli)
-		if _, err := cli.Client(t).CoreV1().ConfigMaps(harness.Namespace).Get(t.Context(), "newer", metav1.GetOptions{}); !apierrors.IsNotFound(err) {
-			t.Errorf("what was written after the backup gives %v", err)
-		}
+		_, err := cli.Client(t).CoreV1().ConfigMaps(harness.Namespace).Get(t.Context(), "newer", metav1.GetOptions{})
+		must.Fail(t, err, "not found")
 	})
 	harness.Step(t, "the stack rolls and is destroyed", func(t *testing.T) {
 		cli := third.enter(t, b)

@@ -187,5 +187,8 @@ func (r *Recovery) Run(ctx context.Context, plan RecoveryPlan) error {
 	// A second update takes the backup's name out of state. Its refresh finds what a stale state has wrong of the add-ons.
 	settle := r.runWith(override.Override{KeepHealthy: true})
 	settle.Refresh = true
-	return r.engine.Up(ctx, settle, plan.retiringNothing()...)
+	if err := r.engine.Up(ctx, settle, plan.retiringNothing()...); err != nil {
+		return fmt.Errorf("%w\nThe cluster is this stack's all the same. Once that is put right, run `slipway up --refresh`", err)
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package operations
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,8 +66,8 @@ func TestABadBackupIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 				c.edit(&k, &request)
 			}
 			var file bytes.Buffer
-			_, err := archive.Write(&file, []age.Recipient{to}, archive.Manifest{Cluster: k.Cluster, ClusterID: k.Identity.ID}, k,
-				bytes.NewReader(make([]byte, 1<<18)))
+			err := archive.Write(&file, []age.Recipient{to}, archive.Manifest{Cluster: k.Cluster, ClusterID: k.Identity.ID}, k,
+				func() io.Reader { return bytes.NewReader(make([]byte, 1<<18)) })
 			must.Succeed(t, err)
 			data := file.Bytes()
 			if c.damage != nil {
