@@ -141,8 +141,9 @@ func (c *ControlPlane) found(m *machines) (err error) {
 		forPeople = pulumix.Apply2Err(m.clusterIdentity.Kubeconfig, c.endpoint.URL, pki.WithServer).Untyped().(pulumi.StringOutput)
 		forSlipway = pulumix.Apply2Err(m.clusterIdentity.Kubeconfig, c.endpoint.apiEndpoint.Server, pki.WithServer).Untyped().(pulumi.StringOutput)
 	}
-	c.Kubeconfig = once(clusterInit.Server, forPeople)
-	return c.connect(m.ctx, m.name, once(clusterInit.Server, forSlipway))
+	answering := c.Foundation.unlessRepairing(clusterInit.Server)
+	c.Kubeconfig = once(answering, forPeople)
+	return c.connect(m.ctx, m.name, once(answering, forSlipway))
 }
 
 // once holds a kubeconfig back until its server answers. The Kubernetes plugin gives up for good on a cluster

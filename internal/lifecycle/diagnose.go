@@ -32,7 +32,7 @@ func (o *Operator) diagnose(ctx context.Context, in planner.Input, failure error
 			state = diagnosis.On
 		}
 		peer := quorum.Peer{Name: vm.Name.String(), Address: vm.Status.Address, Expiry: vm.Status.CertificateExpiry}
-		controlPlanes = append(controlPlanes, diagnosis.ControlPlane{Peer: peer, VM: state})
+		controlPlanes = append(controlPlanes, diagnosis.ControlPlane{Peer: peer, VM: state, LacksChannel: !vm.HasChannel()})
 	}
 	for index, entry := range in.Last.Pools[spec.ControlPlanePool] {
 		if !filled[index] {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/bootstrap/guest"
+	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/plan/machine"
 )
@@ -138,6 +139,9 @@ func (b *boot) finishJoin(ctx context.Context, deadline time.Time) (err error) {
 		if err != nil {
 			return err
 		}
+	}
+	if b.vm.Status.KubeletExpiry.IsZero() {
+		b.vm.Status.KubeletExpiry = time.Now().Add(kubeadm.KubeletClientLife(b.Cluster)).UTC().Truncate(time.Second)
 	}
 	b.vm.Status.Unverified = false
 	return b.ClusterVMs.Save(ctx, b.vm, nil)

@@ -51,7 +51,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	guestKey = base64.StdEncoding.EncodeToString(public)
-	identity = pki.Identity{ID: "model", Kubernetes: quickAuthority()}
+	identity = pki.Identity{ID: "model", Kubernetes: quickAuthority(), SecretsKey: make([]byte, 32)}
 	encodedIdentity, err = identity.Encode()
 	if err != nil {
 		log.Fatal(err)

@@ -38,7 +38,7 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 	if err != nil {
 		return planner.Plan{}, err
 	}
-	in.Cluster, in.VMs, in.DigestKey, in.Now = o.Cluster, vms, o.Identity.DigestKey(), time.Now()
+	in.Cluster, in.VMs, in.DigestKey, in.Now = o.Cluster, o.asRepaired(vms, in.Repairs), o.Identity.DigestKey(), time.Now()
 	in.Initialized = in.Initialized || o.isRecovered()
 	aside, err := o.planSetAside(ctx, vms)
 	if err := cmp.Or(err, in.CheckNoOldControlPlane().Err()); err != nil {

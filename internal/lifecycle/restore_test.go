@@ -34,7 +34,7 @@ func TestARestoreKeepsTheSurvivorWhereverItIsKilled(t *testing.T) {
 	for fuse := 0; fuse < 60; fuse += 3 {
 		scenario(t, func(e *engine) {
 			e.loseQuorum()
-			e.mustRefuse(e.up(0), "--set-aside "+survivor+"`")
+			e.mustRefuse(e.up(0), "`slipway recover --from-survivor`")
 			e.cluster.Restore = &spec.Restore{Snapshot: snapshot, SetAside: []string{survivor}}
 			e.mustRefuse(e.up(0), survivor+" is running")
 			e.pullPlug(e.vm(survivor))

@@ -81,7 +81,7 @@ func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan 
 		for _, c := range charts {
 			c.absent = whole.Restore == nil
 		}
-	} else if len(charts) > 0 || old.Round > 0 || !in.Contents.IsEmpty() {
+	} else if !g.repairs.HideCluster() && (len(charts) > 0 || old.Round > 0 || !in.Contents.IsEmpty()) {
 		answering, err = findReleases(ctx, g.cluster, old.Generation == 0, charts)
 		if err != nil {
 			return nil, err

@@ -9,12 +9,13 @@ import (
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/clients/kube"
+	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// The stack's kubeconfig is bound once: here if the cluster runs, and otherwise after its init. One that has lost its binding
-// is never bound again, so a leaked copy cannot follow. Slipway itself does not use it.
+// The stack's kubeconfig is bound once: here if the cluster runs, and otherwise after its init or its repair. One that has lost its
+// binding is never bound again, so a leaked copy cannot follow. Slipway itself does not use it.
 
 // grantsTimeout is short, since a cluster that is silent only puts a renewal off.
 const grantsTimeout = 5 * time.Second
@@ -24,6 +25,8 @@ type renewal struct {
 	due bool
 	// api is nil if there is no cluster yet.
 	api *kube.Client
+	// afterRepair says that the API will answer once this update has renewed the control plane's certificates.
+	afterRepair bool
 }
 
 func (a clusterIdentity) needsKubeconfig(ctx context.Context, in wire.IdentityInputs, old wire.IdentityState) bool {
@@ -61,6 +64,10 @@ func (a clusterIdentity) planRenewal(ctx context.Context, in wire.IdentityInputs
 	asking, cancel := context.WithTimeout(ctx, grantsTimeout)
 	defer cancel()
 	grants, silence := connection.Client.Grants(asking)
+	if silence != nil && slices.ContainsFunc(vms, lifecycle.CanRenewInPlace) {
+		// Nobody can tell whether the last one is bound: a killed update may have issued it.
+		return renewal{due: true, afterRepair: true}, ctx.Err()
+	}
 	if silence != nil {
 		if expiring {
 			p.GetLogger(ctx).Warningf("The kubeconfig is due for renewal, which waits for an update in which the API answers: %v", silence)
@@ -83,12 +90,24 @@ func (a clusterIdentity) update(ctx context.Context, in wire.IdentityInputs, old
 	if err != nil || !next.due && in.Server == old.Server {
 		return state, err
 	}
-	state, err = renew(state)
-	if err != nil || preview || next.api == nil {
-		return state, err
+	renewed, err := renew(state)
+	if err != nil || preview {
+		return renewed, err
 	}
-	grant, _ := pki.StackGrant(state.Kubeconfig)
-	return state, next.api.Grant(ctx, grant)
+	grant, _ := pki.StackGrant(renewed.Kubeconfig)
+	if next.afterRepair {
+		a.unbound.Store(&grant)
+	}
+	if next.api == nil {
+		return renewed, nil
+	}
+	err = next.api.Grant(ctx, grant)
+	if kube.IsEtcdFull(err) {
+		// This may be the update that raises the quota.
+		p.GetLogger(ctx).Warning("The kubeconfig is due for renewal, which waits for an update that finds room in etcd.")
+		return state, nil
+	}
+	return renewed, err
 }
 
 // renew issues the kubeconfig.

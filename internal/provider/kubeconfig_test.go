@@ -165,3 +165,14 @@ func TestARestoreVoidsEveryKubeconfigThatItsSnapshotKnows(t *testing.T) {
 		t.Errorf("the bindings are %v", w.bindings)
 	}
 }
+
+func TestAKubeconfigIsIssuedForAClusterThatIsAboutToBeRenewed(t *testing.T) {
+	w := newAccessWorld(t)
+	w.api.Close()
+	w.up(false)
+	w.editStatus("prod-cp-0-g1", func(status *machine.Status) { status.CertificateExpiry = time.Now().Add(-time.Hour) })
+	w.up(false)
+	w.editStatus("prod-cp-0-g1", func(status *machine.Status) { status.Channel = "open" })
+	w.up(true)
+	wantFreshKubeconfig(t, w.state)
+}

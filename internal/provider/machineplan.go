@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -21,7 +22,12 @@ import (
 //
 // The engine calls check only for what a program declares and the update targets, so a refresh and a destroy plan nothing.
 // The plan goes on among the checked inputs: diff compares it with state, and update records it.
-type machinePlanResource struct{ *session }
+type machinePlanResource struct {
+	*session
+	// planned is what this run's plan was made from, and repaired is set once its repairs are done.
+	planned  atomic.Pointer[planning]
+	repaired atomic.Bool
+}
 
 // checkedPlanKey is the input that check adds. It holds the JSON of a checkedPlan, as a secret, so that no preview prints it.
 const checkedPlanKey = "checkedPlan"
@@ -91,7 +97,7 @@ func (l *machinePlanResource) create(ctx context.Context, in checkedInputs, prev
 	if err != nil {
 		return state, err
 	}
-	return l.changeInPlace(ctx, in.MachinePlanInputs, state, preview)
+	return l.carryOut(ctx, in.MachinePlanInputs, state, preview)
 }
 
 func (*machinePlanResource) diff(_ context.Context, in checkedInputs, old wire.MachinePlanState) (changes, error) {
@@ -101,7 +107,7 @@ func (*machinePlanResource) diff(_ context.Context, in checkedInputs, old wire.M
 		return nil, err
 	case checked.Follows != old.Plan.Generation:
 		return nil, errOtherLastPlan
-	case samePlan(checked.State, old) && len(checked.State.Plan.InPlace) == 0:
+	case samePlan(checked.State, old) && len(checked.State.Plan.InPlace) == 0 && checked.State.Plan.Repairs.IsZero():
 		return nil, nil
 	}
 	return changes{"cluster": p.Update}, nil
@@ -122,7 +128,18 @@ func (l *machinePlanResource) update(ctx context.Context, in checkedInputs, _ wi
 	if err != nil {
 		return checked.State, err
 	}
-	return l.changeInPlace(ctx, in.MachinePlanInputs, checked.State, preview)
+	return l.carryOut(ctx, in.MachinePlanInputs, checked.State, preview)
+}
+
+// carryOut does what comes before any machine is made or removed, and returns the plan to record.
+func (l *machinePlanResource) carryOut(
+	ctx context.Context, in wire.MachinePlanInputs, state wire.MachinePlanState, preview bool,
+) (wire.MachinePlanState, error) {
+	state, err := l.repair(ctx, state, preview)
+	if err != nil {
+		return state, err
+	}
+	return l.changeInPlace(ctx, in, state, preview)
 }
 
 func (*machinePlanResource) delete(context.Context, wire.MachinePlanState) error { return nil }

@@ -69,6 +69,11 @@ func (n node) drift(ctx context.Context, state wire.NodeState) (changes, error) 
 	// A cluster that does not answer is for the planner to report.
 	c.readDecorations.Do(func() { c.labelsAndTaints, _ = c.API.LabelsAndTaints(ctx) })
 	found := changes{}
+	if expiry, err := c.certificateExpiry(ctx, state); err != nil {
+		return nil, err
+	} else if !expiry.Equal(state.CertificateExpiry) {
+		found["certificateExpiry"] = p.Update
+	}
 	if live, exists := c.labelsAndTaints[state.Name]; exists && live.ProviderID == state.ProviderID {
 		if !live.HasLabels(state.Labels) {
 			found["labels"] = p.Update
@@ -87,6 +92,10 @@ func (n node) update(ctx context.Context, in wire.NodeInputs, state wire.NodeSta
 		return state, nil
 	}
 	c, name, err := n.machine(ctx, in.Name)
+	if err != nil {
+		return state, err
+	}
+	state.CertificateExpiry, err = c.certificateExpiry(ctx, state)
 	if err != nil {
 		return state, err
 	}

@@ -30,6 +30,7 @@ type planning struct {
 	request      vcenter.Request
 	// cluster is nil if there is none to ask yet.
 	cluster *cluster
+	repairs forecast.Repairs
 	// recovering is set in a recovery, and in the update after one that was interrupted.
 	recovering bool
 }
@@ -48,16 +49,21 @@ func (l *machinePlanResource) plan(
 		return state, err
 	}
 
-	var err error
+	refusals, err := l.planRepairs(ctx, g)
+	if err := cmp.Or(err, refusals.Err()); err != nil {
+		return state, err
+	}
 	state.Plan.Owner = g.identity.Owner
 	state.Plan.Plan, err = g.planMachines(ctx)
+	state.Plan.Repairs, state.Plan.Forecast.Repairs = g.repairs, g.repairs
 	problems, refused := errors.AsType[spec.Problems](err)
 	if err != nil && !refused {
 		return state, err
 	}
+	problems = g.withoutCured(problems)
 	if state.Plan.Initializing {
 		problems = append(problems, l.checkNewEndpoint(ctx, g)...)
-	} else if g.cluster != nil {
+	} else if g.cluster != nil && !g.repairs.HideCluster() {
 		problems = append(problems, g.cluster.checkStranded(ctx, accepted.Cluster)...)
 		g.cluster.warnOfLostDefaults(ctx, state.Plan.Plan)
 		if in.Cluster.Restore != nil && len(problems) == 0 && in.Recovery == nil {
@@ -153,6 +159,7 @@ func (g *planning) planMachines(ctx context.Context) (planner.Plan, error) {
 		Last:        g.last.Plan.Plan,
 		Edit:        planner.Edit{WasProtected: g.accepted.Cluster.DeletionProtection, OldCNI: oldCNI, NewCNI: newCNI},
 		FirstBoot:   g.in.FirstBoot,
+		Repairs:     g.repairs,
 		Neighbours:  g.request.InventoryScan.Neighbours,
 		MarkedNames: g.request.InventoryScan.MarkedNames,
 		Taken:       []machine.Name{{Generation: g.in.Contents.Generation}},

@@ -15,7 +15,7 @@ type planningProvider struct {
 }
 
 func newPlanningProvider(s *session, interruption *interruption) *planningProvider {
-	plan := &machinePlanResource{s}
+	plan := &machinePlanResource{session: s}
 	return &planningProvider{plan: plan, router: &router{
 		steps: steps{interruption: interruption, vcenter: s.vcenter, mustFinish: func(context.Context, string) bool { return false }},
 		handlers: map[string]handler{

@@ -1,6 +1,9 @@
 package provider
 
 import (
+	"sync/atomic"
+
+	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/provider/wire"
@@ -11,6 +14,8 @@ type session struct {
 	outside Outside
 	vcenter VCenter
 	config  wire.Config
+	// unbound is the grant of a kubeconfig that this run has issued, and binds once it has repaired the cluster.
+	unbound atomic.Pointer[pki.Grant]
 }
 
 func credentials(given wire.VCenter, fromProgram bool) spec.VCenter {

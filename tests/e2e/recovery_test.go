@@ -112,8 +112,9 @@ func (r rescue) takeBackRestoredVM(t *testing.T) {
 	r.Pulumi(t, "preview")
 }
 
-func (r rescue) restoreFullEtcd(t *testing.T) {
-	old, configMaps := r.controlPlane(t), r.Client(t).CoreV1().ConfigMaps(harness.Namespace)
+// fillEtcd returns once kube-vip has given the address up.
+func (r rescue) fillEtcd(t *testing.T) {
+	configMaps := r.Client(t).CoreV1().ConfigMaps(harness.Namespace)
 	for i := 0; ; i++ {
 		filler := &corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("filler-", i)}, Data: map[string]string{"x": strings.Repeat("x", 1e6)},
@@ -130,11 +131,17 @@ func (r rescue) restoreFullEtcd(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+// restoreFullEtcd is the way for machines without the maintenance channel.
+func (r rescue) restoreFullEtcd(t *testing.T) {
+	old := r.controlPlane(t)
+	r.fillEtcd(t)
 	if out := string(r.Exits(t, 0, "backup full.db")); !strings.Contains(out, "raised an alarm") {
 		t.Errorf("the backup says %s", out)
 	}
 	r.Exits(t, 0, "backup --verify full.db")
-	t.Run("status names the cause", func(t *testing.T) { r.Exits(t, 1, "status", "reached its quota", "--set-aside "+old) })
+	t.Run("status names the cause", func(t *testing.T) { r.Exits(t, 1, "status", "reached its quota", "slipway etcd defrag") })
 
 	harness.Lab(t, "vm", "off", old)
 	restore := "restore full.db --yes --set-aside " + old
@@ -174,7 +181,7 @@ func (r rescue) restoreSurvivor(t *testing.T) {
 	if err := backup.Wait(); err != nil || !strings.Contains(said.String(), "comes from "+survivor) {
 		t.Errorf("the backup ends with %v:\n%s", err, &said)
 	}
-	if text := string(planned); err == nil || !strings.Contains(text, "lost its quorum") || !strings.Contains(text, "--set-aside "+survivor) {
+	if text := string(planned); err == nil || !strings.Contains(text, "lost its quorum") || !strings.Contains(text, "recover --from-survivor") {
 		t.Fatalf("the preview ends with %v:\n%s", err, text)
 	}
 
@@ -213,25 +220,4 @@ func (r rescue) destroyBlindly(t *testing.T) {
 		t.Errorf("the destroy says %s", out)
 	}
 	harness.MustEqual(t, "VMs after the destroy", harness.VMNames(t), []string{r.Name + "-cp-0-g1-set-aside"})
-}
-
-// TestSoakExpiredCertificates leaves a cluster alone for longer than its certificates last.
-func TestSoakExpiredCertificates(t *testing.T) {
-	harness.OnlyInSoak(t)
-	s := harness.NewStack(t, "expired", 1, 0)
-	s.Certificates = spec.Certificates{Validity: spec.Duration(2 * time.Minute), RenewBefore: spec.Duration(time.Minute)}
-	s.Up(t)
-	r := newRescue(t, s)
-	old := r.controlPlane(t)
-	must.Succeed(t, harness.PutConfigMap(t.Context(), s.Client(t), "precious"))
-	time.Sleep(time.Until(s.Outputs(t).CertificateExpiry[old].Add(5 * time.Second)))
-
-	s.Certificates = spec.Certificates{}
-	t.Log(s.MustFail(t, harness.UpArgs(), "the certificates of "+old+" expired on", "--set-aside "+old))
-	r.Exits(t, 0, "backup expired.db")
-	harness.Lab(t, "vm", "off", old)
-	s.Restore = &spec.Restore{Snapshot: filepath.Join(filepath.Dir(s.File), "expired.db"), SetAside: []string{old}}
-	s.Pulumi(t, "up", "--yes")
-	harness.MustHaveConfigMap(t, s.Client(t), "precious")
-	harness.MustEqual(t, "VMs", harness.VMNames(t), []string{old + "-set-aside", r.controlPlane(t)})
 }

@@ -140,7 +140,8 @@ func (s *Status) addEtcd(seen survey, machines []machineView) {
 	s.addEtcdSize(members)
 	// Every member has every alarm. If the API has failed, the diagnosis has named it.
 	if i := slices.IndexFunc(members, isAlarmed); i >= 0 && seen.apiErr == nil {
-		s.problem("%v", withoutField(diagnosis.OfMembers(members, errors.New(members[i].Problem))))
+		lacking := diagnosis.LackingChannel(seen.controlPlanes())
+		s.problem("%v", withoutField(diagnosis.OfMembers(members, errors.New(members[i].Problem), lacking...)))
 	}
 	owners := map[uint64]machineView{}
 	for _, m := range machines {

@@ -103,7 +103,7 @@ func TestAStatusTellsTheTruthInOddStates(t *testing.T) {
 		"a node left over":       {edits{node("shop-general-4-g1", func(*kube.Inspection) {})}, "", "kubectl delete node shop-general-4-g1"},
 		"another stack's node":   {edits{node("shop-eu-general-0-g1", func(n *kube.Inspection) { n.Foreign = true })}, "", "not this stack's"},
 		"a scheduler that fails": {edits{node(first, func(n *kube.Inspection) { n.NotReadyComponents = []string{"kube-scheduler"} })}, "kube-scheduler", ""},
-		"an alarm":               {edits{running, func(s *survey) { s.members[0].Alarmed, s.members[0].Problem = true, "alarm:NOSPACE" }, func(s *survey) { s.members[0].Full = true }}, "--set-aside " + first, "unhealthy"},
+		"an alarm":               {edits{running, func(s *survey) { s.members[0].Alarmed, s.members[0].Problem = true, "alarm:NOSPACE" }, func(s *survey) { s.members[0].Full = true }}, "slipway etcd defrag", "unhealthy"},
 		"a stranger in etcd":     {edits{func(s *survey) { s.members = append(s.members, quorum.Member{ID: 9, Name: "other"}) }}, "no machine of this stack: other", ""},
 		"just before renewal":    {edits{later(110 * day)}, "", ""},
 		"due for renewal":        {edits{later(111 * day)}, first + " expires on 2026-07-20 12:00:00 UTC, within certificates.renewBefore", ""},

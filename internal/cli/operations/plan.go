@@ -56,7 +56,9 @@ type Other struct {
 }
 
 // IsEmpty tells whether the update would change nothing.
-func (p Plan) IsEmpty() bool { return len(p.Changes)+len(p.InPlace)+len(p.Others) == 0 && !p.Unplanned }
+func (p Plan) IsEmpty() bool {
+	return len(p.Changes)+len(p.InPlace)+len(p.Others)+len(p.repairSteps()) == 0 && !p.Unplanned
+}
 
 func newPlan(stack string, preview automation.Preview) Plan {
 	plan := Plan{Stack: stack, Forecast: Forecast{Changes: []Change{}}}
@@ -115,6 +117,7 @@ func (p Plan) others(steps []automation.Step) []Other {
 			other.Action = "replace"
 		}
 		switch {
+		case p.isUnseen(step):
 		case step.Op == apitype.OpDeleteReplaced, changing[step.Cluster] && p.followsFromMachines(step):
 		// These only prepare, wait for, or clear up after a change that has a line of its own.
 		case !step.Background && !slices.Contains([]string{wire.RolloutType, wire.RemovalType, wire.BackupsType}, step.Type):
@@ -123,7 +126,7 @@ func (p Plan) others(steps []automation.Step) []Other {
 			background = append(background, Other{Action: string(apitype.OpUpdate), Resource: other.Resource})
 		}
 	}
-	if len(list)+len(p.Changes)+len(p.InPlace) == 0 {
+	if len(list)+len(p.Changes)+len(p.InPlace)+len(p.repairSteps()) == 0 {
 		return background
 	}
 	return list

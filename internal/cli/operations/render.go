@@ -128,6 +128,7 @@ func (p Plan) lists() []listing {
 		}
 	}
 	return slices.DeleteFunc([]listing{
+		{title: "Before any machine changes, the update will", items: p.repairSteps()},
 		listOf("Machines that change in place, with no drain or reboot", p.InPlace),
 		listOf("Volumes that are destroyed, as "+spec.VolumeLossField+" allows", p.LostVolumes),
 		listOf("Other changes", p.Others),

@@ -69,7 +69,9 @@ func (seen survey) controlPlanes() (list []diagnosis.ControlPlane) {
 	powers := map[string]diagnosis.VM{on: diagnosis.On, off: diagnosis.Off, disconnected: diagnosis.Disconnected, noVM: diagnosis.Gone}
 	for _, m := range seen.machines() {
 		if m.Role == controlPlaneRole && (m.mustWork() || m.State == untried) {
-			list = append(list, diagnosis.ControlPlane{Peer: quorum.Peer{Name: m.Name, Address: m.address, Expiry: m.expiry}, VM: powers[m.VM]})
+			vm, exists := seen.vms[m.Name]
+			peer := quorum.Peer{Name: m.Name, Address: m.address, Expiry: m.expiry}
+			list = append(list, diagnosis.ControlPlane{Peer: peer, VM: powers[m.VM], LacksChannel: exists && !vm.HasChannel()})
 		}
 	}
 	return list

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -75,7 +76,7 @@ func connect(endpoint spec.Endpoint, owner string, config *rest.Config) (*Client
 func retry(ctx context.Context, doing string, request func(context.Context) error) error {
 	err := wait.For(ctx, Patience, func(ctx context.Context) error {
 		err := request(ctx)
-		if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+		if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || IsEtcdFull(err) {
 			return wait.Final(err)
 		}
 		return err
@@ -84,6 +85,11 @@ func retry(ctx context.Context, doing string, request func(context.Context) erro
 		return fmt.Errorf("%s: %w", doing, err)
 	}
 	return nil
+}
+
+// IsEtcdFull recognises a write that etcd has refused at its quota. The API server passes on only the text.
+func IsEtcdFull(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "database space exceeded")
 }
 
 func ignoreNotFound(err error) error {

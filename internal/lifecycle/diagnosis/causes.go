@@ -28,10 +28,9 @@ func (f findings) cause() spec.Problem {
 	remaining := f.named(Unknown, On, Off, Disconnected)
 	if expired, since := f.expired(); len(expired) > 0 && !f.apiWorks {
 		return problem(fmt.Sprintf("the certificates of %s expired on %s",
-			strings.Join(expired, ", "), since.UTC().Format(time.DateTime+" MST")),
-			"the data is whole, and a restore issues new ones: "+restoreRemedy(remaining))
+			strings.Join(expired, ", "), since.UTC().Format(time.DateTime+" MST")), f.renewalRemedy(expired, remaining))
 	}
-	if alarm, found := ofAlarms(f.members, remaining); found {
+	if alarm, found := ofAlarms(f.members, remaining, f.lackingChannel(remaining)); found {
 		return alarm
 	}
 	if f.apiWorks {
@@ -51,28 +50,28 @@ func (f findings) causeWithQuorum(remaining []string) spec.Problem {
 				"and any proxy or firewall on the way; the VMs need no change")
 	}
 	return problem("etcd has a quorum, but no API server works",
-		"restart the control plane VMs, one at a time; if that does not help, "+restoreRemedy(remaining))
+		f.logsHint("kube-apiserver")+"restart the control plane VMs, one at a time; if that does not help, "+restoreRemedy(remaining))
 }
 
 func (f findings) causeWithoutQuorum(remaining []string) spec.Problem {
 	all := len(f.controlPlanes)
-	findOrphanedMember := "if most are lost for good, " + restoreRemedy(remaining)
+	ifLost := "if most are lost for good, " + f.quorumRemedy(remaining)
 	gone, off, disconnected := f.named(Gone), f.named(Off), f.named(Disconnected)
 	switch most := all/2 + 1; {
 	case all > 0 && len(remaining) < most:
 		return problem(fmt.Sprintf("etcd has lost its quorum: vCenter shows no VM for %s", strings.Join(gone, ", ")),
 			"if they are only out of the inventory or hidden from this account, bring them back; "+
-				"otherwise keep what is left, which holds the newest data: "+restoreRemedy(remaining))
+				"otherwise keep what is left, which holds the newest data: "+f.quorumRemedy(remaining))
 	case len(off) > 0 && len(remaining)-len(off) < most:
 		return problem("the control plane is powered off: "+strings.Join(off, ", "), "power the VMs on, and the cluster comes back by itself")
 	case len(disconnected) > 0 && len(remaining)-len(off)-len(disconnected) < most:
-		return problem("vCenter has lost touch with "+strings.Join(disconnected, ", "), "bring their hosts back; "+findOrphanedMember)
+		return problem("vCenter has lost touch with "+strings.Join(disconnected, ", "), "bring their hosts back; "+ifLost)
 	case len(f.members) > 0:
 		return problem("etcd has lost its quorum: "+f.members[0].Name+" runs, but does not hear from most of the members",
-			"power on the other control plane VMs, and check that they reach each other at port 2380; "+findOrphanedMember)
+			"power on the other control plane VMs, and check that they reach each other at port 2380; "+ifLost)
 	case f.endpoint.err == nil || f.answering() != "" || slices.ContainsFunc(f.servers, pingResult.refused):
 		return problem("a control plane can be reached, but its etcd does not serve, as when the quorum is lost or a disk is full",
-			"see that most control plane VMs run, have room on their datastores, and reach each other at port 2380; "+findOrphanedMember)
+			f.logsHint("etcd")+"see that most control plane VMs run, have room on their datastores, and reach each other at port 2380; "+ifLost)
 	case len(f.named(On)) > 0:
 		return problem("the control plane VMs run, but neither they nor the endpoint can be reached from here",
 			"check this machine's route, VPN, proxy and firewall, and the VMs' network; the VMs need no change")
@@ -82,39 +81,30 @@ func (f findings) causeWithoutQuorum(remaining []string) spec.Problem {
 }
 
 // OfMembers explains why too few members are healthy. The membership could be read, so etcd does have a quorum.
-func OfMembers(members quorum.Members, failure error) spec.Problem {
+// lackingChannel names the control planes that are known to have no maintenance channel.
+func OfMembers(members quorum.Members, failure error, lackingChannel ...string) spec.Problem {
 	var names []string
 	for _, member := range members {
 		if member.Name != "" {
 			names = append(names, member.Name)
 		}
 	}
-	if alarm, found := ofAlarms(members, names); found {
+	if alarm, found := ofAlarms(members, names, lackingChannel); found {
 		alarm.Message += " (" + failure.Error() + ")"
 		return alarm
 	}
 	return problem(failure.Error(), reachKubelets)
 }
 
-func ofAlarms(members quorum.Members, remaining []string) (_ spec.Problem, found bool) {
+func ofAlarms(members quorum.Members, remaining, lackingChannel []string) (_ spec.Problem, found bool) {
 	switch {
 	case slices.ContainsFunc(members, func(m quorum.Member) bool { return m.Full }):
-		return problem("etcd's database has reached its quota, and takes no more writes",
-			"raise "+spec.EtcdQuotaField+" and restore, since no machine can join a full etcd: "+restoreRemedy(remaining)), true
+		return problem("etcd's database has reached its quota, and takes no more writes", quotaRemedy(remaining, lackingChannel)), true
 	case slices.ContainsFunc(members, func(m quorum.Member) bool { return m.Alarmed }):
 		return problem("etcd has found a member's data to be corrupt, and has stopped serving",
 			"start again from a sound member: "+restoreRemedy(remaining)), true
 	}
 	return spec.Problem{}, false
-}
-
-// restoreRemedy is the remedy that loses no data: take a snapshot, and restore it while keeping the old VMs.
-func restoreRemedy(remaining []string) string {
-	restore := "slipway restore FILE"
-	if len(remaining) > 0 {
-		restore += " --set-aside " + strings.Join(slices.Sorted(slices.Values(remaining)), ",")
-	}
-	return "run `slipway backup FILE`, power the control plane VMs off, and run `" + restore + "`, which keeps them"
 }
 
 func (f findings) named(states ...VM) (names []string) {

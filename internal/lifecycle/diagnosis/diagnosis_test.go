@@ -66,9 +66,16 @@ func (s *site) recordExpiry(expiry time.Time) {
 	}
 }
 
+func (s *site) withoutChannel(count int) {
+	for i := range count {
+		s.controlPlanes[i].LacksChannel = true
+	}
+}
+
 func TestEachCauseGetsItsOwnRemedyAndNoneDeletes(t *testing.T) {
 	healthy := quorum.Members{{Name: "cp0"}}
 	alone := quorum.Members{{Name: "cp0", Problem: "no leader", Leaderless: true}}
+	full := quorum.Members{{Name: "cp0", Problem: "NOSPACE", Alarmed: true, Full: true}}
 	past := time.Date(2020, 2, 3, 4, 5, 6, 0, time.UTC)
 	tests := map[string]struct {
 		fault func(*site)
@@ -77,29 +84,34 @@ func TestEachCauseGetsItsOwnRemedyAndNoneDeletes(t *testing.T) {
 		"all off":           {func(s *site) { s.set(Off, Off, Off) }, []string{"powered off: cp0, cp1, cp2", "power the VMs on"}},
 		"one gone, one off": {func(s *site) { s.set(On, Off, Gone); s.members = alone }, []string{"powered off: cp1 ", "power the VMs on"}},
 		"two gone": {func(s *site) { s.set(On, Gone, Gone); s.members = alone },
-			[]string{"lost its quorum", "no VM for cp1, cp2", "--set-aside cp0`"}},
+			[]string{"lost its quorum", "no VM for cp1, cp2", "`slipway recover --from-survivor`"}},
+		"two gone, no channel": {func(s *site) { s.set(On, Gone, Gone); s.members = alone; s.withoutChannel(1) },
+			[]string{"lost its quorum", "--set-aside cp0`"}},
 		"hosts away": {func(s *site) { s.set(On, Disconnected, Disconnected) },
 			[]string{"lost touch with cp1, cp2", "bring their hosts back"}},
 		"a partition":     {func(s *site) { s.members = alone }, []string{"cp0 runs, but does not hear", "2380"}},
 		"no API, no etcd": {func(s *site) { s.server = fmt.Errorf("dial: %w", syscall.ECONNREFUSED) }, []string{"its etcd does not serve"}},
-		"full": {
-			func(s *site) {
-				s.members = quorum.Members{{Name: "cp0", Problem: "NOSPACE", Alarmed: true, Full: true}}
-			},
-			[]string{"reached its quota", "raise controlPlane.etcd.args.quota-backend-bytes", "--set-aside cp0,cp1,cp2"},
-		},
+		"full": {func(s *site) { s.members = full },
+			[]string{"reached its quota", "`slipway etcd defrag`", "raise controlPlane.etcd.args.quota-backend-bytes and run `slipway up`"}},
+		"full, no channel": {func(s *site) { s.members = full; s.withoutChannel(1) },
+			[]string{"no maintenance channel on cp0:", "--set-aside cp0,cp1,cp2"}},
 		"corrupt": {func(s *site) {
 			s.members = quorum.Members{{Name: "cp0", Problem: "CORRUPT", Alarmed: true}}
 		}, []string{"corrupt", "a sound member"}},
 		"expired, by record": {func(s *site) { s.recordExpiry(past) },
-			[]string{"cp0, cp1, cp2 expired on 2020-02-03 04:05:06 UTC", "slipway backup"}},
-		"expired, as shown": {func(s *site) { s.server, s.expiry, s.members = nil, past, healthy }, []string{"expired on 2020-02-03"}},
+			[]string{"cp0, cp1, cp2 expired on 2020-02-03 04:05:06 UTC", "run `slipway up`"}},
+		"expired, one with no channel": {func(s *site) { s.recordExpiry(past); s.withoutChannel(1) }, []string{"run `slipway up`"}},
+		"expired, most with no channel": {func(s *site) { s.recordExpiry(past); s.withoutChannel(2) },
+			[]string{"no maintenance channel on cp0, cp1 ", "slipway backup", "--set-aside cp0,cp1,cp2"}},
+		"expired, most off":  {func(s *site) { s.recordExpiry(past); s.set(On, Off, Off) }, []string{"bring cp1, cp2 back, and run `slipway up`"}},
+		"expired, most gone": {func(s *site) { s.recordExpiry(past); s.set(On, Gone, Gone) }, []string{"--set-aside cp0`"}},
+		"expired, as shown":  {func(s *site) { s.server, s.expiry, s.members = nil, past, healthy }, []string{"expired on 2020-02-03"}},
 		"renewed by hand": {func(s *site) { s.recordExpiry(past); s.server, s.members = nil, healthy },
 			[]string{"the endpoint does not lead there"}},
 		"a kubelet": {func(s *site) { s.endpoint, s.reads = nil, true }, []string{"port forward", "10250"}},
 		"the endpoint": {func(s *site) { s.server, s.members = nil, healthy },
 			[]string{"the endpoint does not lead there", "the VMs need no change"}},
-		"the API servers":     {func(s *site) { s.members = healthy }, []string{"no API server works"}},
+		"the API servers":     {func(s *site) { s.members = healthy }, []string{"no API server works", "`slipway logs cp0 kube-apiserver`"}},
 		"the network":         {func(*site) {}, []string{"VMs run, but neither", "VPN"}},
 		"one off, no network": {func(s *site) { s.set(Off) }, []string{"VMs run, but neither"}},
 		"vCenter not asked": {func(s *site) { s.set(Unknown, Unknown, Unknown) },

@@ -44,6 +44,8 @@ const (
 type ControlPlane struct {
 	quorum.Peer
 	VM VM
+	// LacksChannel is set if the machine is known to have no maintenance channel.
+	LacksChannel bool
 }
 
 // pingResult is how an API server answered a new connection.

@@ -109,6 +109,8 @@ type Forecast struct {
 	SkipsCharts bool `json:"skipsCharts,omitempty"`
 	// Objects are those in the cluster that the stack lets go of.
 	Objects []Object `json:"objects,omitempty"`
+	// Repairs come before all else.
+	Repairs Repairs `json:"repairs,omitzero"`
 	// Waiting are the settings that come from resources which do not exist yet. The update checks them before the first VM.
 	Waiting []string `json:"waiting,omitempty"`
 	// Unplanned says that the machines cannot be planned until those are known, so that the rest is empty.

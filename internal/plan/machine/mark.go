@@ -89,6 +89,8 @@ type Status struct {
 	APIAddress *APIAddress `json:"front,omitempty"`
 	// CertificateExpiry is when the certificate of a control plane's API server expires.
 	CertificateExpiry time.Time `json:"certificateExpiry,omitzero"`
+	// KubeletExpiry is the earliest that the kubelet's client certificate expires. A kubelet that runs rotates it before then.
+	KubeletExpiry time.Time `json:"kubeletExpiry,omitzero"`
 	// Channel is set while the machine has the maintenance agent. It is random, and the agent's key is derived from it, so a
 	// later VM of the same name has another.
 	Channel string `json:"channel,omitempty"`

@@ -41,7 +41,13 @@ func (in Input) checkEtcd(slots []*slot) spec.Problems {
 	}
 	var problems spec.Problems
 	if err := in.established(slots).CheckQuorum(); err != nil {
-		return spec.Problems{diagnosis.OfMembers(in.Health.Members, err)}
+		var lackingChannel []string
+		for _, vm := range in.VMs {
+			if vm.Name.IsControlPlane() && vm.HasJoined() && !vm.HasChannel() {
+				lackingChannel = append(lackingChannel, vm.Name.String())
+			}
+		}
+		return spec.Problems{diagnosis.OfMembers(in.Health.Members, err, lackingChannel...)}
 	}
 	joins := slices.ContainsFunc(slots, (*slot).needsVM)
 	staying := slices.DeleteFunc(slices.Clone(in.Health.Members), func(m quorum.Member) bool {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
@@ -34,6 +35,8 @@ type Input struct {
 	FirstBoot map[string]string
 	// DigestKey is for machine.ShapeOf.
 	DigestKey []byte
+	// Repairs are yet to be made. If they hide the cluster, the plan goes without its health.
+	Repairs forecast.Repairs
 	// Health must be set when NeedsHealth says so.
 	Health *Health
 	Now    time.Time
@@ -69,7 +72,7 @@ func (in Input) HasNodes() bool { return slices.ContainsFunc(in.Nodes(), machine
 // NeedsHealth tells whether the plan depends on the cluster's health. An update that changes no node does not
 // need the API to answer, so it can repair the load balancers.
 func (in Input) NeedsHealth() bool {
-	if !in.Live() {
+	if !in.Live() || in.Repairs.HideCluster() {
 		return false
 	}
 	if in.Cluster.Remediation != nil || in.KeepHealthy {

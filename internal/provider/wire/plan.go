@@ -3,6 +3,7 @@ package wire
 import (
 	"github.com/slipway/slipway/internal/addons/cni"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/planner"
 )
@@ -45,6 +46,8 @@ type Plan struct {
 	ChartPlan
 	// Owner is the identity's, for the marks of new VMs.
 	Owner string `json:"owner,omitempty"`
+	// Repairs are set only in a preview. An update has made them by the time that it has a plan.
+	Repairs forecast.Repairs `json:"repairs,omitzero"`
 }
 
 // ChartPlan is what the Helm releases need beyond their settings.
