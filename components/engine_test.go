@@ -66,6 +66,8 @@ type engine struct {
 	before *spec.Cluster
 	// charts, if set, replace those of a new cluster.
 	charts *wire.ChartPlan
+	// inPlaceFailure is what the plan records of machines that did not change in place.
+	inPlaceFailure string
 	// resolve amends what the preflight finds.
 	resolve func(*machine.Site)
 	// account answers the lookups in AWS. Without it any lookup is an error.
@@ -278,6 +280,7 @@ func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error)
 	whole := cluster
 	whole.CNI = charts.CNI
 	state.Plan.PodNetwork = cni.Decide(whole, cni.Past{Absent: true}).Record
+	state.Plan.InPlaceFailure = e.inPlaceFailure
 	if e.charts != nil {
 		state.Plan.ChartPlan = *e.charts
 	}

@@ -11,17 +11,22 @@ import (
 )
 
 // agents stands in for the maintenance agents. Every verb succeeds and prints nothing.
-type agents struct{}
+type agents struct {
+	// world is nil where calls come concurrently.
+	world *world
+}
 
-func (*world) Channel(pki.Identity) lifecycle.Channel       { return agents{} }
+func (w *world) Channel(pki.Identity) lifecycle.Channel     { return agents{w} }
 func (*lockedWorld) Channel(pki.Identity) lifecycle.Channel { return agents{} }
 
-func (agents) Ask(_ context.Context, vm machine.VM, _ maintenance.Request) ([]byte, error) {
+func (a agents) Ask(_ context.Context, vm machine.VM, request maintenance.Request) ([]byte, error) {
 	switch {
 	case !vm.HasChannel():
 		return nil, channel.ErrNoChannel
 	case !vm.PoweredOn:
 		return nil, channel.ErrNoAnswer
+	case a.world != nil:
+		return nil, a.world.obey(vm.Name, request)
 	}
 	return nil, nil
 }

@@ -43,6 +43,7 @@ type simVM struct {
 	forgotten, firstRelease bool
 	// cause is what a failing guest has found.
 	cause string
+	agent simAgent
 }
 
 // forget is a power-off, at which vSphere drops the guestinfo that was set while the VM ran.

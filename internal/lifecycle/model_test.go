@@ -198,7 +198,7 @@ func (e *engine) changeSpec() {
 	c, pick := &e.cluster, e.random.IntN
 	pools := slices.Sorted(maps.Keys(c.WorkerPools))
 	pool := pools[pick(len(pools))]
-	switch pick(13) {
+	switch pick(14) {
 	case 0, 1:
 		if c.IsHosted() {
 			e.server.Minor = min(34, e.server.Minor+1)
@@ -235,6 +235,8 @@ func (e *engine) changeSpec() {
 		e.blockMoves = true
 	case 12:
 		e.allowSomeVolumeLoss(pool)
+	case 13:
+		e.changeCredentials()
 	}
 	e.notePeaks()
 	e.logf("spec: %s %s, cp %d x %d, pools %v, replace %v, remediation %v", c.KubernetesVersion, c.Image.Template,
@@ -362,9 +364,10 @@ func (e *engine) checkConverged() {
 		if node := e.nodes[vm.name]; node != nil && node.cordoned {
 			e.violate("%s is left cordoned", vm.name)
 		}
-		if pool, _ := e.cluster.Pool(vm.Name.Pool); len(machine.ShapeOf(e.cluster, pool.At(vm.Name.Index), identity.DigestKey()).Changes(vm.Mark.Shape)) > 0 {
+		if pool, _ := e.cluster.Pool(vm.Name.Pool); len(machine.ShapeOf(e.cluster, pool.At(vm.Name.Index), identity.DigestKey()).Changes(e.realShape(vm))) > 0 {
 			e.violate("%s is not as the spec says", vm.name)
 		}
+		e.checkAgent(vm)
 	}
 	slices.Sort(want)
 	nodes := slices.DeleteFunc(slices.Clone(want), func(name string) bool { return e.cluster.IsBalancer(e.parse(name).Pool) })

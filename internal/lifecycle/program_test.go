@@ -63,7 +63,7 @@ func (e *engine) replan() (bool, error) {
 }
 
 func (e *engine) update(ctx context.Context) error {
-	config, inputs := e.plannerConfig(), e.planInputs()
+	config, inputs, last := e.plannerConfig(), e.planInputs(), e.state[machinePlanKey].outputs.Get("plan")
 	err := e.register(ctx, e.start(outside{e, e.world}, config, true), machinePlanKey, inputs)
 	e.direct = false
 	if err != nil {
@@ -76,6 +76,9 @@ func (e *engine) update(ctx context.Context) error {
 	instance := e.start(outside{e, e.world}, config, true)
 	e.beforeEndpoint = true
 	err = e.execute(e.steps(ctx, instance))
+	if e.plan.InPlaceFailure != "" && !last.Equals(e.state[machinePlanKey].outputs.Get("plan")) {
+		return errors.Join(err, errors.New(e.plan.InPlaceFailure))
+	}
 	if err != nil && !e.continueOnError {
 		return err
 	}

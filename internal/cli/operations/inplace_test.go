@@ -44,10 +44,10 @@ func TestAStatusSeesWhoLagsAndWhoLacksTheChannel(t *testing.T) {
 		disabled        bool
 		want            []string
 	}{
-		"none has it":        {want: []string{"2 machines have no maintenance channel, and get it at their next roll"}},
-		"one lacks it":       {worker: machine.Status{Channel: "open"}, want: []string{"1 machine has no maintenance channel, and gets it at its next roll"}},
-		"it is turned off":   {disabled: true},
-		"an agent is left":   {worker: machine.Status{Channel: "open"}, disabled: true, want: []string{worker + " has not taken the change to maintenanceChannel.disabled; run an update"}},
+		"none has it":      {want: []string{"2 machines have no maintenance channel, and get it at their next roll"}},
+		"one lacks it":     {worker: machine.Status{Channel: "open"}, want: []string{"1 machine has no maintenance channel, and gets it at its next roll"}},
+		"it is turned off": {disabled: true},
+		"an agent is left": {worker: machine.Status{Channel: "open"}, disabled: true, want: []string{worker + " has not taken the change to maintenanceChannel.disabled; run an update"}},
 		"a removed key left": {
 			control: machine.Status{Channel: "open", Credentials: &machine.Credentials{}},
 			worker:  machine.Status{Channel: "open", Credentials: &machine.Credentials{SSHKeys: "old"}},
