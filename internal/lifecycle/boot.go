@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/bootstrap/guest"
-	"github.com/slipway/slipway/internal/clients/backup"
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
@@ -38,13 +37,12 @@ type boot struct {
 	pool spec.Pool
 	// runsInit makes the VM start the cluster, from snapshot if that is set.
 	runsInit bool
-	snapshot *backup.Packed
+	snapshot *snapshotOffer
 
 	vm     machine.VM
 	report guest.Report
-	// sentPayload and sentBatch identify what this process last wrote to guestinfo, at sentAt.
+	// sentPayload is the last that this process wrote to guestinfo. sentAt is the time of its last write.
 	sentPayload string
-	sentBatch   int
 	sentAt      time.Time
 	// failedPayloads has the IDs of those that the guest has reported as failed.
 	failedPayloads map[string]bool
@@ -80,20 +78,18 @@ func (b *boot) run(ctx context.Context, timeout time.Duration) error {
 	return errors.Join(err, b.undoJoin(ctx), b.revokeToken(ctx))
 }
 
-// follow repeats step until the VM has joined. In a restore the timeout starts again with each batch of the snapshot that
-// the guest receives, since vCenter sets their pace.
+// follow repeats step until the VM has joined. In a restore the timeout starts again whenever the snapshot has come further.
 func (b *boot) follow(ctx context.Context, timeout time.Duration) error {
-	received := 0
 	for {
-		before := received
+		advanced := false
 		err := wait.Paced(ctx, timeout, b.pause, func(ctx context.Context) error {
-			received = max(received, min(b.report.Received, b.batches()))
-			if received > before {
+			advanced = b.snapshot.hasAdvanced(b.report)
+			if advanced {
 				return nil
 			}
 			return b.step(ctx)
 		})
-		if err != nil || received == before {
+		if err != nil || !advanced {
 			return err
 		}
 	}
@@ -110,10 +106,13 @@ func (b *boot) notYet(ctx context.Context, stage string) error {
 	return errors.New(stage)
 }
 
-// pause waits for the guest to report something. It polls instead when the next change will come from the
-// cluster, and during a restore, whose many batches must not depend on vCenter's notifications.
+// pause waits for the guest to report something. It polls instead during a restore, and when the next change will come
+// from the cluster.
 func (b *boot) pause(ctx context.Context) error {
-	if !b.sealed() || b.report.State == guest.Done || b.snapshot != nil {
+	if b.snapshot != nil {
+		return wait.Pause(ctx, b.snapshot.pollInterval())
+	}
+	if !b.sealed() || b.report.State == guest.Done {
 		return wait.Pause(ctx, time.Second)
 	}
 	return b.ClusterVMs.AwaitGuestinfo(ctx, b.vm, rereadAfter)
@@ -170,16 +169,17 @@ func (b *boot) stepSealed(ctx context.Context) error {
 	case b.finishedEarlier(ctx):
 		b.report.State = guest.Done
 		return b.confirm(ctx)
+	case b.isReceiving():
+		return b.stepTransfer(ctx)
 	case report.State == guest.Running:
-		if err := b.sendNextBatch(ctx); err != nil {
-			return wait.Final(err)
-		}
 		return b.notYet(ctx, "running "+b.bootCommand()+": "+cmp.Or(report.Stage, "starting"))
 	case report.PublicKey == nil || report.Kubeadm == "":
 		return b.notYet(ctx, "waiting for the guest to boot")
 	case !b.pool.Balancer && report.Kubeadm != b.pool.KubernetesVersion.String():
 		return wait.Final(fmt.Errorf("the template %q has kubeadm %s, and kubernetesVersion is %s; change the two together",
 			b.pool.Image.Template, report.Kubeadm, b.pool.KubernetesVersion))
+	case b.gaveUpOnKilledUpdate():
+		return b.deliver(ctx)
 	case report.State == guest.Failed && (awaited == "" || awaited == report.ID):
 		return b.retry(ctx)
 	case report.Pending != awaited && b.redeliveryDue(), awaited == "":
@@ -237,12 +237,6 @@ func (b *boot) confirm(ctx context.Context) error {
 	}
 	if b.runsInit {
 		if err := b.API.CheckInitialized(ctx, b.name.String()); err != nil {
-			return b.waitingForAPI(ctx, err)
-		}
-	}
-	if b.snapshot != nil {
-		// A snapshot holds the Nodes of VMs that no longer exist.
-		if err := b.deleteOrphanedNodes(ctx, Everything); err != nil {
 			return b.waitingForAPI(ctx, err)
 		}
 	}

@@ -1,19 +1,13 @@
 package lifecycle_test
 
 import (
-	"context"
-	"crypto/rand"
-	"encoding/hex"
-	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/slipway/slipway/internal/bootstrap/guest"
-	"github.com/slipway/slipway/internal/clients/backup/backuptest"
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
@@ -139,53 +133,4 @@ func TestANodeThatLostItsPowerHalfWayJoinsAgain(t *testing.T) {
 			e.violate("its Node was taken for a finished join")
 		}
 	})
-}
-
-// slowFleet has a guest that takes each batch of a snapshot a while after it was sent, up to a limit.
-type slowFleet struct {
-	lifecycle.ClusterVMs
-	vm    *simVM
-	limit int
-	due   time.Time
-}
-
-func (f *slowFleet) Get(ctx context.Context, name machine.Name) (machine.VM, bool, error) {
-	if report := guest.Read(f.vm.Guestinfo); report.Batch <= report.Received || report.Batch > f.limit {
-		f.due = time.Now().Add(45 * time.Second)
-	} else if time.Now().After(f.due) {
-		f.vm.Guestinfo[guestKeys+"received"] = strconv.Itoa(report.Batch)
-	}
-	return f.ClusterVMs.Get(ctx, name)
-}
-
-func TestARestoreGoesOnWhileBatchesAreTaken(t *testing.T) {
-	noise := make([]byte, 3*guest.BatchSize)
-	_, _ = rand.Read(noise) // It never fails.
-	snapshot := backuptest.Snapshot(t, identity, hex.EncodeToString(noise))
-	for limit, want := range map[int]string{100: "", 2: "timed out"} {
-		synctest.Test(t, func(t *testing.T) {
-			e := newEngine(t, 1, withStatedHost)
-			e.cluster.Restore = &spec.Restore{Snapshot: snapshot}
-			vm := e.killWhileRunning("m-cp-0-g1")
-			steps := vm.steps
-			var receive func() bool
-			receive = func() bool {
-				if guest.Read(vm.Guestinfo).Received < 4 {
-					vm.steps = append([]func() bool{receive}, steps...)
-				}
-				return true
-			}
-			vm.steps = append([]func() bool{receive}, steps...)
-			err := e.run("restore", 0, func(ctx context.Context) error {
-				o := e.operator()
-				o.ClusterVMs = &slowFleet{ClusterVMs: o.ClusterVMs, vm: vm, limit: limit}
-				return o.Init(ctx, vm.Name, false)
-			})
-			if want != "" {
-				e.mustRefuse(err, want)
-			} else if err != nil {
-				e.violate("the restore fails: %v", err)
-			}
-		})
-	}
 }

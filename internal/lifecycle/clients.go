@@ -20,6 +20,7 @@ type ClusterVMs interface {
 	Holders(ctx context.Context, address netip.Addr) ([]machine.Name, error)
 	AwaitGuestinfo(ctx context.Context, vm machine.VM, limit time.Duration) error
 	Save(ctx context.Context, vm machine.VM, guestinfo map[string]string) error
+	PowerOn(ctx context.Context, vm machine.VM) error
 	PowerOff(ctx context.Context, vm machine.VM) error
 	ShutDown(ctx context.Context, vm machine.VM) error
 	Destroy(ctx context.Context, vm machine.VM) error

@@ -32,7 +32,7 @@ func (b *boot) nodeArchive(ctx context.Context) ([]byte, error) {
 		ProviderID: b.vm.ProviderID(), GuestID: b.vm.GuestID, Token: token, ClusterID: b.Identity.ID,
 	}}
 	if b.snapshot != nil {
-		request.Snapshot = &payload.Snapshot{Batches: b.batches(), SHA256: b.snapshot.SHA256}
+		request.Snapshot = b.describeSnapshot(ctx)
 	}
 	request.Maintenance, err = b.maintenanceAgent()
 	if err != nil {
@@ -73,29 +73,6 @@ func (b *boot) send(ctx context.Context) error {
 		return err
 	}
 	b.sentPayload = id
-	b.sentAt = time.Now()
-	return b.ClusterVMs.Save(ctx, b.vm, values)
-}
-
-func (b *boot) batches() int {
-	if b.snapshot == nil {
-		return 0
-	}
-	return (len(b.snapshot.Gzipped) + guest.BatchSize - 1) / guest.BatchSize
-}
-
-// sendNextBatch sends the next batch of the snapshot once the guest has taken the last.
-func (b *boot) sendNextBatch(ctx context.Context) error {
-	next := b.report.Received + 1
-	if next > b.batches() || b.report.Batch >= next || b.sentBatch >= next && !b.redeliveryDue() {
-		return nil
-	}
-	rest := b.snapshot.Gzipped[(next-1)*guest.BatchSize:]
-	values, err := guest.Batch(next, rest[:min(len(rest), guest.BatchSize)], b.report.PublicKey)
-	if err != nil {
-		return err
-	}
-	b.sentBatch = next
 	b.sentAt = time.Now()
 	return b.ClusterVMs.Save(ctx, b.vm, values)
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -179,9 +178,6 @@ func (w *world) found(vm *simVM) bool {
 	}
 	if w.kind == withBalancerAPI && !w.sendsTo(vm) {
 		w.violate("%s runs init before it is behind the balancer", vm.name)
-	}
-	if batch := guest.Read(vm.Guestinfo).Batch; batch > 0 {
-		vm.Guestinfo[guestKeys+"received"] = strconv.Itoa(batch)
 	}
 	w.logf("%s runs init", vm.name)
 	w.leader = w.newMember(vm)

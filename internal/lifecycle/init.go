@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/slipway/slipway/internal/clients/backup"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/planner"
@@ -41,12 +40,12 @@ func (o *Operator) Init(ctx context.Context, name machine.Name, initialized bool
 
 	pool, _ := o.Cluster.Pool(spec.ControlPlanePool)
 	b := &boot{Operator: o, name: name, pool: pool.At(name.Index), runsInit: true, vm: vm}
-	if restore := o.Cluster.Restore; restore != nil {
-		o.Progress(ctx, "reading the snapshot")
-		b.snapshot, err = backup.Pack(restore.Snapshot, o.Identity)
+	if o.Cluster.Restore != nil {
+		b.snapshot, err = o.offerSnapshot(ctx)
 		if err != nil {
 			return err
 		}
+		defer o.withdrawSnapshot(ctx, b.snapshot)
 	} else if initialized || o.isRecovered() {
 		return planner.LostControlPlane
 	}

@@ -33,6 +33,8 @@ type Operator struct {
 	Channel Channel
 	// Balancer is nil unless the endpoint's members are set through an API.
 	Balancer balancer.Balancer
+	// Listen is for a restore, whose guest downloads the snapshot from this machine. It may be nil.
+	Listen Listener
 	// Progress is told what the operation that owns the context is waiting for.
 	Progress func(ctx context.Context, message string)
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/slipway/slipway/internal/backups/restore"
 	"github.com/slipway/slipway/internal/clients/backup"
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/config/spec"
@@ -27,11 +28,11 @@ const (
 func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, error) {
 	// Before all else, since what follows may lead to giving a control plane up.
 	var snapshot backup.Summary
-	if restore := o.Cluster.Restore; restore != nil {
+	if o.Cluster.Restore != nil {
 		var err error
-		snapshot, err = backup.Verify(restore.Snapshot, o.Identity)
+		snapshot, err = restore.Verify(ctx, *o.Cluster.Restore, o.Cluster.Backups, o.Identity)
 		if err != nil {
-			return planner.Plan{}, spec.Problems{backup.Problem(err)}
+			return planner.Plan{}, spec.Problems{restore.Problem(err)}
 		}
 	}
 	vms, err := o.observeVMs(ctx, Everything)
@@ -59,7 +60,8 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 			}
 		}
 		if o.Cluster.Restore != nil {
-			problems = slices.Concat(problems, planner.CheckRestore(o.Cluster, snapshot.Version, snapshot.Etcd), planner.CheckQuota(o.Cluster, snapshot.Used))
+			problems = slices.Concat(problems, planner.CheckRestore(o.Cluster, snapshot.Version, snapshot.Etcd),
+				planner.CheckQuota(o.Cluster, snapshot.Used), planner.CheckDisk(o.Cluster, snapshot.Bytes))
 		}
 	}
 
@@ -68,7 +70,7 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 	if err != nil && !refused {
 		return planner.Plan{}, err
 	}
-	plan.Restored = in.Restored(plan)
+	plan.Restored, plan.Forecast.ResumesRestore = in.Restored(plan), in.ResumesRestore()
 	describeSetAside(&plan, aside)
 	clock, err := o.checkClock(ctx, in, plan)
 	if err != nil {

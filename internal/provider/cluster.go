@@ -103,6 +103,7 @@ func (c *cluster) connect(endpoint spec.Endpoint) error {
 	connection, err := c.outside.ControlPlane(endpoint, c.Identity)
 	c.API, c.kube, c.Etcd = connection.API, connection.Client, connection.Etcd
 	c.snapshots = connection.Snapshots
+	c.Listen = connection.Listen
 	return err
 }
 

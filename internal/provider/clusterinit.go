@@ -30,7 +30,7 @@ func (i clusterInit) create(ctx context.Context, in wire.ClusterInitInputs, prev
 	if initState, err := c.InitState(ctx); err != nil || initState == lifecycle.Running {
 		return state, err
 	}
-	return state, c.admitOnly(ctx, in.Grant)
+	return state, c.finishInit(ctx, in)
 }
 
 func (i clusterInit) diff(ctx context.Context, _ wire.ClusterInitInputs, _ wire.ClusterInitState) (changes, error) {
@@ -64,7 +64,18 @@ func (i clusterInit) update(
 			return state, err
 		}
 	}
-	return state, c.admitOnly(ctx, in.Grant)
+	return state, c.finishInit(ctx, in)
+}
+
+func (c *cluster) finishInit(ctx context.Context, in wire.ClusterInitInputs) error {
+	if err := c.admitOnly(ctx, in.Grant); err != nil {
+		return err
+	}
+	warnings, err := c.FinishInit(ctx)
+	for _, warning := range warnings {
+		p.GetLogger(ctx).Warning(warning)
+	}
+	return err
 }
 
 // delete stops a destroy that cannot see the VMs. The ClusterIdentity comes too late to know that there were any.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/bootstrap/transfer"
 	"github.com/slipway/slipway/internal/clients/backup"
 	"github.com/slipway/slipway/internal/clients/channel"
 	"github.com/slipway/slipway/internal/clients/etcd"
@@ -59,6 +60,8 @@ type Connection struct {
 	Authority  string
 	// Snapshots is Etcd once more, for backups.
 	Snapshots backup.Source
+	// Listen is how its first machine reaches this one, in a restore.
+	Listen lifecycle.Listener
 }
 
 // network is the real Outside.
@@ -86,7 +89,7 @@ func (network) ControlPlane(endpoint spec.Endpoint, identity pki.Identity) (Conn
 		return Connection{}, err
 	}
 	members, err := etcd.New(client, identity.Etcd)
-	return Connection{API: client, Client: client, Etcd: members, Snapshots: members}, err
+	return Connection{API: client, Client: client, Etcd: members, Snapshots: members, Listen: transfer.ListenToward}, err
 }
 
 func (network) ExternalControlPlane(kubeconfig, clusterID string) (Connection, error) {

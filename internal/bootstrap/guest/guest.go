@@ -4,7 +4,6 @@ package guest
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"net"
@@ -25,7 +24,7 @@ const (
 	kubeadmKey   = prefix + "kubeadm"
 	statusKey    = prefix + "status"
 	logKey       = prefix + "log"
-	receivedKey  = prefix + "received"
+	transferKey  = prefix + "transfer"
 	// The probe that comes before the agent writes this.
 	conflictsKey = prefix + "conflicts"
 
@@ -77,8 +76,9 @@ type Report struct {
 	Permanent bool
 	// Pending is the ID of the payload that guestinfo holds.
 	Pending string
-	// Batch is the number of the snapshot batch that guestinfo holds, and Received that of the last one taken.
-	Batch, Received int
+	// Batch is the number of the snapshot batch that guestinfo holds.
+	Batch    int
+	Transfer Transfer
 	// Conflicts has the MAC address that answered for each address that the guest found in use.
 	Conflicts map[netip.Addr]string
 }
@@ -103,7 +103,7 @@ func Read(guestinfo map[string]string) Report {
 		report.Cause, report.Permanent = match[2], match[1] == "broken"
 	}
 	report.Pending, _, _ = strings.Cut(guestinfo[payloadKey], " ")
-	report.Batch, report.Received = leadingCount(guestinfo[batchKey]), leadingCount(guestinfo[receivedKey])
+	report.Batch, report.Transfer = leadingCount(guestinfo[batchKey]), readTransfer(guestinfo[transferKey])
 	report.Conflicts = Conflicts(guestinfo)
 	return report
 }
@@ -164,24 +164,6 @@ func Payload(archive, publicKey []byte) (id string, values map[string]string, er
 	}
 	return id, map[string]string{payloadKey: head + text[:room] + continued, restKey: head + text[room:]}, nil
 }
-
-// Batch returns the guestinfo that hands the agent the nth piece of a snapshot, counted from 1.
-func Batch(n int, piece, publicKey []byte) (map[string]string, error) {
-	sealed, err := envelope.Seal(publicKey, piece)
-	if err != nil {
-		return nil, err
-	}
-	text := base64.StdEncoding.EncodeToString(sealed)
-	values, parts := map[string]string{}, 0
-	for ; text != ""; parts++ {
-		size := min(len(text), maxValue)
-		values[partKey(parts+1)], text = text[:size], text[size:]
-	}
-	values[batchKey] = fmt.Sprintf("%d %d %x", n, parts, sha256.Sum256(sealed))
-	return values, nil
-}
-
-func partKey(n int) string { return prefix + "part" + strconv.Itoa(n) }
 
 // Erasure returns the guestinfo that removes all that the provider wrote.
 func Erasure() map[string]string {

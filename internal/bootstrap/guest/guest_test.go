@@ -25,8 +25,8 @@ var readings = map[string]struct {
 		Report{ID: BootID, State: Waiting, PublicKey: []byte{1, 2}, Kubeadm: "v1.34.3"},
 	},
 	"restoring": {
-		map[string]string{statusKey: "A1 running receive-snapshot", payloadKey: "A1 AAAA", batchKey: "3 8", receivedKey: "2"},
-		Report{ID: "A1", State: Running, Stage: "receive-snapshot", Pending: "A1", Batch: 3, Received: 2},
+		map[string]string{statusKey: "A1 running receive-snapshot", payloadKey: "A1 AAAA", batchKey: "3 8", transferKey: "T1 guestinfo 2"},
+		Report{ID: "A1", State: Running, Stage: "receive-snapshot", Pending: "A1", Batch: 3, Transfer: Transfer{"T1", ThroughGuestinfo, 2}},
 	},
 	"no stage yet": {map[string]string{statusKey: "A1 running "}, Report{ID: "A1", State: Running}},
 	"escape sequences": {
@@ -34,7 +34,7 @@ var readings = map[string]struct {
 		Report{ID: "A1", State: Failed, Log: "a[2J\n\tb", Kubeadm: "v1"},
 	},
 	"malformed": {
-		map[string]string{statusKey: "A1 finished", publicKeyKey: "AAAA?", logKey: "AAAA?", receivedKey: "-1", batchKey: "99999999999 1"},
+		map[string]string{statusKey: "A1 finished", publicKeyKey: "AAAA?", logKey: "AAAA?", transferKey: "T1 bucket -1", batchKey: "99999999999 1"},
 		Report{},
 	},
 	"a status with more": {map[string]string{statusKey: "A1 done\nA2 failed"}, Report{}},
@@ -50,11 +50,11 @@ func TestRead(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	for _, seed := range readings {
-		f.Add(seed.guestinfo[statusKey], seed.guestinfo[kubeadmKey], seed.guestinfo[receivedKey], []byte(seed.want.Log+"\x1b"))
+		f.Add(seed.guestinfo[statusKey], seed.guestinfo[kubeadmKey], seed.guestinfo[transferKey], []byte(seed.want.Log+"\x1b"))
 	}
 	f.Fuzz(func(t *testing.T, status, text, count string, log []byte) {
 		got := Read(map[string]string{
-			statusKey: status, kubeadmKey: text, publicKeyKey: text, conflictsKey: text, receivedKey: count, logKey: encode(log),
+			statusKey: status, kubeadmKey: text, publicKeyKey: text, conflictsKey: text, transferKey: count, logKey: encode(log),
 		})
 		if strings.ContainsFunc(got.ID+got.Stage+got.Kubeadm+got.Log+fmt.Sprint(got.Conflicts), func(r rune) bool {
 			return unicode.IsControl(r) && r != '\n' && r != '\t'
@@ -62,7 +62,7 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("a control character would reach the terminal: %#v", got)
 		}
 		known := slices.Contains([]State{Waiting, Running, Failed, Done}, got.State)
-		if known != (got.ID != "") || got.Received < 0 || got.PublicKey != nil && len(got.PublicKey) == 0 {
+		if known != (got.ID != "") || got.Transfer.Count < 0 || got.PublicKey != nil && len(got.PublicKey) == 0 {
 			t.Errorf("got %#v", got)
 		}
 	})
@@ -112,7 +112,7 @@ func TestAPayloadTooLargeForGuestinfoIsRefused(t *testing.T) {
 
 func TestAFullBatchFitsInTheKeysThatAreErased(t *testing.T) {
 	piece := bytes.Repeat([]byte("0123456"), BatchSize)[:BatchSize]
-	values, err := Batch(5, piece, envelopetest.SharedKey().Public)
+	values, err := Batch{Transfer: "T1", Number: 5, Data: piece}.Guestinfo(envelopetest.SharedKey().Public)
 	if err != nil {
 		t.Fatal(err)
 	}

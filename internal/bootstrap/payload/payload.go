@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/slipway/slipway/internal/bootstrap/containerd"
 	"github.com/slipway/slipway/internal/bootstrap/kubeadm"
@@ -33,12 +32,6 @@ type Request struct {
 	Maintenance *maintenance.Agent
 }
 
-// Snapshot describes a backup that follows the payload in batches.
-type Snapshot struct {
-	Batches int
-	SHA256  string
-}
-
 // Archive returns the payload as a gzipped tar. It holds secrets.
 func (r Request) Archive() ([]byte, error) {
 	setup, err := r.endpointSetup()
@@ -57,7 +50,7 @@ func (r Request) Archive() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pack(slices.Concat(watchScript, containerd.Functions, nodeScript), append(files, r.privateValues()), agent, before, after)
+	return pack(slices.Concat(watchScript, containerd.Functions, r.Snapshot.script(), nodeScript), append(files, r.privateValues()), agent, before, after)
 }
 
 // settings are the files that run.sh reads.
@@ -80,7 +73,7 @@ func (r Request) settings(setup base.Setup) ([]file, error) {
 	}
 	if r.Snapshot != nil {
 		mode = "restore"
-		files = append(files, secret("snapshot-batches", strconv.Itoa(r.Snapshot.Batches)), secret("snapshot-sha256", r.Snapshot.SHA256))
+		files = append(files, r.Snapshot.files()...)
 	}
 	if setup.StartsKeepalived {
 		files = append(files, secret("keepalived", ""))

@@ -10,8 +10,6 @@ mode=$(cat mode)
 name=$(cat name)
 address=$(cat address)
 
-get() { vmware-rpctool "info-get guestinfo.slipway.$1" 2>/dev/null; }
-
 run_from_root() {
 	SLIPWAY_CLUSTER_NAME=$(cat cluster)
 	SLIPWAY_ENDPOINT=$(cat endpoint)
@@ -100,56 +98,12 @@ enable_ipv6() {
 	sysctl -q -p /etc/sysctl.d/99-slipway-ipv6.conf
 }
 
-# fetch_batch fails until batch $1 has been read whole: its parts need not arrive with its header.
-fetch_batch() {
-	printf '%s\n' "$(get batch)" >header
-	read -r number parts sum <header
-	[ "$number" = "$1" ] || return
-	for part in $(seq "$parts"); do get "part$part"; done | tr -d '\n' | openssl base64 -d -A >sealed
-	[ "$(sha256sum <sealed)" = "$sum  -" ]
-}
-
-receive_snapshot() {
-	: >"$state/snapshot.gz"
-	for batch in $(seq "$(cat snapshot-batches)"); do
-		echo "[receive-snapshot] Batch $batch"
-		tries=3000
-		until fetch_batch "$batch"; do
-			tries=$((tries - 1))
-			[ "$tries" -gt 0 ] || fail "The snapshot stopped arriving."
-			sleep 0.2
-		done
-		openssl cms -decrypt -binary -inform DER -inkey "$state/key" -in sealed -out piece
-		cat piece >>"$state/snapshot.gz"
-		vmware-rpctool "info-set guestinfo.slipway.received $batch" >/dev/null
-	done
-	gunzip -f "$state/snapshot.gz"
-	[ "$(sha256sum <"$state/snapshot")" = "$(cat snapshot-sha256)  -" ] || fail "The snapshot was damaged on its way."
-}
-
-restore_snapshot() {
-	echo "[restore-snapshot] Writing the data directory"
-	image=$(kubeadm config images list --config "$config" | grep '/etcd:')
-	ctr -n k8s.io images list -q | grep -qxF "$image" || watched kubeadm config images pull --config "$config"
-	mkdir image
-	ctr -n k8s.io images mount "$image" "$PWD/image" >/dev/null
-	# Images of etcd 3.5 may lack etcdutl, and their etcdctl can still restore.
-	tool=image/usr/local/bin/etcdutl
-	[ -x "$tool" ] || tool=image/usr/local/bin/etcdctl
-	peer=https://$(bracketed "$address"):2380
-	# The jump in revision makes the surviving kubelets and controllers drop what they have cached.
-	restored=0
-	"$tool" snapshot restore "$state/snapshot" --data-dir /var/lib/etcd --name "$name" \
-		--initial-cluster "$name=$peer" --initial-advertise-peer-urls "$peer" \
-		--bump-revision 1000000000 --mark-compacted || restored=$?
-	ctr -n k8s.io images unmount --rm "$PWD/image" >/dev/null
-	rm -f "$state/snapshot"
-	return "$restored"
-}
-
 [ "$(kubeadm version -o short)" = "$(cat version)" ] ||
 	fail "The template has kubeadm $(kubeadm version -o short), not $(cat version)."
 [ ! -e "$state/founded" ] || fail "This machine has run kubeadm init before, and never does so twice."
+
+# This comes before any change, so that another payload can take over from an update that was killed.
+[ "$mode" != restore ] || receive_snapshot
 
 # Resetting waits for the next payload, by when the provider has taken this machine out of etcd. Stopping a
 # member that still votes could cost the quorum.
@@ -186,7 +140,6 @@ touch "$state/founded"
 sync "$state/founded"
 [ ! -e keepalived ] || start_keepalived "$address"
 if [ "$mode" = restore ]; then
-	receive_snapshot
 	restore_snapshot
 	watched kubeadm init --config "$config" --skip-token-print --ignore-preflight-errors DirAvailable--var-lib-etcd
 else

@@ -1,12 +1,6 @@
 package payload
 
 import (
-	"bytes"
-	"compress/gzip"
-	"crypto/rand"
-	"crypto/sha256"
-	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -172,56 +166,6 @@ func TestAnotherKubeadmVersionChangesNothing(t *testing.T) {
 	if calls := n.Calls(""); len(calls) > 0 || n.Has("root/etc") {
 		t.Errorf("it installed files, or called %q", calls)
 	}
-}
-
-// restore feeds a snapshot, batch by batch, to a control plane that expects the checksum of sumOf.
-func (n node) restore(snapshot, sumOf []byte) *guesttest.Process {
-	n.t.Helper()
-	n.Kubeadm(`[ "$1" != config ] || echo images.example.test/etcd:3`)
-	n.Fake("etcdutl", `cat "$3" >"$GUEST/restored"`)
-	n.Fake("ctr", `[ "$4" != mount ] || { mkdir -p "$6/usr/local/bin" && cp "$GUEST/bin/etcdutl" "$6/usr/local/bin"; }`)
-	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
-	_, err := zipper.Write(snapshot)
-	if err := errors.Join(err, zipper.Close()); err != nil {
-		n.t.Fatal(err)
-	}
-	pieces := slices.Collect(slices.Chunk(packed.Bytes(), guest.BatchSize))
-	r := request(n.t, initNode, spec.EndpointExternal)
-	r.Snapshot = &Snapshot{Batches: len(pieces), SHA256: fmt.Sprintf("%x", sha256.Sum256(sumOf))}
-	process := n.start(r)
-	for i, piece := range pieces {
-		values, err := guest.Batch(i+1, piece, envelopetest.SharedKey().Public)
-		if err != nil {
-			n.t.Fatal(err)
-		}
-		n.Set(values)
-		n.Await(func(report guest.Report) bool { return report.Received == i+1 })
-	}
-	return process
-}
-
-func TestASnapshotArrivesWholeAndIsRestoredBeforeInit(t *testing.T) {
-	// Random bytes do not shrink, so they take a full batch and a short one.
-	snapshot := make([]byte, guest.BatchSize+1000)
-	if _, err := rand.Read(snapshot); err != nil {
-		t.Fatal(err)
-	}
-	n := newNode(t)
-	n.expectSuccess(n.restore(snapshot, snapshot))
-	n.expectActions("snapshot", "init")
-	if n.Read("restored") != string(snapshot) || n.Has("state/snapshot") {
-		t.Error("the snapshot was changed on its way, or left on the disk")
-	}
-	if calls := n.Calls("etcdutl"); len(calls) != 1 || !strings.Contains(calls[0], "--initial-cluster prod-cp-0-g1=https://10.20.0.20:2380") {
-		t.Errorf("got %q", calls)
-	}
-}
-
-func TestADamagedSnapshotStartsNoCluster(t *testing.T) {
-	n := newNode(t)
-	n.expectFailure(n.restore([]byte("what arrived"), []byte("what was sent")), "damaged on its way")
-	n.expectActions()
 }
 
 func TestAVendorsKubeadmPasses(t *testing.T) {

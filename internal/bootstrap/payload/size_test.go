@@ -49,7 +49,11 @@ func TestTheLargestExtrasThatAreAcceptedFitASealedInit(t *testing.T) {
 			r.Cluster.Extras = noisyExtras(parts.files, parts.commands, refused)
 			r.Node.Pool, _ = r.Cluster.Pool(spec.ControlPlanePool)
 			r.Maintenance = agentFor(t, r.Node.Name)
-			r.Snapshot = &Snapshot{Batches: 100, SHA256: string(noise(-1, 64))}
+			r.Snapshot = &Snapshot{
+				TransferID: string(noise(-1, 26)), SHA256: string(noise(-2, 64)), Password: string(noise(-3, 52)),
+				// A URL that is signed with temporary credentials carries their session token.
+				BucketURL: string(noise(-4, 2000)), BucketCA: string(noise(-5, 2000)), ProviderURL: string(noise(-6, 60)),
+			}
 			if _, _, err := guest.Payload(archiveOf(t, r), envelopetest.SharedKey().Public); err != nil {
 				t.Errorf("%s behind %s: %v", name, endpoint, err)
 			}

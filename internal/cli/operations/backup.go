@@ -98,20 +98,6 @@ func (s *Stack) BackupTo(ctx context.Context, cluster string, to io.Writer) (_ S
 	return snapshotOf("", found.Name, snapshot.Summary), errors.Join(err, snapshot.Close())
 }
 
-// checkRestorable verifies a plain snapshot, with the remedies of a restore. It returns the cluster's name.
-func (s *Stack) checkRestorable(ctx context.Context, cluster, file string) (string, error) {
-	found, err := s.find(ctx, cluster)
-	if errors.Is(err, state.ErrNoCluster) {
-		return "", withoutField(backup.NoKeys)
-	} else if err != nil {
-		return "", err
-	}
-	if _, err := backup.Verify(file, found.Identity); err != nil {
-		return "", withoutField(backup.Problem(err))
-	}
-	return found.Name, nil
-}
-
 func (s *Stack) find(ctx context.Context, cluster string) (state.Cluster, error) {
 	exported, err := s.engine.Export(ctx)
 	if err != nil {

@@ -3,7 +3,6 @@ package operations
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,6 +19,8 @@ type Request struct {
 	// Replace names nodes to replace, and Restore a snapshot to rebuild a lost control plane from.
 	Replace []string
 	Restore string
+	// IdentityFile has the key that opens Restore, if that is an encrypted backup.
+	IdentityFile string
 	// SetAside names the control plane VMs that are left, which Restore keeps. They must be powered off.
 	SetAside []string
 	// AllowVolumeLoss adds to the setting of that name.
@@ -35,7 +36,7 @@ type Request struct {
 	Parallel int
 }
 
-// run verifies the snapshot of a restore, which so goes to no cluster but its own.
+// run aims a restore at one cluster.
 func (s *Stack) run(ctx context.Context, r Request) (automation.Run, error) {
 	run := automation.Run{
 		Program: stacks.Run, Override: override.Override{Cluster: r.Cluster, Replace: r.Replace, AllowVolumeLoss: r.AllowVolumeLoss},
@@ -45,13 +46,12 @@ func (s *Stack) run(ctx context.Context, r Request) (automation.Run, error) {
 	if r.Restore == "" {
 		return run, nil
 	}
-	cluster, err := s.checkRestorable(ctx, r.Cluster, r.Restore)
+	cluster, err := s.findRestorable(ctx, r.Cluster)
 	if err != nil {
 		return run, err
 	}
-	// A program of one's own may run in another directory.
-	path, err := filepath.Abs(r.Restore)
-	run.Override.Cluster, run.Override.Restore = cluster, &spec.Restore{Snapshot: path, SetAside: r.SetAside}
+	run.Override.Cluster = cluster.Name
+	run.Override.Restore, err = r.restoreSettings()
 	return run, err
 }
 
@@ -59,6 +59,9 @@ func (s *Stack) run(ctx context.Context, r Request) (automation.Run, error) {
 func (s *Stack) Plan(ctx context.Context, request Request) (Plan, error) {
 	run, err := s.run(ctx, request)
 	if err != nil {
+		return Plan{}, err
+	}
+	if err := s.checkRestorable(ctx, request.Cluster, run.Override.Restore); err != nil {
 		return Plan{}, err
 	}
 	preview, err := s.engine.Preview(ctx, run)
@@ -91,7 +94,7 @@ func (p Plan) checkFollows(asked override.Override) error {
 			return fmt.Errorf("the stack %s has no machine %q; `slipway status` lists its nodes", p.Stack, name)
 		}
 	}
-	if asked.Restore != nil && !p.forecasts()[meant].Initializing {
+	if asked.Restore != nil && !p.forecasts()[meant].Initializing && !p.forecasts()[meant].ResumesRestore {
 		return refuseRestore(p.forecasts()[meant])
 	}
 	return nil
@@ -108,6 +111,7 @@ func refuseRestore(f Forecast) error {
 		}
 	}
 	return fmt.Errorf("the control plane still has VMs, which may hold newer data, so nothing is restored; `slipway status` says how they are. "+
+		"If a restore was interrupted, `slipway up` finishes it. "+
 		"To go back to the snapshot all the same, run `slipway backup FILE`, power them off, and add `--set-aside %s`, which keeps them",
 		strings.Join(left, ","))
 }

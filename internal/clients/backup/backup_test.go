@@ -2,11 +2,9 @@ package backup
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -141,7 +139,9 @@ func TestBadSnapshotsAreNeitherSavedNorRestored(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := save(t, &source{members: members, data: test.data})
 			must.Fail(t, err, test.want)
-			_, err = Pack(write(t, test.data), ours)
+			_, err = Take(t.Context(), ours, &source{members: members, data: test.data})
+			must.Fail(t, err, test.want)
+			_, err = Open(write(t, test.data), ours)
 			must.Fail(t, err, test.want)
 		})
 	}
@@ -170,18 +170,16 @@ func TestAMissingFileIsNotCalledDamaged(t *testing.T) {
 	}
 }
 
-// unpack does what the guest does, and returns the file that etcd's tool is given.
+// unpack returns the file that etcd's tool is given.
 func unpack(t *testing.T, path string) string {
 	t.Helper()
 	before := read(t, path)
-	packed, err := Pack(path, ours)
+	snapshot, err := Open(path, ours)
 	must.Succeed(t, err)
-	unzipper, err := gzip.NewReader(bytes.NewReader(packed.Gzipped))
-	must.Succeed(t, err)
-	got, err := io.ReadAll(unzipper)
-	must.Succeed(t, err)
-	if packed.SHA256 != fmt.Sprintf("%x", sha256.Sum256(got)) || !bytes.Equal(read(t, path), before) {
-		t.Error("the sum is wrong, or the backup was changed")
+	got, err := io.ReadAll(snapshot.Reader())
+	must.Succeed(t, errors.Join(err, snapshot.Close()))
+	if int64(len(got)) != snapshot.Summary.Bytes || !bytes.Equal(read(t, path), before) {
+		t.Error("the size is wrong, or the backup was changed")
 	}
 	return write(t, got)
 }
@@ -216,6 +214,8 @@ func TestEveryKindOfBackupReachesTheGuestAsAPlainSnapshot(t *testing.T) {
 
 func TestADownloadThatEndsBeforeItsChecksumIsNoBackup(t *testing.T) {
 	_, _, err := save(t, &source{members: members, data: read(t, backuptest.Database(t, "", ours))})
+	must.Fail(t, err, "checksum is missing")
+	_, err = Take(t.Context(), ours, &source{members: members, data: read(t, backuptest.Database(t, "", ours))})
 	must.Fail(t, err, "checksum is missing")
 }
 

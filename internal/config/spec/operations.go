@@ -61,7 +61,8 @@ type Remediation struct {
 
 // Restore names the backup to rebuild the control plane from.
 type Restore struct {
-	// Snapshot is the path of a file that `slipway backup` wrote, or of a copy of an etcd member's database.
+	// Snapshot is the path of a file that `slipway backup` wrote, or of a copy of an etcd member's database. An encrypted
+	// backup may also be named by its URL in a bucket.
 	Snapshot string `json:"snapshot" plain:"true" change:"action"`
 	// IdentityFile is the path of the age key that opens Snapshot, if that is an encrypted backup.
 	IdentityFile string `json:"identityFile,omitempty" plain:"true" change:"action"`
@@ -98,8 +99,13 @@ func (k *checker) operations(c Cluster) {
 	if c.Restore != nil && c.Restore.Snapshot == "" {
 		k.fail("restore.snapshot", "is required", "give the path of a file that `slipway backup` wrote")
 	}
+	if c.Restore != nil && c.Restore.Snapshot != "" {
+		if _, err := ParseBackupURL(c.Restore.Snapshot); err != nil {
+			k.failWith("restore.snapshot", err)
+		}
+	}
 	if c.Restore != nil && c.Bootstrap.Delivery == DeliveryPlain {
-		k.conflict("restore", "needs bootstrap.delivery: sealed, because the guest must acknowledge each part of the snapshot", "use sealed delivery for the restore")
+		k.conflict("restore", "needs bootstrap.delivery: sealed, because the snapshot and its key are sealed for the guest", "use sealed delivery for the restore")
 	}
 }
 

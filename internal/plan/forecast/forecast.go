@@ -96,6 +96,8 @@ type Forecast struct {
 	Workers       Serving  `json:"workers"`
 	// InPlace come before all Changes.
 	InPlace []InPlaceChange `json:"inPlace,omitempty"`
+	// ResumesRestore says that the update finishes a restore that was interrupted.
+	ResumesRestore bool `json:"resumesRestore,omitempty"`
 	// PeakExtra is the most that the cluster takes on the way, beyond what it takes now.
 	PeakExtra Usage  `json:"peakExtra"`
 	Pools     []Pool `json:"pools"`

@@ -82,6 +82,8 @@ type Status struct {
 	// Fenced is set on another before that recovery powers it off to set it aside.
 	Survivor bool `json:"survivor,omitempty"`
 	Fenced   bool `json:"fenced,omitempty"`
+	// Rejoining is set from before a restore restarts a worker that its snapshot lacks, until that has registered again.
+	Rejoining bool `json:"rejoining,omitempty"`
 	// Address is the address that the node joined with.
 	Address netip.Addr `json:"address,omitzero"`
 	// APIAddress is the endpoint that the node was given, if the spec does not state it. With it a plan can reach

@@ -75,7 +75,7 @@ func (in Input) notReady(vm machine.VM) bool {
 // dueForRemediation also holds for a VM whose Node was deleted: a kubelet does not register twice.
 func (in Input) dueForRemediation(vm machine.VM) bool {
 	remediation := in.Cluster.Remediation
-	return remediation != nil && in.notReady(vm) &&
+	return remediation != nil && in.notReady(vm) && !in.awaitsRejoin(vm) &&
 		in.Now.Sub(in.Health.Nodes[vm.Name.String()].Since) >= remediation.NotReadyFor.Std()
 }
 

@@ -34,6 +34,34 @@ func CheckQuota(cluster spec.Cluster, used int64) (problems spec.Problems) {
 	return problems
 }
 
+// CheckDisk refuses a control plane whose disk cannot hold a snapshot beside the data that is restored from it.
+func CheckDisk(cluster spec.Cluster, snapshotBytes int64) (problems spec.Problems) {
+	// The least that a node's system and images take. The guest checks what is really free.
+	const system = 4 * spec.GiB
+	pool, _ := cluster.Pool(spec.ControlPlanePool)
+	snapshot := spec.Size(snapshotBytes)
+	if pool.Disk < system+2*snapshot {
+		ample := (4*system + 3*snapshot + spec.GiB - 1) / spec.GiB * spec.GiB
+		problems.Add("controlPlane.disk",
+			fmt.Sprintf("%s does not hold the system, a snapshot of %d bytes, and the data that is restored from it", pool.Disk, snapshotBytes),
+			"set it to "+ample.String())
+	}
+	return problems
+}
+
+// ResumesRestore tells whether a restore has started the cluster, and its update ended before it had dealt with the nodes.
+func (in Input) ResumesRestore() bool {
+	return in.Last.Restored > 0 && slices.ContainsFunc(in.VMs, func(vm machine.VM) bool {
+		return in.isRestored(vm) && vm.Status.RunsInit && vm.Status.Claims == 0
+	})
+}
+
+// awaitsRejoin tells whether a worker lacks its Node because of a restore. The cluster then knows nothing of its volumes.
+func (in Input) awaitsRejoin(vm machine.VM) bool {
+	_, registered := in.Health.Nodes[vm.Name.String()]
+	return !registered && (vm.Status.Rejoining || in.ResumesRestore())
+}
+
 // isRestored tells whether a VM holds the data of the last restore.
 func (in Input) isRestored(vm machine.VM) bool {
 	return vm.Name.IsControlPlane() && vm.HasJoined() && vm.Name.Generation >= in.Last.Restored

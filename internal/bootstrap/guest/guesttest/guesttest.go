@@ -142,6 +142,12 @@ func (g *Guest) Set(values map[string]string) {
 // Report is what the provider would see.
 func (g *Guest) Report() guest.Report {
 	g.t.Helper()
+	return guest.Read(g.Guestinfo())
+}
+
+// Guestinfo is what vCenter would show.
+func (g *Guest) Guestinfo() map[string]string {
+	g.t.Helper()
 	// The status is read first, so that the other values are at least as new as it is.
 	const status = "guestinfo.slipway.status"
 	values := map[string]string{status: g.Read("guestinfo/" + status)}
@@ -152,5 +158,5 @@ func (g *Guest) Report() guest.Report {
 			values[key.Name()] = g.Read("guestinfo/" + key.Name())
 		}
 	}
-	return guest.Read(values)
+	return values
 }
