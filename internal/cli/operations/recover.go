@@ -111,9 +111,12 @@ func (p RecoveryPlan) Text() string {
 	if p.Backup != "" {
 		lines = []string{fmt.Sprintf("The keys of %s come from %s, of %s.", p.cluster, printable(p.Backup), taken)}
 	}
-	if p.RestoresData {
+	switch {
+	case p.RestoresData:
 		lines = append(lines, "No control plane is left, so etcd is restored from the backup. All that was written after "+taken+" is lost.")
-	} else {
+	case slices.ContainsFunc(p.forecasts(), func(f Forecast) bool { return f.Cluster == p.cluster && f.ResumesRestore }):
+		lines = append(lines, "An earlier run has restored etcd from a backup. This one finishes its work.")
+	default:
 		lines = append(lines, "The control plane is there, so no data is restored.")
 	}
 	lines = append(lines, "The old state is fenced: from now on, every other copy of it is refused an update or a destroy.")

@@ -104,7 +104,8 @@ func readyControlPlane(cluster string, vms []machine.VM, nodes map[string]machin
 		return !vm.Name.IsControlPlane() || !strings.EqualFold(nodes[vm.Name.String()].ProviderID, vm.ProviderID())
 	})
 	if len(own) == 0 {
-		return machine.VM{}, fmt.Errorf("the kubeconfig leads to another cluster: none of its control planes is a VM of %s; check its current context", cluster)
+		return machine.VM{}, fmt.Errorf("the kubeconfig leads to another cluster: none of its control planes is a VM of %s; "+
+			"check its current context", cluster)
 	}
 	ready := slices.IndexFunc(own, func(vm machine.VM) bool { return vm.PoweredOn && nodes[vm.Name.String()].Ready })
 	if ready < 0 {

@@ -63,7 +63,10 @@ func TestAWrittenFileGivesTheSameSettings(t *testing.T) {
 }
 
 func FuzzATextSurvivesTheFile(f *testing.F) {
-	for _, seed := range []string{"a\n\n", "\n a", "\n\na", "\ta\nb", " a\nb", "a\r\nb", "a\n\tb", "a \nb", "a\u2028b\n", "~", "Null", "é\u0085", "a\x7f", "1e3", "a: b"} {
+	for _, seed := range []string{
+		"a\n\n", "\n a", "\n\na", "\ta\nb", " a\nb", "a\r\nb", "a\n\tb", "a \nb", "a\u2028b\n",
+		"~", "Null", "é\u0085", "a\x7f", "1e3", "a: b",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
