@@ -10,6 +10,7 @@ import (
 	"github.com/slipway/slipway/internal/clients/kube"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle/upkeep"
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/state"
 )
 
@@ -36,6 +37,10 @@ func (s *Stack) withControlPlane(ctx context.Context, name string, work func(con
 		return state.ErrNoCluster
 	}
 	return s.withChannel(ctx, records[i], func(access channelAccess) error {
+		// The lock of a fenced state keeps no update away.
+		if err := machine.CheckOwner(access.VMs, access.Identity.Owner); err != nil {
+			return err
+		}
 		return work(controlPlaneAccess{channelAccess: access, settings: records[i].Settings(), api: api, etcd: members})
 	})
 }

@@ -93,23 +93,16 @@ func parseLog(answer []byte) (log raftLog, err error) {
 	return log, err
 }
 
-func rebuildRequest(mode string, disarm []etcd.Alarm) (request maintenance.Request, err error) {
-	request = maintenance.Request{Verb: maintenance.RebuildEtcd, Files: map[string][]byte{"mode": []byte(mode)}, Timeout: rebuildTimeout}
-	for i, alarm := range disarm {
-		request.Files[fmt.Sprint("disarm-", i)], err = alarm.Disarm()
-		if err != nil {
-			break
-		}
-	}
-	return request, err
-}
-
 func (r Recovery) ask(ctx context.Context, vm machine.VM, mode string, disarm []etcd.Alarm) ([]byte, error) {
-	request, err := rebuildRequest(mode, disarm)
-	if err != nil {
-		return nil, err
+	files := map[string][]byte{"mode": []byte(mode)}
+	for i, alarm := range disarm {
+		body, err := alarm.Disarm()
+		if err != nil {
+			return nil, err
+		}
+		files[fmt.Sprint("disarm-", i)] = body
 	}
-	return r.Channel.Ask(ctx, vm, request)
+	return r.Channel.Ask(ctx, vm, maintenance.Request{Verb: maintenance.RebuildEtcd, Files: files, Timeout: rebuildTimeout})
 }
 
 // readLog rehearses the whole rebuild on a copy, so whatever would make it fail shows before anything has changed.
