@@ -7,7 +7,8 @@ on:
   push:
     branches: [main]
   schedule:
-    - cron: "17 3 * * *"
+    - cron: "17 3 * * *" # drift
+    - cron: "43 */6 * * *" # backup
 
 permissions:
   contents: read
@@ -45,9 +46,21 @@ jobs:
       - run: exec slipway up --stack staging --stack prod --yes --max-replacements 10
 
   drift:
-    if: github.event_name == 'schedule'
+    if: github.event.schedule == '17 3 * * *'
     runs-on: self-hosted
     steps:
       - uses: actions/checkout@v4
       - run: slipway drift --stack staging --stack prod --detailed-exitcode
       - run: slipway status --stack staging --stack prod
+
+  # Each stack needs the setting backups. The job needs no private key.
+  backup:
+    if: github.event.schedule == '43 */6 * * *'
+    runs-on: self-hosted
+    strategy:
+      fail-fast: false
+      matrix:
+        stack: [staging, prod]
+    steps:
+      - uses: actions/checkout@v4
+      - run: slipway backup --stack ${{ matrix.stack }}

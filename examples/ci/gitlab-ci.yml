@@ -1,4 +1,5 @@
 # Copy this to .gitlab-ci.yml of the repository that holds your stack files, and add a nightly schedule.
+# For backups, add one for every six hours, with the variable TASK set to backup.
 # The runner must reach vCenter and each cluster's endpoint, and have slipway and pulumi on its PATH.
 # Set PULUMI_BACKEND_URL, and the masked variables PULUMI_CONFIG_PASSPHRASE and VSPHERE_PASSWORD.
 default:
@@ -24,7 +25,17 @@ apply:
 
 drift:
   rules:
-    - if: $CI_PIPELINE_SOURCE == "schedule"
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $TASK != "backup"
   script:
     - slipway drift --stack staging --stack prod --detailed-exitcode
     - slipway status --stack staging --stack prod
+
+# Each stack needs the setting backups. The job needs no private key.
+backup:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $TASK == "backup"
+  parallel:
+    matrix:
+      - STACK: [staging, prod]
+  script:
+    - slipway backup --stack "$STACK"

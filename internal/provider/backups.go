@@ -65,11 +65,16 @@ func (b backupsResource) update(ctx context.Context, in wire.BackupsInputs, old 
 				"Fix that and update again. To upgrade without a backup, remove the setting backups", err)
 		}
 		state.Store = b.storeDigest()
-	case !preview && !in.Recovering && state.Store != b.storeDigest():
-		if err := backups.CheckWritable(ctx, b.settings()); err != nil {
-			return old, fmt.Errorf("backups.url: no backup could be stored there, so no machine was changed: %w", err)
+	case !preview && state.Store != b.storeDigest():
+		err := backups.CheckWritable(ctx, b.settings())
+		switch {
+		case err == nil:
+			state.Store = b.storeDigest()
+		case in.Recovering:
+			p.GetLogger(ctx).Warningf("backups.url: no backup can be stored there: %v", err)
+		default:
+			return old, fmt.Errorf("backups.url: no backup can be stored there, so no machine was changed: %w", err)
 		}
-		state.Store = b.storeDigest()
 	}
 	return state, nil
 }

@@ -16,6 +16,7 @@ import (
 
 func TestUpgrade(t *testing.T) {
 	s := harness.NewStack(t, "upgrade", 3, 2)
+	identityFile := s.UseBackupDirectory(t)
 	use := func(version, template string) func() {
 		return func() { s.KubernetesVersion, s.Image.Template = spec.MustVersion(version), template }
 	}
@@ -40,6 +41,9 @@ func TestUpgrade(t *testing.T) {
 		upgradeUnderLoad(t, s, "v1.34.3", "v1.12.1")
 		mustRunEtcd(t, "3.6")
 	})
+	harness.Step(t, "each attempt took a backup of the cluster as it was", func(t *testing.T) {
+		mustHaveBackupsFrom(t, s, identityFile, "v1.33.4")
+	}, upgraded)
 	s.Change(t, "a broken template stops at the first machine", func(t *testing.T) {
 		harness.OnlyInSoak(t)
 		rollToFaultAndBack(t, s, harness.GoodTemplate+"-broken", s.Bootstrap.Timeout, "this template is broken on purpose")

@@ -27,13 +27,31 @@ var (
 
 // FindSecret looks through any layers of base64 and gzip, and returns what it finds.
 func FindSecret(data []byte, known []string) string {
-	if found := secretShapes.Find(data); found != nil {
-		return string(found)
-	}
-	for _, secret := range known {
-		if bytes.Contains(data, []byte(secret)) {
-			return secret
+	return search(data, func(layer []byte) string {
+		if found := secretShapes.Find(layer); found != nil {
+			return string(found)
 		}
+		return firstOf(known, layer)
+	})
+}
+
+// Holds is FindSecret for one text, in data that may hold other secrets.
+func Holds(data []byte, text string) bool {
+	return search(data, func(layer []byte) string { return firstOf([]string{text}, layer) }) != ""
+}
+
+func firstOf(texts []string, data []byte) string {
+	for _, text := range texts {
+		if bytes.Contains(data, []byte(text)) {
+			return text
+		}
+	}
+	return ""
+}
+
+func search(data []byte, find func(layer []byte) string) string {
+	if found := find(data); found != "" {
+		return found
 	}
 	var layers [][]byte
 	if zipped, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
@@ -47,7 +65,7 @@ func FindSecret(data []byte, known []string) string {
 		}
 	}
 	for _, layer := range layers {
-		if found := FindSecret(layer, known); found != "" {
+		if found := search(layer, find); found != "" {
 			return found
 		}
 	}

@@ -9,7 +9,10 @@ import (
 
 	"github.com/slipway/slipway/internal/backups"
 	"github.com/slipway/slipway/internal/backups/kit"
+	"github.com/slipway/slipway/internal/bootstrap/pki"
+	"github.com/slipway/slipway/internal/clients/vcenter"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/state"
 )
 
@@ -37,6 +40,9 @@ func (s *Stack) StoreBackup(ctx context.Context, cluster string) (_ Snapshot, er
 	if settings == nil || record.Backups == nil {
 		return Snapshot{}, fmt.Errorf("no update of %s has applied the setting backups; set backups.url and backups.recipients and run "+
 			"`slipway up`, or name a file for a plain snapshot, as in `slipway backup %[1]s.db`", found.Name)
+	}
+	if err := s.refuseIfFenced(ctx, record, found.Identity); err != nil {
+		return Snapshot{}, err
 	}
 
 	snapshot, err := takeSnapshot(ctx, exported, found.Name)
@@ -66,6 +72,23 @@ func (s *Stack) StoreBackup(ctx context.Context, cluster string) (_ Snapshot, er
 	result.Name, result.Taken, result.Deleted = saved.Name, saved.Taken, saved.Deleted
 	return result, nil
 }
+
+// refuseIfFenced keeps a state from which a recovery has taken the cluster from storing its stale settings as the newest.
+// A backup must not depend on vCenter, so only a clear answer stops it.
+func (s *Stack) refuseIfFenced(ctx context.Context, record state.Record, identity pki.Identity) error {
+	ctx, cancel := context.WithTimeout(ctx, optionalTimeout)
+	defer cancel()
+	err := s.withVCenter(ctx, record, func(client *vcenter.Client) error {
+		return client.ClusterVMs(record.Name(), identity.ID).CheckOwner(ctx, identity.Owner)
+	})
+	if _, fenced := errors.AsType[machine.Fenced](err); fenced {
+		return err
+	}
+	return nil
+}
+
+// optionalTimeout is how long to wait for a system whose silence stops nothing.
+const optionalTimeout = 15 * time.Second
 
 // withStore gives work a store's settings as an update would see them: a directory starts at the project's, and a bucket
 // may have its credentials from the stack's ESC environments.

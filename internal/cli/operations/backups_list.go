@@ -146,9 +146,6 @@ type BackupStatus struct {
 	Problem string         `json:"problem,omitempty"`
 }
 
-// statusPatience keeps a store that is away from holding up a status.
-const statusPatience = 15 * time.Second
-
 // backupStatus is nil for a cluster without a store.
 func (s *Stack) backupStatus(ctx context.Context, record state.Record) *BackupStatus {
 	settings := record.Settings().Backups
@@ -157,7 +154,7 @@ func (s *Stack) backupStatus(ctx context.Context, record state.Record) *BackupSt
 	}
 	status := &BackupStatus{URL: settings.URL}
 	err := s.withStore(ctx, *settings, func(settings spec.Backups) error {
-		ctx, cancel := context.WithTimeout(ctx, statusPatience)
+		ctx, cancel := context.WithTimeout(ctx, optionalTimeout)
 		defer cancel()
 		in, err := store.Open(ctx, settings)
 		if err != nil {

@@ -13,6 +13,9 @@ const (
 	HexCanary = "ca11a12e"
 )
 
+// Recipient is an age public key.
+const Recipient = "age1xzttaa3ev99lw3nn2yauarr83wg503vjmgq0z0frkqpm85mun4cstn2jw3"
+
 // Canaries are valid clusters that between them state every secret setting. A test of package spec holds them to that.
 func Canaries(t testing.TB) map[string]spec.Cluster {
 	t.Helper()
@@ -47,6 +50,7 @@ func Canaries(t testing.TB) map[string]spec.Cluster {
 			c.Addons = map[string]spec.Addon{"a": {Manifest: manifest}, "b": {Chart: &spec.Chart{Name: Canary, Repository: repository, Values: values}}}
 			c.CloudProvider = spec.CloudProvider{Mode: spec.CloudExternal, Account: account, Management: &spec.Management{Kubeconfig: kubeconfig}}
 			c.CSI = &spec.CSI{Account: account}
+			c.Backups = &spec.Backups{URL: "s3://backups?region=eu-west-1", Recipients: []string{Recipient}, AccessKey: Canary, SecretKey: Canary}
 			c.IAM = &spec.IAM{Bucket: "issuer", Roles: map[string]spec.IAMRole{"a": {
 				ServiceAccounts: []string{"a/a"}, Policy: spec.Values{"Version": "2012-10-17", "Statement": []any{map[string]any{"Action": Canary}}},
 			}}}
