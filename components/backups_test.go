@@ -15,7 +15,7 @@ import (
 
 func TestEveryChangeWaitsForTheBackupBeforeAnUpgrade(t *testing.T) {
 	e := change(t, func(c *components.Spec) {
-		c.KubernetesVersion, c.Backups = spec.MustVersion("v1.35.0"), &spec.Backups{URL: "backups", Recipients: []string{spectest.Recipient}}
+		c.KubernetesVersion, c.Backups = spec.MustVersion("v1.35.0"), &components.Backups{URL: "backups", Recipients: []string{spectest.Recipient}}
 	})
 	for _, r := range slices.Concat(e.some(t, wire.MachineType), e.some(t, wire.APIEndpointType), e.some(t, releaseType)) {
 		e.wantWaits(t, r, wire.BackupsType, "c")

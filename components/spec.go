@@ -60,6 +60,7 @@ type (
 	Certificates     = spec.Certificates
 	Remediation      = spec.Remediation
 	Restore          = spec.Restore
+	Backups          = spec.Backups
 
 	Version  = spec.Version
 	Size     = spec.Size

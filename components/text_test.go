@@ -58,6 +58,7 @@ func TestEveryTextReachesResourcesOnlyAsASecret(t *testing.T) {
 			cp.Scheduler.Program, cp.Etcd = programWith("scheduler"), programWith("etcd")
 			c.Proxy = &components.Proxy{HTTP: "http://ada:plain@proxy.example.test", HTTPS: "http://ada:secure@proxy.example.test"}
 			c.Registries = map[string]components.Registry{"images.example.test": {Username: "ada", Password: "the registry's"}}
+			c.Backups = &components.Backups{URL: "s3://backups", Recipients: []string{spectest.Recipient}, AccessKey: "ada", SecretKey: "the bucket's"}
 			c.VCenter.CA = components.Text(id.FrontProxy.Certificate)
 			// Ignition is given a proxy that has no password.
 			c.ControlPlane.Image = components.Image{Format: components.Ignition, Extension: &components.Extension{URL: "http://10.20.0.5/k.raw", SHA256: strings.Repeat("ab", 32)}}
