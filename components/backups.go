@@ -7,7 +7,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumix"
 
-	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/config/stackfile"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
@@ -25,10 +24,6 @@ func (f *Foundation) declareBackups(ctx *pulumi.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	extra, err := override.Find(ctx.Context())
-	if err != nil {
-		return err
-	}
 	// inputs are a wire.BackupsInputs.
 	inputs := pulumi.Map{
 		"settings": pulumi.ToSecret(settings),
@@ -40,7 +35,7 @@ func (f *Foundation) declareBackups(ctx *pulumi.Context, name string) error {
 			return wire.PlannedControlPlanes(state.Plan.Plan)
 		}),
 		"siblings":   pulumix.ApplyErr(f.machinePlan, func(wire.MachinePlanState) ([]string, error) { return f.siblings() }),
-		"recovering": pulumi.Bool(extra.For(f.Spec.Name).Takeover != nil),
+		"recovering": pulumi.Bool(f.keepHealthy),
 	}
 	backups := &bareResource{}
 	err = register(ctx, wire.BackupsType, name, inputs, backups, pulumi.Parent(f), pulumi.Provider(f.lifecycle), pulumi.DependsOn(f.ready))

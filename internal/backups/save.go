@@ -66,7 +66,9 @@ func Save(ctx context.Context, settings spec.Backups, content Content) (Saved, e
 	entry.Name = entry.fileName()
 	entry.URL = to.URL(entry.Name)
 
-	manifest := archive.Manifest{Cluster: k.Cluster, ClusterID: k.Identity.ID, Taken: entry.Taken, Snapshot: archive.SnapshotOf(content.Snapshot.Summary)}
+	manifest := archive.Manifest{
+		Cluster: k.Cluster, ClusterID: k.Identity.ID, Taken: entry.Taken, Snapshot: archive.SnapshotOf(content.Snapshot.Summary),
+	}
 	err = to.Write(ctx, entry.Name, func(file io.Writer) error {
 		return archive.Write(counter{file, &entry.Bytes}, recipients, manifest, k, content.Snapshot.Reader)
 	})

@@ -23,6 +23,7 @@ import (
 
 func TestSoakBackups(t *testing.T) {
 	s := harness.SoakStack(t, "backups", 1, 0)
+	s.ControlPlane.Schedulable = true
 	cli := harness.BuiltCLI(t, s)
 	bucket, key := s.UseBackupBucket(t)
 	var closed atomic.Bool

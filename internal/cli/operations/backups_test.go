@@ -26,7 +26,8 @@ func backUpNewCluster(t *testing.T, settings spec.Backups, taken time.Time) (_ *
 	plain = backuptest.Snapshot(t, identity)
 	snapshot, err := backup.Open(plain, identity)
 	must.Succeed(t, err)
-	saved, err := backups.Save(t.Context(), settings, backups.Content{Kit: kit.Kit{Cluster: "prod", Identity: identity}, Snapshot: snapshot, Taken: taken})
+	content := backups.Content{Kit: kit.Kit{Cluster: "prod", Identity: identity}, Snapshot: snapshot, Taken: taken}
+	saved, err := backups.Save(t.Context(), settings, content)
 	must.Succeed(t, errors.Join(err, snapshot.Close()))
 	return &state.Cluster{Name: "prod", Identity: identity}, saved, plain
 }
