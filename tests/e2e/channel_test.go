@@ -39,7 +39,7 @@ func TestSoakChannel(t *testing.T) {
 	defer func() {
 		for _, vm := range []string{controlPlane, worker} {
 			if t.Failed() {
-				t.Log(inGuest(t, vm, "systemctl status slipway-maintenance; journalctl --no-pager --unit slipway-maintenance; ls -lR /var/log/pods; true"))
+				t.Log(inGuest(t, vm, "systemctl status slipway-maintenance; journalctl --no-pager --unit slipway-maintenance; ls /var/log/pods; true"))
 			}
 		}
 	}()
@@ -161,6 +161,7 @@ func newHandAsker(t *testing.T, s *harness.Stack, name string) handAsker {
 	must.Succeed(t, err)
 	client := vcenter.New(spec.VCenter{
 		Server: os.Getenv(spec.ServerVariable), User: os.Getenv(spec.UserVariable), Password: os.Getenv(spec.PasswordVariable),
+		Trust: spec.Trust{Thumbprint: harness.Administer(t).Thumbprint(t)},
 	}, false)
 	t.Cleanup(func() { must.Succeed(t, client.Close(context.Background())) })
 	return handAsker{t, cluster.Identity, client.ClusterVMs(s.Name, cluster.Identity.ID), name}
