@@ -25,6 +25,7 @@ func LackingChannel(controlPlanes []ControlPlane) (names []string) {
 			names = append(names, cp.Name)
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 
