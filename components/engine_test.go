@@ -17,6 +17,7 @@ import (
 	"github.com/slipway/slipway/internal/addons/cni"
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/planner"
 	"github.com/slipway/slipway/internal/provider/wire"
@@ -68,6 +69,8 @@ type engine struct {
 	charts *wire.ChartPlan
 	// inPlaceFailure is what the plan records of machines that did not change in place.
 	inPlaceFailure string
+	// repairs are those that the plan has yet to make.
+	repairs forecast.Repairs
 	// resolve amends what the preflight finds.
 	resolve func(*machine.Site)
 	// account answers the lookups in AWS. Without it any lookup is an error.
@@ -281,6 +284,7 @@ func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error)
 	whole.CNI = charts.CNI
 	state.Plan.PodNetwork = cni.Decide(whole, cni.Past{Absent: true}).Record
 	state.Plan.InPlaceFailure = e.inPlaceFailure
+	state.Plan.Repairs = e.repairs
 	if e.charts != nil {
 		state.Plan.ChartPlan = *e.charts
 	}
