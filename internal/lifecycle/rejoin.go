@@ -97,9 +97,10 @@ func (o *Operator) rejoinWorkers(ctx context.Context, vms []machine.VM) (missing
 	return nil, err
 }
 
+// isJoinedWorker also holds for one that the settings lack, as a backup's own do if the cluster grew after it.
 func (o *Operator) isJoinedWorker(vm machine.VM) bool {
 	joined := vm.Status.Phase == machine.Joined || vm.Status.Phase == machine.Joining && guest.Read(vm.Guestinfo).State == guest.Done
-	return joined && !vm.Disconnected && !vm.Name.IsControlPlane() && !o.Cluster.IsBalancer(vm.Name.Pool) && vm.Name.WantedBy(o.Cluster)
+	return joined && !vm.Disconnected && !vm.Name.IsControlPlane() && !o.Cluster.IsBalancer(vm.Name.Pool)
 }
 
 func (o *Operator) restartWorker(ctx context.Context, vm machine.VM) error {
@@ -124,8 +125,10 @@ func (o *Operator) finishRejoin(ctx context.Context, name machine.Name) error {
 	if !registered {
 		return fmt.Errorf("waiting for %s to register", name)
 	}
-	if err := o.SyncLabelsAndTaints(ctx, name); err != nil {
-		return err
+	if _, known := o.Cluster.Pool(name.Pool); known {
+		if err := o.SyncLabelsAndTaints(ctx, name); err != nil {
+			return err
+		}
 	}
 	vm, exists, err := o.ClusterVMs.Get(ctx, name)
 	if err != nil || !exists {

@@ -57,6 +57,7 @@ download() {
 		watched_download "$1" || ended=$?
 		stop_if_superseded
 		size=$(downloaded)
+		report_transfer "$1" "$size"
 		[ "$size" -ne "$encrypted_bytes" ] || return 0
 		tries=$((tries - 1))
 		if [ "$ended" -eq 0 ]; then
