@@ -4,9 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"net"
 	"net/netip"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +18,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/guest"
 	"github.com/slipway/slipway/internal/bootstrap/guest/guesttest"
 	"github.com/slipway/slipway/internal/bootstrap/transfer"
+	"github.com/slipway/slipway/internal/clients/backup"
 	"github.com/slipway/slipway/internal/clients/backup/backuptest"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/config/spec/spectest"
@@ -41,16 +42,16 @@ type restoringVM struct {
 }
 
 func newRestoringVM(t *testing.T, batches int) *restoringVM {
-	t.Parallel()
 	noise := make([]byte, batches*guest.BatchSize-guest.BatchSize/2)
 	_, _ = rand.Read(noise) // It never fails.
 	path := backuptest.Snapshot(t, identity, string(noise))
 	r := &restoringVM{t: t, guest: guesttest.New(t), cluster: spectest.Cluster(t, func(c *spec.Cluster) {
 		c.Endpoint.Type, c.Restore = spec.EndpointExternal, &spec.Restore{Snapshot: path}
 	})}
-	var err error
-	r.snapshot, err = os.ReadFile(path)
+	snapshot, err := backup.Open(path, identity)
 	must.Succeed(t, err)
+	r.snapshot, err = io.ReadAll(snapshot.Reader())
+	must.Succeed(t, errors.Join(err, snapshot.Close()))
 	name, _ := machine.ParseName(r.cluster.Name, r.cluster.Name+"-cp-0-g1")
 	r.vm = machine.VM{
 		Name: name, PoweredOn: true, Mark: machine.Mark{Address: netip.MustParseAddr("127.0.0.1")},
@@ -126,6 +127,7 @@ func (r *restoringVM) forbidBatches() {
 }
 
 func TestTheGuestDownloadsFromTheProviderWhichThenStopsListening(t *testing.T) {
+	t.Parallel()
 	r := newRestoringVM(t, 2)
 	var listener net.Listener
 	r.listen = func(node netip.Addr) (_ net.Listener, err error) {
@@ -156,6 +158,7 @@ func TestAnEncryptedBackupGoesByTheBucketAndLeavesNothingThere(t *testing.T) {
 }
 
 func TestAGuestThatCannotDownloadGetsBatchesForAsLongAsItTakesThem(t *testing.T) {
+	t.Parallel()
 	r := newRestoringVM(t, 8)
 	r.listen = func(node netip.Addr) (net.Listener, error) {
 		listener, err := transfer.ListenToward(node)
@@ -176,6 +179,7 @@ func TestAGuestThatCannotDownloadGetsBatchesForAsLongAsItTakesThem(t *testing.T)
 }
 
 func TestATransferThatStallsTimesOut(t *testing.T) {
+	t.Parallel()
 	r := newRestoringVM(t, 3)
 	r.cluster.Bootstrap.Timeout = spec.Duration(10 * time.Second)
 	r.writing = func(guestinfo map[string]string) error {
@@ -199,6 +203,7 @@ func TestTheUpdateAfterAKilledOneTakesOverItsGuest(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			r := newRestoringVM(t, 3)
 			ctx, kill := context.WithCancel(t.Context())
 			defer kill()
