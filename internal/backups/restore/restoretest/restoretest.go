@@ -4,7 +4,6 @@ package restoretest
 import (
 	"bytes"
 	"io"
-	"os"
 	"testing"
 
 	"filippo.io/age"
@@ -22,17 +21,15 @@ import (
 // Backup stores a plain snapshot as an encrypted backup, under a new key, and returns the settings that restore it.
 func Backup(t *testing.T, where spec.Backups, identity pki.Identity, snapshotPath string) *spec.Restore {
 	t.Helper()
-	summary, err := backup.Verify(snapshotPath, identity)
+	snapshot, err := backup.Open(snapshotPath, identity)
 	must.Succeed(t, err)
-	snapshot, err := os.ReadFile(snapshotPath)
-	must.Succeed(t, err)
+	defer func() { must.Succeed(t, snapshot.Close()) }()
 	publicKey, identityFile := backupstest.AgeKey(t)
 	recipient, err := spec.ParseRecipient(publicKey)
 	must.Succeed(t, err)
 	var encrypted bytes.Buffer
-	manifest := archive.Manifest{Cluster: "prod", ClusterID: identity.ID, Snapshot: archive.SnapshotOf(summary)}
-	read := func() io.Reader { return bytes.NewReader(snapshot) }
-	must.Succeed(t, archive.Write(&encrypted, []age.Recipient{recipient}, manifest, kit.Kit{Cluster: "prod", Identity: identity}, read))
+	manifest := archive.Manifest{Cluster: "prod", ClusterID: identity.ID, Snapshot: archive.SnapshotOf(snapshot.Summary)}
+	must.Succeed(t, archive.Write(&encrypted, []age.Recipient{recipient}, manifest, kit.Kit{Cluster: "prod", Identity: identity}, snapshot.Reader))
 	in, err := store.Open(t.Context(), where)
 	must.Succeed(t, err)
 	Put(t, in, "backup.age", encrypted.Bytes())
