@@ -84,6 +84,8 @@ type engine struct {
 	// revisionLag and revisionError make the provider an older one.
 	revisionLag   int
 	revisionError error
+	// ownerError is the provider's answer for a fenced state.
+	ownerError error
 
 	mu       sync.Mutex
 	declared []pulumi.MockResourceArgs
@@ -154,6 +156,9 @@ func (e *engine) upWith(t *testing.T, args components.ClusterArgs) *components.C
 func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	if args.Token == wire.RevisionFunction {
 		return resource.PropertyMap{"revision": resource.NewProperty(float64(wire.Revision - e.revisionLag))}, e.revisionError
+	}
+	if args.Token == wire.OwnerFunction {
+		return resource.PropertyMap{}, e.ownerError
 	}
 	if args.Token == wire.RunFunction {
 		return resource.PropertyMap{"id": resource.NewProperty(thisRun)}, nil

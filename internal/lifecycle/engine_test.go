@@ -32,6 +32,9 @@ type engine struct {
 	replaced []stored
 	// clones are the vSphere plugin's resources.
 	clones map[machine.Slot]machine.Name
+	// keys is the identity in state, and recovery the override of the update that runs.
+	keys     string
+	recovery *wire.Recovery
 	// plan is the planner's output.
 	plan planner.Plan
 	// apiAddress is what the APIEndpoint is given.
@@ -214,7 +217,7 @@ func (e *engine) deleteOld(ctx context.Context, instance p.Provider) error {
 func (e *engine) deleteAll(ctx context.Context, instance p.Provider, kind string) (failures error) {
 	doomed := slices.DeleteFunc(slices.Clone(e.replaced), func(old stored) bool { return old.key.kind != kind })
 	for key, old := range e.state {
-		if key.kind == kind && !key.slot.WantedBy(e.cluster) {
+		if key.kind == kind && !key.slot.WantedBy(e.cluster) && !slices.Contains(e.plan.Surplus, key.slot.Pool) {
 			doomed = append(doomed, old)
 		}
 	}

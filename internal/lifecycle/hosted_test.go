@@ -51,7 +51,7 @@ func (e *engine) vacate(fuse int) error {
 		fixed := map[string]string{wire.ModeField: wire.ExternalMode}
 		clusterIdentity := wire.IdentityState{
 			IdentityInputs: wire.IdentityInputs{Name: e.cluster.Name, Fixed: fixed},
-			Format:         wire.Format, ClusterID: identity.ID, Identity: encodedIdentity,
+			Format:         wire.Format, ClusterID: identity.ID, Identity: e.keys, Owner: e.owner(),
 		}
 		planner := e.start(outside{e, &lockedWorld{world: e.world}}, e.plannerConfig(), false)
 		return planner.Delete(ctx, p.DeleteRequest{Urn: resourceKey{kind: wire.IdentityType}.urn(), Properties: encode(e.t, clusterIdentity)})

@@ -96,7 +96,7 @@ func newEngine(t *testing.T, seed uint64, kind kind) *engine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := &engine{state: map[resourceKey]stored{}, clones: map[machine.Slot]machine.Name{}, world: &world{
+	e := &engine{keys: encodedIdentity, state: map[resourceKey]stored{}, clones: map[machine.Slot]machine.Name{}, world: &world{
 		t: t, random: mathrand.New(mathrand.NewPCG(seed, 0)), kind: kind, cluster: cluster, history: []string{fmt.Sprint("seed ", seed), endpoints[kind]},
 		targets: map[target]bool{}, foreign: map[string]machine.Node{}, volumes: map[string]string{},
 		nodes: map[string]*simNode{}, tokens: map[string]bool{}, initNodes: map[string]bool{}, takenDown: map[machine.Slot]bool{},
@@ -150,6 +150,8 @@ func (e *engine) sequence(snapshot string) {
 	hasNeighbour := e.random.IntN(3) == 0
 	e.neighbour.hidden = e.random.IntN(2) == 0
 	e.neighbour.endpoint = hasNeighbour && e.kind != withBalancerAPI && !e.cluster.IsHosted() && e.random.IntN(4) == 0
+	losesState := e.random.IntN(3) == 0
+	var earlier []stack
 	for range 2 + e.random.IntN(4) {
 		if hasNeighbour {
 			e.rollNeighbour()
@@ -159,9 +161,8 @@ func (e *engine) sequence(snapshot string) {
 			fuse = 1 + e.random.IntN(180)
 		}
 		e.gentle = e.random.IntN(5) == 0
-		if e.up(fuse) == nil {
-			e.checkConverged()
-		}
+		_ = e.upAndCheck(fuse)
+		earlier = append(earlier, e.export())
 		e.neighbour.endpoint = false
 		e.pass(time.Duration(e.random.IntN(8)) * time.Second)
 		for range e.random.IntN(3) {
@@ -170,8 +171,12 @@ func (e *engine) sequence(snapshot string) {
 		if (e.has(wire.ClusterInitType) || e.cluster.IsHosted()) && e.random.IntN(3) == 0 {
 			e.injectFault()
 		}
+		if losesState && (e.initialized || e.cluster.IsHosted()) && e.random.IntN(2) == 0 {
+			e.loseState(earlier)
+		}
 	}
 	e.fixFaults(snapshot)
+	e.finishRecovery()
 	if err := e.up(0); err != nil {
 		e.violate("with every fault fixed, the update fails: %v", err)
 	}

@@ -40,7 +40,14 @@ func (e *engine) plannerConfig() property.Map {
 }
 
 func (e *engine) planInputs() property.Map {
-	inputs := wire.MachinePlanInputs{Cluster: e.cluster, Identity: encodedIdentity}
+	inputs := wire.MachinePlanInputs{Cluster: e.cluster, Identity: e.keys, KeepHealthy: e.recovery != nil, Recovery: e.recovery}
+	cloned := []string{}
+	for _, name := range e.clones {
+		cloned = append(cloned, name.String())
+	}
+	storedVMs, err := json.Marshal(cloned)
+	must.Succeed(e.t, err)
+	inputs.StoredVMs = string(storedVMs)
 	for key, resource := range e.state {
 		if key.kind == wire.MachineType {
 			inputs.Contents.Generation = max(inputs.Contents.Generation, e.parse(resource.outputs.Get("name").AsString()).Generation)
@@ -130,13 +137,20 @@ func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
 		initNode.after = append(initNode.after, resourceKey{vmType, machine.Slot{Pool: spec.ControlPlanePool}})
 	}
 	addons := step{key: addonsKey, run: func() error {
-		return e.register(ctx, instance, addonsKey, encode(e.t, wire.KubeadmAddons{KubernetesVersion: e.cluster.KubernetesVersion}))
+		inputs := wire.KubeadmAddons{KubernetesVersion: e.cluster.KubernetesVersion, KeepHealthy: e.recovery != nil}
+		return e.register(ctx, instance, addonsKey, encode(e.t, inputs))
 	}}
 	joinable, current := clusterInitKey, addonsKey
 	if e.cluster.IsHosted() {
 		joinable, current = apiEndpointKey, apiEndpointKey
 	}
 	var steps []step
+	for _, name := range e.plan.Surplus {
+		// It has no slot, so its key has its name.
+		key := resourceKey{wire.MachineType, machine.Slot{Pool: name}}
+		steps = append(steps, step{key: key, run: func() error { return e.register(ctx, instance, key, encode(e.t, wire.MachineInputs{Name: name})) }})
+		addons.after = append(addons.after, key)
+	}
 	for _, pool := range e.cluster.Pools() {
 		for _, entry := range e.plan.Pools[pool.Name] {
 			owner, vm, node := e.slotSteps(ctx, instance, pool, entry)
@@ -223,6 +237,10 @@ func (e *engine) clone(pool spec.Pool, name machine.Name, entry planner.Entry) e
 		vm.Mark = machine.Mark{
 			ClusterID: identity.ID, Name: entry.Name, Address: entry.Address, Others: entry.Others,
 			Version: pool.KubernetesVersion, Shape: e.plan.Shapes[pool.At(name.Index).Key()],
+		}
+		vm.Ownership = machine.Ownership{ClusterID: identity.ID, Owner: e.owner()}
+		if pool.IsControlPlane() {
+			vm.Mark.Block = e.plan.ControlPlaneBlock
 		}
 		if pool.Balancer {
 			vm.Mark.Backends = e.plan.Backends
