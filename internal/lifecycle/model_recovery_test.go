@@ -222,13 +222,6 @@ func (e *engine) finishRecovery() {
 	e.cluster = own
 }
 
-func (e *engine) vmNames() (names []string) {
-	for _, vm := range e.vms {
-		names = append(names, vm.name)
-	}
-	return names
-}
-
 func TestALostStateOverAHealthyClusterChangesNoVMWhereverTheRecoveryIsKilled(t *testing.T) {
 	for kind := range kinds {
 		for fuse, killed := 1, true; killed; fuse += 3 {

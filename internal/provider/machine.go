@@ -93,10 +93,15 @@ func (m machineResource) successors(ctx context.Context, in wire.MachineInputs) 
 	return names, nil
 }
 
-func (m machineResource) delete(ctx context.Context, old wire.MachineState) error {
-	if m.isDeclared(wire.MachineType, old.Name) {
+// Delete has nothing to do for a Machine that the program still declares, as after a --replace.
+func (l *lifecycleProvider) Delete(ctx context.Context, req p.DeleteRequest) error {
+	if wire.CurrentType(req.Urn.Type()) == wire.MachineType && l.isDeclared(wire.MachineType, nameIn(req.Properties)) {
 		return nil
 	}
+	return l.router.Delete(ctx, req)
+}
+
+func (m machineResource) delete(ctx context.Context, old wire.MachineState) error {
 	c, name, err := m.machine(ctx, old.Name)
 	if err != nil {
 		return err

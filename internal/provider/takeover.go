@@ -194,7 +194,9 @@ func (a recoverableIdentity) bindKubeconfig(ctx context.Context, state wire.Iden
 	grant, _ := pki.StackGrant(state.Kubeconfig)
 	silence := wait.For(ctx, releaseTimeout, func(ctx context.Context) error { return connection.Client.Grant(ctx, grant) })
 	if silence != nil {
-		p.GetLogger(ctx).Warningf("The stack's kubeconfig has no rights yet. The next update in which the API answers issues another: %v", silence)
+		// This update may be about to repair the cluster.
+		a.unbound.Store(&grant)
+		p.GetLogger(ctx).Warningf("The stack's kubeconfig gets its rights once an update finds the API answering: %v", silence)
 	}
 	return ctx.Err()
 }

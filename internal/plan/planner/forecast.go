@@ -67,6 +67,11 @@ func (in Input) foresee(plan Plan, pools []work) forecast.Forecast {
 			workersStart = 1
 		}
 	}
+	for _, vm := range in.Nodes() {
+		if !vm.Name.WantedBy(in.Cluster) && plan.keeps(vm.Name) {
+			countOf(&f, vm.Name.Pool).After++
+		}
+	}
 	f.PeakExtra = sum(early.peak, late.peak, 1)
 	if plan.WorkersWait {
 		f.PeakExtra = most(early.peak, sum(early.net, late.peak, 1))
@@ -188,7 +193,7 @@ func (in Input) withRemovals(changes []forecast.Change, plan Plan) []forecast.Ch
 		}
 	}
 	for _, vm := range in.VMs {
-		if vm.Name.WantedBy(in.Cluster) {
+		if vm.Name.WantedBy(in.Cluster) || plan.keeps(vm.Name) {
 			continue
 		}
 		field := "workerPools." + vm.Name.Pool
