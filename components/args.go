@@ -43,6 +43,10 @@ type ClusterArgs struct {
 	Drain *DrainArgs `setting:"drain"`
 	// `certificates` governs the kubeconfig's and the control plane's certificates.
 	Certificates *CertificatesArgs `setting:"certificates"`
+	// `maintenanceChannel` lets Slipway read a machine's logs and repair it through guestinfo.
+	MaintenanceChannel *MaintenanceChannelArgs `setting:"maintenanceChannel"`
+	// `backups` says where encrypted backups go. An upgrade then takes one first.
+	Backups *BackupsArgs `setting:"backups"`
 	// `proxy` is the way out for image pulls, packages and the user's commands. Its URLs may hold a password.
 	Proxy *ProxyArgs `setting:"proxy"`
 	// `trustedCAs` are PEM certificates for every machine's trust store. An entry may hold several.
@@ -681,6 +685,29 @@ type CertificatesArgs struct {
 	RenewBefore pulumi.StringPtrInput `setting:"renewBefore"`
 }
 
+// MaintenanceChannelArgs are the settings under maintenanceChannel.
+type MaintenanceChannelArgs struct {
+	// `disabled` leaves the agent out of new machines, and the next update removes it from those that have it.
+	Disabled bool `setting:"disabled"`
+}
+
+// BackupsArgs are the settings under backups.
+type BackupsArgs struct {
+	// `url` is a directory, or a bucket as s3://BUCKET/PREFIX, which takes the parameters endpoint, region, profile and use_path_style. A relative directory starts at the project's.
+	URL pulumi.StringPtrInput `setting:"url"`
+	// `recipients` are age or SSH public keys. The private key of any one of them opens a backup.
+	Recipients pulumi.StringArrayInput `setting:"recipients"`
+	// `keep` is how many of the newest backups stay, 1 to 10000. Those taken before an upgrade are counted apart, and so are those of an etcd without a quorum.
+	Keep pulumi.IntPtrInput `setting:"keep"`
+	// `keepDaily` also keeps the last backup of each of that many days that have one, 0 to 3650, so that many backups in a short time do not push out all the older ones.
+	KeepDaily pulumi.IntPtrInput `setting:"keepDaily"`
+	// `accessKey` and `secretKey` are the bucket's credentials. They default to those that AWS's own tools would use.
+	AccessKey pulumi.StringPtrInput `setting:"accessKey"`
+	SecretKey pulumi.StringPtrInput `setting:"secretKey"`
+	// `ca` is the PEM certificate that the bucket's endpoint is checked against, in place of the system's.
+	CA pulumi.StringPtrInput `setting:"ca"`
+}
+
 // ProxyArgs are the settings under proxy.
 type ProxyArgs struct {
 	// `http` is the proxy's URL, with no path. It may hold a user and a password, percent-encoded.
@@ -817,8 +844,10 @@ type RemediationArgs struct {
 
 // RestoreArgs are the settings under restore.
 type RestoreArgs struct {
-	// `snapshot` is the path of a file that `slipway backup` wrote, or of a copy of an etcd member's database.
+	// `snapshot` is the path of a file that `slipway backup` wrote, or of a copy of an etcd member's database. An encrypted backup may also be named by its URL in a bucket.
 	Snapshot string `setting:"snapshot"`
+	// `identityFile` is the path of the age key that opens `snapshot`, if that is an encrypted backup.
+	IdentityFile string `setting:"identityFile"`
 	// `setAside` names the control plane VMs that are left, which must be powered off. Each is kept, with no network adapter and under another name.
 	SetAside []string `setting:"setAside"`
 }
