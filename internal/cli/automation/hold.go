@@ -14,7 +14,7 @@ import (
 // Pulumi has no command that only takes a stack's lock. But a refresh that runs the program takes it, and then asks the language host
 // what the program needs, before it reads or writes any resource. Hold is that host, and keeps it waiting for the answer.
 
-// errDone ends the refresh with the state untouched.
+// errDone ends the refresh with every resource as it was.
 var errDone = errors.New("slipway only held the stack's lock, and has refreshed nothing")
 
 type waitingHost struct {
@@ -35,11 +35,23 @@ func (h *waitingHost) GetRequiredPackages(
 	return nil, errDone
 }
 
-// Hold does some work with the stack's lock, so that no update runs beside it on any machine. If this process is killed, Pulumi
-// releases the lock. The stack's history shows a failed refresh, with the reason as its message.
+// Hold does some work with the stack's lock, so that no update runs beside it on any machine. A kill is taken over from
+// as that of an update is. The stack's history shows a failed refresh, with the reason as its message.
 func (s *Stack) Hold(ctx context.Context, reason string, work func(context.Context) error) error {
+	// The refresh saves the state again, and would encrypt it for whichever provider the stack's file names.
+	file, err := s.file()
+	if err != nil {
+		return err
+	}
+	_, deployment, err := s.exportEncrypted(ctx)
+	if err == nil {
+		err = checkSameSecretsProvider(file, deployment)
+	}
+	if err != nil {
+		return err
+	}
 	var workErr error
-	err := s.unlocked(ctx, func(locked func()) error {
+	err = s.unlocked(ctx, func(locked func()) error {
 		return s.whileRefreshWaits(ctx, reason, func(ctx context.Context) {
 			locked()
 			workErr = work(ctx)

@@ -1,12 +1,12 @@
 package automation
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -16,7 +16,7 @@ import (
 const heldState = `{"version": 3, "deployment": {"manifest": {"time": "2026-01-01T00:00:00Z", "magic": "", "version": ""}, "resources": [
 	{"urn": "urn:pulumi:prod::slipway::pulumi:pulumi:Stack::slipway-prod", "type": "pulumi:pulumi:Stack", "outputs": {"a": "b"}}]}}`
 
-func TestHoldingTheLockKeepsOthersOutAndLeavesTheStateAlone(t *testing.T) {
+func TestHoldingTheLockKeepsOthersOutAndChangesNoResource(t *testing.T) {
 	if _, err := exec.LookPath("pulumi"); err != nil {
 		t.Skip("needs the program pulumi")
 	}
@@ -36,7 +36,7 @@ func TestHoldingTheLockKeepsOthersOutAndLeavesTheStateAlone(t *testing.T) {
 	must.Succeed(t, err)
 	_, err = s.run(t.Context(), strings.NewReader(heldState), "stack", "import")
 	must.Succeed(t, err)
-	before, err := s.Export(t.Context())
+	_, before, err := s.exportEncrypted(t.Context())
 	must.Succeed(t, err)
 
 	errWork := errors.New("the work has failed")
@@ -52,13 +52,16 @@ func TestHoldingTheLockKeepsOthersOutAndLeavesTheStateAlone(t *testing.T) {
 	}
 	must.Succeed(t, other.Hold(t.Context(), "another", func(context.Context) error { return nil }))
 
-	after, err := s.Export(t.Context())
+	_, after, err := s.exportEncrypted(t.Context())
 	must.Succeed(t, err)
-	if !bytes.Equal(before, after) {
-		t.Errorf("the state was\n%s\nand is\n%s", before, after)
+	if !reflect.DeepEqual(before.Resources, after.Resources) || len(after.Resources) != 1 {
+		t.Errorf("the state was\n%+v\nand is\n%+v", before, after)
 	}
 	activity, err := s.Activity(t.Context())
 	if err != nil || activity.Running || activity.Killed || activity.Failed {
 		t.Errorf("the stack's activity is %+v, %v", activity, err)
 	}
+
+	must.Succeed(t, os.WriteFile("Pulumi.prod.yaml", []byte("secretsprovider: hashivault://other\n"), 0o600))
+	must.Fail(t, s.Hold(t.Context(), "a test", func(context.Context) error { return nil }), "its state is encrypted with passphrase")
 }
