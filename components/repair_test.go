@@ -18,7 +18,7 @@ func TestAPreviewKeepsTheKubernetesPluginFromAClusterThatIsYetToBeRepaired(t *te
 			_, err := components.NewCluster(ctx, "c", &components.ClusterArgs{Spec: spectest.Cluster(t)})
 			return err
 		}))
-		inputs := e.named(t, kubernetesType, "c").Inputs
+		inputs := e.named(t, kubernetesType, "c.cp").Inputs
 		if inputs["kubeconfig"].ContainsUnknowns() != repairs.HideCluster() {
 			t.Errorf("with %+v the kubeconfig is %v", repairs, inputs["kubeconfig"])
 		}

@@ -28,7 +28,7 @@ import (
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
-// accessWorld is a running cluster whose API has only ClusterRoleBindings.
+// accessWorld is a running cluster whose API has only ClusterRoleBindings, and no node.
 type accessWorld struct {
 	*world
 	api      *httptest.Server
@@ -78,6 +78,8 @@ func (w *accessWorld) serve(answer http.ResponseWriter, request *http.Request) {
 		w.bindings[binding.Name] = binding
 		must.Succeed(w.t, err)
 		must.Succeed(w.t, reply.Encode(binding))
+	case name == "nodes":
+		must.Succeed(w.t, reply.Encode(map[string]any{"items": nil}))
 	case name == "clusterrolebindings":
 		must.Succeed(w.t, reply.Encode(map[string]any{"items": slices.Collect(maps.Values(w.bindings))}))
 	case w.bindings[name] == nil || !strings.Contains(request.URL.Path, "clusterrolebindings"):
