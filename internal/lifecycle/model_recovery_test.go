@@ -162,6 +162,19 @@ func (e *engine) loseState(earlier []stack) {
 		return
 	}
 	e.checkFenced(old)
+	e.deleteUnknownClones()
+}
+
+// deleteUnknownClones does what a recovery's warning asks for a clone that has no mark, and of which its state knows nothing.
+func (e *engine) deleteUnknownClones() {
+	resources := slices.AppendSeq(slices.Clone(e.replaced), maps.Values(e.state))
+	for _, vm := range slices.Clone(e.vms) {
+		names := func(r stored) bool { return r.key.kind == wire.MachineType && r.outputs.Get("name").AsString() == vm.name }
+		if vm.Mark.ClusterID == "" && !slices.ContainsFunc(resources, names) {
+			e.logf("%s is deleted by hand", vm.name)
+			e.remove(vm)
+		}
+	}
 }
 
 // checkFenced holds for another state as soon as any VM is marked: its update and each of its deletions are refused.

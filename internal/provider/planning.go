@@ -134,6 +134,12 @@ func (l *machinePlanResource) survey(ctx context.Context, g *planning) (err erro
 // noteRecovery has a plain update finish a recovery, whose settings may be older than the cluster.
 func (g *planning) noteRecovery(ctx context.Context) error {
 	g.recovering = g.in.Recovery != nil
+	for _, vmRef := range g.request.VMRefs {
+		// Only the state that planned it could tell that it is the cluster's.
+		if g.recovering && vmRef.Mark.ClusterID == "" && !g.last.Plan.Names(vmRef.Name) {
+			p.GetLogger(ctx).Warningf("The VM %s has no mark. If an update was killed while it cloned that, delete it by hand.", vmRef.Name)
+		}
+	}
 	if g.recovering || g.identity.Owner == "" {
 		return nil
 	}

@@ -34,7 +34,7 @@ func (f findings) lackingChannel(among []string) []string {
 }
 
 func noChannelOn(names []string) string {
-	return "there is no maintenance channel on " + strings.Join(names, ", ")
+	return "there is no maintenance channel on " + strings.Join(slices.Sorted(slices.Values(names)), ", ")
 }
 
 // renewalRemedy counts on a quorum coming back. A roll then replaces the control planes that could not be renewed.

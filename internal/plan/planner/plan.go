@@ -70,9 +70,14 @@ func (p Plan) SameMachines(other Plan) bool {
 		maps.EqualFunc(p.Pools, other.Pools, func(a, b []Entry) bool { return slices.EqualFunc(a, b, same) })
 }
 
+// Names tells whether the plan has given a slot to a machine.
+func (p Plan) Names(name machine.Name) bool {
+	entries := p.Pools[name.Pool]
+	return name.Index < len(entries) && entries[name.Index].Name == name.String()
+}
+
 // keeps tells whether a machine is still there once the plan is carried out.
 func (p Plan) keeps(name machine.Name) bool {
-	entries := p.Pools[name.Pool]
 	_, surplus := slices.BinarySearch(p.Surplus, name.String())
-	return surplus || name.Index < len(entries) && entries[name.Index].Name == name.String()
+	return surplus || p.Names(name)
 }
