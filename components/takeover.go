@@ -110,7 +110,7 @@ func (f *Foundation) declareSurplus(ctx *pulumi.Context, name string) pulumi.Res
 	return after(pulumix.ApplyErr(f.machinePlan, func(state wire.MachinePlanState) (declared []pulumi.Resource, err error) {
 		for _, machine := range state.Plan.Surplus {
 			kept := &machineResource{}
-			inputs := pulumi.Map{"name": pulumi.String(machine), "reason": pulumi.String("it is kept, although the settings have no place for it")}
+			inputs := pulumi.Map{"name": pulumi.String(machine), "surplus": pulumi.Bool(true)}
 			if err := ctx.RegisterResource(wire.MachineType, name+"."+machine, inputs, kept, pulumi.Parent(f), pulumi.Provider(f.lifecycle)); err != nil {
 				return nil, err
 			}

@@ -148,7 +148,8 @@ func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
 	for _, name := range e.plan.Surplus {
 		// It has no slot, so its key has its name.
 		key := resourceKey{wire.MachineType, machine.Slot{Pool: name}}
-		steps = append(steps, step{key: key, run: func() error { return e.register(ctx, instance, key, encode(e.t, wire.MachineInputs{Name: name})) }})
+		inputs := encode(e.t, wire.MachineInputs{Name: name, Surplus: true})
+		steps = append(steps, step{key: key, run: func() error { return e.register(ctx, instance, key, inputs) }})
 		addons.after = append(addons.after, key)
 	}
 	for _, pool := range e.cluster.Pools() {

@@ -13,6 +13,9 @@ import (
 type machineResource struct{ *lifecycleProvider }
 
 func (m machineResource) create(ctx context.Context, in wire.MachineInputs, preview bool) (wire.MachineState, error) {
+	if in.Surplus {
+		return wire.MachineState{Name: in.Name}, nil
+	}
 	state := wire.MachineState{Name: in.Name, Prepared: m.runID}
 	if preview {
 		return state, nil

@@ -44,7 +44,8 @@ func (in Input) hasLeftEtcd(vm machine.VM) bool {
 	return !found
 }
 
-// surplus names the machines that stay although the settings have no slot for them.
+// surplus names the machines that stay although the settings have no slot for them, and those of which only a Node or an etcd
+// member is left. Nothing else would ever remove either, if the state that knew them is lost.
 func (in Input) surplus(plan Plan) (names []string) {
 	if !in.KeepHealthy {
 		return nil
@@ -56,8 +57,40 @@ func (in Input) surplus(plan Plan) (names []string) {
 			names = append(names, name)
 		}
 	}
+	for _, name := range in.remnants() {
+		// A later machine of the slot removes what is left of its predecessors.
+		entries := plan.Pools[name.Pool]
+		if name.Index < len(entries) {
+			if current, _ := machine.ParseName(in.Cluster.Name, entries[name.Index].Name); current.Succeeds(name) {
+				continue
+			}
+		}
+		names = append(names, name.String())
+	}
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
+}
+
+// remnants lists the cluster's Nodes and etcd members that have no VM.
+func (in Input) remnants() (names []machine.Name) {
+	if in.Health == nil {
+		return nil
+	}
+	for _, node := range in.Health.Nodes {
+		if name, ours := node.Machine(in.Cluster.Name); ours {
+			names = append(names, name)
+		}
+	}
+	for _, member := range in.Health.Members {
+		if name, ours := machine.ParseName(in.Cluster.Name, member.Name); ours {
+			names = append(names, name)
+		}
+	}
+	hasVM := map[machine.Name]bool{}
+	for _, vm := range in.VMs {
+		hasVM[vm.Name] = true
+	}
+	return slices.DeleteFunc(names, func(name machine.Name) bool { return hasVM[name] })
 }
 
 // checkSettings compares the settings with the cluster, as far as the plan applies them.

@@ -56,3 +56,12 @@ func TestAnAdoptedMachineStaysSoWhateverBecomesOfThePlan(t *testing.T) {
 	w.Last = Plan{}
 	w.wantAdopted("general", 1, "prod-general-1-g1")
 }
+
+func TestARecoveryRecordsWhatIsLeftOfAMachineWithoutASlot(t *testing.T) {
+	w := running(t)
+	w.lose("prod-general-1-g1")
+	w.loseState(workers(1))
+	if got := w.plan().Surplus; !slices.Equal(got, []string{"prod-general-1-g1"}) {
+		t.Errorf("got %v", got)
+	}
+}

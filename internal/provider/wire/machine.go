@@ -18,6 +18,8 @@ type MachineInputs struct {
 	Clear   []string   `json:"clear,omitempty"`
 	// Staging is set if the machine is made from an OVA or a VMDK.
 	Staging *machine.Staging `json:"supply,omitempty"`
+	// Surplus marks a machine that has no slot. It is only recorded, so that a later update removes it.
+	Surplus bool `json:"surplus,omitempty"`
 	// Reason is there for the preview to show.
 	Reason string `json:"reason,omitempty"`
 }
