@@ -2,6 +2,7 @@ package lifecycle_test
 
 import (
 	"context"
+	"slices"
 
 	"github.com/slipway/slipway/internal/bootstrap/maintenance"
 	"github.com/slipway/slipway/internal/bootstrap/pki"
@@ -25,6 +26,11 @@ func (a agents) Ask(_ context.Context, vm machine.VM, request maintenance.Reques
 		return nil, channel.ErrNoChannel
 	case !vm.PoweredOn:
 		return nil, channel.ErrNoAnswer
+	// Renewals come concurrently, so they leave the world alone. The kubelet's certificate stands in for the API server's.
+	case request.Verb == maintenance.RenewCertificates && request.Files["kubeadm.yaml"] != nil:
+		return slices.Repeat(request.Files["kubelet.pem"], 2), nil
+	case request.Verb == maintenance.RenewCertificates:
+		return request.Files["kubelet.pem"], nil
 	case a.world != nil:
 		return nil, a.world.obey(vm.Name, request)
 	}
