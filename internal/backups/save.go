@@ -2,8 +2,11 @@ package backups
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -51,6 +54,12 @@ func Save(ctx context.Context, settings spec.Backups, content Content) (Saved, e
 	to, err := store.Open(ctx, settings)
 	if err != nil {
 		return Saved{}, err
+	}
+	// Making it would put the backups of a share that is not mounted on this machine's own disk.
+	if location := to.Location(); !location.IsBucket() {
+		if _, err := os.Stat(location.Path); errors.Is(err, fs.ErrNotExist) {
+			return Saved{}, fmt.Errorf("backups.url: the directory %s does not exist; mount its share, or make it", location.Path)
+		}
 	}
 	k := content.Kit
 	earlier, err := listOwn(ctx, to, k.Identity.ID)
@@ -115,7 +124,7 @@ func (c counter) Write(p []byte) (int, error) {
 
 const writeCheck = ".slipway-write-check"
 
-// CheckWritable lists a store, writes a small file to it, and deletes that.
+// CheckWritable lists a store, writes a small file to it, and deletes that. It makes a directory that is missing.
 func CheckWritable(ctx context.Context, settings spec.Backups) error {
 	to, err := store.Open(ctx, settings)
 	if err != nil {

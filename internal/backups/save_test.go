@@ -160,3 +160,13 @@ func TestEachKindIsKeptApart(t *testing.T) {
 		t.Errorf("the kinds are %s, %s and %s", upgrade.Kind, regular.Kind, lone.Kind)
 	}
 }
+
+func TestNoBackupGoesToAShareThatIsNotMounted(t *testing.T) {
+	f := newFixture(t)
+	f.settings.URL = filepath.Join(t.TempDir(), "share", "prod")
+	_, err := Save(t.Context(), f.settings, f.Content)
+	must.Fail(t, err, "does not exist; mount its share")
+
+	must.Succeed(t, CheckWritable(t.Context(), f.settings))
+	f.save(t)
+}
