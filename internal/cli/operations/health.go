@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/lifecycle/diagnosis"
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
@@ -28,6 +29,9 @@ func (seen survey) judge(stack string) Status {
 	machines := seen.machines()
 	s.Updating = seen.isUpdating(machines)
 	// These come first, since they would explain the rest.
+	if err := machine.CheckOwner(slices.Collect(maps.Values(seen.vms)), seen.record.Identity.Owner); err != nil {
+		s.problem("%v", err)
+	}
 	s.addCertificates(seen, machines)
 	if seen.apiErr != nil {
 		s.problem("%v", seen.apiErr)
@@ -79,7 +83,9 @@ func (seen survey) hasOpenStep(machines []machineView) bool {
 func (s *Status) addUpdate(seen survey, machines []machineView) {
 	var moving []string
 	for _, m := range machines {
-		if m.isMoving() {
+		if _, kept := slices.BinarySearch(seen.record.Surplus, m.Name); kept && m.State != leftOver {
+			s.note("the settings have no place for %s, so the next update removes it", m.Name)
+		} else if m.isMoving() {
 			moving = append(moving, m.Name+" ("+m.State+")")
 		}
 	}

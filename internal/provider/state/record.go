@@ -27,6 +27,8 @@ type Record struct {
 	URL string
 	// Planned has, by pool, the machines that the last update set out to have.
 	Planned map[string][]planner.Entry
+	// Surplus names those that it kept although the settings have no slot for them.
+	Surplus []string
 	// Generation is that plan's.
 	Generation int
 	// Backups is nil unless an update has applied the setting backups.
@@ -130,7 +132,7 @@ func (r *Record) add(stored apitype.ResourceV3) (err error) {
 	case wire.MachinePlanType:
 		var planned wire.MachinePlanState
 		planned, err = revealed[wire.MachinePlanState](stored.Outputs)
-		r.Planned, r.Generation = planned.Plan.Pools, planned.Plan.Generation
+		r.Planned, r.Surplus, r.Generation = planned.Plan.Pools, planned.Plan.Surplus, planned.Plan.Generation
 	case wire.BackupsType:
 		r.Backups, err = revealed[*wire.BackupsState](stored.Outputs)
 	case wire.APIEndpointType:
