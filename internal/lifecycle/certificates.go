@@ -19,9 +19,6 @@ import (
 
 // Only certificates that have expired are renewed in place. A roll renews those that are about to.
 
-// concurrentRenewals bounds the requests that vCenter carries at once.
-const concurrentRenewals = 32
-
 // renewedNode is a machine that has answered, with the dates for its marks.
 type renewedNode struct {
 	vm machine.VM
@@ -112,7 +109,7 @@ func (o *Operator) asRepaired(vms []machine.VM, repairs forecast.Repairs) []mach
 func (o *Operator) renewKubelets(ctx context.Context, vms []machine.VM) (renewed []renewedNode, failures []error) {
 	var mu sync.Mutex
 	var group errgroup.Group
-	group.SetLimit(concurrentRenewals)
+	group.SetLimit(concurrentChanges)
 	for _, vm := range vms {
 		group.Go(func() error {
 			o.Progress(ctx, "checking the kubelet's certificate on "+vm.Name.String())

@@ -26,7 +26,7 @@ func (a agents) Ask(_ context.Context, vm machine.VM, request maintenance.Reques
 		return nil, channel.ErrNoChannel
 	case !vm.PoweredOn:
 		return nil, channel.ErrNoAnswer
-	// Renewals come concurrently, so they leave the world alone. The kubelet's certificate stands in for the API server's.
+	// The kubelet's certificate stands in for the API server's.
 	case request.Verb == maintenance.RenewCertificates && request.Files["kubeadm.yaml"] != nil:
 		return slices.Repeat(request.Files["kubelet.pem"], 2), nil
 	case request.Verb == maintenance.RenewCertificates:

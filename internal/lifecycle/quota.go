@@ -25,7 +25,7 @@ func isFull(members quorum.Members) bool {
 }
 
 // planQuota returns the quota to set in place, or zero.
-func (o *Operator) planQuota(ctx context.Context, vms []machine.VM, quotaRaised bool) (int64, error) {
+func (o *Operator) planQuota(ctx context.Context, vms []machine.VM) (int64, error) {
 	pool, _ := o.Cluster.Pool(spec.ControlPlanePool)
 	flags := machine.ShapeOf(o.Cluster, pool, o.Identity.DigestKey())[etcdFlagsKey]
 	controlPlanes := joinedControlPlanes(vms)
@@ -37,8 +37,7 @@ func (o *Operator) planQuota(ctx context.Context, vms []machine.VM, quotaRaised 
 	}
 	members := o.glimpseEtcd(ctx, controlPlanes)
 	// With kube-vip's address gone and port 2379 closed, only the channel can tell whether it is full.
-	mayBeFull := len(members) == 0 && quotaRaised
-	if !isFull(members) && !mayBeFull {
+	if len(members) > 0 && !isFull(members) {
 		return 0, nil
 	}
 	quota, _ := o.Cluster.EtcdQuota()
@@ -113,7 +112,7 @@ func (o *Operator) raiseQuota(ctx context.Context, vms []machine.VM) (raised boo
 			break
 		}
 		o.Progress(ctx, "restarting etcd on "+member.Name+" with the new quota")
-		if _, err := o.Channel.Ask(ctx, running[member.Name], maintenance.EtcdQuotaRequest(quota)); err != nil {
+		if _, err := o.Channel.Ask(ctx, running[member.Name], maintenance.EtcdQuotaRequest(member.Name, quota)); err != nil {
 			return false, fmt.Errorf("raising etcd's quota: %w", err)
 		}
 		done, last = append(done, member.ID), member

@@ -23,8 +23,8 @@ import (
 const comebackTimeout = 5 * time.Minute
 
 // PlanRepairs finds what the maintenance channel must repair. It changes nothing, and so asks no machine through the channel.
-// quotaRaised says that etcd's quota is higher than in the last update. Its error may be a spec.Problems.
-func (o *Operator) PlanRepairs(ctx context.Context, quotaRaised bool) (repairs forecast.Repairs, err error) {
+// Its error may be a spec.Problems.
+func (o *Operator) PlanRepairs(ctx context.Context) (repairs forecast.Repairs, err error) {
 	if o.Cluster.IsHosted() {
 		return repairs, nil
 	}
@@ -36,7 +36,7 @@ func (o *Operator) PlanRepairs(ctx context.Context, quotaRaised bool) (repairs f
 		return repairs, err
 	}
 	repairs.ControlPlanes = renewableControlPlanes(vms)
-	repairs.EtcdQuota, err = o.planQuota(ctx, vms, quotaRaised)
+	repairs.EtcdQuota, err = o.planQuota(ctx, vms)
 	if err != nil {
 		return forecast.Repairs{}, err
 	}
@@ -69,9 +69,12 @@ func (o *Operator) Repair(ctx context.Context, repairs forecast.Repairs) (warnin
 	// Kubelets come first, so that the controllers find them alive and evict nothing.
 	kubelets, kubeletFailures := o.renewKubelets(ctx, named(vms, repairs.Kubelets))
 	controlPlanes, failures := o.renewControlPlanes(ctx, named(vms, repairs.ControlPlanes))
-	if len(failures) > 0 && !hasMajority(vms, func(vm machine.VM) bool { return !hasExpired(vm) || hasRenewed(controlPlanes, vm) }) {
+	isValid := func(vm machine.VM) bool { return !hasExpired(vm) || hasRenewed(controlPlanes, vm) }
+	// The API answers all the same if the certificates were renewed by hand.
+	if len(failures) > 0 && !hasMajority(vms, isValid) && !apiAnswers(ctx, o.API) {
 		return nil, fmt.Errorf("too few control planes have new certificates for etcd to have a quorum: %w\n"+
-			"Fix that and update again. `slipway logs NODE` shows a machine's journal", errors.Join(failures...))
+			"Fix that, or restart those VMs, and update again. If they stay silent, back up and restore, which issues new certificates too",
+			errors.Join(failures...))
 	}
 	restarted := len(controlPlanes) > 0
 	if repairs.EtcdQuota != 0 {

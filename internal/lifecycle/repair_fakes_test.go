@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/slipway/slipway/internal/bootstrap/maintenance"
@@ -107,32 +106,31 @@ func (a *ailing) AskDirectly(_ context.Context, peers []quorum.Peer) (members qu
 	return members
 }
 
-func (a *ailing) Channel(pki.Identity) lifecycle.Channel { return &serialAgents{ailing: a} }
+func (a *ailing) Channel(pki.Identity) lifecycle.Channel { return a }
 
-// serialAgents answers one request at a time, since the world has no lock.
-type serialAgents struct {
-	*ailing
-	mu sync.Mutex
+func (a *ailing) Answering(ctx context.Context) ([]string, error) {
+	if err := a.trouble(); err != nil {
+		return nil, err
+	}
+	return a.world.Answering(ctx)
 }
 
-func (s *serialAgents) Ask(_ context.Context, vm machine.VM, request maintenance.Request) ([]byte, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (a *ailing) Ask(_ context.Context, vm machine.VM, request maintenance.Request) ([]byte, error) {
 	name := vm.Name.String()
 	if !vm.HasChannel() || !vm.PoweredOn {
-		s.t.Errorf("%s is asked, and cannot answer", name)
+		a.t.Errorf("%s is asked, and cannot answer", name)
 	}
-	if s.killed || slices.Contains(s.deaf, name) {
+	if a.killed || slices.Contains(a.deaf, name) {
 		return nil, fmt.Errorf("%s: %w", name, channel.ErrNoAnswer)
 	}
-	s.asked = append(s.asked, string(request.Verb)+" "+name)
+	a.asked = append(a.asked, string(request.Verb)+" "+name)
 	switch request.Verb {
 	case maintenance.RenewCertificates:
-		return s.renew(vm, request.Files), nil
+		return a.renew(vm, request.Files), nil
 	case maintenance.SetEtcdQuota:
-		return nil, s.setQuota(name, request.Files)
+		return nil, a.setQuota(name, request.Files)
 	}
-	return s.askEtcd(name, request.Files)
+	return a.askEtcd(name, request.Files)
 }
 
 func (a *ailing) renew(vm machine.VM, files map[string][]byte) []byte {

@@ -210,6 +210,28 @@ func TestAQuotaThatIsStillTooSmallIsRefusedWithTheNumberNeeded(t *testing.T) {
 	}
 }
 
+func TestAQuotaThatAnEarlierUpdateHasRecordedIsStillRaised(t *testing.T) {
+	scenario(t, func(e *engine) {
+		a := fillEtcd(e, "4294967296")
+		// That update was killed after its plan, and etcd has filled up since.
+		must.Succeed(e.t, e.register(context.Background(), e.start(outside{e, e.world}, e.plannerConfig(), true), machinePlanKey, e.planInputs()))
+		a.firewalled = true
+		must.Succeed(e.t, a.up(e, 0))
+		e.wantNames("the restarted members", a.askedFor(maintenance.SetEtcdQuota), firstControlPlanes)
+	})
+}
+
+func TestARenewalThatBringsNoQuorumBackNamesTheRestore(t *testing.T) {
+	scenario(t, func(e *engine) {
+		a := neglect(e)
+		a.deaf = firstControlPlanes[1:]
+		e.mustRefuse(a.up(e, 0), "back up and restore")
+		a.deaf = nil
+		must.Succeed(e.t, a.up(e, 0))
+		e.wantFirstMachines()
+	})
+}
+
 func TestAFullEtcdWithoutTheChannelIsToldToRestore(t *testing.T) {
 	scenario(t, func(e *engine) {
 		a := fillEtcd(e, "4294967296")

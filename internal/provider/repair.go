@@ -20,9 +20,7 @@ func (l *machinePlanResource) planRepairs(ctx context.Context, g *planning) (ref
 	if g.cluster == nil || l.repaired.Load() {
 		return nil, nil
 	}
-	was, wasLimited := g.accepted.Cluster.EtcdQuota()
-	quota, limited := g.in.Cluster.EtcdQuota()
-	g.repairs, err = g.cluster.PlanRepairs(ctx, wasLimited && (!limited || quota > was))
+	g.repairs, err = g.cluster.PlanRepairs(ctx)
 	if refusals, refused := errors.AsType[spec.Problems](err); refused {
 		return refusals, nil
 	}

@@ -9,6 +9,7 @@ import (
 const SetEtcdQuota Verb = "set-etcd-quota"
 
 // EtcdQuotaRequest takes a negative quota for none, as etcd does.
-func EtcdQuotaRequest(bytes int64) Request {
-	return Request{Verb: SetEtcdQuota, Files: map[string][]byte{"quota": []byte(strconv.FormatInt(bytes, 10))}, Timeout: 5 * time.Minute}
+func EtcdQuotaRequest(node string, bytes int64) Request {
+	files := map[string][]byte{"name": []byte(node), "quota": []byte(strconv.FormatInt(bytes, 10))}
+	return Request{Verb: SetEtcdQuota, Files: files, Timeout: 5 * time.Minute}
 }

@@ -1,7 +1,8 @@
 #!/bin/sh
-# Gives this control plane's etcd the quota in the file quota, and ends once the member serves with it.
+# Gives etcd on the control plane in the file name the quota in the file quota, and ends once the member serves with it.
 set -eu
 
+pod=etcd-$(cat name)
 quota=$(cat quota)
 cd /etc/kubernetes
 url=$(sed -n 's/.*- --listen-client-urls=\([^,]*\).*/\1/p' manifests/etcd.yaml)
@@ -11,10 +12,23 @@ ask() {
 		--cert pki/etcd/healthcheck-client.crt --key pki/etcd/healthcheck-client.key "$url/$1"
 }
 
-# The metric is a float, and the health check takes a quorum.
-serves() {
-	ask metrics | awk -v quota="$quota" '$1 == "etcd_server_quota_backend_bytes" && $2 + 0 == quota + 0 { found = 1 } END { exit !found }' &&
-		ask 'health?exclude=NOSPACE' >/dev/null
+# The metric is a float.
+has_quota() {
+	ask metrics | awk -v quota="$quota" '$1 == "etcd_server_quota_backend_bytes" && $2 + 0 == quota + 0 { found = 1 } END { exit !found }'
+}
+
+# The health check takes a quorum.
+serves() { has_quota && ask 'health?exclude=NOSPACE' >/dev/null; }
+
+# A kubelet that has not reached the API since it started removes no pod, and the new one would wait for that for ever.
+# One that starts afresh knows only the new pod.
+replace_pod() {
+	systemctl restart kubelet
+	containers=$(ctr -n k8s.io containers list -q "labels.\"io.kubernetes.pod.name\"==\"$pod\",labels.\"io.cri-containerd.kind\"==container")
+	for container in $containers; do
+		# Those that have exited are listed too.
+		ctr -n k8s.io tasks kill --signal SIGKILL "$container" >/dev/null 2>&1 || true
+	done
 }
 
 # The flag is among the container's args if the stack had it, and else goes after the first word of its command.
@@ -32,8 +46,8 @@ if ! grep -q "^ *- $flag=$quota\$" "$draft"; then
 	exit 1
 fi
 sync
-# The kubelet restarts the pod only if that has changed it.
 mv "$draft" manifests/etcd.yaml
+has_quota 2>/dev/null || replace_pod
 
 deadline=$(($(date +%s) + 240))
 until serves 2>"$STATE_DIRECTORY/etcd-quota.log"; do
