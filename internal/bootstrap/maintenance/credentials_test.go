@@ -169,6 +169,27 @@ func TestTheFirstRegistryRestartsAContainerdThatWouldNotReadItOnce(t *testing.T)
 	}
 }
 
+func TestContainerdsConfigurationKeepsItsMode(t *testing.T) {
+	const startsOnlyAsBefore = `case $1 in show) echo process ;; restart) ! grep -q certs.d "$GUEST/` + runtimeConfiguration + `" ;; esac`
+	for _, mode := range []os.FileMode{0o600, 0o644} {
+		for _, takenBack := range []bool{false, true} {
+			g := guestWithContainerd(t, "")
+			if takenBack {
+				g.Fake("systemctl", startsOnlyAsBefore)
+			}
+			must.Succeed(t, os.Chmod(g.Path(runtimeConfiguration), mode))
+			if err := setRegistries(t, g, map[string]spec.Registry{"images.test": account}); (err != nil) != takenBack {
+				t.Fatalf("got %v", err)
+			}
+			info, err := os.Stat(g.Path(runtimeConfiguration))
+			must.Succeed(t, err)
+			if info.Mode().Perm() != mode {
+				t.Errorf("%s has become %s (taken back: %t)", mode, info.Mode(), takenBack)
+			}
+		}
+	}
+}
+
 func TestARestartThatWasMissedIsMadeUpFor(t *testing.T) {
 	g, registries := guestWithContainerd(t, ""), map[string]spec.Registry{"images.test": account}
 	g.Fake("systemctl", `case $1 in show) echo process ;; daemon-reload) kill -9 $PPID ;; esac`)

@@ -19,8 +19,12 @@ put() {
 
 settings_in() { grep -v '^ *imports' "$1" | tr -d ' '; }
 
+# restart_with keeps the owner and mode of the template's configuration, which may hold credentials.
 restart_with() {
-	put "$1" "$etc/containerd/config.toml"
+	config=$etc/containerd/config.toml
+	[ ! -e "$config" ] || cp -p "$config" next.toml
+	cat "$1" >next.toml
+	put next.toml "$config"
 	systemctl daemon-reload
 	systemctl restart containerd
 }
