@@ -71,6 +71,7 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 		return planner.Plan{}, err
 	}
 	plan.Restored, plan.Forecast.ResumesRestore = in.Restored(plan), in.ResumesRestore()
+	plan.Rejoined = o.findRejoined(ctx, in)
 	describeSetAside(&plan, aside)
 	clock, err := o.checkClock(ctx, in, plan)
 	if err != nil {

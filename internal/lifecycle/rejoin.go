@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/guest"
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/planner"
 )
 
 const (
@@ -130,6 +131,26 @@ func (o *Operator) finishRejoin(ctx context.Context, name machine.Name) error {
 			return err
 		}
 	}
+	return o.ClearRejoining(ctx, name)
+}
+
+// findRejoined names the workers that have registered since a restore stopped waiting for them.
+func (o *Operator) findRejoined(ctx context.Context, in planner.Input) (names []string) {
+	if !in.Live() || !slices.ContainsFunc(in.VMs, func(vm machine.VM) bool { return vm.Status.Rejoining }) {
+		return nil
+	}
+	// A cluster that does not answer is asked again by the next plan.
+	nodes, _ := o.API.Nodes(ctx)
+	for _, vm := range in.VMs {
+		if _, registered := nodes[vm.Name.String()]; registered && vm.Status.Rejoining {
+			names = append(names, vm.Name.String())
+		}
+	}
+	return names
+}
+
+// ClearRejoining records that a worker has registered again, so that it is an ordinary node to remediation and to the next restore.
+func (o *Operator) ClearRejoining(ctx context.Context, name machine.Name) error {
 	vm, exists, err := o.ClusterVMs.Get(ctx, name)
 	if err != nil || !exists {
 		return err

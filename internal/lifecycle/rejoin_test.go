@@ -9,6 +9,7 @@ import (
 	"github.com/slipway/slipway/internal/clients/backup/backuptest"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 const lateWorker = "m-a-1-g1"
@@ -69,6 +70,26 @@ func TestAWorkerThatCannotRegisterAgainIsKeptAndStopsNoRestore(t *testing.T) {
 		}
 		e.cluster.Replace = []string{lateWorker}
 		e.mustConverge()
+	})
+}
+
+func TestAWorkerThatRegistersAfterTheRestoreHasEndedIsAnOrdinaryNodeAgain(t *testing.T) {
+	snapshot := backuptest.Snapshot(t, identity)
+	scenario(t, func(e *engine) {
+		late := e.vm(lateWorker)
+		late.kubelet = false
+		e.restoreFromBefore(lateWorker, snapshot)
+		for range 2 {
+			if err := e.up(0); err != nil || !late.Status.Rejoining {
+				e.violate("the update ends with %v, and the worker has %+v", err, late.Status)
+			}
+			e.cluster.Restore = nil
+		}
+		late.kubelet = true
+		must.Succeed(t, e.PowerOn(t.Context(), late.VM))
+		if err := e.up(0); err != nil || late.Status.Rejoining {
+			e.violate("the update ends with %v, and the worker has %+v", err, late.Status)
+		}
 	})
 }
 

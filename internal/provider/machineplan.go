@@ -107,10 +107,15 @@ func (*machinePlanResource) diff(_ context.Context, in checkedInputs, old wire.M
 		return nil, err
 	case checked.Follows != old.Plan.Generation:
 		return nil, errOtherLastPlan
-	case samePlan(checked.State, old) && len(checked.State.Plan.InPlace) == 0 && checked.State.Plan.Repairs.IsZero():
+	case samePlan(checked.State, old) && !hasOwnWork(checked.State):
 		return nil, nil
 	}
 	return changes{"cluster": p.Update}, nil
+}
+
+// hasOwnWork tells whether carryOut has anything to do.
+func hasOwnWork(state wire.MachinePlanState) bool {
+	return len(state.Plan.InPlace) > 0 || len(state.Plan.Rejoined) > 0 || !state.Plan.Repairs.IsZero()
 }
 
 func samePlan(a, b wire.MachinePlanState) bool {
@@ -139,7 +144,25 @@ func (l *machinePlanResource) carryOut(
 	if err != nil {
 		return state, err
 	}
+	l.recordRejoined(ctx, state.Plan.Rejoined, preview)
 	return l.changeInPlace(ctx, in, state, preview)
+}
+
+// recordRejoined stops no update, since the next one tries again.
+func (l *machinePlanResource) recordRejoined(ctx context.Context, workers []string, preview bool) {
+	g := l.planned.Load()
+	if preview || g == nil {
+		return
+	}
+	for _, worker := range workers {
+		name, err := g.cluster.parse(worker)
+		if err == nil {
+			err = g.cluster.ClearRejoining(ctx, name)
+		}
+		if err != nil {
+			p.GetLogger(ctx).Warningf("%s has registered again since the restore, but that could not be recorded on its VM: %v.", worker, err)
+		}
+	}
 }
 
 func (*machinePlanResource) delete(context.Context, wire.MachinePlanState) error { return nil }

@@ -36,6 +36,8 @@ type Plan struct {
 	// InPlace names the machines that change through the maintenance channel. InPlaceFailure says which then did not, and why.
 	InPlace        []string `json:"inPlace,omitempty"`
 	InPlaceFailure string   `json:"inPlaceFailure,omitempty"`
+	// Rejoined names the workers that have registered since a restore stopped waiting for them.
+	Rejoined []string `json:"rejoined,omitempty"`
 	// Forecast describes the plan for people, and is not kept in state.
 	Forecast forecast.Forecast `json:"-"`
 }
