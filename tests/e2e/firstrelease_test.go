@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
@@ -138,4 +139,30 @@ func TestSoakFirstRelease(t *testing.T) {
 		s.MustBeSettled(t)
 	}, deployed)
 	s.Destroy(t)
+}
+
+// TestSoakFirstSnapshot restores a file that the first release's command has written, over the state that it has left.
+func TestSoakFirstSnapshot(t *testing.T) {
+	harness.OnlyInSoak(t)
+	checkout := checkOutFirstRelease(t)
+	s := firstReleaseStack(t, checkout, "snapshot", nil)
+	released := harness.CLI{Stack: s, Program: compiler{checkout, t.TempDir()}.build(t, "cmd/slipway")}
+	today, file := harness.BuiltCLI(t, s), filepath.Join(t.TempDir(), "released.db")
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "precious"}, Data: map[string][]byte{"key": []byte(harness.Confidential)}}
+	harness.Setup(t, "the first release builds a cluster and backs it up", func(t *testing.T) {
+		keepVMsIdle(t)
+		released.Exits(t, 0, "up --yes")
+		_, err := s.Client(t).CoreV1().Secrets(harness.Namespace).Create(t.Context(), secret, metav1.CreateOptions{})
+		must.Succeed(t, err)
+		released.Exits(t, 0, "backup "+file)
+	})
+	harness.Step(t, "today's command verifies the snapshot and restores it", func(t *testing.T) {
+		logGuestsOnFailure(t)
+		harness.Lab(t, "vm", "delete", onlyControlPlane(t))
+		today.Shows(t, 0, "backup --verify "+file, "cluster snapshot at revision")
+		today.Exits(t, 0, "restore "+file+" --yes")
+		restored, err := s.Client(t).CoreV1().Secrets(harness.Namespace).Get(t.Context(), secret.Name, metav1.GetOptions{})
+		must.Succeed(t, err)
+		harness.MustEqual(t, "the Secret", []string{string(restored.Data["key"])}, []string{harness.Confidential})
+	})
 }
