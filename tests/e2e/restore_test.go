@@ -145,7 +145,6 @@ func TestSoakLargeRestore(t *testing.T) {
 			t.Errorf("the bucket still has %v, %v", left, err)
 		}
 	})
-	s.Destroy(t)
 }
 
 // TestSoakRestoreWays restores without a bucket.
