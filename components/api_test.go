@@ -39,7 +39,7 @@ var shownAlone = []string{
 	"components.DriverArgs.AWSProvider",
 	"pipeline.Stack.Plan", "pipeline.Stack.Up", "pipeline.Stack.AwaitHealthy", "pipeline.Stack.Destroy", "pipeline.Stack.Status",
 	"pipeline.Stack.Drift", "pipeline.Stack.Doctor", "pipeline.Stack.Kubeconfig", "pipeline.Stack.Backup", "pipeline.Stack.Bundle",
-	"pipeline.Stack.PlanDestroy", "pipeline.Stack.Unlock",
+	"pipeline.Stack.PlanDestroy", "pipeline.Stack.Unlock", "pipeline.Stack.StoreBackup", "pipeline.Stack.Backups", "pipeline.Stack.VerifyBackup",
 	"pipeline.Plan.Text", "pipeline.Plan.Cluster", "pipeline.Plan.Changes", "pipeline.Change.Pool", "pipeline.Change.Action",
 }
 
