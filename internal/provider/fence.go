@@ -69,7 +69,7 @@ func readFence(ctx context.Context, clusterVMs ClusterVMs) ([]machine.VM, error)
 // checkFence comes before each of the lifecycle provider's changes. With no program, a deletion is part of a destroy.
 func (l *lifecycleProvider) checkFence(ctx context.Context) error {
 	vms, err := readFence(ctx, l.clusterVMs)
-	if err != nil || l.anyDeclared.Load() {
+	if err != nil || l.hasProgram.Load() {
 		return err
 	}
 	return checkRecoveryFinished(vms, l.identity.Owner)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -20,6 +21,8 @@ type router struct {
 	beforeChange func(context.Context) error
 	// checked holds the URNs that the program has declared in this run.
 	checked sync.Map
+	// hasProgram is set by the first of them, which may be long before any machine.
+	hasProgram atomic.Bool
 }
 
 var errOldProgram = errors.New("this program is built with an older release of Slipway than pulumi-resource-slipway; " +
@@ -35,6 +38,7 @@ func (r *router) accept(urn resource.URN) error {
 		return notServed(urn)
 	}
 	r.checked.Store(urn, true)
+	r.hasProgram.Store(true)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/clients/vcenter"
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 	"github.com/slipway/slipway/internal/testutil/must"
@@ -89,4 +90,19 @@ func TestATakeoverWithAnotherClustersKeysMarksNothing(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	must.Succeed(t, w.askOwner(""))
+}
+
+func TestAnUnfinishedRecoveryStopsADestroyAndNotItsOwnFirstStep(t *testing.T) {
+	w := newWorld(t)
+	w.addMachine("prod-general-0-g1", machine.Joined)
+	state, err := w.takeOver(false)
+	must.Succeed(t, err)
+	w.identity, w.cluster.Backups = state.Identity, &spec.Backups{URL: t.TempDir()}
+
+	inputs, update := properties(t, wire.BackupsInputs{Recovering: true}), w.lifecycle(true)
+	_, err = update.Check(w.ctx, p.CheckRequest{Urn: urn(wire.BackupsType), Inputs: inputs})
+	must.Succeed(t, err)
+	created, err := update.Create(w.ctx, p.CreateRequest{Urn: urn(wire.BackupsType), Properties: inputs})
+	must.Succeed(t, err)
+	must.Fail(t, w.lifecycle(false).Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.BackupsType), Properties: created.Properties}), "has not finished")
 }
