@@ -70,11 +70,12 @@ func (s *Stack) withProgram(ctx context.Context, run Run, variable string, opera
 			return run.Program(ctx.WithValue(override.Key{}, run.Override).WithValue(stackfile.PathKey{}, s.Project.File(s.Name)))
 		})
 	} else {
-		text, err := json.Marshal(run.Override)
-		if err != nil {
-			return err
+		value, stop, exportErr := run.Override.Export(dir)
+		if exportErr != nil {
+			return exportErr
 		}
-		defer s.setVariable(override.Variable, string(text))()
+		defer func() { err = errors.Join(err, stop()) }()
+		defer s.setVariable(override.Variable, value)()
 	}
 	return s.withCluster(ctx, func(given settings, _ stackfile.Merged) error {
 		if err := s.checkConfig(given); err != nil {

@@ -26,6 +26,7 @@ type Override struct {
 	AllowVolumeLoss []string      `json:"allowVolumeLoss,omitempty"`
 	Restore         *spec.Restore `json:"restore,omitempty"`
 	// KeepHealthy replaces no healthy machine, and removes none, whatever the settings say. It only rebuilds what is gone or broken.
+	// It removes no add-on either, and changes no Helm release that the cluster has.
 	KeepHealthy bool `json:"keepHealthy,omitempty"`
 	// Takeover implies KeepHealthy.
 	Takeover *Takeover `json:"takeover,omitempty"`
@@ -34,7 +35,9 @@ type Override struct {
 // Takeover makes an empty or stale state the owner of a cluster that exists, and fences every other state.
 type Takeover struct {
 	// Identity has the cluster's keys, as pki.Identity.Encode gives them. It is secret.
-	Identity string `json:"identity"`
+	Identity string `json:"identity,omitempty"`
+	// IdentitySocket takes its place in Variable, which every process that Pulumi starts can read.
+	IdentitySocket string `json:"identitySocket,omitempty"`
 	// Generation and PodNetwork are those of the lost state's plan, if a backup has kept them. A running cluster needs neither.
 	Generation int         `json:"generation,omitempty"`
 	PodNetwork *cni.Record `json:"podNetwork,omitempty"`
@@ -52,6 +55,13 @@ func Find(ctx context.Context) (*Override, error) {
 	var given Override
 	if err := json.Unmarshal([]byte(text), &given); err != nil {
 		return nil, fmt.Errorf("%s is for the slipway command to set; unset it: %w", Variable, err)
+	}
+	if takeover := given.Takeover; takeover != nil && takeover.IdentitySocket != "" {
+		var err error
+		takeover.Identity, err = readSocket(ctx, takeover.IdentitySocket)
+		if err != nil {
+			return nil, fmt.Errorf("getting the cluster's keys from the slipway command: %w", err)
+		}
 	}
 	return &given, nil
 }
