@@ -9,12 +9,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+
 	"github.com/slipway/slipway/internal/backups/archive"
 	"github.com/slipway/slipway/internal/backups/kit"
 	"github.com/slipway/slipway/internal/cli/automation"
 	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/provider/state"
+	"github.com/slipway/slipway/internal/provider/wire"
 	"github.com/slipway/slipway/stacks"
 )
 
@@ -119,6 +122,7 @@ func (p RecoveryPlan) Text() string {
 	default:
 		lines = append(lines, "The control plane is there, so no data is restored.")
 	}
+	lines = append(lines, "The state takes in the machines that stay. An add-on that the cluster has is installed again over itself.")
 	lines = append(lines, "The old state is fenced: from now on, every other copy of it is refused an update or a destroy.")
 	return p.Plan.Text() + "\n" + strings.Join(lines, "\n") + "\n"
 }
@@ -148,9 +152,16 @@ func (r *Recovery) Plan(ctx context.Context) (RecoveryPlan, error) {
 	if err != nil {
 		return RecoveryPlan{}, errors.Join(err, left.adviseOnQuorum(r.backup != ""))
 	}
+	preview.Steps = slices.DeleteFunc(preview.Steps, onlyRecords)
 	plan := RecoveryPlan{Plan: newPlan(r.Name(), preview), Backup: r.backup, Taken: r.manifest.Taken, cluster: r.kit.Cluster, override: asked}
 	plan.RestoresData, err = plan.checkRecovers()
 	return plan, err
+}
+
+// onlyRecords tells a step that puts into state what is there. The machines that are really made have lines of their own.
+func onlyRecords(step automation.Step) bool {
+	parts := []string{wire.IdentityType, wire.APIEndpointType, wire.ClusterInitType, wire.KubeadmAddonsType, wire.AntiAffinityRuleType}
+	return step.Op == apitype.OpCreate && (step.IsOfAMachine() || slices.Contains(parts, step.Type))
 }
 
 // checkRecovers refuses a plan that would start an empty cluster, or destroy one.
@@ -184,14 +195,22 @@ func (r *Recovery) Run(ctx context.Context, plan RecoveryPlan) error {
 	if plan.override.Takeover == nil || plan.Stack != r.Name() {
 		return errors.New("the plan is not this recovery's")
 	}
-	if err := r.engine.Up(ctx, r.runWith(plan.override), plan.forecasts()...); err != nil {
-		return fmt.Errorf("%w\nOnce that is put right, the same command goes on from here", err)
+	return plan.carryOut(func(asked override.Override, refresh bool, approved []Forecast) error {
+		run := r.runWith(asked)
+		run.Refresh = refresh
+		return r.engine.Up(ctx, run, approved...)
+	})
+}
+
+func (p RecoveryPlan) carryOut(up func(asked override.Override, refresh bool, approved []Forecast) error) error {
+	err := up(p.override, false, p.forecasts())
+	if err == nil {
+		// A second update takes the backup's name out of state. Its refresh finds what a stale state has wrong of the add-ons.
+		err = up(override.Override{KeepHealthy: true}, true, p.retiringNothing())
 	}
-	// A second update takes the backup's name out of state. Its refresh finds what a stale state has wrong of the add-ons.
-	settle := r.runWith(override.Override{KeepHealthy: true})
-	settle.Refresh = true
-	if err := r.engine.Up(ctx, settle, plan.retiringNothing()...); err != nil {
-		return fmt.Errorf("%w\nThe cluster is this stack's all the same. Once that is put right, run `slipway up --refresh`", err)
+	if err != nil {
+		// An ordinary update would apply settings that may be older than the cluster.
+		return fmt.Errorf("%w\nOnce that is put right, run the same command again, which goes on from here", err)
 	}
 	return nil
 }

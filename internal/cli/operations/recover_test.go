@@ -168,3 +168,21 @@ func TestAKubeconfigMustLeadToTheClustersOwnVMs(t *testing.T) {
 	_, err = readyControlPlane("prod", vms, map[string]machine.Node{name: {ProviderID: "vsphere://" + name}})
 	must.Fail(t, err, "is Ready")
 }
+
+func TestTheRemedyForEitherUpdateIsTheSameCommand(t *testing.T) {
+	plan := RecoveryPlan{override: override.Override{Takeover: &override.Takeover{}}}
+	for failing := 1; failing <= 2; failing++ {
+		var asked []override.Override
+		err := plan.carryOut(func(o override.Override, _ bool, _ []Forecast) error {
+			asked = append(asked, o)
+			if len(asked) == failing {
+				return io.ErrUnexpectedEOF
+			}
+			return nil
+		})
+		must.Fail(t, err, "run the same command again")
+		if last := asked[len(asked)-1]; len(asked) != failing || last.KeepHealthy != (failing == 2) {
+			t.Errorf("the updates were %+v", asked)
+		}
+	}
+}
