@@ -58,6 +58,7 @@ func NewAddons(ctx *pulumi.Context, name string, args *AddonsArgs, opts ...pulum
 		if addon.Chart != nil {
 			var release pulumi.Resource
 			named := wire.Release{Namespace: addon.Chart.Namespace, Name: key}
+			own = append(own, c.Foundation.keepChosenVersion(*addon.Chart))
 			release, err = c.installOrRetry(ctx, name+"."+key, named, c.releaseArgs(forecast.AddonChart(key), key, *addon.Chart), own...)
 			declared[key] = []pulumi.Resource{release}
 		} else {

@@ -35,7 +35,7 @@ func (f *Foundation) declareBackups(ctx *pulumi.Context, name string) error {
 			return wire.PlannedControlPlanes(state.Plan.Plan)
 		}),
 		"siblings":   pulumix.ApplyErr(f.machinePlan, func(wire.MachinePlanState) ([]string, error) { return f.siblings() }),
-		"recovering": pulumi.Bool(f.keepHealthy),
+		"recovering": derive[pulumi.BoolOutput](f.machinePlan, f.keepsHealthy),
 	}
 	backups := &bareResource{}
 	err = register(ctx, wire.BackupsType, name, inputs, backups, pulumi.Parent(f), pulumi.Provider(f.lifecycle), pulumi.DependsOn(f.ready))

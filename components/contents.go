@@ -53,6 +53,7 @@ func (f *Foundation) findContents(ctx *pulumi.Context, c *composition) (map[stri
 	for _, name := range storedMachines(resources, wire.MachineType, f.Spec.Name) {
 		contents.Generation = max(contents.Generation, name.Generation)
 	}
+	contents.KeepUnwanted = f.keepHealthy
 	contents.Initialized = slices.ContainsFunc(storedMachines(resources, wire.ClusterInitType, f.Spec.Name), machine.Name.IsControlPlane)
 	return wire.Convert[map[string]any](contents)
 }
@@ -75,7 +76,7 @@ func (f *Foundation) wanted() (contents wire.Contents, err error) {
 			return contents, err
 		}
 		for _, object := range objects {
-			contents.Objects = append(contents.Objects, f.wantedObject(&object))
+			contents.Objects = append(contents.Objects, wantedObject(&object))
 		}
 	}
 	// The plugin would remove these itself, but not in a destroy, and they may have been an add-on's until now.
@@ -89,18 +90,14 @@ func (f *Foundation) wanted() (contents wire.Contents, err error) {
 			return contents, err
 		}
 		if inventory.HoldsData(inventory.Identify(&object)) == "" {
-			contents.Objects = append(contents.Objects, f.wantedObject(&object))
+			contents.Objects = append(contents.Objects, wantedObject(&object))
 		}
 	}
 	return contents, nil
 }
 
-func (f *Foundation) wantedObject(object *unstructured.Unstructured) wire.WantedObject {
-	wanted := wire.WantedObject{Object: inventory.Identify(object), Role: inventory.Role(object)}
-	if f.takeover != nil {
-		wanted.Images = inventory.Images(object)
-	}
-	return wanted
+func wantedObject(object *unstructured.Unstructured) wire.WantedObject {
+	return wire.WantedObject{Object: inventory.Identify(object), Role: inventory.Role(object), Images: inventory.Images(object)}
 }
 
 // cloudObjects are those that declareCloud puts into the cluster itself.

@@ -10,6 +10,7 @@ import (
 	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	releases "github.com/slipway/slipway/internal/addons/helm"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
@@ -43,16 +44,31 @@ func (c *ControlPlane) releaseArgs(field, release string, chart Chart) *helm.Rel
 			return slices.Contains(state.Plan.Reset, field)
 		}),
 	}
-	if chart.Version != "" || taggedReference.MatchString(chart.Name) {
-		args.Version = pulumi.String(chart.Version)
-	}
-	if c.Foundation.takeover != nil && !taggedReference.MatchString(chart.Name) {
-		args.Version = derive[pulumi.StringOutput](c.Foundation.machinePlan, func(state wire.MachinePlanState) string {
-			return cmp.Or(state.Plan.Versions[wire.VersionKey(field, chart.Version)], chart.Version)
-		})
-	}
+	args.Version = c.Foundation.chartVersion(field, chart)
 	args.Chart, args.RepositoryOpts = chartSource(chart)
 	return args
+}
+
+// chartVersion is the stated one, unless that is a range or none and a recovery holds the release at the one that it has.
+func (f *Foundation) chartVersion(field string, chart Chart) pulumi.StringPtrInput {
+	if releases.IsExact(chart.Version) || taggedReference.MatchString(chart.Name) {
+		return pulumi.String(chart.Version)
+	}
+	return derive[pulumi.StringPtrOutput](f.machinePlan, func(state wire.MachinePlanState) *string {
+		if f.keepsHealthy(state) {
+			return unlessEmpty(cmp.Or(state.Plan.Versions[wire.VersionKey(field, chart.Version)], chart.Version))
+		}
+		return unlessEmpty(chart.Version)
+	})
+}
+
+// keepChosenVersion is for a chart that states none. The plugin records the version that it has chosen, and would choose again in
+// each update, so that a repair could upgrade the chart. A takeover goes by the cluster, since its state may be stale.
+func (f *Foundation) keepChosenVersion(chart Chart) pulumi.ResourceOption {
+	if chart.Version != "" || taggedReference.MatchString(chart.Name) || f.takeover != nil {
+		return pulumi.Composite()
+	}
+	return pulumi.IgnoreChanges([]string{"version"})
 }
 
 // chartSource gives the plugin an account apart from its URL, which Helm quotes in its errors.
@@ -85,10 +101,5 @@ func (*Foundation) helmValues(values pulumi.MapInput) pulumi.MapInput {
 func (c *ControlPlane) install(
 	ctx *pulumi.Context, name string, args *helm.ReleaseArgs, opts ...pulumi.ResourceOption,
 ) (*helm.Release, error) {
-	if args.Version == nil {
-		// The plugin records the version that it has chosen. It would choose again in each update, so that a repair could
-		// upgrade the chart.
-		opts = append(opts, pulumi.IgnoreChanges([]string{"version"}))
-	}
 	return helm.NewRelease(ctx, name, args, append(opts, pulumi.Provider(c.Provider), pulumi.DeletedWith(c.Foundation.clusterIdentity))...)
 }

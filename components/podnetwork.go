@@ -30,7 +30,7 @@ func (c *ControlPlane) declarePodNetwork(ctx *pulumi.Context, name string) error
 	// rollout for a change.
 	args.SkipAwait = pulumi.Bool(true)
 	named := wire.Release{Namespace: network.Namespace, Name: network.Name}
-	release, err := c.installOrRetry(ctx, name+"-cni", named, args, pulumi.Parent(c))
+	release, err := c.installOrRetry(ctx, name+"-cni", named, args, pulumi.Parent(c), f.keepChosenVersion(network.Chart))
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,11 @@ func (f *Foundation) readOverride(ctx *pulumi.Context, joined *ControlPlane) err
 	return nil
 }
 
+// keepsHealthy is true also for a plain update that finishes a recovery, of which only the planner knows.
+func (f *Foundation) keepsHealthy(state wire.MachinePlanState) bool {
+	return f.keepHealthy || state.Plan.Recovering
+}
+
 // addRecoveryInputs adds to the plan's inputs what the override asks of it.
 func (f *Foundation) addRecoveryInputs(properties pulumi.Map) (err error) {
 	if f.keepHealthy {

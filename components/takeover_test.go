@@ -3,6 +3,8 @@ package components_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,5 +75,39 @@ func TestAFencedStateDeclaresNothingThatCouldChangeTheCluster(t *testing.T) {
 		if declared.Custom && !strings.HasPrefix(declared.TypeToken, "pulumi:providers:") {
 			t.Errorf("the %s %s is declared", declared.TypeToken, declared.Name)
 		}
+	}
+}
+
+func TestEachUpdateOfARecoveryHasItsGuards(t *testing.T) {
+	const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: db, namespace: db},
+  spec: {template: {spec: {containers: [{name: db, image: "db:1.0.0"}]}}}}`
+	settings := spectest.Cluster(t, func(c *components.Spec) {
+		c.Backups = &components.Backups{URL: "backups", Recipients: []string{spectest.Recipient}}
+		c.Addons = map[string]components.Addon{
+			"shop": {Chart: &components.Chart{Name: "shop", Repository: "https://charts.example.test", Version: "^1.0.0"}},
+			"db":   {Manifest: deployment},
+		}
+	})
+	for name, c := range map[string]struct {
+		keepHealthy, recovering bool
+		version                 string
+	}{
+		"the second update":               {keepHealthy: true, version: "1.2.0"},
+		"a plain update that finishes it": {recovering: true, version: "1.2.0"},
+		"the update after it":             {version: "^1.0.0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(override.Variable, jsonOf(t, override.Override{KeepHealthy: c.keepHealthy}))
+			e := (&engine{charts: &wire.ChartPlan{
+				Versions:      map[string]string{wire.VersionKey("addons.shop.chart", "^1.0.0"): "1.2.0"},
+				InventoryPlan: wire.InventoryPlan{Recovering: c.recovering},
+			}}).up(t, settings)
+			wantInputs(t, e.named(t, releaseType, "c.shop"), map[string]string{"version": c.version})
+			wantInputs(t, e.named(t, wire.BackupsType, "c"), map[string]string{"recovering": fmt.Sprint(c.keepHealthy || c.recovering)})
+			contents := e.contents(t)
+			if contents.KeepUnwanted != c.keepHealthy || !slices.Equal(contents.Objects[0].Images, []string{"db:1.0.0"}) {
+				t.Errorf("the planner is given %+v", contents)
+			}
+		})
 	}
 }

@@ -43,8 +43,11 @@ func (c *chart) changes() bool {
 	return c.absent || c.installed != nil && !c.installed.Matches(c.Chart)
 }
 
-func sameCharts(a, b wire.ChartPlan) bool {
-	return reflect.DeepEqual(a.PodNetwork, b.PodNetwork) && slices.Equal(a.Reset, b.Reset) && a.Round == b.Round && maps.Equal(a.Retries, b.Retries)
+func sameCharts(planned, old wire.ChartPlan) bool {
+	// An ordinary update holds no version, and does not read those that an earlier one has left in state.
+	sameVersions := len(planned.Versions) == 0 || maps.Equal(planned.Versions, old.Versions)
+	return reflect.DeepEqual(planned.PodNetwork, old.PodNetwork) && slices.Equal(planned.Reset, old.Reset) && sameVersions &&
+		planned.Round == old.Round && maps.Equal(planned.Retries, old.Retries) && planned.Recovering == old.Recovering
 }
 
 // planCharts adds the releases' share to a plan of the machines, and returns what it refuses.
@@ -82,7 +85,7 @@ func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan 
 			c.absent = whole.Restore == nil
 		}
 	} else if !g.repairs.HideCluster() && (len(charts) > 0 || old.Round > 0 || !in.Contents.IsEmpty()) {
-		answering, err = findReleases(ctx, g.cluster, old.Generation == 0, charts)
+		answering, err = g.findReleases(ctx, charts)
 		if err != nil {
 			return nil, err
 		}
@@ -110,8 +113,8 @@ func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan 
 	if err != nil {
 		return nil, err
 	}
-	if g.recovering {
-		problems = append(problems, takeInReleases(ctx, in.Contents, charts, plan)...)
+	if g.keepsHealthy() {
+		problems = append(problems, g.keepReleases(ctx, charts, plan)...)
 	}
 	refusals, skips := checkRepositories(ctx, charts)
 	// The preview of a restore loads no chart, and so cannot find this out.
@@ -119,10 +122,9 @@ func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan 
 	return slices.Concat(problems, foreign, refusals), nil
 }
 
-// findReleases asks the cluster what it has, if it can be asked. first says that the stack has no plan yet. It returns the
-// cluster unless that is silent.
-func findReleases(ctx context.Context, cluster *cluster, first bool, charts []*chart) (*cluster, error) {
-	settings := cluster.Cluster
+// findReleases asks the cluster what it has, if it can be asked. It returns the cluster unless that is silent.
+func (g *planning) findReleases(ctx context.Context, charts []*chart) (*cluster, error) {
+	cluster, settings, first := g.cluster, g.cluster.Cluster, g.last.Plan.Generation == 0
 	if !settings.IsHosted() {
 		vms, err := cluster.clusterVMs.List(ctx, machine.Name.IsControlPlane)
 		if err != nil {
@@ -145,6 +147,9 @@ func findReleases(ctx context.Context, cluster *cluster, first bool, charts []*c
 		if silence != nil {
 			c.installed, c.absent = nil, first && settings.IsHosted()
 		}
+	}
+	if silence != nil && g.recovering {
+		return nil, unseenInRecovery("its Helm releases", silence)
 	}
 	if silence != nil {
 		p.GetLogger(ctx).Warningf("The cluster does not show its Helm releases, "+

@@ -39,6 +39,9 @@ type chartWorld struct {
 	// running names a release whose DaemonSet exists.
 	running string
 	state   wire.MachinePlanState
+	// edit amends the plan's inputs, and an API that is broken shows no Secret.
+	edit   func(*wire.MachinePlanInputs)
+	broken bool
 }
 
 func newChartWorld(t *testing.T) *chartWorld {
@@ -61,6 +64,10 @@ func newChartWorld(t *testing.T) *chartWorld {
 }
 
 func (w *chartWorld) serve(answer http.ResponseWriter, request *http.Request) {
+	if w.broken && strings.HasSuffix(request.URL.Path, "/secrets") {
+		http.Error(answer, "etcd is busy", http.StatusInternalServerError)
+		return
+	}
 	answer.Header().Set("Content-Type", "application/json")
 	body := map[string]any{"gitVersion": w.cluster.KubernetesVersion.String()}
 	_, name, _ := strings.Cut(request.URL.Query().Get("labelSelector"), "name=")
@@ -82,7 +89,11 @@ func (w *chartWorld) serve(answer http.ResponseWriter, request *http.Request) {
 func (w *chartWorld) inputs() property.Map {
 	charts, err := json.Marshal(w.charts)
 	must.Succeed(w.t, err)
-	return properties(w.t, wire.MachinePlanInputs{Cluster: w.cluster, Identity: w.identity, Charts: string(charts)})
+	in := wire.MachinePlanInputs{Cluster: w.cluster, Identity: w.identity, Charts: string(charts)}
+	if w.edit != nil {
+		w.edit(&in)
+	}
+	return properties(w.t, in)
 }
 
 // install gives the cluster the releases that follow from the state.

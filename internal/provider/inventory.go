@@ -95,9 +95,12 @@ func (l *machinePlanResource) planInventory(
 		seen, err := wait.Value(ctx, releaseTimeout, func(ctx context.Context) (inventory.Findings, error) {
 			return installed.Survey(ctx, contents)
 		})
-		if err == nil {
+		switch {
+		case err == nil:
 			found = seen
-		} else {
+		case contents.Recovering:
+			return nil, unseenInRecovery("what the stack has installed", err)
+		default:
 			p.GetLogger(ctx).Warningf("The cluster does not show what the stack has installed, so the plan goes by the stack's state: %v",
 				err)
 		}

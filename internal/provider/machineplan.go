@@ -118,9 +118,9 @@ func hasOwnWork(state wire.MachinePlanState) bool {
 	return len(state.Plan.InPlace) > 0 || len(state.Plan.Rejoined) > 0 || !state.Plan.Repairs.IsZero()
 }
 
-func samePlan(a, b wire.MachinePlanState) bool {
-	return a.Plan.SameMachines(b.Plan.Plan) && a.Plan.Owner == b.Plan.Owner &&
-		sameCharts(a.Plan.ChartPlan, b.Plan.ChartPlan) && maps.EqualFunc(a.Sites, b.Sites, sameSite)
+func samePlan(planned, old wire.MachinePlanState) bool {
+	return planned.Plan.SameMachines(old.Plan.Plan) && planned.Plan.Owner == old.Plan.Owner &&
+		sameCharts(planned.Plan.ChartPlan, old.Plan.ChartPlan) && maps.EqualFunc(planned.Sites, old.Sites, sameSite)
 }
 
 // sameSite compares what can change while the machines stay.

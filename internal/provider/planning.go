@@ -151,6 +151,9 @@ func (g *planning) noteRecovery(ctx context.Context) error {
 	return err
 }
 
+// keepsHealthy tells whether the update leaves what works as it is, whatever the settings say.
+func (g *planning) keepsHealthy() bool { return g.in.KeepHealthy || g.recovering }
+
 // planMachines still says which pools would get VMs when its error is a spec.Problems.
 func (g *planning) planMachines(ctx context.Context) (planner.Plan, error) {
 	oldCNI, oldErr := podNetworkOf(g.accepted)
@@ -161,7 +164,7 @@ func (g *planning) planMachines(ctx context.Context) (planner.Plan, error) {
 	input := planner.Input{
 		Cluster:     g.in.Cluster,
 		Initialized: g.in.Contents.Initialized,
-		KeepHealthy: g.in.KeepHealthy || g.recovering,
+		KeepHealthy: g.keepsHealthy(),
 		Last:        g.last.Plan.Plan,
 		Edit:        planner.Edit{WasProtected: g.accepted.Cluster.DeletionProtection, OldCNI: oldCNI, NewCNI: newCNI},
 		FirstBoot:   g.in.FirstBoot,

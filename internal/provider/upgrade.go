@@ -45,7 +45,7 @@ func (all controlPlanes) upgradeBegins(cluster spec.Cluster, planned []string) b
 // foreseeBackup adds the backup before an upgrade to the plan for people.
 func (g *planning) foreseeBackup(ctx context.Context, plan *planner.Plan) error {
 	settings := g.in.Cluster
-	if settings.Backups == nil || g.cluster == nil || g.recovering {
+	if settings.Backups == nil || g.cluster == nil || g.keepsHealthy() {
 		return nil
 	}
 	serving, err := servingControlPlanes(ctx, g.cluster.clusterVMs)

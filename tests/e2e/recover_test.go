@@ -28,11 +28,14 @@ const (
 func TestSoakRecover(t *testing.T) {
 	b := newBackedUp(t, "recover")
 	must.Succeed(t, harness.PutConfigMap(t.Context(), b.Client(t), "newer"))
+	b.Addons["late"] = spec.Addon{Chart: &spec.Chart{Name: "./charts/greeting", Values: spec.Values{"text": "late"}}}
+	b.Exits(t, 0, "up --yes")
 	first, second, third := newWorkplace(t, "first"), newWorkplace(t, "first"), newWorkplace(t, "third")
 
 	byBackup := harness.Step(t, "a backup gives a healthy cluster a new state", func(t *testing.T) {
 		cli, before := first.enter(t, b), harness.VMs(t)
 		harness.WantSaid(t, string(cli.Exits(t, 0, b.recoverArgs)), "no data is restored", "fenced")
+		mustLeaveLateAddonToAPlan(t, cli)
 		b.mustHaveLostNothing(t, cli, before)
 		if file, err := os.ReadFile(cli.File); err != nil || strings.Contains(string(file), preciousText) {
 			t.Errorf("the stack file has its secret in the clear, or %v:\n%s", err, file)
@@ -72,6 +75,17 @@ func TestSoakRecover(t *testing.T) {
 		cli.MustBeWhole(t)
 		cli.Destroy(t)
 	}, restored)
+}
+
+// mustLeaveLateAddonToAPlan is for an add-on that was installed after the backup, which only an ordinary update may remove.
+func mustLeaveLateAddonToAPlan(t *testing.T, cli harness.CLI) {
+	t.Helper()
+	configMaps := cli.Client(t).CoreV1().ConfigMaps("late")
+	_, err := configMaps.Get(t.Context(), "greeting", metav1.GetOptions{})
+	must.Succeed(t, err)
+	harness.WantSaid(t, string(cli.Exits(t, 0, "up --yes")), "No longer in the add-ons", "Helm release late/late")
+	_, err = configMaps.Get(t.Context(), "greeting", metav1.GetOptions{})
+	must.Fail(t, err, "not found")
 }
 
 // backedUp is a cluster of one control plane and one worker, with a workload, a Secret and a local chart, and its backup.

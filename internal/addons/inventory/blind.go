@@ -14,7 +14,7 @@ func Guess(contents wire.Contents) (found Findings) {
 		wanted.Insert(object.Object)
 	}
 	for _, object := range contents.StoredObjects {
-		if !wanted.Has(object) && !contents.Recovering {
+		if !wanted.Has(object) && !contents.RemovesNothing() {
 			found.Objects = append(found.Objects, forecast.Object{Name: object.String(), Stays: HoldsData(object)})
 		}
 	}

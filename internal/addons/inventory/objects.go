@@ -57,7 +57,7 @@ func (s *survey) surveyObjects(ctx context.Context, contents wire.Contents, entr
 	}
 	for _, wanted := range contents.Objects {
 		object, err := s.locate(wanted.Object, s.Namespace)
-		if err == nil {
+		if err == nil && contents.Recovering {
 			err = s.refuseDowngrade(ctx, object, wanted.Images)
 		}
 		if err == nil {
@@ -79,7 +79,7 @@ func (s *survey) surveyObjects(ctx context.Context, contents wire.Contents, entr
 		if s.wanted[object] {
 			continue
 		}
-		if contents.Recovering {
+		if contents.RemovesNothing() {
 			s.Due = s.Due || known[object] == nil
 			s.final.Objects = append(s.final.Objects, *cmp.Or(known[object], &objectEntry{Object: object}))
 			continue

@@ -22,7 +22,12 @@ func TestARecoveryLeavesWhatItsSettingsLackToTheNextUpdate(t *testing.T) {
 	w.wantThere(true, early, late, login)
 	w.wantStatuses(helm.Deployed)
 
-	w.Recovering = false
+	w.Recovering, w.KeepUnwanted = false, true
+	w.apply(early)
+	w.wantPlan()
+	w.wantThere(true, early, late, login)
+
+	w.KeepUnwanted = false
 	w.apply(early)
 	w.wantThere(false, late, login)
 }
@@ -49,7 +54,11 @@ func TestARecoveryDowngradesNoWorkload(t *testing.T) {
 			o.Object["spec"] = map[string]any{"template": map[string]any{"spec": map[string]any{"containers": containers}}}
 		}, plugin)
 		w.want(database)
-		w.Recovering, w.Objects[0].Images = true, []string{wanted}
+		w.Objects[0].Images = []string{wanted}
+		if err := w.survey().Problems.Err(); err != nil {
+			t.Errorf("%s, in an ordinary update: %v", wanted, err)
+		}
+		w.Recovering = true
 		err := w.survey().Problems.Err()
 		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "would downgrade it") {
 			t.Errorf("%s: %v", wanted, err)

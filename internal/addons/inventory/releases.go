@@ -68,7 +68,7 @@ func (s *survey) surveyReleases(ctx context.Context, contents wire.Contents, ent
 		var err error
 		switch {
 		case seen[entry.Release]:
-		case contents.Recovering:
+		case contents.RemovesNothing():
 			err = s.keepRelease(ctx, contents, entry)
 		default:
 			err = s.surveyOrphan(ctx, entry)

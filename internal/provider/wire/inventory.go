@@ -15,7 +15,12 @@ type Contents struct {
 	Initialized bool `json:"initialized,omitempty"`
 	// Recovering is InventoryPlan's.
 	Recovering bool `json:"recovering,omitempty"`
+	// KeepUnwanted leaves what the settings lack to the next ordinary update. Recovering implies it.
+	KeepUnwanted bool `json:"keepUnwanted,omitempty"`
 }
+
+// RemovesNothing tells whether the update leaves every object and release in the cluster.
+func (c Contents) RemovesNothing() bool { return c.Recovering || c.KeepUnwanted }
 
 // IsEmpty tells whether the stack has and wants nothing.
 func (c Contents) IsEmpty() bool {
@@ -39,7 +44,7 @@ type WantedObject struct {
 	Object
 	// Role is a binding's, as kind/name. Kubernetes refuses to change it.
 	Role string `json:"role,omitempty"`
-	// Images are a workload's. Only a recovery gives them.
+	// Images are a workload's. Only a recovery reads them.
 	Images []string `json:"images,omitempty"`
 }
 
