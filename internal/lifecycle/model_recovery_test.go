@@ -169,7 +169,9 @@ func (e *engine) loseState(earlier []stack) {
 func (e *engine) deleteUnknownClones() {
 	resources := slices.AppendSeq(slices.Clone(e.replaced), maps.Values(e.state))
 	for _, vm := range slices.Clone(e.vms) {
-		names := func(r stored) bool { return r.key.kind == wire.MachineType && r.outputs.Get("name").AsString() == vm.name }
+		names := func(r stored) bool {
+			return r.key.kind == wire.MachineType && r.outputs.Get("name").AsString() == vm.name
+		}
 		if vm.Mark.ClusterID == "" && !slices.ContainsFunc(resources, names) {
 			e.logf("%s is deleted by hand", vm.name)
 			e.remove(vm)

@@ -27,7 +27,7 @@ func TestAPlanNamesItsRepairsAndNoUpdateThatItOnlyGuesses(t *testing.T) {
 Before any machine changes, the update will:
   renew the kubelet's client certificate, if it has expired, on shop-a-0-g1
   renew the expired certificates of shop-cp-0-g1, and restart what uses them
-  if etcd is full, restart its members one at a time with a quota of 4294967296 bytes, and clear its alarm
+  restart etcd's members one at a time with a quota of 4294967296 bytes and clear its alarm, if it is full
   check the cluster's health, its node-local volumes and its add-ons, which this plan cannot see
 
 Other changes:

@@ -34,7 +34,7 @@ func (r Repairs) Steps() (steps []string) {
 		if r.EtcdQuota < 0 {
 			quota = "no quota"
 		}
-		steps = append(steps, "if etcd is full, restart its members one at a time with "+quota+", and clear its alarm")
+		steps = append(steps, "restart etcd's members one at a time with "+quota+" and clear its alarm, if it is full")
 	}
 	if r.HideCluster() {
 		steps = append(steps, "check the cluster's health, its node-local volumes and its add-ons, which this plan cannot see")
