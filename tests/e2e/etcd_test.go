@@ -148,6 +148,11 @@ func TestSoakSurvivor(t *testing.T) {
 		group.Wait()
 		writer.Finish(t, "writes until the loss", time.Hour)
 	})
+	// Its kubelet has then never heard from the API, and so stops no static pod.
+	harness.Setup(t, "restart the survivor", func(t *testing.T) {
+		harness.Lab(t, "vm", "off", survivor)
+		harness.Lab(t, "vm", "on", survivor)
+	})
 	harness.Step(t, "VMs that are only off are not given up", func(t *testing.T) {
 		cli.Exits(t, 1, command, lost[1]+" is powered off; power it on")
 	})

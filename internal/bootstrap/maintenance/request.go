@@ -28,11 +28,17 @@ type Verb string
 //go:embed verbs/*.sh
 var verbs embed.FS
 
+//go:embed staticpods.sh
+var staticPodFunctions []byte
+
 // Script returns what the agent runs for the verb.
 func (v Verb) Script() ([]byte, error) {
 	script, err := verbs.ReadFile("verbs/" + string(v) + ".sh")
-	if v == SetRegistries {
+	switch v {
+	case SetRegistries:
 		script = slices.Concat(containerd.Functions, script)
+	case RenewCertificates, RebuildEtcd:
+		script = slices.Concat(staticPodFunctions, script)
 	}
 	return script, err
 }

@@ -14,9 +14,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/bootstrap/envelope/envelopetest"
 	"github.com/slipway/slipway/internal/bootstrap/guest/guesttest"
 	"github.com/slipway/slipway/internal/bootstrap/maintenance"
 	"github.com/slipway/slipway/internal/bootstrap/maintenance/maintenancetest"
@@ -109,7 +111,7 @@ func newGuest(t *testing.T, m *member) guestChannel {
 func loseQuorum(t *testing.T, corrupt bool) *member {
 	for _, program := range []string{"etcd", "etcdutl"} {
 		if _, err := exec.LookPath(program); err != nil {
-			t.Skip("needs the program " + program)
+			envelopetest.Lacking(t, program+", which `bin/lab exec` has")
 		}
 	}
 	var all []*member
@@ -229,6 +231,27 @@ func TestTheScriptReadsTheLogAndClearsALostMembersAlarm(t *testing.T) {
 		t.Error("the rehearsal has changed something")
 	}
 	_, err = r.ask(t.Context(), machine.VM{}, apply, log.corruptAlarms())
+	must.Succeed(t, err)
+	mustServe(t, g, *m)
+}
+
+func TestTheScriptStopsAnEtcdThatTheKubeletKeepsRunning(t *testing.T) {
+	m := loseQuorum(t, false)
+	g, r := installed(t, m)
+	database, err := os.Open(g.Path(dataDir + "/member/snap/db"))
+	must.Succeed(t, err)
+	holder := exec.CommandContext(t.Context(), "sleep", "600")
+	holder.ExtraFiles = []*os.File{database}
+	must.Succeed(t, errors.Join(syscall.Flock(int(database.Fd()), syscall.LOCK_EX), holder.Start(), database.Close()))
+	// Being killed is the expected end.
+	t.Cleanup(func() { _ = holder.Wait() })
+	// A kill lasts only once the kubelet has restarted without the manifest.
+	g.Fake("systemctl", `[ -e "$GUEST/`+manifests+`etcd.yaml" ] || : >"$GUEST/forgotten"`)
+	g.Fake("ctr", fmt.Sprintf(`case "$*" in
+		*'containers list'*'"etcd-%s"'*) echo running ;;
+		*'tasks kill'*) [ ! -e "$GUEST/forgotten" ] || kill -9 %d ;;
+		esac`, m.name, holder.Process.Pid))
+	_, err = r.ask(t.Context(), machine.VM{}, apply, nil)
 	must.Succeed(t, err)
 	mustServe(t, g, *m)
 }

@@ -34,8 +34,15 @@ stop_pods() {
 		[ ! -e "$kubernetes/manifests/$pod.yaml" ] || mv "$kubernetes/manifests/$pod.yaml" "$stopped"
 	done
 	sync
-	# etcd holds this lock for as long as it runs.
-	flock --wait 120 "$data/member/snap/db" true || fail "etcd does not stop; see whether the kubelet runs"
+	# A kubelet that has not heard from the API since it started ignores a removed manifest, and keeps the pod running.
+	# A new one knows nothing of these pods, and so neither stops nor restarts them.
+	systemctl restart kubelet
+	for _ in $(seq 24); do
+		kill_static_pods "$name" etcd kube-apiserver kube-controller-manager kube-scheduler
+		# etcd holds this lock for as long as it runs.
+		! flock --wait 5 "$data/member/snap/db" true || return 0
+	done
+	fail "etcd does not stop; see the journals of containerd and the kernel"
 }
 
 # etcd is the last, so a member that serves shows that none is left out. With no data it would start an empty cluster.

@@ -46,22 +46,11 @@ refer_to_file() {
 	mv "$kubeconfig.new" "$kubeconfig"
 }
 
-# kill_static_pods is needed because the programs read their kubeconfigs only once. Not every template has crictl.
-kill_static_pods() {
-	for program in etcd kube-apiserver kube-controller-manager kube-scheduler kube-vip; do
-		pod=$program-$(cat "$request/name")
-		containers=$(ctr -n k8s.io containers list -q "labels.\"io.kubernetes.pod.name\"==\"$pod\",labels.\"io.cri-containerd.kind\"==container")
-		for container in $containers; do
-			# Those that have exited are listed too.
-			ctr -n k8s.io tasks kill --signal SIGKILL "$container" >/dev/null 2>&1 || true
-		done
-	done
-}
-
 if [ -e "$request/kubeadm.yaml" ] && { [ -e "$unfinished" ] || control_plane_has_expired; }; then
 	begin
 	kubeadm certs renew all --config "$request/kubeadm.yaml" >&2
-	kill_static_pods
+	# The programs read their kubeconfigs only once.
+	kill_static_pods "$(cat "$request/name")" etcd kube-apiserver kube-controller-manager kube-scheduler kube-vip
 fi
 
 current=$(sed -n 's/^ *client-certificate: *//p' "$kubeconfig")
