@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/clients/vcenter"
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/lifecycle/survivor"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
@@ -104,7 +105,8 @@ func (f FromSurvivor) Plan(ctx context.Context, setAside []string) (plan Survivo
 	return plan, err
 }
 
-// Rebuild returns once the API works again, on the survivor alone. It holds the stack's lock meanwhile.
+// Rebuild returns once the API works again, on the survivor alone, or once only a renewal stands in its way.
+// It holds the stack's lock meanwhile.
 func (f FromSurvivor) Rebuild(ctx context.Context, plan SurvivorPlan) error {
 	return f.stack.engine.Hold(ctx, "slipway recover --from-survivor", func(ctx context.Context) error {
 		return f.with(ctx, func(access controlPlaneAccess) error {
@@ -113,6 +115,10 @@ func (f FromSurvivor) Rebuild(ctx context.Context, plan SurvivorPlan) error {
 			}
 			f.stack.engine.Report(Event{Warning: true, Message: fmt.Sprintf("%s keeps etcd as it was in %s, which holds all the cluster's data; "+
 				"it goes when that machine is replaced", plan.Survivor, survivor.CopyDirectory)})
+			if awaitsRenewal(access.VMs, plan.Survivor) {
+				f.stack.reportOnEtcd("the certificates of " + plan.Survivor + " have expired, so it serves once the update has renewed them")
+				return nil
+			}
 			if err := f.awaitServing(ctx, access, plan.Survivor); err != nil {
 				return fmt.Errorf("etcd is rebuilt, but the cluster does not serve: %w; see `slipway status` and `slipway logs %s`, "+
 					"and then run this command again", err, plan.Survivor)
@@ -120,6 +126,10 @@ func (f FromSurvivor) Rebuild(ctx context.Context, plan SurvivorPlan) error {
 			return nil
 		})
 	})
+}
+
+func awaitsRenewal(vms []machine.VM, name string) bool {
+	return slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name.String() == name && lifecycle.CanRenewInPlace(vm) })
 }
 
 func (f FromSurvivor) awaitServing(ctx context.Context, access controlPlaneAccess, name string) error {
