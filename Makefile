@@ -5,6 +5,8 @@ LDFLAGS := -ldflags '-w -s'
 
 MODULES := . tests/lab
 UNITS = $(shell go list ./... | grep -Ev '/tests/(e2e|bench)$$')
+# Some tests of these need etcd or pulumi, which the lab builds. `make unit` runs the rest, and `make e2e` with no ARGS all.
+LAB_UNITS = $(shell go list ./internal/cli/automation ./internal/lifecycle/survivor)
 SCRIPTS = $(shell git ls-files '*.sh' .ci/run)
 # The end-to-end suites get a lab of their own, and leave the cluster of `make up` alone.
 SUITE_LAB := SLIPWAY_LAB_DIR=/var/lib/slipway-lab/suite-$(shell pwd | cksum | cut -d' ' -f1)
@@ -62,7 +64,8 @@ lint:
 	tests/linter.sh actionlint examples/ci/github-actions.yml
 
 unit:
-	go test $(LDFLAGS) -timeout 30m $(UNITS)
+	go test $(LDFLAGS) -timeout 30m $(filter-out $(LAB_UNITS),$(UNITS))
+	go test $(LDFLAGS) -short $(LAB_UNITS)
 	cd tests/lab && go test $(LDFLAGS) ./...
 
 # The detector needs a C compiler, and every package compiled once more. Pulumi's are large, and so are left unoptimised.
@@ -75,7 +78,8 @@ e2e: build
 	go build $(LDFLAGS) -o bin/ ./cmd/pulumi-resource-slipway
 	$(SUITE_LAB) bin/lab down
 	$(SUITE_LAB) bin/lab up --kubernetes v1.33.4 $(LAB_ARGS)
-	$(SUITE_LAB) bin/lab exec -- go test $(LDFLAGS) -count 1 -timeout 3h -v $(SUITE) $(ARGS); \
+	$(if $(ARGS),,$(SUITE_LAB) bin/lab exec -- go test $(LDFLAGS) -count 1 $(LAB_UNITS) &&) \
+		$(SUITE_LAB) bin/lab exec -- go test $(LDFLAGS) -count 1 -timeout 3h -v $(SUITE) $(ARGS); \
 		status=$$?; $(SUITE_LAB) bin/lab down && exit $$status
 
 soak: race

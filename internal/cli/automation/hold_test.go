@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slipway/slipway/internal/bootstrap/envelope/envelopetest"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
@@ -18,7 +19,7 @@ const heldState = `{"version": 3, "deployment": {"manifest": {"time": "2026-01-0
 
 func TestHoldingTheLockKeepsOthersOutAndChangesNoResource(t *testing.T) {
 	if _, err := exec.LookPath("pulumi"); err != nil {
-		t.Skip("needs the program pulumi")
+		envelopetest.Lacking(t, "pulumi, which `bin/lab exec` has")
 	}
 	for _, variable := range []string{"XDG_CACHE_HOME", "PULUMI_HOME"} {
 		t.Setenv(variable, t.TempDir())

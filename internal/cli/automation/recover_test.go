@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/internal/backups/kit"
+	"github.com/slipway/slipway/internal/bootstrap/envelope/envelopetest"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func TestALostStackIsMadeAgainUnderANewPassphrase(t *testing.T) {
 	if _, err := exec.LookPath("pulumi"); err != nil {
-		t.Skip("needs pulumi")
+		envelopetest.Lacking(t, "pulumi, which `bin/lab exec` has")
 	}
 	for _, variable := range []string{"XDG_CACHE_HOME", "PULUMI_HOME"} {
 		t.Setenv(variable, t.TempDir())

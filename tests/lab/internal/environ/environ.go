@@ -75,6 +75,11 @@ func Open(ctx context.Context, w tools.Workshop, dir rundir.Dir) (*Environ, erro
 	if err != nil {
 		return nil, err
 	}
+	etcd, err := w.Etcd(ctx, site.Etcd)
+	if err != nil {
+		return nil, err
+	}
+	programs = append(programs, tools.Program{Name: "etcd", Path: etcd}, tools.Program{Name: "etcdutl", Path: etcd})
 	e := &Environ{checkout: w.Checkout, dir: dir}
 	if !h.Inside() {
 		e.Target = enter.Target{ProcDir: h.ProcDir(1), Namespaces: []string{"net", "pid", "mnt"}}

@@ -26,6 +26,9 @@ const (
 	Kubernetes = "v1.34.3"
 )
 
+// Etcd is the minor version that goes with Kubernetes.
+const Etcd = "3.6"
+
 // The first of Segments.
 var (
 	Subnet  = netip.MustParsePrefix("10.20.0.0/24")
