@@ -118,6 +118,13 @@ func TestCommand(t *testing.T) {
 		cli.Exits(t, 0, "drift --detailed-exitcode")
 	}, rolled)
 	harness.Step(t, "status, access and a bundle", func(t *testing.T) { checkReports(t, cli) })
+	harness.Step(t, "a worker gives its log", func(t *testing.T) { cli.Shows(t, 0, "logs general-0 --lines 5", " kubelet[") })
+	harness.Step(t, "etcd is defragmented", func(t *testing.T) {
+		done := harness.Decode[defragResult](t, cli.Exits(t, 0, "etcd defrag --json"))
+		if done.AlarmCleared || len(done.Members) != 1 || done.Members[0].BytesAfter == 0 {
+			t.Errorf("got %+v", done)
+		}
+	})
 	s.Change(t, "restore", func(t *testing.T) {
 		harness.OnlyInSoak(t)
 		cli.Exits(t, 0, "backup etcd.db")
@@ -135,7 +142,7 @@ func TestCommand(t *testing.T) {
 
 func checkReports(t *testing.T, cli harness.CLI) {
 	status := string(cli.Exits(t, 0, "status"))
-	for _, want := range append(harness.VMNames(t), cli.KubernetesVersion.String(), "leader", "authority") {
+	for _, want := range append(harness.VMNames(t), cli.KubernetesVersion.String(), "leader", "authority", "Database", " MiB (") {
 		if !strings.Contains(status, want) {
 			t.Errorf("the status lacks %s:\n%s", want, status)
 		}
@@ -170,5 +177,12 @@ func checkReports(t *testing.T, cli harness.CLI) {
 		cli.Log.Write(content)
 		names = append(names, header.Name)
 	}
-	harness.MustEqual(t, "the bundle's parts", names, []string{"cluster.json", "resources.json", "machines.json", "status.json", "preflight.json"})
+	logs := "logs/" + harness.InPool(harness.VMNames(t), spec.ControlPlanePool)[0] + "/"
+	// A guest of the lab has no kernel of its own, and so may lack that log.
+	names = slices.DeleteFunc(names, func(name string) bool { return name == logs+"kernel.log" })
+	harness.MustEqual(t, "the bundle's parts", names, []string{
+		"cluster.json", "resources.json", "machines.json", "status.json", "preflight.json", "events/" + cli.Name + ".log",
+		logs + "join.log", logs + "kubelet.log", logs + "containerd.log", logs + "keepalived.log",
+		logs + "etcd.log", logs + "kube-apiserver.log", logs + "kube-controller-manager.log", logs + "kube-scheduler.log",
+	})
 }

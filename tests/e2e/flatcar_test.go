@@ -37,6 +37,9 @@ func TestFlatcar(t *testing.T) {
 		harness.MustShow(t, name, "cat /etc/.ignition-result.json /etc/flatcar/update.conf /etc/systemd/timesyncd.conf.d/*; readlink /etc/systemd/system/locksmithd.service",
 			`"userConfigProvided": true`, "REBOOT_STRATEGY=off", "NTP=time.example.test", "/dev/null")
 	})
+	harness.Step(t, "it gives its logs", func(t *testing.T) {
+		harness.BuiltCLI(t, s).Shows(t, 0, "logs cp-0 --lines 5", " kubelet[")
+	})
 	harness.Step(t, "both kinds have the network's settings", func(t *testing.T) {
 		for _, name := range harness.VMNames(t) {
 			harness.MustShow(t, name, "ip link show eth0; ip route; networkctl status eth0",

@@ -26,6 +26,9 @@ func TestHAProxy(t *testing.T) {
 		}
 		s.MustBeSettled(t)
 	})
+	harness.Step(t, "a balancer gives its log", func(t *testing.T) {
+		harness.BuiltCLI(t, s).Shows(t, 0, "logs "+harness.HolderOf(t, s.Endpoint.Host), " haproxy[")
+	})
 	harness.Step(t, "extras arrive as they were written, and stay secret", func(t *testing.T) { checkExtras(t, s) })
 	s.Change(t, "no request fails in a roll of the control plane", func(t *testing.T) {
 		harness.OnlyInSoak(t)
