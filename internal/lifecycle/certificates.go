@@ -71,13 +71,25 @@ func renewableControlPlanes(vms []machine.VM) (names []string) {
 	return names
 }
 
+func kubeletMayNeedRenewal(vm machine.VM) bool {
+	expiry, soon := vm.Status.KubeletExpiry, time.Now().Add(maintenance.RenewalMargin)
+	return vm.HasJoined() && runs(vm) && vm.HasChannel() && !expiry.IsZero() && soon.After(expiry)
+}
+
+// RenewKubelet replaces a kubelet's client certificate if it has expired. It needs only Cluster, Identity and Channel.
+func (o *Operator) RenewKubelet(ctx context.Context, vm machine.VM) error {
+	if !kubeletMayNeedRenewal(vm) {
+		return nil
+	}
+	_, err := o.renew(ctx, vm, nil)
+	return err
+}
+
 // suspectKubelets names the nodes whose client certificates may have expired. A kubelet rotates its own unseen, so the mark only
 // says until when it is surely valid. After that, a node that is Ready shows that it has rotated.
 func (o *Operator) suspectKubelets(ctx context.Context, vms []machine.VM, repairs forecast.Repairs) (names []string) {
-	soon := time.Now().Add(maintenance.RenewalMargin)
 	for _, vm := range vms {
-		expiry, name := vm.Status.KubeletExpiry, vm.Name.String()
-		if vm.HasJoined() && runs(vm) && vm.HasChannel() && !expiry.IsZero() && soon.After(expiry) && !slices.Contains(repairs.ControlPlanes, name) {
+		if name := vm.Name.String(); kubeletMayNeedRenewal(vm) && !slices.Contains(repairs.ControlPlanes, name) {
 			names = append(names, name)
 		}
 	}

@@ -11,7 +11,9 @@ import (
 
 	"github.com/slipway/slipway/internal/bootstrap/maintenance"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
@@ -87,6 +89,22 @@ func TestExpiredCertificatesAreRenewedAndNothingRolls(t *testing.T) {
 		stored, err := time.Parse(time.RFC3339, e.state[resourceKey{wire.NodeType, e.parse(survivor).Slot}].outputs.Get("certificateExpiry").AsString())
 		if err != nil || time.Until(stored) < year-time.Hour {
 			e.violate("the state has the date %s: %v", stored, err)
+		}
+	})
+}
+
+func TestOneKubeletIsRenewedWithoutTheAPIOnceItMayHaveExpired(t *testing.T) {
+	scenario(t, func(e *engine) {
+		a := newAiling(e)
+		a.full = true
+		operator := &lifecycle.Operator{Cluster: e.cluster, Identity: identity, Channel: a}
+		operator.Cluster.Certificates.Validity = spec.Duration(year)
+		vm := machine.VM{Name: e.parse(survivor), PoweredOn: true}
+		vm.Status = machine.Status{Phase: machine.Joined, Channel: "first", KubeletExpiry: time.Now().Add(24 * time.Hour)}
+		for _, want := range [][]string{nil, {survivor}} {
+			must.Succeed(e.t, operator.RenewKubelet(e.t.Context(), vm))
+			e.wantNames("those asked", a.askedFor(maintenance.RenewCertificates), want)
+			time.Sleep(48 * time.Hour)
 		}
 	})
 }

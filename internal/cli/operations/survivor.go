@@ -1,6 +1,7 @@
 package operations
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,10 +116,6 @@ func (f FromSurvivor) Rebuild(ctx context.Context, plan SurvivorPlan) error {
 			}
 			f.stack.engine.Report(Event{Warning: true, Message: fmt.Sprintf("%s keeps etcd as it was in %s, which holds all the cluster's data; "+
 				"it goes when that machine is replaced", plan.Survivor, survivor.CopyDirectory)})
-			if awaitsRenewal(access.VMs, plan.Survivor) {
-				f.stack.reportOnEtcd("the certificates of " + plan.Survivor + " have expired, so it serves once the update has renewed them")
-				return nil
-			}
 			if err := f.awaitServing(ctx, access, plan.Survivor); err != nil {
 				return fmt.Errorf("etcd is rebuilt, but the cluster does not serve: %w; see `slipway status` and `slipway logs %s`, "+
 					"and then run this command again", err, plan.Survivor)
@@ -128,11 +125,22 @@ func (f FromSurvivor) Rebuild(ctx context.Context, plan SurvivorPlan) error {
 	})
 }
 
-func awaitsRenewal(vms []machine.VM, name string) bool {
-	return slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name.String() == name && lifecycle.CanRenewInPlace(vm) })
-}
-
 func (f FromSurvivor) awaitServing(ctx context.Context, access controlPlaneAccess, name string) error {
+	i := slices.IndexFunc(access.VMs, func(vm machine.VM) bool { return vm.Name.String() == name })
+	if i < 0 {
+		return fmt.Errorf("vCenter shows no VM for %s", name)
+	}
+	if lifecycle.CanRenewInPlace(access.VMs[i]) {
+		f.stack.reportOnEtcd("the certificates of " + name + " have expired, so it serves once the update has renewed them")
+		return nil
+	}
+	// A kubelet cannot rotate its certificate without a quorum, and with one that has expired it starts no pod.
+	operator := &lifecycle.Operator{Cluster: access.settings, Identity: access.Identity, Channel: access.Channel}
+	// With a lost state, the settings of a user's own program are not known.
+	operator.Cluster.Certificates.Validity = cmp.Or(access.settings.Certificates.Validity, spec.Duration(365*24*time.Hour))
+	if err := operator.RenewKubelet(ctx, access.VMs[i]); err != nil {
+		return err
+	}
 	f.stack.reportOnEtcd("waiting for etcd to start on " + name)
 	upkept := access.upkeep().WithoutAPI()
 	members, err := wait.Value(ctx, restartTimeout, upkept.Members)
