@@ -41,7 +41,7 @@ func TestNoErrorIsLostAndNoneIsWrapped(t *testing.T) {
 		{false, [][2]string{{nodeURN, "resource monitor shut down, says its log"}, {"", "resource monitor shut down"}}, "a-general-0-g2: resource monitor shut down, says its log"},
 		{false, [][2]string{{stackURN, "an unhandled error occurred: 1 error occurred:\n\t* name: is not set\n\n"}}, "name: is not set"},
 		{false, [][2]string{{stackURN, "3 errors occurred:\n\t* one\n\t* rpc error: resource monitor shut down\n\t* two\n\n"}}, "one\ntwo"},
-		{false, [][2]string{{stackURN, "waiting for RPCs: the only cause"}, {stackURN, "preview failed"}}, "waiting for RPCs: the only cause"},
+		{false, [][2]string{{stackURN, "waiting for RPCs: the only cause"}, {stackURN, "preview failed"}}, "the only cause"},
 		{true, [][2]string{{nodeURN, "kubeadm failed"}, {stackURN, "rpc error: context canceled"}, {"", "update canceled"}}, "a-general-0-g2: kubeadm failed\n" + errStopped.Error()},
 	} {
 		r, ctx := joining(new([]Event)), t.Context()
