@@ -76,6 +76,21 @@ func kubeletMayNeedRenewal(vm machine.VM) bool {
 	return vm.HasJoined() && runs(vm) && vm.HasChannel() && !expiry.IsZero() && soon.After(expiry)
 }
 
+// stoppedByTheirKubelets names the control planes of a silent cluster whose own certificates have outlasted their kubelets'.
+// A kubelet that starts with an expired certificate runs no static pod.
+func (o *Operator) stoppedByTheirKubelets(ctx context.Context, vms []machine.VM) (names []string) {
+	for _, vm := range joinedControlPlanes(vms) {
+		if kubeletMayNeedRenewal(vm) && !hasExpired(vm) {
+			names = append(names, vm.Name.String())
+		}
+	}
+	isValid := func(vm machine.VM) bool { return !hasExpired(vm) }
+	if len(names) == 0 || !hasMajority(vms, isValid) || apiAnswers(ctx, o.API) {
+		return nil
+	}
+	return names
+}
+
 // RenewKubelet replaces a kubelet's client certificate if it has expired. It needs only Cluster, Identity and Channel.
 func (o *Operator) RenewKubelet(ctx context.Context, vm machine.VM) error {
 	if !kubeletMayNeedRenewal(vm) {

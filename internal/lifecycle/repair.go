@@ -36,6 +36,9 @@ func (o *Operator) PlanRepairs(ctx context.Context) (repairs forecast.Repairs, e
 		return repairs, err
 	}
 	repairs.ControlPlanes = renewableControlPlanes(vms)
+	if len(repairs.ControlPlanes) == 0 {
+		repairs.ControlPlanes = o.stoppedByTheirKubelets(ctx, vms)
+	}
 	repairs.EtcdQuota, err = o.planQuota(ctx, vms)
 	if err != nil {
 		return forecast.Repairs{}, err

@@ -93,6 +93,18 @@ func TestExpiredCertificatesAreRenewedAndNothingRolls(t *testing.T) {
 	})
 }
 
+func TestKubeletsThatExpiredBeforeTheirControlPlanesAreRenewed(t *testing.T) {
+	scenario(t, func(e *engine) {
+		a := neglect(e)
+		for _, name := range firstControlPlanes {
+			e.vm(name).Status.CertificateExpiry = time.Now().Add(5 * year)
+		}
+		must.Succeed(e.t, a.up(e, 0))
+		e.wantFirstMachines()
+		e.wantNames("those asked", a.askedFor(maintenance.RenewCertificates), slices.Concat(firstWorkers, firstControlPlanes))
+	})
+}
+
 func TestOneKubeletIsRenewedWithoutTheAPIOnceItMayHaveExpired(t *testing.T) {
 	scenario(t, func(e *engine) {
 		a := newAiling(e)
