@@ -102,6 +102,8 @@ func (k *checker) backupStore(b Backups) {
 	location, err := ParseBackupURL(b.URL)
 	if err != nil {
 		k.failWith("backups.url", err)
+	}
+	if !k.sound("backups.url") {
 		return
 	}
 	if !location.IsBucket() {
