@@ -25,6 +25,8 @@ type Type interface {
 	// Preflight checks, before a new cluster's first VM, what the settings alone cannot show. The ID is empty in the
 	// first preview.
 	Preflight(ctx context.Context, clusterID string) spec.Problems
+	// UnsetVariables names those of the environment that the settings leave their credentials to, and that are not set.
+	UnsetVariables() []string
 
 	// NodeSetup renders what a control plane node needs, and BalancerFiles what a VM of the pool lb does. Both are pure.
 	NodeSetup(node base.Node) (base.Setup, error)

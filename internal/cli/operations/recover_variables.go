@@ -8,7 +8,7 @@ import (
 	"github.com/slipway/slipway/internal/backups/kit"
 	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/endpoint/f5"
+	"github.com/slipway/slipway/internal/endpoint"
 )
 
 // checkVariables names, all at once, those that a backup's settings need and that are not set. What the stack had from the
@@ -28,10 +28,7 @@ func checkVariables(settings kit.Settings, secretsProvider string) error {
 	need(config[spec.UserField], spec.UserVariable)
 	need(config[spec.PasswordField], spec.PasswordVariable)
 	cluster := spec.Inspect([]byte(config[kit.ClusterKey])).Cluster
-	if bigIP := cluster.Endpoint.F5; bigIP != nil {
-		need(bigIP.User, f5.UserVariable)
-		need(string(bigIP.Password), f5.PasswordVariable)
-	}
+	unset = append(unset, endpoint.Of(cluster.Endpoint).UnsetVariables()...)
 	if cluster.UsesAWS() {
 		region, _ := connection.AWSRegion("", connection.KeysIn(config))
 		need(region, "AWS_REGION")

@@ -82,6 +82,9 @@ type Defaults struct{}
 // Preflight finds nothing.
 func (Defaults) Preflight(context.Context, string) spec.Problems { return nil }
 
+// UnsetVariables is for a type that reads none.
+func (Defaults) UnsetVariables() []string { return nil }
+
 // NodeSetup puts nothing on a node.
 func (Defaults) NodeSetup(Node) (Setup, error) { return Setup{}, nil }
 

@@ -4,6 +4,7 @@ package f5
 import (
 	"context"
 	"errors"
+	"os"
 
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/endpoint/balancer"
@@ -32,6 +33,18 @@ func (t Type) Preflight(ctx context.Context, clusterID string) (problems spec.Pr
 		problems.AddError("endpoint.f5.server", err)
 	}
 	return problems
+}
+
+// UnsetVariables looks for the BIG-IP's account.
+func (t Type) UnsetVariables() (unset []string) {
+	bigIP := t.Settings.F5
+	if bigIP != nil && bigIP.User == "" && os.Getenv(UserVariable) == "" {
+		unset = append(unset, UserVariable)
+	}
+	if bigIP != nil && bigIP.Password == "" && os.Getenv(PasswordVariable) == "" {
+		unset = append(unset, PasswordVariable)
+	}
+	return unset
 }
 
 // Balancer sets the members of the tenant's pool.
