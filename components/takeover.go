@@ -101,7 +101,8 @@ func (f *Foundation) findStoredVMs() (string, error) {
 	}
 	known := []string{}
 	for _, urn := range slices.Sorted(maps.Keys(resources)) {
-		if outputs := resources[urn].Outputs; resource.URN(urn).Type() == vmType {
+		outputs := resources[urn].Outputs
+		if resource.URN(urn).Type() == vmType {
 			known = append(known, fmt.Sprint(outputs.Name), fmt.Sprint(outputs.UUID))
 		}
 	}

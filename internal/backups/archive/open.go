@@ -86,7 +86,8 @@ func (b *Backup) readDocuments(files *tar.Reader) error {
 	if err != nil {
 		return err
 	}
-	if b.Kit, err = kit.Decode(kitJSON); err != nil {
+	b.Kit, err = kit.Decode(kitJSON)
+	if err != nil {
 		return err
 	}
 	size, err := next(files, snapshotFile)

@@ -47,7 +47,8 @@ func VerifyAlone(ctx context.Context, v Verification) (Snapshot, error) {
 func (c backupContext) verify(ctx context.Context, v Verification) (_ Snapshot, err error) {
 	var identities []age.Identity
 	if v.IdentityFile != "" {
-		if identities, err = archive.ReadIdentities(v.IdentityFile); err != nil {
+		identities, err = archive.ReadIdentities(v.IdentityFile)
+		if err != nil {
 			return Snapshot{}, err
 		}
 	}

@@ -54,7 +54,8 @@ func (s BackupsState) AppliedAt(version spec.Version) Applied {
 // Complete adds the settings to a kit, with the local charts that they name. Root is the project's directory.
 func (a Applied) Complete(k kit.Kit, root string) (_ kit.Kit, err error) {
 	k.PodNetwork = a.PodNetwork
-	if k.Settings, err = kit.DecodeSettings(a.Settings); err != nil {
+	k.Settings, err = kit.DecodeSettings(a.Settings)
+	if err != nil {
 		return kit.Kit{}, err
 	}
 	return k.WithFiles(root)
