@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Placement says where VMs go. Each value is an inventory name, a path or a managed object ID.
@@ -86,10 +87,12 @@ const maxTags = 45
 
 const tagCharacters = "letters, digits, spaces and _.:/=+-@"
 
-var (
-	tagKey   = regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]{1,128}$`)
-	tagValue = regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]{0,256}$`)
-)
+// tagText leaves the length out, since a counted repeat of Unicode's classes takes megabytes in every process.
+var tagText = regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]*$`)
+
+func isTagText(text string, most int) bool {
+	return utf8.RuneCountInString(text) <= most && tagText.MatchString(text)
+}
 
 func (k *checker) tags(path string, tags map[string]string) {
 	k.atMost(path, len(tags), maxTags, "remove some; AWS allows 50, and Slipway adds its own")
@@ -100,9 +103,9 @@ func (k *checker) tags(path string, tags map[string]string) {
 			k.fail(field, "starts with aws:, which AWS reserves", "use another key")
 		case key == "Name" || strings.HasPrefix(strings.ToLower(key), "slipway:"):
 			k.fail(field, "is a tag that Slipway sets", "use a key other than Name that does not start with slipway:")
-		case !tagKey.MatchString(key):
+		case key == "" || !isTagText(key, 128):
 			k.fail(field, "is not a key that AWS accepts", "use 1 to 128 "+tagCharacters)
-		case !tagValue.MatchString(tags[key]):
+		case !isTagText(tags[key], 256):
 			k.fail(field, quote(tags[key])+" is not a value that AWS accepts", "use at most 256 "+tagCharacters)
 		}
 	}
