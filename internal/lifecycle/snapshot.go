@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"runtime/debug"
 	"time"
 
 	"github.com/slipway/slipway/internal/backups/archive"
@@ -50,6 +51,8 @@ func (o *Operator) offerSnapshot(ctx context.Context) (*snapshotOffer, error) {
 		return nil, errors.Join(err, source.Close())
 	}
 	err = o.stage(ctx, s)
+	// Go would keep an upload's buffers for minutes, during which the update starts its other plugins.
+	debug.FreeOSMemory()
 	switch {
 	case errors.Is(err, archive.ErrDamaged):
 		return nil, errors.Join(spec.Problems{restore.Problem(err)}, source.Close())

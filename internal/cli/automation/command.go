@@ -59,12 +59,12 @@ func (c *command) Run(
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(private)) }()
 
-	if c.own != nil && slices.Contains([]string{"preview", "up", "destroy"}, args[0]) {
-		dir, env, args = c.own.dir, slices.Concat(env, c.own.env), slices.Concat(args, c.own.args)
-	}
-	holds := args[0] == "refresh" && c.languageHost != ""
-	if holds {
+	locks := slices.Contains([]string{"up", "refresh", "destroy"}, args[0])
+	switch {
+	case args[0] == "refresh" && c.languageHost != "":
 		args = slices.Concat(args, []string{"--client", c.languageHost})
+	case c.own != nil && (locks || args[0] == "preview"):
+		dir, env, args = c.own.dir, slices.Concat(env, c.own.env), slices.Concat(args, c.own.args)
 	}
 	cmd := exec.CommandContext(ctx, "pulumi", append([]string{"--non-interactive"}, args...)...)
 	var stdout, stderr bytes.Buffer
@@ -73,7 +73,7 @@ func (c *command) Run(
 	// Apart from the terminal, so that it gets one interrupt and not two, the second of which would kill it.
 	detach(cmd)
 	cmd.Cancel, cmd.WaitDelay = func() error { return interrupt(cmd.Process) }, c.nodeTimeout+stopTimeout
-	err = c.run(ctx, cmd, args[0] == "up" || args[0] == "destroy" || holds)
+	err = c.run(ctx, cmd, locks)
 	if err != nil && stderr.Len() > 0 {
 		err = fmt.Errorf("%w: %w", err, failure(strings.TrimPrefix(strings.TrimSpace(stderr.String()), "error: ")))
 	}

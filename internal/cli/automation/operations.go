@@ -6,6 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/events"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optdestroy"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optrefresh"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 
 	"github.com/slipway/slipway/internal/plan/forecast"
@@ -52,9 +53,15 @@ func (s *Stack) Up(ctx context.Context, run Run, approved ...forecast.Forecast) 
 		if err := forecast.Append(p.forecastFile, approved...); err != nil {
 			return err
 		}
+		excluded := excludedReleases(approved, p.resources)
+		if run.RefreshApart {
+			if err := s.refresh(ctx, run.Parallel, excluded); err != nil {
+				return err
+			}
+		}
 		return s.change(ctx, func(stream chan<- events.EngineEvent) error {
 			options := []optup.Option{
-				optup.EventStreams(stream), optup.Parallel(run.Parallel), optup.Exclude(excludedReleases(approved, p.resources)),
+				optup.EventStreams(stream), optup.Parallel(run.Parallel), optup.Exclude(excluded),
 				optup.PolicyPacks(p.policyPacks...), optup.PolicyPackConfigs(p.policyConfigs...),
 			}
 			if run.Refresh {
@@ -63,6 +70,14 @@ func (s *Stack) Up(ctx context.Context, run Run, approved ...forecast.Forecast) 
 			_, err := s.auto.Up(ctx, options...)
 			return err
 		})
+	})
+}
+
+func (s *Stack) refresh(ctx context.Context, parallel int, excluded []string) error {
+	return s.change(ctx, func(stream chan<- events.EngineEvent) error {
+		_, err := s.auto.Refresh(ctx,
+			optrefresh.EventStreams(stream), optrefresh.Parallel(parallel), optrefresh.Exclude(excluded), optrefresh.RunProgram(false))
+		return err
 	})
 }
 

@@ -25,6 +25,8 @@ type Run struct {
 	Program  pulumi.RunFunc
 	Override override.Override
 	Refresh  bool
+	// RefreshApart has an update follow a refresh that is a run of its own. In one run, each plugin would be there twice.
+	RefreshApart bool
 	// NoPolicies leaves the policy pack out. PolicyConfig is the path of its settings.
 	NoPolicies   bool
 	PolicyConfig string

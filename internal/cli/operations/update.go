@@ -131,7 +131,8 @@ func (s *Stack) Up(ctx context.Context, request Request, plan Plan) error {
 	}
 	// A second update takes the snapshot's name out of state. Only a refresh sees that the add-ons' objects are back at
 	// what the snapshot held.
-	run.Override.Restore, run.Override.Replace, run.Refresh = nil, nil, true
+	run.Override.Restore, run.Override.Replace = nil, nil
+	run.Refresh, run.RefreshApart = false, true
 	return s.engine.Up(ctx, run, plan.retiringNothing()...)
 }
 
