@@ -27,6 +27,8 @@ type Memory struct {
 
 	names map[int]string
 	peaks map[int]int
+	// shares are the processes' parts of Together, at its peak.
+	shares []string
 }
 
 // MeasureMemory runs a command, which must succeed, and returns its standard output and error.
@@ -55,6 +57,7 @@ func MeasureMemory(t *testing.T, cmd *exec.Cmd) (m Memory, stdout, stderr []byte
 
 func (m *Memory) sample(t *testing.T, root int) {
 	var together, withEngine, resident int
+	var shares []string
 	for pids := []int{root}; len(pids) > 0; pids = pids[1:] {
 		pid := pids[0]
 		pids = append(pids, ChildrenOf(t, pid)...)
@@ -71,7 +74,11 @@ func (m *Memory) sample(t *testing.T, root int) {
 		resident += procKiB(pid, "status", "VmRSS")
 		if m.names[pid] != "pulumi" {
 			together += share
+			shares = append(shares, fmt.Sprintf("%s (%d) %d", m.names[pid], pid, share>>10))
 		}
+	}
+	if together>>10 > m.Together {
+		m.shares = shares
 	}
 	m.Together, m.WithEngine, m.Resident = max(m.Together, together>>10), max(m.WithEngine, withEngine>>10), max(m.Resident, resident>>10)
 }
@@ -89,8 +96,8 @@ func procKiB(pid int, file, field string) int {
 }
 
 func (m Memory) String() string {
-	text := fmt.Sprintf("peak memory: %d MiB together (PSS), %d with Pulumi's engine, %d as a sum of RSS; each process:",
-		m.Together, m.WithEngine, m.Resident)
+	text := fmt.Sprintf("peak memory: %d MiB together (PSS), %d with Pulumi's engine, %d as a sum of RSS\n"+
+		"at that peak: %s\neach process's own peak:", m.Together, m.WithEngine, m.Resident, strings.Join(m.shares, ", "))
 	for _, pid := range slices.SortedFunc(maps.Keys(m.peaks), func(a, b int) int { return cmp.Compare(m.peaks[b], m.peaks[a]) }) {
 		text += fmt.Sprintf("\n%6d MiB  %s (%d)", m.peaks[pid], m.names[pid], pid)
 	}
