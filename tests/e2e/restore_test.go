@@ -205,13 +205,18 @@ func restoreBehindFirewall(t *testing.T, s *harness.Stack) {
 	harness.Lab(t, "vm", "delete", onlyControlPlane(t))
 	workers := harness.VMs(t)
 
+	// Its VM has been sent nothing yet, and the next update makes another.
 	s.KillAt(t, "reading the snapshot")
-	controlPlane := onlyControlPlane(t)
-	// Slipway runs at the gateway's address, and the node needs nothing else from there.
-	firewall := []string{"vm", "exec", controlPlane, "--", "iptables", "-A", "OUTPUT", "-p", "tcp", "--syn", "-d", "10.20.0.1", "-j", "DROP"}
-	harness.Eventually(t, time.Minute, func(context.Context) error { return harness.Command(t, "lab", firewall...).Run() })
-	s.KillAt(t, "cannot download the snapshot")
-	t.Log(s.Up(t))
+	var controlPlane string
+	s.KillFollowing(t, "reading the snapshot", func() {
+		controlPlane = onlyControlPlane(t)
+		// The guest is still booting. Slipway runs at the gateway's address, and the node needs nothing else from there.
+		mustSoonSucceed(t, controlPlane, "iptables -A OUTPUT -p tcp --syn -d 10.20.0.1 -j DROP")
+		mustSoonSucceed(t, controlPlane, "vmware-rpctool 'info-get guestinfo.slipway.transfer' | grep ' provider 0$'")
+	})
+	if out := s.Up(t); !strings.Contains(out, "cannot download the snapshot") {
+		t.Errorf("the update does not say why it uses guestinfo:\n%s", out)
+	}
 
 	mustHaveComeBy(t, "guestinfo")
 	if !slices.Contains(harness.VMNames(t), controlPlane) {
@@ -219,4 +224,11 @@ func restoreBehindFirewall(t *testing.T, s *harness.Stack) {
 	}
 	harness.MustBeUntouched(t, workers)
 	harness.MustHaveConfigMap(t, s.Client(t), "later")
+}
+
+func mustSoonSucceed(t *testing.T, vm, script string) {
+	t.Helper()
+	harness.Eventually(t, time.Minute, func(context.Context) error {
+		return harness.Command(t, "lab", "vm", "exec", vm, "--", "sh", "-c", script).Run()
+	})
 }

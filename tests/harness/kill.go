@@ -52,8 +52,14 @@ func (s *Stack) KillAt(t *testing.T, pattern string) {
 // KillAfter is [Stack.KillAt] with a delay between the stage and the kill.
 func (s *Stack) KillAfter(t *testing.T, pattern string, delay time.Duration) {
 	t.Helper()
+	s.KillFollowing(t, pattern, func() { time.Sleep(delay) })
+}
+
+// KillFollowing is [Stack.KillAt] with work between the stage and the kill, during which the update goes on.
+func (s *Stack) KillFollowing(t *testing.T, pattern string, work func()) {
+	t.Helper()
 	out, err := s.Watch(t, pattern, func(p *os.Process) {
-		time.Sleep(delay)
+		work()
 		must.Succeed(t, p.Kill())
 	})
 	if err == nil {
