@@ -76,7 +76,8 @@ func TestSoakBackups(t *testing.T) {
 		harness.WantSaid(t, string(out), "cluster backups at revision", "No stack here holds a cluster")
 	})
 	harness.Step(t, "a wrong key, another cluster's backup and a damaged one are refused", func(t *testing.T) {
-		foreign := filepath.Join(harness.Root, "internal/backups/archive/testdata/format1")
+		foreign, err := filepath.Abs(filepath.Join(harness.Root, "internal/backups/archive/testdata/format1"))
+		must.Succeed(t, err)
 		cli.Shows(t, 1, "backup --verify --identity "+foreign+".key", "is encrypted for other keys")
 		cli.Shows(t, 1, "backup --verify "+foreign+".tar.age --identity "+foreign+".key", "is a backup of another cluster")
 		file := filepath.Join(bucket.Dir, "clusters", older.Name)
