@@ -46,7 +46,7 @@ func (o *Operator) Init(ctx context.Context, name machine.Name, initialized bool
 			return err
 		}
 		defer o.withdrawSnapshot(ctx, b.snapshot)
-	} else if initialized || o.isRecovered() {
+	} else if initialized || o.isRecovered() && !withInitResult(vm).HasJoined() {
 		return planner.LostControlPlane
 	}
 	if !vm.Status.RunsInit {

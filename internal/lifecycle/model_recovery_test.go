@@ -109,7 +109,7 @@ func (e *engine) recover(generation, fuse int) error {
 
 // sparingHealthy fails the test if an update takes away a machine that works, and has no successor that does.
 func (e *engine) sparingHealthy(update func() error) error {
-	served := func(vm *simVM) bool { return vm.Status.Phase == machine.Joined && !vm.Status.Unverified }
+	served := func(vm *simVM) bool { return vm.Status.Phase == machine.Joined && vm.HasServed() }
 	healthy := slices.DeleteFunc(slices.Clone(e.vms), func(vm *simVM) bool {
 		succeeded := slices.ContainsFunc(e.vms, func(other *simVM) bool { return other.Name.Succeeds(vm.Name) && served(other) })
 		named := slices.Contains(e.cluster.Replace, vm.name)

@@ -171,7 +171,8 @@ func (e *engine) sequence(snapshot string) {
 		if (e.has(wire.ClusterInitType) || e.cluster.IsHosted()) && e.random.IntN(3) == 0 {
 			e.injectFault()
 		}
-		if losesState && (e.initialized || e.cluster.IsHosted()) && e.random.IntN(2) == 0 {
+		// `slipway recover` refuses a cluster whose control plane is external.
+		if losesState && e.initialized && !e.cluster.IsHosted() && e.random.IntN(2) == 0 {
 			e.loseState(earlier)
 		}
 	}

@@ -34,5 +34,11 @@ func (vm VM) HasJoined() bool { return vm.Status.Phase == Joined || vm.Status.Ph
 // HasChannel tells whether the machine was given the agent of the maintenance channel, and still has it.
 func (vm VM) HasChannel() bool { return vm.Status.Channel != "" }
 
+// HasServed tells whether the VM has been seen to work. The machine that ran kubeadm init is never marked as unverified, and
+// gets its certificate's expiry only once it serves.
+func (vm VM) HasServed() bool {
+	return vm.HasJoined() && !vm.Status.Unverified && (!vm.Status.RunsInit || !vm.Status.CertificateExpiry.IsZero())
+}
+
 // ProviderID is what the vSphere cloud controller and CSI driver call the VM.
 func (vm VM) ProviderID() string { return "vsphere://" + vm.UUID }

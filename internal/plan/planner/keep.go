@@ -21,7 +21,7 @@ func (in Input) reasonToReplace(pool spec.Pool) func(machine.VM) string {
 	return func(vm machine.VM) string {
 		unreached := func(address netip.Addr) bool { return !slices.Contains(vm.Mark.Backends, address) }
 		switch {
-		case !isVerified(vm):
+		case vm.Status.Phase != machine.Joined || !vm.HasServed():
 			return ordinary(vm)
 		case slices.Contains(in.Cluster.Replace, vm.Name.String()):
 			return "replace names it"

@@ -50,12 +50,8 @@ func (in Input) checkPodNetwork() (problems spec.Problems) {
 	if from.Type == "" || to.ChangeFrom == from.Type {
 		return nil
 	}
-	served := func(vm machine.VM) bool {
-		// The machine that runs init is never marked as unverified. Its certificate's expiry is recorded only once it serves.
-		return vm.HasJoined() && !vm.Status.Unverified && (!vm.Status.RunsInit || !vm.Status.CertificateExpiry.IsZero())
-	}
 	// An external control plane has other nodes than ours.
-	if !in.Cluster.IsHosted() && !slices.ContainsFunc(in.Nodes(), served) {
+	if !in.Cluster.IsHosted() && !slices.ContainsFunc(in.Nodes(), machine.VM.HasServed) {
 		return nil
 	}
 	remedy := fmt.Sprintf("put it back; or accept that running pods lose their network, by setting cni.changeFrom to %s", from.Type)
