@@ -173,7 +173,7 @@ func (w *world) found(vm *simVM) bool {
 	if w.initialized && w.cluster.Restore == nil {
 		w.violate("%s runs a second init", vm.name)
 	}
-	if slices.ContainsFunc(w.members, func(m *simMember) bool { return w.vm(m.vm.name) != nil }) {
+	if slices.ContainsFunc(w.members, func(m *simMember) bool { return slices.Contains(w.vms, m.vm) }) {
 		w.violate("%s runs init beside another member", vm.name)
 	}
 	if w.kind == withBalancerAPI && !w.sendsTo(vm) {
