@@ -32,6 +32,16 @@ render_runtime_configuration() {
 		fail "The template's containerd has a config_path without $directory, so it would ignore the setting registries. Remove one of them."
 }
 
+# write_configuration SOURCE TARGET keeps the target's mode, unless there are credentials. Those may come from an import
+# that only root can read.
+write_configuration() {
+	if grep -qE "^ *(password|auth|identitytoken) *= *['\"][^'\"]" "$1"; then
+		touch "$2"
+		chmod 600 "$2"
+	fi
+	cat "$1" >"$2"
+}
+
 # keep_template_hosts notes each registry as ours, in a file that holds the hosts.toml which the template has for it, if any.
 # That comes back when the registry is removed from the settings.
 keep_template_hosts() {

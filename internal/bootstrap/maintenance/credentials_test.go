@@ -190,6 +190,18 @@ func TestContainerdsConfigurationKeepsItsMode(t *testing.T) {
 	}
 }
 
+func TestCredentialsFromAnImportStayWithRoot(t *testing.T) {
+	g := guestWithContainerd(t, "")
+	g.Fake("containerd", `cat "$GUEST/`+runtimeConfiguration+`"; echo "[auth]"; echo "  password = 'from an import'"`)
+	must.Succeed(t, os.Chmod(g.Path(runtimeConfiguration), 0o644))
+	must.Succeed(t, setRegistries(t, g, map[string]spec.Registry{"images.test": account}))
+	info, err := os.Stat(g.Path(runtimeConfiguration))
+	must.Succeed(t, err)
+	if info.Mode().Perm() != 0o600 {
+		t.Errorf("the merged configuration has the mode %s", info.Mode())
+	}
+}
+
 func TestARestartThatWasMissedIsMadeUpFor(t *testing.T) {
 	g, registries := guestWithContainerd(t, ""), map[string]spec.Registry{"images.test": account}
 	g.Fake("systemctl", `case $1 in show) echo process ;; daemon-reload) kill -9 $PPID ;; esac`)

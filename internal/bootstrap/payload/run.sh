@@ -62,7 +62,7 @@ follow_store() {
 configure_runtime() {
 	echo "[containerd] Applying the settings for registries"
 	render_runtime_configuration
-	cat changed.toml >/etc/containerd/config.toml
+	write_configuration changed.toml "$(cd /etc/containerd && pwd)/config.toml"
 	systemctl daemon-reload
 	systemctl restart containerd || fail "[broken] containerd does not start with the settings for registries
 $(show_unit containerd)"

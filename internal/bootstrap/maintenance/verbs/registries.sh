@@ -23,7 +23,7 @@ settings_in() { grep -v '^ *imports' "$1" | tr -d ' '; }
 restart_with() {
 	config=$etc/containerd/config.toml
 	[ ! -e "$config" ] || cp -p "$config" next.toml
-	cat "$1" >next.toml
+	write_configuration "$1" next.toml
 	put next.toml "$config"
 	systemctl daemon-reload
 	systemctl restart containerd
