@@ -41,6 +41,10 @@ func (g *planning) keepReleases(ctx context.Context, charts []*chart, plan *wire
 			}
 		case c.installed == nil:
 			hold(c, contents.StoredReleases[i].Version)
+			if g.recovering && plan.Initializing {
+				// The snapshot's release may be older than the state's, and the next update would refuse the difference.
+				plan.Retries[release.String()]++
+			}
 		case c.changes():
 			problems.Add(c.field,
 				fmt.Sprintf("has another version or other values than the cluster's release %s (%s), and a recovery changes none", release, c.installed.Version),
