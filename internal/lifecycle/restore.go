@@ -14,14 +14,20 @@ import (
 
 const setAsideField = "restore.setAside"
 
-func (o *Operator) isNamedInSetAside(name machine.Name) bool {
-	return o.Cluster.Restore != nil && name.IsControlPlane() && slices.Contains(o.Cluster.Restore.SetAside, name.String())
+func isNamedInSetAside(restore *spec.Restore, name machine.Name) bool {
+	return restore != nil && name.IsControlPlane() && slices.Contains(restore.SetAside, name.String())
 }
 
-// willBeSetAside tells whether a VM already counts as gone, because the restore will set it aside before it makes another.
-func (o *Operator) willBeSetAside(vm machine.VM) bool {
-	return o.isNamedInSetAside(vm.Name) && !vm.PoweredOn && !vm.Disconnected
+// WillBeSetAside tells whether a VM already counts as gone, because the restore will set it aside before it makes another.
+func WillBeSetAside(restore *spec.Restore, vm machine.VM) bool {
+	return isNamedInSetAside(restore, vm.Name) && !vm.PoweredOn && !vm.Disconnected
 }
+
+func (o *Operator) isNamedInSetAside(name machine.Name) bool {
+	return isNamedInSetAside(o.Cluster.Restore, name)
+}
+
+func (o *Operator) willBeSetAside(vm machine.VM) bool { return WillBeSetAside(o.Cluster.Restore, vm) }
 
 // planSetAside returns the VMs that the restore sets aside. It fails unless they are powered off, and include every control plane.
 func (o *Operator) planSetAside(ctx context.Context, others []machine.VM) (aside []machine.VM, err error) {

@@ -31,7 +31,7 @@ func (b backupsResource) diff(ctx context.Context, in wire.BackupsInputs, old wi
 	if !reflect.DeepEqual(b.applied(in), old.Applied) || b.storeDigest() != old.Store && !in.Recovering {
 		found["settings"] = p.Update
 	}
-	serving, err := servingControlPlanes(ctx, b.clusterVMs)
+	serving, err := servingControlPlanes(ctx, b.clusterVMs, b.config.Cluster.Restore)
 	if b.upgrades(in, serving) {
 		found["controlPlanes"] = p.Update
 	}
@@ -39,7 +39,7 @@ func (b backupsResource) diff(ctx context.Context, in wire.BackupsInputs, old wi
 }
 
 func (b backupsResource) update(ctx context.Context, in wire.BackupsInputs, old wire.BackupsState, preview bool) (wire.BackupsState, error) {
-	serving, err := servingControlPlanes(ctx, b.clusterVMs)
+	serving, err := servingControlPlanes(ctx, b.clusterVMs, b.config.Cluster.Restore)
 	if err != nil {
 		return old, err
 	}

@@ -209,3 +209,12 @@ func TestAStoreIsTriedWhenItIsNewAndHoldsUpNoRepair(t *testing.T) {
 	c.in.Recovering = false
 	must.Fail(t, c.up(), "backups.url: no backup can be stored there")
 }
+
+func TestARestoreAtAnotherVersionIsNoUpgrade(t *testing.T) {
+	c := newBackedUp(t)
+	must.Succeed(t, c.up())
+	c.want("v1.34.2", "prod-cp-0-g2")
+	c.cluster.Restore, c.configured = &spec.Restore{Snapshot: "before.db", SetAside: []string{"prod-cp-0-g1"}}, ""
+	must.Succeed(t, c.up())
+	c.wantBackups()
+}

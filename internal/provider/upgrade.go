@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/planner"
 	"github.com/slipway/slipway/internal/provider/wire"
@@ -13,9 +14,9 @@ import (
 // controlPlanes are those that have joined. Their marks tell how far an upgrade has come, which state cannot after a kill.
 type controlPlanes []machine.VM
 
-func servingControlPlanes(ctx context.Context, clusterVMs ClusterVMs) (controlPlanes, error) {
+func servingControlPlanes(ctx context.Context, clusterVMs ClusterVMs, restore *spec.Restore) (controlPlanes, error) {
 	vms, err := clusterVMs.List(ctx, machine.Name.IsControlPlane)
-	return slices.DeleteFunc(vms, func(vm machine.VM) bool { return !vm.HasJoined() }), err
+	return slices.DeleteFunc(vms, func(vm machine.VM) bool { return !vm.HasJoined() || lifecycle.WillBeSetAside(restore, vm) }), err
 }
 
 func versionsOf(cluster spec.Cluster) wire.Versions {
@@ -48,7 +49,7 @@ func (g *planning) foreseeBackup(ctx context.Context, plan *planner.Plan) error 
 	if settings.Backups == nil || g.cluster == nil || g.keepsHealthy() {
 		return nil
 	}
-	serving, err := servingControlPlanes(ctx, g.cluster.clusterVMs)
+	serving, err := servingControlPlanes(ctx, g.cluster.clusterVMs, settings.Restore)
 	if serving.upgradeBegins(settings, wire.PlannedControlPlanes(*plan)) {
 		plan.Forecast.Backup = settings.Backups.URL
 	}
