@@ -24,9 +24,16 @@ func (o *Operator) Retire(ctx context.Context, name machine.Name) error {
 	if err := o.leave(ctx, name, vm, exists); err != nil {
 		return err
 	}
+	// A node that joined unobserved took pods until its cordon, and its drain has looked for no volume.
+	unchecked := !isOutsideCluster(vm) && !withInitResult(vm).HasJoined()
 	vm, exists, err = o.ClusterVMs.Get(ctx, name)
 	if err != nil || !exists {
 		return err
+	}
+	if unchecked {
+		if err := o.checkVolumesBeforeDestroy(ctx, vm); err != nil {
+			return err
+		}
 	}
 	o.Progress(ctx, "destroying "+name.String())
 	return o.ClusterVMs.Destroy(ctx, vm)
