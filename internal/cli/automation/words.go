@@ -41,7 +41,7 @@ var wordings = map[string]wording{
 	wire.ClusterInitType:      {text: "the first control plane of {cluster}"},
 	wire.RolloutType:          {text: "the pod network's pods in {cluster}"},
 	wire.RemovalType:          {text: "the add-ons of {cluster}"},
-	wire.BackupsType:          {text: "the backups of {cluster}"},
+	wire.BackupsType:          {text: "the backup settings of {cluster}"},
 	releaseType:               {text: "the Helm release {name}"},
 
 	wire.InventoryType:            {text: "the add-ons of {cluster}", background: true},
