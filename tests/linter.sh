@@ -25,4 +25,7 @@ if ! command -v "$linter" >/dev/null; then
 		GOBIN=$prefix/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
 	fi
 fi
+# Cached findings name their files by absolute path, so those of another checkout would be read against the wrong source.
+GOLANGCI_LINT_CACHE=$prefix-cache/$(pwd | cksum | cut -d' ' -f1)
+export GOLANGCI_LINT_CACHE
 exec "$@"
