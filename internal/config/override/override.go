@@ -30,6 +30,32 @@ type Override struct {
 	KeepHealthy bool `json:"keepHealthy,omitempty"`
 	// Takeover implies KeepHealthy.
 	Takeover *Takeover `json:"takeover,omitempty"`
+	// Pools, if any, are the only ones whose machines are replaced, added or removed.
+	Pools []string `json:"pools,omitempty"`
+	// Nodes, unless 0, is the most machines that are replaced.
+	Nodes int `json:"nodes,omitempty"`
+	// Scale resizes worker pools, by their names. It holds with KeepHealthy too.
+	Scale map[string]Scale `json:"scale,omitempty"`
+	// LastApplied implies KeepHealthy.
+	LastApplied *LastApplied `json:"lastApplied,omitempty"`
+}
+
+// Scale is a size for one pool. Asking for it twice is the same as asking once.
+type Scale struct {
+	// Replicas takes the place of the setting, in a pool that has that.
+	Replicas *int `json:"replicas,omitempty"`
+	// Targets are for a pool with autoscale, and are clamped to its bounds. The key is a failure domain, or empty if the pool has none.
+	Targets map[string]int `json:"targets,omitempty"`
+	// Remove names the machines that go first.
+	Remove []string `json:"remove,omitempty"`
+}
+
+// LastApplied says that the settings are not the stack file's, but those that the state records.
+type LastApplied struct {
+	// Digest is that of the record. If another update has run since it was read, this one changes nothing.
+	Digest string `json:"digest"`
+	// Renew also replaces the control planes whose certificates are due.
+	Renew bool `json:"renew,omitempty"`
 }
 
 // Takeover makes an empty or stale state the owner of a cluster that exists, and fences every other state.
