@@ -159,6 +159,10 @@ func (f *ClusterVMs) read(ctx context.Context, client *vim25.Client, vmRefs []VM
 					"Otherwise power it off and rename it", name, machine.TakeBackKey, instance)
 		}
 	}
+	isStopped := machine.LatestPower(vms).Stopped
+	for i := range vms {
+		vms[i].Stopped = isStopped && vms[i].Power.Stopped
+	}
 	slices.SortFunc(vms, func(a, b machine.VM) int { return strings.Compare(a.Name.String(), b.Name.String()) })
 	return vms, nil
 }

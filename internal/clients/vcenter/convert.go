@@ -33,11 +33,18 @@ func toMachineVM(found mo.VirtualMachine, vmRef VMRef) (vm machine.VM, ours bool
 			vm.Guestinfo[key] = value
 		} else if strings.EqualFold(key, machine.TakeBackKey) {
 			vm.TakenBack = value != "" && strings.EqualFold(strings.TrimSpace(value), found.Config.InstanceUuid)
+		} else if key == machine.PowerKey && value != "" {
+			if err := json.Unmarshal([]byte(value), &vm.Power); err != nil {
+				return vm, false, fmt.Errorf("the key %s of the VM %s is damaged: %w", key, found.Name, err)
+			}
 		} else if key == machine.StatusKey && value != "" {
 			if err := json.Unmarshal([]byte(value), &vm.Status); err != nil {
 				return vm, false, fmt.Errorf("the key %s of the VM %s is damaged: %w", key, found.Name, err)
 			}
 		}
+	}
+	if vm.Power.ClusterID != vm.Mark.ClusterID {
+		vm.Power = machine.Power{}
 	}
 	vm.Ownership, err = ownershipOf(found.Config, vm)
 	if err != nil {

@@ -12,6 +12,10 @@ type VM struct {
 	Status Status
 	// Ownership is zero unless the cluster was recovered.
 	Ownership Ownership
+	// Power is zero unless the cluster was once stopped.
+	Power Power
+	// Stopped says that the VM is marked as stopped, whether or not it is powered on, and that no start has passed it over.
+	Stopped bool
 	// UUID is the BIOS UUID.
 	UUID      string
 	GuestID   string
