@@ -165,6 +165,7 @@ func (g *planning) planMachines(ctx context.Context) (planner.Plan, error) {
 		Cluster:     g.in.Cluster,
 		Initialized: g.in.Contents.Initialized,
 		KeepHealthy: g.keepsHealthy(),
+		Scope:       g.in.Scope,
 		Last:        g.last.Plan.Plan,
 		Edit:        planner.Edit{WasProtected: g.accepted.Cluster.DeletionProtection, OldCNI: oldCNI, NewCNI: newCNI},
 		FirstBoot:   g.in.FirstBoot,

@@ -27,6 +27,12 @@ type Request struct {
 	AllowVolumeLoss []string
 	// KeepHealthy rebuilds what is gone or broken, and replaces or removes no healthy machine, whatever the settings say.
 	KeepHealthy bool
+	// Pools, if any, are the only ones whose working machines change. The control plane is "cp".
+	Pools []string
+	// Nodes, unless 0, is the most working machines that are replaced, in the whole stack.
+	Nodes int
+	// Scale resizes worker pools, by their names.
+	Scale map[string]override.Scale
 	// Refresh first reads each resource as it is now.
 	Refresh bool
 	// NoPolicies leaves the policy pack out. PolicyConfig is the path of its settings.
@@ -43,6 +49,7 @@ func (s *Stack) run(ctx context.Context, r Request) (automation.Run, error) {
 		Refresh: r.Refresh, NoPolicies: r.NoPolicies, PolicyConfig: r.PolicyConfig, Parallel: r.Parallel,
 	}
 	run.Override.KeepHealthy = r.KeepHealthy
+	run.Override.Pools, run.Override.Nodes, run.Override.Scale = r.Pools, r.Nodes, r.Scale
 	if r.Restore == "" {
 		return run, nil
 	}

@@ -89,10 +89,5 @@ func (m Machines) withDefaults(replicas int) Machines {
 
 func (w WorkerPool) withDefaults() WorkerPool {
 	w.Machines = w.Machines.withDefaults(defaultWorkers)
-	w.MaxSurge = cmp.Or(w.MaxSurge, new(1))
-	if *w.MaxSurge == 0 {
-		w.MaxUnavailable = cmp.Or(w.MaxUnavailable, new(1))
-	}
-	w.MaxUnavailable = cmp.Or(w.MaxUnavailable, new(0))
-	return w
+	return w.withRollDefaults()
 }

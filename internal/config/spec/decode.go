@@ -97,6 +97,9 @@ func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) 
 	case *Taint:
 		d.taint(path, raw, into)
 		return
+	case *WorkerPool:
+		d.workerPool(path, raw, into)
+		return
 	case *File:
 		d.file(path, raw, target)
 		return

@@ -63,11 +63,18 @@ type WorkerPool struct {
 	// KubernetesVersion lets the pool lag behind the control plane, by three minor releases at most, with an image of its
 	// own. It defaults to the cluster's. A downgrade is refused.
 	KubernetesVersion Version `json:"kubernetesVersion,omitzero" change:"rolls"`
-	// MaxSurge is how many extra machines a roll may run.
+	// Paused keeps the pool's working machines as they are, whatever settings change. The pool still scales, and machines
+	// that are broken or named in `replace` are still replaced. A new machine always gets the present settings.
+	Paused bool `json:"paused,omitempty" plain:"true" change:"inPlace"`
+	// MaxSurge is how many extra machines a roll may run. A stack file can also give a percentage, such as 25%.
 	MaxSurge *int `json:"maxSurge,omitempty" change:"inPlace"`
 	// MaxUnavailable is how many machines a roll may delete before their successors exist. It defaults to 0, or to 1 if
-	// MaxSurge is 0. The two cannot both be 0.
+	// MaxSurge is 0. The two cannot both be 0. A stack file can also give a percentage.
 	MaxUnavailable *int `json:"maxUnavailable,omitempty" change:"inPlace"`
+	// MaxSurgePercent and MaxUnavailablePercent take their place, as percentages of the pool's size. The first is rounded
+	// up and the second down. If both come to 0, one machine may be unavailable.
+	MaxSurgePercent       *int `json:"maxSurgePercent,omitempty" change:"inPlace"`
+	MaxUnavailablePercent *int `json:"maxUnavailablePercent,omitempty" change:"inPlace"`
 }
 
 // Taint is a Kubernetes node taint.

@@ -90,13 +90,14 @@ func (c Cluster) balancerPool() Pool {
 
 func (c Cluster) workerPool(name string) Pool {
 	w := c.WorkerPools[name].withDefaults()
+	surge, unavailable := w.RollLimits(*w.Replicas)
 	return c.spread(Pool{
 		Name:              name,
 		Field:             child("workerPools", name),
 		Machines:          w.Machines,
 		KubernetesVersion: cmp.Or(w.KubernetesVersion, c.KubernetesVersion),
-		MaxSurge:          *w.MaxSurge,
-		MaxUnavailable:    *w.MaxUnavailable,
+		MaxSurge:          surge,
+		MaxUnavailable:    unavailable,
 	})
 }
 

@@ -41,11 +41,7 @@ func (k *checker) pool(c Cluster, p Pool) {
 		return
 	}
 	k.between(p.Field+".replicas", *p.Replicas, 0, MaxNodes)
-	k.between(p.Field+".maxSurge", p.MaxSurge, 0, MaxNodes)
-	k.between(p.Field+".maxUnavailable", p.MaxUnavailable, 0, MaxNodes)
-	if p.MaxSurge == 0 && p.MaxUnavailable == 0 && k.sound(p.Field+".maxSurge") {
-		k.fail(p.Field+".maxUnavailable", "is 0 and so is maxSurge, so a roll could never start", "set one of them to 1 or more")
-	}
+	k.rollLimits(p.Field, c.WorkerPools[p.Name])
 	if !c.WorkerPools[p.Name].KubernetesVersion.IsZero() {
 		k.poolVersion(c, p)
 	}

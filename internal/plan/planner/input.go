@@ -20,6 +20,7 @@ type Input struct {
 	Initialized bool
 	// KeepHealthy replaces and removes no machine that works, whatever the settings say.
 	KeepHealthy bool
+	Scope       Scope
 	// Stored has the names and the BIOS UUIDs of the VMs for which state has a resource of the vSphere plugin. Nil, that is unknown.
 	Stored map[string]bool
 	VMs    []machine.VM

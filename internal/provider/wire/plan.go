@@ -32,6 +32,8 @@ type MachinePlanInputs struct {
 	// KeepHealthy and Recovery come from an override.
 	KeepHealthy bool      `json:"keepHealthy,omitempty"`
 	Recovery    *Recovery `json:"recovery,omitempty"`
+	// Scope comes from one too.
+	Scope planner.Scope `json:"scope,omitzero"`
 }
 
 // Charts are the settings of the Helm releases, which the provider's spec lacks.
