@@ -86,3 +86,6 @@ func (s *Stack) explainLock(err error, alive bool) error {
 
 // Unlock releases the stack's lock, whoever holds it.
 func (s *Stack) Unlock(ctx context.Context) error { return plain(s.auto.Cancel(ctx)) }
+
+// ErrLocked says that another run holds the stack's lock.
+var ErrLocked = errors.New("the stack is locked")
