@@ -88,6 +88,10 @@ func (m Machines) withDefaults(replicas int) Machines {
 }
 
 func (w WorkerPool) withDefaults() WorkerPool {
+	stated := w.Replicas
 	w.Machines = w.Machines.withDefaults(defaultWorkers)
+	if w.Autoscale != nil {
+		w.Replicas = stated
+	}
 	return w.withRollDefaults()
 }

@@ -46,14 +46,6 @@ func (p Pool) Key() string {
 	return p.Name + "/" + p.Domain.Name
 }
 
-// Slots lists those that a part fills. Its Replicas are the whole pool's.
-func (p Pool) Slots() (slots []int) {
-	for slot := p.Domain.first; slot < min(*p.Replicas, MaxNodes); slot += max(1, p.Domain.step) {
-		slots = append(slots, slot)
-	}
-	return slots
-}
-
 // ZonePools lists those of all pools.
 func (c Cluster) ZonePools() []Pool { return zonePoolsOf(c.Pools()) }
 
@@ -66,8 +58,11 @@ func zonePoolsOf(pools []Pool) (parts []Pool) {
 
 // inUse lists the parts that have a machine, or the first if none has.
 func (p Pool) inUse() []Pool {
-	parts := p.ZonePools()
-	return parts[:max(1, min(len(parts), *p.Replicas))]
+	parts := slices.DeleteFunc(p.ZonePools(), func(part Pool) bool { return len(part.Slots()) == 0 })
+	if len(parts) == 0 {
+		return p.ZonePools()[:1]
+	}
+	return parts
 }
 
 // spread fills in what a pool inherits, as a whole and in each of its failure domains.

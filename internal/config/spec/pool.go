@@ -60,6 +60,9 @@ type ControlPlane struct {
 // WorkerPool describes a group of identical workers.
 type WorkerPool struct {
 	Machines
+	// Autoscale takes the place of `replicas`. The cluster autoscaler then sizes the pool, through `slipway watch`, and an
+	// update keeps the size that it finds.
+	Autoscale *Autoscale `json:"autoscale,omitempty"`
 	// KubernetesVersion lets the pool lag behind the control plane, by three minor releases at most, with an image of its
 	// own. It defaults to the cluster's. A downgrade is refused.
 	KubernetesVersion Version `json:"kubernetesVersion,omitzero" change:"rolls"`
@@ -75,6 +78,9 @@ type WorkerPool struct {
 	// up and the second down. If both come to 0, one machine may be unavailable.
 	MaxSurgePercent       *int `json:"maxSurgePercent,omitempty" change:"inPlace"`
 	MaxUnavailablePercent *int `json:"maxUnavailablePercent,omitempty" change:"inPlace"`
+
+	// slots is nil until WithSlots sets it.
+	slots []int
 }
 
 // Taint is a Kubernetes node taint.

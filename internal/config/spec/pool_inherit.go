@@ -18,8 +18,11 @@ type Pool struct {
 	Name string
 	// Field is the pool's path in the stack file, for messages.
 	Field string
-	// Machines has Replicas set. Its Network has Addresses, or DHCP set, never both.
+	// Machines has Replicas set: to the number of its slots, which is autoscale.max until they are chosen. Its Network has
+	// Addresses, or DHCP set, never both.
 	Machines
+	// Autoscale is the whole pool's, also in its ZonePools.
+	Autoscale         *Autoscale
 	KubernetesVersion Version
 	MaxSurge          int
 	MaxUnavailable    int
@@ -29,6 +32,8 @@ type Pool struct {
 	Domain Domain
 
 	parts []Pool
+	// slots are the whole pool's. Nil, they run from 0 up to Replicas.
+	slots []int
 }
 
 // IsControlPlane tells the control plane from the worker pools.
@@ -90,11 +95,14 @@ func (c Cluster) balancerPool() Pool {
 
 func (c Cluster) workerPool(name string) Pool {
 	w := c.WorkerPools[name].withDefaults()
+	w.Replicas = new(w.size())
 	surge, unavailable := w.RollLimits(*w.Replicas)
 	return c.spread(Pool{
 		Name:              name,
 		Field:             child("workerPools", name),
 		Machines:          w.Machines,
+		Autoscale:         w.Autoscale,
+		slots:             w.slots,
 		KubernetesVersion: cmp.Or(w.KubernetesVersion, c.KubernetesVersion),
 		MaxSurge:          surge,
 		MaxUnavailable:    unavailable,

@@ -40,7 +40,7 @@ func (k *checker) pool(c Cluster, p Pool) {
 		k.controlPlaneReplicas(*p.Replicas)
 		return
 	}
-	k.between(p.Field+".replicas", *p.Replicas, 0, MaxNodes)
+	k.poolSize(p.Field, c.WorkerPools[p.Name].withDefaults())
 	k.rollLimits(p.Field, c.WorkerPools[p.Name])
 	if !c.WorkerPools[p.Name].KubernetesVersion.IsZero() {
 		k.poolVersion(c, p)

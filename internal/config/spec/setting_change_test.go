@@ -15,6 +15,7 @@ func TestEverySettingDeclaresWhatAChangeDoes(t *testing.T) {
 		}
 		for field := range block.Fields() {
 			switch change := ChangeOf(field); {
+			case !field.IsExported():
 			case isBlock(field.Type) && change != "":
 				t.Errorf("%s.%s is a block; move its tag change to the settings in it", block.Name(), field.Name)
 			case isBlock(field.Type):

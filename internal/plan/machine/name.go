@@ -10,7 +10,10 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
-// Slot is a place in a pool, which one machine after another fills.
+// RemoveFirstAnnotation on a Node, with any value, makes it the first to go when its pool shrinks.
+const RemoveFirstAnnotation = "slipway/remove-first"
+
+// Slot is a place in a pool, which one machine after another fills. A worker pool's slots may have gaps between them.
 type Slot struct {
 	Pool  string
 	Index int
@@ -22,7 +25,7 @@ func (s Slot) IsControlPlane() bool { return s.Pool == spec.ControlPlanePool }
 // WantedBy tells whether the cluster still has this slot.
 func (s Slot) WantedBy(cluster spec.Cluster) bool {
 	pool, ok := cluster.Pool(s.Pool)
-	return ok && s.Index < *pool.Replicas
+	return ok && pool.Has(s.Index)
 }
 
 // Name is the name of a VM, of its host, of its Node and of its etcd member.
@@ -55,6 +58,16 @@ func ParseName(cluster, text string) (Name, bool) {
 	index, _ := strconv.Atoi(match[2])
 	generation, _ := strconv.Atoi(match[3])
 	return Name{Cluster: cluster, Slot: Slot{Pool: match[1], Index: index}, Generation: generation}, true
+}
+
+// SlotIndex reads the slot's number from the name of a machine of any cluster. It is -1 for another text.
+func SlotIndex(name string) int {
+	rest := name[:max(0, strings.LastIndex(name, "-g"))]
+	index, err := strconv.Atoi(rest[strings.LastIndex(rest, "-")+1:])
+	if err != nil {
+		return -1
+	}
+	return index
 }
 
 // SetAside is what a control plane's VM is called once a restore has taken its place.

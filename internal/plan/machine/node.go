@@ -26,6 +26,8 @@ type Node struct {
 	Uninitialized bool
 	// Foreign marks a node that another stack or tool has joined, whatever its name suggests.
 	Foreign bool
+	// Held and MarkedForRemoval say that the node has the hold annotation, and RemoveFirstAnnotation.
+	Held, MarkedForRemoval bool
 }
 
 // IsForeignTo tells whether a Node with a VM's name is somebody else's. It compares the provider ID too, since

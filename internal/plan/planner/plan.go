@@ -15,7 +15,7 @@ import (
 type Plan struct {
 	// Generation is the generation of the machines that this plan adds.
 	Generation int `json:"generation"`
-	// Pools has an entry for each slot.
+	// Pools has an entry for each slot, in ascending order. Since slots may have gaps, look one up with Entry.
 	Pools map[string][]Entry `json:"pools"`
 	// Surplus names, sorted, the machines that stay although they have no slot.
 	Surplus []string `json:"surplus,omitempty"`
@@ -74,8 +74,36 @@ func (p Plan) SameMachines(other Plan) bool {
 
 // Names tells whether the plan has given a slot to a machine.
 func (p Plan) Names(name machine.Name) bool {
-	entries := p.Pools[name.Pool]
-	return name.Index < len(entries) && entries[name.Index].Name == name.String()
+	entry, found := p.Entry(name.Slot)
+	return found && entry.Name == name.String()
+}
+
+// Slot is the number of the entry's slot.
+func (e Entry) Slot() int { return machine.SlotIndex(e.Name) }
+
+// Entry returns the machine that fills a slot, if the plan has that slot.
+func (p Plan) Entry(slot machine.Slot) (Entry, bool) {
+	entries := p.Pools[slot.Pool]
+	if i, found := position(entries, slot.Index); found {
+		return entries[i], true
+	}
+	return Entry{}, false
+}
+
+func position(entries []Entry, slot int) (int, bool) {
+	return slices.BinarySearchFunc(entries, slot, func(e Entry, slot int) int { return e.Slot() - slot })
+}
+
+// Slots lists each pool's, for spec.Cluster.WithSlots.
+func (p Plan) Slots() map[string][]int {
+	slots := map[string][]int{}
+	for pool, entries := range p.Pools {
+		slots[pool] = make([]int, len(entries))
+		for i, entry := range entries {
+			slots[pool][i] = entry.Slot()
+		}
+	}
+	return slots
 }
 
 // keeps tells whether a machine is still there once the plan is carried out.
