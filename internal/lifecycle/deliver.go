@@ -11,6 +11,9 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
+// compress is a variable for the model test, whose guests open no payload.
+var compress = payload.Compress
+
 // deliver sends the guest its payload. It is the first step that changes the cluster, so it comes only after the checks on the guest.
 func (b *boot) deliver(ctx context.Context) error {
 	if err := b.resolveAddress(ctx); err != nil {
@@ -61,6 +64,10 @@ func (b *boot) send(ctx context.Context) error {
 		pack = b.balancerArchive
 	}
 	archive, err := pack(ctx)
+	if err != nil {
+		return err
+	}
+	archive, err = compress(archive)
 	if err != nil {
 		return err
 	}

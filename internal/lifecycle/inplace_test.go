@@ -68,8 +68,9 @@ func (e *engine) changeCredentials() {
 	e.logf("key %d, password %d, channel %+v", key, password, e.cluster.MaintenanceChannel)
 }
 
-// realShape goes by what the guest was made with and what its agent has run, and not by the VM's status.
-func (e *engine) realShape(vm *simVM) machine.Shape {
+// lagOf lists the fields in which a VM is not as the spec says. It goes by what the guest was made with and what its agent has run,
+// and not by the VM's status.
+func (e *engine) lagOf(vm *simVM) []string {
 	pool, _ := e.cluster.Pool(vm.Name.Pool)
 	wanted := machine.ShapeOf(e.cluster, pool.At(vm.Name.Index), identity.DigestKey())
 	registries, err := maintenance.RegistriesRequest(e.cluster, pool)
@@ -84,7 +85,7 @@ func (e *engine) realShape(vm *simVM) machine.Shape {
 			shape[field] = "another"
 		}
 	}
-	return shape
+	return wanted.Changes(shape)
 }
 
 func (e *engine) checkAgent(vm *simVM) {

@@ -17,6 +17,7 @@ import (
 	mathrand "math/rand/v2"
 	"net/netip"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +29,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/clients/backup/backuptest"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
@@ -58,6 +60,8 @@ func TestMain(m *testing.M) {
 	}
 	// With no engine to log to, the provider's progress goes here.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
+	// The model keeps little and allocates much, so by default a fifth of its time goes to collecting.
+	debug.SetGCPercent(1000)
 	os.Exit(m.Run())
 }
 
@@ -123,6 +127,7 @@ func (e *engine) notePeaks() {
 // world checks the invariants after every effect, and each sequence must converge once its faults are fixed.
 func TestModel(t *testing.T) {
 	snapshot := backuptest.Snapshot(t, identity)
+	lifecycle.SkipCompression(t)
 	count := *sequences
 	if testing.Short() {
 		count = min(count, 300)
@@ -370,7 +375,7 @@ func (e *engine) checkConverged() {
 		if node := e.nodes[vm.name]; node != nil && node.cordoned {
 			e.violate("%s is left cordoned", vm.name)
 		}
-		if pool, _ := e.cluster.Pool(vm.Name.Pool); len(machine.ShapeOf(e.cluster, pool.At(vm.Name.Index), identity.DigestKey()).Changes(e.realShape(vm))) > 0 {
+		if len(e.lagOf(vm)) > 0 {
 			e.violate("%s is not as the spec says", vm.name)
 		}
 		e.checkAgent(vm)

@@ -123,6 +123,9 @@ func (s *script) clone(node kubeadm.Node) error {
 
 func (s *script) kubeadm(node kubeadm.Node) error {
 	archive, err := payload.Request{Cluster: s.cluster, Identity: s.identity, Node: node, Init: node.Name == s.controlPlanes[0].Name}.Archive()
+	if err == nil {
+		archive, err = payload.Compress(archive)
+	}
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	_ "embed"
-	"io"
 	"slices"
 	"strings"
 )
@@ -21,7 +20,7 @@ type file struct {
 
 func secret(path, data string) file { return file{path, 0o600, []byte(data)} }
 
-// pack makes a gzipped tar of a script, its own files, and those that it installs before and after its main step.
+// pack makes a tar of a script, its own files, and those that it installs before and after its main step.
 // The maintenance agent's files, if there are any, are installed ahead of all that.
 func pack(script []byte, files, agent, before, after []file) ([]byte, error) {
 	installed := map[string][]file{"before.tar": before, "after.tar": after}
@@ -31,33 +30,45 @@ func pack(script []byte, files, agent, before, after []file) ([]byte, error) {
 	}
 	files = append(files, file{"run", 0o700, slices.Concat(commonScript, script)})
 	for name, contents := range installed {
-		var inner bytes.Buffer
-		if err := writeTar(&inner, contents); err != nil {
+		inner, err := writeTar(contents)
+		if err != nil {
 			return nil, err
 		}
-		files = append(files, file{name, 0o600, inner.Bytes()})
+		files = append(files, file{name, 0o600, inner})
 	}
+	return writeTar(files)
+}
 
-	var archive bytes.Buffer
-	zipper := gzip.NewWriter(&archive)
-	if err := writeTar(zipper, files); err != nil {
+// Compress gzips an archive, which is how the guest expects it.
+func Compress(archive []byte) ([]byte, error) {
+	var zipped bytes.Buffer
+	zipper := gzip.NewWriter(&zipped)
+	if _, err := zipper.Write(archive); err != nil {
 		return nil, err
 	}
 	err := zipper.Close()
-	return archive.Bytes(), err
+	return zipped.Bytes(), err
 }
 
 // writeTar writes no directories, so unpacking leaves the modes of the host's own alone.
-func writeTar(w io.Writer, files []file) error {
-	archive := tar.NewWriter(w)
+func writeTar(files []file) ([]byte, error) {
+	// Each file takes a header and up to a block of padding, and two blocks end the archive.
+	const block = 512
+	size := 2 * block
+	for _, f := range files {
+		size += len(f.data) + 2*block
+	}
+	buffer := bytes.NewBuffer(make([]byte, 0, size))
+	archive := tar.NewWriter(buffer)
 	for _, f := range files {
 		header := &tar.Header{Name: strings.TrimPrefix(f.path, "/"), Mode: f.mode, Size: int64(len(f.data))}
 		if err := archive.WriteHeader(header); err != nil {
-			return err
+			return nil, err
 		}
 		if _, err := archive.Write(f.data); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return archive.Close()
+	err := archive.Close()
+	return buffer.Bytes(), err
 }

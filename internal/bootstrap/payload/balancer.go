@@ -28,7 +28,7 @@ type Balancer struct {
 	Maintenance *maintenance.Agent
 }
 
-// Archive returns the payload as a gzipped tar.
+// Archive returns the payload as a tar, for Compress.
 func (b Balancer) Archive() ([]byte, error) {
 	own, err := endpoint.Of(b.Cluster.Endpoint).BalancerFiles(base.BalancerVM{
 		Name: b.Name, Address: b.Address, Backends: b.Backends, Authority: b.Authority,

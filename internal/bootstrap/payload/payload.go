@@ -32,7 +32,7 @@ type Request struct {
 	Maintenance *maintenance.Agent
 }
 
-// Archive returns the payload as a gzipped tar. It holds secrets.
+// Archive returns the payload as a tar, for Compress. It holds secrets.
 func (r Request) Archive() ([]byte, error) {
 	setup, err := r.endpointSetup()
 	if err != nil {

@@ -55,6 +55,9 @@ type packer interface{ Archive() ([]byte, error) }
 func archiveOf(t *testing.T, r packer) []byte {
 	t.Helper()
 	archive, err := r.Archive()
+	if err == nil {
+		archive, err = Compress(archive)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -71,7 +71,12 @@ func (c Cluster) beside(p Pool, setting string, others ...string) string {
 }
 
 // under is child for a path of several keys.
-func under(block, setting string) string { return strings.TrimPrefix(block+"."+setting, ".") }
+func under(block, setting string) string {
+	if block == "" {
+		return setting
+	}
+	return block + "." + setting
+}
 
 func states(block reflect.Value, path string) bool {
 	for key := range strings.SplitSeq(path, ".") {

@@ -3,6 +3,7 @@ package spec
 import (
 	"reflect"
 	"strings"
+	"sync"
 )
 
 // Change is what an update does when a setting of a live cluster changes. Each setting declares its own in the tag change.
@@ -39,7 +40,7 @@ type Setting struct {
 
 // Settings lists those of a block and of all blocks in it, whether or not they are set.
 func Settings[Block any](block Block) []Setting {
-	return appendSettings(nil, Setting{Value: reflect.ValueOf(block)})
+	return appendSettings(make([]Setting, 0, 64), Setting{Value: reflect.ValueOf(block)})
 }
 
 func appendSettings(all []Setting, block Setting) []Setting {
@@ -58,18 +59,40 @@ func appendSettings(all []Setting, block Setting) []Setting {
 			enter(child(block.Field, name.String()), entry)
 		}
 	case reflect.Struct:
-		for field, inner := range value.Fields() {
-			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			s := Setting{Field: under(block.Field, key), Change: ChangeOf(field), Secret: block.Secret || IsSecret(field), Value: inner}
+		for i, field := range declarationsOf(value.Type()) {
+			s := Setting{Field: under(block.Field, field.key), Change: field.change, Secret: block.Secret || field.secret, Value: value.Field(i)}
 			switch {
-			case field.Anonymous:
-				enter(block.Field, inner)
+			case field.embedded:
+				enter(block.Field, s.Value)
 			case s.Change != "":
 				all = append(all, s)
-			case key != "":
+			case field.key != "":
 				all = appendSettings(all, s)
 			}
 		}
 	}
 	return all
+}
+
+// declaration is what a field's type and tags say.
+type declaration struct {
+	key              string
+	change           Change
+	secret, embedded bool
+}
+
+// declarations has a []declaration for each type of block. Reading the tags anew would take most of a plan's time.
+var declarations sync.Map
+
+func declarationsOf(block reflect.Type) []declaration {
+	if known, found := declarations.Load(block); found {
+		return known.([]declaration)
+	}
+	var fields []declaration
+	for field := range block.Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		fields = append(fields, declaration{key, ChangeOf(field), IsSecret(field), field.Anonymous})
+	}
+	declarations.Store(block, fields)
+	return fields
 }
