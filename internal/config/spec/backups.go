@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"strings"
+	"time"
 
 	"filippo.io/age"
 	"filippo.io/age/agessh"
@@ -16,6 +17,8 @@ type Backups struct {
 	URL string `json:"url" change:"inPlace"`
 	// Recipients are age or SSH public keys. The private key of any one of them opens a backup.
 	Recipients []string `json:"recipients" change:"inPlace"`
+	// Every is how often `slipway watch` takes a backup, 1m to 365d. Left out, it takes none.
+	Every Duration `json:"every,omitzero" change:"inPlace"`
 	// Keep is how many of the newest backups stay, 1 to 10000. Those taken before an upgrade are counted apart, and so are
 	// those of an etcd without a quorum.
 	Keep int `json:"keep,omitempty" change:"inPlace"`
@@ -96,6 +99,9 @@ func (k *checker) backups(c Cluster) {
 	k.recipients(b.Recipients)
 	k.between("backups.keep", b.Keep, 1, 10000)
 	k.between("backups.keepDaily", *b.KeepDaily, 0, 3650)
+	if _, isBare := k.bareTimes["backups.every"]; isBare || b.Every != 0 {
+		k.duration("backups.every", b.Every, time.Minute, 365*day)
+	}
 }
 
 func (k *checker) backupStore(b Backups) {

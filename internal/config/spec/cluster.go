@@ -67,6 +67,8 @@ type Cluster struct {
 
 	// Remediation replaces nodes that stay NotReady. Left out, only VMs that are gone are replaced.
 	Remediation *Remediation `json:"remediation,omitempty"`
+	// MaintenanceWindow is when `slipway watch` may start disruptive work that can wait. Left out, any time will do.
+	MaintenanceWindow *MaintenanceWindow `json:"maintenanceWindow,omitempty"`
 	// Replace names nodes to replace. A name that no longer exists is ignored.
 	Replace []string `json:"replace,omitempty" plain:"true" change:"action"`
 	// AllowVolumeLoss names the node-local volumes that may be destroyed with their machines: a PersistentVolume, a pod's

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -57,6 +58,20 @@ type Remediation struct {
 	// MaxUnhealthy stops the update when more nodes than this are NotReady, since the cause is then
 	// unlikely to be the nodes.
 	MaxUnhealthy int `json:"maxUnhealthy,omitempty" change:"inPlace"`
+	// MaxPerHour is the most machines that `slipway watch` sets out to replace in any hour, 1 to 100. It defaults to 3.
+	MaxPerHour int `json:"maxPerHour,omitempty" change:"inPlace"`
+}
+
+// RepairRules are what `slipway repair` and `slipway watch` go by: Remediation, with a default for all that is left out.
+func (c Cluster) RepairRules() Remediation {
+	var rules Remediation
+	if c.Remediation != nil {
+		rules = *c.Remediation
+	}
+	rules.NotReadyFor = cmp.Or(rules.NotReadyFor, Duration(10*time.Minute))
+	rules.MaxUnhealthy = cmp.Or(rules.MaxUnhealthy, 1)
+	rules.MaxPerHour = cmp.Or(rules.MaxPerHour, 3)
+	return rules
 }
 
 // Restore names the backup to rebuild the control plane from.
@@ -91,7 +106,9 @@ func (k *checker) operations(c Cluster) {
 		}
 		k.duration("remediation.notReadyFor", r.NotReadyFor, time.Second, 365*day)
 		k.between("remediation.maxUnhealthy", r.MaxUnhealthy, 1, MaxNodes)
+		k.between("remediation.maxPerHour", c.RepairRules().MaxPerHour, 1, 100)
 	}
+	k.window(c.MaintenanceWindow)
 	for i, name := range c.Replace {
 		k.dnsLabel(k.entry("replace", i), name)
 	}

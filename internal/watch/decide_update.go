@@ -1,0 +1,268 @@
+package watch
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/internal/config/override"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
+)
+
+const (
+	// longestGrace bounds the time that nodes get to come back after an upset, which is otherwise notReadyFor.
+	longestGrace = 10 * time.Minute
+	// renewalSlack allows for certificates that fall due between the decision and the plan.
+	renewalSlack = time.Hour
+	// expiryMargin leaves time to try again when a renewal fails.
+	expiryMargin = 3 * 24 * time.Hour
+)
+
+// update gathers all that one update can do now.
+func (d *decider) update() (action Action, due bool) {
+	var reasons []string
+	add := func(kind Kind, more ...string) {
+		if len(more) > 0 {
+			action.Kind, reasons = cmp.Or(action.Kind, kind), append(reasons, more...)
+		}
+	}
+	switch expired := d.expired(); {
+	case len(expired) > 0:
+		add(Renew, "renew the expired certificates of "+strings.Join(expired, ", "))
+	case d.Nodes == nil:
+		add(Repair, d.repair(&action)...)
+	case d.etcdAllowsUpdate():
+		add(Repair, d.repair(&action)...)
+		add(Scale, d.scale(&action)...)
+		add(Renew, d.renew(&action)...)
+		if d.Applied.Unfinished && !d.tooManyUnhealthy() {
+			add(Finish, "finish the last attempt")
+		}
+	}
+	action.Reason = strings.Join(reasons, "; ")
+	action.Retires = append(action.Retires, d.leftovers()...)
+	slices.Sort(action.Retires)
+	action.Retires = slices.Compact(action.Retires)
+	return action, len(reasons) > 0
+}
+
+func (d *decider) etcdAllowsUpdate() bool {
+	switch {
+	case d.Applied.Cluster.IsHosted():
+		return true
+	case d.Members == nil:
+		return false
+	case slices.ContainsFunc(d.Members, func(m quorum.Member) bool { return m.Alarmed }):
+		d.hold(EtcdUnhealthy, "", "etcd has raised an alarm, so no machine can change; `slipway status` says what to do")
+		return false
+	// A member that an update has begun to add or remove looks unhealthy. The planner tells that from a lost quorum.
+	case d.Members.CheckQuorum() != nil && !d.Applied.Unfinished:
+		d.hold(EtcdUnhealthy, "", "too few etcd members are healthy for any machine to change; `slipway status` says what to do")
+		return false
+	}
+	return true
+}
+
+// leftovers are the VMs that an update has left half way: all in a slot that has several, and each that does not serve.
+func (d *decider) leftovers() (names []string) {
+	if !d.Applied.Unfinished {
+		return nil
+	}
+	for _, vms := range d.vmsBySlot() {
+		for _, vm := range vms {
+			if len(vms) > 1 || !serves(vm) {
+				names = append(names, vm.Name.String())
+			}
+		}
+	}
+	return names
+}
+
+func (d *decider) tooManyUnhealthy() bool {
+	unhealthy := 0
+	for _, m := range d.decision.Machines {
+		if m.isBroken() && !d.Applied.Cluster.IsBalancer(m.Name.Pool) {
+			unhealthy++
+		}
+	}
+	return unhealthy > d.Applied.Cluster.RepairRules().MaxUnhealthy
+}
+
+func (d *decider) repair(action *Action) (reasons []string) {
+	rules := d.Applied.Cluster.RepairRules()
+	if d.tooManyUnhealthy() {
+		d.hold(TooManyUnhealthy, "", "more than remediation.maxUnhealthy (%d) nodes are broken at once, so the cause may lie outside them; "+
+			"none is replaced until the others are back", rules.MaxUnhealthy)
+		return nil
+	}
+	allowance := rules.MaxPerHour - d.History.repairsInLastHour(d.Now)
+	for _, m := range d.dueMachines() {
+		name := m.Name.String()
+		if !d.mayReplace(m) {
+			continue
+		}
+		if !d.History.hasTried(name) {
+			allowance--
+			if allowance < 0 {
+				d.hold(RateLimited, name, "%s waits, since remediation.maxPerHour (%d) machines were replaced in the last hour", name, rules.MaxPerHour)
+				continue
+			}
+		}
+		action.Repairs, action.Retires = append(action.Repairs, name), append(action.Retires, name)
+		if m.State != Gone && d.Applied.Cluster.IsBalancer(m.Name.Pool) {
+			action.Replace = append(action.Replace, name)
+		}
+		reasons = append(reasons, fmt.Sprintf("replace %s, since %s", name, m.Problem))
+	}
+	return reasons
+}
+
+// dueMachines have been broken for notReadyFor. Control planes come first, and then those that broke first.
+func (d *decider) dueMachines() []Machine {
+	due := slices.DeleteFunc(slices.Clone(d.decision.Machines), func(m Machine) bool {
+		return !m.isBroken() || d.Now.Sub(m.Since) < d.Applied.Cluster.RepairRules().NotReadyFor.Std()
+	})
+	slices.SortStableFunc(due, func(a, b Machine) int {
+		switch {
+		case a.Name.IsControlPlane() == b.Name.IsControlPlane():
+			return a.Since.Compare(b.Since)
+		case a.Name.IsControlPlane():
+			return -1
+		}
+		return 1
+	})
+	return due
+}
+
+func (d *decider) mayReplace(m Machine) bool {
+	name, cluster := m.Name.String(), d.Applied.Cluster
+	grace := min(cluster.RepairRules().NotReadyFor.Std(), longestGrace)
+	switch {
+	// A silent API says nothing of nodes, but dead balancers in front of running control planes explain it.
+	case d.Nodes == nil && (!cluster.IsBalancer(m.Name.Pool) || !d.mostControlPlanesRun()):
+	case d.Nodes[name].Held:
+		d.hold(NodeHeld, name, "%s is not replaced while its Node has the hold annotation", name)
+	case m.vm.Disconnected:
+		d.hold(VMOutOfReach, name, "vCenter has lost touch with %s, so it cannot be powered off; "+
+			"reconnect its host, or if that is dead for good, remove it from the inventory", name)
+	case m.State == Gone && d.Nodes[name].Ready:
+		d.hold(VMOutOfReach, name, "%s is Ready, yet vCenter shows no such VM; "+
+			"put its host back in the inventory, or give this account the right to see it", name)
+	case d.Nodes != nil && d.Now.Sub(d.decision.Memory.Upset) < grace:
+		d.hold(Recovering, "", "after an outage, nodes get %s to come back before any is replaced", grace)
+	case d.History.relapses(m.Name, m.Since) >= mostRelapses:
+		d.hold(KeepsFailing, name, "%s is broken, as were %d before it in its slot within a day; find the cause, and run `slipway repair`",
+			name, mostRelapses)
+	default:
+		return true
+	}
+	return false
+}
+
+func (o Observation) mostControlPlanesRun() bool {
+	all := o.controlPlanes()
+	return len(slices.DeleteFunc(slices.Clone(all), runs)) < (len(all)+1)/2
+}
+
+func (d *decider) scale(action *Action) (reasons []string) {
+	for _, pool := range slices.Sorted(maps.Keys(d.Scale)) {
+		scale := d.Scale[pool]
+		if i := slices.IndexFunc(scale.Remove, func(name string) bool { return d.Nodes[name].Held }); i >= 0 {
+			d.hold(NodeHeld, scale.Remove[i], "%s is not removed while its Node has the hold annotation", scale.Remove[i])
+			continue
+		}
+		if action.Scale == nil {
+			action.Scale, action.Shrinks = map[string]override.Scale{}, map[string]int{}
+		}
+		action.Scale[pool] = scale
+		action.Retires = append(action.Retires, scale.Remove...)
+		action.Shrinks[pool] = d.excess(pool, scale)
+		reasons = append(reasons, describeScale(pool, scale))
+	}
+	return reasons
+}
+
+// excess is how many machines a pool has above its targets, beyond those that are named.
+func (o Observation) excess(pool string, scale override.Scale) (n int) {
+	settings, _ := o.Applied.Cluster.Pool(pool)
+	staying := map[string]int{}
+	for slot, vms := range o.vmsBySlot() {
+		named := slices.ContainsFunc(vms, func(vm machine.VM) bool { return slices.Contains(scale.Remove, vm.Name.String()) })
+		if slot.Pool == pool && !named {
+			staying[settings.At(slot.Index).Domain.Name]++
+		}
+	}
+	for domain, target := range scale.Targets {
+		n += max(0, staying[domain]-target)
+	}
+	return n
+}
+
+func describeScale(pool string, scale override.Scale) string {
+	text := "scale " + pool
+	for _, domain := range slices.Sorted(maps.Keys(scale.Targets)) {
+		text += fmt.Sprintf(" to %d", scale.Targets[domain])
+		if domain != "" {
+			text += " in " + domain
+		}
+	}
+	if len(scale.Remove) > 0 {
+		text += ", without " + strings.Join(scale.Remove, ", ")
+	}
+	return text
+}
+
+// expired names the control planes that an update renews in place. Their API no longer answers.
+func (o Observation) expired() (names []string) {
+	for _, vm := range o.controlPlanes() {
+		if expiry := vm.Status.CertificateExpiry; !expiry.IsZero() && o.Now.After(expiry) && runs(vm) && vm.HasChannel() {
+			names = append(names, vm.Name.String())
+		}
+	}
+	return names
+}
+
+func (d *decider) renew(action *Action) (reasons []string) {
+	renewBefore := d.Applied.Cluster.Certificates.RenewBefore.Std()
+	// Any update issues a kubeconfig, and that disturbs nothing.
+	if expiry := d.Applied.KubeconfigExpiry; !expiry.IsZero() && expiry.Sub(d.Now) < renewBefore {
+		reasons = append(reasons, "renew the kubeconfig, which expires at "+expiry.UTC().Format(time.RFC3339))
+	}
+	var names []string
+	for _, vm := range d.controlPlanes() {
+		if expiry := vm.Status.CertificateExpiry; !expiry.IsZero() && expiry.Sub(d.Now) < renewBefore+renewalSlack {
+			names = append(names, vm.Name.String())
+		}
+	}
+	soonest := d.controlPlaneExpiry()
+	if len(names) == 0 || soonest.Sub(d.Now) >= renewBefore {
+		return reasons
+	}
+	held := slices.IndexFunc(names, func(name string) bool { return d.Nodes[name].Held })
+	switch {
+	case held >= 0:
+		d.hold(NodeHeld, names[held], "the control plane's certificates are not renewed while %s has the hold annotation", names[held])
+	// A repair comes first, and does not wait for a roll.
+	case len(action.Repairs) > 0 || d.tooManyUnhealthy():
+	case d.Members.CheckAddition() != nil:
+		d.hold(EtcdUnhealthy, "", "the control plane's certificates are due, and are renewed once every etcd member is healthy")
+	case d.mayDisrupt("renewing the control plane's certificates", soonest.Add(-min(renewBefore/4, expiryMargin))):
+		action.Renew, action.Retires = true, append(action.Retires, names...)
+		reasons = append(reasons, "roll the control plane, whose certificates expire at "+soonest.UTC().Format(time.RFC3339))
+	}
+	return reasons
+}
+
+// controlPlaneExpiry is the soonest, and zero if none is known.
+func (o Observation) controlPlaneExpiry() (soonest time.Time) {
+	for _, vm := range o.controlPlanes() {
+		if expiry := vm.Status.CertificateExpiry; !expiry.IsZero() && (soonest.IsZero() || expiry.Before(soonest)) {
+			soonest = expiry
+		}
+	}
+	return soonest
+}
