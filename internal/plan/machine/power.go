@@ -16,6 +16,8 @@ type Power struct {
 	// ClusterID keeps the key from counting on a VM that has inherited it from its template.
 	ClusterID string `json:"clusterId"`
 	Stopped   bool   `json:"stopped,omitempty"`
+	// WasOn says that the VM ran when the stop began.
+	WasOn bool `json:"wasOn,omitempty"`
 	// At is when the stop began, or the start ended.
 	At time.Time `json:"at"`
 }
@@ -39,6 +41,14 @@ func LatestPower(vms []VM) (latest Power) {
 // IsStopped tells whether `slipway stop` has begun on a cluster, and no `slipway start` has ended since.
 func IsStopped(vms []VM) bool {
 	return slices.ContainsFunc(vms, func(vm VM) bool { return vm.Stopped })
+}
+
+// NotReadySince is the time from which remediation counts. A Node's own may date from before its cluster was stopped.
+func (vm VM) NotReadySince(node Node) time.Time {
+	if vm.Power.At.After(node.Since) {
+		return vm.Power.At
+	}
+	return node.Since
 }
 
 // Stopped is the refusal to change a stopped cluster.

@@ -1,0 +1,231 @@
+package power
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/slipway/slipway/internal/clients/wait"
+	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/plan/quorum"
+)
+
+// StartTimeout is the default for how long the control plane gets to answer, and then the nodes to be Ready.
+const StartTimeout = 10 * time.Minute
+
+var startOrder = []role{balancers, controlPlanes, workers}
+
+// shouldRun leaves out what an update has taken out of the cluster, whose address may be another's by now. A control plane
+// on its way in or out may be needed for a quorum.
+func (vm clusterVM) shouldRun() bool {
+	switch status := vm.Status; {
+	case status.Fenced:
+		return false
+	case status.Phase == machine.Leaving, status.Phase == machine.Joining && vm.role() == controlPlanes:
+		return vm.Stopped && vm.Power.WasOn
+	default:
+		return status.Phase == machine.Joined
+	}
+}
+
+func (vm clusterVM) hasExpired() bool { return vm.isNode() && isPast(vm.Status.CertificateExpiry) }
+
+func isPast(t time.Time) bool { return !t.IsZero() && t.Before(time.Now()) }
+
+// Start powers the VMs on, waits for the nodes, and marks the VMs as started. Only an interrupt, or a vCenter that takes no
+// mark, leaves a cluster stopped: whatever else has gone wrong needs an update or a recovery, which a stopped cluster refuses.
+func (s Stack) Start(ctx context.Context, timeout time.Duration) error {
+	vms, err := s.list(ctx)
+	if err != nil {
+		return err
+	}
+	wanted := vms.where(clusterVM.shouldRun)
+	var failures []error
+	// down has the machines that there is no use in waiting for.
+	down := map[machine.Name]bool{}
+	powerOn := func(r role) { failures = append(failures, s.powerOn(ctx, r, wanted.with(r), down)) }
+
+	powerOn(balancers)
+	powerOn(controlPlanes)
+	silent := map[*Cluster]bool{}
+	for i := range s.Clusters {
+		c := &s.Clusters[i]
+		if err := s.awaitControlPlane(ctx, c, wanted.of(c), down, timeout); err != nil {
+			failures = append(failures, err)
+			silent[c] = true
+		}
+	}
+	// Even without a control plane: an update renews a kubelet's certificate only if its VM runs.
+	powerOn(workers)
+	for i := range s.Clusters {
+		c := &s.Clusters[i]
+		// The external control plane may be the one that has just failed.
+		if silent[c] || c.API == nil || c.Etcd == nil && len(silent) > 0 && c.tryNodes(ctx) == nil {
+			continue
+		}
+		booting := wanted.of(c).where(func(vm clusterVM) bool { return vm.isNode() && !down[vm.Name] })
+		failures = append(failures, s.readmit(ctx, c, booting, timeout))
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("%w; run `slipway start` again to go on", ctx.Err())
+	}
+	return errors.Join(append(failures, s.markStarted(ctx, vms))...)
+}
+
+// powerOn adds to down those that stay off.
+func (s Stack) powerOn(ctx context.Context, r role, vms vmList, down map[machine.Name]bool) error {
+	off := vms.where(func(vm clusterVM) bool { return !vm.PoweredOn || vm.Disconnected })
+	if len(off) == 0 || ctx.Err() != nil {
+		return nil
+	}
+	s.Progress(fmt.Sprintf("powering on the %s: %s", r, off))
+	isOn := make([]bool, len(off))
+	err := off.each(func(i int, vm clusterVM) error {
+		if vm.Disconnected {
+			return fmt.Errorf("vCenter has lost touch with the host of %s", vm.Name)
+		}
+		err := vm.cluster.VMs.PowerOn(ctx, vm.VM)
+		isOn[i] = err == nil
+		return err
+	})
+	for i, vm := range off {
+		down[vm.Name] = !isOn[i]
+	}
+	if err != nil {
+		return fmt.Errorf("%w\nPut that right and run `slipway start` again, or run `slipway replace` on a machine that is lost", err)
+	}
+	return nil
+}
+
+// awaitControlPlane does not wait for what cannot come.
+func (s Stack) awaitControlPlane(ctx context.Context, c *Cluster, vms vmList, down map[machine.Name]bool, timeout time.Duration) error {
+	if c.Etcd == nil || ctx.Err() != nil {
+		return nil
+	}
+	members := vms.with(controlPlanes).where(clusterVM.isNode)
+	// vCenter cannot say whether a VM on a disconnected host runs.
+	mayRun := members.where(func(vm clusterVM) bool { return !down[vm.Name] || vm.Disconnected })
+	switch expired := members.where(clusterVM.hasExpired); {
+	case len(members) == 0:
+		return fmt.Errorf("%s has no control plane VM that has joined; `slipway plan` says whether it needs an update or a restore", c.Name)
+	case len(mayRun) <= len(members)/2:
+		return fmt.Errorf("too few control planes of %s run for etcd to have a quorum; "+
+			"if the others are lost, run `slipway recover --from-survivor`, or `slipway restore` if all are", c.Name)
+	case len(expired) > 0:
+		return fmt.Errorf("the certificates of %s have expired, so %s does not serve yet; run `slipway up`, which renews them", expired, c.Name)
+	}
+	s.Progress("waiting for etcd and the API of " + c.Name)
+	err := wait.For(ctx, timeout, func(ctx context.Context) error {
+		if _, err := c.API.Answering(ctx); err != nil {
+			return err
+		}
+		members, err := c.Etcd.Members(ctx)
+		// No wait clears an alarm, and the status names it.
+		if err != nil || slices.ContainsFunc(members, func(m quorum.Member) bool { return m.Alarmed }) {
+			return err
+		}
+		return members.CheckQuorum()
+	})
+	if err != nil {
+		return fmt.Errorf("waiting %s for the control plane of %s %w; %s", timeout, c.Name, err,
+			members.remedy("`slipway status` says why; once that is put right, run `slipway start` again"))
+	}
+	return nil
+}
+
+// remedy puts a renewal first if the marks allow that a kubelet's certificate has expired.
+func (l vmList) remedy(otherwise string) string {
+	if slices.ContainsFunc(l, func(vm clusterVM) bool {
+		return isPast(vm.Status.KubeletExpiry) && vm.HasChannel() && vm.cluster.Etcd != nil
+	}) {
+		return "a kubelet's certificate may have expired, so run `slipway up`, which renews it; otherwise " + otherwise
+	}
+	return otherwise
+}
+
+// readmit uncordons the nodes together once all are Ready, or once it has given up on some.
+func (s Stack) readmit(ctx context.Context, c *Cluster, booting vmList, timeout time.Duration) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	s.Progress("waiting for the nodes of " + c.Name + " to be Ready")
+	missing, err := awaitReady(ctx, c.API, booting, timeout)
+	if err != nil {
+		return fmt.Errorf("the API of %s does not answer: %w; if another stack runs the control plane, start that; "+
+			"then run `slipway start` again, which uncordons the nodes", c.Name, err)
+	}
+	var notReady error
+	if len(missing) > 0 {
+		notReady = fmt.Errorf("not Ready after %s: %s; %s", timeout, missing, missing.remedy("see `slipway logs NODE`, or run `slipway replace`"))
+	}
+	s.Progress("uncordoning the nodes of " + c.Name)
+	ctx, cancel := context.WithTimeout(ctx, cordonTimeout)
+	defer cancel()
+	if err := c.API.UncordonStopped(ctx); err != nil {
+		return errors.Join(notReady, fmt.Errorf("%w; run `slipway start` again, which uncordons the nodes", err))
+	}
+	return notReady
+}
+
+// awaitReady returns the nodes that are not Ready at the deadline, and fails only if the API has never answered. A Node still
+// says Ready if the control plane went down before it had missed the kubelet. So that counts only once the kubelet has renewed
+// its Lease twice: the first renewal may come before its first report.
+func awaitReady(ctx context.Context, api API, booting vmList, timeout time.Duration) (missing vmList, err error) {
+	const enoughRenewals = 2
+	var last map[string]time.Time
+	renewals := map[string]int{}
+	pause := func(ctx context.Context) error { return wait.Pause(ctx, pollInterval) }
+	err = wait.Paced(ctx, timeout, pause, func(ctx context.Context) error {
+		heartbeats, err := api.Heartbeats(ctx)
+		if err != nil {
+			return err
+		}
+		nodes, err := api.Nodes(ctx)
+		if err != nil {
+			return err
+		}
+		for name, at := range heartbeats {
+			if last != nil && !at.Equal(last[name]) {
+				renewals[name]++
+			}
+		}
+		last = heartbeats
+		missing = booting.where(func(vm clusterVM) bool {
+			return renewals[vm.Name.String()] < enoughRenewals || !nodes[vm.Name.String()].Ready
+		})
+		if len(missing) > 0 {
+			return errors.New("some nodes are not Ready")
+		}
+		return nil
+	})
+	if last == nil {
+		return nil, err
+	}
+	return missing, nil
+}
+
+// markStarted ends with the VMs that every step of an update looks at, so that an update is refused until all have the time
+// from which remediation counts.
+func (s Stack) markStarted(ctx context.Context, all vmList) error {
+	s.Progress("marking the VMs as started")
+	var failures []error
+	for i := range s.Clusters {
+		vms := all.of(&s.Clusters[i])
+		if len(vms.reachable()) == 0 && machine.IsStopped(vms.plain()) {
+			failures = append(failures, fmt.Errorf("%s still counts as stopped, since vCenter reaches none of its VMs", s.Clusters[i].Name))
+		}
+		at := nextMark(vms)
+		for _, isFirst := range []bool{false, true} {
+			due := vms.reachable().where(func(vm clusterVM) bool { return vm.Name.IsFirstFenced() == isFirst })
+			failures = append(failures, due.each(func(_ int, vm clusterVM) error {
+				return vm.cluster.VMs.MarkPower(ctx, vm.VM, machine.Power{ClusterID: vm.Mark.ClusterID, At: at})
+			}))
+		}
+	}
+	if err := errors.Join(failures...); err != nil {
+		return fmt.Errorf("%w\nPut that right, and run `slipway start` again", err)
+	}
+	return nil
+}
