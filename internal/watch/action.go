@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -45,8 +44,6 @@ type Action struct {
 	Scale map[string]override.Scale `json:"scale,omitempty"`
 	// Retires names, sorted, the machines that may go. The planner takes no other as broken.
 	Retires []string `json:"retires,omitempty"`
-	// Shrinks says, by pool, how many more a scale-in may take, which the planner chooses.
-	Shrinks map[string]int `json:"shrinks,omitempty"`
 }
 
 // Check refuses a plan that does more than the action.
@@ -54,19 +51,10 @@ func (a Action) Check(plan forecast.Forecast) error {
 	if plan.Initializing || plan.ResumesRestore || plan.Removed || plan.Unplanned {
 		return fmt.Errorf("the plan would start, restore or remove %s, which is for a person to decide; see `slipway plan`", plan.Cluster)
 	}
-	shrinks := maps.Clone(a.Shrinks)
-	var more []string
-	for _, change := range plan.Changes {
-		for _, name := range change.Old {
-			switch _, allowed := slices.BinarySearch(a.Retires, name); {
-			case allowed:
-			case change.Action == forecast.Remove && shrinks[change.Pool] > 0:
-				shrinks[change.Pool]--
-			default:
-				more = append(more, name)
-			}
-		}
-	}
+	more := slices.DeleteFunc(plan.Retired(), func(name string) bool {
+		_, allowed := slices.BinarySearch(a.Retires, name)
+		return allowed
+	})
 	if len(more) > 0 {
 		return fmt.Errorf("the plan would also take away %s, so nothing was changed", strings.Join(more, ", "))
 	}

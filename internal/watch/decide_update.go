@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/config/override"
-	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
@@ -176,30 +175,13 @@ func (d *decider) scale(action *Action) (reasons []string) {
 			continue
 		}
 		if action.Scale == nil {
-			action.Scale, action.Shrinks = map[string]override.Scale{}, map[string]int{}
+			action.Scale = map[string]override.Scale{}
 		}
 		action.Scale[pool] = scale
 		action.Retires = append(action.Retires, scale.Remove...)
-		action.Shrinks[pool] = d.excess(pool, scale)
 		reasons = append(reasons, describeScale(pool, scale))
 	}
 	return reasons
-}
-
-// excess is how many machines a pool has above its targets, beyond those that are named.
-func (o Observation) excess(pool string, scale override.Scale) (n int) {
-	settings, _ := o.Applied.Cluster.Pool(pool)
-	staying := map[string]int{}
-	for slot, vms := range o.vmsBySlot() {
-		named := slices.ContainsFunc(vms, func(vm machine.VM) bool { return slices.Contains(scale.Remove, vm.Name.String()) })
-		if slot.Pool == pool && !named {
-			staying[settings.At(slot.Index).Domain.Name]++
-		}
-	}
-	for domain, target := range scale.Targets {
-		n += max(0, staying[domain]-target)
-	}
-	return n
 }
 
 func describeScale(pool string, scale override.Scale) string {

@@ -56,6 +56,13 @@ type LastApplied struct {
 	Digest string `json:"digest"`
 	// Renew also replaces the control planes whose certificates are due.
 	Renew bool `json:"renew,omitempty"`
+	// Only, if set, spares every other machine that has served, although it is broken.
+	Only *Only `json:"only,omitempty"`
+}
+
+// Only names the broken machines that a repair may replace. It may name none.
+type Only struct {
+	Machines []string `json:"machines,omitempty"`
 }
 
 // Takeover makes an empty or stale state the owner of a cluster that exists, and fences every other state.
