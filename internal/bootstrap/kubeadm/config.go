@@ -135,7 +135,7 @@ func (n Node) registration(cluster spec.Cluster) nodeRegistration {
 	args := []argument{
 		{"node-ip", addresses},
 		{"provider-id", n.ProviderID},
-		{"node-labels", labels.Set{corev1.LabelInstanceTypeStable: instanceType(n.Pool, n.GuestID), OwnerLabel: n.ClusterID}.String()},
+		{"node-labels", labels.Set{corev1.LabelInstanceTypeStable: InstanceType(n.Pool, n.GuestID), OwnerLabel: n.ClusterID}.String()},
 	}
 	if cluster.CloudProvider.HasController() {
 		args = append(args, argument{"cloud-provider", "external"})

@@ -26,7 +26,8 @@ var systems = map[string]string{
 	"otherGuest64":         "other",
 }
 
-func instanceType(pool spec.Pool, guestID string) string {
+// InstanceType is the value of the label node.kubernetes.io/instance-type.
+func InstanceType(pool spec.Pool, guestID string) string {
 	system, ok := systems[guestID]
 	if !ok {
 		system = "unknown"

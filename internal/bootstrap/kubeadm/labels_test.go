@@ -49,7 +49,7 @@ func TestInstanceTypeRoundsMemoryDown(t *testing.T) {
 	for guestID, system := range map[string]string{
 		"ubuntu64Guest": "ubuntu", "other3xLinux64Guest": "linux", "other4xLinux64Guest": "unknown",
 	} {
-		if got, want := instanceType(pool, guestID), "vsphere-vm.cpu-4.mem-7gb.os-"+system; got != want {
+		if got, want := InstanceType(pool, guestID), "vsphere-vm.cpu-4.mem-7gb.os-"+system; got != want {
 			t.Errorf("%s: got %s, want %s", guestID, got, want)
 		}
 	}
