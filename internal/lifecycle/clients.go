@@ -9,6 +9,7 @@ import (
 
 	"github.com/slipway/slipway/internal/bootstrap/maintenance"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/lifecycle/gates"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
@@ -30,6 +31,8 @@ type ClusterVMs interface {
 
 // API is the cluster's Kubernetes API. Package kube implements it, and documents the methods.
 type API interface {
+	gates.Cluster
+
 	Answering(ctx context.Context) ([]string, error)
 	Ping(ctx context.Context, address netip.Addr) (now, expiry time.Time, err error)
 	Version(ctx context.Context) (spec.Version, error)
@@ -59,7 +62,6 @@ type API interface {
 
 	Nodes(ctx context.Context) (map[string]machine.Node, error)
 	ControlPlanes(ctx context.Context) (map[string]machine.Node, error)
-	Node(ctx context.Context, name string) (machine.Node, bool, error)
 	SyncLabelsAndTaints(ctx context.Context, name string, labels map[string]string, taints []corev1.Taint) error
 	LabelsAndTaints(ctx context.Context) (map[string]machine.LabelsAndTaints, error)
 	VolumesOnlyOn(ctx context.Context, nodes []string) ([]machine.Volume, error)

@@ -61,6 +61,7 @@ type world struct {
 	// aside are the VMs that a restore has kept.
 	aside     []*simVM
 	neighbour neighbour
+	gates     simGates
 
 	// targets are those of the balancer with an API.
 	targets map[target]bool

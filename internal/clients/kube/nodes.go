@@ -59,6 +59,8 @@ func (c *Client) Node(ctx context.Context, name string) (machine.Node, bool, err
 func (c *Client) toMachineNode(node *corev1.Node) machine.Node {
 	summary := machine.Node{Name: node.Name, ProviderID: node.Spec.ProviderID, Since: node.CreationTimestamp.Time}
 	_, summary.ControlPlane = node.Labels[kubeadm.ControlPlaneRole]
+	summary.HoldReason, summary.Held = node.Annotations[machine.HoldAnnotation]
+	summary.MarkedForRemoval = metav1.HasAnnotation(node.ObjectMeta, machine.RemoveFirstAnnotation)
 	owner := node.Labels[kubeadm.OwnerLabel]
 	summary.Foreign = owner != c.owner && (owner != "" || c.endpoint.Traits().Hosted)
 	// A version that does not parse stays zero, and callers leave such a node out.

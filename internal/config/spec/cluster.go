@@ -41,6 +41,7 @@ type Cluster struct {
 	CNI          CNI                   `json:"cni,omitzero"`
 	Bootstrap    Bootstrap             `json:"bootstrap,omitzero"`
 	Drain        Drain                 `json:"drain,omitzero"`
+	Gates        Gates                 `json:"gates,omitzero"`
 	Certificates Certificates          `json:"certificates,omitzero"`
 	// MaintenanceChannel lets Slipway read a machine's logs and repair it through guestinfo.
 	MaintenanceChannel MaintenanceChannel `json:"maintenanceChannel,omitzero"`

@@ -53,6 +53,7 @@ func (k *checker) validate(c Cluster) {
 	k.trust(c.VCenter)
 	k.cloud(c)
 	k.operations(c)
+	k.gates(c.Gates)
 	k.backups(c)
 	k.serviceAccounts(c)
 	if c.IAM != nil {

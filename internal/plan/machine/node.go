@@ -9,6 +9,9 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 )
 
+// HoldAnnotation on a Node keeps it from being drained or repaired. Its value is free text that says why.
+const HoldAnnotation = "slipway/hold"
+
 // Node is a machine as Kubernetes has it now.
 type Node struct {
 	Name       string
@@ -26,8 +29,11 @@ type Node struct {
 	Uninitialized bool
 	// Foreign marks a node that another stack or tool has joined, whatever its name suggests.
 	Foreign bool
-	// Held and MarkedForRemoval say that the node has the hold annotation, and RemoveFirstAnnotation.
-	Held, MarkedForRemoval bool
+	// Held says that it has HoldAnnotation, whose value is HoldReason.
+	Held       bool
+	HoldReason string
+	// MarkedForRemoval says that it has RemoveFirstAnnotation.
+	MarkedForRemoval bool
 }
 
 // IsForeignTo tells whether a Node with a VM's name is somebody else's. It compares the provider ID too, since
