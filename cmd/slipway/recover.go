@@ -90,6 +90,9 @@ func (r *recoverCommand) run() error {
 	for _, note := range recovery.Notes {
 		r.cmd.PrintErrln(note)
 	}
+	if err := r.startIfStopped(recovery, screen); err != nil {
+		return err
+	}
 	if r.fromSurvivor {
 		if err := r.rebuildEtcd(recovery.FromSurvivor(), screen); err != nil {
 			return err

@@ -26,6 +26,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		newInitCommand(), newValidateCommand(), newDoctorCommand(), newPlanCommand(), newUpCommand(), newReplaceCommand(), newRestoreCommand(),
+		newRemoveCommand(), newStopCommand(), newStartCommand(),
 		newDestroyCommand(), newUnlockCommand(), newStatusCommand(), newDriftCommand(), newKubeconfigCommand(), newAccessCommand(),
 		newBackupCommand(), newRecoverCommand(), newEtcdCommand(), newLogsCommand(), newBundleCommand(), newVersionCommand())
 	return root

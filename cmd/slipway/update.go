@@ -50,8 +50,13 @@ func (u *update) run(stack *operations.Stack, screen *display) error {
 	if err := u.approve(plan); err != nil {
 		return err
 	}
+	return u.carryOut(stack, screen, plan)
+}
+
+func (u *update) carryOut(stack *operations.Stack, screen *display, plan operations.Plan) error {
+	ctx := u.cmd.Context()
 	// Also with an empty plan, since an update that was killed may have left only its lock or its outputs undone.
-	err = stack.Up(ctx, u.request, plan)
+	err := stack.Up(ctx, u.request, plan)
 	screen.settle()
 	if err != nil {
 		return err

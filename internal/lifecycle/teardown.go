@@ -21,6 +21,9 @@ const concurrentDestroys = 8
 // GoneVariable names a cluster whose VMs were deleted by hand. It is an environment variable because a destroy reads no settings.
 const GoneVariable = "SLIPWAY_VMS_ARE_GONE"
 
+// AbandonVariable, if true, has a destroy leave its nodes in an external control plane.
+const AbandonVariable = "SLIPWAY_ABANDON_NODES"
+
 // Teardown destroys every VM of a cluster. It is the only way in which the last etcd member goes.
 func Teardown(ctx context.Context, clusterVMs ClusterVMs, progress func(string)) error {
 	vms, err := clusterVMs.List(ctx, Everything)

@@ -69,8 +69,12 @@ func readFence(ctx context.Context, clusterVMs ClusterVMs) ([]machine.VM, error)
 // checkFence comes before each of the lifecycle provider's changes. With no program, a deletion is part of a destroy.
 func (l *lifecycleProvider) checkFence(ctx context.Context) error {
 	vms, err := readFence(ctx, l.clusterVMs)
-	if err != nil || l.hasProgram.Load() {
+	if err != nil {
 		return err
+	}
+	// An update with --target may have made no plan.
+	if l.hasProgram.Load() {
+		return checkStarted(ctx, l.clusterVMs, vms)
 	}
 	return checkRecoveryFinished(vms, l.identity.Owner)
 }

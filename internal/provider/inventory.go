@@ -15,6 +15,7 @@ import (
 	"github.com/slipway/slipway/internal/clients/kube"
 	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/lifecycle"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
@@ -147,7 +148,7 @@ func (a clusterIdentity) withdraw(ctx context.Context, old wire.IdentityState, c
 	if err != nil {
 		return err
 	}
-	abandons, patience := os.Getenv(abandonVariable) == "true", kube.Patience
+	abandons, patience := os.Getenv(lifecycle.AbandonVariable) == "true", kube.Patience
 	if abandons {
 		patience = releaseTimeout
 	}
@@ -170,5 +171,5 @@ func (a clusterIdentity) withdraw(ctx context.Context, old wire.IdentityState, c
 		return ctx.Err()
 	}
 	return fmt.Errorf("taking the stack's add-ons and credentials out of the external control plane: %w\n"+
-		"Fix that and destroy again. If the control plane is gone, destroy with %s=true", err, abandonVariable)
+		"Fix that and destroy again. If the control plane is gone, destroy with %s=true", err, lifecycle.AbandonVariable)
 }

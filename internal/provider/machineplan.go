@@ -144,6 +144,7 @@ func (l *machinePlanResource) carryOut(
 	if err != nil {
 		return state, err
 	}
+	l.finishStart(ctx, preview)
 	l.recordRejoined(ctx, state.Plan.Rejoined, preview)
 	return l.changeInPlace(ctx, in, state, preview)
 }

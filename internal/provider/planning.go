@@ -33,6 +33,8 @@ type planning struct {
 	repairs forecast.Repairs
 	// recovering is set in a recovery, and in the update after one that was interrupted.
 	recovering bool
+	// wasStopped says that the cluster has been through `slipway stop` or `slipway start`.
+	wasStopped bool
 }
 
 // plan looks at vCenter and the cluster, changes neither, and reports all that it refuses at once.
@@ -123,6 +125,9 @@ func (l *machinePlanResource) survey(ctx context.Context, g *planning) (err erro
 	}
 	g.cluster, err = l.open(ctx, settings, g.identity, l.clusterVMsOf(settings.Name, g.identity))
 	if err != nil {
+		return err
+	}
+	if err := g.refuseStopped(ctx); err != nil {
 		return err
 	}
 	if err := g.noteRecovery(ctx); err != nil {

@@ -19,9 +19,6 @@ import (
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// abandonVariable is an environment variable because a destroy takes its settings from state, where they cannot be changed.
-const abandonVariable = "SLIPWAY_ABANDON_NODES"
-
 // delete is the one step that knows the whole cluster is going, so it destroys the VMs that still serve.
 func (a clusterIdentity) delete(ctx context.Context, old wire.IdentityState) error {
 	if err := checkFormat(old); err != nil {
@@ -31,7 +28,8 @@ func (a clusterIdentity) delete(ctx context.Context, old wire.IdentityState) err
 		return err
 	}
 	clusterVMs := a.vcenter.ClusterVMs(old.Name, old.ClusterID)
-	if external := a.config.External; external != nil && old.Fixed[wire.ModeField] == wire.ExternalMode && os.Getenv(abandonVariable) != "true" {
+	abandons := os.Getenv(lifecycle.AbandonVariable) == "true"
+	if external := a.config.External; external != nil && old.Fixed[wire.ModeField] == wire.ExternalMode && !abandons {
 		settings := spec.Cluster{Name: old.Name, Drain: external.Drain, ControlPlane: spec.ControlPlane{External: &spec.External{}}}
 		settings.AllowVolumeLoss = strings.Split(os.Getenv(spec.VolumeLossVariable), ",")
 		c, err := a.open(ctx, settings, pki.Identity{ID: old.ClusterID}, clusterVMs)
@@ -49,7 +47,7 @@ func (a clusterIdentity) delete(ctx context.Context, old wire.IdentityState) err
 		if err != nil {
 			return fmt.Errorf("taking the nodes out of the external control plane: %w\nFix that and destroy again. If the control plane "+
 				"is gone, or you accept that the pods die, node-local volumes are lost and the Node objects stay, destroy with %s=true",
-				err, abandonVariable)
+				err, lifecycle.AbandonVariable)
 		}
 	}
 	if old.Fixed[wire.ModeField] != wire.ExternalMode {

@@ -63,7 +63,12 @@ func (s *Stack) PlanDestroy(ctx context.Context) (DestroyPlan, error) {
 }
 
 // Destroy removes the stack's clusters, with their etcd, and all else in the stack.
-func (s *Stack) Destroy(ctx context.Context) error { return s.engine.Destroy(ctx) }
+func (s *Stack) Destroy(ctx context.Context) error {
+	if s.poolsAreOfStoppedClusters(ctx) {
+		return s.engine.DestroyAbandoningNodes(ctx)
+	}
+	return s.engine.Destroy(ctx)
+}
 
 // Text is the plan for a terminal or a log.
 func (p DestroyPlan) Text() string {

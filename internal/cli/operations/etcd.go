@@ -41,6 +41,9 @@ func (s *Stack) withControlPlane(ctx context.Context, name string, work func(con
 		if err := machine.CheckOwner(access.VMs, access.Identity.Owner); err != nil {
 			return err
 		}
+		if err := machine.CheckStarted(access.VMs); err != nil {
+			return err
+		}
 		return work(controlPlaneAccess{channelAccess: access, settings: records[i].Settings(), api: api, etcd: members})
 	})
 }

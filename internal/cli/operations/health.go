@@ -33,6 +33,10 @@ func (seen survey) judge(stack string) Status {
 		s.problem("%v", err)
 	}
 	s.addCertificates(seen, machines)
+	if seen.checkStarted() != nil {
+		s.addStopped(seen, machines)
+		return s
+	}
 	if seen.apiErr != nil {
 		s.problem("%v", seen.apiErr)
 	}
@@ -132,6 +136,8 @@ func (s *Status) addMachine(m machineView) {
 		s.problem("%s is not Ready: %s", m.Name, m.node.Reason)
 	case len(m.node.NotReadyComponents) > 0:
 		s.problem("on %s, these are not ready: %s", m.Name, strings.Join(m.node.NotReadyComponents, ", "))
+	case m.node.Stopped:
+		s.problem("`slipway stop` has left %s cordoned; run `slipway start`", m.Name)
 	case m.node.Draining && !s.Updating:
 		s.problem("an update has left %s cordoned; run `kubectl uncordon %[1]s`", m.Name)
 	case m.Cordoned && !m.node.Draining:

@@ -114,7 +114,7 @@ func (seen survey) machine(name string, entry planner.Entry) machineView {
 		m.State = foreign
 		return m
 	}
-	m.Pool, m.VM = m.name.Pool, power(vm, hasVM, seen.vms != nil)
+	m.Pool, m.VM = m.name.Pool, powerState(vm, hasVM, seen.vms != nil)
 	if hasVM {
 		m.State = m.stateOf(vm)
 	} else {
@@ -130,7 +130,7 @@ func (seen survey) machine(name string, entry planner.Entry) machineView {
 	return m
 }
 
-func power(vm machine.VM, exists, asked bool) string {
+func powerState(vm machine.VM, exists, asked bool) string {
 	switch {
 	case !asked:
 		return ""

@@ -30,6 +30,8 @@ type Status struct {
 	NetworkWorks []string `json:"networkWorks,omitempty"`
 	// Updating says that an update is under way. The machines that it is adding or removing are no problem.
 	Updating bool `json:"updating"`
+	// Stopped says that the cluster waits for `slipway start`, which counts as a problem.
+	Stopped bool `json:"stopped"`
 	// Problems is empty for a healthy cluster. Notes are worth knowing, but no fault of the cluster's.
 	Problems []string `json:"problems"`
 	Notes    []string `json:"notes"`
@@ -97,7 +99,7 @@ func (s *Stack) Statuses(ctx context.Context, cluster string) (all []Status, err
 			return nil, err
 		}
 		status := seen.judge(s.Name())
-		if seen.nodes != nil && !record.Settings().Bootstrap.SkipNetworkCheck {
+		if seen.nodes != nil && !status.Stopped && !record.Settings().Bootstrap.SkipNetworkCheck {
 			status.addNetwork(ctx, api)
 		}
 		status.Backups = s.backupStatus(ctx, record)

@@ -46,12 +46,24 @@ func (s *Stack) survey(ctx context.Context, exported []byte, record state.Record
 	}
 
 	api, members, apiErr := connect(exported, seen.record)
+	// A silent API is waited for, unless the cluster is stopped.
+	if apiErr == nil {
+		if _, silence := api.Answering(ctx); silence != nil {
+			seen.vms, seen.vcenterErr = s.listVMs(ctx, seen.record)
+		}
+	}
+	if seen.checkStarted() != nil {
+		seen.now = time.Now()
+		return seen, api, nil
+	}
 	if apiErr == nil {
 		apiErr = seen.ask(ctx, api, members)
 	}
 	seen.apiErr = apiErr
 	withoutSiblings(seen.nodes, record, all)
-	seen.vms, seen.vcenterErr = s.listVMs(ctx, seen.record)
+	if seen.vcenterErr == nil {
+		seen.vms, seen.vcenterErr = s.listVMs(ctx, seen.record)
+	}
 	if seen.apiErr != nil && members != nil {
 		var asked diagnosis.Etcd = members
 		seen.members = s.membersWithoutAPI(ctx, seen, members)

@@ -32,6 +32,8 @@ type Inspection struct {
 	machine.Node
 	// Draining says that the cordon is Slipway's.
 	Cordoned, Draining bool
+	// Stopped says that the cordon is that of `slipway stop`.
+	Stopped bool
 	// NotReadyComponents names the control plane's components on it that are not ready.
 	NotReadyComponents []string
 }
@@ -49,6 +51,7 @@ func (c *Client) Inspect(ctx context.Context) (map[string]Inspection, error) {
 			Node:     c.toMachineNode(&node),
 			Cordoned: cordoned,
 			Draining: cordoned && metav1.HasAnnotation(node.ObjectMeta, cordonedAnnotation),
+			Stopped:  cordoned && c.isCordonedForStop(&node),
 		}
 	}
 

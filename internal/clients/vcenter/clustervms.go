@@ -159,10 +159,7 @@ func (f *ClusterVMs) read(ctx context.Context, client *vim25.Client, vmRefs []VM
 					"Otherwise power it off and rename it", name, machine.TakeBackKey, instance)
 		}
 	}
-	isStopped := machine.LatestPower(vms).Stopped
-	for i := range vms {
-		vms[i].Stopped = isStopped && vms[i].Power.Stopped
-	}
+	machine.SettleStopped(vms)
 	slices.SortFunc(vms, func(a, b machine.VM) int { return strings.Compare(a.Name.String(), b.Name.String()) })
 	return vms, nil
 }

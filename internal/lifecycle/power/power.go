@@ -92,7 +92,8 @@ func (vm clusterVM) role() role {
 	switch {
 	case vm.Name.IsControlPlane():
 		return controlPlanes
-	case vm.cluster.Settings.IsBalancer(vm.Name.Pool):
+	// A recovery may not know the settings.
+	case len(vm.Mark.Backends) > 0, vm.cluster.Settings.IsBalancer(vm.Name.Pool):
 		return balancers
 	}
 	return workers

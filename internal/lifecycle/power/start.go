@@ -206,8 +206,7 @@ func awaitReady(ctx context.Context, api API, booting vmList, timeout time.Durat
 	return missing, nil
 }
 
-// markStarted ends with the VMs that every step of an update looks at, so that an update is refused until all have the time
-// from which remediation counts.
+// markStarted gives the VMs the time from which remediation counts.
 func (s Stack) markStarted(ctx context.Context, all vmList) error {
 	s.Progress("marking the VMs as started")
 	var failures []error
@@ -217,12 +216,9 @@ func (s Stack) markStarted(ctx context.Context, all vmList) error {
 			failures = append(failures, fmt.Errorf("%s still counts as stopped, since vCenter reaches none of its VMs", s.Clusters[i].Name))
 		}
 		at := nextMark(vms)
-		for _, isFirst := range []bool{false, true} {
-			due := vms.reachable().where(func(vm clusterVM) bool { return vm.Name.IsFirstFenced() == isFirst })
-			failures = append(failures, due.each(func(_ int, vm clusterVM) error {
-				return vm.cluster.VMs.MarkPower(ctx, vm.VM, machine.Power{ClusterID: vm.Mark.ClusterID, At: at})
-			}))
-		}
+		failures = append(failures, vms.reachable().each(func(_ int, vm clusterVM) error {
+			return vm.cluster.VMs.MarkPower(ctx, vm.VM, machine.Power{ClusterID: vm.Mark.ClusterID, At: at})
+		}))
 	}
 	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("%w\nPut that right, and run `slipway start` again", err)

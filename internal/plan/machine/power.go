@@ -38,6 +38,17 @@ func LatestPower(vms []VM) (latest Power) {
 	return latest
 }
 
+// SettleStopped sets each VM's Stopped from the marks. A start that has not reached a VM counts for it too.
+func SettleStopped(vms []VM) {
+	latest := LatestPower(vms)
+	for i := range vms {
+		if vms[i].Power.Stopped && !latest.Stopped {
+			vms[i].Power = latest
+		}
+		vms[i].Stopped = vms[i].Power.Stopped
+	}
+}
+
 // IsStopped tells whether `slipway stop` has begun on a cluster, and no `slipway start` has ended since.
 func IsStopped(vms []VM) bool {
 	return slices.ContainsFunc(vms, func(vm VM) bool { return vm.Stopped })

@@ -76,7 +76,7 @@ func (in Input) notReady(vm machine.VM) bool {
 func (in Input) dueForRemediation(vm machine.VM) bool {
 	remediation := in.Cluster.Remediation
 	return remediation != nil && in.notReady(vm) && !in.awaitsRejoin(vm) &&
-		in.Now.Sub(in.Health.Nodes[vm.Name.String()].Since) >= remediation.NotReadyFor.Std()
+		in.Now.Sub(vm.NotReadySince(in.Health.Nodes[vm.Name.String()])) >= remediation.NotReadyFor.Std()
 }
 
 func (in Input) checkRemediation() spec.Problems {
