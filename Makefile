@@ -62,6 +62,9 @@ lint:
 	for module in $(MODULES); do (cd $$module && $(CURDIR)/tests/linter.sh golangci-lint run ./...) || exit 1; done
 	tests/linter.sh shellcheck $(SCRIPTS)
 	tests/linter.sh actionlint examples/ci/github-actions.yml
+	tests/linter.sh promtool check rules examples/watch/alerts.yaml
+	tests/linter.sh promtool test rules examples/watch/alerts_test.yaml
+	tests/linter.sh promtool check metrics <internal/watch/metrics/testdata/metrics.txt
 
 unit:
 	go test $(LDFLAGS) -timeout 30m $(filter-out $(LAB_UNITS),$(UNITS))

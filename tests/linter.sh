@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs a linter from PATH, or else from the user's cache, where it is installed on first use.
 #
-# Usage: linter.sh golangci-lint|shellcheck|actionlint ARGUMENT...
+# Usage: linter.sh golangci-lint|shellcheck|actionlint|promtool ARGUMENT...
 set -eu
 
 linter=$1
@@ -13,7 +13,14 @@ if ! command -v "$linter" >/dev/null; then
 	echo "Installing $linter" >&2
 	package=$linter
 	[ "$linter" != golangci-lint ] || package=$linter=$golangci_version
-	if command -v micromamba >/dev/null; then
+	if [ "$linter" = promtool ]; then
+		# Installing Debian's package would start a server, and conda-forge's has no promtool.
+		apt-get update >&2
+		mkdir -p "$prefix/bin"
+		(cd "$prefix" && apt-get download prometheus >&2 && dpkg-deb --extract prometheus_*.deb package)
+		mv "$prefix/package/usr/bin/promtool" "$prefix/bin/"
+		rm -r "$prefix/package" "$prefix"/prometheus_*.deb
+	elif command -v micromamba >/dev/null; then
 		rm -rf "$prefix"
 		micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge --override-channels "$package" >&2
 	elif [ "$linter" = shellcheck ]; then
