@@ -92,6 +92,12 @@ func (c *composition) end(ctx *pulumi.Context, controlPlane *ControlPlane, part,
 	}
 }
 
+func (c *composition) isComplete() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.missing) == 0
+}
+
 // await returns once the program is known to declare each part once.
 func (c *composition) await(ctx *pulumi.Context) (partNames, error) {
 	if names, whole := ctx.Value(wholeCluster{}).(partNames); whole {

@@ -48,6 +48,13 @@ type Foundation struct {
 	keepHealthy  bool
 	afterSurplus pulumi.ResourceOption
 
+	// poolSlots has those of each worker pool. joinsUnfinished is set for an added pool whose cluster is not wholly declared yet,
+	// so that waiting for any of its resources would never end.
+	poolSlots       map[string][]int
+	joinsUnfinished bool
+	// scaled names the pools that an override resizes.
+	scaled []string
+
 	driver     EndpointDriver
 	driverArgs DriverArgs
 	hooks      Hooks
@@ -116,6 +123,7 @@ func newFoundation(
 	if err := f.readOverride(ctx, joined); err != nil {
 		return nil, err
 	}
+	f.joinsUnfinished = joined != nil && !joined.Foundation.composition.isComplete()
 	f.clones = make(cloneTurns, cluster.Bootstrap.ConcurrentClones)
 	f.storedResources = sync.OnceValues(func() (map[string]storedResource, error) { return stackResources(ctx) })
 	f.runID = sync.OnceValues(func() (string, error) { return askRunID(ctx, f.lifecycle) })
@@ -187,6 +195,7 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	// For the same reason, this reaches the provider with the APIEndpoint.
 	delete(cluster, "allowVolumeLoss")
 	config["cluster"], config["identity"] = cluster, f.clusterIdentity.Identity
+	f.addSlots(config)
 	if ctx.DryRun() && (len(f.pending.Unknown) > 0 || f.Spec.IsHosted()) {
 		// Without a plan the provider must stay unconfigured, or it would try an address or a kubeconfig that is none.
 		config["identity"] = pulumix.Apply2(f.clusterIdentity.Identity, f.machinePlan, func(identity string, _ wire.MachinePlanState) string {
@@ -214,7 +223,7 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 		// What this provider records of the plugin's settings must be in state by then.
 		pulumi.DependsOn([]pulumi.Resource{f.vsphere}),
 		// The planner's diff shows the same.
-		pulumi.HideDiffs([]string{"cluster"}))
+		pulumi.HideDiffs([]string{"cluster", wire.SlotsKey}))
 	if err != nil {
 		return err
 	}
@@ -259,6 +268,10 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 		return nil, err
 	}
 
+	if err := f.settleSlots(ctx, planner); err != nil {
+		return nil, err
+	}
+
 	amended := pulumi.StringMap{}
 	for pool, data := range f.firstBoot {
 		amended[pool] = pulumi.String(data.Digest())
@@ -272,6 +285,10 @@ func (f *Foundation) declarePlan(ctx *pulumi.Context, name string, config, clust
 	properties := pulumi.Map{
 		"cluster": cluster, "identity": f.clusterIdentity.Identity, "firstBoot": amended, "charts": charts,
 		"contents": f.composition.contents, wire.LastPlanKey: f.lastPlan(ctx), wire.StoredVMsKey: f.storedVMs(ctx),
+	}
+	f.addSlots(properties)
+	if len(f.scaled) > 0 {
+		properties["scaled"] = pulumi.ToStringArray(f.scaled)
 	}
 	if err := f.addRecoveryInputs(properties); err != nil {
 		return nil, err

@@ -36,6 +36,8 @@ type machines struct {
 	// rollout is the ControlPlane's. Balancers have none.
 	rollout *pulumix.Output[[]pulumi.Resource]
 
+	// vms and nodes are in the order of slots.
+	slots []int
 	vms   []*slotVM
 	nodes []*nodeResource
 	// declared is closed once nodes is complete, since the plan may make a slot wait for a later one.
@@ -55,7 +57,11 @@ type planned struct {
 }
 
 func (f *Foundation) machines(ctx *pulumi.Context, parent pulumi.Resource, name string, pool spec.Pool) *machines {
-	return &machines{Foundation: f, ctx: ctx, parent: parent, name: name, pool: pool, declared: make(chan struct{})}
+	slots, isWorkerPool := f.poolSlots[pool.Name]
+	if !isWorkerPool {
+		slots = pool.Slots()
+	}
+	return &machines{Foundation: f, ctx: ctx, parent: parent, name: name, pool: pool, slots: slots, declared: make(chan struct{})}
 }
 
 // finish must be called, also after an error, or the program never ends.
@@ -65,13 +71,13 @@ func (m *machines) logicalName(slot int) string { return fmt.Sprintf("%s-%d", m.
 
 func (m *machines) plan(slot int) pulumix.Output[planned] {
 	return pulumix.ApplyErr(m.machinePlan, func(state wire.MachinePlanState) (planned, error) {
-		entries := state.Plan.Pools[m.pool.Name]
-		if slot >= len(entries) {
+		entry, found := state.Plan.Entry(machine.Slot{Pool: m.pool.Name, Index: slot})
+		if !found {
 			return planned{}, fmt.Errorf("%s is not in the plan; update the whole stack, with no --target", m.logicalName(slot))
 		}
 		zonePool := m.pool.At(slot)
 		p := planned{
-			Entry: entries[slot], pool: zonePool, site: state.Sites[zonePool.Key()], shape: state.Plan.Shapes[zonePool.Key()],
+			Entry: entry, pool: zonePool, site: state.Sites[zonePool.Key()], shape: state.Plan.Shapes[zonePool.Key()],
 			initializing: state.Plan.Initializing, workersWait: state.Plan.WorkersWait,
 		}
 		if m.pool.Balancer {
@@ -88,8 +94,8 @@ func (m *machines) after(slot int, pick func(planned) (slots []int, others []pul
 		slots, resources := pick(p)
 		for _, slot := range slots {
 			<-m.declared
-			if slot < len(m.nodes) {
-				resources = append(slices.Clip(resources), m.nodes[slot])
+			if i, found := slices.BinarySearch(m.slots, slot); found && i < len(m.nodes) {
+				resources = append(slices.Clip(resources), m.nodes[i])
 			}
 		}
 		return resources
@@ -116,7 +122,7 @@ func (m *machines) machineName(slot int) pulumi.StringOutput {
 // declareVMs declares each slot's machine and VM. One that first retires another waits for the endpoint, and
 // while the control plane changes, they all wait for controlPlane.
 func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi.Resource) error {
-	for slot := range *m.pool.Replicas {
+	for _, slot := range m.slots {
 		plan := m.plan(slot)
 		owner := &machineResource{}
 		inputs := pulumi.Map{
@@ -155,7 +161,8 @@ func (m *machines) declareVMs(endpoint []pulumi.Resource, controlPlane ...pulumi
 
 // declareNodes declares each slot's node, to join once all of joinable are there.
 func (m *machines) declareNodes(joinable ...pulumi.Resource) error {
-	for slot, vm := range m.vms {
+	for i, vm := range m.vms {
+		slot := m.slots[i]
 		// The provider reads labels and taints from the spec. They are inputs so that a change is a diff.
 		labels, taints := pulumi.ToStringMap(kubeadm.Labels(m.pool.At(slot))), pulumi.StringArray{}
 		for _, taint := range kubeadm.Taints(m.Spec, m.pool) {

@@ -26,6 +26,7 @@ type (
 	Machines           = spec.Machines
 	ControlPlaneSpec   = spec.ControlPlane
 	WorkerPoolSpec     = spec.WorkerPool
+	Autoscale          = spec.Autoscale
 	Taint              = spec.Taint
 	EndpointSpec       = spec.Endpoint
 	EndpointType       = spec.EndpointType

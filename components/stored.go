@@ -112,16 +112,5 @@ func (f *Foundation) findLastPlan(ctx *pulumi.Context) (found string, err error)
 
 func plansMachinesOf(stored []byte, cluster string) bool {
 	var state wire.MachinePlanState
-	if err := json.Unmarshal(stored, &state); err != nil {
-		return false
-	}
-	for pool, entries := range state.Plan.Pools {
-		for _, entry := range entries {
-			// The cluster prod would read prod-eu's pool general as its own pool eu-general.
-			if name, ours := machine.ParseName(cluster, entry.Name); ours && name.Pool == pool {
-				return true
-			}
-		}
-	}
-	return false
+	return json.Unmarshal(stored, &state) == nil && state.Plan.IsOf(cluster)
 }

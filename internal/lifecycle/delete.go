@@ -94,7 +94,7 @@ func (o *Operator) checkOtherSlotsFilled(ctx context.Context, name machine.Name)
 		}
 	}
 	for _, pool := range o.Cluster.Pools() {
-		for index := range *pool.Replicas {
+		for _, index := range pool.Slots() {
 			if !filled[machine.Slot{Pool: pool.Name, Index: index}] {
 				return fmt.Errorf("%s stays until %s has all its nodes; fix what failed, and run the update again", name, pool.Field)
 			}

@@ -13,7 +13,7 @@ import (
 // No VM is destroyed with a node-local volume on it, unless the user has allowed that.
 
 // planVolumes notes in a plan the volumes that it may destroy, and returns those that it may not as problems.
-func (o *Operator) planVolumes(ctx context.Context, in planner.Input, plan *planner.Plan) (problems spec.Problems) {
+func (o *Operator) planVolumes(ctx context.Context, in planner.Input, plan *planner.Plan) spec.Problems {
 	departing := in.Departing(*plan)
 	// A cluster that does not answer has been refused already. One that is yet to be restored is asked at each drain.
 	if len(departing) == 0 || in.Health == nil {
@@ -21,13 +21,19 @@ func (o *Operator) planVolumes(ctx context.Context, in planner.Input, plan *plan
 	}
 	volumes, err := o.volumesOnlyOn(ctx, departing)
 	if err != nil {
-		problems.Add("controlPlane", "no machine can go while the cluster cannot say which volumes are on it: "+err.Error(),
-			"fix that; Slipway must be able to list nodes, pods, PersistentVolumes and their claims")
-		return problems
+		return spec.Problems{volumesUnknown(err)}
 	}
 	losses := planner.SortLosses(volumes, departing, spec.NewVolumeLoss(o.Cluster.AllowVolumeLoss))
 	plan.Forecast.LostVolumes = losses.Allowed
 	return losses.Problems(planner.InUpdate)
+}
+
+func volumesUnknown(cause error) spec.Problem {
+	return spec.Problem{
+		Field:   "controlPlane",
+		Message: "no machine can go while the cluster cannot say which volumes are on it: " + cause.Error(),
+		Remedy:  "fix that; Slipway must be able to list nodes, pods, PersistentVolumes and their claims",
+	}
 }
 
 func (o *Operator) volumesOnlyOn(ctx context.Context, names []machine.Name) ([]machine.Volume, error) {

@@ -106,8 +106,13 @@ func raiseFence(ctx context.Context, clusterVMs ClusterVMs, vms []machine.VM, ow
 	if len(reachable) == 0 && len(vms) > 0 {
 		return errors.New("vCenter has lost touch with every VM of the cluster; reconnect their hosts, or remove them from the inventory")
 	}
+	isFirst := func(vm machine.VM) bool { return vm.Name.IsFirstFenced() }
+	if !slices.ContainsFunc(reachable, isFirst) {
+		// The pools of an external control plane may have lost their first slots.
+		isFirst = func(vm machine.VM) bool { return vm.Name == reachable[0].Name }
+	}
 	for _, vm := range reachable {
-		if !vm.Name.IsFirstFenced() {
+		if !isFirst(vm) {
 			continue
 		}
 		if err := clusterVMs.SetOwner(ctx, vm, ownership); err != nil {
@@ -118,7 +123,7 @@ func raiseFence(ctx context.Context, clusterVMs ClusterVMs, vms []machine.VM, ow
 	var group errgroup.Group
 	group.SetLimit(concurrentMarks)
 	for _, vm := range reachable {
-		if !vm.Name.IsFirstFenced() {
+		if !isFirst(vm) {
 			group.Go(func() error { return clusterVMs.SetOwner(ctx, vm, ownership) })
 		}
 	}

@@ -51,7 +51,7 @@ func (a keptAddons) unfinished(ctx context.Context) ([]machine.VM, error) {
 	if a.identity.Owner == "" {
 		return nil, nil
 	}
-	vms, err := a.clusterVMs.List(ctx, machine.Name.IsFirstFenced)
+	vms, err := a.clusterVMs.List(ctx, lifecycle.Everything)
 	return slices.DeleteFunc(vms, func(vm machine.VM) bool { return !machine.IsRecovering([]machine.VM{vm}, a.identity.Owner) }), err
 }
 

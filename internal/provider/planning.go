@@ -42,6 +42,7 @@ func (l *machinePlanResource) plan(
 	ctx context.Context, in, accepted wire.MachinePlanInputs, last wire.MachinePlanState,
 ) (wire.MachinePlanState, error) {
 	var state wire.MachinePlanState
+	in.Cluster = in.Cluster.WithSlots(in.Slots)
 	if fields := blockers(in); len(fields) > 0 {
 		p.GetLogger(ctx).Warningf("The machines cannot be planned until these are known: %s.", strings.Join(fields, ", "))
 		return state, forecast.Forecast{Cluster: in.Cluster.Name, Waiting: fields, Unplanned: true}.Publish()
@@ -171,6 +172,7 @@ func (g *planning) planMachines(ctx context.Context) (planner.Plan, error) {
 		Initialized: g.in.Contents.Initialized,
 		KeepHealthy: g.keepsHealthy(),
 		Scope:       g.in.Scope,
+		Scaled:      g.in.Scaled,
 		Last:        g.last.Plan.Plan,
 		Edit:        planner.Edit{WasProtected: g.accepted.Cluster.DeletionProtection, OldCNI: oldCNI, NewCNI: newCNI},
 		FirstBoot:   g.in.FirstBoot,

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"sync/atomic"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
@@ -12,6 +13,8 @@ import (
 type planningProvider struct {
 	*router
 	plan *machinePlanResource
+	// keys are the encoded identity in state, once the engine has shown it.
+	keys atomic.Pointer[string]
 }
 
 func newPlanningProvider(s *session, interruption *interruption) *planningProvider {

@@ -83,7 +83,7 @@ func (i *instance) diffConfig(_ context.Context, req p.DiffRequest) (p.DiffRespo
 	if roleOf(req.Inputs) == forComponents {
 		return response, nil
 	}
-	for _, name := range []string{wire.VCenterKey, wire.ClusterKey, "identity", "external", "aws", wire.RelayKey} {
+	for _, name := range []string{wire.VCenterKey, wire.ClusterKey, wire.SlotsKey, "identity", "external", "aws", wire.RelayKey} {
 		if !reflect.DeepEqual(plainOf(req.State.Get(name)), plainOf(req.Inputs.Get(name))) {
 			response.HasChanges = true
 			response.DetailedDiff[name] = p.PropertyDiff{Kind: p.Update, InputDiff: true}
@@ -125,6 +125,9 @@ func (i *instance) newRole(settings property.Map) (role, error) {
 		// A --target has left the cluster's identity out of its first update.
 		return noRole{}, nil
 	}
+	if config.Cluster != nil {
+		config.Cluster = new(config.Cluster.WithSlots(config.Slots))
+	}
 	// By the time that the lifecycle provider is used, the planning provider has reached vCenter.
 	hasAnswered := kind == forLifecycle
 	s := &session{outside: i.outside, config: config, vcenter: i.outside.VCenter(credentials(config.VCenter, i.fromProgram), hasAnswered)}
@@ -146,10 +149,13 @@ func (i *instance) invoke(ctx context.Context, req p.InvokeRequest) (p.InvokeRes
 	switch req.Token {
 	case wire.RevisionFunction:
 		return p.InvokeResponse{Return: property.Map{}.Set("revision", property.New(float64(wire.Revision)))}, nil
-	case wire.OwnerFunction:
+	case wire.OwnerFunction, wire.SlotsFunction:
 		planning, ok := i.role().(*planningProvider)
 		if !ok {
 			return p.InvokeResponse{}, fmt.Errorf("this instance of Slipway's provider makes no plans, and so has no function %s", req.Token)
+		}
+		if req.Token == wire.SlotsFunction {
+			return planning.chooseSlots(ctx, req)
 		}
 		return p.InvokeResponse{}, planning.checkOwner(ctx, req)
 	case wire.RunFunction:

@@ -64,7 +64,7 @@ func (s Setup) place(pod *corev1.PodSpec) (replicas int) {
 	if s.Cluster.IsHosted() {
 		pod.NodeSelector = map[string]string{kubeadm.OwnerLabel: s.ClusterID}
 	}
-	for _, pool := range s.Cluster.Pools() {
+	for _, pool := range s.Cluster.AtMin().Pools() {
 		if !pool.IsControlPlane() && !s.Cluster.IsHosted() {
 			continue
 		}

@@ -50,13 +50,16 @@ func examine(ctx context.Context, cluster spec.Cluster, account spec.VCenter, as
 	if err != nil {
 		return vcenter.Report{}, err
 	}
+	sizing := planner.SlotInput{Cluster: cluster}
 	filled, exists := map[machine.Slot]bool{}, cluster.IsHosted()
 	for _, vmRef := range request.VMRefs {
 		if vmRef.Mark.Cluster == cluster.Name {
 			filled[vmRef.Name.Slot], request.ID = true, cmp.Or(request.ID, vmRef.Mark.ClusterID)
 			exists = exists || vmRef.Name.IsControlPlane()
+			sizing.VMs = append(sizing.VMs, machine.VM{Name: vmRef.Name})
 		}
 	}
+	request.Cluster = cluster.WithSlots(planner.ChooseSlots(sizing))
 	request.InventoryScan, err = client.InventoryScan(ctx, request)
 	if err != nil {
 		return vcenter.Report{}, err
@@ -72,8 +75,8 @@ func examine(ctx context.Context, cluster spec.Cluster, account spec.VCenter, as
 			return vcenter.Report{}, err
 		}
 	}
-	for _, pool := range cluster.Pools() {
-		for index := range *pool.Replicas {
+	for _, pool := range request.Cluster.Pools() {
+		for _, index := range pool.Slots() {
 			if slot := (machine.Slot{Pool: pool.Name, Index: index}); !filled[slot] {
 				request.NewVMs = append(request.NewVMs, vcenter.NewVM{Name: machine.Name{Cluster: cluster.Name, Slot: slot, Generation: 1}})
 			}

@@ -33,7 +33,8 @@ func (p *preflight) listZonePools() {
 			return a.Name.Pool != pool.Name || !slices.Contains(slots, a.Name.Index)
 		})
 		_, known := p.Known[pool.Key()]
-		if len(slots) > 0 {
+		// An autoscaled pool grows with nobody present, so its mistakes are found while it is still empty.
+		if _, most := pool.Bounds(); len(slots) > 0 || pool.Autoscale != nil && most > 0 {
 			p.zonePools = append(p.zonePools, &zonePool{preflight: p, pool: pool, newVMs: newVMs, strict: !known || len(newVMs) > 0})
 		}
 	}

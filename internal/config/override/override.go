@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -121,6 +122,13 @@ func (o *Override) Apply(c spec.Cluster) spec.Cluster {
 	c.AllowVolumeLoss = slices.Concat(c.AllowVolumeLoss, o.AllowVolumeLoss)
 	if o.Restore != nil {
 		c.Restore = o.Restore
+	}
+	c.WorkerPools = maps.Clone(c.WorkerPools)
+	for name, pool := range c.WorkerPools {
+		if replicas := o.Scale[name].Replicas; replicas != nil && pool.Autoscale == nil {
+			pool.Replicas = replicas
+			c.WorkerPools[name] = pool
+		}
 	}
 	return c
 }

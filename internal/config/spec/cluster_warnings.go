@@ -35,6 +35,10 @@ func (c Cluster) Warnings() []string {
 	warn(workers == 0 && c.IsHosted(), "workerPools: there are no workers and the control plane is external, so the stack has no machine; add a pool")
 	warn(workers == 0 && !c.IsHosted() && !c.ControlPlane.Schedulable,
 		"workerPools: there are no workers, so ordinary pods cannot run; add some, or set controlPlane.schedulable")
+	alwaysHasWorkers := slices.ContainsFunc(c.AtMin().Workers(), func(p Pool) bool { return *p.Replicas > 0 })
+	warn(workers > 0 && !alwaysHasWorkers && !c.IsHosted() && !c.ControlPlane.Schedulable,
+		"workerPools: every pool can shrink to 0, and then only pods that tolerate the control plane's taint can run; "+
+			"give the cluster autoscaler that toleration, or raise an autoscale.min")
 	warn(c.CNI.Type == CNINone && !c.IsHosted(), "cni.type: with none, nodes stay NotReady until you install a pod network")
 	warn(c.Drain.Force, "drain.force: pods that remain at the timeout are deleted, whatever their disruption budgets say")
 	warn(nodes+surge > c.family().nodesIn(c.PodSubnet),

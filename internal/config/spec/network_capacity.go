@@ -25,7 +25,7 @@ func (k *checker) capacity(c Cluster, pools []Pool) {
 	nodes := 0
 	var static, adapters []Pool
 	for _, p := range pools {
-		if !k.sound(p.Field + ".replicas") {
+		if !k.sound(p.Field+".replicas", p.SizeField()) {
 			continue
 		}
 		if !p.Balancer {
@@ -45,7 +45,8 @@ func (k *checker) capacity(c Cluster, pools []Pool) {
 		}
 	}
 	if nodes > MaxNodes {
-		k.conflict("workerPools", fmt.Sprintf("the cluster has %d nodes, and the limit is %d", nodes, MaxNodes), "lower the replicas, or split the cluster")
+		k.conflict("workerPools", fmt.Sprintf("the cluster has %d nodes, and the limit is %d", nodes, MaxNodes),
+			"lower "+sizeSettings(pools)+", or split the cluster")
 		return
 	}
 	k.enoughPodRanges(k.family, "podSubnet", c.PodSubnet, nodes)
@@ -69,13 +70,22 @@ func (k *checker) enoughAddresses(static []Pool, listOf func(Pool) string) {
 		for _, p := range s.pools {
 			if p.hasSpare() {
 				needs = append(needs, fmt.Sprintf("%d and a spare for %s", *p.Replicas, p.Field))
+			} else if p.Autoscale != nil {
+				needs = append(needs, fmt.Sprintf("%d for %s", *p.Replicas, p.SizeField()))
 			} else {
 				needs = append(needs, fmt.Sprintf("%d for %s", *p.Replicas, p.Field))
 			}
 		}
 		k.conflict(listOf(s.pools[0]), fmt.Sprintf("too few addresses: %d usable, %d needed (%s)", s.usable, s.needed, strings.Join(needs, ", ")),
-			"add "+count(s.needed-s.usable, "address", "addresses")+", or lower the replicas")
+			"add "+count(s.needed-s.usable, "address", "addresses")+", or lower "+sizeSettings(s.pools))
 	}
+}
+
+func sizeSettings(pools []Pool) string {
+	if slices.ContainsFunc(pools, func(p Pool) bool { return p.Autoscale != nil }) {
+		return "the replicas or autoscale.max"
+	}
+	return "the replicas"
 }
 
 func count(n int, one, many string) string {

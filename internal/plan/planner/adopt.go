@@ -37,10 +37,7 @@ func (in Input) keep(s *slot, i int) {
 	s.kept = &vm
 	s.retiredFirst = slices.Clone(s.old[i+1:])
 	s.old = s.old[:i]
-	var last Entry
-	if entries := in.Last.Pools[s.Pool]; s.Index < len(entries) {
-		last = entries[s.Index]
-	}
+	last, _ := in.Last.Entry(s.Slot)
 	adopted := last.Name == vm.Name.String() && last.Adopted != ""
 	switch {
 	case in.isNewerThanState(vm):
@@ -63,13 +60,29 @@ func (in Input) checkNewerThanState() (problems spec.Problems) {
 	for _, vm := range in.VMs {
 		if in.isNewerThanState(vm) && !vm.Name.WantedBy(in.Cluster) {
 			field := "workerPools." + vm.Name.Pool
+			replicas := in.slotsInUse(vm.Name.Pool)
 			if vm.Name.IsControlPlane() {
-				field = "controlPlane"
+				field, replicas = "controlPlane", vm.Name.Index+1
 			}
 			problems.Add(field, fmt.Sprintf("has no place for %s, which was made after this copy of the stack's state", vm.Name),
-				fmt.Sprintf("import a newer state; or give it at least %d replicas for one update, which takes the machine in",
-					vm.Name.Index+1))
+				fmt.Sprintf("import a newer state; or give it at least %d replicas for one update, which takes the machine in", replicas))
 		}
 	}
 	return problems
+}
+
+// slotsInUse counts a pool's slots that have a VM or are wanted.
+func (in Input) slotsInUse(pool string) int {
+	used := map[int]bool{}
+	if p, exists := in.Cluster.Pool(pool); exists {
+		for _, slot := range p.Slots() {
+			used[slot] = true
+		}
+	}
+	for _, vm := range in.VMs {
+		if vm.Name.Pool == pool {
+			used[vm.Name.Index] = true
+		}
+	}
+	return len(used)
 }

@@ -12,19 +12,19 @@ import (
 
 // SlotInput is what the slots of the worker pools are chosen from.
 type SlotInput struct {
-	Cluster spec.Cluster
-	Last    Plan
-	VMs     []machine.VM
+	Cluster spec.Cluster `json:"cluster"`
+	Last    Plan         `json:"last"`
+	VMs     []machine.VM `json:"-"`
 	// Nodes, and WithVolumes, which has those whose node-local volumes would block a removal, must be set when NeedsNodes says so.
-	Nodes       map[string]machine.Node
-	WithVolumes map[string]bool
+	Nodes       map[string]machine.Node `json:"-"`
+	WithVolumes map[string]bool         `json:"-"`
 
 	// These come from an override. With KeepHealthy, or outside Pools, a pool changes size only if Scale names it.
-	Scale       map[string]override.Scale
-	Pools       []string
-	KeepHealthy bool
+	Scale       map[string]override.Scale `json:"scale,omitempty"`
+	Pools       []string                  `json:"pools,omitempty"`
+	KeepHealthy bool                      `json:"keepHealthy,omitempty"`
 	// Takeover sizes every pool by the settings, since the last plan may be lost.
-	Takeover bool
+	Takeover bool `json:"takeover,omitempty"`
 }
 
 // ChooseSlots returns the slots of each worker pool, for spec.Cluster.WithSlots.
@@ -38,12 +38,25 @@ func ChooseSlots(in SlotInput) map[string][]int {
 
 // NeedsNodes tells whether a scale-in has a choice among nodes that serve. Nothing else needs the API to answer.
 func (in SlotInput) NeedsNodes() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(in.resize())), func(set *slotSet) bool { return set.choseAmongNodes })
+	// A recovery removes no machine.
+	return !in.Takeover && slices.ContainsFunc(slices.Collect(maps.Values(in.resize())), func(s *slotSet) bool { return s.choseAmongNodes })
+}
+
+// AsPlanned takes each machine of the last plan to serve. It is for when vCenter need not or cannot be asked.
+func (in SlotInput) AsPlanned() SlotInput {
+	in.VMs = nil
+	for _, entries := range in.Last.Pools {
+		for _, entry := range entries {
+			name, _ := machine.ParseName(in.Cluster.Name, entry.Name)
+			in.VMs = append(in.VMs, machine.VM{Name: name, PoweredOn: true, Status: machine.Status{Phase: machine.Joined}})
+		}
+	}
+	return in
 }
 
 // NeedsVMs tells whether vCenter must be asked. Otherwise each pool keeps the slots of the last plan.
 func (in SlotInput) NeedsVMs() bool {
-	return in.Takeover || len(in.Scale) > 0 || slices.ContainsFunc(in.Cluster.Workers(), func(pool spec.Pool) bool {
+	return in.Takeover || len(in.Scale) > 0 || slices.ContainsFunc(in.Cluster.WithSlots(nil).Workers(), func(pool spec.Pool) bool {
 		entries, planned := in.Last.Pools[pool.Name]
 		return !planned || !in.keepsSize(pool.Name) && (pool.Autoscale != nil || len(entries) != *pool.Replicas)
 	})

@@ -136,7 +136,7 @@ func (w work) step(s *slot, known map[int]int) int {
 	if known[s.Index] == 0 && !s.settled() {
 		known[s.Index] = 1
 		for _, earlier := range slices.Concat(s.entry.After, s.entry.JoinAfter) {
-			known[s.Index] = max(known[s.Index], 1+w.step(w.slots[earlier], known))
+			known[s.Index] = max(known[s.Index], 1+w.step(slotAt(w.slots, earlier), known))
 		}
 	}
 	return known[s.Index]
@@ -176,9 +176,18 @@ func (in Input) describe(pool spec.Pool, s *slot) forecast.Change {
 	case change.Reason == "" && !in.HasNodes():
 		change.Reason = "the cluster is new"
 	case change.Reason == "":
-		change.Fields, change.Reason = []string{pool.Field + ".replicas"}, pool.Field+".replicas is "+strconv.Itoa(*pool.Replicas)
+		field, reason := explainSize(pool)
+		change.Fields, change.Reason = []string{field}, reason
 	}
 	return change
+}
+
+func explainSize(pool spec.Pool) (field, reason string) {
+	size := strconv.Itoa(*pool.Replicas)
+	if pool.Autoscale != nil {
+		return pool.Field + ".autoscale", pool.Field + " is scaled to " + size
+	}
+	return pool.Field + ".replicas", pool.Field + ".replicas is " + size
 }
 
 // withRemovals adds the machines whose slots are gone. They go last, unless a new machine needs them out of its way.
@@ -199,8 +208,7 @@ func (in Input) withRemovals(changes []forecast.Change, plan Plan) []forecast.Ch
 		field := "workerPools." + vm.Name.Pool
 		change := forecast.Change{Step: last, Action: forecast.Remove, Pool: vm.Name.Pool, Old: []string{vm.Name.String()}, Reason: field + " is gone"}
 		if pool, exists := in.Cluster.Pool(vm.Name.Pool); exists {
-			field = pool.Field + ".replicas"
-			change.Reason = field + " is " + strconv.Itoa(*pool.Replicas)
+			field, change.Reason = explainSize(pool)
 		}
 		change.Fields = []string{field}
 		if early[vm.Name.String()] {

@@ -69,7 +69,9 @@ func (b *addressBook) avoidReuse(pools map[string][]Entry) {
 		}
 		if address, ok := spares[own].nextCertain(); ok {
 			r.draw.assignTo(&r.slot.entry, address)
-			r.draw.assignTo(&pools[r.slot.Pool][r.slot.Index], address)
+			entries := pools[r.slot.Pool]
+			i, _ := position(entries, r.slot.Index)
+			r.draw.assignTo(&entries[i], address)
 		}
 	}
 }

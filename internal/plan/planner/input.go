@@ -21,6 +21,8 @@ type Input struct {
 	// KeepHealthy replaces and removes no machine that works, whatever the settings say.
 	KeepHealthy bool
 	Scope       Scope
+	// Scaled names the pools that shrink in spite of KeepHealthy and Scope.
+	Scaled []string
 	// Stored has the names and the BIOS UUIDs of the VMs for which state has a resource of the vSphere plugin. Nil, that is unknown.
 	Stored map[string]bool
 	VMs    []machine.VM

@@ -47,10 +47,10 @@ func (in Input) hasLeftEtcd(vm machine.VM) bool {
 // surplus names the machines that stay although the settings have no slot for them, and those of which only a Node or an etcd
 // member is left. Nothing else would ever remove either, if the state that knew them is lost.
 func (in Input) surplus(plan Plan) (names []string) {
-	if !in.KeepHealthy {
-		return nil
-	}
 	for _, vm := range in.VMs {
+		if in.shrinks(vm.Name.Pool) && (!in.KeepHealthy || !in.isNewerThanState(vm)) {
+			continue
+		}
 		name := vm.Name.String()
 		clears := func(entry Entry) bool { return slices.Contains(entry.Clear, name) }
 		if !vm.Name.WantedBy(in.Cluster) && !slices.ContainsFunc(plan.Pools[vm.Name.Pool], clears) {
@@ -59,16 +59,18 @@ func (in Input) surplus(plan Plan) (names []string) {
 	}
 	for _, name := range in.remnants() {
 		// A later machine of the slot removes what is left of its predecessors.
-		entries := plan.Pools[name.Pool]
-		if name.Index < len(entries) {
-			if current, _ := machine.ParseName(in.Cluster.Name, entries[name.Index].Name); current.Succeeds(name) {
-				continue
-			}
+		entry, _ := plan.Entry(name.Slot)
+		if current, _ := machine.ParseName(in.Cluster.Name, entry.Name); !current.Succeeds(name) && !in.shrinks(name.Pool) {
+			names = append(names, name.String())
 		}
-		names = append(names, name.String())
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// shrinks tells whether the update removes a pool's machines that have no slot.
+func (in Input) shrinks(pool string) bool {
+	return slices.Contains(in.Scaled, pool) || !in.KeepHealthy && in.Scope.Covers(pool)
 }
 
 // remnants lists the cluster's Nodes and etcd members that have no VM.

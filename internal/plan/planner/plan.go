@@ -78,6 +78,19 @@ func (p Plan) Names(name machine.Name) bool {
 	return found && entry.Name == name.String()
 }
 
+// IsOf tells whether the plan has a machine of that cluster.
+func (p Plan) IsOf(cluster string) bool {
+	for pool, entries := range p.Pools {
+		for _, entry := range entries {
+			// The cluster prod would read prod-eu's pool general as its own pool eu-general.
+			if name, ours := machine.ParseName(cluster, entry.Name); ours && name.Pool == pool {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Slot is the number of the entry's slot.
 func (e Entry) Slot() int { return machine.SlotIndex(e.Name) }
 

@@ -60,15 +60,22 @@ func (s *slot) finish() Entry {
 	return s.entry
 }
 
+// slotAt finds a slot that the pool has.
+func slotAt(slots []*slot, index int) *slot {
+	i, _ := slices.BinarySearchFunc(slots, index, func(s *slot, index int) int { return s.Index - index })
+	return slots[i]
+}
+
 // slots decides, for each slot of a pool, which of its VMs stays, if any.
 func (in Input) slots(pool spec.Pool) []*slot {
-	slots := make([]*slot, *pool.Replicas)
-	for i := range slots {
-		slots[i] = &slot{Slot: machine.Slot{Pool: pool.Name, Index: i}}
+	var slots []*slot
+	for _, index := range pool.Slots() {
+		slots = append(slots, &slot{Slot: machine.Slot{Pool: pool.Name, Index: index}})
 	}
 	for _, vm := range in.VMs {
-		if vm.Name.Pool == pool.Name && vm.Name.Index < len(slots) {
-			slots[vm.Name.Index].old = append(slots[vm.Name.Index].old, vm)
+		if vm.Name.Pool == pool.Name && pool.Has(vm.Name.Index) {
+			s := slotAt(slots, vm.Name.Index)
+			s.old = append(s.old, vm)
 		}
 	}
 	var reasons []func(machine.VM) string
@@ -77,7 +84,7 @@ func (in Input) slots(pool spec.Pool) []*slot {
 	}
 	for _, s := range slots {
 		if len(s.old) == 0 {
-			if s.Index < len(in.Last.Pools[pool.Name]) {
+			if _, planned := in.Last.Entry(s.Slot); planned {
 				s.entry.Reason = vmIsGone
 			}
 			continue

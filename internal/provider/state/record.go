@@ -128,6 +128,9 @@ func (r *Record) add(stored apitype.ResourceV3) (err error) {
 	case wire.ProviderType:
 		if r.Config.Cluster == nil && stored.Inputs["vcenter"] != nil {
 			r.Config, err = revealed[wire.Config](stored.Inputs)
+			if r.Config.Cluster != nil {
+				r.Config.Cluster = new(r.Config.Cluster.WithSlots(r.Config.Slots))
+			}
 		}
 	case wire.MachinePlanType:
 		var planned wire.MachinePlanState

@@ -17,6 +17,8 @@ type Config struct {
 	VCenter  VCenter       `json:"vcenter"`
 	Cluster  *spec.Cluster `json:"cluster,omitempty"`
 	Identity string        `json:"identity,omitempty"`
+	// Slots are for Cluster.WithSlots.
+	Slots map[string][]int `json:"slots,omitempty"`
 	// External is set for both if something else runs the control plane.
 	External *External    `json:"external,omitempty"`
 	AWS      balancer.AWS `json:"aws,omitzero"`

@@ -17,6 +17,9 @@ const (
 // MachinePlanInputs are what a program sends for a plan. Policies judge a cluster by them.
 type MachinePlanInputs struct {
 	Cluster spec.Cluster `json:"cluster"`
+	// Slots are for Cluster.WithSlots. Scaled names the pools that an override resizes.
+	Slots  map[string][]int `json:"slots,omitempty"`
+	Scaled []string         `json:"scaled,omitempty"`
 	// Identity is empty in the first preview.
 	Identity string `json:"identity"`
 	// FirstBoot has, by pool, a digest of what the program adds to the first-boot data.
