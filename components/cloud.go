@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/config/connection"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 // The settings of the cloud controller and the CSI driver, which docs/cloud.md describes.
@@ -91,8 +92,17 @@ func (c *ControlPlane) declareController(ctx *pulumi.Context, inside target) ([]
 // cloudSetup adds what is known only once the cluster has an identity and an address.
 func (c *ControlPlane) cloudSetup() pulumix.Output[vspherecloud.Setup] {
 	f := c.Foundation
-	return pulumix.Apply2Err(f.clusterIdentity.Identity, c.endpoint.URL, func(encoded, endpoint string) (vspherecloud.Setup, error) {
-		setup := f.cloud.setup
+	early := pulumix.Val(f.cloud.setup)
+	if f.isPartial() {
+		early = pulumix.Apply(f.machinePlan, func(state wire.MachinePlanState) vspherecloud.Setup {
+			setup := f.cloud.setup
+			setup.OldestAPIServer = state.Plan.OldestAPIServer
+			return setup
+		})
+	}
+	return pulumix.Apply3Err(early, f.clusterIdentity.Identity, c.endpoint.URL, func(
+		setup vspherecloud.Setup, encoded, endpoint string,
+	) (vspherecloud.Setup, error) {
 		identity, err := pki.DecodeIdentity(encoded)
 		if err != nil {
 			return setup, err

@@ -105,6 +105,7 @@ func (c *ControlPlane) declareOwn(ctx *pulumi.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	f.followControlPlanes(inputs)
 	return register(ctx, wire.KubeadmAddonsType, name, inputs, addons, pulumi.Parent(c), pulumi.Provider(f.lifecycle),
 		pulumi.DependsOn(m.nodeResources()), f.afterSurplus,
 		// So a destroy reaches the provider, which refuses a fenced state, before it reaches any of these.

@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/internal/config/inputs"
 	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/endpoint/aws/awsinfra"
+	"github.com/slipway/slipway/internal/plan/planner"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
@@ -46,6 +47,7 @@ type Foundation struct {
 	// These come from an override. afterSurplus waits for the machines that it keeps beyond the settings.
 	takeover     *override.Takeover
 	keepHealthy  bool
+	scope        planner.Scope
 	afterSurplus pulumi.ResourceOption
 
 	// poolSlots has those of each worker pool. joinsUnfinished is set for an added pool whose cluster is not wholly declared yet,

@@ -11,6 +11,10 @@ import (
 
 // extraConfig is a new VM's first-boot data and its mark.
 func (m *machines) extraConfig(p planned, clusterID string, machinePlan wire.MachinePlanState) (map[string]string, error) {
+	// Its VM exists and ignores these, and it may lack an address that the settings ask for.
+	if p.Held {
+		return map[string]string{}, nil
+	}
 	keys, err := firstboot.Machine{
 		Name: p.Name, Address: p.Address, Network: p.pool.Network, ExtraNetworks: p.pool.ExtraNetworks, Others: p.Others, Virtual: m.firstToTake(p),
 		MAC:               func(adapter int) string { return machine.MAC(clusterID, p.Name, adapter) },

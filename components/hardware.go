@@ -66,7 +66,11 @@ func (m *machines) adapters(plan pulumix.Output[planned]) (adapters vsphere.Virt
 	for i := range 1 + len(m.pool.ExtraNetworks) {
 		adapter := vsphere.VirtualMachineNetworkInterfaceArgs{
 			NetworkId: derive[pulumi.StringOutput](plan, func(p planned) string {
-				return append([]string{p.site.NetworkID}, p.site.ExtraNetworkIDs...)[i]
+				// A pool that gets no new VM keeps its last site, which lacks an adapter that the settings have added since.
+				if i == 0 || i > len(p.site.ExtraNetworkIDs) {
+					return p.site.NetworkID
+				}
+				return p.site.ExtraNetworkIDs[i-1]
 			}),
 			AdapterType: derive[pulumi.StringOutput](plan, func(p planned) string { return p.site.Template.AdapterType }),
 			OvfMapping:  derive[pulumi.StringPtrOutput](plan, func(p planned) *string { return ovfNetwork(p.site.Template, i) }),

@@ -172,6 +172,7 @@ func (m *machines) declareNodes(joinable ...pulumi.Resource) error {
 		if tags := m.tags(slot); tags != nil {
 			inputs["tags"] = tags
 		}
+		m.holdNode(slot, inputs)
 		node := &nodeResource{}
 		err := m.ctx.RegisterResource(wire.NodeType, m.logicalName(slot), inputs, node,
 			pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DependsOn(joinable),

@@ -21,7 +21,8 @@ func (f *Foundation) readOverride(ctx *pulumi.Context, joined *ControlPlane) err
 		return err
 	}
 	own := given.For(f.Spec.Name)
-	f.keepHealthy, f.takeover = own.KeepHealthy || own.Takeover != nil, own.Takeover
+	f.keepHealthy, f.takeover = own.KeepHealthy || own.Takeover != nil || own.LastApplied != nil, own.Takeover
+	f.scope = scopeOf(own, f.Spec.Name)
 	if joined != nil {
 		f.keepHealthy = f.keepHealthy || joined.Foundation.keepHealthy
 	}
@@ -41,6 +42,12 @@ func (f *Foundation) keepsHealthy(state wire.MachinePlanState) bool {
 func (f *Foundation) addRecoveryInputs(properties pulumi.Map) (err error) {
 	if f.keepHealthy {
 		properties["keepHealthy"] = pulumi.Bool(true)
+	}
+	if f.isPartial() {
+		properties["scope"], err = propertiesOf(f.scope)
+		if err != nil {
+			return err
+		}
 	}
 	if f.takeover != nil {
 		properties["recovery"], err = propertiesOf(wire.Recovery{Generation: f.takeover.Generation, PodNetwork: f.takeover.PodNetwork})

@@ -17,6 +17,7 @@ func newPlanCommand() *cobra.Command {
 	asMarkdown := cmd.Flags().Bool("markdown", false, "print Markdown, with a diagram, for a pull request")
 	addRequestFlags(cmd, &request)
 	addReplaceFlag(cmd, &request)
+	addScopeFlags(cmd, &request)
 	differences(cmd, t, func(stack *operations.Stack, screen *display) (bool, error) {
 		plan, err := stack.Plan(cmd.Context(), request)
 		screen.settle()

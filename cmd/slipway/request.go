@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/internal/cli/operations"
@@ -25,4 +28,20 @@ func addEngineFlags(cmd *cobra.Command, noPolicies *bool, policyConfig *string, 
 
 func addReplaceFlag(cmd *cobra.Command, request *operations.Request) {
 	cmd.Flags().StringSliceVar(&request.Replace, "replace", nil, "give this `node` a new machine")
+}
+
+// addScopeFlags refuses an empty value, as from a variable that is not set, which would ask for the whole roll.
+func addScopeFlags(cmd *cobra.Command, request *operations.Request) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&request.Pools, "pool", nil, "replace, add and remove machines only in this `pool`; the control plane is cp")
+	flags.IntVar(&request.Nodes, "nodes", 0, "stop after this many replacements, as a canary")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		switch {
+		case flags.Changed("pool") && len(request.Pools) == 0:
+			return errors.New("--pool is empty; name a pool, or leave it out to update all")
+		case flags.Changed("nodes") && request.Nodes < 1:
+			return fmt.Errorf("--nodes is %d; give 1 or more, or leave it out to replace all that are due", request.Nodes)
+		}
+		return nil
+	}
 }

@@ -92,7 +92,7 @@ func conclusion(stack string, statuses []operations.Status) string {
 	var text strings.Builder
 	for _, status := range statuses {
 		if len(status.Etcd) == 0 {
-			fmt.Fprintf(&text, "The workers of %s are up to date and healthy, in the cluster at %s.\n", status.Cluster, status.Endpoint)
+			fmt.Fprintf(&text, "The workers of %s are %s, in the cluster at %s.\n", status.Cluster, condition(status), status.Endpoint)
 		}
 	}
 	for _, status := range own {
@@ -100,7 +100,14 @@ func conclusion(stack string, statuses []operations.Status) string {
 		if len(own) > 1 {
 			next = append(next, "--cluster", status.Cluster)
 		}
-		fmt.Fprintf(&text, "The cluster %s is up to date and healthy, at %s. For access, run: %s\n", status.Cluster, status.Endpoint, commandLine(next))
+		fmt.Fprintf(&text, "The cluster %s is %s, at %s. For access, run: %s\n", status.Cluster, condition(status), status.Endpoint, commandLine(next))
 	}
 	return text.String()
+}
+
+func condition(status operations.Status) string {
+	if len(status.Held) > 0 {
+		return "healthy, with work still to do that `slipway status` lists"
+	}
+	return "up to date and healthy"
 }

@@ -48,11 +48,19 @@ func (o *Operator) readExternalHealth(ctx context.Context, in *planner.Input) (p
 func (o *Operator) AwaitExternal(ctx context.Context) error {
 	timeout := o.Cluster.ControlPlane.External.Timeout
 	o.Progress(ctx, "waiting for the API at "+o.APIAddress.PublicURL())
-	err := wait.For(ctx, timeout.Std(), func(ctx context.Context) error {
+	vms, err := o.ClusterVMs.List(ctx, Everything)
+	if err != nil {
+		return err
+	}
+	// The planner has checked the other pools, and knows which of them are held back.
+	nodeless := slices.DeleteFunc(o.Cluster.Workers(), func(pool spec.Pool) bool {
+		return slices.ContainsFunc(vms, func(vm machine.VM) bool { return vm.Name.Pool == pool.Name && vm.HasJoined() })
+	})
+	err = wait.For(ctx, timeout.Std(), func(ctx context.Context) error {
 		if err := o.API.CheckJoinable(ctx); err != nil {
 			return err
 		}
-		return o.checkExternal(ctx)
+		return o.checkExternal(ctx, nodeless...)
 	})
 	if errors.Is(err, wait.ErrTimeout) {
 		return spec.Problem{
@@ -64,12 +72,12 @@ func (o *Operator) AwaitExternal(ctx context.Context) error {
 	return err
 }
 
-func (o *Operator) checkExternal(ctx context.Context) error {
+func (o *Operator) checkExternal(ctx context.Context, pools ...spec.Pool) error {
 	version, err := o.API.Version(ctx)
 	if err != nil {
 		return err
 	}
-	return wait.Final(planner.CheckSkew(o.Cluster, version).Err())
+	return wait.Final(planner.CheckSkew(o.Cluster, pools, version).Err())
 }
 
 // RemoveAllNodes takes all of the stack's nodes out of a control plane that lives on, and leaves their VMs powered off.

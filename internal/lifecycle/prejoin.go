@@ -53,7 +53,7 @@ func (o *Operator) uploadKubeadmConfig(ctx context.Context) error {
 // checkSkew keeps a kubelet from being newer than an API server. The plan's order does so too, but --target can bypass it.
 func (b *boot) checkSkew(ctx context.Context) error {
 	if b.Cluster.IsHosted() {
-		return wait.For(ctx, settleTimeout, b.checkExternal)
+		return wait.For(ctx, settleTimeout, func(ctx context.Context) error { return b.checkExternal(ctx, b.pool) })
 	}
 	nodes, err := b.API.ControlPlanes(ctx)
 	for _, node := range nodes {

@@ -11,7 +11,7 @@ import (
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// These are the resources that act otherwise in a recovery, or in another update that keeps every healthy machine.
+// These are the resources that act otherwise in a recovery, or in another update that holds machines back.
 
 // keptInit lets a recovery's preview reach the cluster, as that of any stack whose cluster runs.
 type keptInit struct{ clusterInit }
@@ -32,9 +32,36 @@ func (i keptInit) create(ctx context.Context, in wire.ClusterInitInputs, preview
 	return state, nil
 }
 
-// keptNode leaves a machine in the cluster that has lost its slot and is still declared.
+// keptNode leaves a node alone that is held back, or that has lost its slot and is still declared.
 type keptNode struct{ node }
 
+func (n keptNode) diff(ctx context.Context, in wire.NodeInputs, old wire.NodeState) (changes, error) {
+	found, err := n.node.diff(ctx, in, old)
+	if in.Held {
+		delete(found, "labels")
+		delete(found, "taints")
+		delete(found, "tags")
+	}
+	return found, err
+}
+
+// update records, for a node that is held back, only that its certificates were renewed.
+func (n keptNode) update(ctx context.Context, in wire.NodeInputs, state wire.NodeState, preview bool) (wire.NodeState, error) {
+	if !in.Held {
+		return n.node.update(ctx, in, state, preview)
+	}
+	if preview {
+		return state, nil
+	}
+	c, err := n.cluster(ctx)
+	if err != nil {
+		return state, err
+	}
+	state.CertificateExpiry, err = c.certificateExpiry(ctx, state)
+	return state, err
+}
+
+// delete does nothing while the machine is declared without a slot.
 func (n keptNode) delete(ctx context.Context, old wire.NodeState) error {
 	name, _ := machine.ParseName(n.config.Cluster.Name, old.Name)
 	if n.isDeclared(wire.MachineType, old.Name) && !name.WantedBy(*n.config.Cluster) {
@@ -69,6 +96,10 @@ func (a keptAddons) create(ctx context.Context, in wire.KubeadmAddons, preview b
 func (a keptAddons) diff(ctx context.Context, in, old wire.KubeadmAddons) (changes, error) {
 	if marked, err := a.unfinished(ctx); err != nil || len(marked) > 0 {
 		return changes{"recovery": p.Update}, err
+	}
+	// follow moves no image.
+	if in.KeepHealthy {
+		in.ImageRepository = old.ImageRepository
 	}
 	return a.addons.diff(ctx, in, old)
 }

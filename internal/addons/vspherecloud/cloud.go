@@ -25,6 +25,8 @@ type Setup struct {
 	ClusterID string
 	// Key hides what a pod's revision is a digest of.
 	Key []byte
+	// OldestAPIServer is set while an upgrade stays unfinished. The controller may be no newer than that.
+	OldestAPIServer spec.Version
 	// API is the host and port of a control plane that something else runs.
 	API string
 	// Kubeconfig leads a controller in a management cluster to this one.

@@ -1,6 +1,7 @@
 package vspherecloud
 
 import (
+	"cmp"
 	"maps"
 	"net"
 	"strconv"
@@ -71,7 +72,7 @@ func (s Setup) controllerContainer() corev1.Container {
 	return corev1.Container{
 		Name: "controller",
 		Image: s.image(s.Cluster.CloudProvider.Image,
-			"cloud-pv-vsphere/cloud-provider-vsphere:"+controllerRelease(s.Cluster.KubernetesVersion)),
+			"cloud-pv-vsphere/cloud-provider-vsphere:"+controllerRelease(cmp.Or(s.OldestAPIServer, s.Cluster.KubernetesVersion))),
 		Args: []string{
 			"--cloud-provider=vsphere", "--cloud-config=" + configDir + "/" + controllerConfigKey,
 			// The others need NSX-T.

@@ -34,7 +34,7 @@ const (
 // Plan is what an update would do.
 type Plan struct {
 	Stack string `json:"stack"`
-	// Forecast is that of the stack's cluster. With several, it has only the changes and the lost volumes of them all.
+	// Forecast is that of the stack's cluster. With several, it has only the changes, what is held back and the lost volumes of them all.
 	Forecast
 	// Clusters is set only if the stack has several. A pool that is added on its own counts as one.
 	Clusters []Forecast `json:"clusters,omitempty"`
@@ -71,6 +71,7 @@ func newPlan(stack string, preview automation.Preview) Plan {
 	for _, f := range plan.Clusters {
 		plan.Changes = append(plan.Changes, f.Changes...)
 		plan.InPlace = append(plan.InPlace, f.InPlace...)
+		plan.Held = append(plan.Held, f.Held...)
 		plan.LostVolumes = append(plan.LostVolumes, f.LostVolumes...)
 		plan.Unplanned = plan.Unplanned || f.Unplanned
 	}
@@ -93,6 +94,11 @@ func (p Plan) others(steps []automation.Step) []Other {
 		changing[f.Cluster] = len(f.Changes) > 0 || f.Unplanned
 		for _, change := range f.Changes {
 			for _, field := range change.Fields {
+				blamed[[2]string{f.Cluster, field}] = true
+			}
+		}
+		for _, held := range f.Held {
+			for _, field := range held.Fields {
 				blamed[[2]string{f.Cluster, field}] = true
 			}
 		}

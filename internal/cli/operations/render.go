@@ -12,6 +12,13 @@ import (
 )
 
 func (p Plan) headline() string {
+	if n := heldMachines(p.Held); n > 0 {
+		return fmt.Sprintf("%s; %d held back", p.changesInBrief(), n)
+	}
+	return p.changesInBrief()
+}
+
+func (p Plan) changesInBrief() string {
 	var parts []string
 	for _, action := range []Action{Add, Replace, Remove, Resume} {
 		if n := p.Count(action); n > 0 {
@@ -133,6 +140,7 @@ func (p Plan) lists() []listing {
 		listOf("Volumes that are destroyed, as "+spec.VolumeLossField+" allows", p.LostVolumes),
 		listOf("Other changes", p.Others),
 		listOf("No longer in the add-ons", objects),
+		listOf(heldTitle+" afterwards", p.Held),
 		waiting,
 	}, func(l listing) bool { return l.items == nil })
 }

@@ -32,6 +32,8 @@ type Status struct {
 	Updating bool `json:"updating"`
 	// Stopped says that the cluster waits for `slipway start`, which counts as a problem.
 	Stopped bool `json:"stopped"`
+	// Held is what the last update left to a later one. It is no problem.
+	Held []Held `json:"held,omitempty"`
 	// Problems is empty for a healthy cluster. Notes are worth knowing, but no fault of the cluster's.
 	Problems []string `json:"problems"`
 	Notes    []string `json:"notes"`
@@ -99,6 +101,7 @@ func (s *Stack) Statuses(ctx context.Context, cluster string) (all []Status, err
 			return nil, err
 		}
 		status := seen.judge(s.Name())
+		status.Held = seen.stillToDo()
 		if seen.nodes != nil && !status.Stopped && !record.Settings().Bootstrap.SkipNetworkCheck {
 			status.addNetwork(ctx, api)
 		}
@@ -156,6 +159,12 @@ func (s Status) Text() string {
 		text += "\n" + table(rows)
 	}
 	text += s.Backups.text(time.Now())
+	if len(s.Held) > 0 {
+		text += "\n" + heldTitle + ":\n"
+	}
+	for _, held := range s.Held {
+		text += "  " + printable(held.String()) + "\n"
+	}
 	if len(s.Notes) > 0 {
 		text += "\nNote: " + strings.Join(s.Notes, "\nNote: ") + "\n"
 	}

@@ -50,8 +50,8 @@ func (s *Stack) run(ctx context.Context, r Request) (automation.Run, error) {
 	}
 	run.Override.KeepHealthy = r.KeepHealthy
 	run.Override.Pools, run.Override.Nodes, run.Override.Scale = r.Pools, r.Nodes, r.Scale
-	if r.Restore == "" {
-		return run, nil
+	if err := r.checkScope(); err != nil || r.Restore == "" {
+		return run, err
 	}
 	cluster, err := s.findRestorable(ctx, r.Cluster)
 	if err != nil {
@@ -72,6 +72,10 @@ func (s *Stack) Plan(ctx context.Context, request Request) (Plan, error) {
 		return Plan{}, err
 	}
 	preview, err := s.engine.Preview(ctx, run)
+	if shares, exceeded := shareNodes(request.Nodes, preview.Forecasts); err == nil && exceeded {
+		run.Override.NodeShares = shares
+		preview, err = s.engine.Preview(ctx, run)
+	}
 	if err != nil {
 		return Plan{}, err
 	}
@@ -90,6 +94,9 @@ func (p Plan) checkFollows(asked override.Override) error {
 	meant := slices.IndexFunc(p.forecasts(), func(f Forecast) bool { return f.Cluster == asked.Cluster })
 	if asked.Cluster != "" && meant < 0 {
 		return fmt.Errorf("the stack has no cluster %q; `slipway status` names its clusters", asked.Cluster)
+	}
+	if err := p.checkPools(asked.Pools); err != nil {
+		return err
 	}
 	retired := p.Retired()
 	for _, name := range asked.Replace {
@@ -133,12 +140,17 @@ func (s *Stack) Up(ctx context.Context, request Request, plan Plan) error {
 	if err != nil {
 		return err
 	}
+	run.Override.NodeShares, _ = shareNodes(request.Nodes, plan.forecasts())
 	if err := s.engine.Up(ctx, run, plan.forecasts()...); err != nil || request.Restore == "" {
 		return err
 	}
 	// A second update takes the snapshot's name out of state. Only a refresh sees that the add-ons' objects are back at
 	// what the snapshot held.
 	run.Override.Restore, run.Override.Replace = nil, nil
+	if request.Nodes > 0 {
+		// No cluster has a share left.
+		run.Override.NodeShares = map[string]int{}
+	}
 	run.Refresh, run.RefreshApart = false, true
 	return s.engine.Up(ctx, run, plan.retiringNothing()...)
 }

@@ -33,8 +33,9 @@ type Override struct {
 	Takeover *Takeover `json:"takeover,omitempty"`
 	// Pools, if any, are the only ones whose machines are replaced, added or removed.
 	Pools []string `json:"pools,omitempty"`
-	// Nodes, unless 0, is the most machines that are replaced.
-	Nodes int `json:"nodes,omitempty"`
+	// Nodes, unless 0, is the most machines that are replaced. In a stack of several clusters, NodeShares has each one's share.
+	Nodes      int            `json:"nodes,omitempty"`
+	NodeShares map[string]int `json:"nodeShares,omitzero"`
 	// Scale resizes worker pools, by their names. It holds with KeepHealthy too.
 	Scale map[string]Scale `json:"scale,omitempty"`
 	// LastApplied implies KeepHealthy.
@@ -100,12 +101,26 @@ func Find(ctx context.Context) (*Override, error) {
 	return &given, nil
 }
 
-// For returns the override if it is meant for a cluster, and an empty one otherwise.
+// For returns the override if it is meant for a cluster, and otherwise only Pools and Nodes, which hold for the whole stack.
 func (o *Override) For(cluster string) Override {
-	if o == nil || o.Cluster != "" && o.Cluster != cluster {
+	switch {
+	case o == nil:
 		return Override{}
+	case o.Cluster != "" && o.Cluster != cluster:
+		return Override{Pools: o.Pools, Nodes: o.Nodes, NodeShares: o.NodeShares}
 	}
 	return *o
+}
+
+// NodesFor is the most machines that are replaced in a cluster, and nil if there is no limit.
+func (o *Override) NodesFor(cluster string) *int {
+	switch {
+	case o.NodeShares != nil:
+		return new(o.NodeShares[cluster])
+	case o.Nodes > 0:
+		return new(o.Nodes)
+	}
+	return nil
 }
 
 // Apply returns a cluster's settings with the override, if that is meant for it.

@@ -96,6 +96,9 @@ type Forecast struct {
 	Workers       Serving  `json:"workers"`
 	// InPlace come before all Changes.
 	InPlace []InPlaceChange `json:"inPlace,omitempty"`
+	// Held is what the update leaves to a later one. Replacements is set only if it was given a limit.
+	Held         []Held       `json:"held,omitempty"`
+	Replacements Replacements `json:"replacements,omitzero"`
 	// ResumesRestore says that the update finishes a restore that was interrupted.
 	ResumesRestore bool `json:"resumesRestore,omitempty"`
 	// PeakExtra is the most that the cluster takes on the way, beyond what it takes now.

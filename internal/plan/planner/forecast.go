@@ -16,6 +16,7 @@ type work struct {
 	pool   spec.Pool
 	slots  []*slot
 	queues []rolloutQueue
+	held   []forecast.Held
 }
 
 // foresee follows each queue. Queues do not wait for each other, so the worst moments of all may coincide.
@@ -168,6 +169,10 @@ func (in Input) describe(pool spec.Pool, s *slot) forecast.Change {
 	case newest != nil && newest.Mark.Shape != nil:
 		if fields, reason := in.explainReplacement(zonePool, *newest); fields != nil {
 			change.Fields, change.Reason = fields, reason
+			// Here the settings alone would not have replaced it.
+			if in.keepsWorking(s.Slot) && newest.Status.Phase == machine.Joined && newest.HasServed() {
+				change.Reason = s.entry.Reason + "; also, " + reason
+			}
 		}
 	case newest != nil:
 		change.Reason = "an earlier update stopped half way"

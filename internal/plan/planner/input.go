@@ -46,6 +46,8 @@ type Input struct {
 
 	// backends, and controlPlanes, which are the addresses of its slots, are set once the control plane is planned.
 	backends, controlPlanes []netip.Addr
+	// beyondLimit has the slots that Scope.Replacements leaves for a later update.
+	beyondLimit map[machine.Slot]bool
 	// shapes keeps those that Make has worked out, by zone pool, since each slot asks again.
 	shapes map[string]machine.Shape
 }
@@ -81,6 +83,7 @@ func (in Input) NeedsHealth() bool {
 	if in.Cluster.Remediation != nil || in.KeepHealthy {
 		return true
 	}
+	in, _ = in.withLimit()
 	slots := 0
 	for _, pool := range in.Cluster.Pools() {
 		if pool.Balancer {

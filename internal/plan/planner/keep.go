@@ -12,27 +12,26 @@ import (
 
 // With KeepHealthy the settings may be older or newer than the cluster. They say only how to rebuild what is gone or broken.
 
-// reasonToReplace is replacementReason, except that with KeepHealthy a machine that has served goes only if it is broken or named.
+// reasonToReplace is replacementReason, except that where the update keeps what works, a machine that has served goes only if it
+// is broken or named.
 func (in Input) reasonToReplace(pool spec.Pool) func(machine.VM) string {
-	ordinary := in.replacementReason(pool)
-	if !in.KeepHealthy {
-		return ordinary
-	}
+	replacementReason := in.replacementReason(pool)
 	return func(vm machine.VM) string {
+		ordinary := replacementReason(vm)
 		unreached := func(address netip.Addr) bool { return !slices.Contains(vm.Mark.Backends, address) }
 		switch {
-		case vm.Status.Phase != machine.Joined || !vm.HasServed():
-			return ordinary(vm)
+		case !in.keepsWorking(vm.Name.Slot), !in.KeepHealthy && ordinary == "", vm.Status.Phase != machine.Joined || !vm.HasServed():
+			return ordinary
 		case slices.Contains(in.Cluster.Replace, vm.Name.String()):
 			return "replace names it"
-		case in.hasLeftEtcd(vm):
+		case in.hasLeftEtcd(vm) && in.Scope.mayRepair(vm):
 			return "it is no longer a member of etcd"
 		case in.dueForRemediation(vm):
 			return "it has been NotReady for longer than remediation.notReadyFor"
 		case pool.Balancer && slices.ContainsFunc(in.controlPlanes, unreached):
 			return "a control plane has an address that it does not forward to"
 		}
-		return ""
+		return in.repairReason(pool, vm, ordinary)
 	}
 }
 
@@ -99,7 +98,8 @@ func (in Input) remnants() (names []machine.Name) {
 func (in Input) checkSettings() spec.Problems {
 	switch {
 	case !in.KeepHealthy:
-		return slices.Concat(in.checkVersions(), in.checkPoolVersions(), in.checkIssuers(), in.checkProtectedPools(), in.checkNewerThanState())
+		return slices.Concat(in.checkVersions(), in.checkPoolVersions(), in.checkIssuers(), in.checkProtectedPools(), in.checkNewerThanState(),
+			in.checkControlPlaneCovered())
 	case !in.Live():
 		return in.checkVersions()
 	}
@@ -112,13 +112,12 @@ func (in Input) checkRebuilds(plan Plan, pools []work) (problems spec.Problems) 
 		return nil
 	}
 	for _, w := range pools {
-		i := slices.IndexFunc(w.slots, func(s *slot) bool { return s.kept == nil || !s.kept.HasJoined() })
-		switch {
-		case i < 0 || w.pool.Balancer:
+		switch name, joins := w.firstToJoin(); {
+		case !joins || w.pool.Balancer:
 		case in.Cluster.IsHosted():
 			return in.checkVersions()
 		default:
-			problems = append(problems, in.checkRebuild(plan, w.pool, w.slots[i].entry.Name)...)
+			problems = append(problems, in.checkRebuild(plan, w.pool, name)...)
 		}
 	}
 	return problems
@@ -132,23 +131,21 @@ func (in Input) checkRebuild(plan Plan, pool spec.Pool, name string) (problems s
 	slices.SortFunc(running, func(a, b machine.VM) int { return a.Mark.Version.Compare(b.Mark.Version) })
 	oldest, newest, want := running[0], running[len(running)-1], pool.KubernetesVersion
 
-	field := "kubernetesVersion"
-	if want != in.Cluster.KubernetesVersion {
-		field = pool.Field + "." + field
-	}
-	refuse := func(beside machine.VM) {
-		problems.Add(field, fmt.Sprintf("%s would be rebuilt with %s, and %s runs %s", name, want, beside.Name, beside.Mark.Version),
-			fmt.Sprintf("set it to %s, with an image that has that version", beside.Mark.Version))
+	refuse := func(message, setting string, version spec.Version) {
+		remedy := fmt.Sprintf("set %s to %s, with an image that has that version", setting, version)
+		if in.Scope.Repair {
+			remedy = finishUpgrade
+		}
+		problems.Add(versionField(in.Cluster, pool), fmt.Sprintf("%s would be rebuilt with %s, %s", name, want, message), remedy)
 	}
 	switch {
 	case pool.IsControlPlane() && want.Compare(newest.Mark.Version) != 0, newest.Mark.Version.Minor > want.Minor+spec.MaxSkew:
-		refuse(newest)
+		refuse(fmt.Sprintf("and %s runs %s", newest.Name, newest.Mark.Version), "it", newest.Mark.Version)
 	case pool.IsControlPlane():
-		return in.checkIssuers()
+		return append(in.checkIssuers(), in.checkRepairedEtcd(name, running)...)
 	// A control plane that is rebuilt has the newest version, so only those that stay can be too old.
 	case want.Minor > oldest.Mark.Version.Minor:
-		problems.Add(field, fmt.Sprintf("%s would be rebuilt with %s, which is newer than the API server on %s", name, want, oldest.Name),
-			fmt.Sprintf("set the kubernetesVersion of %s to %s, with an image that has that version", pool.Field, oldest.Mark.Version))
+		refuse("which is newer than the API server on "+oldest.Name.String(), "the kubernetesVersion of "+pool.Field, oldest.Mark.Version)
 	}
 	return problems
 }

@@ -12,6 +12,7 @@ import (
 func Make(in Input) (Plan, error) {
 	in.shapes = map[string]machine.Shape{}
 	in.Last.ControlPlaneBlock = in.lastBlock()
+	in, replacements := in.withLimit()
 	problems := slices.Concat(
 		in.checkControlPlaneExists(),
 		in.checkSettings(),
@@ -23,17 +24,20 @@ func Make(in Input) (Plan, error) {
 	book := newAddressBook(in)
 
 	var pools []work
+	var oldestHeld *machine.VM
 	for _, pool := range byScarcity(in.Cluster.Pools()) {
 		slots := in.slots(pool)
 		for _, s := range slots {
 			s.name(in.Cluster.Name, plan.Generation)
 		}
+		held := in.findHeld(pool, slots)
 		var queues []rolloutQueue
 		primary := book.primary(in.Cluster, pool)
 		if pool.IsControlPlane() {
 			plan.ControlPlaneBlock = primary.reserveBlock(in.Last.ControlPlaneBlock, slots)
 			queues = in.orderControlPlane(slots)
 			problems = slices.Concat(problems, in.checkEtcd(slots), in.checkEtcdVersion(slots))
+			oldestHeld = in.oldestHeld(slots)
 			plan.WorkersWait = in.HasNodes() && in.changesControlPlane(slots)
 		} else {
 			queues = in.orderWorkers(pool, slots)
@@ -48,12 +52,16 @@ func Make(in Input) (Plan, error) {
 			entries[i] = s.finish()
 		}
 		plan.Pools[pool.Name] = entries
-		pools = append(pools, work{pool, slots, queues})
+		pools = append(pools, work{pool, slots, queues, held})
 		for _, zonePool := range pool.ZonePools() {
-			plan.Shapes[zonePool.Key()] = in.shape(zonePool)
+			plan.Shapes[zonePool.Key()] = in.shapeToRecord(zonePool, slots)
 		}
 		if pool.IsControlPlane() {
-			plan.ControlPlaneBlock = primary.trimBlock(plan.ControlPlaneBlock, entries)
+			if moving := withHeldAddresses(plan.ControlPlaneBlock, entries); moving != nil {
+				plan.ControlPlaneBlock = moving
+			} else {
+				plan.ControlPlaneBlock = primary.trimBlock(plan.ControlPlaneBlock, entries)
+			}
 			in.backends = backends(plan.ControlPlaneBlock, in.VMs)
 			in.controlPlanes = addressesOf(entries)
 		} else if pool.Balancer {
@@ -64,10 +72,15 @@ func Make(in Input) (Plan, error) {
 	plan.Freed = book.freedBy(plan.Pools)
 	plan.Surplus = in.surplus(plan)
 	plan.Forecast = in.foresee(plan, pools)
+	plan.Forecast.Replacements = replacements
+	in.recordHeld(&plan, pools)
+	if oldestHeld != nil {
+		plan.OldestAPIServer = oldestHeld.Mark.Version
+	}
 	for _, change := range plan.Forecast.InPlace {
 		plan.InPlace = append(plan.InPlace, change.Node)
 	}
-	return plan, slices.Concat(problems, in.checkRebuilds(plan, pools), in.checkVMsVisible(plan)).Err()
+	return plan, slices.Concat(problems, in.checkRebuilds(plan, pools), in.checkNewWorkers(pools, oldestHeld), in.checkVMsVisible(plan)).Err()
 }
 
 func addressesOf(entries []Entry) (addresses []netip.Addr) {

@@ -5,8 +5,10 @@ package planner
 import (
 	"maps"
 	"net/netip"
+	"reflect"
 	"slices"
 
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/machine"
 )
@@ -19,6 +21,10 @@ type Plan struct {
 	Pools map[string][]Entry `json:"pools"`
 	// Surplus names, sorted, the machines that stay although they have no slot.
 	Surplus []string `json:"surplus,omitempty"`
+	// Held is what the settings ask for and this plan leaves to a later one.
+	Held []forecast.Held `json:"held,omitempty"`
+	// OldestAPIServer is set if a control plane that is held back has an older version than the settings.
+	OldestAPIServer spec.Version `json:"oldestApiServer,omitzero"`
 	// ControlPlaneBlock holds every address that a control plane has or will get in a roll.
 	ControlPlaneBlock []netip.Addr `json:"controlPlaneBlock,omitempty"`
 	// Backends are the addresses to which a new load balancer VM forwards: the block, and the control planes that are leaving it.
@@ -51,6 +57,8 @@ type Entry struct {
 	Others map[string]netip.Addr `json:"others,omitempty"`
 	// New marks a machine whose VM does not exist yet.
 	New bool `json:"new,omitempty"`
+	// Held marks a machine that stays although the settings would replace it. Nothing of them may be applied to it.
+	Held bool `json:"held,omitempty"`
 	// Reason says why the machine replaces another.
 	Reason string `json:"reason,omitempty"`
 	// After lists the slots of the pool whose nodes must serve before this VM is made.
@@ -69,6 +77,7 @@ type Entry struct {
 func (p Plan) SameMachines(other Plan) bool {
 	same := func(a, b Entry) bool { return a.Name == b.Name && a.Address == b.Address && a.Adopted == b.Adopted }
 	return slices.Equal(p.ControlPlaneBlock, other.ControlPlaneBlock) && slices.Equal(p.Surplus, other.Surplus) &&
+		reflect.DeepEqual(p.Held, other.Held) &&
 		maps.EqualFunc(p.Pools, other.Pools, func(a, b []Entry) bool { return slices.EqualFunc(a, b, same) })
 }
 

@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -9,6 +8,8 @@ import (
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
 )
+
+const certificatesDue = "its certificates are due for renewal"
 
 // replacementReason returns a function that says why a VM of a zone pool must be replaced, or "" if it can stay.
 func (in Input) replacementReason(pool spec.Pool) func(machine.VM) string {
@@ -44,7 +45,7 @@ func (in Input) replacementReason(pool spec.Pool) func(machine.VM) string {
 		case slices.Contains(in.Cluster.Replace, vm.Name.String()):
 			return "replace names it"
 		case !status.CertificateExpiry.IsZero() && renewal.After(status.CertificateExpiry):
-			return "its certificates are due for renewal"
+			return certificatesDue
 		case in.dueForRemediation(vm):
 			return "it has been NotReady for longer than remediation.notReadyFor"
 		}
@@ -74,29 +75,7 @@ func (in Input) notReady(vm machine.VM) bool {
 
 // dueForRemediation also holds for a VM whose Node was deleted: a kubelet does not register twice.
 func (in Input) dueForRemediation(vm machine.VM) bool {
-	remediation := in.Cluster.Remediation
-	return remediation != nil && in.notReady(vm) && !in.awaitsRejoin(vm) &&
+	remediation := in.remediation()
+	return remediation != nil && in.notReady(vm) && !in.awaitsRejoin(vm) && in.Scope.mayRepair(vm) &&
 		in.Now.Sub(vm.NotReadySince(in.Health.Nodes[vm.Name.String()])) >= remediation.NotReadyFor.Std()
-}
-
-func (in Input) checkRemediation() spec.Problems {
-	var unhealthy []string
-	due := false
-	for _, vm := range in.VMs {
-		if name := vm.Name.String(); in.notReady(vm) && vm.Name.WantedBy(in.Cluster) && !slices.Contains(in.Cluster.Replace, name) {
-			unhealthy = append(unhealthy, name)
-			due = due || in.dueForRemediation(vm)
-		}
-	}
-	if !due || len(unhealthy) <= in.Cluster.Remediation.MaxUnhealthy {
-		return nil
-	}
-	slices.Sort(unhealthy)
-	return spec.Problems{{
-		Field: "remediation.maxUnhealthy",
-		Message: fmt.Sprintf("%d nodes are NotReady at once (%s), so the cause may lie outside them",
-			len(unhealthy), strings.Join(unhealthy, ", ")),
-		Remedy: "look at the network and the hosts first; " +
-			"to roll out a fix, unset remediation; to replace them all, raise the limit or name them in replace",
-	}}
 }

@@ -1,6 +1,11 @@
 package planner
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/slipway/slipway/internal/config/override"
+	"github.com/slipway/slipway/internal/plan/machine"
+)
 
 // Scope is the part of the pending work that one update is asked to do. Zero, it is all.
 type Scope struct {
@@ -13,6 +18,12 @@ type Scope struct {
 	Repair bool `json:"repair,omitempty"`
 	// Renew has a repair also replace the control planes whose certificates are due.
 	Renew bool `json:"renew,omitempty"`
+	// Only, if set, has a repair leave the broken machines that it does not name.
+	Only *override.Only `json:"only,omitempty"`
+}
+
+func (s Scope) mayRepair(vm machine.VM) bool {
+	return s.Only == nil || slices.Contains(s.Only.Machines, vm.Name.String())
 }
 
 // Covers tells whether Pools lets a pool change.

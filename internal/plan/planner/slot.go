@@ -94,8 +94,8 @@ func (in Input) slots(pool spec.Pool) []*slot {
 		s.interrupted = len(s.old) > 1 || newest.Status.Superseded || newest.Status.Phase != machine.Joined
 		replacementReason := reasons[s.Index%len(reasons)]
 		s.entry.Reason = replacementReason(newest)
-		// With KeepHealthy, a successor that has not served yet gives way to a machine that does.
-		unproven := in.KeepHealthy && !isVerified(newest)
+		// Where the update keeps what works, a successor that has not served yet gives way to a machine that does.
+		unproven := in.keepsWorking(s.Slot) && !isVerified(newest)
 		switch i := in.fallback(s.old, replacementReason); {
 		case i >= 0 && (s.entry.Reason != "" || unproven):
 			in.keep(s, i)

@@ -15,7 +15,7 @@ func (in Input) checkVersions() spec.Problems {
 	want := in.Cluster.KubernetesVersion
 	var problems spec.Problems
 	if in.Health != nil && in.Cluster.IsHosted() {
-		problems = CheckSkew(in.Cluster, in.Health.Version)
+		problems = CheckSkew(in.Cluster, in.changingPools(), in.Health.Version)
 	}
 	seen := map[string]bool{}
 	for _, vm := range in.Nodes() {
@@ -76,14 +76,10 @@ func (in Input) checkPoolVersions() spec.Problems {
 	return problems
 }
 
-// CheckSkew compares the pools with the version of an external control plane.
-func CheckSkew(cluster spec.Cluster, server spec.Version) (problems spec.Problems) {
-	for _, pool := range cluster.Workers() {
-		field := "kubernetesVersion"
-		version := pool.KubernetesVersion
-		if version != cluster.KubernetesVersion {
-			field = pool.Field + "." + field
-		}
+// CheckSkew compares some of the pools with the version of an external control plane.
+func CheckSkew(cluster spec.Cluster, pools []spec.Pool, server spec.Version) (problems spec.Problems) {
+	for _, pool := range pools {
+		field, version := versionField(cluster, pool), pool.KubernetesVersion
 		switch {
 		case *pool.Replicas == 0:
 		case version.Minor > server.Minor:

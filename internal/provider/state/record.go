@@ -14,6 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/planner"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
@@ -29,6 +30,8 @@ type Record struct {
 	Planned map[string][]planner.Entry
 	// Surplus names those that it kept although the settings have no slot for them.
 	Surplus []string
+	// Held is what it left to a later update.
+	Held []forecast.Held
 	// Generation is that plan's.
 	Generation int
 	// Backups is nil unless an update has applied the setting backups.
@@ -136,6 +139,7 @@ func (r *Record) add(stored apitype.ResourceV3) (err error) {
 		var planned wire.MachinePlanState
 		planned, err = revealed[wire.MachinePlanState](stored.Outputs)
 		r.Planned, r.Surplus, r.Generation = planned.Plan.Pools, planned.Plan.Surplus, planned.Plan.Generation
+		r.Held = planned.Plan.Held
 	case wire.BackupsType:
 		r.Backups, err = revealed[*wire.BackupsState](stored.Outputs)
 	case wire.APIEndpointType:

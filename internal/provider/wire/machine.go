@@ -57,6 +57,8 @@ type NodeInputs struct {
 	Taints []string          `json:"taints,omitempty"`
 	// Tags are the IDs of the VM's vSphere tags.
 	Tags []string `json:"tags,omitempty"`
+	// Held keeps the labels, taints and tags that an existing node has.
+	Held bool `json:"held,omitempty"`
 }
 
 // NodeState is a serving node.
