@@ -23,8 +23,8 @@ type Request struct {
 	Target int `json:"target"`
 	// Remove names the machines that go. No other that has served ever does, whatever Target says.
 	Remove []string `json:"remove,omitempty"`
-	// Slots are those that the group had before the request, less those of Remove. They tell a machine that is being
-	// replaced from one that is being added, and show when somebody else has shrunk the group since.
+	// Slots are those that the group had before the request or has filled since, less those of Remove. They tell a machine
+	// that is being replaced from one that is being added, and show when somebody else has shrunk the group.
 	Slots []int `json:"slots,omitempty"`
 	// Bounds are the pool's, as they were when the request was made.
 	Bounds spec.Autoscale `json:"bounds"`
@@ -70,7 +70,7 @@ func (g group) fit(r Request) Request {
 		switch s := g.slots[index]; {
 		case named[s.name()] && !s.held && !s.isBeingReplaced():
 			r.Remove = append(r.Remove, s.name())
-		case before[index]:
+		case before[index] || s.hasServed():
 			r.Slots = append(r.Slots, index)
 		}
 	}
@@ -96,7 +96,8 @@ func (g group) has(index int) bool {
 }
 
 func (g group) fulfils(r Request) bool {
-	return r.Failed == 0 && r.Target == len(g.slots) && r.Target == g.sort(r).staying
+	slots := g.sort(r)
+	return r.Failed == 0 && r.Target == len(g.slots) && r.Target == slots.staying && !slots.unplanned
 }
 
 // sorted is a group's slots, by what a request does with them.
@@ -105,6 +106,8 @@ type sorted struct {
 	staying int
 	// adding are those that an update has begun to fill for the request, lowest first.
 	adding []int
+	// unplanned says that one stays which the last plan has given up, as after a drain that failed.
+	unplanned bool
 }
 
 func (g group) sort(r Request) (slots sorted) {
@@ -114,6 +117,7 @@ func (g group) sort(r Request) (slots sorted) {
 		case named[s.name()]:
 		case before[index] || s.hasServed():
 			slots.staying++
+			slots.unplanned = slots.unplanned || s.planned == ""
 		default:
 			slots.adding = append(slots.adding, index)
 		}

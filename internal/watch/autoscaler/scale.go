@@ -26,14 +26,14 @@ type step struct {
 type stepKind int
 
 const (
-	// cancel gives up slots whose machines never served.
-	cancel stepKind = iota
+	// undo takes back what an earlier update began: it gives up slots that were never filled, and keeps those that were not emptied.
+	undo stepKind = iota
 	grow
 	shrink
 )
 
 // Scale returns what the next update is to do. It grows or shrinks one pool, so that a request that cannot be met takes no
-// other down with it. Slots that were given up go with any update, which would otherwise try to fill them again.
+// other down with it. What is taken back goes with any update, which would otherwise try it again.
 func (r Requests) Scale(s Snapshot, now time.Time) map[string]override.Scale {
 	groups := s.groups()
 	var steps []step
@@ -45,10 +45,10 @@ func (r Requests) Scale(s Snapshot, now time.Time) map[string]override.Scale {
 	slices.SortFunc(steps, func(a, b step) int {
 		return cmp.Or(cmp.Compare(a.kind, b.kind), a.at.Compare(b.at), cmp.Compare(a.pool.Key(), b.pool.Key()))
 	})
-	first := slices.IndexFunc(steps, func(s step) bool { return s.kind != cancel })
+	first := slices.IndexFunc(steps, func(s step) bool { return s.kind != undo })
 	scales := map[string]override.Scale{}
 	for _, next := range steps {
-		if next.kind != cancel && (next.kind != steps[first].kind || next.pool.Name != steps[first].pool.Name) {
+		if next.kind != undo && (next.kind != steps[first].kind || next.pool.Name != steps[first].pool.Name) {
 			continue
 		}
 		scale := scales[next.pool.Name]
@@ -75,9 +75,11 @@ func (g group) next(r Request) (next step, found bool) {
 	case adding > 0:
 		next.kind = grow
 	case len(next.remove) > 0:
-		next.kind = cancel
+		next.kind = undo
 	case len(r.Remove) > 0:
 		next.kind, next.target, next.remove = shrink, slots.staying, r.Remove
+	case slots.unplanned:
+		next.kind = undo
 	default:
 		return step{}, false
 	}

@@ -3,12 +3,14 @@ package autoscaler
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/slipway/slipway/internal/config/override"
+	"github.com/slipway/slipway/internal/config/spec"
 )
 
 // Pending returns what the next update is to do for the autoscaler, and clears the requests that are met or no longer hold.
@@ -23,6 +25,25 @@ func Pending(ctx context.Context, s Snapshot, now time.Time) (map[string]overrid
 // Fail records that the update which Pending asked for has failed. The snapshot must be from after that update.
 func Fail(ctx context.Context, s Snapshot, asked map[string]override.Scale, cause error, now time.Time) error {
 	_, err := edit(ctx, s, func(stored Requests) (Requests, error) { return stored.AfterFailure(s, asked, cause, now), nil })
+	return err
+}
+
+// CancelGrowth drops what the autoscaler has asked to add to a pool. `slipway remove` calls it first, since a request that a
+// killed watcher has met and not cleared would bring the node back.
+func CancelGrowth(ctx context.Context, kube Kube, cluster spec.Cluster, pool spec.Pool) error {
+	if !isAutoscaled(pool) {
+		return nil
+	}
+	_, err := edit(ctx, Snapshot{Cluster: cluster, Kube: kube}, func(stored Requests) (Requests, error) {
+		requests := maps.Clone(stored)
+		for _, zonePool := range pool.ZonePools() {
+			if request, found := requests[zonePool.Key()]; found {
+				request.Target = 0
+				requests[zonePool.Key()] = request
+			}
+		}
+		return requests, nil
+	})
 	return err
 }
 
