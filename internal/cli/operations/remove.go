@@ -14,6 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/config/stackfile"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/provider/state"
+	"github.com/slipway/slipway/internal/watch/autoscaler"
 )
 
 // NodeRemoval takes named workers out for good: Request gives the update's plan, and Record comes between that plan's approval
@@ -244,6 +245,14 @@ func (r *NodeRemoval) Record(ctx context.Context) error {
 	api, _, err := connect(r.exported, r.record)
 	if err != nil {
 		return err
+	}
+	for _, pool := range r.pools {
+		if pool.autoscale == nil {
+			continue
+		}
+		if err := autoscaler.CancelGrowth(ctx, api, r.record.Name(), pool.name); err != nil {
+			return err
+		}
 	}
 	if err := api.MarkForRemoval(ctx, r.nodes()); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,16 +31,13 @@ func Fail(ctx context.Context, s Snapshot, asked map[string]override.Scale, caus
 
 // CancelGrowth drops what the autoscaler has asked to add to a pool. `slipway remove` calls it first, since a request that a
 // killed watcher has met and not cleared would bring the node back.
-func CancelGrowth(ctx context.Context, kube Kube, cluster spec.Cluster, pool spec.Pool) error {
-	if !isAutoscaled(pool) {
-		return nil
-	}
-	_, err := edit(ctx, Snapshot{Cluster: cluster, Kube: kube}, func(stored Requests) (Requests, error) {
+func CancelGrowth(ctx context.Context, kube Kube, cluster, pool string) error {
+	_, err := edit(ctx, Snapshot{Cluster: spec.Cluster{Name: cluster}, Kube: kube}, func(stored Requests) (Requests, error) {
 		requests := maps.Clone(stored)
-		for _, zonePool := range pool.ZonePools() {
-			if request, found := requests[zonePool.Key()]; found {
+		for id, request := range stored {
+			if name, _, _ := strings.Cut(id, "/"); name == pool {
 				request.Target = 0
-				requests[zonePool.Key()] = request
+				requests[id] = request
 			}
 		}
 		return requests, nil

@@ -82,7 +82,7 @@ func TestARequestDoesNotUndoALaterRemoval(t *testing.T) {
 	// The watcher is killed after its update, and the user removes the node that it has added.
 	must.Succeed(t, s.increase(general, 1))
 	s.update(s.pending())
-	must.Succeed(t, CancelGrowth(t.Context(), s.kube, s.Cluster, s.Cluster.Workers()[0]))
+	must.Succeed(t, CancelGrowth(t.Context(), s.kube, s.Cluster.Name, general))
 	s.update(map[string]override.Scale{general: {Remove: []string{s.VMs[0].Name.String()}}})
 	s.settle()
 	s.wantVMs("general-1")

@@ -2,7 +2,9 @@ package autoscaler
 
 import (
 	"errors"
+	"slices"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc/codes"
 
@@ -84,4 +86,15 @@ func TestARoundIsSkippedWhileTheClusterCannotBeSeen(t *testing.T) {
 	s.restart()
 	_, err = s.client.NodeGroups(t.Context(), &externalgrpc.Empty{})
 	wantCode(t, err, codes.Unavailable, "not seen the cluster")
+}
+
+func TestSizesCountTheMachinesThatHaveServed(t *testing.T) {
+	s := grown(t, 1, 4)
+	must.Succeed(t, s.increase(general, 2))
+	s.plan(s.pending())
+	sizes, err := Sizes(t.Context(), s.Snapshot, time.Now())
+	must.Succeed(t, err)
+	if !slices.Equal(sizes, []Size{{Pool: general, Max: 4, Size: 1, Target: 3}}) {
+		t.Errorf("got %+v", sizes)
+	}
 }
