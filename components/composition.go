@@ -46,6 +46,7 @@ type composition struct {
 	contents pulumi.Output
 	// members are what the removal waits for.
 	members []pulumi.Resource
+	// removal also has the end of the update, which follows it.
 	removal pulumix.Output[[]pulumi.Resource]
 }
 
@@ -87,7 +88,8 @@ func (c *composition) end(ctx *pulumi.Context, controlPlane *ControlPlane, part,
 	last := c.missing[part] && len(c.missing) == 1
 	delete(c.missing, part)
 	if last {
-		c.removal = controlPlane.declareRemoval(ctx, c.names.controlPlane, slices.Clone(c.members))
+		members := slices.Clone(c.members)
+		c.removal = controlPlane.declareEnd(ctx, members, controlPlane.declareRemoval(ctx, c.names.controlPlane, members))
 		close(c.settled)
 	}
 }

@@ -70,6 +70,7 @@ type Foundation struct {
 	composition     *composition
 	clones          cloneTurns
 	clusterIdentity *identityResource
+	applied         *appliedResource
 	machinePlan     pulumix.Output[wire.MachinePlanState]
 	// storedResources reads the stack's state, and runID asks the lifecycle provider. Each does so once.
 	storedResources func() (map[string]storedResource, error)
@@ -128,6 +129,9 @@ func newFoundation(
 	f.joinsUnfinished = joined != nil && !joined.Foundation.composition.isComplete()
 	f.clones = make(cloneTurns, cluster.Bootstrap.ConcurrentClones)
 	f.storedResources = sync.OnceValues(func() (map[string]storedResource, error) { return stackResources(ctx) })
+	if err := f.checkLastApplied(ctx); err != nil {
+		return nil, err
+	}
 	f.runID = sync.OnceValues(func() (string, error) { return askRunID(ctx, f.lifecycle) })
 	f.IAMRoles = pulumi.StringMap{}.ToStringMapOutput()
 	if cluster.IAM != nil {
@@ -242,7 +246,7 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 	if err != nil {
 		return err
 	}
-	if err := f.declareBackups(ctx, name); err != nil || f.Spec.IAM == nil {
+	if err := f.declareApplied(ctx, name); err != nil || f.Spec.IAM == nil {
 		return err
 	}
 	return f.declareIAM(ctx, name, access.Region)

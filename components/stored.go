@@ -35,6 +35,9 @@ type storedResource struct {
 		Owner     any `pulumi:"owner"`
 		Plan      any `pulumi:"plan"`
 		Sites     any `pulumi:"sites"`
+		Digest    any `pulumi:"digest"`
+		ByRepair  any `pulumi:"byRepair"`
+		Machines  any `pulumi:"machines"`
 	} `pulumi:"outputs"`
 }
 

@@ -103,7 +103,7 @@ func TestEachUpdateOfARecoveryHasItsGuards(t *testing.T) {
 				InventoryPlan: wire.InventoryPlan{Recovering: c.recovering},
 			}}).up(t, settings)
 			wantInputs(t, e.named(t, releaseType, "c.shop"), map[string]string{"version": c.version})
-			wantInputs(t, e.named(t, wire.BackupsType, "c"), map[string]string{"recovering": fmt.Sprint(c.keepHealthy || c.recovering)})
+			wantInputs(t, e.named(t, wire.AppliedType, "c"), map[string]string{"recovering": fmt.Sprint(c.keepHealthy || c.recovering)})
 			contents := e.contents(t)
 			if contents.KeepUnwanted != c.keepHealthy || !slices.Equal(contents.Objects[0].Images, []string{"db:1.0.0"}) {
 				t.Errorf("the planner is given %+v", contents)

@@ -25,7 +25,8 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		newInitCommand(), newValidateCommand(), newDoctorCommand(), newPlanCommand(), newUpCommand(), newReplaceCommand(), newRestoreCommand(),
+		newInitCommand(), newValidateCommand(), newDoctorCommand(), newPlanCommand(), newUpCommand(), newReplaceCommand(),
+		newRepairCommand(), newRestoreCommand(),
 		newRemoveCommand(), newStopCommand(), newStartCommand(),
 		newDestroyCommand(), newUnlockCommand(), newStatusCommand(), newDriftCommand(), newKubeconfigCommand(), newAccessCommand(),
 		newBackupCommand(), newRecoverCommand(), newEtcdCommand(), newLogsCommand(), newBundleCommand(), newVersionCommand())

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"reflect"
 	"time"
 
 	p "github.com/pulumi/pulumi-go-provider"
@@ -18,41 +17,16 @@ import (
 	"github.com/slipway/slipway/internal/provider/wire"
 )
 
-// backupsResource keeps the settings that go into backups, tries a new store, and takes the backup before an upgrade.
-// Every change to the cluster waits for it.
-type backupsResource struct{ *lifecycleProvider }
-
-func (b backupsResource) create(ctx context.Context, in wire.BackupsInputs, preview bool) (wire.BackupsState, error) {
-	return b.update(ctx, in, wire.BackupsState{}, preview)
-}
-
-func (b backupsResource) diff(ctx context.Context, in wire.BackupsInputs, old wire.BackupsState) (changes, error) {
-	found := changes{}
-	if !reflect.DeepEqual(b.applied(in), old.Applied) || b.storeDigest() != old.Store && !in.Recovering {
-		found["settings"] = p.Update
-	}
-	serving, err := servingControlPlanes(ctx, b.clusterVMs, b.config.Cluster.Restore)
-	if b.upgrades(in, serving) {
-		found["controlPlanes"] = p.Update
-	}
-	return found, err
-}
-
-func (b backupsResource) update(ctx context.Context, in wire.BackupsInputs, old wire.BackupsState, preview bool) (wire.BackupsState, error) {
-	serving, err := servingControlPlanes(ctx, b.clusterVMs, b.config.Cluster.Restore)
-	if err != nil {
-		return old, err
-	}
-	state := wire.BackupsState{Applied: b.applied(in), Store: old.Store}
-	for _, earlier := range []*wire.Applied{old.Previous, &old.Applied} {
-		if earlier != nil && earlier.Settings != "" && earlier.Versions != state.Applied.Versions && serving.anyRuns(earlier.Versions) {
-			state.Previous = earlier
-		}
-	}
+// backUp tries a new store, or takes the backup before an upgrade. It returns the value of AppliedState.Store.
+func (b appliedSettings) backUp(
+	ctx context.Context, in wire.AppliedInputs, state wire.AppliedState, serving controlPlanes, preview bool,
+) (store string, _ error) {
 	upgrades := b.upgrades(in, serving)
 	switch {
+	case b.config.Cluster.Backups == nil:
+		return "", nil
 	case upgrades && state.Previous == nil:
-		return old, spec.Problem{
+		return "", spec.Problem{
 			Field:   "backups",
 			Message: "the stack has not recorded the settings from before this upgrade, which its backup must hold",
 			Remedy:  "first run an update with backups and without the upgrade, and then upgrade",
@@ -61,44 +35,37 @@ func (b backupsResource) update(ctx context.Context, in wire.BackupsInputs, old 
 		p.GetLogger(ctx).Infof("The upgrade first takes a backup, to %s.", b.settings().URL)
 	case upgrades:
 		if err := b.saveBeforeUpgrade(ctx, in, state, serving); err != nil {
-			return old, fmt.Errorf("the backup before the upgrade failed, so no machine was changed: %w\n"+
+			return "", fmt.Errorf("the backup before the upgrade failed, so no machine was changed: %w\n"+
 				"Fix that and update again. To upgrade without a backup, remove the setting backups", err)
 		}
-		state.Store = b.storeDigest()
-	case !preview && state.Store != b.storeDigest():
+		return b.storeDigest(), nil
+	case !preview && !in.Repair && state.Store != b.storeDigest():
 		err := backups.CheckWritable(ctx, b.settings())
 		switch {
 		case err == nil:
-			state.Store = b.storeDigest()
+			return b.storeDigest(), nil
 		case in.Recovering:
 			p.GetLogger(ctx).Warningf("backups.url: no backup can be stored there: %v", err)
 		default:
-			return old, fmt.Errorf("backups.url: no backup can be stored there, so no machine was changed: %w", err)
+			return "", fmt.Errorf("backups.url: no backup can be stored there, so no machine was changed: %w", err)
 		}
 	}
-	return state, nil
+	return state.Store, nil
 }
 
-// delete leaves the backups, which outlive their cluster.
-func (backupsResource) delete(context.Context, wire.BackupsState) error { return nil }
+func (b appliedSettings) settings() spec.Backups { return *b.config.Cluster.Backups }
 
-func (b backupsResource) settings() spec.Backups { return *b.config.Cluster.Backups }
-
-func (b backupsResource) applied(in wire.BackupsInputs) wire.Applied {
-	return wire.Applied{Versions: versionsOf(*b.config.Cluster), Settings: in.Settings, PodNetwork: in.PodNetwork}
-}
-
-func (b backupsResource) upgrades(in wire.BackupsInputs, serving controlPlanes) bool {
+func (b appliedSettings) upgrades(in wire.AppliedInputs, serving controlPlanes) bool {
 	return !in.Recovering && serving.upgradeBegins(*b.config.Cluster, in.ControlPlanes)
 }
 
-func (b backupsResource) storeDigest() string {
+func (b appliedSettings) storeDigest() string {
 	s := b.settings()
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{s.URL, s.AccessKey, string(s.SecretKey), s.CA}))
 	return hex.EncodeToString(sum[:])
 }
 
-func (b backupsResource) saveBeforeUpgrade(ctx context.Context, in wire.BackupsInputs, state wire.BackupsState, serving controlPlanes) (err error) {
+func (b appliedSettings) saveBeforeUpgrade(ctx context.Context, in wire.AppliedInputs, state wire.AppliedState, serving controlPlanes) (err error) {
 	log := p.GetLogger(ctx)
 	log.InfoStatus("taking a backup before the upgrade")
 	snapshot, err := b.takeSnapshot(ctx)
@@ -128,7 +95,7 @@ func (b backupsResource) saveBeforeUpgrade(ctx context.Context, in wire.BackupsI
 }
 
 // takeSnapshot reaches the cluster as the plan did, since the endpoint's own resources come later.
-func (b backupsResource) takeSnapshot(ctx context.Context) (*backup.Snapshot, error) {
+func (b appliedSettings) takeSnapshot(ctx context.Context) (*backup.Snapshot, error) {
 	c, err := b.open(ctx, *b.config.Cluster, b.identity, b.clusterVMs)
 	if err != nil {
 		return nil, err

@@ -36,8 +36,8 @@ type backedUp struct {
 	vms          []machine.VM
 	// configured is the version in kubeadm's configuration. Without one, etcd fails.
 	configured string
-	in         wire.BackupsInputs
-	state      wire.BackupsState
+	in         wire.AppliedInputs
+	state      wire.AppliedState
 }
 
 func newBackedUp(t *testing.T) *backedUp {
@@ -90,9 +90,9 @@ func (c *backedUp) Snapshot(_ context.Context, _ quorum.Member, _ time.Duration,
 	return err
 }
 
-func (c *backedUp) resource() backupsResource {
+func (c *backedUp) resource() appliedSettings {
 	s := &session{outside: c, config: wire.Config{Cluster: &c.cluster}}
-	return backupsResource{&lifecycleProvider{session: s, identity: c.identity, clusterVMs: c}}
+	return appliedSettings{&lifecycleProvider{session: s, identity: c.identity, clusterVMs: c}}
 }
 
 func (c *backedUp) differs() bool {
@@ -204,7 +204,7 @@ func TestAStoreIsTriedWhenItIsNewAndHoldsUpNoRepair(t *testing.T) {
 
 	c.cluster.Backups.URL = filepath.Join(dir, "inside a file")
 	must.Fail(t, c.up(), "backups.url: no backup can be stored there")
-	c.state, c.in.Recovering = wire.BackupsState{}, true
+	c.state, c.in.Recovering = wire.AppliedState{}, true
 	must.Succeed(t, c.up())
 	c.in.Recovering = false
 	must.Fail(t, c.up(), "backups.url: no backup can be stored there")

@@ -61,7 +61,8 @@ func newLifecycleProvider(s *session, interruption *interruption) (*lifecyclePro
 			wire.APIEndpointType:      adapt(apiEndpoint{l}),
 			wire.InventoryType:        adapt(newInventory(l)),
 			wire.RemovalType:          adapt(newRemoval(l)),
-			wire.BackupsType:          adapt(backupsResource{l}, "applied", "previous", "store"),
+			wire.AppliedType:          adapt(appliedSettings{l}, "applied", "previous", "store"),
+			wire.UpdateEndType:        adapt(updateEnd{l}),
 			wire.TenantType:           adapt(tenant{l}),
 		},
 	}

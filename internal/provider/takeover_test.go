@@ -99,10 +99,10 @@ func TestAnUnfinishedRecoveryStopsADestroyAndNotItsOwnFirstStep(t *testing.T) {
 	must.Succeed(t, err)
 	w.identity, w.cluster.Backups = state.Identity, &spec.Backups{URL: t.TempDir()}
 
-	inputs, update := properties(t, wire.BackupsInputs{Recovering: true}), w.lifecycle(true)
-	_, err = update.Check(w.ctx, p.CheckRequest{Urn: urn(wire.BackupsType), Inputs: inputs})
+	inputs, update := properties(t, wire.AppliedInputs{Recovering: true}), w.lifecycle(true)
+	_, err = update.Check(w.ctx, p.CheckRequest{Urn: urn(wire.AppliedType), Inputs: inputs})
 	must.Succeed(t, err)
-	created, err := update.Create(w.ctx, p.CreateRequest{Urn: urn(wire.BackupsType), Properties: inputs})
+	created, err := update.Create(w.ctx, p.CreateRequest{Urn: urn(wire.AppliedType), Properties: inputs})
 	must.Succeed(t, err)
-	must.Fail(t, w.lifecycle(false).Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.BackupsType), Properties: created.Properties}), "has not finished")
+	must.Fail(t, w.lifecycle(false).Delete(w.ctx, p.DeleteRequest{Urn: urn(wire.AppliedType), Properties: created.Properties}), "has not finished")
 }

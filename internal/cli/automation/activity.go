@@ -44,7 +44,7 @@ func (s *Stack) Activity(ctx context.Context) (Activity, error) {
 	activity := summarise(history)
 	if w, err := s.summon(ctx); err == nil {
 		defer w.dismiss()
-		activity.Killed = w.last.Locked.After(activity.Ended)
+		activity.Killed = slices.ContainsFunc(w.earlier, func(t testimony) bool { return t.Locked.After(activity.Ended) })
 	} else if errors.Is(err, errHeld) {
 		activity.Running = true
 	}

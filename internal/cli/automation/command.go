@@ -81,15 +81,17 @@ func (c *command) Run(
 }
 
 func (c *command) run(ctx context.Context, cmd *exec.Cmd, locks bool) error {
-	witnessed, started := locks && c.witness != nil, time.Now()
+	witnessed := locks && c.witness != nil
 	if witnessed {
 		cmd.Stdin = c.witness.file
+		c.witness.starting()
+		defer func() { c.witness.ended(cmd.ProcessState) }()
 	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	if witnessed {
-		c.witness.began(cmd.Process.Pid, started)
+		c.witness.began(cmd.Process.Pid)
 	}
 	defer context.AfterFunc(abortOf(ctx), func() { abort(cmd.Process) })()
 	return cmd.Wait()

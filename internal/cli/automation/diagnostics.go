@@ -7,6 +7,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
+
+	"github.com/slipway/slipway/internal/provider/wire"
 )
 
 var (
@@ -64,7 +66,8 @@ func (r *recorder) diagnose(d apitype.DiagnosticEvent) {
 		}
 	case d.Severity == "info#err" && ofProgram:
 		r.printed = append(r.printed, text)
-	case d.Ephemeral || d.Severity == "info" && subject != "":
+	// The record of the settings has no subject, and tells of the backup before an upgrade.
+	case d.Ephemeral || d.Severity == "info" && (subject != "" || strings.Contains(d.URN, wire.AppliedType+"::")):
 		r.progress(d.URN, text)
 	}
 }

@@ -46,6 +46,15 @@ func (s Step) IsOfAMachine() bool {
 	return slices.Contains([]string{wire.MachineType, vmType, wire.NodeType}, s.Type)
 }
 
+// withoutRecords leaves out the steps that only record an update, unless there are no others.
+func withoutRecords(steps []Step) []Step {
+	others := slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return s.Type == wire.AppliedType || s.Type == wire.UpdateEndType })
+	if len(others) == 0 {
+		return steps
+	}
+	return others
+}
+
 // recorder turns the engine's events into steps, news and one error.
 type recorder struct {
 	report   func(Event)

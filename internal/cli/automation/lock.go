@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+
+	"github.com/slipway/slipway/internal/backups/kit"
 )
 
 // holder is the run that has made a lock.
@@ -40,18 +42,43 @@ func holders(refusal string) (list []holder) {
 	return list
 }
 
-// madeAll tells whether a refusal names no lock but this run's. Pulumi can only release all at once.
-func (t testimony) madeAll(refusal string) bool {
+// madeAll tells whether a refusal names no lock but those of these runs. Pulumi can only release all at once.
+func (all testimonies) madeAll(refusal string) bool {
 	locks := holders(refusal)
-	return len(locks) > 0 && !slices.ContainsFunc(locks, func(lock holder) bool { return !t.made(lock) })
+	isAnothers := func(lock holder) bool {
+		return !slices.ContainsFunc(all, func(t testimony) bool { return t.made(lock) })
+	}
+	return len(locks) > 0 && !slices.ContainsFunc(locks, isAnothers)
 }
 
-// unlocked runs an operation, and again if it has met only the lock of a run that is proved to have ended.
+// ErrLocked says that another run holds the stack's lock.
+var ErrLocked = errors.New("the stack is locked")
+
+// lockedError is ErrLocked with what is known of the holder.
+type lockedError struct {
+	text    string
+	holders []holder
+	// onThisMachine says that its run is known to be alive, and byRepair that it is one with the settings last applied.
+	onThisMachine, byRepair bool
+}
+
+func (e lockedError) Error() string      { return e.text }
+func (lockedError) Is(target error) bool { return target == ErrLocked }
+
+// tryLocked runs an operation, and again if it has met only the lock of a run that is proved to have ended.
 // The operation calls locked once it has the lock.
-func (s *Stack) unlocked(ctx context.Context, operation func(locked func()) error) error {
+func (s *Stack) tryLocked(ctx context.Context, operation func(locked func()) error) error {
 	w, err := s.summon(ctx)
-	if err != nil {
-		return s.explainLock(operation(func() {}), errors.Is(err, errHeld))
+	held, isHeld := errors.AsType[heldError](err)
+	switch {
+	case isHeld && (s.onRecord || held.byRepair):
+		text := fmt.Sprintf("the stack %s is locked. Its run is alive, on this machine. Wait for it.", s.Name)
+		return lockedError{text: text, onThisMachine: true, byRepair: held.byRepair}
+	// Nobody may be there to release a lock that no witness has seen.
+	case err != nil && s.onRecord:
+		return err
+	case err != nil:
+		return s.explainLock(operation(func() {}), isHeld)
 	}
 	s.command.witness = w
 	defer func() {
@@ -59,8 +86,11 @@ func (s *Stack) unlocked(ctx context.Context, operation func(locked func()) erro
 		w.dismiss()
 	}()
 
+	if err := w.dropUnwrittenLocks(s.Name); err != nil {
+		return err
+	}
 	err = operation(w.locked)
-	if auto.IsConcurrentUpdateError(err) && w.last.madeAll(plain(err).Error()) {
+	if auto.IsConcurrentUpdateError(err) && w.earlier.madeAll(plain(err).Error()) {
 		s.Report(Event{Warning: true, Message: "taking over from a run that was killed"})
 		err = s.Unlock(ctx)
 		if err == nil {
@@ -74,18 +104,41 @@ func (s *Stack) unlocked(ctx context.Context, operation func(locked func()) erro
 }
 
 func (s *Stack) explainLock(err error, alive bool) error {
-	switch {
-	case !auto.IsConcurrentUpdateError(err):
+	if !auto.IsConcurrentUpdateError(err) {
 		return err
-	case alive:
-		return failure(fmt.Sprintf("%v\nIts run is alive, on this machine. Wait for it.", plain(err)))
 	}
-	return failure(fmt.Sprintf("%v\nIts run may be alive. Wait for it, or once you know that it has ended, run `slipway unlock --stack %s`.",
-		plain(err), s.Name))
+	refusal := plain(err).Error()
+	advice := fmt.Sprintf("Its run may be alive. Wait for it, or once you know that it has ended, run `slipway unlock --stack %s`.", s.Name)
+	if alive {
+		advice = "Its run is alive, on this machine. Wait for it."
+	}
+	return lockedError{text: refusal + "\n" + advice, holders: holders(refusal), onThisMachine: alive}
 }
 
 // Unlock releases the stack's lock, whoever holds it.
-func (s *Stack) Unlock(ctx context.Context) error { return plain(s.auto.Cancel(ctx)) }
+func (s *Stack) Unlock(ctx context.Context) error {
+	_, err := s.run(ctx, nil, "cancel", "--yes")
+	return err
+}
 
-// ErrLocked says that another run holds the stack's lock.
-var ErrLocked = errors.New("the stack is locked")
+// ReleaseDeadLock releases the lock that a run of this machine with the settings last applied has left, if it is proved to
+// have ended. A lock that is another's stays, and is no error.
+func (s *Stack) ReleaseDeadLock(ctx context.Context) error {
+	w, err := s.summon(ctx)
+	if errors.Is(err, errHeld) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	w.dismiss()
+	if !slices.ContainsFunc(w.earlier, func(t testimony) bool { return t.ByRepair }) {
+		return nil
+	}
+	err = s.WithRecord(ctx, kit.Settings{}, func(private *Stack) error {
+		return private.Hold(ctx, "slipway, after a repair that did not end", func(context.Context) error { return nil })
+	})
+	if errors.Is(err, ErrLocked) {
+		return nil
+	}
+	return err
+}

@@ -8,7 +8,7 @@ import (
 
 func TestOnlyTheVeryLockOfTheEndedRunIsBroken(t *testing.T) {
 	noon := time.Date(2026, 1, 1, 12, 0, 0, 5e8, time.UTC)
-	ended := testimony{Host: "here", PID: 7, Started: noon, Locked: noon.Add(3 * time.Second)}
+	ended := testimonies{{Host: "here", PID: 7, Started: noon, Locked: noon.Add(3 * time.Second)}}
 	lock := func(who string, pid int, at string) string {
 		return fmt.Sprintf("\n  file:///a.json: created by %s (pid %d) at 2026-01-01T%s", who, pid, at)
 	}
@@ -29,7 +29,7 @@ func TestOnlyTheVeryLockOfTheEndedRunIsBroken(t *testing.T) {
 		if got := ended.madeAll(refusal); got != want {
 			t.Errorf("%q: got %t", refusal, got)
 		}
-		if (testimony{}).madeAll(refusal) {
+		if (testimonies{{}}).madeAll(refusal) {
 			t.Errorf("%q is broken without proof", refusal)
 		}
 	}
@@ -38,7 +38,7 @@ func TestOnlyTheVeryLockOfTheEndedRunIsBroken(t *testing.T) {
 func FuzzHolders(f *testing.F) {
 	f.Add("locked by 1 lock(s).\n a: created by ci@here (pid 7) at 2026-01-01T12:00:00Z")
 	f.Fuzz(func(t *testing.T, refusal string) {
-		if (testimony{}).madeAll(refusal) {
+		if (testimonies{{}}).madeAll(refusal) {
 			t.Error("a lock is broken without proof")
 		}
 	})

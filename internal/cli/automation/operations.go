@@ -41,7 +41,7 @@ func (s *Stack) Preview(ctx context.Context, run Run) (preview Preview, err erro
 		if err != nil {
 			return err
 		}
-		preview = Preview{Forecasts: seen.clusters.complete(published, p.records), Steps: seen.steps}
+		preview = Preview{Forecasts: seen.clusters.complete(published, p.records), Steps: withoutRecords(seen.steps)}
 		return seen.clusters.checkNames()
 	})
 	return preview, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
 	"github.com/slipway/slipway/internal/config/cmdline"
 )
@@ -25,11 +26,17 @@ type Stack struct {
 	dir     string
 	command *command
 	auto    auto.Stack
+	// onRecord is set for a stack from WithRecord.
+	onRecord bool
 }
 
 // Open finds a stack in the backend, and with create makes it there if it has a file. An empty name is the one that is
 // selected in the project, or else the only one that has a file.
 func Open(ctx context.Context, project Project, name string, create bool) (*Stack, error) {
+	// Without a checkout, a name such as acme/platform/prod says which project is meant.
+	if parts := strings.Split(name, "/"); len(parts) == 3 && project.home == "" && !create {
+		project.Name, project.own.Name = parts[1], tokens.PackageName(parts[1])
+	}
 	s, err := newStack(ctx, project, name)
 	if err != nil {
 		return nil, err

@@ -41,11 +41,12 @@ var wordings = map[string]wording{
 	wire.ClusterInitType:      {text: "the first control plane of {cluster}"},
 	wire.RolloutType:          {text: "the pod network's pods in {cluster}"},
 	wire.RemovalType:          {text: "the add-ons of {cluster}"},
-	wire.BackupsType:          {text: "the backup settings of {cluster}"},
 	releaseType:               {text: "the Helm release {name}"},
 
 	wire.InventoryType:            {text: "the add-ons of {cluster}", background: true},
 	wire.MachinePlanType:          {text: "the settings of {cluster}", background: true},
+	wire.AppliedType:              {text: "the record of the settings last applied to {cluster}", background: true},
+	wire.UpdateEndType:            {text: "the record of the settings last applied to {cluster}", background: true},
 	wire.ProviderType:             {text: "the stack's connection settings", background: true},
 	wire.RelayType:                {text: "the stack's connection settings", background: true},
 	providerPrefix + "vsphere":    {text: "the stack's connection settings", background: true},

@@ -37,7 +37,7 @@ func (s *Stack) StoreBackup(ctx context.Context, cluster string) (_ Snapshot, er
 		}
 	}
 	settings := record.Settings().Backups
-	if settings == nil || record.Backups == nil {
+	if settings == nil || record.Applied == nil {
 		return Snapshot{}, fmt.Errorf("no update of %s has applied the setting backups; set backups.url and backups.recipients and run "+
 			"`slipway up`, or name a file for a plain snapshot, as in `slipway backup %[1]s.db`", found.Name)
 	}
@@ -50,7 +50,7 @@ func (s *Stack) StoreBackup(ctx context.Context, cluster string) (_ Snapshot, er
 		return Snapshot{}, err
 	}
 	defer func() { err = errors.Join(err, snapshot.Close()) }()
-	k, err = record.Backups.AppliedAt(snapshot.Summary.Version).Complete(k, s.engine.Project.Root)
+	k, err = record.Applied.AppliedAt(snapshot.Summary.Version).Complete(k, s.engine.Project.Root)
 	if err != nil {
 		return Snapshot{}, err
 	}

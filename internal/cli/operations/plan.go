@@ -126,7 +126,7 @@ func (p Plan) others(steps []automation.Step) []Other {
 		case p.isUnseen(step):
 		case step.Op == apitype.OpDeleteReplaced, changing[step.Cluster] && p.followsFromMachines(step):
 		// These only prepare, wait for, or clear up after a change that has a line of its own.
-		case !step.Background && !slices.Contains([]string{wire.RolloutType, wire.RemovalType, wire.BackupsType}, step.Type):
+		case !step.Background && !slices.Contains([]string{wire.RolloutType, wire.RemovalType}, step.Type):
 			list = append(list, other)
 		case !slices.ContainsFunc(background, func(o Other) bool { return o.Resource == other.Resource }):
 			background = append(background, Other{Action: string(apitype.OpUpdate), Resource: other.Resource})

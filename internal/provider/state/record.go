@@ -34,8 +34,11 @@ type Record struct {
 	Held []forecast.Held
 	// Generation is that plan's.
 	Generation int
-	// Backups is nil unless an update has applied the setting backups.
-	Backups *wire.BackupsState
+	// Plan is the whole of it.
+	Plan planner.Plan
+	// Applied is nil until an update has recorded its settings, and Update says how far that has come.
+	Applied *wire.AppliedState
+	Update  wire.UpdateProgress
 	// Nodes are those that an update has seen to serve.
 	Nodes map[string]wire.NodeState
 	// Written is when the state was, and Pending says that a step had begun and not ended then.
@@ -139,9 +142,21 @@ func (r *Record) add(stored apitype.ResourceV3) (err error) {
 		var planned wire.MachinePlanState
 		planned, err = revealed[wire.MachinePlanState](stored.Outputs)
 		r.Planned, r.Surplus, r.Generation = planned.Plan.Pools, planned.Plan.Surplus, planned.Plan.Generation
+		r.Plan = planned.Plan.Plan
 		r.Held = planned.Plan.Held
-	case wire.BackupsType:
-		r.Backups, err = revealed[*wire.BackupsState](stored.Outputs)
+	case wire.AppliedType:
+		var applied wire.AppliedState
+		applied, err = revealed[wire.AppliedState](stored.Outputs)
+		r.Applied = &applied
+		r.Update.Digest, r.Update.ByRepair, r.Update.Planned = applied.Digest, applied.ByRepair, applied.Machines
+	case wire.UpdateEndType:
+		r.Update.Ended, _ = reveal(stored.Outputs["digest"]).(string)
+	case wire.MachineType:
+		if name, _ := reveal(stored.Outputs["name"]).(string); stored.Delete {
+			r.Update.HasReplaced = true
+		} else if name != "" {
+			r.Update.Stored = append(r.Update.Stored, name)
+		}
 	case wire.APIEndpointType:
 		var apiEndpoint wire.APIEndpointState
 		apiEndpoint, err = revealed[wire.APIEndpointState](stored.Outputs)

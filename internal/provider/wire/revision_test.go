@@ -32,8 +32,9 @@ type exchanged struct {
 	Rule         wire.Rule
 	Addons       wire.KubeadmAddons
 	Inventory    wire.InventoryInputs
-	Backups      wire.BackupsInputs
-	BackupsState wire.BackupsState
+	Applied      wire.AppliedInputs
+	UpdateEnd    wire.UpdateEnd
+	AppliedState wire.AppliedState
 }
 
 // jsonPaths lists each value in a type's JSON, with its kind. Go's own names and the order of fields do not show.

@@ -27,7 +27,8 @@ const (
 	TenantType           = Package + ":index:F5Tenant"
 	InventoryType        = Package + ":index:AddonInventory"
 	RemovalType          = Package + ":index:AddonPruning"
-	BackupsType          = Package + ":index:Backups"
+	AppliedType          = Package + ":index:AppliedSettings"
+	UpdateEndType        = Package + ":index:UpdateEnd"
 	// RelayType has no properties. Pulumi starts only the providers that have a resource, so this one makes it start
 	// the relay in a refresh and a destroy too.
 	RelayType = Package + ":index:APIRelay"

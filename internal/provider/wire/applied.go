@@ -1,16 +1,21 @@
 package wire
 
 import (
+	"slices"
+
 	"github.com/slipway/slipway/internal/addons/cni"
 	"github.com/slipway/slipway/internal/backups/kit"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/planner"
 )
 
-// BackupsInputs are what a backup needs of the program and of the plan.
-type BackupsInputs struct {
-	// Settings is an encoded kit.Settings, and a secret.
-	Settings   string      `json:"settings"`
+// AppliedInputs are what an update records before its first change, and what a backup needs of the plan.
+type AppliedInputs struct {
+	// Settings is an encoded kit.Settings, and a secret. A repair has none, and keeps those that are recorded.
+	Settings string `json:"settings,omitempty"`
+	Repair   bool   `json:"repair,omitempty"`
+	// Machines names, sorted, all that the update is to leave.
+	Machines   []string    `json:"machines,omitempty"`
 	PodNetwork *cni.Record `json:"podNetwork,omitempty"`
 	Generation int         `json:"generation"`
 	Siblings   []string    `json:"siblings,omitempty"`
@@ -33,8 +38,12 @@ type Applied struct {
 	PodNetwork *cni.Record `json:"podNetwork,omitempty"`
 }
 
-// BackupsState holds the settings that go into backups. All of it is secret.
-type BackupsState struct {
+// AppliedState records the last update that changed a setting or a machine. Applied, Previous and Store are secret.
+type AppliedState struct {
+	// Digest tells that update from every other, and is keyed. A preview leaves it out.
+	Digest   string   `json:"digest,omitempty"`
+	ByRepair bool     `json:"byRepair"`
+	Machines []string `json:"machines,omitempty"`
 	// Applied is the last update's. Previous is from before the upgrade that it asks for, while that is not finished.
 	Applied  Applied  `json:"applied"`
 	Previous *Applied `json:"previous,omitempty"`
@@ -44,7 +53,7 @@ type BackupsState struct {
 
 // AppliedAt picks the settings that fit a snapshot, by the version that kubeadm was configured for in it. An upgrade may
 // have failed before it changed anything.
-func (s BackupsState) AppliedAt(version spec.Version) Applied {
+func (s AppliedState) AppliedAt(version spec.Version) Applied {
 	if s.Previous != nil && s.Previous.Versions.Kubernetes == version && s.Applied.Versions.Kubernetes != version {
 		return *s.Previous
 	}
@@ -61,7 +70,19 @@ func (a Applied) Complete(k kit.Kit, root string) (_ kit.Kit, err error) {
 	return k.WithFiles(root)
 }
 
-// PlannedControlPlanes is the value of BackupsInputs.ControlPlanes.
+// PlannedMachines is the value of AppliedInputs.Machines.
+func PlannedMachines(plan planner.Plan) []string {
+	names := append([]string{}, plan.Surplus...)
+	for _, entries := range plan.Pools {
+		for _, entry := range entries {
+			names = append(names, entry.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// PlannedControlPlanes is the value of AppliedInputs.ControlPlanes.
 func PlannedControlPlanes(plan planner.Plan) (names []string) {
 	if plan.Initializing {
 		return nil

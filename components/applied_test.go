@@ -18,10 +18,10 @@ func TestEveryChangeWaitsForTheBackupBeforeAnUpgrade(t *testing.T) {
 		c.KubernetesVersion, c.Backups = spec.MustVersion("v1.35.0"), &components.Backups{URL: "backups", Recipients: []string{spectest.Recipient}}
 	})
 	for _, r := range slices.Concat(e.some(t, wire.MachineType), e.some(t, wire.APIEndpointType), e.some(t, releaseType)) {
-		e.wantWaits(t, r, wire.BackupsType, "c")
+		e.wantWaits(t, r, wire.AppliedType, "c")
 	}
-	declared := e.named(t, wire.BackupsType, "c")
-	in, err := wire.Convert[wire.BackupsInputs](revealed(resource.NewProperty(declared.Inputs)))
+	declared := e.named(t, wire.AppliedType, "c")
+	in, err := wire.Convert[wire.AppliedInputs](revealed(resource.NewProperty(declared.Inputs)))
 	must.Succeed(t, err)
 	if len(in.ControlPlanes) != 3 || in.Generation != 2 || in.PodNetwork == nil || in.Settings == "" || !declared.Inputs["settings"].IsSecret() {
 		t.Errorf("the inputs are %v", declared.Inputs)
@@ -29,5 +29,5 @@ func TestEveryChangeWaitsForTheBackupBeforeAnUpgrade(t *testing.T) {
 }
 
 func TestAStackWithoutBackupsHasNoResourceForThem(t *testing.T) {
-	new(engine).up(t, spectest.Cluster(t)).wantNames(t, wire.BackupsType)
+	new(engine).up(t, spectest.Cluster(t)).wantNames(t, wire.AppliedType)
 }

@@ -1,0 +1,39 @@
+package wire
+
+import (
+	"errors"
+	"slices"
+)
+
+// UpdateEnd is both the inputs and the state of the resource that follows all others of a cluster.
+type UpdateEnd struct {
+	// Digest is an AppliedState's.
+	Digest string `json:"digest"`
+}
+
+// ErrSuperseded is how a program refuses settings that are no longer those last applied.
+var ErrSuperseded = errors.New("another update has run since the settings last applied were read, so nothing was changed")
+
+// UpdateProgress is what a stack's state says of the last update that changed a setting or a machine.
+type UpdateProgress struct {
+	// Digest and ByRepair are the AppliedState's, and Ended is the digest of the UpdateEnd.
+	Digest, Ended string
+	ByRepair      bool
+	// Planned names, sorted, the machines that it was to leave, and Stored those that the state has.
+	Planned, Stored []string
+	// HasReplaced says that the state also has machines that others have replaced.
+	HasReplaced bool
+}
+
+// Unfinished allows for Pulumi's deleting last, when every resource that a program declares is done.
+func (u UpdateProgress) Unfinished() bool {
+	isToGo := func(name string) bool {
+		_, planned := slices.BinarySearch(u.Planned, name)
+		return !planned
+	}
+	// An ordinary update that leaves out a chart ends well with replaced machines in state, whose VMs are gone.
+	return u.Ended != u.Digest || slices.ContainsFunc(u.Stored, isToGo) || u.ByRepair && u.HasReplaced
+}
+
+// AllowsRepair is false while the update is unfinished, unless that is itself a repair.
+func (u UpdateProgress) AllowsRepair() bool { return u.Digest != "" && (u.ByRepair || !u.Unfinished()) }
