@@ -53,7 +53,8 @@ func sameCharts(planned, old wire.ChartPlan) bool {
 // planCharts adds the releases' share to a plan of the machines, and returns what it refuses.
 func (l *machinePlanResource) planCharts(ctx context.Context, g *planning, plan *wire.Plan) (problems spec.Problems, err error) {
 	in, old := g.in, g.last.Plan
-	if in.Charts == "" {
+	// A repair changes nothing that is installed in the cluster, so it needs no chart, and no release that has drifted stops it.
+	if in.Charts == "" || in.Scope.Repair {
 		plan.ChartPlan = old.ChartPlan
 		return nil, nil
 	}
