@@ -27,7 +27,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newInitCommand(), newValidateCommand(), newDoctorCommand(), newPlanCommand(), newUpCommand(), newReplaceCommand(),
 		newRepairCommand(), newRestoreCommand(),
-		newRemoveCommand(), newStopCommand(), newStartCommand(),
+		newRemoveCommand(), newStopCommand(), newStartCommand(), newWatchCommand(), newWatchActionCommand(),
 		newDestroyCommand(), newUnlockCommand(), newStatusCommand(), newDriftCommand(), newKubeconfigCommand(), newAccessCommand(),
 		newBackupCommand(), newRecoverCommand(), newEtcdCommand(), newLogsCommand(), newBundleCommand(), newVersionCommand())
 	return root

@@ -11,7 +11,7 @@ import (
 	"github.com/slipway/slipway/internal/plan/forecast"
 )
 
-// Kind names an action. An update that does several things is named for the first of them in Kinds.
+// Kind names an action.
 type Kind string
 
 // The kinds. Finish completes a repair, renewal or scaling that failed or was killed.

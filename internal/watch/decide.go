@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -71,12 +72,12 @@ func Decide(o Observation) Decision {
 		d.hold(StateFenced, "", "%v", err)
 		return d.decision
 	}
-	if o.isStopped() {
+	if machine.IsStopped(o.VMs) {
 		d.hold(ClusterStopped, "", "the cluster is stopped, and is left alone until `slipway start`")
 		return d.decision
 	}
 	// A snapshot and a defragmentation would each stall the other.
-	defragmenting := o.History.Change.runs(o.Now) && o.History.Change.Kind == Defragment
+	defragmenting := o.History.Attempts[Defragment].runs(o.Now)
 	if backup, due := o.backup(); due && !defragmenting {
 		d.propose(backup)
 	}
@@ -94,22 +95,23 @@ func (d *decider) remember() {
 		}
 	}
 	if !d.VMsKnown || d.Nodes == nil {
-		memory.BlindSince = d.Memory.BlindSince
-		if memory.BlindSince.IsZero() {
-			memory.BlindSince = d.Now
-		}
+		memory.BlindSince = cmp.Or(d.Memory.BlindSince, d.Now)
 	}
-	outage := !memory.BlindSince.IsZero() && d.Now.Sub(memory.BlindSince) >= outageTime
-	if outage || d.isStopped() || d.tooManyUnhealthy() {
+	// One look can outlast a whole outage.
+	if d.Memory.inOutage(d.Now) || machine.IsStopped(d.VMs) || d.tooManyUnhealthy() {
 		memory.Upset = d.Now
 	}
 	d.decision.Memory = memory
 }
 
+func (m Memory) inOutage(now time.Time) bool {
+	return !m.BlindSince.IsZero() && now.Sub(m.BlindSince) >= outageTime
+}
+
 // change proposes what needs the stack's lock.
 func (d *decider) change() {
 	switch {
-	case d.History.Change.runs(d.Now):
+	case d.History.changing(d.Now):
 		return
 	case d.Applied.Unfinished && !d.Applied.ByRepair, machine.IsRecovering(d.VMs, d.Applied.Owner):
 		d.hold(UpdateUnfinished, "", "the stack's last update is running or has not finished; only backups go on until `slipway up` succeeds")
@@ -117,32 +119,30 @@ func (d *decider) change() {
 	case !d.VMsKnown:
 		return
 	}
-	defragment, defragmentDue := d.defragment()
-	update, updateDue := d.update()
-	if updateDue && d.Applied.OwnProgram {
-		d.hold(OwnProgram, "", "the stack has a program of its own, which the watcher does not run; run `slipway up` to %s", update.Reason)
-	} else if updateDue && d.propose(update) {
-		return
+	proposed := false
+	for _, update := range d.updates() {
+		if d.Applied.OwnProgram {
+			d.hold(OwnProgram, "", "the stack has a program of its own, which the watcher does not run; run `slipway up` to %s", update.Reason)
+			continue
+		}
+		proposed = proposed || d.propose(update)
 	}
-	backingUp := d.History.Backup.runs(d.Now) || len(d.decision.Actions) > 0
-	if defragmentDue && !backingUp {
+	defragment, due := d.defragment()
+	if due && len(d.decision.Actions) == 0 && !d.History.Attempts[Backup].runs(d.Now) {
 		d.propose(defragment)
 	}
 }
 
 // propose adds an action, unless an earlier one is in its way.
 func (d *decider) propose(action Action) (added bool) {
-	last := d.History.attempt(action.Kind)
-	switch {
-	case last.runs(d.Now):
-		return false
-	case !d.History.backsOff(action, d.Now):
-		d.decision.Actions = append(d.decision.Actions, action)
-		return true
-	case last.Result != Postponed:
-		d.hold(BackingOff, "", "the last attempt (%s) has not helped, so the next waits %s", last.Kind, pause(last.Tries))
+	if d.History.backsOff(action, d.Now) {
+		d.hold(BackingOff, "", "the last attempt (%s) has not helped, so the next waits %s", action.Kind, pause(d.History.Attempts[action.Kind].Tries))
 	}
-	return false
+	if !d.History.allows(action, d.Now) {
+		return false
+	}
+	d.decision.Actions = append(d.decision.Actions, action)
+	return true
 }
 
 func (d *decider) hold(reason HoldReason, name, format string, values ...any) {

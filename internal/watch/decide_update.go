@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +8,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/config/override"
+	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/forecast"
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
@@ -21,32 +23,49 @@ const (
 	expiryMargin = 3 * 24 * time.Hour
 )
 
-// update gathers all that one update can do now.
-func (d *decider) update() (action Action, due bool) {
-	var reasons []string
-	add := func(kind Kind, more ...string) {
-		if len(more) > 0 {
-			action.Kind, reasons = cmp.Or(action.Kind, kind), append(reasons, more...)
+// updates lists those that are due, the most urgent first. Each does one thing, so that none fails for another's sake.
+func (d *decider) updates() (due []Action) {
+	add := func(kind Kind, plan func(*Action) (reasons []string)) {
+		action := Action{Kind: kind}
+		reasons := plan(&action)
+		if len(reasons) == 0 {
+			return
 		}
+		// Any update would otherwise try again to fill the slots of a growth that the autoscaler has given up.
+		if d.Applied.Unfinished && kind != Scale {
+			reasons = append(reasons, d.scale(&action)...)
+		}
+		action.Reason = strings.Join(reasons, "; ")
+		action.Retires = slices.Compact(slices.Sorted(slices.Values(append(action.Retires, d.leftovers()...))))
+		due = append(due, action)
 	}
 	switch expired := d.expired(); {
 	case len(expired) > 0:
-		add(Renew, "renew the expired certificates of "+strings.Join(expired, ", "))
+		add(Renew, func(*Action) []string {
+			return []string{"renew the expired certificates of " + strings.Join(expired, ", ")}
+		})
 	case d.Nodes == nil:
-		add(Repair, d.repair(&action)...)
+		add(Repair, d.repair)
+		if len(due) == 0 && d.Applied.Unfinished && d.lacksBalancer() && d.mostControlPlanesRun() {
+			add(Finish, finish)
+		}
 	case d.etcdAllowsUpdate():
-		add(Repair, d.repair(&action)...)
-		add(Scale, d.scale(&action)...)
-		add(Renew, d.renew(&action)...)
-		if d.Applied.Unfinished && !d.tooManyUnhealthy() {
-			add(Finish, "finish the last attempt")
+		add(Repair, d.repair)
+		add(Scale, d.scale)
+		add(Renew, d.renew)
+		if len(due) == 0 && d.Applied.Unfinished && !d.tooManyUnhealthy() {
+			add(Finish, finish)
 		}
 	}
-	action.Reason = strings.Join(reasons, "; ")
-	action.Retires = append(action.Retires, d.leftovers()...)
-	slices.Sort(action.Retires)
-	action.Retires = slices.Compact(action.Retires)
-	return action, len(reasons) > 0
+	return due
+}
+
+func finish(*Action) []string { return []string{"finish the last attempt"} }
+
+// lacksBalancer tells whether the cluster has balancers, of which none serves.
+func (d *decider) lacksBalancer() bool {
+	balancers := slices.DeleteFunc(slices.Clone(d.decision.Machines), func(m Machine) bool { return !d.Applied.Cluster.IsBalancer(m.Name.Pool) })
+	return len(balancers) > 0 && !slices.ContainsFunc(balancers, func(m Machine) bool { return m.State == Ready || m.State == Unknown })
 }
 
 func (d *decider) etcdAllowsUpdate() bool {
@@ -81,10 +100,11 @@ func (d *decider) leftovers() (names []string) {
 	return names
 }
 
+// tooManyUnhealthy counts as the planner does.
 func (d *decider) tooManyUnhealthy() bool {
 	unhealthy := 0
 	for _, m := range d.decision.Machines {
-		if m.isBroken() && !d.Applied.Cluster.IsBalancer(m.Name.Pool) {
+		if m.State == Gone || m.State == NotReady && !d.Applied.Cluster.IsBalancer(m.Name.Pool) {
 			unhealthy++
 		}
 	}
@@ -99,18 +119,25 @@ func (d *decider) repair(action *Action) (reasons []string) {
 		return nil
 	}
 	allowance := rules.MaxPerHour - d.History.repairsInLastHour(d.Now)
+	var untried, tried []Machine
 	for _, m := range d.dueMachines() {
+		switch name := m.Name.String(); {
+		case !d.mayReplace(m):
+		case d.History.hasTried(name):
+			tried = append(tried, m)
+		case len(untried) < allowance:
+			untried = append(untried, m)
+		default:
+			d.hold(RateLimited, name, "%s waits, since remediation.maxPerHour (%d) machines were replaced in the last hour", name, rules.MaxPerHour)
+		}
+	}
+	// One whose repair is refused, as for a node-local volume, must not take a later one down with it.
+	chosen := untried
+	if len(chosen) == 0 {
+		chosen = tried
+	}
+	for _, m := range chosen {
 		name := m.Name.String()
-		if !d.mayReplace(m) {
-			continue
-		}
-		if !d.History.hasTried(name) {
-			allowance--
-			if allowance < 0 {
-				d.hold(RateLimited, name, "%s waits, since remediation.maxPerHour (%d) machines were replaced in the last hour", name, rules.MaxPerHour)
-				continue
-			}
-		}
 		action.Repairs, action.Retires = append(action.Repairs, name), append(action.Retires, name)
 		if m.State != Gone && d.Applied.Cluster.IsBalancer(m.Name.Pool) {
 			action.Replace = append(action.Replace, name)
@@ -142,7 +169,7 @@ func (d *decider) mayReplace(m Machine) bool {
 	grace := min(cluster.RepairRules().NotReadyFor.Std(), longestGrace)
 	switch {
 	// A silent API says nothing of nodes, but dead balancers in front of running control planes explain it.
-	case d.Nodes == nil && (!cluster.IsBalancer(m.Name.Pool) || !d.mostControlPlanesRun()):
+	case d.Nodes == nil && (!cluster.IsBalancer(m.Name.Pool) || !d.lacksBalancer() || !d.mostControlPlanesRun()):
 	case d.Nodes[name].Held:
 		d.hold(NodeHeld, name, "%s is not replaced while its Node has the hold annotation", name)
 	case m.vm.Disconnected:
@@ -172,6 +199,11 @@ func (d *decider) scale(action *Action) (reasons []string) {
 		scale := d.Scale[pool]
 		if i := slices.IndexFunc(scale.Remove, func(name string) bool { return d.Nodes[name].Held }); i >= 0 {
 			d.hold(NodeHeld, scale.Remove[i], "%s is not removed while its Node has the hold annotation", scale.Remove[i])
+			continue
+		}
+		// The autoscaler removes nodes that stay NotReady, which must be no way round the limit.
+		removed := func(vm machine.VM) bool { return serves(vm) && slices.Contains(scale.Remove, vm.Name.String()) }
+		if d.tooManyUnhealthy() && slices.ContainsFunc(d.VMs, removed) {
 			continue
 		}
 		if action.Scale == nil {
@@ -225,12 +257,14 @@ func (d *decider) renew(action *Action) (reasons []string) {
 		return reasons
 	}
 	held := slices.IndexFunc(names, func(name string) bool { return d.Nodes[name].Held })
+	lags := func(h forecast.Held) bool { return h.Pool == spec.ControlPlanePool && len(h.Fields) > 0 }
 	switch {
+	case slices.ContainsFunc(d.Applied.Plan.Held, lags):
+		d.hold(UpdateUnfinished, "", "the control plane's certificates are due, and it has a roll still to do; `slipway up` does both")
 	case held >= 0:
 		d.hold(NodeHeld, names[held], "the control plane's certificates are not renewed while %s has the hold annotation", names[held])
-	// A repair comes first, and does not wait for a roll.
-	case len(action.Repairs) > 0 || d.tooManyUnhealthy():
-	case d.Members.CheckAddition() != nil:
+	case d.tooManyUnhealthy():
+	case d.Members.CheckAddition() != nil && !d.Applied.Unfinished:
 		d.hold(EtcdUnhealthy, "", "the control plane's certificates are due, and are renewed once every etcd member is healthy")
 	case d.mayDisrupt("renewing the control plane's certificates", soonest.Add(-min(renewBefore/4, expiryMargin))):
 		action.Renew, action.Retires = true, append(action.Retires, names...)

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 
 const (
 	// claimLife is how long an attempt counts as running after its watcher has last said so.
-	claimLife = 40 * time.Second
+	claimLife = 30 * time.Second
 	// The pause after an attempt that has not helped doubles from firstPause to longestPause.
 	firstPause   = 30 * time.Second
 	longestPause = 30 * time.Minute
@@ -26,9 +27,8 @@ const (
 type History struct {
 	// Repairs are the latest, oldest first.
 	Repairs []PastRepair `json:"repairs,omitempty"`
-	// Change is the last action that took the stack's lock. A backup may run beside it.
-	Change Attempt `json:"change,omitzero"`
-	Backup Attempt `json:"backup,omitzero"`
+	// Attempts has the last of each kind, so that one kind that keeps failing holds up no other.
+	Attempts map[Kind]Attempt `json:"attempts,omitempty"`
 }
 
 // PastRepair is the first attempt to replace a machine.
@@ -39,8 +39,7 @@ type PastRepair struct {
 
 // Attempt is an action that has begun.
 type Attempt struct {
-	Kind Kind   `json:"kind"`
-	Key  string `json:"key"`
+	Key string `json:"key"`
 	// Watcher tells who has begun it.
 	Watcher string `json:"watcher"`
 	// Seen is when it was last known to run.
@@ -65,13 +64,6 @@ const (
 // Results lists them all.
 var Results = []Result{Succeeded, Failed, Postponed, Interrupted}
 
-func (h *History) attempt(kind Kind) *Attempt {
-	if kind == Backup {
-		return &h.Backup
-	}
-	return &h.Change
-}
-
 // within tells whether a moment lies in the time before now.
 func within(d time.Duration, moment, now time.Time) bool {
 	return now.Sub(moment) < d && moment.Sub(now) < clockSlack
@@ -79,22 +71,33 @@ func within(d time.Duration, moment, now time.Time) bool {
 
 func (a Attempt) runs(now time.Time) bool { return a.Result == "" && within(claimLife, a.Seen, now) }
 
-// inVain tells whether the attempt has failed, or has left the same action to do.
-func (a Attempt) inVain(next Action) bool { return a.Result != Succeeded || a.Key == next.key() }
+// changing tells whether an action that takes the stack's lock is running.
+func (h History) changing(now time.Time) bool {
+	return slices.ContainsFunc(Kinds, func(kind Kind) bool { return kind != Backup && h.Attempts[kind].runs(now) })
+}
+
+// inVain tells whether the attempt has failed, or has left the same action to do. A failure to scale says nothing of other requests.
+func (a Attempt) inVain(next Action) bool {
+	same := a.Key == next.key()
+	return a.Result == Succeeded && same || a.Result == Failed && (same || next.Kind != Scale)
+}
 
 // pause is how long to wait after so many tries that have not helped.
 func pause(tries int) time.Duration { return min(firstPause<<min(max(tries-1, 0), 10), longestPause) }
 
-// backsOff tells whether an action must wait for an earlier one. A machine that has broken since does not.
+// allows tells whether an action may start. It waits for one that runs, and backs off after one of its kind that has not helped.
+func (h History) allows(next Action, now time.Time) bool {
+	last := h.Attempts[next.Kind]
+	busy := last.runs(now) || next.Kind != Backup && h.changing(now)
+	postponed := last.Result == Postponed && within(firstPause, last.Seen, now)
+	return !busy && !postponed && !h.backsOff(next, now)
+}
+
+// backsOff is false for the first attempt on a machine.
 func (h History) backsOff(next Action, now time.Time) bool {
-	last := h.attempt(next.Kind)
-	switch {
-	case last.Result == Postponed:
-		return within(firstPause, last.Seen, now)
-	case slices.ContainsFunc(next.Repairs, func(name string) bool { return !h.hasTried(name) }):
-		return false
-	}
-	return last.inVain(next) && within(pause(last.Tries), last.Seen, now)
+	last := h.Attempts[next.Kind]
+	untried := slices.ContainsFunc(next.Repairs, func(name string) bool { return !h.hasTried(name) })
+	return !untried && last.inVain(next) && within(pause(last.Tries), last.Seen, now)
 }
 
 func (h History) hasTried(name string) bool {
@@ -122,33 +125,53 @@ func (h History) relapses(name machine.Name, broke time.Time) (n int) {
 
 // Begin returns the history with an action that starts now.
 func (h History) Begin(action Action, watcher string, now time.Time) History {
-	last := h.attempt(action.Kind)
-	tries := 1
+	last, tries := h.Attempts[action.Kind], 1
 	if last.inVain(action) && within(2*longestPause, last.Seen, now) {
 		tries += last.Tries
 	}
-	*last = Attempt{Kind: action.Kind, Key: action.key(), Watcher: watcher, Seen: now, Tries: tries}
 	for _, name := range action.Repairs {
-		if !h.hasTried(name) {
-			h.Repairs = append(slices.Clip(h.Repairs), PastRepair{Machine: name, At: now})
-		}
+		h = h.withRepair(PastRepair{Machine: name, At: now})
 	}
-	h.Repairs = h.Repairs[max(0, len(h.Repairs)-keptRepairs):]
-	return h
+	return h.with(action.Kind, Attempt{Key: action.key(), Watcher: watcher, Seen: now, Tries: tries})
 }
 
 // End returns the history with the result of a watcher's action that began at a time. An empty result says that it still runs.
 func (h History) End(kind Kind, watcher string, began time.Time, result Result, now time.Time) History {
-	if result == Postponed {
+	if kind == Repair && result == Postponed {
 		h.Repairs = slices.DeleteFunc(slices.Clone(h.Repairs), func(r PastRepair) bool { return r.At.Equal(began) })
 	}
-	last := h.attempt(kind)
+	last := h.Attempts[kind]
 	if last.Watcher != watcher || last.Result != "" {
 		return h
 	}
 	last.Result, last.Seen = result, now
-	if result == Postponed {
-		last.Tries--
+	return h.with(kind, last)
+}
+
+func (h History) with(kind Kind, attempt Attempt) History {
+	attempts := map[Kind]Attempt{}
+	maps.Copy(attempts, h.Attempts)
+	attempts[kind] = attempt
+	h.Attempts = attempts
+	return h
+}
+
+func (h History) withRepair(repair PastRepair) History {
+	if !h.hasTried(repair.Machine) {
+		h.Repairs = slices.Concat(h.Repairs[max(0, len(h.Repairs)+1-keptRepairs):], []PastRepair{repair})
+	}
+	return h
+}
+
+// merge adds what a watcher has noted while it could not write to the cluster.
+func (h History) merge(own History) History {
+	for _, repair := range own.Repairs {
+		h = h.withRepair(repair)
+	}
+	for kind, attempt := range own.Attempts {
+		if !attempt.Seen.Before(h.Attempts[kind].Seen) {
+			h = h.with(kind, attempt)
+		}
 	}
 	return h
 }

@@ -39,7 +39,7 @@ func (m Machine) isBroken() bool { return m.State == NotReady || m.State == Gone
 
 // machines has one for each slot of the last plan.
 func (o Observation) machines() (all []Machine) {
-	bySlot, stopped := o.vmsBySlot(), o.isStopped()
+	bySlot, stopped := o.vmsBySlot(), machine.IsStopped(o.VMs)
 	for _, pool := range slices.Sorted(maps.Keys(o.Applied.Plan.Pools)) {
 		for _, entry := range o.Applied.Plan.Pools[pool] {
 			name, filled := machine.ParseName(o.Applied.Cluster.Name, entry.Name)
@@ -51,7 +51,7 @@ func (o Observation) machines() (all []Machine) {
 				m.State, m.Problem = Stopped, ""
 			}
 			if m.isBroken() {
-				m.Since = o.brokenSince(m.Name.String())
+				m.Since = o.brokenSince(m)
 			}
 			all = append(all, m)
 		}
@@ -115,18 +115,15 @@ func (o Observation) health(vm machine.VM) (_ State, problem string) {
 }
 
 // brokenSince prefers Kubernetes' word, which is what the planner goes by, and which a restart does not lose.
-func (o Observation) brokenSince(name string) time.Time {
+func (o Observation) brokenSince(m Machine) time.Time {
+	name := m.Name.String()
 	if node, registered := o.Nodes[name]; registered && !node.Ready {
-		return node.Since
+		return m.vm.NotReadySince(node)
 	}
 	if since, seen := o.Memory.BrokenSince[name]; seen {
 		return since
 	}
 	return o.Now
-}
-
-func (o Observation) isStopped() bool {
-	return slices.ContainsFunc(o.VMs, func(vm machine.VM) bool { return vm.Stopped })
 }
 
 func runs(vm machine.VM) bool { return vm.PoweredOn && !vm.Disconnected }

@@ -24,8 +24,8 @@ type Applied struct {
 	ByRepair bool
 	// OwnProgram says that the stack has a program of its own, which the watcher does not run.
 	OwnProgram bool
-	// Owner is that of the cluster's identity.
-	Owner                             string
+	// ClusterID and Owner are those of the cluster's identity.
+	ClusterID, Owner                  string
 	KubeconfigExpiry, AuthorityExpiry time.Time
 }
 

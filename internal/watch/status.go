@@ -9,17 +9,18 @@ import (
 // Source is something that a watcher reads.
 type Source string
 
-// The sources. The backend has the stack's state, and the store its backups.
+// The sources. The backend has the stack's state, and the store its backups. The requests are the autoscaler's.
 const (
-	Backend Source = "backend"
-	VCenter Source = "vcenter"
-	API     Source = "api"
-	Etcd    Source = "etcd"
-	Store   Source = "store"
+	Backend  Source = "backend"
+	VCenter  Source = "vcenter"
+	API      Source = "api"
+	Etcd     Source = "etcd"
+	Store    Source = "store"
+	Requests Source = "requests"
 )
 
 // Sources lists them all.
-var Sources = []Source{Backend, VCenter, API, Etcd, Store}
+var Sources = []Source{Backend, VCenter, API, Etcd, Store, Requests}
 
 // StallTime is far longer than a turn of the loop takes, also when nothing answers. A Status that is older has a watcher that hangs.
 const StallTime = 15 * time.Minute

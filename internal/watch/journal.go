@@ -1,0 +1,78 @@
+package watch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+
+	"k8s.io/client-go/util/retry"
+)
+
+// journal keeps the History in the cluster, and in memory while that takes no writes: an expired certificate or a full etcd
+// must be repaired without it.
+type journal struct {
+	stack Stack
+
+	mu      sync.Mutex
+	history History
+	unsaved bool
+}
+
+// decodeHistory takes a damaged one for none.
+func decodeHistory(text string) (history History) {
+	if json.Unmarshal([]byte(text), &history) != nil {
+		return History{}
+	}
+	return history
+}
+
+// last asks nobody.
+func (j *journal) last() History {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.history
+}
+
+// refresh fails only if the cluster cannot be read.
+func (j *journal) refresh(ctx context.Context) error {
+	read, err := j.edit(ctx, nil)
+	if read {
+		return nil
+	}
+	return err
+}
+
+// edit applies a change, if any, to the newest history. If another watcher writes first, the change is called again.
+func (j *journal) edit(ctx context.Context, change func(History) History) (read bool, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	newest := j.history
+	err = retry.OnError(retry.DefaultRetry, func(err error) bool { return errors.Is(err, ErrConflict) }, func() error {
+		stored, version, err := j.stack.History(ctx)
+		if err != nil {
+			return err
+		}
+		read, newest = true, decodeHistory(stored)
+		if j.unsaved {
+			newest = newest.merge(j.history)
+		}
+		if change != nil {
+			newest = change(newest)
+		} else if !j.unsaved {
+			return nil
+		}
+		text, err := json.Marshal(newest)
+		if err != nil || string(text) == stored {
+			return err
+		}
+		return j.stack.SaveHistory(ctx, string(text), version)
+	})
+	if !read && change != nil {
+		newest = change(newest)
+	}
+	j.history, j.unsaved = newest, err != nil && (j.unsaved || change != nil)
+	return read, err
+}
