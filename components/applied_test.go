@@ -1,12 +1,15 @@
 package components_test
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/components"
+	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/config/spec/spectest"
 	"github.com/slipway/slipway/internal/provider/wire"
@@ -28,6 +31,55 @@ func TestEveryChangeWaitsForTheBackupBeforeAnUpgrade(t *testing.T) {
 	}
 }
 
-func TestAStackWithoutBackupsHasNoResourceForThem(t *testing.T) {
-	new(engine).up(t, spectest.Cluster(t)).wantNames(t, wire.AppliedType)
+func TestTheEndOfAnUpdateFollowsAllElse(t *testing.T) {
+	e := (&engine{charts: &wire.ChartPlan{InventoryPlan: wire.InventoryPlan{Round: 1}}}).up(t, spectest.Cluster(t, func(c *components.Spec) {
+		c.Addons = map[string]components.Addon{"shop": {Chart: &components.Chart{Name: "./shop"}}}
+	}))
+	end := e.named(t, wire.UpdateEndType, "c")
+	for _, r := range e.declared {
+		if r.Custom && r.TypeToken != end.TypeToken && !slices.Contains(e.waitsFor(end, r.TypeToken), r.Name) {
+			t.Errorf("it does not wait for the %s %s", r.TypeToken, r.Name)
+		}
+	}
+	e.wantWaits(t, e.named(t, guardType, "c"), wire.UpdateEndType, "c")
+	if record := e.named(t, wire.AppliedType, "c").Inputs; !record["settings"].IsSecret() || len(record["machines"].ArrayValue()) != 5 {
+		t.Errorf("without backups, the record's inputs are %v", record)
+	}
+}
+
+func TestARepairDeclaresNothingAfterAnotherUpdate(t *testing.T) {
+	t.Setenv(override.Variable, jsonOf(t, override.Override{LastApplied: &override.LastApplied{Digest: "read"}}))
+	for name, c := range map[string]struct {
+		digest, ended, stored string
+		byRepair, runs        bool
+	}{
+		"the same":             {digest: "read", ended: "read", runs: true},
+		"a repair that failed": {digest: "read", ended: "earlier", byRepair: true, runs: true},
+		"a later update":       {digest: "later", ended: "later"},
+		"a later repair":       {digest: "later", ended: "read", byRepair: true},
+		"a roll that failed":   {digest: "read", ended: "earlier"},
+		"a drain that failed":  {digest: "read", ended: "read", stored: "prod-general-7-g1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			state := map[string]any{}
+			for kind, outputs := range map[string]map[string]any{
+				wire.AppliedType:   {"digest": c.digest, "byRepair": c.byRepair, "machines": []any{"prod-cp-0-g1"}},
+				wire.UpdateEndType: {"digest": c.ended},
+				wire.MachineType:   {"name": cmp.Or(c.stored, "prod-cp-0-g1")},
+			} {
+				state["urn:pulumi:test::slipway::"+kind+"::c"] = map[string]any{"outputs": outputs}
+			}
+			e := &engine{state: resource.NewPropertyMapFromMap(state)}
+			_, err := e.tryCluster(t, &components.ClusterArgs{Spec: spectest.Cluster(t)})
+			if c.runs {
+				must.Succeed(t, err)
+				wantInputs(t, e.named(t, wire.AppliedType, "c"), map[string]string{"repair": "true", "settings": "<nil>"})
+				return
+			}
+			must.Fail(t, err, wire.ErrSuperseded.Error())
+			if i := slices.IndexFunc(e.declared, func(r pulumi.MockResourceArgs) bool { return r.Custom }); i >= 0 {
+				t.Errorf("the %s is declared", e.declared[i].TypeToken)
+			}
+		})
+	}
 }
