@@ -74,6 +74,13 @@ func (c *composition) begin(part string) error {
 	return nil
 }
 
+// include makes the end of the update wait for a resource that nothing else does.
+func (c *composition) include(member pulumi.Resource) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.members = append(c.members, member)
+}
+
 // end notes that a part is declared. The removal follows the last.
 func (c *composition) end(ctx *pulumi.Context, controlPlane *ControlPlane, part, name string, members ...pulumi.Resource) {
 	c.mu.Lock()

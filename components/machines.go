@@ -196,7 +196,9 @@ func (m *machines) declareRule() error {
 	for _, node := range m.nodes {
 		names = append(names, node.Name)
 	}
-	return register(m.ctx, wire.AntiAffinityRuleType, m.name, pulumi.Map{"pool": pulumi.String(m.pool.Name), "machines": names}, &bareResource{},
+	rule := &bareResource{}
+	defer m.composition.include(rule)
+	return register(m.ctx, wire.AntiAffinityRuleType, m.name, pulumi.Map{"pool": pulumi.String(m.pool.Name), "machines": names}, rule,
 		pulumi.Parent(m.parent), pulumi.Provider(m.lifecycle), pulumi.DeletedWith(m.clusterIdentity))
 }
 

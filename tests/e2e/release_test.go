@@ -59,8 +59,9 @@ func TestReleases(t *testing.T) {
 	}
 }
 
-// mustOnlyGainTheRelay allows the one change that a stack of the first release needs: its Kubernetes provider gives up
-// the administrator's key, which it left in temporary files. It takes the logical name of the ControlPlane.
+// mustOnlyGainTheRelay allows the changes that a stack of the first release needs: its Kubernetes provider gives up the
+// administrator's key, which it left in temporary files, and its settings are recorded. It takes the logical name of the
+// ControlPlane, which is the Foundation's and three characters more.
 func mustOnlyGainTheRelay(t *testing.T, s *harness.Stack, controlPlane string, also ...string) {
 	t.Helper()
 	var stderr bytes.Buffer
@@ -77,7 +78,10 @@ func mustOnlyGainTheRelay(t *testing.T, s *harness.Stack, controlPlane string, a
 			changes = append(changes, fmt.Sprint(step.Op, " ", urn.Type(), " ", urn.Name()))
 		}
 	}
+	foundation := controlPlane[:len(controlPlane)-len(".cp")]
 	harness.MustEqual(t, "changes", changes, append([]string{
+		"create slipway:index:AppliedSettings " + foundation,
+		"create slipway:index:UpdateEnd " + foundation,
 		"create pulumi:providers:slipway " + controlPlane + "-relay",
 		"create slipway:index:APIRelay " + controlPlane,
 		"update pulumi:providers:kubernetes " + controlPlane,

@@ -25,12 +25,12 @@ func TestAnUpdateWaitsOnlyForARepairAndNotForEver(t *testing.T) {
 		age         time.Duration
 		held, waits time.Duration
 	}{
-		"a repair here":           {lock: lockedError{onThisMachine: true, byRepair: true}, held: 5 * time.Minute, waits: 5 * time.Minute},
-		"an update here":          {lock: lockedError{onThisMachine: true}, update: repairing, held: time.Hour},
-		"a repair elsewhere":      {update: repairing, age: time.Hour, held: time.Hour, waits: repairPatience + lockInterval},
-		"a roll elsewhere":        {update: rolling, held: time.Hour},
+		"a repair here":             {lock: lockedError{onThisMachine: true, byRepair: true}, held: 5 * time.Minute, waits: 5 * time.Minute},
+		"an update here":            {lock: lockedError{onThisMachine: true}, update: repairing, held: time.Hour},
+		"a repair elsewhere":        {update: repairing, age: time.Hour, held: time.Hour, waits: repairPatience + lockInterval},
+		"a roll elsewhere":          {update: rolling, held: time.Hour},
 		"a run that has just begun": {update: finished, held: time.Hour, waits: lockWindow},
-		"an old lock":             {update: finished, age: time.Hour, held: time.Hour},
+		"an old lock":               {update: finished, age: time.Hour, held: time.Hour},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start, said := time.Now(), 0

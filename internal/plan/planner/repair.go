@@ -70,7 +70,7 @@ func (in Input) checkRemediation() (problems spec.Problems) {
 		state = "NotReady or without a VM"
 		remedy = "look at the hosts, and at what this account may see in vCenter, first; if the VMs are really gone, `slipway up` rebuilds them"
 	case in.Scope.Repair:
-		remedy += "to replace them all, name them in --replace"
+		remedy += "to replace them all, name them, as in `slipway repair NODE NODE`"
 	default:
 		remedy += "to roll out a fix, unset remediation; to replace them all, raise the limit or name them in replace"
 	}
