@@ -268,7 +268,7 @@ func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error)
 	}
 	cluster := given.Cluster
 	e.planned = cluster
-	in := planner.Input{Cluster: cluster, FirstBoot: given.FirstBoot, Now: time.Now()}
+	in := planner.Input{Cluster: cluster, FirstBoot: given.FirstBoot, KeepHealthy: given.KeepHealthy, Scope: given.Scope, Now: time.Now()}
 	if e.before != nil {
 		in.Last, err = planner.Make(planner.Input{Cluster: *e.before})
 		if err != nil {

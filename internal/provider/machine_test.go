@@ -95,6 +95,9 @@ func TestWhatReplacesAMachineOrANode(t *testing.T) {
 		"nothing":            {wire.NodeType, old.Set("taints", property.New([]property.Value{})), nil},
 		"a node's name":      {wire.NodeType, old.Set("name", property.New("prod-cp-0-g2")), map[string]p.DiffKind{"name": p.UpdateReplace}},
 		"a VM not made yet":  {wire.NodeType, old.Set("vm", property.New(property.Computed)), map[string]p.DiffKind{"vm": p.UpdateReplace}},
+		"the labels, taints and tags of a node that is held back": {
+			wire.NodeType, properties(t, wire.NodeInputs{Name: "prod-cp-0-g1", VM: "uuid", Taints: []string{"a:NoSchedule"}, Tags: []string{"t"}, Held: true}), nil,
+		},
 		"labels and taints": {
 			wire.NodeType, properties(t, wire.NodeInputs{Name: "prod-cp-0-g1", VM: "uuid", Taints: []string{"a:NoSchedule"}}),
 			map[string]p.DiffKind{"labels": p.Update, "taints": p.Update},

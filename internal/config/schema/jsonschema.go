@@ -136,7 +136,11 @@ func (m *Model) config() node {
 func (m *Model) object(b *block) node {
 	n := node{Types: []string{"object", "null"}, Properties: map[string]node{}, Additional: new(false)}
 	for _, k := range b.allKeys() {
-		n.Properties[k.name] = m.value(k.of, k.secret || m.isSecret(b)).described(k.meaning)
+		value := m.value(k.of, k.secret || m.isSecret(b))
+		if slices.ContainsFunc(b.keys, func(other key) bool { return other.name == k.name+spec.PercentSuffix }) {
+			value = node{AnyOf: []node{value, {Types: onlyText, Pattern: `^\d+ *%$`}}}
+		}
+		n.Properties[k.name] = value.described(k.meaning)
 	}
 	n.Pattern = shortForms[b.Type]
 	if n.Pattern != "" {

@@ -68,7 +68,7 @@ func TestOneMistakeIsOneProblem(t *testing.T) {
 		{pool("replicas: -1"), general + ".replicas", "out of range", "0 to 5000"},
 		{pool("replicas: 1e30"), general + ".replicas", "out of range", "smaller"},
 		{pool("maxSurge: 0, maxUnavailable: 0"), general + ".maxUnavailable", "could never start", "1 or more"},
-		{pool("maxSurge: 25%"), general + ".maxSurge", "not a whole number", "digits"},
+		{pool("maxSurge: many"), general + ".maxSurge", "not a whole number", "digits"},
 		{pool("kubernetesVersion: 1.34.4"), general + ".kubernetesVersion", "newer than the control plane's v1.34.3", "upgrade"},
 		{pool("kubernetesVersion: 1.33.1"), general + ".image.template", "its own kubernetesVersion", "kubeadm v1.33.1"},
 		{"kubernetesVersion: 1.35.0, " + pool("kubernetesVersion: 1.31.1"), general + ".kubernetesVersion", "more than 3 minor", "1.32 or later"},

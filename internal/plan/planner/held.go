@@ -32,6 +32,9 @@ func (in Input) keepsWorking(s machine.Slot) bool { return in.whyHeld(s) != "" }
 
 // findHeld marks the slots whose machines are held back, and lists those, with one item for all that have the same reason.
 func (in Input) findHeld(pool spec.Pool, slots []*slot) (held []forecast.Held) {
+	if !slices.ContainsFunc(slots, func(s *slot) bool { return in.keepsWorking(s.Slot) }) {
+		return nil
+	}
 	var reasons []func(machine.VM) string
 	zonePools := pool.ZonePools()
 	for _, zonePool := range zonePools {
@@ -66,6 +69,9 @@ func addHeld(held []forecast.Held, item forecast.Held, name machine.Name) []fore
 
 // findHeldSizes lists the pools that keep another size than the settings give them.
 func (in Input) findHeldSizes() (held []forecast.Held) {
+	if !in.KeepHealthy && len(in.Scope.Pools) == 0 {
+		return nil
+	}
 	for _, stated := range in.Cluster.WithSlots(nil).Workers() {
 		if !in.KeepHealthy && in.Scope.Covers(stated.Name) {
 			continue

@@ -40,7 +40,8 @@ func (in Input) vanished() (names []string) {
 	}
 	for _, pool := range in.Cluster.Pools() {
 		for _, entry := range in.Last.Pools[pool.Name] {
-			existed := !entry.New || in.Stored == nil || in.Stored[entry.Name]
+			registered := in.Health != nil && in.Health.Nodes[entry.Name].Name != ""
+			existed := !entry.New || in.Stored[entry.Name] || registered
 			s := machine.Slot{Pool: pool.Name, Index: entry.Slot()}
 			if existed && !filled[s] && pool.Has(s.Index) && !slices.Contains(in.Cluster.Replace, entry.Name) {
 				names = append(names, entry.Name)
