@@ -30,7 +30,9 @@ type fakeVM struct {
 	cordoned                                 bool
 }
 
-func (vm *fakeVM) isUp() bool { return vm.PoweredOn && !time.Now().Before(vm.booted) }
+func (vm *fakeVM) isUp() bool {
+	return vm.PoweredOn && vm.halts.IsZero() && !time.Now().Before(vm.booted)
+}
 
 // site is one control plane and the VMs of all that use it. Its Nodes always say Ready, as stale ones do.
 type site struct {
@@ -149,7 +151,7 @@ func (s *site) ShutDownGuest(ctx context.Context, vm machine.VM) error {
 			return errors.New("VMware Tools is not running")
 		}
 		s.events = append(s.events, "asked "+vm.Name.Pool)
-		if !vm.hangs && vm.halts.IsZero() {
+		if !vm.hangs {
 			vm.halts = time.Now().Add(shutdownTime)
 		}
 		return nil
@@ -166,6 +168,9 @@ func (s *site) PowerOff(ctx context.Context, vm machine.VM) error {
 
 func (s *site) PowerOn(ctx context.Context, vm machine.VM) error {
 	return s.change(ctx, vm, func(vm *fakeVM) error {
+		if vm.PoweredOn {
+			return nil
+		}
 		if vm.cannotPowerOn {
 			return errors.New("no host is compatible with " + vm.Name.String())
 		}
@@ -204,7 +209,9 @@ func (s *site) ask(ctx context.Context, work func(*fakeVM)) error {
 	})
 }
 
-func (s *site) Answering(ctx context.Context) ([]string, error) { return nil, s.ask(ctx, func(*fakeVM) {}) }
+func (s *site) Answering(ctx context.Context) ([]string, error) {
+	return nil, s.ask(ctx, func(*fakeVM) {})
+}
 
 func (s *site) Members(ctx context.Context) (quorum.Members, error) {
 	return quorum.Members{{ID: 1, Name: "prod-cp-0-g1"}}, s.ask(ctx, func(*fakeVM) {})

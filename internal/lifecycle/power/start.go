@@ -15,6 +15,9 @@ import (
 // StartTimeout is the default for how long the control plane gets to answer, and then the nodes to be Ready.
 const StartTimeout = 10 * time.Minute
 
+// haltingInterval is how often a start looks for VMs that have gone off under it.
+const haltingInterval = 10 * time.Second
+
 var startOrder = []role{balancers, controlPlanes, workers}
 
 // shouldRun leaves out what an update has taken out of the cluster, whose address may be another's by now. A control plane
@@ -34,6 +37,18 @@ func (vm clusterVM) hasExpired() bool { return vm.isNode() && isPast(vm.Status.C
 
 func isPast(t time.Time) bool { return !t.IsZero() && t.Before(time.Now()) }
 
+// starting is what the steps of one start share.
+type starting struct {
+	Stack
+	timeout time.Duration
+	// wanted are the VMs that should run, and down those of them that could not be powered on.
+	wanted vmList
+	down   map[machine.Name]bool
+	// halting ran at the outset although marked as stopped, so a stop that was killed may have asked them to shut down.
+	halting   vmList
+	lastCheck time.Time
+}
+
 // Start powers the VMs on, waits for the nodes, and marks the VMs as started. Only an interrupt, or a vCenter that takes no
 // mark, leaves a cluster stopped: whatever else has gone wrong needs an update or a recovery, which a stopped cluster refuses.
 func (s Stack) Start(ctx context.Context, timeout time.Duration) error {
@@ -41,32 +56,26 @@ func (s Stack) Start(ctx context.Context, timeout time.Duration) error {
 	if err != nil {
 		return err
 	}
-	wanted := vms.where(clusterVM.shouldRun)
-	var failures []error
-	// down has the machines that there is no use in waiting for.
-	down := map[machine.Name]bool{}
-	powerOn := func(r role) { failures = append(failures, s.powerOn(ctx, r, wanted.with(r), down)) }
+	run := &starting{Stack: s, timeout: timeout, wanted: vms.where(clusterVM.shouldRun), down: map[machine.Name]bool{}}
+	run.halting = run.wanted.reachable().where(func(vm clusterVM) bool { return vm.PoweredOn && vm.Stopped })
 
-	powerOn(balancers)
-	powerOn(controlPlanes)
+	failures := []error{run.powerOn(ctx, balancers), run.powerOn(ctx, controlPlanes)}
 	silent := map[*Cluster]bool{}
 	for i := range s.Clusters {
-		c := &s.Clusters[i]
-		if err := s.awaitControlPlane(ctx, c, wanted.of(c), down, timeout); err != nil {
+		if err := run.awaitControlPlane(ctx, &s.Clusters[i]); err != nil {
 			failures = append(failures, err)
-			silent[c] = true
+			silent[&s.Clusters[i]] = true
 		}
 	}
 	// Even without a control plane: an update renews a kubelet's certificate only if its VM runs.
-	powerOn(workers)
+	failures = append(failures, run.powerOn(ctx, workers))
 	for i := range s.Clusters {
 		c := &s.Clusters[i]
-		// The external control plane may be the one that has just failed.
+		// An external control plane may be the one that has just failed.
 		if silent[c] || c.API == nil || c.Etcd == nil && len(silent) > 0 && c.tryNodes(ctx) == nil {
 			continue
 		}
-		booting := wanted.of(c).where(func(vm clusterVM) bool { return vm.isNode() && !down[vm.Name] })
-		failures = append(failures, s.readmit(ctx, c, booting, timeout))
+		failures = append(failures, run.readmit(ctx, c))
 	}
 	if ctx.Err() != nil {
 		return fmt.Errorf("%w; run `slipway start` again to go on", ctx.Err())
@@ -74,9 +83,8 @@ func (s Stack) Start(ctx context.Context, timeout time.Duration) error {
 	return errors.Join(append(failures, s.markStarted(ctx, vms))...)
 }
 
-// powerOn adds to down those that stay off.
-func (s Stack) powerOn(ctx context.Context, r role, vms vmList, down map[machine.Name]bool) error {
-	off := vms.where(func(vm clusterVM) bool { return !vm.PoweredOn || vm.Disconnected })
+func (s *starting) powerOn(ctx context.Context, r role) error {
+	off := s.wanted.with(r).where(func(vm clusterVM) bool { return !vm.PoweredOn || vm.Disconnected })
 	if len(off) == 0 || ctx.Err() != nil {
 		return nil
 	}
@@ -91,7 +99,7 @@ func (s Stack) powerOn(ctx context.Context, r role, vms vmList, down map[machine
 		return err
 	})
 	for i, vm := range off {
-		down[vm.Name] = !isOn[i]
+		s.down[vm.Name] = !isOn[i]
 	}
 	if err != nil {
 		return fmt.Errorf("%w\nPut that right and run `slipway start` again, or run `slipway replace` on a machine that is lost", err)
@@ -99,14 +107,27 @@ func (s Stack) powerOn(ctx context.Context, r role, vms vmList, down map[machine
 	return nil
 }
 
+// await polls, and meanwhile powers on the VMs that have finished shutting down.
+func (s *starting) await(ctx context.Context, attempt func(context.Context) error) error {
+	pause := func(ctx context.Context) error {
+		if len(s.halting) > 0 && time.Since(s.lastCheck) >= haltingInterval {
+			s.lastCheck = time.Now()
+			// What stays off is missed by the wait.
+			_ = s.halting.each(func(_ int, vm clusterVM) error { return vm.cluster.VMs.PowerOn(ctx, vm.VM) })
+		}
+		return wait.Pause(ctx, pollInterval)
+	}
+	return wait.Paced(ctx, s.timeout, pause, attempt)
+}
+
 // awaitControlPlane does not wait for what cannot come.
-func (s Stack) awaitControlPlane(ctx context.Context, c *Cluster, vms vmList, down map[machine.Name]bool, timeout time.Duration) error {
+func (s *starting) awaitControlPlane(ctx context.Context, c *Cluster) error {
 	if c.Etcd == nil || ctx.Err() != nil {
 		return nil
 	}
-	members := vms.with(controlPlanes).where(clusterVM.isNode)
+	members := s.wanted.of(c).with(controlPlanes).where(clusterVM.isNode)
 	// vCenter cannot say whether a VM on a disconnected host runs.
-	mayRun := members.where(func(vm clusterVM) bool { return !down[vm.Name] || vm.Disconnected })
+	mayRun := members.where(func(vm clusterVM) bool { return !s.down[vm.Name] || vm.Disconnected })
 	switch expired := members.where(clusterVM.hasExpired); {
 	case len(members) == 0:
 		return fmt.Errorf("%s has no control plane VM that has joined; `slipway plan` says whether it needs an update or a restore", c.Name)
@@ -117,7 +138,7 @@ func (s Stack) awaitControlPlane(ctx context.Context, c *Cluster, vms vmList, do
 		return fmt.Errorf("the certificates of %s have expired, so %s does not serve yet; run `slipway up`, which renews them", expired, c.Name)
 	}
 	s.Progress("waiting for etcd and the API of " + c.Name)
-	err := wait.For(ctx, timeout, func(ctx context.Context) error {
+	err := s.await(ctx, func(ctx context.Context) error {
 		if _, err := c.API.Answering(ctx); err != nil {
 			return err
 		}
@@ -129,7 +150,7 @@ func (s Stack) awaitControlPlane(ctx context.Context, c *Cluster, vms vmList, do
 		return members.CheckQuorum()
 	})
 	if err != nil {
-		return fmt.Errorf("waiting %s for the control plane of %s %w; %s", timeout, c.Name, err,
+		return fmt.Errorf("waiting %s for the control plane of %s %w; %s", s.timeout, c.Name, err,
 			members.remedy("`slipway status` says why; once that is put right, run `slipway start` again"))
 	}
 	return nil
@@ -146,19 +167,19 @@ func (l vmList) remedy(otherwise string) string {
 }
 
 // readmit uncordons the nodes together once all are Ready, or once it has given up on some.
-func (s Stack) readmit(ctx context.Context, c *Cluster, booting vmList, timeout time.Duration) error {
+func (s *starting) readmit(ctx context.Context, c *Cluster) error {
 	if ctx.Err() != nil {
 		return nil
 	}
 	s.Progress("waiting for the nodes of " + c.Name + " to be Ready")
-	missing, err := awaitReady(ctx, c.API, booting, timeout)
+	missing, err := s.awaitReady(ctx, c)
 	if err != nil {
 		return fmt.Errorf("the API of %s does not answer: %w; if another stack runs the control plane, start that; "+
 			"then run `slipway start` again, which uncordons the nodes", c.Name, err)
 	}
 	var notReady error
 	if len(missing) > 0 {
-		notReady = fmt.Errorf("not Ready after %s: %s; %s", timeout, missing, missing.remedy("see `slipway logs NODE`, or run `slipway replace`"))
+		notReady = fmt.Errorf("not Ready after %s: %s; %s", s.timeout, missing, missing.remedy("see `slipway logs NODE`, or run `slipway replace`"))
 	}
 	s.Progress("uncordoning the nodes of " + c.Name)
 	ctx, cancel := context.WithTimeout(ctx, cordonTimeout)
@@ -172,17 +193,17 @@ func (s Stack) readmit(ctx context.Context, c *Cluster, booting vmList, timeout 
 // awaitReady returns the nodes that are not Ready at the deadline, and fails only if the API has never answered. A Node still
 // says Ready if the control plane went down before it had missed the kubelet. So that counts only once the kubelet has renewed
 // its Lease twice: the first renewal may come before its first report.
-func awaitReady(ctx context.Context, api API, booting vmList, timeout time.Duration) (missing vmList, err error) {
+func (s *starting) awaitReady(ctx context.Context, c *Cluster) (missing vmList, err error) {
 	const enoughRenewals = 2
 	var last map[string]time.Time
 	renewals := map[string]int{}
-	pause := func(ctx context.Context) error { return wait.Pause(ctx, pollInterval) }
-	err = wait.Paced(ctx, timeout, pause, func(ctx context.Context) error {
-		heartbeats, err := api.Heartbeats(ctx)
+	booting := s.wanted.of(c).where(func(vm clusterVM) bool { return vm.isNode() && !s.down[vm.Name] })
+	err = s.await(ctx, func(ctx context.Context) error {
+		heartbeats, err := c.API.Heartbeats(ctx)
 		if err != nil {
 			return err
 		}
-		nodes, err := api.Nodes(ctx)
+		nodes, err := c.API.Nodes(ctx)
 		if err != nil {
 			return err
 		}
