@@ -38,7 +38,10 @@ func TestAStoppedClusterRefusesEveryChangeButItsDestroy(t *testing.T) {
 	w.markPower(first, machine.Power{ClusterID: w.id, Stopped: true, At: now})
 	must.Fail(t, plan(), "the cluster prod was stopped", refusal)
 	targeted := p.DeleteRequest{Urn: urn(wire.MachineType), Properties: properties(t, wire.MachineState{Name: second})}
-	must.Fail(t, w.lifecycle(true).Delete(w.ctx, targeted), refusal)
+	update := w.lifecycle(true)
+	_, err := update.Check(w.ctx, p.CheckRequest{Urn: targeted.Urn, Inputs: targeted.Properties})
+	must.Succeed(t, err)
+	must.Fail(t, update.Delete(w.ctx, targeted), refusal)
 	w.wantVMs(first, second)
 
 	// A start that could not reach the first VM.

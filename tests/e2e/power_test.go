@@ -52,7 +52,7 @@ func inOrderOf(t *testing.T, cli harness.CLI, args ...string) (order []string, o
 func TestSoakStopStart(t *testing.T) {
 	s := harness.SoakStack(t, "night", 1, 1)
 	s.UseBackupDirectory(t)
-	// Any NotReady time from before the start would be too long.
+	// With this an update would replace the nodes that are off.
 	s.Remediation = &spec.Remediation{NotReadyFor: spec.Duration(time.Minute), MaxUnhealthy: 1}
 	s.Up(t)
 	cli, client, names := harness.BuiltCLI(t, s), s.Client(t), harness.VMNames(t)
@@ -91,7 +91,7 @@ func TestSoakStopStart(t *testing.T) {
 		if !slices.Equal(order, []string{worker, controlPlane}) || strings.Contains(out, "power is cut") {
 			t.Errorf("the order was %v, or a guest did not shut down", order)
 		}
-		harness.WantSaid(t, out, "backed up to", "The certificates of night begin to expire on")
+		harness.WantSaid(t, out, "backed up to", "The certificates of night may begin to expire on")
 		if files, err := os.ReadDir(s.Backups.URL); err != nil || len(files) == 0 {
 			t.Errorf("the store has %v: %v", files, err)
 		}
@@ -103,7 +103,7 @@ func TestSoakStopStart(t *testing.T) {
 			t.Errorf("the status took %s", took)
 		}
 		s.MustFail(t, harness.UpArgs(), "run `slipway start` first")
-		for _, command := range []string{"up --yes", "repair --yes", "recover --from-survivor --yes"} {
+		for _, command := range []string{"up --yes", "plan --refresh", "repair --yes", "recover --from-survivor --yes"} {
 			cli.Exits(t, 1, command, "run `slipway start` first")
 		}
 		harness.MustBeUntouched(t, before)

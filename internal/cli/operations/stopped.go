@@ -16,6 +16,19 @@ func (seen survey) checkStarted() error {
 	return machine.CheckStarted(slices.Collect(maps.Values(seen.vms)))
 }
 
+// refuseStopped is for before a refresh, which would fail on the silent API before any plan could say why. All else that keeps
+// it from looking is left to what follows.
+func (s *Stack) refuseStopped(ctx context.Context) error {
+	_, records, _ := s.records(ctx)
+	for _, record := range records {
+		vms, _ := s.listVMs(ctx, record)
+		if err := (survey{vms: vms}).checkStarted(); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
 // addStopped leaves out all that follows from the stop.
 func (s *Status) addStopped(seen survey, machines []machineView) {
 	s.Stopped = true

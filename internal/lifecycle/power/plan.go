@@ -89,12 +89,19 @@ func (s Stack) PlanStop(ctx context.Context) (Plan, error) {
 	return plan, ctx.Err()
 }
 
+// rotatedLife is the least that is left to a kubelet which has outlived the date in its mark. It rotates its certificate, which
+// lasts a year by default, before the last tenth of that.
+const rotatedLife = 36 * 24 * time.Hour
+
 // expiryWarnings says how long a cluster can stay off. A kubelet cannot rotate its certificate meanwhile.
 func (c *Cluster) expiryWarnings(vms vmList) (warnings []string) {
 	var first time.Time
 	for _, vm := range vms.where(clusterVM.isNode) {
-		for _, expiry := range []time.Time{vm.Status.CertificateExpiry, vm.Status.KubeletExpiry} {
-			// A kubelet that has outlived the date in its mark has rotated its certificate.
+		kubelet := vm.Status.KubeletExpiry
+		if isPast(kubelet) {
+			kubelet = time.Now().Add(rotatedLife)
+		}
+		for _, expiry := range []time.Time{vm.Status.CertificateExpiry, kubelet} {
 			if expiry.After(time.Now()) && (first.IsZero() || expiry.Before(first)) {
 				first = expiry
 			}
@@ -109,7 +116,7 @@ func (c *Cluster) expiryWarnings(vms vmList) (warnings []string) {
 	} else if c.Etcd == nil {
 		remedy = "After that, a node that stays NotReady must be replaced."
 	}
-	warnings = []string{fmt.Sprintf("The certificates of %s begin to expire on %s. %s", c.Name, date(first), remedy)}
+	warnings = []string{fmt.Sprintf("The certificates of %s may begin to expire on %s. %s", c.Name, date(first), remedy)}
 	if !c.AuthorityExpiry.IsZero() && c.AuthorityExpiry.Before(first.AddDate(1, 0, 0)) {
 		warnings = append(warnings, fmt.Sprintf("Its certificate authority expires on %s, and nothing renews that.", date(c.AuthorityExpiry)))
 	}

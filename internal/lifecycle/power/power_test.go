@@ -198,12 +198,17 @@ func TestThePlanOfAStop(t *testing.T) {
   2. shut down the workers: prod-general-0-g1, prod-general-3-g1
   3. shut down the control planes: prod-cp-0-g1, prod-cp-1-g1, prod-cp-2-g1
   4. shut down the balancers: prod-lb-0-g1
-The certificates of prod begin to expire on 2000-07-01 12:00 UTC. After that, ` + "`slipway start` must be followed by `slipway up`" + `, which renews them.
+The certificates of prod may begin to expire on 2000-07-01 12:00 UTC. After that, ` + "`slipway start` must be followed by `slipway up`" + `, which renews them.
 These nodes keep running, and lose their control plane; if they are another stack's, stop that first: other-general-0-g1.
 `
 		if plan.Text() != want {
 			t.Errorf("got\n%s", plan.Text())
 		}
+
+		s.vm(worker).Status.KubeletExpiry = time.Now().Add(-time.Hour)
+		plan, err = stack.PlanStop(t.Context())
+		must.Succeed(t, err)
+		must.Fail(t, errors.New(plan.Text()), "may begin to expire on 2000-02-06")
 
 		// A stop that was killed at the balancers has its backup, and no API.
 		s.vms = s.vms[:len(s.vms)-1]
