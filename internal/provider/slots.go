@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/planner"
 	"github.com/slipway/slipway/internal/provider/wire"
 )
@@ -51,7 +52,8 @@ func (l *planningProvider) observeForSlots(ctx context.Context, question wire.Sl
 	// The program has checked the fence before it asks.
 	clusterVMs := l.plan.vcenter.ClusterVMs(in.Cluster.Name, question.ClusterID)
 	in.VMs, err = clusterVMs.List(ctx, lifecycle.Everything)
-	if err != nil || !in.NeedsNodes() {
+	// A stopped cluster shows no nodes, and its plan is refused.
+	if err != nil || !in.NeedsNodes() || machine.IsStopped(in.VMs) {
 		return in, err
 	}
 	keys, external := l.keys.Load(), l.plan.config.External

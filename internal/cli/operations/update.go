@@ -68,6 +68,11 @@ func (s *Stack) Plan(ctx context.Context, request Request) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
+	if request.Refresh {
+		if err := s.refuseStopped(ctx); err != nil {
+			return Plan{}, err
+		}
+	}
 	if err := s.checkRestorable(ctx, request.Cluster, run.Override.Restore); err != nil {
 		return Plan{}, err
 	}
