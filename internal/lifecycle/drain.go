@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 
+	"github.com/slipway/slipway/internal/lifecycle/gates"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 // evacuate marks a machine as leaving, and moves its pods and the endpoint away. If that fails, the node goes back into service.
-func (o *Operator) evacuate(ctx context.Context, vm machine.VM, leaderCandidate quorum.Member) error {
+func (o *Operator) evacuate(ctx context.Context, vm machine.VM, passage *gates.Passage, leaderCandidate quorum.Member) error {
 	taken, err := o.nameIsTaken(ctx, vm)
 	if err != nil {
 		return err
@@ -21,13 +22,13 @@ func (o *Operator) evacuate(ctx context.Context, vm machine.VM, leaderCandidate 
 		// The Node by this name is somebody else's, and must not be drained.
 		return o.removeFromLoadBalancer(ctx, vm)
 	}
-	if err := o.cordonAndDrain(ctx, vm, leaderCandidate); err != nil {
+	if err := o.cordonAndDrain(ctx, vm, passage, leaderCandidate); err != nil {
 		return errors.Join(err, o.returnToService(ctx, vm))
 	}
 	return nil
 }
 
-func (o *Operator) cordonAndDrain(ctx context.Context, vm machine.VM, leaderCandidate quorum.Member) error {
+func (o *Operator) cordonAndDrain(ctx context.Context, vm machine.VM, passage *gates.Passage, leaderCandidate quorum.Member) error {
 	name := vm.Name.String()
 	if err := o.addCandidateToLoadBalancer(ctx, leaderCandidate); err != nil {
 		return err
@@ -48,6 +49,9 @@ func (o *Operator) cordonAndDrain(ctx context.Context, vm machine.VM, leaderCand
 		return err
 	}
 	o.Progress(ctx, "draining "+name)
+	if err := passage.MoveReplicas(ctx); err != nil {
+		return err
+	}
 	if err := o.drain(ctx, vm); err != nil {
 		return err
 	}

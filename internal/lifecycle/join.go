@@ -58,6 +58,11 @@ func (o *Operator) Join(ctx context.Context, name machine.Name) (machine.VM, err
 	if err != nil {
 		return vm, err
 	}
+	if !o.Cluster.IsBalancer(name.Pool) {
+		if err := o.gates().Joined(ctx, name); err != nil {
+			return vm, err
+		}
+	}
 	predecessors, err := o.predecessors(ctx, name)
 	if err != nil {
 		return vm, err

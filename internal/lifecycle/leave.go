@@ -7,7 +7,6 @@ import (
 
 	"github.com/slipway/slipway/internal/bootstrap/guest"
 	"github.com/slipway/slipway/internal/plan/machine"
-	"github.com/slipway/slipway/internal/plan/quorum"
 )
 
 // Retire takes a machine out of the cluster and destroys its VM.
@@ -91,22 +90,17 @@ func (o *Operator) leave(ctx context.Context, name machine.Name, vm machine.VM, 
 		return nil
 	}
 	vm = withInitResult(vm)
+	vm.Name = name
 
-	var release func()
-	var leaderCandidate quorum.Member
-	if name.IsControlPlane() {
-		release, leaderCandidate, err = o.lockForRemoval(ctx, name, vm.Status.Address)
-	} else {
-		release, err = o.lockPool(ctx, name.Pool)
-	}
+	passage, leaderCandidate, err := o.passGates(ctx, vm, exists)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer passage.Release()
 
 	// A VM that is gone needs no drain: its pods are dead, whatever their disruption budgets say.
 	if exists {
-		if err := o.evacuate(ctx, vm, leaderCandidate); err != nil {
+		if err := o.evacuate(ctx, vm, passage, leaderCandidate); err != nil {
 			return err
 		}
 		if err := o.removeMemberAndPowerOff(ctx, vm); err != nil {
@@ -119,8 +113,11 @@ func (o *Operator) leave(ctx context.Context, name machine.Name, vm machine.VM, 
 			return err
 		}
 	}
+	if err := passage.Finish(ctx); err != nil {
+		return err
+	}
 	if !exists {
-		return o.deleteNodeAndToken(ctx, machine.VM{Name: name})
+		return o.deleteNodeAndToken(ctx, vm)
 	}
 	return o.markLeft(ctx, vm)
 }

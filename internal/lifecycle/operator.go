@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/endpoint/balancer"
+	"github.com/slipway/slipway/internal/lifecycle/gates"
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
@@ -41,6 +42,9 @@ type Operator struct {
 	mu        sync.Mutex
 	poolLocks map[string]*semaphore.Weighted
 	dnsMu     sync.Mutex
+
+	keeperOnce sync.Once
+	keeper     *gates.Keeper
 
 	// These caches keep the work for one node from growing with the size of the cluster.
 	cachedNodeNames atomic.Pointer[[]machine.Name]

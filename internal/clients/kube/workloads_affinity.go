@@ -12,7 +12,7 @@ import (
 // maxAffinityChecks bounds the requests for one workload, whose pods mostly have the same needs.
 const maxAffinityChecks = 16
 
-// matchingNoNode finds, by name, the pods that no Node could take even if it had room.
+// matchingNoNode finds, by name, the pods that no Node could take even if it had room. Cordoned nodes do not count.
 func (c *Client) matchingNoNode(ctx context.Context, pods []*corev1.Pod) (map[string]bool, error) {
 	var nodes []metav1.ObjectMeta
 	unmatched := map[string]bool{}
@@ -26,7 +26,9 @@ func (c *Client) matchingNoNode(ctx context.Context, pods []*corev1.Pod) (map[st
 		}
 		if nodes == nil {
 			err := each(ctx, c.api.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
-				nodes = append(nodes, metav1.ObjectMeta{Name: node.Name, Labels: node.Labels})
+				if !node.Spec.Unschedulable {
+					nodes = append(nodes, metav1.ObjectMeta{Name: node.Name, Labels: node.Labels})
+				}
 			})
 			if err != nil {
 				return nil, err

@@ -48,7 +48,7 @@ type Pod struct {
 	Since time.Time
 	// Unschedulable says that the scheduler has found no node for it.
 	Unschedulable bool
-	// NoNodeMatches adds that it is not for lack of room: no Node has the labels that it and its volumes ask for.
+	// NoNodeMatches adds that it is not for lack of room: no uncordoned Node has the labels that it and its volumes ask for.
 	NoNodeMatches bool
 	// Problem says why it is not Ready.
 	Problem string
