@@ -72,6 +72,7 @@ func (o *Operator) Plan(ctx context.Context, in planner.Input) (planner.Plan, er
 	}
 	plan.Restored, plan.Forecast.ResumesRestore = in.Restored(plan), in.ResumesRestore()
 	plan.Rejoined = o.findRejoined(ctx, in)
+	plan.Forecast.OnHold = heldNodes(in, plan)
 	describeSetAside(&plan, aside)
 	clock, err := o.checkClock(ctx, in, plan)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	p "github.com/pulumi/pulumi-go-provider"
 
+	"github.com/slipway/slipway/internal/lifecycle/gates"
 	"github.com/slipway/slipway/internal/plan/machine"
 )
 
@@ -68,7 +69,7 @@ func (s steps) run(ctx context.Context, name string, step func(context.Context) 
 		}
 	})
 	defer stopWatching()
-	err := step(context.WithValue(ctx, stopStep{}, cancel))
+	err := step(gates.WithInterrupt(context.WithValue(ctx, stopStep{}, cancel), s.interruption.asked))
 	if fenced, stopped := errors.AsType[machine.Fenced](context.Cause(ctx)); stopped {
 		return fenced
 	}

@@ -101,6 +101,9 @@ func (l *machinePlanResource) plan(
 	for _, volume := range state.Plan.Forecast.LostVolumes {
 		p.GetLogger(ctx).Warningf("This update destroys the volume %s.", volume)
 	}
+	for _, node := range state.Plan.Forecast.OnHold {
+		p.GetLogger(ctx).Warningf("This update removes %s. It waits for that annotation to go, and fails after gates.timeout.", node)
+	}
 	return state, state.Plan.Forecast.Publish()
 }
 

@@ -108,6 +108,8 @@ type Forecast struct {
 	Backup string `json:"backup,omitempty"`
 	// LostVolumes are destroyed with the machines that go.
 	LostVolumes []Volume `json:"lostVolumes,omitempty"`
+	// OnHold describes the nodes that go, but only once their hold annotation has been removed.
+	OnHold []string `json:"onHold,omitempty"`
 	// UnchangedCharts are the fields of the charts that come from a URL, and that the update is not known to change.
 	UnchangedCharts []string `json:"unchangedCharts,omitempty"`
 	// SkipsCharts says that the update leaves those out, because a repository is away.
