@@ -15,6 +15,13 @@ const optionalTimeout = 10 * time.Second
 
 // diagnose says why the cluster has not answered.
 func (o *Operator) diagnose(ctx context.Context, in planner.Input, failure error) spec.Problem {
+	if o.Cluster.IsHosted() {
+		return spec.Problem{
+			Field:   spec.ExternalField,
+			Message: "no machine can change while the control plane does not answer: " + failure.Error(),
+			Remedy:  "bring it back, or give a kubeconfig that is still valid",
+		}
+	}
 	var controlPlanes []diagnosis.ControlPlane
 	filled := map[int]bool{}
 	for _, vm := range in.VMs {

@@ -30,9 +30,7 @@ func (o *Operator) readExternalHealth(ctx context.Context, in *planner.Input) (p
 	}
 	in.Health, err = wait.Value(ctx, healthTimeout, o.health)
 	if err != nil {
-		problems.Add(spec.ExternalField, "no machine can change while the control plane does not answer: "+err.Error(),
-			"bring it back, or give a kubeconfig that is still valid")
-		return problems, nil
+		return spec.Problems{o.diagnose(ctx, *in, err)}, nil
 	}
 	// A cluster that has only rotated its CA still has our Nodes.
 	hasNode := func(vm machine.VM) bool { return in.Health.Nodes[vm.Name.String()].ProviderID == vm.ProviderID() }
