@@ -88,10 +88,14 @@ func Decide(o Observation) Decision {
 func (d *decider) remember() {
 	memory := Memory{BrokenSince: map[string]time.Time{}, Upset: d.Memory.Upset}
 	for _, m := range d.decision.Machines {
-		if since, seen := d.Memory.BrokenSince[m.Name.String()]; m.State == Unknown && seen {
-			memory.BrokenSince[m.Name.String()] = since
+		if m.State == Ready {
+			continue
+		}
+		name := m.Name.String()
+		if since, seen := d.Memory.BrokenSince[name]; m.State == Unknown && seen {
+			memory.BrokenSince[name] = since
 		} else if m.isBroken() {
-			memory.BrokenSince[m.Name.String()] = m.Since
+			memory.BrokenSince[name] = m.Since
 		}
 	}
 	if !d.VMsKnown || d.Nodes == nil {

@@ -189,7 +189,7 @@ func (d *decider) mayReplace(m Machine) bool {
 	return false
 }
 
-func (o Observation) mostControlPlanesRun() bool {
+func (o *Observation) mostControlPlanesRun() bool {
 	all := o.controlPlanes()
 	return len(slices.DeleteFunc(slices.Clone(all), runs)) < (len(all)+1)/2
 }
@@ -231,7 +231,7 @@ func describeScale(pool string, scale override.Scale) string {
 }
 
 // expired names the control planes that an update renews in place. Their API no longer answers.
-func (o Observation) expired() (names []string) {
+func (o *Observation) expired() (names []string) {
 	for _, vm := range o.controlPlanes() {
 		if expiry := vm.Status.CertificateExpiry; !expiry.IsZero() && o.Now.After(expiry) && runs(vm) && vm.HasChannel() {
 			names = append(names, vm.Name.String())
@@ -274,7 +274,7 @@ func (d *decider) renew(action *Action) (reasons []string) {
 }
 
 // controlPlaneExpiry is the soonest, and zero if none is known.
-func (o Observation) controlPlaneExpiry() (soonest time.Time) {
+func (o *Observation) controlPlaneExpiry() (soonest time.Time) {
 	for _, vm := range o.controlPlanes() {
 		if expiry := vm.Status.CertificateExpiry; !expiry.IsZero() && (soonest.IsZero() || expiry.Before(soonest)) {
 			soonest = expiry

@@ -11,7 +11,7 @@ import (
 // leastGain is the space that is worth a member's pause while etcd is far from its quota.
 const leastGain = 100 << 20
 
-func (o Observation) backup() (_ Action, due bool) {
+func (o *Observation) backup() (_ Action, due bool) {
 	settings := o.Applied.Cluster.Backups
 	if settings == nil || settings.Every == 0 || within(settings.Every.Std(), o.LastBackup, o.Now) {
 		return Action{}, false

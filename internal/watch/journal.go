@@ -17,6 +17,9 @@ type journal struct {
 	mu      sync.Mutex
 	history History
 	unsaved bool
+	// stored is the text that was read last, and decoded its value.
+	stored  string
+	decoded History
 }
 
 // decodeHistory takes a damaged one for none.
@@ -55,7 +58,10 @@ func (j *journal) edit(ctx context.Context, change func(History) History) (read 
 		if err != nil {
 			return err
 		}
-		read, newest = true, decodeHistory(stored)
+		if stored != j.stored {
+			j.stored, j.decoded = stored, decodeHistory(stored)
+		}
+		read, newest = true, j.decoded
 		if j.unsaved {
 			newest = newest.merge(j.history)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
 )
@@ -26,6 +27,9 @@ type sight struct {
 	digest            string
 	attempts          map[Kind]Attempt
 	listed, askedEtcd time.Time
+	// pools and autoscaled follow from the settings.
+	pools      []spec.Pool
+	autoscaled bool
 }
 
 func ask[T any](ctx context.Context, timeout time.Duration, request func(context.Context) (T, error)) (T, error) {

@@ -38,7 +38,7 @@ type Machine struct {
 func (m Machine) isBroken() bool { return m.State == NotReady || m.State == Gone }
 
 // machines has one for each slot of the last plan.
-func (o Observation) machines() (all []Machine) {
+func (o *Observation) machines() (all []Machine) {
 	bySlot, stopped := o.vmsBySlot(), machine.IsStopped(o.VMs)
 	for _, pool := range slices.Sorted(maps.Keys(o.Applied.Plan.Pools)) {
 		for _, entry := range o.Applied.Plan.Pools[pool] {
@@ -59,7 +59,7 @@ func (o Observation) machines() (all []Machine) {
 	return all
 }
 
-func (o Observation) vmsBySlot() map[machine.Slot][]machine.VM {
+func (o *Observation) vmsBySlot() map[machine.Slot][]machine.VM {
 	bySlot := map[machine.Slot][]machine.VM{}
 	for _, vm := range o.VMs {
 		bySlot[vm.Name.Slot] = append(bySlot[vm.Name.Slot], vm)
@@ -70,7 +70,7 @@ func (o Observation) vmsBySlot() map[machine.Slot][]machine.VM {
 func serves(vm machine.VM) bool { return vm.Status.Phase == machine.Joined && vm.HasServed() }
 
 // judge goes by the newest VM of a slot that has served. With underWay, an update has set out to make the planned one.
-func (o Observation) judge(planned machine.Name, underWay bool, vms []machine.VM) Machine {
+func (o *Observation) judge(planned machine.Name, underWay bool, vms []machine.VM) Machine {
 	m := Machine{Name: planned}
 	for _, vm := range vms {
 		if serves(vm) && vm.Name.Generation > m.vm.Name.Generation {
@@ -90,9 +90,10 @@ func (o Observation) judge(planned machine.Name, underWay bool, vms []machine.VM
 	return m
 }
 
-func (o Observation) health(vm machine.VM) (_ State, problem string) {
-	node, registered := o.Nodes[vm.Name.String()]
-	_, isMember := o.Members.Find(vm.Name.String(), vm.Status.Address)
+func (o *Observation) health(vm machine.VM) (_ State, problem string) {
+	name := vm.Name.String()
+	node, registered := o.Nodes[name]
+	_, isMember := o.Members.Find(name, vm.Status.Address)
 	switch balancer := o.Applied.Cluster.IsBalancer(vm.Name.Pool); {
 	case balancer && vm.Disconnected:
 		return Unknown, ""
@@ -115,7 +116,7 @@ func (o Observation) health(vm machine.VM) (_ State, problem string) {
 }
 
 // brokenSince prefers Kubernetes' word, which is what the planner goes by, and which a restart does not lose.
-func (o Observation) brokenSince(m Machine) time.Time {
+func (o *Observation) brokenSince(m Machine) time.Time {
 	name := m.Name.String()
 	if node, registered := o.Nodes[name]; registered && !node.Ready {
 		return m.vm.NotReadySince(node)
@@ -128,6 +129,6 @@ func (o Observation) brokenSince(m Machine) time.Time {
 
 func runs(vm machine.VM) bool { return vm.PoweredOn && !vm.Disconnected }
 
-func (o Observation) controlPlanes() []machine.VM {
+func (o *Observation) controlPlanes() []machine.VM {
 	return slices.DeleteFunc(slices.Clone(o.VMs), func(vm machine.VM) bool { return !vm.Name.IsControlPlane() || !vm.HasJoined() })
 }

@@ -29,7 +29,7 @@ func (w *Watcher) noteSource(ctx context.Context, source Source, err error) (ans
 // noteHolds tells of each hold once.
 func (w *Watcher) noteHolds(ctx context.Context, holds []Hold) {
 	// Little is decided while an action runs or vCenter is away, which lifts no hold.
-	if o := w.observation(); o.History.changing(o.Now) || !o.VMsKnown {
+	if w.changing() || !w.seen.VMsKnown {
 		for _, hold := range w.current.Holds {
 			if hold.Reason != BackingOff && !slices.Contains(holds, hold) {
 				holds = append(holds, hold)
@@ -66,7 +66,7 @@ func (w *Watcher) publish(ctx context.Context, event Event) (done bool) {
 }
 
 func (w *Watcher) noteSight(machines []Machine) {
-	s, applied := &w.current, w.seen.Applied
+	s, applied := &w.current, &w.seen.Applied
 	s.Cluster, s.Etcd, s.LastBackup, s.BackupEvery = applied.Cluster.Name, w.seen.Members, w.seen.LastBackup, 0
 	if applied.Cluster.Backups != nil {
 		s.BackupEvery = applied.Cluster.Backups.Every.Std()
@@ -74,7 +74,7 @@ func (w *Watcher) noteSight(machines []Machine) {
 	s.ControlPlaneExpiry, s.KubeconfigExpiry, s.AuthorityExpiry = w.seen.controlPlaneExpiry(), applied.KubeconfigExpiry, applied.AuthorityExpiry
 	s.RenewBefore = applied.Cluster.Certificates.RenewBefore.Std()
 	s.Machines = map[string]map[State]int{}
-	for _, pool := range applied.Cluster.Pools() {
+	for _, pool := range w.seen.pools {
 		s.Machines[pool.Name] = map[State]int{}
 	}
 	broken := map[string]bool{}

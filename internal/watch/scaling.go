@@ -29,7 +29,7 @@ func (w *Watcher) publishSnapshot() {
 	w.snapshot.Store(&snapshot)
 }
 
-func (o Observation) refusalToScale() string {
+func (o *Observation) refusalToScale() string {
 	switch {
 	case machine.CheckOwner(o.VMs, o.Applied.Owner) != nil:
 		return "the watcher's state no longer manages this cluster"
@@ -52,7 +52,7 @@ func (w *Watcher) lookAtAutoscaler(ctx context.Context, fresh bool) {
 	w.seen.Scale = nil
 	snapshot, found := w.Snapshot()
 	// A pool that has just lost autoscale may have a request left, whose node must take pods again.
-	if !found || !fresh && !autoscaler.Enabled(snapshot.Cluster) {
+	if !found || !fresh && !w.seen.autoscaled {
 		return
 	}
 	if snapshot.Refusal != "" {
@@ -67,7 +67,7 @@ func (w *Watcher) lookAtAutoscaler(ctx context.Context, fresh bool) {
 		w.failedScale = nil
 		err = autoscaler.Fail(asking, snapshot, failed.action.Scale, failed.err, time.Now())
 	}
-	if err == nil && !w.outdated && !w.observation().History.changing(time.Now()) {
+	if err == nil && !w.outdated && !w.changing() {
 		w.seen.Scale, err = autoscaler.Pending(asking, snapshot, time.Now())
 	}
 	w.noteSource(ctx, Requests, err)

@@ -24,6 +24,8 @@ type Watcher struct {
 	log     *slog.Logger
 	id      string
 	journal *journal
+	// interval is lookInterval, except in the longest tests.
+	interval time.Duration
 
 	status   atomic.Pointer[Status]
 	snapshot atomic.Pointer[autoscaler.Snapshot]
@@ -51,7 +53,7 @@ type Watcher struct {
 // New returns a watcher for the stack with a name.
 func New(name string, stack Stack, log *slog.Logger) *Watcher {
 	w := &Watcher{
-		stack: stack, log: log.With("stack", name), id: rand.Text(), journal: &journal{stack: stack},
+		stack: stack, log: log.With("stack", name), id: rand.Text(), journal: &journal{stack: stack}, interval: lookInterval,
 		wake: make(chan struct{}, 1), ended: make(chan outcome), holds: map[Hold]bool{},
 		current: Status{Stack: name, Unreachable: map[Source]string{}, Actions: map[Kind]map[Result]int{}, Running: map[Kind]time.Time{}},
 	}
@@ -73,7 +75,7 @@ func (w *Watcher) Wake() {
 // Run returns once the context has ended and the running actions have stopped. No failure ends it.
 func (w *Watcher) Run(ctx context.Context) {
 	w.log.Info("watching")
-	ticker := time.NewTicker(lookInterval)
+	ticker := time.NewTicker(w.interval)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
 		w.turn(ctx)
@@ -117,15 +119,22 @@ func (w *Watcher) turn(ctx context.Context) {
 	w.publishStatus()
 }
 
-// observation counts this watcher's own actions as running, whatever the cluster says.
 func (w *Watcher) observation() Observation {
 	o := w.seen.Observation
-	o.Now, o.History = time.Now(), w.journal.last()
-	for kind := range w.current.Running {
-		o.History = o.History.with(kind, Attempt{Seen: o.Now})
-	}
+	o.Now, o.History = time.Now(), w.history()
 	return o
 }
+
+// history counts this watcher's own actions as running, whatever the cluster says.
+func (w *Watcher) history() History {
+	history := w.journal.last()
+	for kind := range w.current.Running {
+		history = history.with(kind, Attempt{Seen: time.Now()})
+	}
+	return history
+}
+
+func (w *Watcher) changing() bool { return w.history().changing(time.Now()) }
 
 // shouldRead keeps Pulumi from running while nothing happens.
 func (w *Watcher) shouldRead(decision Decision) bool {
@@ -143,11 +152,11 @@ func (w *Watcher) shouldRead(decision Decision) bool {
 
 // doubtsState is true if credentials may have changed, or an update may have begun or ended unseen.
 func (w *Watcher) doubtsState(decision Decision) bool {
-	o := w.observation()
-	if !w.hasState || o.History.changing(o.Now) {
+	o := &w.seen
+	if !w.hasState || w.changing() {
 		return false
 	}
-	outage := decision.Memory.inOutage(o.Now)
+	outage := decision.Memory.inOutage(time.Now())
 	if !o.VMsKnown {
 		return outage
 	}
@@ -161,7 +170,8 @@ func (w *Watcher) doubtsState(decision Decision) bool {
 		}
 	}
 	isNew := func(vm machine.VM) bool {
-		return !planned[vm.Name.String()] && !slices.Contains(o.Applied.Plan.Surplus, vm.Name.String())
+		name := vm.Name.String()
+		return !planned[name] && !slices.Contains(o.Applied.Plan.Surplus, name)
 	}
 	return outage || o.Applied.Unfinished || slices.ContainsFunc(o.VMs, isNew)
 }
@@ -179,6 +189,7 @@ func (w *Watcher) read(ctx context.Context) (ok bool) {
 		w.log.Info("read the settings last applied", "cluster", applied.Cluster.Name, "digest", applied.Digest)
 	}
 	w.hasState, w.outdated, w.seen.Applied = true, false, applied
+	w.seen.pools, w.seen.autoscaled = applied.Cluster.Pools(), autoscaler.Enabled(applied.Cluster)
 	w.readStore(ctx)
 	return true
 }
