@@ -53,7 +53,7 @@ func newAutoscaledCluster(t *testing.T, name string) *autoscaledCluster {
 	must.Succeed(t, err)
 	c.address = free.Addr().String()
 	must.Succeed(t, free.Close())
-	runUntilTheEnd(t, harness.BuiltCLI(t, c.Stack).Command(t, "watch", "--autoscaler", c.address))
+	runUntilTheEnd(t, harness.BuiltCLI(t, c.Stack).Command(t, "watch", "--listen=", "--autoscaler", c.address))
 	return c
 }
 

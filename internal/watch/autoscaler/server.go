@@ -56,10 +56,11 @@ func (s *Server) Addr() net.Addr { return s.listener.Addr() }
 // Serve answers until the context ends, and then closes the port.
 func (s *Server) Serve(ctx context.Context) error {
 	defer context.AfterFunc(ctx, s.grpc.Stop)()
-	if err := s.grpc.Serve(s.listener); ctx.Err() == nil {
-		return fmt.Errorf("serving the autoscaler: %w", err)
+	err := s.grpc.Serve(s.listener)
+	if ctx.Err() != nil {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("serving the autoscaler: %w", err)
 }
 
 // Addresses reads the values of --autoscaler, each [STACK=]HOST:PORT, and returns them by stack.
