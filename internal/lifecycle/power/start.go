@@ -135,7 +135,8 @@ func (s *starting) awaitControlPlane(ctx context.Context, c *Cluster) error {
 		return fmt.Errorf("too few control planes of %s run for etcd to have a quorum; "+
 			"if the others are lost, run `slipway recover --from-survivor`, or `slipway restore` if all are", c.Name)
 	case len(expired) > 0:
-		return fmt.Errorf("the certificates of %s have expired, so %s does not serve yet; run `slipway up`, which renews them", expired, c.Name)
+		return fmt.Errorf("the certificates of %s have expired, so %s does not serve yet; "+
+			"once the VMs have booted, run `slipway up`, which renews them", expired, c.Name)
 	}
 	s.Progress("waiting for etcd and the API of " + c.Name)
 	err := s.await(ctx, func(ctx context.Context) error {
