@@ -39,7 +39,7 @@ func TestAStoppedClusterRefusesEveryChangeButItsDestroy(t *testing.T) {
 	must.Fail(t, plan(), "the cluster prod was stopped", refusal)
 	targeted := p.DeleteRequest{Urn: urn(wire.MachineType), Properties: properties(t, wire.MachineState{Name: second})}
 	update := w.lifecycle(true)
-	_, err := update.Check(w.ctx, p.CheckRequest{Urn: targeted.Urn, Inputs: targeted.Properties})
+	_, err := update.Check(w.ctx, p.CheckRequest{Urn: targeted.Urn, Inputs: properties(t, wire.MachineState{Name: first})})
 	must.Succeed(t, err)
 	must.Fail(t, update.Delete(w.ctx, targeted), refusal)
 	w.wantVMs(first, second)
