@@ -46,7 +46,7 @@ func TestARepairStopsWhenManyFailOrVanish(t *testing.T) {
 	const field = "remediation.maxUnhealthy"
 	w := running(t).repairing()
 	w.kill(time.Hour, "prod-general-0-g1", "prod-general-1-g1")
-	w.expectRefusal(spec.Problem{Field: field, Message: "2 nodes are NotReady at once", Remedy: "--replace"})
+	w.expectRefusal(spec.Problem{Field: field, Message: "2 nodes are NotReady at once", Remedy: "slipway repair NODE"})
 	w.lose("prod-general-0-g1")
 	w.expectRefusal(spec.Problem{Field: field, Message: "NotReady or without a VM", Remedy: "slipway up"})
 	w.lose("prod-general-1-g1")
