@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/cli/operations"
+	"github.com/slipway/slipway/internal/config/override"
 )
 
 // What the operations take.
@@ -19,6 +20,8 @@ type (
 	Event = operations.Event
 	// Request is an update, beyond what the stack's settings say.
 	Request = operations.Request
+	// Scale is a size for one pool, in a Request.
+	Scale = override.Scale
 	// Access says whom a kubeconfig is for.
 	Access = operations.Access
 	// Verification says which backup to verify.
