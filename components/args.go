@@ -41,6 +41,8 @@ type ClusterArgs struct {
 	Bootstrap *BootstrapArgs `setting:"bootstrap"`
 	// `drain` governs how a node is emptied before it is removed.
 	Drain *DrainArgs `setting:"drain"`
+	// `gates` say what an update waits for before it drains a node that is Ready.
+	Gates *GatesArgs `setting:"gates"`
 	// `certificates` governs the kubeconfig's and the control plane's certificates.
 	Certificates *CertificatesArgs `setting:"certificates"`
 	// `maintenanceChannel` lets Slipway read a machine's logs and repair it through guestinfo.
@@ -67,6 +69,8 @@ type ClusterArgs struct {
 	IAM *IAMArgs `setting:"iam"`
 	// `remediation` replaces nodes that stay NotReady. Left out, only VMs that are gone are replaced.
 	Remediation *RemediationArgs `setting:"remediation"`
+	// `maintenanceWindow` is when `slipway watch` may start disruptive work that can wait. Left out, any time will do.
+	MaintenanceWindow *MaintenanceWindowArgs `setting:"maintenanceWindow"`
 	// `replace` names nodes to replace. A name that no longer exists is ignored.
 	Replace []string `setting:"replace"`
 	// `allowVolumeLoss` names the node-local volumes that may be destroyed with their machines: a PersistentVolume, a pod's hostPath, or pool/NAME for all of a pool's.
@@ -190,12 +194,19 @@ type ControlPlaneArgs struct {
 
 // WorkerPoolArgs describe a group of identical workers.
 type WorkerPoolArgs struct {
+	// `autoscale` takes the place of `replicas`. The cluster autoscaler then sizes the pool, through `slipway watch`, and an update keeps the size that it finds.
+	Autoscale *AutoscaleArgs `setting:"autoscale"`
 	// `kubernetesVersion` lets the pool lag behind the control plane, by three minor releases at most, with an image of its own. It defaults to the cluster's. A downgrade is refused.
 	KubernetesVersion pulumi.StringPtrInput `setting:"kubernetesVersion"`
-	// `maxSurge` is how many extra machines a roll may run.
+	// `paused` keeps the pool's working machines as they are, whatever settings change. The pool still scales, and machines that are broken or named in `replace` are still replaced. A new machine always gets the present settings.
+	Paused bool `setting:"paused"`
+	// `maxSurge` is how many extra machines a roll may run. A stack file can also give a percentage, such as 25%.
 	MaxSurge pulumi.IntPtrInput `setting:"maxSurge"`
-	// `maxUnavailable` is how many machines a roll may delete before their successors exist. It defaults to 0, or to 1 if `maxSurge` is 0. The two cannot both be 0.
+	// `maxUnavailable` is how many machines a roll may delete before their successors exist. It defaults to 0, or to 1 if `maxSurge` is 0. The two cannot both be 0. A stack file can also give a percentage.
 	MaxUnavailable pulumi.IntPtrInput `setting:"maxUnavailable"`
+	// `maxSurgePercent` and `maxUnavailablePercent` take their place, as percentages of the pool's size. The first is rounded up and the second down. If both come to 0, one machine may be unavailable.
+	MaxSurgePercent       pulumi.IntPtrInput `setting:"maxSurgePercent"`
+	MaxUnavailablePercent pulumi.IntPtrInput `setting:"maxUnavailablePercent"`
 	// `replicas` is the number of machines: 1, 3, 5 or 7 for the control plane, and 0 or more for a pool. A change adds or removes machines, and leaves the others alone.
 	Replicas *int `setting:"replicas"`
 	// `cpus` are each machine's: at most 768, and at least 2 for the control plane.
@@ -615,6 +626,14 @@ type ExternalArgs struct {
 	Timeout pulumi.StringPtrInput `setting:"timeout"`
 }
 
+// AutoscaleArgs are the settings under workerPools.<name>.autoscale.
+type AutoscaleArgs struct {
+	// `min` is the fewest machines, and the size of a new pool. It defaults to 0.
+	Min int `setting:"min"`
+	// `max` is the most machines. Addresses and limits must allow for that many. Lowering it shrinks a pool that is larger.
+	Max int `setting:"max"`
+}
+
 // CNIArgs are the settings under cni.
 type CNIArgs struct {
 	// `type` is a preset, any Helm chart, or none. With an external control plane it is none unless it is stated. A live cluster's changes only with `changeFrom`.
@@ -677,6 +696,38 @@ type DrainArgs struct {
 	Force bool `setting:"force"`
 }
 
+// GatesArgs are the settings under gates.
+type GatesArgs struct {
+	// `settle` is how long to wait after one node has been replaced or removed, before the next is drained, 1d at most. With `conditions` it defaults to 90s, since an object's status lags. With either, the cluster drains one node at a time.
+	Settle pulumi.StringPtrInput `setting:"settle"`
+	// `timeout` is how long one node may wait at the gates, beyond `settle`, before the update fails. It defaults to 15m, and is 7d at most.
+	Timeout pulumi.StringPtrInput `setting:"timeout"`
+	// `skipWorkloadCheck` drains the next node without waiting until the workloads that earlier drains evicted are available again.
+	SkipWorkloadCheck bool `setting:"skipWorkloadCheck"`
+	// `conditions` must all hold before each drain, 32 at most.
+	Conditions []GateConditionArgs `setting:"conditions"`
+}
+
+// GateConditionArgs are the settings under gates.conditions[].
+type GateConditionArgs struct {
+	// `apiVersion` is that of the objects, such as apps/v1.
+	APIVersion pulumi.StringPtrInput `setting:"apiVersion"`
+	// `kind` is that of the objects, such as Deployment.
+	Kind pulumi.StringPtrInput `setting:"kind"`
+	// `namespace` is where to look. Left out, it is everywhere.
+	Namespace pulumi.StringPtrInput `setting:"namespace"`
+	// `name` picks one object. Without it and `selector`, all of the kind must pass.
+	Name pulumi.StringPtrInput `setting:"name"`
+	// `selector` picks objects by their labels, as kubectl's --selector does.
+	Selector pulumi.StringPtrInput `setting:"selector"`
+	// `condition` is the type of an entry of status.conditions, such as Ready. It or `jsonPath` is required.
+	Condition pulumi.StringPtrInput `setting:"condition"`
+	// `jsonPath` leads to a field, or to several, in kubectl's syntax, such as .status.phase. The braces may be left out.
+	JSONPath pulumi.StringPtrInput `setting:"jsonPath"`
+	// `values` are those that pass, in upper or lower case. `jsonPath` requires them. For `condition` they are statuses, and default to True.
+	Values pulumi.StringArrayInput `setting:"values"`
+}
+
 // CertificatesArgs are the settings under certificates.
 type CertificatesArgs struct {
 	// `validity` is how long new ones last, 1m to 3650d.
@@ -697,6 +748,8 @@ type BackupsArgs struct {
 	URL pulumi.StringPtrInput `setting:"url"`
 	// `recipients` are age or SSH public keys. The private key of any one of them opens a backup.
 	Recipients pulumi.StringArrayInput `setting:"recipients"`
+	// `every` is how often `slipway watch` takes a backup, 1m to 365d. Left out, it takes none.
+	Every pulumi.StringPtrInput `setting:"every"`
 	// `keep` is how many of the newest backups stay, 1 to 10000. Those taken before an upgrade are counted apart, and so are those of an etcd without a quorum.
 	Keep pulumi.IntPtrInput `setting:"keep"`
 	// `keepDaily` also keeps the last backup of each of that many days that have one, 0 to 3650, so that many backups in a short time do not push out all the older ones.
@@ -840,6 +893,20 @@ type RemediationArgs struct {
 	NotReadyFor pulumi.StringPtrInput `setting:"notReadyFor"`
 	// `maxUnhealthy` stops the update when more nodes than this are NotReady, since the cause is then unlikely to be the nodes.
 	MaxUnhealthy pulumi.IntPtrInput `setting:"maxUnhealthy"`
+	// `maxPerHour` is the most machines that `slipway watch` sets out to replace in any hour, 1 to 100. It defaults to 3.
+	MaxPerHour pulumi.IntPtrInput `setting:"maxPerHour"`
+}
+
+// MaintenanceWindowArgs are the settings under maintenanceWindow.
+type MaintenanceWindowArgs struct {
+	// `days` are those on which it opens, such as Sat, Sunday, Mon-Fri or weekends. It defaults to every day.
+	Days pulumi.StringArrayInput `setting:"days"`
+	// `start` is the time of day at which it opens, such as 22:30 or 2am.
+	Start pulumi.StringPtrInput `setting:"start"`
+	// `duration` is how long it stays open, 10m to 7d. It may run past midnight.
+	Duration pulumi.StringPtrInput `setting:"duration"`
+	// `timeZone` is a name such as Europe/Berlin, whose daylight saving time it follows. It defaults to UTC.
+	TimeZone pulumi.StringPtrInput `setting:"timeZone"`
 }
 
 // RestoreArgs are the settings under restore.

@@ -27,6 +27,9 @@ type (
 	ControlPlaneSpec   = spec.ControlPlane
 	WorkerPoolSpec     = spec.WorkerPool
 	Autoscale          = spec.Autoscale
+	Gates              = spec.Gates
+	GateCondition      = spec.GateCondition
+	MaintenanceWindow  = spec.MaintenanceWindow
 	Taint              = spec.Taint
 	EndpointSpec       = spec.Endpoint
 	EndpointType       = spec.EndpointType
