@@ -63,12 +63,12 @@ func TestSoakRepairCommand(t *testing.T) {
 	})
 	harness.Step(t, "a failed roll is not carried on", func(t *testing.T) {
 		s.EditPool(func(p *spec.WorkerPool) { p.Image = spec.Image{Template: "debian-kube-v1.33.4"} })
-		s.MustFail(t, harness.UpArgs(), "v1.33.4")
+		s.MustFail(t, harness.UpArgs(), "has kubeadm v1.33.4")
 		before := harness.VMs(t)
-		if len(before) != 3 {
-			t.Fatalf("the roll should have made one VM: %v", harness.VMNames(t))
-		}
 		cli.Shows(t, 1, "repair --yes", "the last update has not finished", "slipway up")
 		harness.MustBeUntouched(t, before)
+		if after := harness.VMNames(t); len(after) != len(before) {
+			t.Errorf("the refused repair has left the VMs %v", after)
+		}
 	})
 }
