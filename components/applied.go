@@ -1,7 +1,10 @@
 package components
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -60,6 +63,13 @@ func (f *Foundation) addSettings(ctx *pulumi.Context, inputs pulumi.Map) error {
 	applied, err := stackfile.Applied(ctx)
 	if err != nil {
 		return err
+	}
+	// Only a backup has a use for these, which may hold credentials that the cluster has nothing to do with.
+	if f.Spec.Backups == nil && applied.OwnProgram {
+		return nil
+	}
+	if f.Spec.Backups == nil && !f.Spec.UsesAWS() {
+		maps.DeleteFunc(applied.Config, func(key string, _ json.RawMessage) bool { return strings.HasPrefix(key, "aws:") })
 	}
 	settings, err := applied.Encode()
 	inputs["settings"] = pulumi.ToSecret(settings)

@@ -2,6 +2,7 @@ package components_test
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -12,8 +13,10 @@ import (
 	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/config/spec/spectest"
+	"github.com/slipway/slipway/internal/config/stackfile"
 	"github.com/slipway/slipway/internal/provider/wire"
 	"github.com/slipway/slipway/internal/testutil/must"
+	"github.com/slipway/slipway/stacks"
 )
 
 func TestEveryChangeWaitsForTheBackupBeforeAnUpgrade(t *testing.T) {
@@ -42,8 +45,17 @@ func TestTheEndOfAnUpdateFollowsAllElse(t *testing.T) {
 		}
 	}
 	e.wantWaits(t, e.named(t, guardType, "c"), wire.UpdateEndType, "c")
-	if record := e.named(t, wire.AppliedType, "c").Inputs; !record["settings"].IsSecret() || len(record["machines"].ArrayValue()) != 5 {
-		t.Errorf("without backups, the record's inputs are %v", record)
+}
+
+func TestSlipwaysOwnProgramRecordsItsSettingsAsASecret(t *testing.T) {
+	e := &engine{config: vCenterConfig()}
+	e.config[stackfile.ClusterKey], e.config["aws:secretKey"] = jsonOf(t, spectest.Cluster(t)), "a stray key"
+	file := filepath.Join(t.TempDir(), "Pulumi.test.yaml")
+	must.Succeed(t, e.run(t, func(ctx *pulumi.Context) error { return stacks.Run(ctx.WithValue(stackfile.PathKey{}, file)) }))
+	e.wantSecretIn(t, password, wire.ProviderType, vsphereType, wire.AppliedType)
+	e.wantSecretIn(t, "a stray key")
+	if machines := e.named(t, wire.AppliedType, "cluster").Inputs["machines"]; len(machines.ArrayValue()) != 5 {
+		t.Errorf("the record has the machines %v", machines)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -72,12 +73,21 @@ func (b appliedSettings) applied(in wire.AppliedInputs, old wire.AppliedState) w
 	if in.Repair {
 		return old.Applied
 	}
-	return wire.Applied{Versions: versionsOf(*b.config.Cluster), Settings: in.Settings, PodNetwork: in.PodNetwork}
+	// The spec has just been decoded from JSON.
+	resolved, _ := json.Marshal(b.config.Cluster)
+	return wire.Applied{
+		Versions: versionsOf(*b.config.Cluster), Resolved: b.keyed(resolved), Settings: in.Settings, PodNetwork: in.PodNetwork,
+	}
 }
 
-// digest is keyed, since the settings hold passwords. It takes in the last one, so a change that is taken back is an update too.
+// digest takes in the last one, so a change that is taken back is an update too.
 func (b appliedSettings) digest(state wire.AppliedState, last string) string {
+	return b.keyed(fmt.Appendf(nil, "applied %q %q %q %q", last, state.Applied.Settings, state.Applied.Resolved, state.Machines))
+}
+
+// keyed returns a digest from which no password in the text can be guessed.
+func (b appliedSettings) keyed(text []byte) string {
 	mac := hmac.New(sha256.New, b.identity.DigestKey())
-	mac.Write(fmt.Appendf(nil, "applied %q %q %q", last, state.Applied.Settings, state.Machines))
+	mac.Write(text)
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }

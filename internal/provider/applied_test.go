@@ -36,6 +36,10 @@ func TestTheRecordFollowsSettingsAndMachinesButNotWhoRuns(t *testing.T) {
 		record(false, text)
 	}
 
+	// A program of one's own may have its settings in its code.
+	c.cluster.DeletionProtection = !c.cluster.DeletionProtection
+	record(false, settings)
+
 	digest := c.resource().digest(c.state, "")
 	c.identity.SecretsKey = []byte("another cluster's")
 	if c.resource().digest(c.state, "") == digest {

@@ -85,9 +85,12 @@ func appliedIn(exported []byte) (*Applied, error) {
 	}
 	cluster, noEndpoint := state.Find(exported, record.Name())
 	a.endpoint, a.noEndpoint = cluster.Endpoint, noEndpoint
-	a.settings, err = kit.DecodeSettings(record.Applied.Applied.Settings)
-	if err != nil {
-		return nil, err
+	a.settings = kit.Settings{OwnProgram: true}
+	if text := record.Applied.Applied.Settings; text != "" {
+		a.settings, err = kit.DecodeSettings(text)
+		if err != nil {
+			return nil, err
+		}
 	}
 	a.OwnProgram = a.settings.OwnProgram || len(records) > 1
 	if !a.OwnProgram {

@@ -12,6 +12,7 @@ import (
 // AppliedInputs are what an update records before its first change, and what a backup needs of the plan.
 type AppliedInputs struct {
 	// Settings is an encoded kit.Settings, and a secret. A repair has none, and keeps those that are recorded.
+	// Neither has a program of the user's own without backups.
 	Settings string `json:"settings,omitempty"`
 	Repair   bool   `json:"repair,omitempty"`
 	// Machines names, sorted, all that the update is to leave.
@@ -33,7 +34,9 @@ type Versions struct {
 
 // Applied is what one update was given.
 type Applied struct {
-	Versions   Versions    `json:"versions"`
+	Versions Versions `json:"versions"`
+	// Resolved is a digest of the cluster's spec, which a program of the user's own can change in its code.
+	Resolved   string      `json:"resolved,omitempty"`
 	Settings   string      `json:"settings"`
 	PodNetwork *cni.Record `json:"podNetwork,omitempty"`
 }
