@@ -86,10 +86,14 @@ type engine struct {
 	revisionError error
 	// ownerError is the provider's answer for a fenced state.
 	ownerError error
+	// slotsError is its answer if it is asked for the pools' slots.
+	slotsError error
 
 	mu       sync.Mutex
 	declared []pulumi.MockResourceArgs
 	calls    []string
+	// slotQuestions are the JSON of each wire.SlotsQuestion.
+	slotQuestions []string
 	// planned is the cluster as the planner was given it.
 	planned spec.Cluster
 }
@@ -159,6 +163,9 @@ func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	}
 	if args.Token == wire.OwnerFunction {
 		return resource.PropertyMap{}, e.ownerError
+	}
+	if args.Token == wire.SlotsFunction {
+		return e.chooseSlots(args.Args)
 	}
 	if args.Token == wire.RunFunction {
 		return resource.PropertyMap{"id": resource.NewProperty(thisRun)}, nil
@@ -266,7 +273,7 @@ func (e *engine) plan(inputs resource.PropertyMap) (resource.PropertyMap, error)
 	if err != nil {
 		return nil, err
 	}
-	cluster := given.Cluster
+	cluster := given.Cluster.WithSlots(given.Slots)
 	e.planned = cluster
 	in := planner.Input{Cluster: cluster, FirstBoot: given.FirstBoot, KeepHealthy: given.KeepHealthy, Scope: given.Scope, Now: time.Now()}
 	if e.before != nil {

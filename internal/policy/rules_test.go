@@ -183,6 +183,9 @@ func siteVerdicts(t *testing.T) map[string][]verdict {
 		},
 		"quota": {
 			{"five and two more in a roll", machinePlan(t), `{"maxMachines": 7, "maxCpus": 14, "maxMemory": "28Gi", "maxDisk": "280Gi"}`, ""},
+			{"an autoscaled pool at its largest", machinePlan(t, func(c *spec.Cluster) {
+				c.WorkerPools["general"] = spec.WorkerPool{Autoscale: &spec.Autoscale{Max: 10}}
+			}), `{"maxMachines": 7}`, "take 15 VMs"},
 			{"machines", machinePlan(t), `{"maxMachines": 6}`, "take 7 VMs; use at most 6"},
 			{"CPUs", machinePlan(t), `{"maxCpus": 13}`, "take 14 CPUs"},
 			{"memory", machinePlan(t), `{"maxMemory": "27Gi"}`, "take 28Gi of memory"},
