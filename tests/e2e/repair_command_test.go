@@ -62,8 +62,8 @@ func TestSoakRepairCommand(t *testing.T) {
 		s.Pulumi(t, "preview", "--diff", "--expect-no-changes")
 	})
 	harness.Step(t, "a failed roll is not carried on", func(t *testing.T) {
-		s.EditPool(func(p *spec.WorkerPool) { p.Image = spec.Image{Template: "debian-kube-v1.33.4"} })
-		s.MustFail(t, harness.UpArgs(), "has kubeadm v1.33.4")
+		s.EditPool(func(p *spec.WorkerPool) { p.PreKubeadmCommands = []spec.Text{"exit 7"} })
+		s.MustFail(t, harness.UpArgs(), "ended with status 7")
 		before := harness.VMs(t)
 		cli.Shows(t, 1, "repair --yes", "the last update has not finished", "slipway up")
 		harness.MustBeUntouched(t, before)
