@@ -35,7 +35,7 @@ func hasExpired(vm machine.VM) bool {
 
 // CanRenewInPlace tells whether a control plane's certificates have expired, and an update can reach it to renew them.
 func CanRenewInPlace(vm machine.VM) bool {
-	return vm.HasJoined() && hasExpired(vm) && runs(vm) && vm.HasChannel()
+	return vm.HasJoined() && hasExpired(vm) && vm.Runs() && vm.HasChannel()
 }
 
 // checkAuthority refuses a cluster in which no certificate can be valid any more.
@@ -64,7 +64,7 @@ func renewableControlPlanes(vms []machine.VM) (names []string) {
 		// One whose join a killed update has left unrecorded has no date, and may still count towards the quorum.
 		undated := vm.Name.IsControlPlane() && vm.Status.CertificateExpiry.IsZero() && vm.Status.Address.IsValid() &&
 			(vm.HasJoined() || vm.Status.Phase == machine.Joining)
-		if CanRenewInPlace(vm) || undated && runs(vm) && vm.HasChannel() {
+		if CanRenewInPlace(vm) || undated && vm.Runs() && vm.HasChannel() {
 			names = append(names, vm.Name.String())
 		}
 	}
@@ -73,7 +73,7 @@ func renewableControlPlanes(vms []machine.VM) (names []string) {
 
 func kubeletMayNeedRenewal(vm machine.VM) bool {
 	expiry, soon := vm.Status.KubeletExpiry, time.Now().Add(maintenance.RenewalMargin)
-	return vm.HasJoined() && runs(vm) && vm.HasChannel() && !expiry.IsZero() && soon.After(expiry)
+	return vm.HasJoined() && vm.Runs() && vm.HasChannel() && !expiry.IsZero() && soon.After(expiry)
 }
 
 // stoppedByTheirKubelets names the control planes of a silent cluster whose own certificates have outlasted their kubelets'.
@@ -227,7 +227,7 @@ func (o *Operator) warnOfUnrenewed(vms []machine.VM) (warnings []string) {
 		case !vm.HasJoined() || o.Cluster.IsBalancer(vm.Name.Pool):
 		case !vm.HasChannel():
 			lacking = append(lacking, vm.Name.String())
-		case !runs(vm):
+		case !vm.Runs():
 			off = append(off, vm.Name.String())
 		}
 	}

@@ -31,7 +31,7 @@ func (o *Operator) planQuota(ctx context.Context, vms []machine.VM) (int64, erro
 	controlPlanes := joinedControlPlanes(vms)
 	changes := slices.ContainsFunc(controlPlanes, func(vm machine.VM) bool { return vm.Mark.Shape[etcdFlagsKey] != flags })
 	// One member that keeps the old quota would raise the alarm again.
-	outOfReach := slices.ContainsFunc(controlPlanes, func(vm machine.VM) bool { return runs(vm) && !vm.HasChannel() })
+	outOfReach := slices.ContainsFunc(controlPlanes, func(vm machine.VM) bool { return vm.Runs() && !vm.HasChannel() })
 	if !changes || outOfReach || !hasMajority(vms, machine.VM.HasChannel) {
 		return 0, nil
 	}
@@ -48,7 +48,7 @@ func (o *Operator) planQuota(ctx context.Context, vms []machine.VM) (int64, erro
 func (o *Operator) glimpseEtcd(ctx context.Context, controlPlanes []machine.VM) quorum.Members {
 	var peers []quorum.Peer
 	for _, vm := range controlPlanes {
-		if runs(vm) {
+		if vm.Runs() {
 			peers = append(peers, quorum.Peer{Name: vm.Name.String(), Address: vm.Status.Address, Expiry: vm.Status.CertificateExpiry})
 		}
 	}
@@ -82,7 +82,7 @@ func checkRoom(members quorum.Members, quota int64) error {
 func (o *Operator) raiseQuota(ctx context.Context, vms []machine.VM) (raised bool, err error) {
 	cluster, running := &upkeep.Etcd{}, map[string]machine.VM{}
 	for _, vm := range vms {
-		if vm.Name.IsControlPlane() && runs(vm) && vm.HasChannel() {
+		if vm.Name.IsControlPlane() && vm.Runs() && vm.HasChannel() {
 			running[vm.Name.String()] = vm
 			connections := []upkeep.Connection{etcd.ByChannel{Channel: o.Channel, VM: vm}}
 			cluster.Nodes = append(cluster.Nodes, upkeep.Node{Name: vm.Name.String(), Connections: connections})

@@ -163,9 +163,6 @@ func (o *Operator) diagnoseAfterRepair(ctx context.Context, failure error) error
 	return o.diagnose(ctx, planner.Input{VMs: vms}, failure)
 }
 
-// runs tells whether a VM is known to be on.
-func runs(vm machine.VM) bool { return vm.PoweredOn && !vm.Disconnected }
-
 func joinedControlPlanes(vms []machine.VM) []machine.VM {
 	return slices.DeleteFunc(slices.Clone(vms), func(vm machine.VM) bool { return !vm.Name.IsControlPlane() || !vm.HasJoined() })
 }
@@ -174,7 +171,7 @@ func joinedControlPlanes(vms []machine.VM) []machine.VM {
 func hasMajority(vms []machine.VM, passes func(machine.VM) bool) bool {
 	all, passing := joinedControlPlanes(vms), 0
 	for _, vm := range all {
-		if runs(vm) && passes(vm) {
+		if vm.Runs() && passes(vm) {
 			passing++
 		}
 	}

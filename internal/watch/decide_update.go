@@ -191,7 +191,7 @@ func (d *decider) mayReplace(m Machine) bool {
 
 func (o *Observation) mostControlPlanesRun() bool {
 	all := o.controlPlanes()
-	return len(slices.DeleteFunc(slices.Clone(all), runs)) < (len(all)+1)/2
+	return len(slices.DeleteFunc(slices.Clone(all), machine.VM.Runs)) < (len(all)+1)/2
 }
 
 func (d *decider) scale(action *Action) (reasons []string) {
@@ -233,7 +233,7 @@ func describeScale(pool string, scale override.Scale) string {
 // expired names the control planes that an update renews in place. Their API no longer answers.
 func (o *Observation) expired() (names []string) {
 	for _, vm := range o.controlPlanes() {
-		if expiry := vm.Status.CertificateExpiry; !expiry.IsZero() && o.Now.After(expiry) && runs(vm) && vm.HasChannel() {
+		if expiry := vm.Status.CertificateExpiry; !expiry.IsZero() && o.Now.After(expiry) && vm.Runs() && vm.HasChannel() {
 			names = append(names, vm.Name.String())
 		}
 	}

@@ -127,8 +127,6 @@ func (o *Observation) brokenSince(m Machine) time.Time {
 	return o.Now
 }
 
-func runs(vm machine.VM) bool { return vm.PoweredOn && !vm.Disconnected }
-
 func (o *Observation) controlPlanes() []machine.VM {
 	return slices.DeleteFunc(slices.Clone(o.VMs), func(vm machine.VM) bool { return !vm.Name.IsControlPlane() || !vm.HasJoined() })
 }

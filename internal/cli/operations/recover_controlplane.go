@@ -71,7 +71,7 @@ func leftOf(cluster spec.Cluster, vms []machine.VM, setAside []string) controlPl
 	for _, vm := range vms {
 		switch name := vm.Name.String(); {
 		case !vm.HasJoined():
-		case vm.PoweredOn && !vm.Disconnected:
+		case vm.Runs():
 			left.running = append(left.running, name)
 		case !slices.Contains(setAside, name):
 			left.stopped = append(left.stopped, name)

@@ -53,7 +53,7 @@ func (r Recovery) Plan(ctx context.Context, givenUp []string) (Plan, error) {
 	}
 	r.Progress("asking whether etcd has a quorum")
 	if r.hasQuorum(ctx, vms) {
-		if i := slices.IndexFunc(vms, func(vm machine.VM) bool { return vm.Status.Survivor && runs(vm) }); i >= 0 {
+		if i := slices.IndexFunc(vms, func(vm machine.VM) bool { return vm.Status.Survivor && vm.Runs() }); i >= 0 {
 			return Plan{Survivor: vms[i].Name.String(), Rebuilt: true, seen: vms}, nil
 		}
 		return Plan{}, ErrHasQuorum
@@ -90,12 +90,10 @@ func (r Recovery) controlPlanes(ctx context.Context) ([]machine.VM, error) {
 	return vms, err
 }
 
-func runs(vm machine.VM) bool { return vm.PoweredOn && !vm.Disconnected }
-
 func eachRunning(vms []machine.VM, work func(i int, vm machine.VM)) {
 	var group sync.WaitGroup
 	for i, vm := range vms {
-		if runs(vm) {
+		if vm.Runs() {
 			group.Go(func() { work(i, vm) })
 		}
 	}

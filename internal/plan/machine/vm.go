@@ -32,6 +32,9 @@ type VM struct {
 	Revision uint64
 }
 
+// Runs tells whether vCenter sees the VM run now.
+func (vm VM) Runs() bool { return vm.PoweredOn && !vm.Disconnected }
+
 // HasJoined tells whether the VM is a member of the cluster, which it still is while it leaves.
 func (vm VM) HasJoined() bool { return vm.Status.Phase == Joined || vm.Status.Phase == Leaving }
 
