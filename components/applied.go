@@ -3,6 +3,7 @@ package components
 import (
 	"encoding/json"
 	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -121,8 +122,11 @@ func (f *Foundation) checkLastApplied(ctx *pulumi.Context) error {
 		return err
 	}
 	var update wire.UpdateProgress
+	var plan wire.Plan
 	for urn, stored := range resources {
-		switch string(resource.URN(urn).Type()) {
+		switch wire.CurrentType(resource.URN(urn).Type()) {
+		case wire.MachinePlanType:
+			plan, err = wire.Convert[wire.Plan](stored.Outputs.Plan)
 		case wire.AppliedType:
 			update.Digest, _ = stored.Outputs.Digest.(string)
 			update.ByRepair, _ = stored.Outputs.ByRepair.(bool)
@@ -130,12 +134,15 @@ func (f *Foundation) checkLastApplied(ctx *pulumi.Context) error {
 		case wire.UpdateEndType:
 			update.Ended, _ = stored.Outputs.Digest.(string)
 		}
+		if err != nil {
+			return fmt.Errorf("reading the state of %s: %w", urn, err)
+		}
 	}
 	for _, name := range storedMachines(resources, wire.MachineType, f.Spec.Name) {
 		update.Stored = append(update.Stored, name.String())
 	}
-	if err == nil && (update.Digest != asked.Digest || !update.AllowsRepair()) {
+	if update.Digest != asked.Digest || !update.WithPlan(plan).AllowsRepair() {
 		return wire.ErrSuperseded
 	}
-	return err
+	return nil
 }

@@ -56,7 +56,7 @@ func (l *machinePlanResource) plan(
 	if err := cmp.Or(err, refusals.Err()); err != nil {
 		return state, err
 	}
-	state.Plan.Owner = g.identity.Owner
+	state.Plan.Owner, state.Plan.ByRepair = g.identity.Owner, in.Scope.Repair
 	state.Plan.Plan, err = g.planMachines(ctx)
 	state.Plan.Repairs, state.Plan.Forecast.Repairs = g.repairs, g.repairs
 	problems, refused := errors.AsType[spec.Problems](err)

@@ -39,6 +39,8 @@ type Record struct {
 	// Applied is nil until an update has recorded its settings, and Update says how far that has come.
 	Applied *wire.AppliedState
 	Update  wire.UpdateProgress
+	// plannedByRepair is for Update.
+	plannedByRepair bool
 	// Nodes are those that an update has seen to serve.
 	Nodes map[string]wire.NodeState
 	// Written is when the state was, and Pending says that a step had begun and not ended then.
@@ -100,6 +102,7 @@ func Read(exported []byte) (Records, error) {
 	}
 	var records Records
 	for _, record := range byParent {
+		record.Update = record.Update.WithPlan(wire.Plan{Plan: record.Plan, ByRepair: record.plannedByRepair})
 		records = append(records, *record)
 	}
 	slices.SortFunc(records, func(a, b Record) int { return strings.Compare(a.Name(), b.Name()) })
@@ -142,7 +145,7 @@ func (r *Record) add(stored apitype.ResourceV3) (err error) {
 		var planned wire.MachinePlanState
 		planned, err = revealed[wire.MachinePlanState](stored.Outputs)
 		r.Planned, r.Surplus, r.Generation = planned.Plan.Pools, planned.Plan.Surplus, planned.Plan.Generation
-		r.Plan = planned.Plan.Plan
+		r.Plan, r.plannedByRepair = planned.Plan.Plan, planned.Plan.ByRepair
 		r.Held = planned.Plan.Held
 	case wire.AppliedType:
 		var applied wire.AppliedState

@@ -51,6 +51,8 @@ type Plan struct {
 	ChartPlan
 	// Owner is the identity's, for the marks of new VMs.
 	Owner string `json:"owner,omitempty"`
+	// ByRepair says that the plan was made with the settings last applied.
+	ByRepair bool `json:"byRepair,omitempty"`
 	// Repairs are set only in a preview. An update has made them by the time that it has a plan.
 	Repairs forecast.Repairs `json:"repairs,omitzero"`
 }

@@ -25,6 +25,15 @@ type UpdateProgress struct {
 	HasReplaced bool
 }
 
+// WithPlan counts an update that has stopped between its plan and the record of its settings, as when the backup before an
+// upgrade fails. A repair would take that plan's slots for those last applied.
+func (u UpdateProgress) WithPlan(plan Plan) UpdateProgress {
+	if plan.Generation > 0 && !plan.ByRepair && !slices.Equal(PlannedMachines(plan.Plan), u.Planned) {
+		u.Ended, u.ByRepair = "", false
+	}
+	return u
+}
+
 // Unfinished allows for Pulumi's deleting last, when every resource that a program declares is done.
 func (u UpdateProgress) Unfinished() bool {
 	isToGo := func(name string) bool {
