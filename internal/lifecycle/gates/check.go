@@ -18,7 +18,7 @@ const maxRecorded = 2000
 type nodeCondition int
 
 const (
-	// outside has never joined, or has no Node of its own. Its drain is not recorded.
+	// outside has never joined and runs no pods, or has no Node of its own. Its drain is not recorded.
 	outside nodeCondition = iota
 	// dead passes every gate but a hold.
 	dead
@@ -42,10 +42,11 @@ func (w *waiter) checkNode(ctx context.Context) (nodeCondition, error) {
 		}
 	}
 	w.heldSince = time.Time{}
-	switch {
-	case !w.VM.HasJoined():
+	switch runs := node.Ready && w.VM.PoweredOn; {
+	// A worker that joined after its update was killed has taken pods like any other.
+	case !w.VM.HasJoined() && (!runs || w.VM.Name.IsControlPlane()):
 		return outside, nil
-	case !node.Ready || !w.VM.PoweredOn || w.Broken:
+	case !runs || w.Broken:
 		return dead, nil
 	}
 	return serving, nil

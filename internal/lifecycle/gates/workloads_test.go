@@ -168,7 +168,7 @@ func TestTheDefaultGateWedgesNothing(t *testing.T) {
 		}},
 		"a scale-in with no room": {before: func(s setup) { s.db.target, s.first.successor = "", gates.NoSuccessor }, waits: 15 * time.Second},
 		"a dead node":             {between: func(s setup) { s.nodes[node(1)] = machine.Node{} }},
-		"a failed join":           {between: func(s setup) { s.next.phase = machine.Failed }},
+		"a failed join":           {between: func(s setup) { s.next.phase, s.nodes[node(1)] = machine.Failed, machine.Node{} }},
 		"a killed drain": {
 			before: func(s setup) { s.first.killed = true },
 			between: func(s setup) {
