@@ -126,5 +126,15 @@ func (in Input) nextGeneration() int {
 			}
 		}
 	}
-	return last + 1
+	// After a lost state, replace may still name a machine of which nothing else knows.
+	named := map[int]bool{}
+	for _, text := range in.Cluster.Replace {
+		name, _ := machine.ParseName(in.Cluster.Name, text)
+		named[name.Generation] = true
+	}
+	next := last + 1
+	for named[next] {
+		next++
+	}
+	return next
 }
