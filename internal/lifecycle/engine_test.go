@@ -15,7 +15,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
+	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/lifecycle"
+	"github.com/slipway/slipway/internal/plan/forecast"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/planner"
 	"github.com/slipway/slipway/internal/provider"
@@ -35,6 +37,13 @@ type engine struct {
 	// keys is the identity in state, and recovery the override of the update that runs.
 	keys     string
 	recovery *wire.Recovery
+	// asked is the rest of that override, and approve what a command does with the update's preview.
+	asked   override.Override
+	approve func(forecast.Forecast) error
+	// agreed is what the pipeline last set out to build.
+	agreed agreement
+	// watcher outlasts the watcher's turns.
+	watcher simWatcher
 	// plan is the planner's output.
 	plan planner.Plan
 	// apiAddress is what the APIEndpoint is given.
@@ -46,6 +55,8 @@ type engine struct {
 	// providers are those of this run.
 	providers   []p.Provider
 	interrupted bool
+	// wasKilled says how the last run has ended.
+	wasKilled bool
 }
 
 // resourceKey has a slot only for a Machine or a Node.
@@ -91,6 +102,7 @@ func (e *engine) run(command string, fuse int, work func(context.Context) error)
 	e.logf("%s", command)
 	err := work(ctx)
 	e.logf("%s ends: %v", command, err)
+	e.wasKilled = e.killed
 	e.fuse, e.killed, e.beforeEndpoint = 0, false, false
 	return err
 }
@@ -208,7 +220,7 @@ func (e *engine) deleteOld(ctx context.Context, instance p.Provider) error {
 	if err := e.deleteAll(ctx, instance, wire.NodeType); err != nil {
 		return err
 	}
-	maps.DeleteFunc(e.clones, func(slot machine.Slot, _ machine.Name) bool { return !slot.WantedBy(e.cluster) })
+	maps.DeleteFunc(e.clones, func(slot machine.Slot, _ machine.Name) bool { return !e.wants(slot) })
 	return e.deleteAll(ctx, instance, wire.MachineType)
 }
 
@@ -217,7 +229,7 @@ func (e *engine) deleteOld(ctx context.Context, instance p.Provider) error {
 func (e *engine) deleteAll(ctx context.Context, instance p.Provider, kind string) (failures error) {
 	doomed := slices.DeleteFunc(slices.Clone(e.replaced), func(old stored) bool { return old.key.kind != kind })
 	for key, old := range e.state {
-		if key.kind == kind && !key.slot.WantedBy(e.cluster) && !slices.Contains(e.plan.Surplus, key.slot.Pool) {
+		if key.kind == kind && !e.wants(key.slot) && !slices.Contains(e.plan.Surplus, key.slot.Pool) {
 			doomed = append(doomed, old)
 		}
 	}

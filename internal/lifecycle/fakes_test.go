@@ -75,7 +75,7 @@ func (w *world) Save(ctx context.Context, saved machine.VM, guestinfo map[string
 	}
 	// A node counts against maxUnavailable from the moment that it is marked to go, unless it is turned away before it ever served.
 	if vm.name != w.joining && vm.Status.Phase == machine.Joined && saved.Status.Phase == machine.Leaving && !vm.Name.IsControlPlane() &&
-		vm.Name.WantedBy(w.cluster) && w.ready(vm.name) && !w.serving(vm.Name.Slot, vm) {
+		w.wants(vm.Name.Slot) && w.ready(vm.name) && !w.serving(vm.Name.Slot, vm) {
 		w.takenDown[vm.Name.Slot] = true
 	}
 	if vm.Status.Phase == machine.Joined && saved.Status.Phase == machine.Leaving {
@@ -223,6 +223,9 @@ func (w *world) editNode(name string, edit func(*simNode)) error {
 
 func (w *world) Cordon(_ context.Context, name string) error {
 	return w.editNode(name, func(node *simNode) {
+		if node.Held && w.ready(name) {
+			w.violate("%s is cordoned although it is held", name)
+		}
 		w.act("cordon "+name, func() { node.cordoned = true })
 	})
 }
@@ -238,7 +241,9 @@ func (w *world) Drain(_ context.Context, name string, settings spec.Drain, _ fun
 			w.violate("%s is drained while the balancer sends to it", name)
 		}
 		node.drained = node.cordoned && (!node.pinned || settings.Force)
-		if !node.drained {
+		if node.drained {
+			w.evictAll(name)
+		} else {
 			blocked = errors.New("a budget holds a pod on " + name)
 		}
 	})

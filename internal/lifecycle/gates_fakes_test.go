@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/slipway/slipway/internal/config/spec"
-	"github.com/slipway/slipway/internal/plan/workload"
 )
 
 // simGates is what the gates see of the world.
@@ -36,16 +35,4 @@ func (w *world) SaveDrainRecord(_ context.Context, text, version string) error {
 
 func (w *world) CheckCondition(context.Context, spec.GateCondition) error {
 	return errors.Join(w.request(), w.gates.unmet)
-}
-
-func (w *world) WorkloadsOn(context.Context, string) ([]workload.Workload, error) {
-	return nil, w.request()
-}
-
-func (w *world) Workload(_ context.Context, ref workload.Ref) (workload.Workload, error) {
-	return workload.Workload{Ref: ref}, w.request()
-}
-
-func (w *world) EvictPod(context.Context, string, string) (refused bool, err error) {
-	return false, w.request()
 }

@@ -100,6 +100,7 @@ func (w *world) advance() {
 			w.check()
 		}
 	}
+	w.schedule()
 }
 
 func (w *world) runGuest(vm *simVM) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/slipway/slipway/internal/bootstrap/pki"
 	"github.com/slipway/slipway/internal/clients/backup/backuptest"
+	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/planner"
@@ -30,17 +31,18 @@ type stack struct {
 	plan     planner.Plan
 	keys     string
 	cluster  spec.Cluster
+	agreed   agreement
 }
 
 func (e *engine) export() stack {
-	s := stack{maps.Clone(e.state), slices.Clone(e.replaced), maps.Clone(e.clones), e.plan, e.keys, e.cluster}
+	s := stack{maps.Clone(e.state), slices.Clone(e.replaced), maps.Clone(e.clones), e.plan, e.keys, e.cluster, e.agreed}
 	s.cluster.WorkerPools = maps.Clone(s.cluster.WorkerPools)
 	return s
 }
 
 func (e *engine) use(s stack) {
 	e.state, e.replaced, e.clones = maps.Clone(s.state), slices.Clone(s.replaced), maps.Clone(s.clones)
-	e.plan, e.keys, e.cluster = s.plan, s.keys, s.cluster
+	e.plan, e.keys, e.cluster, e.agreed = s.plan, s.keys, s.cluster, s.agreed
 	e.cluster.WorkerPools = maps.Clone(s.cluster.WorkerPools)
 	e.notePeaks()
 }
@@ -109,19 +111,36 @@ func (e *engine) recover(generation, fuse int) error {
 
 // sparingHealthy fails the test if an update takes away a machine that works, and has no successor that does.
 func (e *engine) sparingHealthy(update func() error) error {
-	served := func(vm *simVM) bool { return vm.Status.Phase == machine.Joined && vm.HasServed() }
-	healthy := slices.DeleteFunc(slices.Clone(e.vms), func(vm *simVM) bool {
-		succeeded := slices.ContainsFunc(e.vms, func(other *simVM) bool { return other.Name.Succeeds(vm.Name) && served(other) })
-		named := slices.Contains(e.cluster.Replace, vm.name)
-		return !served(vm) || succeeded || named || !e.ready(vm.name) || vm.Name.IsControlPlane() && e.memberOf(vm) == nil
-	})
+	healthy := e.healthy()
 	err := update()
-	for _, vm := range healthy {
-		if e.vm(vm.name) == nil || vm.Status.Phase != machine.Joined {
+	for _, vm := range e.retired(healthy) {
+		if !e.isBalancer(vm) {
 			e.violate("the healthy machine %s was not kept", vm.name)
 		}
 	}
 	return err
+}
+
+func (vm *simVM) serves() bool { return vm.Status.Phase == machine.Joined && vm.HasServed() }
+
+// healthy lists the machines that work, have no successor that does, and are not named in replace.
+func (e *engine) healthy() []*simVM {
+	return slices.DeleteFunc(slices.Clone(e.vms), func(vm *simVM) bool {
+		succeeded := slices.ContainsFunc(e.vms, func(other *simVM) bool { return other.Name.Succeeds(vm.Name) && other.serves() })
+		return !e.works(vm) || succeeded || slices.Contains(e.cluster.Replace, vm.name)
+	})
+}
+
+func (e *engine) works(vm *simVM) bool {
+	if e.isBalancer(vm) {
+		return vm.serves() && vm.PoweredOn
+	}
+	return vm.serves() && e.ready(vm.name) && (!vm.Name.IsControlPlane() || e.memberOf(vm) != nil)
+}
+
+// retired returns those of some machines that are gone or going.
+func (e *engine) retired(vms []*simVM) []*simVM {
+	return slices.DeleteFunc(slices.Clone(vms), func(vm *simVM) bool { return e.vm(vm.name) != nil && vm.Status.Phase == machine.Joined })
 }
 
 // upAndCheck runs a plain update, which only finishes a recovery if one is under way.
@@ -129,7 +148,7 @@ func (e *engine) upAndCheck(fuse int) error {
 	if e.isRecovering() {
 		return e.sparingHealthy(func() error { return e.up(fuse) })
 	}
-	err := e.up(fuse)
+	err := e.upWithin(override.Override{}, fuse)
 	if err == nil {
 		e.checkConverged()
 	}

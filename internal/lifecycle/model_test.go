@@ -37,6 +37,7 @@ import (
 var (
 	sequences = flag.Int("sequences", 10_000, "how many random sequences TestModel runs; -short runs 300")
 	firstSeed = flag.Uint64("seed", 1, "the seed of TestModel's first sequence")
+	keepGoing = flag.Bool("keep-going", false, "makes TestModel run on after a sequence has failed")
 
 	identity        pki.Identity
 	encodedIdentity string
@@ -115,7 +116,7 @@ func newEngine(t *testing.T, seed uint64, kind kind) *engine {
 }
 
 func (e *engine) notePeaks() {
-	for _, pool := range e.cluster.Pools() {
+	for _, pool := range e.cluster.WithSlots(e.slots).Pools() {
 		e.peakUnavailable = max(e.peakUnavailable, pool.MaxUnavailable)
 		if pool.IsControlPlane() {
 			e.peakMembers = max(e.peakMembers, *pool.Replicas)
@@ -132,20 +133,37 @@ func TestModel(t *testing.T) {
 	if testing.Short() {
 		count = min(count, 300)
 	}
+	counted := newTally(t, count)
 	const shards = 4
 	for shard := range shards {
 		t.Run(fmt.Sprint("shard ", shard), func(t *testing.T) {
 			t.Parallel()
-			for i := shard; i < count && !t.Failed(); i += shards {
+			for i := shard; i < count && (*keepGoing || !t.Failed()); i += shards {
 				seed := *firstSeed + uint64(i)
-				drawn := kind(mathrand.New(mathrand.NewPCG(seed, 1)).IntN(int(kinds)))
-				synctest.Test(t, func(t *testing.T) { newEngine(t, seed, drawn).sequence(snapshot) })
+				draw := mathrand.New(mathrand.NewPCG(seed, 1)).IntN
+				drawn, steered := kind(draw(int(kinds))), draw(2) == 0
+				run := func(t *testing.T) {
+					synctest.Test(t, func(t *testing.T) {
+						e := newEngine(t, seed, drawn)
+						e.tally = counted
+						e.sequence(snapshot, steered)
+					})
+				}
+				if *keepGoing {
+					t.Run(fmt.Sprint("seed ", seed), run)
+				} else {
+					run(t)
+				}
 			}
 		})
 	}
 }
 
-func (e *engine) sequence(snapshot string) {
+// sequence with steered also has failure domains, autoscaled pools, partial updates and a watcher.
+func (e *engine) sequence(snapshot string, steered bool) {
+	if steered {
+		e.widen()
+	}
 	e.flaky, e.claiming = e.random.IntN(4) == 0, e.random.IntN(4) == 0
 	e.cluster.ControlPlane.Replicas = new([]int{1, 3, 3}[e.random.IntN(3)])
 	e.peakMembers = *e.cluster.ControlPlane.Replicas
@@ -165,8 +183,16 @@ func (e *engine) sequence(snapshot string) {
 		if e.random.IntN(2) == 0 {
 			fuse = 1 + e.random.IntN(180)
 		}
+		// What the state records of an update is written within its first calls.
+		if steered && e.random.IntN(8) == 0 {
+			fuse = 1 + e.random.IntN(20)
+		}
 		e.gentle = e.random.IntN(5) == 0
-		_ = e.upAndCheck(fuse)
+		if steered {
+			e.runSomeCommand(fuse)
+		} else {
+			_ = e.upAndCheck(fuse)
+		}
 		earlier = append(earlier, e.export())
 		e.neighbour.endpoint = false
 		e.pass(time.Duration(e.random.IntN(8)) * time.Second)
@@ -175,6 +201,9 @@ func (e *engine) sequence(snapshot string) {
 		}
 		if (e.has(wire.ClusterInitType) || e.cluster.IsHosted()) && e.random.IntN(3) == 0 {
 			e.injectFault()
+		}
+		if steered {
+			e.betweenUpdates()
 		}
 		// `slipway recover` refuses a cluster whose control plane is external.
 		if losesState && e.initialized && !e.cluster.IsHosted() && e.random.IntN(2) == 0 {
@@ -218,13 +247,14 @@ func (e *engine) changeSpec() {
 			c.ControlPlane.Replicas, e.blockMoves = new(1+2*pick(3)), true
 		}
 	case 2:
-		e.editPool(pool, func(p *spec.WorkerPool) { p.Replicas = new(pick(5)) })
+		e.editPool(pool, func(p *spec.WorkerPool) { p.Replicas, p.Autoscale = new(pick(5)), nil })
 	case 3:
 		c.ControlPlane.CPUs = 2 + pick(2)
 	case 4:
 		surge := pick(3)
 		e.editPool(pool, func(p *spec.WorkerPool) {
 			p.CPUs, p.MaxSurge, p.MaxUnavailable = 2+pick(2), &surge, new(max(pick(3), 1-surge))
+			p.MaxSurgePercent, p.MaxUnavailablePercent = nil, nil
 		})
 	case 5:
 		c.Image.Template = []string{"good", "other", brokenTemplate, deafTemplate, muteTemplate, idleTemplate}[pick(6)]
@@ -312,7 +342,7 @@ func (e *engine) loseBalancers() {
 func (e *engine) unblock() {
 	e.awayUntil = time.Time{}
 	for _, node := range e.nodes {
-		node.pinned = false
+		node.pinned, node.Held = false, false
 	}
 }
 
@@ -323,6 +353,9 @@ func (e *engine) fixFaults(snapshot string) {
 	c.Remediation = nil
 	if c.Image.Template != "other" {
 		c.Image.Template = "good"
+	}
+	for name := range c.WorkerPools {
+		e.editPool(name, func(pool *spec.WorkerPool) { pool.Paused = false })
 	}
 	e.unblock()
 	e.allowEveryVolumeLoss()
@@ -375,7 +408,7 @@ func (e *engine) checkConverged() {
 		if node := e.nodes[vm.name]; node != nil && node.cordoned {
 			e.violate("%s is left cordoned", vm.name)
 		}
-		if len(e.lagOf(vm)) > 0 {
+		if !e.cluster.WorkerPools[vm.Name.Pool].Paused && len(e.lagOf(vm)) > 0 {
 			e.violate("%s is not as the spec says", vm.name)
 		}
 		e.checkAgent(vm)

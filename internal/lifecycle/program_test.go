@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,8 @@ var (
 	machinePlanKey = resourceKey{kind: wire.MachinePlanType}
 	apiEndpointKey = resourceKey{kind: wire.APIEndpointType}
 	clusterInitKey = resourceKey{kind: wire.ClusterInitType}
+	appliedKey     = resourceKey{kind: wire.AppliedType}
+	updateEndKey   = resourceKey{kind: wire.UpdateEndType}
 	addonsKey      = resourceKey{kind: wire.KubeadmAddonsType}
 )
 
@@ -40,7 +43,8 @@ func (e *engine) plannerConfig() property.Map {
 }
 
 func (e *engine) planInputs() property.Map {
-	inputs := wire.MachinePlanInputs{Cluster: e.cluster, Identity: e.keys, KeepHealthy: e.recovery != nil, Recovery: e.recovery}
+	inputs := wire.MachinePlanInputs{Cluster: e.cluster, Identity: e.keys, KeepHealthy: e.keepsHealthy(), Recovery: e.recovery}
+	inputs.Slots, inputs.Scaled, inputs.Scope = e.statedSlots(), slices.Sorted(maps.Keys(e.asked.Scale)), e.scope()
 	cloned := []string{}
 	for _, name := range e.clones {
 		cloned = append(cloned, name.String())
@@ -65,24 +69,41 @@ func (e *engine) planInputs() property.Map {
 // replan tells whether another update would change the plan.
 func (e *engine) replan() (bool, error) {
 	defer func() { e.direct = false }()
-	_, diff, err := e.diff(context.Background(), e.start(outside{e, e.world}, e.plannerConfig(), true), machinePlanKey, e.planInputs())
+	planning := e.start(outside{e, e.world}, e.plannerConfig(), true)
+	if err := e.settleSlots(context.Background(), planning, e.storedPlan()); err != nil {
+		return false, err
+	}
+	_, diff, err := e.diff(context.Background(), planning, machinePlanKey, e.planInputs())
 	return diff.HasChanges, err
 }
 
 func (e *engine) update(ctx context.Context) error {
-	config, inputs, last := e.plannerConfig(), e.planInputs(), e.state[machinePlanKey].outputs.Get("plan")
-	err := e.register(ctx, e.start(outside{e, e.world}, config, true), machinePlanKey, inputs)
-	e.direct = false
+	before, effects := e.plan, e.effects
+	err := e.runProgram(ctx)
+	if e.asked.LastApplied == nil {
+		e.noteOutcome(before, e.effects > effects, err)
+	}
+	return err
+}
+
+func (e *engine) runProgram(ctx context.Context) error {
+	config, last := e.plannerConfig(), e.state[machinePlanKey].outputs.Get("plan")
+	inputs, err := e.planMachines(ctx, e.start(outside{e, e.world}, config, true))
 	if err != nil {
 		return err
 	}
-	e.readPlan()
 
 	// Only the planner reads replace.
 	config = config.Set("cluster", property.New(inputs.Get("cluster").AsMap().Delete("replace", spec.VolumeLossField))).Set("identity", inputs.Get("identity"))
-	instance := e.start(outside{e, e.world}, config, true)
+	instance := e.start(outside{e, e.world}, config.Set(wire.SlotsKey, inputs.Get(wire.SlotsKey)), true)
 	e.beforeEndpoint = true
+	if err := e.recordSettings(ctx, instance); err != nil {
+		return err
+	}
 	err = e.execute(e.steps(ctx, instance))
+	if err == nil {
+		err = e.recordEnd()
+	}
 	if e.plan.InPlaceFailure != "" && !last.Equals(e.state[machinePlanKey].outputs.Get("plan")) {
 		return errors.Join(err, errors.New(e.plan.InPlaceFailure))
 	}
@@ -92,9 +113,37 @@ func (e *engine) update(ctx context.Context) error {
 	return errors.Join(err, e.deleteOld(ctx, instance))
 }
 
-func (e *engine) readPlan() {
-	plan, err := wire.Convert[planner.Plan](resource.ToResourcePropertyValue(e.state[machinePlanKey].outputs.Get("plan")).Mappable())
+// planMachines does all up to the MachinePlan's step, and returns that resource's inputs.
+func (e *engine) planMachines(ctx context.Context, planning p.Provider) (inputs property.Map, err error) {
+	defer func() { e.direct = false }()
+	last := e.storedPlan()
+	if err := e.settleSlots(ctx, planning, last); err != nil {
+		return inputs, err
+	}
+	judge := e.judgeSlots(last)
+	if err := e.preview(ctx, last); err != nil {
+		return inputs, err
+	}
+	inputs = e.planInputs()
+	if err := e.register(ctx, planning, machinePlanKey, inputs); err != nil {
+		return inputs, err
+	}
+	e.readPlan()
+	judge()
+	return inputs, nil
+}
+
+// outputOf is zero if the state lacks the resource.
+func outputOf[T any](e *engine, key resourceKey, name string) T {
+	value, err := wire.Convert[T](resource.ToResourcePropertyValue(e.state[key].outputs.Get(name).WithSecret(false)).Mappable())
 	must.Succeed(e.t, err)
+	return value
+}
+
+func (e *engine) storedPlan() planner.Plan { return outputOf[planner.Plan](e, machinePlanKey, "plan") }
+
+func (e *engine) readPlan() {
+	plan := e.storedPlan()
 	if !plan.SameMachines(e.plan) {
 		e.logf("plan %+v", plan.Pools)
 		if !e.blockMoves && slices.ContainsFunc(plan.Pools[spec.BalancerPool], func(entry planner.Entry) bool {
@@ -137,7 +186,10 @@ func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
 		initNode.after = append(initNode.after, resourceKey{vmType, machine.Slot{Pool: spec.ControlPlanePool}})
 	}
 	addons := step{key: addonsKey, run: func() error {
-		inputs := wire.KubeadmAddons{KubernetesVersion: e.cluster.KubernetesVersion, KeepHealthy: e.recovery != nil}
+		inputs := wire.KubeadmAddons{KubernetesVersion: e.cluster.KubernetesVersion, KeepHealthy: e.keepsHealthy()}
+		if oldest := e.plan.OldestAPIServer; e.isPartial() && !oldest.IsZero() {
+			inputs.KubernetesVersion, inputs.KeepHealthy = oldest, true
+		}
 		return e.register(ctx, instance, addonsKey, encode(e.t, inputs))
 	}}
 	joinable, current := clusterInitKey, addonsKey
@@ -215,7 +267,8 @@ func (e *engine) slotSteps(ctx context.Context, instance p.Provider, pool spec.P
 	node.run = func() error {
 		e.joining = entry.Name
 		defer func() { e.joining = "" }()
-		return e.register(ctx, instance, node.key, encode(e.t, wire.NodeInputs{Name: entry.Name, VM: entry.Name}))
+		inputs := wire.NodeInputs{Name: entry.Name, VM: entry.Name, Held: entry.Held && e.recovery == nil || e.asked.LastApplied != nil}
+		return e.register(ctx, instance, node.key, encode(e.t, inputs))
 	}
 	return owner, vm, node
 }
@@ -247,6 +300,7 @@ func (e *engine) clone(pool spec.Pool, name machine.Name, entry planner.Entry) e
 			vm.Mark.Backends = e.plan.Backends
 		}
 		e.checkClone(vm)
+		e.checkAgreed(vm)
 	})
 	return nil
 }

@@ -55,7 +55,7 @@ func TestARenamedPoolKeepsItsNodesWhileTheNewOnesFail(t *testing.T) {
 
 func TestAScaleInNoticesAMachineThatIsLostOnTheWay(t *testing.T) {
 	scenario(t, func(e *engine) {
-		*e.cluster.WorkerPools["a"].Replicas = 0
+		*e.cluster.WorkerPools["a"].Replicas, e.slots = 0, nil
 		o := e.operator()
 		if err := o.DeleteMachineResource(e.t.Context(), e.parse("m-a-1-g1")); err != nil {
 			e.violate("the first machine stays: %v", err)

@@ -35,6 +35,11 @@ type world struct {
 	history []string
 	kind    kind
 	cluster spec.Cluster
+	// slots are those that the last update has chosen for the worker pools.
+	slots map[string][]int
+	// tally counts the events of TestModel's sequences, and effects what Slipway has done to the cluster.
+	tally   *tally
+	effects int
 
 	vms     []*simVM
 	nodes   map[string]*simNode
@@ -43,6 +48,8 @@ type world struct {
 	tokens  map[string]bool
 	// volumes has a node-local volume's name by its node's. It outlasts the Node.
 	volumes map[string]string
+	// replicas are the pods of a database, if the cluster has one.
+	replicas []*simReplica
 	// claiming makes more of them appear.
 	claiming bool
 	// controller has the controller manager and the scheduler that lead.
@@ -213,6 +220,7 @@ func (w *world) remove(vm *simVM) {
 // act makes one change on Slipway's behalf, and checks the invariants after it.
 func (w *world) act(description string, change func()) {
 	w.logf("%s", description)
+	w.effects++
 	quorate, balanced := w.quorate(), w.hasBalancerVM()
 	change()
 	if w.initialized && quorate && !w.quorate() {
@@ -242,14 +250,15 @@ func (w *world) check() {
 			w.violate("the kubelet on %s is newer than the external control plane", vm.name)
 		}
 		for _, m := range w.members {
-			if !m.Learner && m.alive() && m.vm.Mark.Version.Minor < vm.Mark.Version.Minor {
-				w.violate("the kubelet on %s is newer than the API server on %s", vm.name, m.Name)
+			if lead := m.vm.Mark.Version.Minor - vm.Mark.Version.Minor; !m.Learner && m.alive() && (lead < 0 || lead > spec.MaxSkew) {
+				w.violate("the kubelet on %s has %s, and the API server on %s has %s", vm.name, vm.Mark.Version, m.Name, m.vm.Mark.Version)
 			}
 		}
 	}
+	w.checkAPIServerSkew()
 	down := map[string]int{}
 	for slot := range w.takenDown {
-		if w.serving(slot, nil) || !slot.WantedBy(w.cluster) {
+		if w.serving(slot, nil) || !w.wants(slot) {
 			delete(w.takenDown, slot)
 			continue
 		}
@@ -258,6 +267,25 @@ func (w *world) check() {
 			w.violate("%d nodes of %s were taken down, and maxUnavailable is %d", down[slot.Pool], slot.Pool, w.peakUnavailable)
 		}
 	}
+}
+
+func (w *world) checkAPIServerSkew() {
+	for _, a := range w.members {
+		for _, b := range w.members {
+			if a.alive() && b.alive() && a.vm.Mark.Version.Minor > b.vm.Mark.Version.Minor+1 {
+				w.violate("the API servers on %s and %s are more than a minor release apart", a.Name, b.Name)
+			}
+		}
+	}
+}
+
+// wants tells whether the settings have a slot, with the last update's choice.
+func (w *world) wants(slot machine.Slot) bool {
+	chosen, isChosen := w.slots[slot.Pool]
+	if _, exists := w.cluster.WorkerPools[slot.Pool]; exists && isChosen {
+		return slices.Contains(chosen, slot.Index)
+	}
+	return slot.WantedBy(w.cluster)
 }
 
 func (w *world) serving(slot machine.Slot, except *simVM) bool {

@@ -46,8 +46,13 @@ func Listen(options Options) (*Server, error) {
 		return nil, fmt.Errorf("--autoscaler: %w", err)
 	}
 	server := grpc.NewServer(grpc.Creds(transport))
-	externalgrpc.RegisterCloudProviderServer(server, &service{snapshot: options.Snapshot, wake: options.Wake, log: options.Log})
+	externalgrpc.RegisterCloudProviderServer(server, NewService(options))
 	return &Server{listener: listener, grpc: server}, nil
+}
+
+// NewService answers the autoscaler's calls, and opens no port.
+func NewService(options Options) externalgrpc.CloudProviderServer {
+	return &service{snapshot: options.Snapshot, wake: options.Wake, log: options.Log}
 }
 
 // Addr has the port that the system chose, if the address gave 0.
