@@ -40,7 +40,7 @@ func newQuota() rule[allowance] {
 func (u *usage) peakWith(urn string, c spec.Cluster) (peak allowance) {
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
-	u.pools[urn] = c.Pools()
+	u.pools[urn] = c.WithSlots(nil).Pools()
 	for _, pools := range u.pools {
 		for _, pool := range pools {
 			n, each := *pool.Replicas+min(pool.MaxSurge, *pool.Replicas), hardwareOf(pool)

@@ -58,7 +58,18 @@ func settingsOf(r subject, keys []string) (cluster spec.Cluster, known bool, err
 			}
 		}
 	}
-	return inputs.Cluster, err == nil, err
+	return withFilledSlots(inputs.Cluster, inputs.Slots), err == nil, err
+}
+
+// withFilledSlots adds the slots that a pool fills to those that its size implies. With gaps, they may be in other failure domains.
+func withFilledSlots(c spec.Cluster, filled map[string][]int) spec.Cluster {
+	slots := map[string][]int{}
+	for _, pool := range c.Workers() {
+		if own := filled[pool.Name]; len(own) > 0 {
+			slots[pool.Name] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(pool.Slots(), own))))
+		}
+	}
+	return c.WithSlots(slots)
 }
 
 func plain(value property.Value) any {
