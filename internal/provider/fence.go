@@ -59,8 +59,19 @@ func (f fencedVMs) check(ctx context.Context, vms []machine.VM) error {
 
 // readFence reads the few VMs that a recovery marks first, so that a step's cost does not grow with the cluster.
 func readFence(ctx context.Context, clusterVMs ClusterVMs) ([]machine.VM, error) {
-	vms, err := clusterVMs.List(ctx, machine.Name.IsFirstFenced)
+	var lowest string
+	vms, err := clusterVMs.List(ctx, func(name machine.Name) bool {
+		if lowest == "" || name.String() < lowest {
+			lowest = name.String()
+		}
+		return name.IsFirstFenced()
+	})
 	if err != nil || len(vms) > 0 {
+		return vms, err
+	}
+	// The pools of an external control plane may have lost their first slots. raiseFence then begins with this one.
+	vms, err = clusterVMs.List(ctx, func(name machine.Name) bool { return name.String() == lowest })
+	if err != nil || len(vms) > 0 && !vms[0].Disconnected {
 		return vms, err
 	}
 	return clusterVMs.List(ctx, lifecycle.Everything)
