@@ -65,6 +65,9 @@ func (s Stack) PlanStop(ctx context.Context) (Plan, error) {
 	for i := range s.Clusters {
 		c := &s.Clusters[i]
 		own := vms.of(c)
+		if len(vms) == 0 {
+			plan.warn([]string{c.Name}, "%s has no VM to mark as stopped, so an update or the autoscaler can still add machines to it.")
+		}
 		plan.Warnings = append(plan.Warnings, c.expiryWarnings(own)...)
 		if len(running.of(c)) == 0 {
 			continue

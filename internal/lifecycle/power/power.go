@@ -66,6 +66,11 @@ type Cluster struct {
 	AuthorityExpiry time.Time
 }
 
+// needsVMs is false for the workers of an external control plane once they are scaled to zero.
+func (c Cluster) needsVMs() bool {
+	return !c.Settings.IsHosted() || slices.ContainsFunc(c.Settings.Workers(), func(pool spec.Pool) bool { return *pool.Replicas > 0 })
+}
+
 // Stack is the clusters that go down and come up together. One may be the control plane of another.
 type Stack struct {
 	Clusters []Cluster
@@ -180,7 +185,7 @@ func (s Stack) list(ctx context.Context) (all vmList, err error) {
 			all = append(all, clusterVM{vm, c})
 		}
 	}
-	if len(all) == 0 {
+	if len(all) == 0 && slices.ContainsFunc(s.Clusters, Cluster.needsVMs) {
 		return nil, errors.New("vCenter shows none of the stack's VMs; see `slipway status`, and check that the account can see them")
 	}
 	return all, nil

@@ -220,3 +220,33 @@ These nodes keep running, and lose their control plane; if they are another stac
 		}
 	})
 }
+
+func TestAStackThatIsScaledToZeroHoldsUpNoStop(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site) {
+		stack := s.stack("vision")
+		stack.Clusters = stack.Clusters[:1]
+		settings := spec.Cluster{
+			ControlPlane: spec.ControlPlane{External: &spec.External{}},
+			WorkerPools:  map[string]spec.WorkerPool{"gpu": {Autoscale: &spec.Autoscale{Max: 3}}},
+		}
+		stack.Clusters[0].Settings = settings.WithSlots(map[string][]int{"gpu": {1}})
+		must.Fail(t, stack.Stop(t.Context(), power.ShutdownTimeout), "shows none of the stack's VMs")
+
+		stack.Clusters[0].Settings = settings.AtMin()
+		plan, err := stack.PlanStop(t.Context())
+		if err != nil || !strings.Contains(plan.Text(), "vision has no VM to mark") {
+			t.Errorf("got %q, and %v", plan.Text(), err)
+		}
+		must.Succeed(t, stack.Stop(t.Context(), power.ShutdownTimeout))
+		must.Succeed(t, stack.Start(t.Context(), power.StartTimeout))
+	})
+}
+
+func TestAStopThatReachesNoVMFails(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site) {
+		for _, vm := range s.vms {
+			vm.Disconnected = true
+		}
+		must.Fail(t, s.stop(t.Context()), "nothing was stopped")
+	})
+}

@@ -25,6 +25,9 @@ func (s Stack) Stop(ctx context.Context, timeout time.Duration) error {
 	if err != nil {
 		return err
 	}
+	if len(vms) > 0 && len(vms.reachable()) == 0 {
+		return errors.New("vCenter has lost touch with every VM of the stack, so nothing was stopped; reconnect their hosts")
+	}
 	s.Progress("marking the VMs as stopped")
 	for i := range s.Clusters {
 		if err := markStopped(ctx, vms.of(&s.Clusters[i])); err != nil {
