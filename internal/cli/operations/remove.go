@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/config/stackfile"
@@ -36,7 +38,7 @@ type shrinkingPool struct {
 	// planned is how many machines the last update set out to have, and staying how many of them are not among the nodes.
 	planned, staying int
 	autoscale        *spec.Autoscale
-	// stated is the setting replicas as it is now.
+	// stated is the setting replicas, or autoscale.max, as it is now.
 	stated int
 }
 
@@ -93,8 +95,7 @@ func findWorkers(records state.Records, cluster string, nodes []string) (record 
 		return record, nil, err
 	}
 	chosen = slices.DeleteFunc(slices.Clone(chosen), func(r state.Record) bool {
-		machines := r.Machines()
-		return !slices.ContainsFunc(nodes, func(node string) bool { return slices.Contains(machines, node) })
+		return !machinesIn(r).HasAny(nodes...)
 	})
 	switch {
 	case len(chosen) == 0:
@@ -105,8 +106,9 @@ func findWorkers(records state.Records, cluster string, nodes []string) (record 
 	record = chosen[0]
 	byPool := map[string][]string{}
 	var problems []error
+	known := machinesIn(record)
 	for _, node := range slices.Compact(slices.Sorted(slices.Values(nodes))) {
-		name, err := checkRemovable(record, node)
+		name, err := checkRemovable(record, node, known.Has(node))
 		problems = append(problems, err)
 		byPool[name.Pool] = append(byPool[name.Pool], node)
 	}
@@ -122,15 +124,19 @@ func findWorkers(records state.Records, cluster string, nodes []string) (record 
 	return record, pools, errors.Join(problems...)
 }
 
+// machinesIn also has those that an update has taken out of the cluster, and was killed before it destroyed their VMs.
+func machinesIn(record state.Record) sets.Set[string] {
+	return sets.New(record.Machines()...).Insert(record.Update.Stored...)
+}
+
 func noSuchMachine(node string) error {
 	return fmt.Errorf("the stack has no machine %q; `slipway status` lists its nodes", node)
 }
 
 // checkRemovable accepts a worker whose slot is already empty, as some are after a removal that was killed.
-func checkRemovable(record state.Record, node string) (machine.Name, error) {
+func checkRemovable(record state.Record, node string, isKnown bool) (machine.Name, error) {
 	name, isName := machine.ParseName(record.Name(), node)
 	entries, hasPool := record.Planned[name.Pool]
-	isKnown := slices.Contains(record.Machines(), node)
 	switch {
 	case !isName || !hasPool || !isKnown && name.Generation > record.Generation:
 		return name, noSuchMachine(node)
@@ -170,6 +176,10 @@ func sizePools(pools []shrinkingPool, settings spec.Cluster) error {
 		case p.autoscale == nil && p.stated > p.planned:
 			problems.Add(p.field()+".replicas", fmt.Sprintf("is %d, and the pool has only %d so far", p.stated, p.planned),
 				fmt.Sprintf("run `slipway up` first, or set it to %d", p.planned))
+		// A removal takes no node that it has not been given, so the update would end above the setting.
+		case p.stated < p.staying:
+			problems.Add(stated.SizeField(), fmt.Sprintf("is %d, and the pool would be left with %d", p.stated, p.staying),
+				fmt.Sprintf("name %d more of its nodes, or set it to %d", p.staying-p.stated, p.staying))
 		}
 	}
 	return problems.Err()

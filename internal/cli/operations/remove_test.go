@@ -31,6 +31,7 @@ func TestARemovalLowersTheCountOnceAndRefusesWhatItCannotDo(t *testing.T) {
 		"an autoscaled pool":           {[]string{a, b, c}, nil, atLeast(2), []string{b}, "[" + b + "] ."},
 		"below its minimum":            {[]string{a, b, c}, nil, atLeast(2), []string{a, b}, "autoscale.min: is 2, and the pool would be left with 1"},
 		"a scale-out that is pending":  {[]string{a, b}, nil, replicas(4), []string{b}, "run `slipway up` first, or set it to 2"},
+		"a larger scale-in":            {[]string{a, b, c}, nil, replicas(1), []string{b}, "name 1 more of its nodes, or set it to 2"},
 		"a node that is being rolled":  {[]string{a, successor}, []string{b}, replicas(2), []string{b}, "or remove " + successor},
 		"a stale name beside another":  {[]string{a, successor}, nil, replicas(2), []string{a, b}, `no machine "` + b},
 		"a mistyped name beside one":   {[]string{a, b}, nil, replicas(2), []string{a, "shop-wbe-1-g1"}, `no machine "shop-wbe-1-g1"`},
@@ -66,5 +67,16 @@ func TestARemovalLowersTheCountOnceAndRefusesWhatItCannotDo(t *testing.T) {
 		if !strings.Contains(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
+	}
+}
+
+func TestARemovalGoesOnWithAMachineThatHasLeftTheCluster(t *testing.T) {
+	const left = "shop-web-1-g1"
+	record := state.Record{
+		Identity: wire.IdentityState{IdentityInputs: wire.IdentityInputs{Name: "shop"}}, Generation: 2,
+		Planned: map[string][]planner.Entry{"web": {{Name: "shop-web-0-g1"}}}, Update: wire.UpdateProgress{Stored: []string{left}},
+	}
+	if _, pools, err := findWorkers(state.Records{record}, "", []string{left}); err != nil || pools[0].staying != 1 {
+		t.Errorf("got %+v, and %v", pools, err)
 	}
 }
