@@ -84,7 +84,7 @@ func (l *machinePlanResource) plan(
 	if err != nil {
 		return state, err
 	}
-	for _, warning := range report.Warnings {
+	for _, warning := range slices.Concat(report.Warnings, planner.SpreadWarnings(in.Cluster)) {
 		p.GetLogger(ctx).Warning(warning)
 	}
 	state.Sites = report.Sites

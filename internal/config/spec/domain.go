@@ -21,8 +21,8 @@ type Domain struct {
 	first, step int
 }
 
-// At is the pool as one of its slots has it. The failure domains take the slots in turn, so a pool of any
-// size is spread evenly, and scaling it moves no machine.
+// At is the pool as one of its slots has it. The failure domains take the slots in turn, so a pool with
+// no gaps is spread evenly, and scaling it moves no machine.
 func (p Pool) At(slot int) Pool {
 	if len(p.parts) == 0 {
 		return p
