@@ -77,7 +77,7 @@ func (f *Foundation) storedMachinePlan() (last planner.Plan, err error) {
 			return last, fmt.Errorf("reading the state of %s: %w", urn, err)
 		}
 		if plan.IsOf(f.Spec.Name) {
-			last = planner.Plan{Generation: plan.Generation, Pools: plan.Pools}
+			last = planner.Plan{Generation: plan.Generation, Pools: plan.Pools, Surplus: plan.Surplus}
 		}
 	}
 	return last, nil

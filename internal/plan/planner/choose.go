@@ -42,14 +42,18 @@ func (in SlotInput) NeedsNodes() bool {
 	return !in.Takeover && slices.ContainsFunc(slices.Collect(maps.Values(in.resize())), func(s *slotSet) bool { return s.choseAmongNodes })
 }
 
-// AsPlanned takes each machine of the last plan to serve. It is for when vCenter need not or cannot be asked.
+// AsPlanned takes each machine that the last plan keeps to serve. It is for when vCenter need not or cannot be asked.
 func (in SlotInput) AsPlanned() SlotInput {
-	in.VMs = nil
+	kept := slices.Clone(in.Last.Surplus)
 	for _, entries := range in.Last.Pools {
 		for _, entry := range entries {
-			name, _ := machine.ParseName(in.Cluster.Name, entry.Name)
-			in.VMs = append(in.VMs, machine.VM{Name: name, PoweredOn: true, Status: machine.Status{Phase: machine.Joined}})
+			kept = append(kept, entry.Name)
 		}
+	}
+	in.VMs = nil
+	for _, text := range kept {
+		name, _ := machine.ParseName(in.Cluster.Name, text)
+		in.VMs = append(in.VMs, machine.VM{Name: name, PoweredOn: true, Status: machine.Status{Phase: machine.Joined}})
 	}
 	return in
 }

@@ -20,7 +20,7 @@ const (
 	marked
 	unhealthy
 	ordinary
-	// A hold or a node-local volume would stop the removal.
+	// A hold, a node-local volume, or a host that vCenter has lost touch with, would stop the removal.
 	blocked
 )
 
@@ -28,9 +28,12 @@ const (
 type candidate struct {
 	index int
 	rank  rank
-	// machine is the slot's newest VM, or the last plan's machine if it has none.
-	machine string
-	hasVM   bool
+	// newest names the slot's newest VM, and planned the last plan's machine. Either may be empty, and an unfinished roll has two.
+	newest, planned string
+}
+
+func (c candidate) isAmong(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return name != "" && (name == c.newest || name == c.planned) })
 }
 
 func (in SlotInput) candidates(pool string, vms []machine.VM) (all []candidate) {
@@ -41,13 +44,14 @@ func (in SlotInput) candidates(pool string, vms []machine.VM) (all []candidate) 
 	entries, poolPlanned := in.Last.Pools[pool]
 	for _, entry := range entries {
 		if index := entry.Slot(); bySlot[index] == nil {
-			all = append(all, candidate{index: index, rank: vacant, machine: entry.Name})
+			all = append(all, candidate{index: index, rank: vacant, planned: entry.Name})
 		}
 	}
 	for index, vms := range bySlot {
 		newest := slices.MaxFunc(vms, func(a, b machine.VM) int { return a.Name.Generation - b.Name.Generation })
-		c := candidate{index: index, rank: in.rankOf(vms), machine: newest.Name.String(), hasVM: true}
-		switch _, planned := in.Last.Entry(newest.Name.Slot); {
+		entry, planned := in.Last.Entry(newest.Name.Slot)
+		c := candidate{index: index, rank: in.rankOf(vms), newest: newest.Name.String(), planned: entry.Name}
+		switch {
 		case planned:
 		// Without a plan, a superseded VM may only be waiting for its successor.
 		case c.rank == vacant, poolPlanned && (newest.Status.Superseded || c.rank == neverJoined):
@@ -72,7 +76,8 @@ func (in SlotInput) rankOf(vms []machine.VM) rank {
 			highest = max(highest, neverJoined)
 		case node.MarkedForRemoval:
 			return marked
-		case node.Held || in.WithVolumes[vm.Name.String()]:
+		// If such a host's node is dead, a refusal that names it is better than the loss of one that works.
+		case node.Held, in.WithVolumes[vm.Name.String()], vm.Disconnected && node.Ready:
 			highest = blocked
 		case !vm.PoweredOn, in.Nodes != nil && (!registered || !node.Ready):
 			highest = max(highest, unhealthy)

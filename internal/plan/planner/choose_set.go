@@ -81,8 +81,8 @@ func (s *slotSet) drop(goes func(candidate) bool) {
 // remove drops the slots of the named machines, and returns how many of them have a VM.
 func (s *slotSet) remove(names []string) int {
 	s.onlyNamed = len(names) > 0
-	vms := s.count(wholePool, func(c candidate) bool { return c.hasVM && slices.Contains(names, c.machine) })
-	s.drop(func(c candidate) bool { return slices.Contains(names, c.machine) })
+	vms := s.count(wholePool, func(c candidate) bool { return c.newest != "" && c.isAmong(names) })
+	s.drop(func(c candidate) bool { return c.isAmong(names) })
 	return vms
 }
 
