@@ -147,7 +147,8 @@ func TestTheDefaultGateWedgesNothing(t *testing.T) {
 		db          *app
 		first, next *update
 	}
-	// In each, the pod that the first drain evicts never becomes Ready.
+	// In each, the pod that the first drain evicts never becomes Ready. Even with no record of it, it gets the time to start
+	// before another replica goes.
 	for name, tc := range map[string]struct {
 		before, between func(s setup)
 		waits           time.Duration
@@ -170,7 +171,7 @@ func TestTheDefaultGateWedgesNothing(t *testing.T) {
 		"a dead node":             {between: func(s setup) { s.nodes[node(1)] = machine.Node{} }},
 		"a failed join":           {between: func(s setup) { s.next.phase, s.nodes[node(1)] = machine.Failed, machine.Node{} }},
 		"a killed drain": {
-			before: func(s setup) { s.first.killed = true },
+			before: func(s setup) { s.db.replicas, s.db.pods, s.first.killed = 1, s.db.pods[:1], true },
 			between: func(s setup) {
 				s.next.phase, s.record = machine.Leaving, strings.ReplaceAll(s.record, node(0), node(1))
 			},
