@@ -77,7 +77,7 @@ func appliedIn(exported []byte) (*Applied, error) {
 	}
 	a := &Applied{
 		Spec: record.Settings(), Plan: record.Plan, Record: record,
-		Digest: record.Update.Digest, Unfinished: record.Update.Unfinished(), ByRepair: record.Update.ByRepair,
+		Digest: record.Update.Digest, Unfinished: record.Update.Unfinished(), ByRepair: record.Update.IsRepair(),
 	}
 	a.Identity, err = pki.DecodeIdentity(record.Identity.Identity)
 	if err != nil {

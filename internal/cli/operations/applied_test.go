@@ -67,6 +67,7 @@ func TestWhichStacksCanBeRepaired(t *testing.T) {
 		{ended: "last"}:                    "",
 		{ended: "earlier", byRepair: true}: "",
 		{ended: "earlier"}:                 ErrUnfinished.Error(),
+		{ended: "", byRepair: true}:        ErrUnfinished.Error(),
 		{ended: "last", ownProgram: true}:  "a program of your own",
 	} {
 		applied, err := stack.read(t)

@@ -44,5 +44,10 @@ func (u UpdateProgress) Unfinished() bool {
 	return u.Ended != u.Digest || slices.ContainsFunc(u.Stored, isToGo) || u.ByRepair && u.HasReplaced
 }
 
+// IsRepair is false once a destroy has begun. That deletes the UpdateEnd first, and leaves the record of the last repair.
+func (u UpdateProgress) IsRepair() bool { return u.ByRepair && u.Ended != "" }
+
 // AllowsRepair is false while the update is unfinished, unless that is itself a repair.
-func (u UpdateProgress) AllowsRepair() bool { return u.Digest != "" && (u.ByRepair || !u.Unfinished()) }
+func (u UpdateProgress) AllowsRepair() bool {
+	return u.Digest != "" && (u.IsRepair() || !u.Unfinished())
+}

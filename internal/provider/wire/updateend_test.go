@@ -19,6 +19,7 @@ func TestARepairFinishesOnlyAnotherRepair(t *testing.T) {
 		"a failed scale-in":    {wire.UpdateProgress{Digest: "b", Ended: "b", Planned: planned, Stored: more}, true, false},
 		"a chart left out":     {wire.UpdateProgress{Digest: "b", Ended: "b", HasReplaced: true}, false, true},
 		"a killed repair":      {wire.UpdateProgress{Digest: "b", Ended: "a", ByRepair: true}, true, true},
+		"a failed destroy":     {wire.UpdateProgress{Digest: "b", ByRepair: true}, true, false},
 		"killed as it deletes": {wire.UpdateProgress{Digest: "b", Ended: "b", ByRepair: true, HasReplaced: true}, true, true},
 	} {
 		if c.update.Unfinished() != c.unfinished || c.update.AllowsRepair() != c.mayRepair {
