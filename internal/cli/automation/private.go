@@ -83,7 +83,7 @@ func (s *Stack) privateIn(ctx context.Context, dir string) (*Stack, error) {
 
 // linkPrivatePlugins keeps them apart from the others, whose directory is on the PATH of a program of one's own.
 func (s *Stack) linkPrivatePlugins() (*workspace.Plugins, error) {
-	executable, err := os.Executable()
+	executable, err := ownExecutable()
 	if err != nil {
 		return nil, err
 	}

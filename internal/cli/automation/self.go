@@ -7,20 +7,25 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"time"
 )
 
 // selfStopTimeout is for a process that ignores its interrupts. It is beyond the longest that a node may take to join and drain.
 const selfStopTimeout = 9 * 24 * time.Hour
 
-// RunSelf runs this executable again, and returns what that has written to its standard error. It gets an interrupt when the
-// context ends, and another when that is aborted. talk must read its standard output to the end.
-func RunSelf(ctx context.Context, command string, talk func(stdin io.Writer, stdout io.Reader)) (stderr string, err error) {
-	executable, err := os.Executable()
+// ownExecutable keeps the path that this process first had. On Linux os.Executable follows a file that an upgrade moves aside.
+var ownExecutable = sync.OnceValues(os.Executable)
+
+// RunSelf runs this executable again in a directory, and returns what that has written to its standard error. It gets an interrupt
+// when the context ends, and another when that is aborted. talk must read its standard output to the end.
+func RunSelf(ctx context.Context, dir, command string, talk func(stdin io.Writer, stdout io.Reader)) (stderr string, err error) {
+	executable, err := ownExecutable()
 	if err != nil {
 		return "", err
 	}
 	cmd := exec.CommandContext(ctx, executable, command)
+	cmd.Dir = dir
 	processVariables.RLock()
 	cmd.Env = os.Environ()
 	processVariables.RUnlock()

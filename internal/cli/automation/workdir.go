@@ -18,7 +18,7 @@ import (
 // prepare writes a project with the same name and settings that leads to the user's files, and has this executable
 // for its provider. The user's own would build that from source.
 func (p Project) prepare(stack string) (dir string, err error) {
-	executable, err := os.Executable()
+	executable, err := ownExecutable()
 	if err != nil {
 		return "", err
 	}

@@ -56,6 +56,11 @@ type watchedClients struct {
 	issued   time.Time
 }
 
+// areStale is also true once the clock was set back, since their certificates may then not be valid yet.
+func (c watchedClients) areStale(now time.Time) bool {
+	return now.Before(c.issued) || now.Sub(c.issued) >= clientLife
+}
+
 // NewWatched opens nothing yet, so that a stack whose backend is away holds up no other.
 func NewWatched(name, stackDir string, log *slog.Logger) *Watched {
 	return &Watched{name: name, dir: stackDir, log: log.With("stack", name), current: watchedClients{redactor: &redactor{}}}
@@ -117,6 +122,7 @@ func (w *Watched) readState(ctx context.Context) (*Applied, error) {
 	}
 	if !w.setLockChecked(true) {
 		if err := w.stack.ReleaseDeadLock(ctx); err != nil {
+			w.setLockChecked(false)
 			w.log.Warn("cannot tell whether a killed run has left the stack locked", "error", w.redact(err).Error())
 		}
 	}
@@ -152,7 +158,7 @@ func (w *Watched) connectCluster(applied *Applied) (err error) {
 	last := next.applied
 	same := last != nil && last.Identity.ID == applied.Identity.ID && reflect.DeepEqual(last.endpoint, applied.endpoint) &&
 		reflect.DeepEqual(last.Record.Config.External, applied.Record.Config.External)
-	if !same || time.Since(next.issued) >= clientLife {
+	if !same || next.areStale(time.Now()) {
 		next.api, next.etcd, err = applied.Kube()
 		if err != nil {
 			return err
@@ -160,7 +166,13 @@ func (w *Watched) connectCluster(applied *Applied) (err error) {
 		// The wall clock counts, which goes on while this machine is suspended.
 		next.nodes, next.issued = next.api.FollowNodes(), time.Now().Round(0)
 	}
+	config, err := applied.withServer().Texts()
+	if err != nil {
+		return err
+	}
 	next.applied, next.redactor = applied, &redactor{}
+	// vCenter's account may be in neither the state nor the settings, but in this process's environment.
+	next.redactor.hideConfig(config)
 	next.redactor.hideRecords(state.Records{applied.Record})
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -211,7 +223,7 @@ func (w *Watched) VMs(ctx context.Context, all bool) ([]machine.VM, error) {
 
 // AppliedDigest implements watch.Stack. Each look begins with it, so it also renews the clients' certificates.
 func (w *Watched) AppliedDigest(ctx context.Context) (string, error) {
-	if c := w.clients(); time.Since(c.issued) >= clientLife {
+	if c := w.clients(); c.areStale(time.Now()) {
 		if err := w.connectCluster(c.applied); err != nil {
 			return "", w.redact(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"sync"
 	"time"
@@ -49,12 +50,16 @@ func (w *Watched) Do(ctx context.Context, digest string, action watch.Action) er
 		defer cancel()
 	}
 	var last actionNews
-	complaints, exit := automation.RunSelf(ctx, ActionCommand, func(orders io.Writer, news io.Reader) {
+	// By its path, since a pipeline may have put a new checkout in the place of the working directory.
+	dir := w.stack.engine.Project.Root
+	complaints, exit := automation.RunSelf(ctx, dir, ActionCommand, func(orders io.Writer, news io.Reader) {
 		// A process that gets no order says so.
 		_ = json.NewEncoder(orders).Encode(actionOrder{Stack: w.name, StackDir: w.dir, Digest: digest, Action: action})
 		last = w.logNews(ctx, action.Kind, news)
 	})
 	switch {
+	case errors.Is(exit, fs.ErrNotExist):
+		return fmt.Errorf("the watcher's executable or working directory is gone, as after an upgrade; restart the watcher: %w", exit)
 	case !last.Ended:
 		w.setLockChecked(false)
 		return w.redact(fmt.Errorf("its process has given no result: %w\n%s", cmp.Or(exit, io.ErrUnexpectedEOF), complaints))
@@ -63,6 +68,9 @@ func (w *Watched) Do(ctx context.Context, digest string, action watch.Action) er
 	case last.Error != "":
 		// Pulumi itself may have been killed.
 		w.setLockChecked(false)
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			last.Error = fmt.Sprintf("stopped, since it had not ended after %.0f hours: %s", upkeepTimeout.Hours(), last.Error)
+		}
 		return w.redact(errors.New(last.Error))
 	}
 	return nil
