@@ -222,6 +222,13 @@ func TestDecide(t *testing.T) {
 		"it holds up no other": {
 			append(deadWorkers, maxUnhealthy(2), repaired(day, worker0), attempted(Repair, Failed, 9, time.Minute)), "repair " + worker1,
 		},
+		"two that failed together are tried alone": {
+			append(deadWorkers, maxUnhealthy(2), repaired(day, worker0, worker1), attempted(Repair, Failed, 2, time.Hour)), "repair " + worker0,
+		},
+		"and together again": {
+			append(deadWorkers, maxUnhealthy(2), repaired(day, worker0, worker1), attempted(Repair, Failed, 3, time.Hour)),
+			"repair " + worker0 + " " + worker1,
+		},
 		"nor any scaling": {[]edit{deadWorker, repaired(day, worker0), attempted(Repair, Failed, 9, time.Minute), asked(3)}, "scale, BackingOff"},
 		"a lock":          {[]edit{deadWorker, attempted(Repair, Postponed, 1, time.Second)}, ""},
 		"a killed repair": {

@@ -134,7 +134,7 @@ func (d *decider) repair(action *Action) (reasons []string) {
 	// One whose repair is refused, as for a node-local volume, must not take a later one down with it.
 	chosen := untried
 	if len(chosen) == 0 {
-		chosen = tried
+		chosen = d.inTurn(tried)
 	}
 	for _, m := range chosen {
 		name := m.Name.String()
@@ -145,6 +145,15 @@ func (d *decider) repair(action *Action) (reasons []string) {
 		reasons = append(reasons, fmt.Sprintf("replace %s, since %s", name, m.Problem))
 	}
 	return reasons
+}
+
+// inTurn picks, while repairs fail, each machine alone and then all together, since either may be what is refused.
+func (d *decider) inTurn(tried []Machine) []Machine {
+	last := d.History.Attempts[Repair]
+	if turn := last.Tries % (len(tried) + 1); last.Result == Failed && turn > 0 {
+		return tried[turn-1 : turn]
+	}
+	return tried
 }
 
 // dueMachines have been broken for notReadyFor. Control planes come first, and then those that broke first.
@@ -243,8 +252,8 @@ func (o *Observation) expired() (names []string) {
 func (d *decider) renew(action *Action) (reasons []string) {
 	renewBefore := d.Applied.Cluster.Certificates.RenewBefore.Std()
 	// Any update issues a kubeconfig, and that disturbs nothing.
-	if expiry := d.Applied.KubeconfigExpiry; !expiry.IsZero() && expiry.Sub(d.Now) < renewBefore {
-		reasons = append(reasons, "renew the kubeconfig, which expires at "+expiry.UTC().Format(time.RFC3339))
+	if d.Applied.kubeconfigIsDue(d.Now) {
+		reasons = append(reasons, "renew the kubeconfig, which expires at "+d.Applied.KubeconfigExpiry.UTC().Format(time.RFC3339))
 	}
 	var names []string
 	for _, vm := range d.controlPlanes() {

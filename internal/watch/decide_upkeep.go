@@ -12,8 +12,7 @@ import (
 const leastGain = 100 << 20
 
 func (o *Observation) backup() (_ Action, due bool) {
-	settings := o.Applied.Cluster.Backups
-	if settings == nil || settings.Every == 0 || within(settings.Every.Std(), o.LastBackup, o.Now) {
+	if every := o.Applied.backupEvery(); every == 0 || within(every, o.LastBackup, o.Now) {
 		return Action{}, false
 	}
 	// The first update has yet to start the cluster.

@@ -164,12 +164,12 @@ func (h History) withRepair(repair PastRepair) History {
 }
 
 // merge adds what a watcher has noted while it could not write to the cluster.
-func (h History) merge(own History) History {
+func (h History) merge(own History, now time.Time) History {
 	for _, repair := range own.Repairs {
 		h = h.withRepair(repair)
 	}
 	for kind, attempt := range own.Attempts {
-		if !attempt.Seen.Before(h.Attempts[kind].Seen) {
+		if stored := h.Attempts[kind].Seen; !attempt.Seen.Before(stored) || stored.Sub(now) >= clockSlack {
 			h = h.with(kind, attempt)
 		}
 	}

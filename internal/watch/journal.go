@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/util/retry"
 )
@@ -22,9 +23,15 @@ type journal struct {
 	decoded History
 }
 
-// decodeHistory takes a damaged one for none.
+// longestHistory is twice what keptRepairs take, and leaves room in a ConfigMap.
+const longestHistory = 128 << 10
+
+// decodeHistory takes a damaged one for none, and so one that could not be written back, which would stay for ever.
 func decodeHistory(text string) (history History) {
-	if json.Unmarshal([]byte(text), &history) != nil {
+	if len(text) > longestHistory || json.Unmarshal([]byte(text), &history) != nil {
+		return History{}
+	}
+	if _, err := json.Marshal(history); err != nil {
 		return History{}
 	}
 	return history
@@ -63,7 +70,7 @@ func (j *journal) edit(ctx context.Context, change func(History) History) (read 
 		}
 		read, newest = true, j.decoded
 		if j.unsaved {
-			newest = newest.merge(j.history)
+			newest = newest.merge(j.history, time.Now())
 		}
 		if change != nil {
 			newest = change(newest)

@@ -27,6 +27,8 @@ type sight struct {
 	digest            string
 	attempts          map[Kind]Attempt
 	listed, askedEtcd time.Time
+	// lastReady has when each Node was last seen Ready.
+	lastReady map[string]time.Time
 	// pools and autoscaled follow from the settings.
 	pools      []spec.Pool
 	autoscaled bool
@@ -102,9 +104,29 @@ func (w *Watcher) lookAtAPI(ctx context.Context, all, fresh bool) error {
 		endedSince := attempt.Result != "" && (known.Result == "" || !known.Seen.Equal(attempt.Seen))
 		w.outdated = w.outdated || endedSince && attempt.Watcher != w.id && (!fresh || w.seen.attempts != nil)
 	}
-	w.outdated = w.outdated || digest != w.seen.digest && digest != w.seen.Applied.Digest
-	w.seen.Nodes, w.seen.digest, w.seen.attempts = nodes, digest, attempts
+	// The state has an update's digest from its start, and the cluster from its end.
+	if digest != w.seen.digest && (digest != w.seen.Applied.Digest || w.seen.Applied.Unfinished && !fresh) {
+		w.outdated, w.reads = true, 0
+	}
+	w.seen.noteNodes(nodes, time.Now())
+	w.seen.digest, w.seen.attempts = digest, attempts
 	return nil
+}
+
+// noteNodes believes of no Node that it has been NotReady since before it was last seen Ready. A clock that is wrong, the
+// node's or this machine's, would otherwise have a node replaced that only reboots.
+func (s *sight) noteNodes(nodes map[string]machine.Node, now time.Time) {
+	lastReady := make(map[string]time.Time, len(nodes))
+	for name, node := range nodes {
+		lastReady[name] = s.lastReady[name]
+		if node.Ready {
+			lastReady[name] = now
+		} else if node.Since.Before(lastReady[name]) {
+			node.Since = lastReady[name]
+			nodes[name] = node
+		}
+	}
+	s.Nodes, s.lastReady = nodes, lastReady
 }
 
 func (w *Watcher) lookAtEtcd(ctx context.Context) {

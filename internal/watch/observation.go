@@ -29,6 +29,18 @@ type Applied struct {
 	KubeconfigExpiry, AuthorityExpiry time.Time
 }
 
+// backupEvery is zero if the watcher takes no backups.
+func (a *Applied) backupEvery() time.Duration {
+	if a.Cluster.Backups == nil {
+		return 0
+	}
+	return a.Cluster.Backups.Every.Std()
+}
+
+func (a *Applied) kubeconfigIsDue(now time.Time) bool {
+	return !a.KubeconfigExpiry.IsZero() && a.KubeconfigExpiry.Sub(now) < a.Cluster.Certificates.RenewBefore.Std()
+}
+
 // Observation is all that Decide goes by.
 type Observation struct {
 	Now     time.Time

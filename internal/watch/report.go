@@ -10,8 +10,7 @@ import (
 
 // noteSource logs when a source stops answering and when it is back, and nothing between.
 func (w *Watcher) noteSource(ctx context.Context, source Source, err error) (answers bool) {
-	_, failing := w.current.Unreachable[source]
-	switch {
+	switch failing := w.cannotRead(source); {
 	case ctx.Err() != nil:
 		return false
 	case err != nil && !failing:
@@ -67,10 +66,7 @@ func (w *Watcher) publish(ctx context.Context, event Event) (done bool) {
 
 func (w *Watcher) noteSight(machines []Machine) {
 	s, applied := &w.current, &w.seen.Applied
-	s.Cluster, s.Etcd, s.LastBackup, s.BackupEvery = applied.Cluster.Name, w.seen.Members, w.seen.LastBackup, 0
-	if applied.Cluster.Backups != nil {
-		s.BackupEvery = applied.Cluster.Backups.Every.Std()
-	}
+	s.Cluster, s.Etcd, s.LastBackup, s.BackupEvery = applied.Cluster.Name, w.seen.Members, w.seen.LastBackup, applied.backupEvery()
 	s.ControlPlaneExpiry, s.KubeconfigExpiry, s.AuthorityExpiry = w.seen.controlPlaneExpiry(), applied.KubeconfigExpiry, applied.AuthorityExpiry
 	s.RenewBefore = applied.Cluster.Certificates.RenewBefore.Std()
 	s.Machines = map[string]map[State]int{}

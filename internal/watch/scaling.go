@@ -25,12 +25,12 @@ func (w *Watcher) publishSnapshot() {
 	} else if !found {
 		return
 	}
-	snapshot.Kube, snapshot.Refusal = w.stack.Autoscaler(), w.seen.refusalToScale()
+	snapshot.Kube, snapshot.Refusal = w.stack.Autoscaler(), w.refusalToScale()
 	w.snapshot.Store(&snapshot)
 }
 
-func (o *Observation) refusalToScale() string {
-	switch {
+func (w *Watcher) refusalToScale() string {
+	switch o := &w.seen; {
 	case machine.CheckOwner(o.VMs, o.Applied.Owner) != nil:
 		return "the watcher's state no longer manages this cluster"
 	case machine.IsStopped(o.VMs):
@@ -39,6 +39,8 @@ func (o *Observation) refusalToScale() string {
 		return "the stack's last update is running or has not finished"
 	case o.Applied.OwnProgram:
 		return "the stack has a program of its own, which the watcher does not run"
+	case w.cannotRead(Backend):
+		return "the stack's state cannot be read"
 	case !o.VMsKnown:
 		return "vCenter does not answer"
 	case o.Nodes == nil:
@@ -52,7 +54,7 @@ func (w *Watcher) lookAtAutoscaler(ctx context.Context, fresh bool) {
 	w.seen.Scale = nil
 	snapshot, found := w.Snapshot()
 	// A pool that has just lost autoscale may have a request left, whose node must take pods again.
-	if !found || !fresh && !w.seen.autoscaled {
+	if !found || !fresh && !w.seen.autoscaled && !w.cannotRead(Requests) {
 		return
 	}
 	if snapshot.Refusal != "" {

@@ -27,7 +27,7 @@ type Stack interface {
 	// LastBackup is zero if the store has none of this cluster's. It may run Pulumi, for a bucket's credentials.
 	LastBackup(ctx context.Context) (time.Time, error)
 
-	// VMs and Nodes ask only for what has changed, unless all is set.
+	// VMs and Nodes ask only for what has changed, unless all is set. The caller may change what they return.
 	VMs(ctx context.Context, all bool) ([]machine.VM, error)
 	Nodes(ctx context.Context, all bool) (map[string]machine.Node, error)
 	// Members asks the control planes at their own addresses if the API is down, and then answers only if etcd is full.

@@ -41,7 +41,7 @@ type Status struct {
 	Actions map[Kind]map[Result]int
 	// Running has when each action that this process runs began.
 	Running map[Kind]time.Time
-	// LastBackup is when the newest in the store was taken. BackupEvery is zero without backups.every.
+	// LastBackup is when the newest in the store was taken. It and BackupEvery are zero without backups.every.
 	LastBackup  time.Time
 	BackupEvery time.Duration
 	// ControlPlaneExpiry is that of the certificate that expires first.

@@ -87,10 +87,15 @@ func (w *Watcher) Run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+	// Finishing a node may outlast StallTime, and is no hang.
 	for len(w.current.Running) > 0 {
-		w.noteEnd(<-w.ended)
+		select {
+		case <-ticker.C:
+		case ended := <-w.ended:
+			w.noteEnd(ended)
+		}
+		w.publishStatus()
 	}
-	w.publishStatus()
 	if err := w.stack.Close(context.WithoutCancel(ctx)); err != nil {
 		w.log.Warn("cannot log out of vCenter", "error", err.Error())
 	}
@@ -134,12 +139,16 @@ func (w *Watcher) history() History {
 	return history
 }
 
+func (w *Watcher) cannotRead(source Source) bool {
+	_, failing := w.current.Unreachable[source]
+	return failing
+}
+
 func (w *Watcher) changing() bool { return w.history().changing(time.Now()) }
 
 // shouldRead keeps Pulumi from running while nothing happens.
 func (w *Watcher) shouldRead(decision Decision) bool {
-	_, failing := w.current.Unreachable[Backend]
-	doubtful := w.doubtsState(decision)
+	failing, doubtful := w.cannotRead(Backend), w.doubtsState(decision)
 	if !failing && !doubtful {
 		w.reads = 0
 	}
@@ -150,7 +159,7 @@ func (w *Watcher) shouldRead(decision Decision) bool {
 	return !w.hasState || w.outdated || len(decision.Actions) > 0 || doubtful && rested
 }
 
-// doubtsState is true if credentials may have changed, or an update may have begun or ended unseen.
+// doubtsState is true if credentials may have changed, or an update may have begun or ended unseen. The store is read with the state.
 func (w *Watcher) doubtsState(decision Decision) bool {
 	o := &w.seen
 	if !w.hasState || w.changing() {
@@ -173,7 +182,9 @@ func (w *Watcher) doubtsState(decision Decision) bool {
 		name := vm.Name.String()
 		return !planned[name] && !slices.Contains(o.Applied.Plan.Surplus, name)
 	}
-	return outage || o.Applied.Unfinished || slices.ContainsFunc(o.VMs, isNew)
+	// An update that renews only the kubeconfig leaves the digest as it was.
+	awaitsRenewal := o.Applied.OwnProgram && o.Applied.kubeconfigIsDue(time.Now())
+	return outage || o.Applied.Unfinished || awaitsRenewal || w.cannotRead(Store) || slices.ContainsFunc(o.VMs, isNew)
 }
 
 func (w *Watcher) read(ctx context.Context) (ok bool) {
@@ -195,7 +206,7 @@ func (w *Watcher) read(ctx context.Context) (ok bool) {
 }
 
 func (w *Watcher) readStore(ctx context.Context) {
-	if w.seen.Applied.Cluster.Backups == nil {
+	if w.seen.Applied.backupEvery() == 0 {
 		w.seen.LastBackup = time.Time{}
 		w.noteSource(ctx, Store, nil)
 		return

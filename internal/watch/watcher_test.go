@@ -117,8 +117,8 @@ func TestTheRateLimitOutlastsARestart(t *testing.T) {
 	simulate(t, func(t *testing.T, s *site) {
 		began := time.Now()
 		for slot := range 4 {
-			watcher := s.start()
 			s.edit(dead(s.nameIn(slot), time.Hour))
+			watcher := s.start()
 			pass(5 * time.Minute)
 			watcher.kill()
 		}
@@ -189,9 +189,9 @@ func TestAKilledOrStoppedRepairIsFinishedAndStarvesNoBackup(t *testing.T) {
 
 func TestThePipelineComesFirst(t *testing.T) {
 	simulate(t, func(t *testing.T, s *site) {
-		watcher := s.start()
 		s.edit(dead(worker0, time.Hour), func(*Observation) { s.locked = true })
-		pass(5 * time.Minute)
+		watcher := s.start()
+		pass(5*time.Minute - time.Second)
 		if got := watcher.Status().Actions[Repair]; got[Postponed] < 2 || got[Postponed] > 11 || len(got) != 1 {
 			t.Errorf("the results are %v", got)
 		}

@@ -95,8 +95,6 @@ func (s scrape) cluster() {
 		s.gauge(backupEvery, s.BackupEvery.Seconds())
 		// A stack that has never been backed up is overdue too.
 		s.gauge(lastBackup, float64(max(0, s.LastBackup.Unix())))
-	} else {
-		s.timestamp(lastBackup, s.LastBackup)
 	}
 	s.timestamp(expiry, s.ControlPlaneExpiry, "control_plane")
 	s.timestamp(expiry, s.KubeconfigExpiry, "kubeconfig")
