@@ -50,6 +50,13 @@ groups:
         annotations:
           summary: "{{ $labels.stack }}: {{ $labels.action }} has failed more than once in two hours."
 
+      - alert: SlipwayStackLocked
+        expr: increase(slipway_actions_total{result="postponed"}[30m]) > 0
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.stack }}: {{ $labels.action }} has waited two hours for the lock. If no update runs, use `slipway unlock`."
+
       - alert: SlipwayBackupOverdue
         expr: >-
           time() - slipway_last_backup_timestamp_seconds > 2 * slipway_backup_interval_seconds

@@ -11,6 +11,7 @@ tests:
       - {series: 'slipway_holds{stack="prod",reason="ClusterStopped"}', values: 0x300}
       - {series: 'slipway_machines{stack="prod",pool="general",state="not_ready"}', values: 0x270 1x30}
       - {series: 'slipway_actions_total{stack="prod",action="repair",result="failed"}', values: 0x250 1x50}
+      - {series: 'slipway_actions_total{stack="prod",action="repair",result="postponed"}', values: 0x240 0+2x60}
       - {series: 'slipway_last_backup_timestamp_seconds{stack="prod"}', values: 14400x300}
       - {series: 'slipway_backup_interval_seconds{stack="prod"}', values: 3600x300}
       - {series: 'slipway_certificate_expiry_timestamp_seconds{stack="prod",certificate="kubeconfig"}', values: 7000000x300}
@@ -40,6 +41,7 @@ tests:
       - {series: 'slipway_machines{stack="prod",pool="general",state="not_ready"}', values: 1x269 0x30}
       - {series: 'slipway_machines{stack="prod",pool="general",state="gone"}', values: 0x269 1x30}
       - {series: 'slipway_actions_total{stack="prod",action="repair",result="failed"}', values: 0x250 1x20 2x30}
+      - {series: 'slipway_actions_total{stack="prod",action="repair",result="postponed"}', values: 0+2x300}
       - {series: 'slipway_last_backup_timestamp_seconds{stack="prod"}', values: 0x300}
       - {series: 'slipway_backup_interval_seconds{stack="prod"}', values: 3600x300}
       - {series: 'slipway_certificate_expiry_timestamp_seconds{stack="prod",certificate="kubeconfig"}', values: 3000000x300}
@@ -60,6 +62,7 @@ tests:
           - {labels: '{alertname="SlipwayUpdateUnfinished"}', value: 1}
           - {labels: '{alertname="SlipwayMachinesBroken"}', value: 1}
           - {labels: '{alertname="SlipwayActionFailing"}', value: 1}
+          - {labels: '{alertname="SlipwayStackLocked"}', value: 1}
           - {labels: '{alertname="SlipwayBackupOverdue"}', value: 1}
           - {labels: '{alertname="SlipwayCertificateNotRenewed"}', value: 1}
           - {labels: '{alertname="SlipwayEtcdMemberUnhealthy"}', value: 1}
