@@ -74,7 +74,7 @@ func (w *waiter) check(ctx context.Context, r *record, onNode lazyWorkloads) err
 	if err := w.checkDrainsUnderWay(r, onNode); err != nil {
 		return err
 	}
-	if settled := w.settledAt(r); time.Now().Before(settled) {
+	if settled := w.settledAt(r); time.Now().Before(settled) && !w.hasFailed() {
 		return &closed{waitsFor: fmt.Sprintf("the cluster to settle, until %s (gates.settle is %s)",
 			settled.UTC().Format("15:04:05 MST"), w.Settings.SettleTime())}
 	}
@@ -82,6 +82,9 @@ func (w *waiter) check(ctx context.Context, r *record, onNode lazyWorkloads) err
 		if err := w.checkEvicted(ctx, r, &r.Drains[i]); err != nil {
 			return err
 		}
+	}
+	if w.hasFailed() {
+		return nil
 	}
 	for i, condition := range w.Settings.Conditions {
 		if err := w.Cluster.CheckCondition(ctx, condition); err != nil {
@@ -95,6 +98,10 @@ func (w *waiter) check(ctx context.Context, r *record, onNode lazyWorkloads) err
 	}
 	return nil
 }
+
+// hasFailed marks a new node that has proved broken, and may be why a gate is closed. It waits only where its drain would take
+// down another replica.
+func (w *waiter) hasFailed() bool { return w.VM.Status.Phase == machine.Failed }
 
 func (w *waiter) settledAt(r *record) time.Time {
 	if !w.oneAtATime() {
@@ -169,7 +176,7 @@ func (w *waiter) checkEvicted(ctx context.Context, r *record, d *drain) error {
 			continue
 		}
 		// What cannot recover until the update goes on stops only the nodes that would make it worse.
-		if !short.needsUpdate() || losesTooMany(now, short.pods, w.node) {
+		if !short.needsUpdate() && !w.hasFailed() || losesTooMany(now, short.pods, w.node) {
 			return short.gate(*d, w.deadline(r))
 		}
 		still = append(still, e)

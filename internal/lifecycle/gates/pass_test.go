@@ -92,6 +92,14 @@ func TestConditions(t *testing.T) {
 		c.after(10*time.Minute, func() { c.unmet = nil })
 		takes(t, 10*time.Minute, func() { c.update(withCondition).mustRemove(0, 1) })
 	})
+	run(t, "do not keep a broken new node in the cluster, nor does a pod that fails on it", func(t *testing.T, c *cluster) {
+		db := c.deploy(workload.StatefulSet, 0, 2)
+		db.target, db.startup = node(1), never
+		u := c.update(withCondition)
+		u.mustRemove(0)
+		c.unmet, u.phase = errors.New("it is degraded"), machine.Failed
+		takes(t, 0, func() { u.mustRemove(1) })
+	})
 	run(t, "do not stop a killed drain from being finished", func(t *testing.T, c *cluster) {
 		killed, next := c.update(withCondition), c.update(withCondition)
 		killed.killed, next.phase = true, machine.Leaving
