@@ -116,3 +116,9 @@ func TestARepairNamesTheNodesThatAreNotYetDue(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestANodeWhoseVMIsGoneCanBeNamed(t *testing.T) {
+	plan := Plan{Forecast: Forecast{Cluster: "prod", Changes: []Change{{Action: Add, Node: "prod-general-1-g4"}}}}
+	must.Succeed(t, plan.checkFollows(override.Override{Replace: []string{"prod-general-1-g2"}}))
+	must.Fail(t, plan.checkFollows(override.Override{Replace: []string{"prod-general-2-g2"}}), "has no machine")
+}

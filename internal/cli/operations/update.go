@@ -9,6 +9,7 @@ import (
 	"github.com/slipway/slipway/internal/cli/automation"
 	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/config/spec"
+	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/stacks"
 )
 
@@ -106,7 +107,7 @@ func (p Plan) checkFollows(asked override.Override) error {
 	retired := p.Retired()
 	for _, name := range asked.Replace {
 		switch {
-		case slices.Contains(retired, name):
+		case slices.Contains(retired, name), p.rebuilds(name):
 		case p.Unplanned:
 			return fmt.Errorf("%s cannot be replaced before the machines can be planned; run `slipway up` first", name)
 		default:
@@ -117,6 +118,21 @@ func (p Plan) checkFollows(asked override.Override) error {
 		return refuseRestore(p.forecasts()[meant])
 	}
 	return nil
+}
+
+// rebuilds tells whether a machine's slot has no VM, and gets a new one.
+func (p Plan) rebuilds(text string) bool {
+	for _, f := range p.forecasts() {
+		name, ours := machine.ParseName(f.Cluster, text)
+		fills := func(change Change) bool {
+			added, _ := machine.ParseName(f.Cluster, change.Node)
+			return change.Action == Add && added.Succeeds(name)
+		}
+		if ours && slices.ContainsFunc(f.Changes, fills) {
+			return true
+		}
+	}
+	return false
 }
 
 func refuseRestore(f Forecast) error {

@@ -52,13 +52,19 @@ func (in Input) vanished() (names []string) {
 }
 
 // checkRemediation stops at more failures than maxUnhealthy. VMs that vanish together may only be hidden by vCenter.
+// A machine and its successor are one failure, or a repair that has failed could never be tried again.
 func (in Input) checkRemediation() (problems spec.Problems) {
 	unhealthy := in.vanished()
 	gone, due := len(unhealthy), len(unhealthy) > 0
+	counted := map[machine.Slot]bool{}
 	for _, vm := range in.VMs {
-		if name := vm.Name.String(); in.notReady(vm) && vm.Name.WantedBy(in.Cluster) && !slices.Contains(in.Cluster.Replace, name) {
-			unhealthy = append(unhealthy, name)
-			due = due || in.dueForRemediation(vm)
+		if !in.notReady(vm) || !vm.Name.WantedBy(in.Cluster) || slices.Contains(in.Cluster.Replace, vm.Name.String()) {
+			continue
+		}
+		due = due || in.dueForRemediation(vm)
+		if !counted[vm.Name.Slot] {
+			counted[vm.Name.Slot] = true
+			unhealthy = append(unhealthy, vm.Name.String())
 		}
 	}
 	if !due || len(unhealthy) <= in.remediation().MaxUnhealthy {
@@ -69,7 +75,8 @@ func (in Input) checkRemediation() (problems spec.Problems) {
 	switch {
 	case gone > 0:
 		state = "NotReady or without a VM"
-		remedy = "look at the hosts, and at what this account may see in vCenter, first; if the VMs are really gone, `slipway up` rebuilds them"
+		remedy = "look at the hosts, and at what this account may see in vCenter, first; " +
+			"if the VMs are really gone, name them, as in `slipway repair NODE NODE`, or run `slipway up`"
 	case in.Scope.Repair:
 		remedy += "to replace them all, name them, as in `slipway repair NODE NODE`"
 	default:

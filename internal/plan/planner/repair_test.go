@@ -95,3 +95,22 @@ func TestARenewalLeavesAControlPlaneThatLagsBehindTheSettings(t *testing.T) {
 	w.edit(func(c *spec.Cluster) { c.ControlPlane.CPUs++ })
 	w.wantPlan("", "keepsHealthy replace [cp-0-g1 cp-1-g1 cp-2-g1]")
 }
+
+func TestARepairWhoseNewNodeIsNotReadyCanBeTriedAgain(t *testing.T) {
+	w := running(t).repairing()
+	w.kill(time.Hour, "prod-general-0-g1")
+	w.Last = w.wantPlan("general-0")
+	pool, _ := w.Cluster.Pool("general")
+	successor := w.build(pool, w.Last.Pools["general"][0])
+	successor.Status.Unverified = true
+	w.VMs = append(w.VMs, successor)
+	w.kill(time.Hour, successor.Name.String())
+	w.wantPlan("general-0")
+}
+
+func TestARepairRebuildsAnyNumberOfVMsThatItIsToldAreGone(t *testing.T) {
+	w := running(t).repairing()
+	w.Cluster.Replace = []string{"prod-general-0-g1", "prod-general-1-g1"}
+	w.lose(w.Cluster.Replace...)
+	w.wantPlan("general-0 general-1")
+}
