@@ -59,6 +59,11 @@ func (frozen) Diff(context.Context, *pulumirpc.DiffRequest) (*pulumirpc.DiffResp
 	return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}, nil
 }
 
+// Update is called, although nothing differs, for a resource whose last change has failed.
+func (frozen) Update(_ context.Context, req *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
+	return nil, refuseInRepair("retry the failed change to", req.GetUrn())
+}
+
 func (frozen) Delete(_ context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
 	return nil, refuseInRepair("remove", req.GetUrn())
 }

@@ -42,6 +42,9 @@ func (s *Stack) Preview(ctx context.Context, run Run) (preview Preview, err erro
 			return err
 		}
 		preview = Preview{Forecasts: seen.clusters.complete(published, p.records), Steps: withoutRecords(seen.steps)}
+		if s.onRecord {
+			return checkRemovesOnlyMachines(preview.Steps)
+		}
 		return seen.clusters.checkNames()
 	})
 	return preview, err

@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway/slipway/internal/backups/kit"
@@ -46,6 +48,18 @@ func (s *Stack) WithRecord(ctx context.Context, settings kit.Settings, work func
 		return err
 	}
 	return work(private)
+}
+
+// checkRemovesOnlyMachines refuses a repair if the state has more than the record accounts for. Either an update has failed
+// while it deleted, which comes last, or a program of the user's own has made resources before it could record that it ran.
+func checkRemovesOnlyMachines(steps []Step) error {
+	for _, step := range steps {
+		if step.Op == apitype.OpDelete && !step.IsOfAMachine() && !isOwnType(step.Type) {
+			return fmt.Errorf("a repair would remove %s, which the stack's state has and the settings last applied do not; "+
+				"run `slipway up`, which also rebuilds what is gone", step.Subject)
+		}
+	}
+	return nil
 }
 
 func (s *Stack) privateIn(ctx context.Context, dir string) (*Stack, error) {

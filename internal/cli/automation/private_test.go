@@ -123,3 +123,14 @@ func TestAPlanNamesTheRecordOnlyIfNothingElseChanges(t *testing.T) {
 		t.Errorf("got %v and %v", alone, beside)
 	}
 }
+
+func TestARepairRemovesNothingThatItsSettingsDoNotAccountFor(t *testing.T) {
+	steps := []Step{
+		{Op: apitype.OpDelete, Type: vmType}, {Op: apitype.OpDelete, Type: "slipway:index:Machine"},
+		{Op: apitype.OpDelete, Type: "slipway:index:AntiAffinityRule"}, {Op: apitype.OpUpdate, Type: "aws:lb/targetGroup:TargetGroup"},
+	}
+	must.Succeed(t, checkRemovesOnlyMachines(steps))
+	for _, kind := range []string{releaseType, "aws:s3/bucketV2:BucketV2"} {
+		must.Fail(t, checkRemovesOnlyMachines(append(steps, Step{Op: apitype.OpDelete, Type: kind, Subject: "the data"})), "would remove the data")
+	}
+}
