@@ -16,6 +16,7 @@ import (
 
 // holder is the run that has made a lock.
 type holder struct {
+	user  string
 	host  string
 	pid   int
 	since time.Time
@@ -24,16 +25,16 @@ type holder struct {
 // These are how a file or bucket backend counts and names its locks. Pulumi Cloud's expire by themselves.
 var (
 	lockCount  = regexp.MustCompile(`locked by (\d+) lock`)
-	lockHolder = regexp.MustCompile(`created by .*@(\S+) \(pid (\d+)\) at (\S+)`)
+	lockHolder = regexp.MustCompile(`created by (.*)@(\S+) \(pid (\d+)\) at (\S+)`)
 )
 
 // holders returns none unless it can read them all.
 func holders(refusal string) (list []holder) {
 	for _, match := range lockHolder.FindAllStringSubmatch(refusal, -1) {
-		pid, pidErr := strconv.Atoi(match[2])
-		since, timeErr := time.Parse(time.RFC3339, match[3])
+		pid, pidErr := strconv.Atoi(match[3])
+		since, timeErr := time.Parse(time.RFC3339, match[4])
 		if pidErr == nil && timeErr == nil {
-			list = append(list, holder{match[1], pid, since})
+			list = append(list, holder{user: match[1], host: match[2], pid: pid, since: since})
 		}
 	}
 	if count := lockCount.FindStringSubmatch(refusal); count == nil || count[1] != strconv.Itoa(len(list)) {

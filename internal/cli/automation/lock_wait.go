@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/user"
 	"slices"
 	"time"
 
@@ -23,25 +24,29 @@ func (s *Stack) unlocked(ctx context.Context, operation func(locked func()) erro
 	if s.onRecord {
 		return s.tryLocked(ctx, operation)
 	}
-	return awaitRepair(ctx, s.Report, func() error { return s.tryLocked(ctx, operation) }, func(lock lockedError) string {
-		return reasonToWait(lock, func() state.Records {
-			// Without the state, the lock is anybody's.
-			exported, _, _ := s.exportEncrypted(ctx)
-			records, _ := state.Read(exported)
-			return records
-		})
-	})
+	attempt := func() error { return s.tryLocked(ctx, operation) }
+	read := func() state.Records {
+		// Without the state, the lock is anybody's.
+		exported, _, _ := s.exportEncrypted(ctx)
+		records, _ := state.Read(exported)
+		return records
+	}
+	return awaitRepair(ctx, s.Report, attempt, read)
 }
 
-func awaitRepair(ctx context.Context, report func(Event), attempt func() error, reason func(lockedError) string) error {
-	deadline, said := time.Now().Add(repairPatience), ""
+func awaitRepair(ctx context.Context, report func(Event), attempt func() error, read func() state.Records) error {
+	var firstRefused time.Time
+	said := ""
 	for {
 		err := attempt()
 		lock, isLocked := errors.AsType[lockedError](err)
-		if !isLocked || time.Now().After(deadline) {
+		if !isLocked {
 			return err
 		}
-		why := reason(lock)
+		if firstRefused.IsZero() {
+			firstRefused = time.Now()
+		}
+		why := reasonToWait(lock, time.Since(firstRefused), read)
 		if why == "" {
 			return err
 		}
@@ -56,27 +61,36 @@ func awaitRepair(ctx context.Context, report func(Event), attempt func() error, 
 }
 
 // reasonToWait is empty unless the lock is, or may yet prove to be, a repair's. A lock does not say whose it is, so a
-// repair on another machine is known only by the record that it writes once it has planned.
-func reasonToWait(lock lockedError, read func() state.Records) string {
+// repair of another machine or account is known only by the record that it writes once it has planned.
+func reasonToWait(lock lockedError, waited time.Duration, read func() state.Records) string {
 	repairing := fmt.Sprintf("`slipway watch` or `slipway repair` holds the stack's lock; waiting up to %.0f minutes for it",
 		repairPatience.Minutes())
-	if lock.byRepair {
+	switch {
+	case waited > repairPatience:
+		return ""
+	case lock.byRepair:
 		return repairing
-	}
-	if lock.onThisMachine {
+	case lock.onThisMachine:
 		return ""
 	}
 	records := read()
 	if len(records) != 1 || !records[0].Update.AllowsRepair() {
 		return ""
 	}
-	here, _ := os.Hostname()
-	isNew := func(h holder) bool { return h.host != here && time.Since(h.since).Abs() < lockWindow }
+	isNew := func(h holder) bool { return !h.isThisAccount() && time.Since(h.since).Abs() < lockWindow }
 	switch {
 	case records[0].Update.Unfinished():
 		return repairing
-	case slices.ContainsFunc(lock.holders, isNew):
-		return "another machine has just locked the stack; waiting a minute to see whether that is for a repair"
+	// Pulumi Cloud names no holder.
+	case slices.ContainsFunc(lock.holders, isNew), len(lock.holders) == 0 && waited < lockWindow:
+		return "another run has locked the stack; waiting a minute to see whether that is for a repair"
 	}
 	return ""
+}
+
+// isThisAccount is true for a holder whose repair would have left word in this account's cache directory.
+func (h holder) isThisAccount() bool {
+	host, _ := os.Hostname()
+	account, err := user.Current()
+	return err == nil && h.host == host && h.user == account.Username
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,8 +20,14 @@ import (
 func TestAnUpdateWaitsOnlyForARepairAndNotForEver(t *testing.T) {
 	finished := wire.UpdateProgress{Digest: "a", Ended: "a", ByRepair: true}
 	repairing, rolling := wire.UpdateProgress{Digest: "b", Ended: "a", ByRepair: true}, wire.UpdateProgress{Digest: "b", Ended: "a"}
+	here, err := os.Hostname()
+	must.Succeed(t, err)
+	account, err := user.Current()
+	must.Succeed(t, err)
 	for name, c := range map[string]struct {
 		lock        lockedError
+		by          holder
+		unnamed     bool
 		update      wire.UpdateProgress
 		age         time.Duration
 		held, waits time.Duration
@@ -30,20 +37,24 @@ func TestAnUpdateWaitsOnlyForARepairAndNotForEver(t *testing.T) {
 		"a repair elsewhere":        {update: repairing, age: time.Hour, held: time.Hour, waits: repairPatience + lockInterval},
 		"a roll elsewhere":          {update: rolling, held: time.Hour},
 		"a run that has just begun": {update: finished, held: time.Hour, waits: lockWindow},
+		"a service's new lock":      {by: holder{host: here, user: "a service"}, update: finished, held: time.Hour, waits: lockWindow},
+		"this account's":            {by: holder{host: here, user: account.Username}, update: finished, held: time.Hour},
+		"Pulumi Cloud's":            {unnamed: true, update: finished, held: time.Hour, waits: lockWindow},
 		"an old lock":               {update: finished, age: time.Hour, held: time.Hour},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start, said := time.Now(), 0
-			c.lock.holders = []holder{{host: "another machine", since: start.Add(-c.age)}}
+			c.by.since = start.Add(-c.age)
+			if !c.unnamed {
+				c.lock.holders = []holder{c.by}
+			}
 			attempt := func() error {
 				if time.Since(start) < c.held {
 					return c.lock
 				}
 				return nil
 			}
-			err := awaitRepair(t.Context(), func(Event) { said++ }, attempt, func(lock lockedError) string {
-				return reasonToWait(lock, func() state.Records { return state.Records{{Update: c.update}} })
-			})
+			err := awaitRepair(t.Context(), func(Event) { said++ }, attempt, func() state.Records { return state.Records{{Update: c.update}} })
 			if time.Since(start) != c.waits || errors.Is(err, ErrLocked) != (c.waits < c.held) || (said == 1) != (c.waits > 0) {
 				t.Errorf("%s: got %v after %s and %d messages", name, err, time.Since(start), said)
 			}
