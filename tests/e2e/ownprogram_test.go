@@ -15,7 +15,8 @@ import (
 )
 
 // internalName is what an operator should never read.
-var internalName = regexp.MustCompile(`ClusterIdentity|MachinePlan|ClusterInit|APIEndpoint|APIRelay|Addon[A-Z]|pulumi:providers|urn:pulumi|errors? occurred`)
+var internalName = regexp.MustCompile(`ClusterIdentity|MachinePlan|ClusterInit|APIEndpoint|APIRelay|Addon[A-Z]|AppliedSettings|UpdateEnd|` +
+	`pulumi:providers|urn:pulumi|errors? occurred`)
 
 // ownProgram is a project whose program is tests/testdata/ownprogram.
 type ownProgram struct {
