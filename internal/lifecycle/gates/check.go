@@ -175,8 +175,7 @@ func (w *waiter) checkEvicted(ctx context.Context, r *record, d *drain) error {
 			w.recovered[key] = true
 			continue
 		}
-		// What cannot recover until the update goes on stops only the nodes that would make it worse.
-		if !short.needsUpdate() && !w.hasFailed() || losesTooMany(now, short.pods, w.node) {
+		if short.stopsEveryNode() && !w.hasFailed() || losesTooMany(now, short.pods, w.node) {
 			return short.gate(*d, w.deadline(r))
 		}
 		still = append(still, e)

@@ -26,7 +26,9 @@ func (p *Passage) open(r *record, successor Successor, workloads []workload.Work
 	p.drain = drain{Node: p.node, ClusterID: k.ClusterID, Shapes: k.Shapes, Successor: successor}
 	if earlier := r.find(p.node); earlier != nil {
 		for _, e := range earlier.Workloads {
-			e.Healthy = k.isToBlame(*earlier, e, nil)
+			if !k.isToBlame(*earlier, nil) {
+				e.Healthy, e.Available = false, 0
+			}
 			p.drain.Workloads = append(p.drain.Workloads, e)
 		}
 	}
@@ -37,7 +39,8 @@ func (p *Passage) open(r *record, successor Successor, workloads []workload.Work
 		}
 		if i := slices.IndexFunc(p.drain.Workloads, func(earlier evicted) bool { return earlier.Ref == e.Ref }); i >= 0 {
 			earlier := &p.drain.Workloads[i]
-			e.Wanted, e.Healthy = max(e.Wanted, earlier.Wanted), e.Healthy || earlier.Healthy
+			e.Wanted, e.Available = max(e.Wanted, earlier.Wanted), max(e.Available, earlier.Available)
+			e.Healthy = e.Healthy || earlier.Healthy
 			*earlier = e
 		} else {
 			p.drain.Workloads = append(p.drain.Workloads, e)

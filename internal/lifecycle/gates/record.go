@@ -52,6 +52,8 @@ type evicted struct {
 	Pods   int `json:"pods"`
 	// Healthy says that it lacked no pod before the drain.
 	Healthy bool `json:"healthy,omitempty"`
+	// Available is how many a stateful one had before the drain of a node that served. Even one that was short must get these back.
+	Available int `json:"available,omitempty"`
 }
 
 func (r *record) find(node string) *drain {

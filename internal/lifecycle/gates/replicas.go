@@ -8,6 +8,9 @@ import (
 	"github.com/slipway/slipway/internal/plan/workload"
 )
 
+// refusalPatience outlasts a failover of the API, and the lag of a disruption budget's status.
+const refusalPatience = 20 * time.Second
+
 // replicas are the pods that one stateful workload has on a node that is being drained.
 type replicas struct {
 	evicted
@@ -16,6 +19,8 @@ type replicas struct {
 	// last is the UID of the pod that was evicted last, which was at evictedAt. It was seen last at seenAt.
 	last              string
 	evictedAt, seenAt time.Time
+	// refusedSince is set while the cluster refuses the next eviction.
+	refusedSince time.Time
 }
 
 func newReplicas(e evicted, w workload.Workload, node string) *replicas {
@@ -94,12 +99,16 @@ func (p *Passage) moveNext(ctx context.Context, r *replicas) (done bool, gate *c
 	if err != nil {
 		return false, apiFailed(err)
 	}
-	// A refusal is for the drain to wait for and explain. It shows that a disruption budget sets the pace.
 	refused, err := k.Cluster.EvictPod(ctx, r.Namespace, here[0].Name)
 	if err != nil {
 		return false, apiFailed(err)
 	}
+	// A lasting refusal is for the drain to wait for and explain. It shows that a disruption budget sets the pace.
+	if refused {
+		return time.Since(startOnce(&r.refusedSince)) >= refusalPatience, nil
+	}
+	r.refusedSince = time.Time{}
 	r.toMove = slices.DeleteFunc(r.toMove, func(uid string) bool { return uid == here[0].UID })
 	r.last, r.evictedAt, r.seenAt = here[0].UID, time.Now(), time.Now()
-	return refused, nil
+	return false, nil
 }

@@ -28,11 +28,17 @@ type shortfall struct {
 	awaitsSuccessor, stranded bool
 	// onUnwanted says that they are all on nodes that the user has asked to go.
 	onUnwanted bool
+	// noRoom says that a scale-in has left them no node, and wasShort that the workload lacked other pods before the drain.
+	noRoom, wasShort bool
 }
 
 func (s shortfall) hasNowhereToGo() bool { return s.awaitsSuccessor || s.stranded }
 
-func (s shortfall) needsUpdate() bool { return s.hasNowhereToGo() || s.onUnwanted }
+// stopsEveryNode is false for what may never recover, or not until the update goes on. That stops only the nodes that would
+// make it worse.
+func (s shortfall) stopsEveryNode() bool {
+	return !s.hasNowhereToGo() && !s.onUnwanted && !s.noRoom && !s.wasShort
+}
 
 // shortfallOf compares a workload with what a drain has recorded of it.
 func (k *Keeper) shortfallOf(d drain, e evicted, now workload.Workload) shortfall {
@@ -44,10 +50,15 @@ func (k *Keeper) shortfallOf(d drain, e evicted, now workload.Workload) shortfal
 	missing := slices.DeleteFunc(slices.Clone(now.Pods), func(p workload.Pod) bool { return p.Ready && (!d.Gone || p.Node != d.Node) })
 	ready := len(now.Pods) - len(missing)
 	available := min(now.Available, ready)
-	if available >= wanted || time.Since(d.At) >= k.grace() && !k.isToBlame(d, e, missing) {
+	pastGrace := time.Since(d.At) >= k.grace()
+	wasShort := pastGrace && !e.Healthy
+	if wasShort {
+		wanted = min(wanted, e.Available)
+	}
+	if available >= wanted || pastGrace && !k.isToBlame(d, missing) {
 		return shortfall{}
 	}
-	short := shortfall{Ref: e.Ref, pods: wanted - available, wanted: wanted}
+	short := shortfall{Ref: e.Ref, pods: wanted - available, wanted: wanted, wasShort: wasShort}
 	if len(missing) == 0 {
 		return short
 	}
@@ -60,7 +71,12 @@ func (k *Keeper) shortfallOf(d drain, e evicted, now workload.Workload) shortfal
 		return short
 	}
 	if d.Successor == NoSuccessor {
-		return shortfall{}
+		// If a stateful one has no replica on a node that stays, the user has asked for all of it to go.
+		short.noRoom = e.Stateful() && slices.ContainsFunc(now.Pods, func(p workload.Pod) bool { return p.Ready && !k.Unwanted(p.Node) })
+		if !short.noRoom {
+			return shortfall{}
+		}
+		return short
 	}
 	short.awaitsSuccessor = d.Successor == SuccessorToCome
 	short.stranded = slices.ContainsFunc(missing, func(p workload.Pod) bool { return p.NoNodeMatches })
@@ -70,10 +86,10 @@ func (k *Keeper) shortfallOf(d drain, e evicted, now workload.Workload) shortfal
 // grace is how long a workload is waited for if the drain is not to blame. It ends before any deadline.
 func (k *Keeper) grace() time.Duration { return min(startupTime, k.Settings.Deadline().Std()/2) }
 
-// isToBlame tells whether a workload that stays short must stop the roll. It need not if it was short before, or if the
-// settings have changed since: the new ones may be the cure.
-func (k *Keeper) isToBlame(d drain, e evicted, missing []workload.Pod) bool {
-	if !e.Healthy || k.Restoring || d.ClusterID == k.ClusterID && d.Shapes != k.Shapes {
+// isToBlame tells whether the pods that a drain has cost must stop the roll. They need not if the settings have changed since:
+// the new ones may be the cure.
+func (k *Keeper) isToBlame(d drain, missing []workload.Pod) bool {
+	if k.Restoring || d.ClusterID == k.ClusterID && d.Shapes != k.Shapes {
 		return false
 	}
 	neverRecovered := slices.ContainsFunc(missing, func(p workload.Pod) bool { return p.Since.Before(d.At.Add(startupTime)) })
@@ -85,6 +101,8 @@ func (s shortfall) gate(d drain, deadline time.Time) *closed {
 	switch {
 	case s.awaitsSuccessor:
 		remedy = "make room for the pod, or have the successor of " + d.Node + " made first, with a lower maxUnavailable or a higher --parallel"
+	case s.noRoom:
+		remedy = "make room for the pod, keep more nodes or lower the workload's replicas"
 	case s.stranded:
 		remedy = "no node that takes pods matches the pod and its volumes, so give it one that does"
 	}
@@ -110,6 +128,9 @@ func losesTooMany(w workload.Workload, down int, node string) bool {
 // since they too have to catch up before another goes.
 func evictedFrom(w workload.Workload, node string, condition nodeCondition) evicted {
 	e := evicted{Ref: w.Ref, Healthy: condition == serving && w.Available >= w.Replicas}
+	if w.Stateful() && condition == serving {
+		e.Available = w.Available
+	}
 	for _, p := range w.Pods {
 		isStarting := p.Node != "" && time.Since(p.Since) < startupTime
 		counts := p.Ready || w.Stateful() && (isStarting || condition == dead && p.Node == node)

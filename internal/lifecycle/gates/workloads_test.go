@@ -78,6 +78,13 @@ func TestAStatefulAppNeverHasTwoDown(t *testing.T) {
 		c.update(defaults).mustRemove(0)
 		db.wantMostDown(t, 1)
 	})
+	run(t, "if an eviction is refused for a moment", func(t *testing.T, c *cluster) {
+		db := c.deploy(workload.StatefulSet, 0, 0, 1)
+		db.budget = true
+		c.after(5*time.Second, func() { db.budget = false })
+		c.update(defaults).mustRemove(0)
+		db.wantMostDown(t, 1)
+	})
 	run(t, "two queues that delete first", func(t *testing.T, c *cluster) {
 		db := c.deploy(workload.StatefulSet, 0, 1)
 		u := c.update(defaults)
@@ -121,6 +128,24 @@ func TestAWorkloadThatStaysShortStopsTheRoll(t *testing.T) {
 		u.mustRemove(0)
 		must.Fail(t, u.remove(1), "the Deployment shop/app0")
 	})
+	run(t, "at its next replica if it was short before", func(t *testing.T, c *cluster) {
+		db := c.deploy(workload.StatefulSet, 0, 1, 2, 3, 4)
+		db.startup, db.pods[4].readyAt = never, time.Now().Add(never)
+		u := c.update(defaults)
+		u.mustRemove(0)
+		u.mustRemove(9)
+		must.Fail(t, u.remove(1), "3 of 4 pods")
+		db.wantMostDown(t, 2)
+	})
+	run(t, "at its next replica if a scale-in leaves it too few nodes", func(t *testing.T, c *cluster) {
+		db := c.deploy(workload.StatefulSet, 0, 1, 2)
+		u := c.update(defaults)
+		db.target, u.successor, u.Unwanted = "", gates.NoSuccessor, func(name string) bool { return name != node(2) }
+		u.mustRemove(0)
+		u.mustRemove(9)
+		must.Fail(t, u.remove(1), "2 of 3 pods", "keep more nodes")
+		db.wantMostDown(t, 1)
+	})
 	run(t, "also between two replicas of one node", func(t *testing.T, c *cluster) {
 		db := c.deploy(workload.StatefulSet, 0, 0)
 		db.startup = never
@@ -153,7 +178,6 @@ func TestTheDefaultGateWedgesNothing(t *testing.T) {
 		before, between func(s setup)
 		waits           time.Duration
 	}{
-		"short before":    {before: func(s setup) { s.db.pods[2].readyAt = time.Now().Add(never) }, waits: grace},
 		"broken before":   {before: func(s setup) { s.db.pods[0].readyAt = time.Now().Add(never) }, waits: grace},
 		"deleted":         {between: func(s setup) { s.apps = nil }},
 		"made again":      {between: func(s setup) { s.db.UID = "another" }, waits: grace},
@@ -167,9 +191,26 @@ func TestTheDefaultGateWedgesNothing(t *testing.T) {
 			time.Sleep(3 * time.Hour)
 			s.db.pods[2] = s.newPod(spare, time.Now().Add(-time.Hour), never)
 		}},
-		"a scale-in with no room": {before: func(s setup) { s.db.target, s.first.successor = "", gates.NoSuccessor }, waits: 15 * time.Second},
-		"a dead node":             {between: func(s setup) { s.nodes[node(1)] = machine.Node{} }},
-		"a failed join":           {between: func(s setup) { s.next.phase, s.nodes[node(1)] = machine.Failed, machine.Node{} }},
+		"short before, and not on this node": {
+			before: func(s setup) { s.db.pods[1].node, s.db.pods[2].readyAt = spare, time.Now().Add(never) },
+			waits:  grace,
+		},
+		"a Deployment that was short before": {
+			before: func(s setup) { s.db.Kind, s.db.pods[2].readyAt = workload.Deployment, time.Now().Add(never) },
+			waits:  grace,
+		},
+		"a Deployment with no room after a scale-in": {
+			before: func(s setup) { s.db.Kind, s.db.target, s.first.successor = workload.Deployment, "", gates.NoSuccessor },
+			waits:  15 * time.Second,
+		},
+		"a scale-in that takes all its nodes": {
+			before: func(s setup) {
+				s.db.target, s.first.successor, s.next.Unwanted = "", gates.NoSuccessor, func(string) bool { return true }
+			},
+			waits: 15 * time.Second,
+		},
+		"a dead node":   {between: func(s setup) { s.nodes[node(1)] = machine.Node{} }},
+		"a failed join": {between: func(s setup) { s.next.phase, s.nodes[node(1)] = machine.Failed, machine.Node{} }},
 		"a killed drain": {
 			before: func(s setup) { s.db.replicas, s.db.pods, s.first.killed = 1, s.db.pods[:1], true },
 			between: func(s setup) {
@@ -224,7 +265,7 @@ func TestTheDefaultGateWedgesNothing(t *testing.T) {
 	})
 	run(t, "a budget is left to the drain", func(t *testing.T, c *cluster) {
 		c.deploy(workload.StatefulSet, 0, 0).budget = true
-		takes(t, 0, func() { c.update(defaults).mustRemove(0) })
+		takes(t, 20*time.Second+drainTime, func() { c.update(defaults).mustRemove(0) })
 	})
 }
 
