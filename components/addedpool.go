@@ -101,7 +101,7 @@ func (f *Foundation) forAddedPool() (inputs.Document, error) {
 	fields, err := wire.Convert[map[string]any](f.Spec)
 	inherited := f.document.Over(inputs.Collect(fields))
 	// What one update is asked to do to the cluster's nodes is not meant for the pool's.
-	for _, key := range append(slices.Clip(spec.NotForAddedPool), "replace", spec.VolumeLossField) {
+	for _, key := range append(slices.Clip(spec.NotForAddedPool), spec.ReplaceField, spec.VolumeLossField) {
 		delete(inherited, key)
 	}
 	return inherited, err

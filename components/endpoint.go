@@ -102,7 +102,10 @@ func (f *Foundation) attachments(ctx *pulumi.Context, name string, opts []pulumi
 // inputs are a wire.APIEndpointInputs.
 func (f Frontend) inputs(cluster Spec) (_ pulumi.Map, err error) {
 	inputs := pulumi.Map{"name": pulumi.String(cluster.Name)}
-	// The provider takes note of it and drops it, so it is never a change.
+	// The provider takes note of these and drops them, so they are never a change.
+	if len(cluster.Replace) > 0 {
+		inputs[spec.ReplaceField] = pulumi.ToStringArray(cluster.Replace)
+	}
 	if len(cluster.AllowVolumeLoss) > 0 {
 		inputs[spec.VolumeLossField] = pulumi.ToStringArray(cluster.AllowVolumeLoss)
 	}

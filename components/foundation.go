@@ -11,6 +11,7 @@ import (
 
 	"github.com/slipway/slipway/internal/config/inputs"
 	"github.com/slipway/slipway/internal/config/override"
+	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/endpoint/aws/awsinfra"
 	"github.com/slipway/slipway/internal/plan/planner"
 	"github.com/slipway/slipway/internal/provider/wire"
@@ -195,11 +196,10 @@ func (f *Foundation) declare(ctx *pulumi.Context, name string, vcenter VCenter, 
 		return err
 	}
 
-	// Only the planner reads replace. So naming a node for one update leaves no diff for the next.
+	// These reach the provider with the APIEndpoint. So setting them for one update leaves no diff for the next.
 	cluster = maps.Clone(cluster)
-	delete(cluster, "replace")
-	// For the same reason, this reaches the provider with the APIEndpoint.
-	delete(cluster, "allowVolumeLoss")
+	delete(cluster, spec.ReplaceField)
+	delete(cluster, spec.VolumeLossField)
 	config["cluster"], config["identity"] = cluster, f.clusterIdentity.Identity
 	f.addSlots(config)
 	if ctx.DryRun() && (len(f.pending.Unknown) > 0 || f.Spec.IsHosted()) {

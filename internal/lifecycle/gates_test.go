@@ -7,6 +7,7 @@ import (
 
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
+	"github.com/slipway/slipway/internal/testutil/must"
 )
 
 func (e *engine) mustServeOn(name string) {
@@ -52,6 +53,19 @@ func TestAConditionStopsARollButNoRepair(t *testing.T) {
 		e.mustServeOn("m-a-1-g1")
 		e.gates.unmet = nil
 		e.mustConverge()
+	})
+}
+
+func TestANodeIsReplacedOnWhichAnEvictedPodCannotStart(t *testing.T) {
+	scenario(t, func(e *engine) {
+		const drained, faulty = "m-a-0-g1", "m-a-1-g1"
+		replica := &simReplica{name: "db-0", node: drained, since: time.Now().Add(-time.Hour)}
+		e.replicas = []*simReplica{replica}
+		e.cluster.Replace = []string{drained}
+		e.mustConverge()
+		replica.node, replica.since = faulty, time.Now().Add(24*time.Hour)
+		e.cluster.Replace = []string{faulty}
+		must.Succeed(e.t, e.up(0))
 	})
 }
 

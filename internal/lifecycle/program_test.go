@@ -93,8 +93,9 @@ func (e *engine) runProgram(ctx context.Context) error {
 		return err
 	}
 
-	// Only the planner reads replace.
-	config = config.Set("cluster", property.New(inputs.Get("cluster").AsMap().Delete("replace", spec.VolumeLossField))).Set("identity", inputs.Get("identity"))
+	// These come with the API endpoint.
+	settings := inputs.Get("cluster").AsMap().Delete(spec.ReplaceField, spec.VolumeLossField)
+	config = config.Set("cluster", property.New(settings)).Set("identity", inputs.Get("identity"))
 	instance := e.start(outside{e, e.world}, config.Set(wire.SlotsKey, inputs.Get(wire.SlotsKey)), true)
 	e.beforeEndpoint = true
 	if err := e.recordSettings(ctx, instance); err != nil {
@@ -173,8 +174,11 @@ func nodesOf(pool string, slots []int) (keys []resourceKey) {
 func (e *engine) steps(ctx context.Context, instance p.Provider) []step {
 	apiEndpoint := step{key: apiEndpointKey, run: func() error {
 		e.beforeEndpoint = false
-		allowed := encode(e.t, e.cluster).Get(spec.VolumeLossField)
-		return e.register(ctx, instance, apiEndpointKey, encode(e.t, e.apiEndpointInputs()).Set(spec.VolumeLossField, allowed))
+		settings, inputs := encode(e.t, e.cluster), encode(e.t, e.apiEndpointInputs())
+		for _, field := range []string{spec.VolumeLossField, spec.ReplaceField} {
+			inputs = inputs.Set(field, settings.Get(field))
+		}
+		return e.register(ctx, instance, apiEndpointKey, inputs)
 	}}
 	initNode := step{key: clusterInitKey, after: []resourceKey{apiEndpointKey}, run: func() error {
 		e.joining = e.plan.Pools[spec.ControlPlanePool][0].Name

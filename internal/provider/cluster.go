@@ -38,7 +38,7 @@ func (s *lifecycleProvider) cluster(ctx context.Context) (*cluster, error) {
 		return s.opened, nil
 	}
 	settings := *s.config.Cluster
-	settings.AllowVolumeLoss = s.volumeLoss
+	settings.AllowVolumeLoss, settings.Replace = s.volumeLoss, s.replace
 	c, err := s.openAt(ctx, settings, s.identity, s.clusterVMs, s.apiEndpoint)
 	if err != nil {
 		return nil, err

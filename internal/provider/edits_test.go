@@ -13,12 +13,13 @@ import (
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
-func TestTheAllowedLossesStayOutOfState(t *testing.T) {
+func TestTheAllowedLossesAndTheNodesToReplaceStayOutOfState(t *testing.T) {
 	w := newWorld(t)
 	inputs := properties(t, wire.APIEndpointInputs{Name: "prod"})
 	checked, err := w.lifecycle(true).Check(w.ctx, p.CheckRequest{
-		Urn:    resource.NewURN("test", "slipway", "", wire.APIEndpointType, "cluster"),
-		Inputs: inputs.Set(spec.VolumeLossField, property.New([]property.Value{property.New("data")})),
+		Urn: resource.NewURN("test", "slipway", "", wire.APIEndpointType, "cluster"),
+		Inputs: inputs.Set(spec.VolumeLossField, property.New([]property.Value{property.New("data")})).
+			Set(spec.ReplaceField, property.New([]property.Value{property.New("prod-general-0-g1")})),
 	})
 	must.Succeed(t, err)
 	if !property.New(checked.Inputs).Equals(property.New(inputs)) {

@@ -29,8 +29,9 @@ type lifecycleProvider struct {
 
 	mu     sync.Mutex
 	opened *cluster
-	// apiEndpoint and volumeLoss, which is allowVolumeLoss, are what the program has declared in this run.
+	// apiEndpoint, replace and volumeLoss, which is allowVolumeLoss, are what the program has declared in this run.
 	apiEndpoint *wire.APIEndpointInputs
+	replace     []string
 	volumeLoss  []string
 	// members are the commands of the driver that has declared the endpoint.
 	members *balancer.Commands
@@ -87,8 +88,8 @@ func (l *lifecycleProvider) Check(_ context.Context, req p.CheckRequest) (p.Chec
 
 // checkAPIEndpoint returns the inputs that the engine is to keep.
 //
-// allowVolumeLoss comes with the API endpoint, on which every drain depends, and is taken out again. As a setting of the
-// provider it would be a change in the next plan, and would still hold in a run that has no program.
+// allowVolumeLoss and replace come with the API endpoint, on which every drain depends, and are taken out again. As settings
+// of the provider they would be a change in the next plan, and would still hold in a run that has no program.
 func (l *lifecycleProvider) checkAPIEndpoint(inputs property.Map) (property.Map, error) {
 	in, err := decode[wire.APIEndpointInputs](inputs)
 	if err != nil {
@@ -100,12 +101,19 @@ func (l *lifecycleProvider) checkAPIEndpoint(inputs property.Map) (property.Map,
 	}
 
 	allowed, err := wire.Convert[[]string](plainOf(inputs.Get(spec.VolumeLossField)))
+	if err != nil {
+		return inputs, err
+	}
+	replace, err := wire.Convert[[]string](plainOf(inputs.Get(spec.ReplaceField)))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(allowed) > 0 && !slices.Equal(allowed, l.volumeLoss) {
 		l.volumeLoss, l.opened = allowed, nil
 	}
-	return inputs.Delete(spec.VolumeLossField, wire.MembersField), err
+	if len(replace) > 0 && !slices.Equal(replace, l.replace) {
+		l.replace, l.opened = replace, nil
+	}
+	return inputs.Delete(spec.VolumeLossField, spec.ReplaceField, wire.MembersField), err
 }
 
 // isDeclared tells the Delete that follows a --replace from a real one: the same name is still wanted.

@@ -110,7 +110,7 @@ func (k *checker) operations(c Cluster) {
 	}
 	k.window(c.MaintenanceWindow)
 	for i, name := range c.Replace {
-		k.dnsLabel(k.entry("replace", i), name)
+		k.dnsLabel(k.entry(ReplaceField, i), name)
 	}
 	k.volumeLoss(c.AllowVolumeLoss)
 	if c.Restore != nil && c.Restore.Snapshot == "" {
@@ -125,6 +125,9 @@ func (k *checker) operations(c Cluster) {
 		k.conflict("restore", "needs bootstrap.delivery: sealed, because the snapshot and its key are sealed for the guest", "use sealed delivery for the restore")
 	}
 }
+
+// ReplaceField is the setting that names nodes to replace.
+const ReplaceField = "replace"
 
 const (
 	// VolumeLossField is the setting that lets an update destroy node-local volumes.
