@@ -82,3 +82,19 @@ func TestAPausedPoolStopsTheUpgradeThatWouldLeaveItTooFarBehind(t *testing.T) {
 		e.mustRefuse(e.up(0), "too far behind")
 	})
 }
+
+func TestASlotThatGoesTakesAlongTheMachineThatARecoveryFailedToReplace(t *testing.T) {
+	scenario(t, func(e *engine) {
+		e.use(emptyStack(e.cluster))
+		e.cluster.Replace = []string{"m-a-1-g1"}
+		changeWorkers(e, muteTemplate)
+		e.mustRefuse(e.recover(1, 0), "a pod gets no network")
+		// The recovery is over once the control plane's last step has come before the worker's failure.
+		for e.isRecovering() {
+			e.mustRefuse(e.up(0), "a pod gets no network")
+		}
+		changeWorkers(e, "")
+		e.cluster.WorkerPools = map[string]spec.WorkerPool{"b": e.cluster.WorkerPools["a"]}
+		e.mustConverge()
+	})
+}

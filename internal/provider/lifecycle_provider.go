@@ -41,6 +41,8 @@ type lifecycleProvider struct {
 	// anyDeclared is false in a destroy.
 	anyDeclared atomic.Bool
 	swept       sync.Once
+	// emptying has a mutex for each slot whose machines are being deleted.
+	emptying sync.Map
 }
 
 func newLifecycleProvider(s *session, interruption *interruption) (*lifecycleProvider, error) {

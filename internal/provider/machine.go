@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"sync"
 
 	p "github.com/pulumi/pulumi-go-provider"
 
@@ -116,7 +117,7 @@ func (m machineResource) delete(ctx context.Context, old wire.MachineState) erro
 		}
 		return c.Discard(ctx, name)
 	}
-	if err := c.DeleteMachineResource(ctx, name); err != nil {
+	if err := m.deleteWithPredecessors(ctx, c, name); err != nil {
 		return err
 	}
 	// Deletes come after all that an update makes, so one look is enough.
@@ -127,4 +128,29 @@ func (m machineResource) delete(ctx context.Context, old wire.MachineState) erro
 		}
 	})
 	return nil
+}
+
+// deleteWithPredecessors empties a worker's slot that is gone. A recovered state has no resource for a machine whose replacement
+// the recovery began, so nothing else would remove that.
+func (m machineResource) deleteWithPredecessors(ctx context.Context, c *cluster, name machine.Name) error {
+	if m.identity.Owner == "" || name.IsControlPlane() || name.WantedBy(c.Cluster) {
+		return c.DeleteMachineResource(ctx, name)
+	}
+	// A predecessor may have a resource after all, which the engine deletes at the same time.
+	turn, _ := m.emptying.LoadOrStore(name.Slot, &sync.Mutex{})
+	turn.(*sync.Mutex).Lock()
+	defer turn.(*sync.Mutex).Unlock()
+	earlier, err := c.clusterVMs.List(ctx, name.Succeeds)
+	if err != nil {
+		return err
+	}
+	for _, vm := range earlier {
+		if m.isDeclared(wire.MachineType, vm.Name.String()) {
+			continue
+		}
+		if err := c.DeleteMachineResource(ctx, vm.Name); err != nil {
+			return err
+		}
+	}
+	return c.DeleteMachineResource(ctx, name)
 }
