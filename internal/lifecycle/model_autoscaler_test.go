@@ -91,7 +91,12 @@ func (e *engine) askForScaling(o watch.Observation) {
 		}
 	}
 	if e.random.IntN(6) == 0 {
-		e.forgeRequest(pickOne(e, groups))
+		group := pickOne(e, groups)
+		e.forgeRequest(group)
+		// It passes a slot whose VM is gone off as one on order. Whether that is given up or repaired depends on which comes first.
+		if e.hasBrokenMachine() {
+			defer delete(a.promised, group.Key())
+		}
 	}
 	service := autoscaler.NewService(autoscaler.Options{
 		Snapshot: func() (autoscaler.Snapshot, bool) { return snapshot, true }, Wake: func() {}, Log: slog.Default(),

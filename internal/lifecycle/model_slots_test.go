@@ -76,8 +76,8 @@ func (e *engine) judgeSlots(last planner.Plan) (judge func()) {
 
 func (e *engine) conditionOf(vm *simVM, sharesSlot bool) condition {
 	switch node := e.nodes[vm.name]; {
-	// A restore begins with no API to ask.
-	case sharesSlot || !vm.serves() || node == nil || e.cluster.Restore != nil:
+	// A restore begins with no API to ask, and a recovery, which removes no machine, asks none.
+	case sharesSlot || !vm.serves() || node == nil || e.cluster.Restore != nil || e.recovery != nil:
 		return unclear
 	case node.MarkedForRemoval:
 		return markedToGo

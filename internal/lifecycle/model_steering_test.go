@@ -78,6 +78,25 @@ func (e *engine) betweenUpdates() {
 	case 2, 3, 4, 5, 6, 7, 8:
 		e.killSome()
 		e.watch()
+	case 9:
+		e.unbalanceAndShrink()
+	}
+}
+
+// unbalanceAndShrink leaves a gap in a large pool, so that its highest slot need not be in the fullest failure domain.
+func (e *engine) unbalanceAndShrink() {
+	if len(e.cluster.FailureDomains) == 0 || e.isRecovering() || e.random.IntN(2) == 0 {
+		return
+	}
+	name := e.somePool()
+	resize := func(replicas int) error {
+		e.logf("spec: %s has %d replicas", name, replicas)
+		e.editPool(name, func(pool *spec.WorkerPool) { pool.Replicas, pool.Autoscale = &replicas, nil })
+		return e.upAndCheck(0)
+	}
+	if resize(4) == nil {
+		e.removeSomeNode(name, 0)
+		_ = resize(2)
 	}
 }
 
@@ -148,13 +167,12 @@ func (e *engine) runSomeCommand(fuse int) {
 	case choice == 1:
 		_ = e.upWithin(override.Override{Nodes: 1 + e.random.IntN(2)}, fuse)
 	default:
-		e.removeSomeNode(fuse)
+		e.removeSomeNode(e.somePool(), fuse)
 	}
 }
 
 // removeSomeNode is `slipway remove`.
-func (e *engine) removeSomeNode(fuse int) {
-	name := e.somePool()
+func (e *engine) removeSomeNode(name string, fuse int) {
 	entries, pool := e.storedPlan().Pools[name], e.cluster.WorkerPools[name]
 	staying := len(entries) - 1
 	stated, _ := e.cluster.Pool(name)
