@@ -22,7 +22,9 @@ func TestCommandsAndFlagsOnlyGrow(t *testing.T) {
 			}
 		})
 		for _, child := range cmd.Commands() {
-			visit(child)
+			if !child.Hidden {
+				visit(child)
+			}
 		}
 	}
 	visit(newRootCommand())

@@ -170,7 +170,8 @@ func serveMetrics(ctx context.Context, listener net.Listener, watchers []*watch.
 	server := &http.Server{Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
 	// Nothing is lost with a scrape.
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); ctx.Err() == nil {
+	err := server.Serve(listener)
+	if ctx.Err() == nil {
 		return fmt.Errorf("serving metrics: %w", err)
 	}
 	return nil

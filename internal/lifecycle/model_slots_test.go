@@ -58,7 +58,8 @@ func (e *engine) judgeSlots(last planner.Plan) (judge func()) {
 		}
 		seen := map[int]bool{}
 		for _, vm := range e.vms {
-			if slot := vm.Name.Index; vm.Name.Pool == pool.Name && vm.Mark.ClusterID != "" {
+			slot := vm.Name.Index
+			if vm.Name.Pool == pool.Name && vm.Mark.ClusterID != "" {
 				r.conditions[slot] = e.conditionOf(vm, seen[slot])
 				seen[slot] = true
 			}

@@ -53,7 +53,8 @@ func pickOne[T any](e *engine, choices []T) T { return choices[e.random.IntN(len
 func (e *engine) resize(name string) {
 	pick := e.random.IntN
 	e.editPool(name, func(pool *spec.WorkerPool) {
-		if least := pick(3); pick(2) == 0 {
+		least := pick(3)
+		if pick(2) == 0 {
 			pool.Replicas, pool.Autoscale = nil, &spec.Autoscale{Min: least, Max: least + 1 + pick(3)}
 			e.logf("spec: %s has autoscale %+v", name, *pool.Autoscale)
 		} else {
@@ -141,7 +142,8 @@ func (e *engine) spoilAndShrink(name string) {
 	if len(vms) == 0 {
 		return
 	}
-	if vm := pickOne(e, vms); e.random.IntN(2) == 0 {
+	vm := pickOne(e, vms)
+	if e.random.IntN(2) == 0 {
 		e.logf("%s is marked to go first", vm.name)
 		e.nodes[vm.name].MarkedForRemoval = true
 	} else {

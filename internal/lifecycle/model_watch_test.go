@@ -92,7 +92,8 @@ func (e *engine) killSome() {
 		if len(e.vms) == 0 || !e.has(wire.ClusterInitType) && !e.cluster.IsHosted() {
 			return
 		}
-		if vm := pickOne(e, e.vms); e.random.IntN(2) == 0 {
+		vm := pickOne(e, e.vms)
+		if e.random.IntN(2) == 0 {
 			e.logf("fault: %s is deleted", vm.name)
 			e.remove(vm)
 		} else {

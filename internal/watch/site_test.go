@@ -234,7 +234,8 @@ func (p *process) Do(ctx context.Context, digest string, action Action) (err err
 	}
 	p.edit(func(o *Observation) {
 		p.locked = p.locked && action.Kind == Backup
-		switch err = ctx.Err(); {
+		err = ctx.Err()
+		switch {
 		case err != nil:
 		case action.Kind == Backup:
 			o.LastBackup = o.Now.Add(-length)

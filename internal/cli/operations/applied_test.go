@@ -80,7 +80,8 @@ func TestWhichStacksCanBeRepaired(t *testing.T) {
 		if err != nil || config[spec.ServerField] != "vc.example.test" || config[spec.InsecureField] != "false" {
 			t.Errorf("%+v would run at %q: %v", stack, config[spec.ServerField], err)
 		}
-		if _, err := (RepairRequest{}).run(applied); refusal == "" {
+		_, err := (RepairRequest{}).run(applied)
+		if refusal == "" {
 			must.Succeed(t, err)
 		} else {
 			must.Fail(t, err, refusal)

@@ -26,10 +26,12 @@ func TestAnAutoscaledPoolCountsAtMaxUntilItsSlotsAreChosen(t *testing.T) {
 	if got := fmt.Sprint(*p.Replicas, p.Slots(), p.At(1).Slots(), p.At(2).Slots(), p.Has(2), p.Has(3)); got != "3 [1 3 4] [1 4] [] false true" {
 		t.Errorf("got %s", got)
 	}
-	if p, _ = c.AtMin().Pool("general"); *p.Replicas != 2 {
+	p, _ = c.AtMin().Pool("general")
+	if *p.Replicas != 2 {
 		t.Errorf("at its smallest the pool has %d", *p.Replicas)
 	}
-	if p, _ = c.WithSlots(map[string][]int{"general": nil}).Pool("general"); len(p.Slots()) != 0 {
+	p, _ = c.WithSlots(map[string][]int{"general": nil}).Pool("general")
+	if len(p.Slots()) != 0 {
 		t.Errorf("an empty pool has the slots %d", p.Slots())
 	}
 }

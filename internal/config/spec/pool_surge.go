@@ -54,7 +54,8 @@ func (k *checker) rollLimits(path string, w WorkerPool) {
 }
 
 func (k *checker) rollLimit(path, key string, number, percent *int) {
-	switch field := child(path, key); {
+	field := child(path, key)
+	switch {
 	case number != nil && percent != nil:
 		k.fail(field, "is set, and so is "+key+PercentSuffix, "keep one")
 	case number != nil:

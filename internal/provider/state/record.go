@@ -155,7 +155,8 @@ func (r *Record) add(stored apitype.ResourceV3) (err error) {
 	case wire.UpdateEndType:
 		r.Update.Ended, _ = reveal(stored.Outputs["digest"]).(string)
 	case wire.MachineType:
-		if name, _ := reveal(stored.Outputs["name"]).(string); stored.Delete {
+		name, _ := reveal(stored.Outputs["name"]).(string)
+		if stored.Delete {
 			r.Update.HasReplaced = true
 		} else if name != "" {
 			r.Update.Stored = append(r.Update.Stored, name)
