@@ -80,7 +80,7 @@ func TestWhichStacksCanBeRepaired(t *testing.T) {
 		if err != nil || config[spec.ServerField] != "vc.example.test" || config[spec.InsecureField] != "false" {
 			t.Errorf("%+v would run at %q: %v", stack, config[spec.ServerField], err)
 		}
-		_, err := (RepairRequest{}).run(applied)
+		_, err = (RepairRequest{}).run(applied)
 		if refusal == "" {
 			must.Succeed(t, err)
 		} else {
