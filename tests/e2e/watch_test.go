@@ -134,7 +134,7 @@ func TestSoakWatchKills(scenario *testing.T) {
 		}
 	})
 	harness.Setup(scenario, "the repair is killed at each stage, and finished", func(t *testing.T) {
-		for _, stage := range []string{`making its VM`, `running kubeadm`, `powering off|destroying`} {
+		for _, stage := range []string{`"msg":"started"`, `making its VM`, `running kubeadm`, `trying its pod network`, `powering off|destroying`} {
 			watcher.await(t, 3*time.Minute, stage)
 			watcher.kill(t)
 			t.Logf("killed at %q", stage)
