@@ -66,7 +66,7 @@ func join(ctx context.Context, o order) (*kubelet, error) {
 	now := time.Now().UTC().Format(time.RFC3339)
 	_, err = k.request(ctx, http.MethodPost, "/api/v1/nodes", object{
 		"metadata": object{"name": k.name, "labels": labels},
-		"spec":     object{"providerID": k.flags["provider-id"]},
+		"spec":     object{"providerID": k.flags["provider-id"], "taints": k.taints},
 		"status": object{
 			"addresses":  []object{{"type": "InternalIP", "address": k.flags["node-ip"]}},
 			"conditions": []object{{"type": "Ready", "status": "True", "reason": "KubeletReady", "lastHeartbeatTime": now, "lastTransitionTime": now}},

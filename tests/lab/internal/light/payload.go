@@ -40,6 +40,8 @@ type order struct {
 	authority           []byte
 	// flags are the kubelet's.
 	flags map[string]string
+	// taints are on the Node from the start, so that no pending pod lands on it.
+	taints []map[string]string
 }
 
 func (k keyPair) open(ctx context.Context, text string) (order, error) {
@@ -111,8 +113,9 @@ func readOrder(configuration []byte, installed map[string][]byte) (o order, err 
 			}
 		}
 		Node struct {
-			Name  string
-			Flags []struct{ Name, Value string } `yaml:"kubeletExtraArgs"`
+			Name   string
+			Taints []map[string]string
+			Flags  []struct{ Name, Value string } `yaml:"kubeletExtraArgs"`
 		} `yaml:"nodeRegistration"`
 	}
 	if err := yaml.Unmarshal(configuration, &join); err != nil {
@@ -133,6 +136,7 @@ func readOrder(configuration []byte, installed map[string][]byte) (o order, err 
 		return o, errors.New("a light guest can only join a cluster as a worker")
 	}
 	o = order{name: join.Node.Name, token: join.Discovery.Token, server: discovery.Clusters[0].Cluster.Server, flags: map[string]string{}}
+	o.taints = join.Node.Taints
 	for _, flag := range join.Node.Flags {
 		o.flags[flag.Name] = flag.Value
 	}
