@@ -58,7 +58,7 @@ func movingOwner(pod *corev1.Pod) (ref workload.Ref, moves bool) {
 func refTo(namespace string, owner *metav1.OwnerReference) workload.Ref {
 	known := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group == appsv1.GroupName &&
 		slices.Contains([]string{workload.Deployment, workload.ReplicaSet, workload.StatefulSet}, owner.Kind)
-	return workload.Ref{Kind: owner.Kind, Custom: !known, Namespace: namespace, Name: owner.Name, UID: string(owner.UID)}
+	return workload.Ref{Kind: owner.Kind, CustomKind: !known, Namespace: namespace, Name: owner.Name, UID: string(owner.UID)}
 }
 
 func hasEnded(pod *corev1.Pod) bool {
@@ -67,14 +67,14 @@ func hasEnded(pod *corev1.Pod) bool {
 
 // deploymentOf returns a ReplicaSet's Deployment, and any other workload as it is.
 func (c *Client) deploymentOf(ctx context.Context, ref workload.Ref) (workload.Ref, error) {
-	if ref.Custom || ref.Kind != workload.ReplicaSet {
+	if ref.CustomKind || ref.Kind != workload.ReplicaSet {
 		return ref, nil
 	}
 	set, err := c.api.AppsV1().ReplicaSets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	if err != nil {
 		return ref, ignoreNotFound(err)
 	}
-	if owner := metav1.GetControllerOf(set); owner != nil && !refTo(ref.Namespace, owner).Custom {
+	if owner := metav1.GetControllerOf(set); owner != nil && !refTo(ref.Namespace, owner).CustomKind {
 		return refTo(ref.Namespace, owner), nil
 	}
 	return ref, nil
@@ -115,7 +115,7 @@ func (c *Client) controller(ctx context.Context, ref workload.Ref) (controller, 
 
 // Workload returns one as it is now. It makes one attempt.
 func (c *Client) Workload(ctx context.Context, ref workload.Ref) (workload.Workload, error) {
-	if ref.Custom {
+	if ref.CustomKind {
 		found, err := c.withPods(ctx, ref, "")
 		found.Replicas = len(found.Pods)
 		return found, err
@@ -142,7 +142,7 @@ func (c *Client) withPods(ctx context.Context, ref workload.Ref, selector string
 	var unschedulable []*corev1.Pod
 	err := each(ctx, c.api.CoreV1().Pods(ref.Namespace).List, metav1.ListOptions{LabelSelector: selector}, func(pod *corev1.Pod) {
 		owner, moves := movingOwner(pod)
-		if belongs := owner == ref || !ref.Custom && ref.Kind == workload.Deployment && owner.Kind == workload.ReplicaSet; !moves || !belongs {
+		if belongs := owner == ref || !ref.CustomKind && ref.Kind == workload.Deployment && owner.Kind == workload.ReplicaSet; !moves || !belongs {
 			return
 		}
 		summary := toWorkloadPod(pod)

@@ -72,7 +72,7 @@ func TestTheWorkloadsOnANode(t *testing.T) {
 	must.Succeed(t, err)
 	var got []string
 	for _, w := range workloads {
-		got = append(got, fmt.Sprintf("%s: %d of %d, %d pods, custom %t", w.Ref, w.Available, w.Replicas, len(w.Pods), w.Custom))
+		got = append(got, fmt.Sprintf("%s: %d of %d, %d pods, custom %t", w.Ref, w.Available, w.Replicas, len(w.Pods), w.CustomKind))
 	}
 	slices.Sort(got)
 	want := []string{
@@ -116,7 +116,7 @@ func TestAnUnschedulablePodThatNoNodeMatches(t *testing.T) {
 			s.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}}}
 		}),
 	)
-	db, err := c.Workload(t.Context(), workload.Ref{Kind: "Database", Custom: true, Namespace: namespace, Name: "db", UID: "db"})
+	db, err := c.Workload(t.Context(), workload.Ref{Kind: "Database", CustomKind: true, Namespace: namespace, Name: "db", UID: "db"})
 	must.Succeed(t, err)
 	if len(db.Pods) != 5 {
 		t.Fatalf("got %+v", db)

@@ -82,7 +82,7 @@ func node(slot int) string { return nameOf(slot).String() }
 func (c *cluster) deploy(kind string, slots ...int) *app {
 	name := fmt.Sprint("app", len(c.apps))
 	a := &app{replicas: len(slots), target: spare, startup: catchUp}
-	a.Ref = workload.Ref{Kind: kind, Custom: kind == "Database", Namespace: "shop", Name: name, UID: name}
+	a.Ref = workload.Ref{Kind: kind, CustomKind: kind == "Database", Namespace: "shop", Name: name, UID: name}
 	for _, slot := range slots {
 		a.pods = append(a.pods, c.newPod(node(slot), time.Now().Add(-time.Hour), 0))
 	}
@@ -106,7 +106,7 @@ func (a *app) view() workload.Workload {
 		}
 		w.Pods = append(w.Pods, seen)
 	}
-	if a.Custom {
+	if a.CustomKind {
 		w.Replicas = len(w.Pods)
 	}
 	return w

@@ -43,7 +43,7 @@ func (s shortfall) stopsEveryNode() bool {
 // shortfallOf compares a workload with what a drain has recorded of it.
 func (k *Keeper) shortfallOf(d drain, e evicted, now workload.Workload) shortfall {
 	wanted := min(e.Wanted, now.Replicas)
-	if e.Custom && time.Since(d.At) < min(operatorLag, k.grace()) {
+	if e.CustomKind && time.Since(d.At) < min(operatorLag, k.grace()) {
 		wanted = e.Wanted
 	}
 	// A pod that tolerates the cordon may have come back, and still looks Ready for a while after its node has gone.

@@ -232,7 +232,7 @@ func TestTheDefaultGateWedgesNothing(t *testing.T) {
 			between: func(s setup) { s.next.Unwanted = func(name string) bool { return name == node(1) } },
 		},
 		"an operator that makes no other pod": {
-			before: func(s setup) { s.db.Custom, s.db.notReplaced = true, true },
+			before: func(s setup) { s.db.CustomKind, s.db.notReplaced = true, true },
 			waits:  30 * time.Second,
 		},
 	} {

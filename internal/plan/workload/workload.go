@@ -13,17 +13,17 @@ const (
 // Ref names a controller. One that was deleted and made again has another UID.
 type Ref struct {
 	Kind string `json:"kind"`
-	// Custom says that the kind is not Kubernetes' own Deployment, ReplicaSet or StatefulSet, whatever it is called.
-	Custom    bool   `json:"custom,omitempty"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	UID       string `json:"uid"`
+	// CustomKind says that the kind is not Kubernetes' own Deployment, ReplicaSet or StatefulSet, whatever it is called.
+	CustomKind bool   `json:"customKind,omitempty"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+	UID        string `json:"uid"`
 }
 
 func (r Ref) String() string { return "the " + r.Kind + " " + r.Namespace + "/" + r.Name }
 
 // Stateful tells whether its replicas may hold data, and so must go down one at a time.
-func (r Ref) Stateful() bool { return r.Custom || r.Kind == StatefulSet }
+func (r Ref) Stateful() bool { return r.CustomKind || r.Kind == StatefulSet }
 
 // Workload is a controller as it is now. One that is gone has no replicas and no pods.
 type Workload struct {
