@@ -17,7 +17,8 @@ import (
 const heldState = `{"version": 3, "deployment": {"manifest": {"time": "2026-01-01T00:00:00Z", "magic": "", "version": ""}, "resources": [
 	{"urn": "urn:pulumi:prod::slipway::pulumi:pulumi:Stack::slipway-prod", "type": "pulumi:pulumi:Stack", "outputs": {"a": "b"}}]}}`
 
-func TestHoldingTheLockKeepsOthersOutAndChangesNoResource(t *testing.T) {
+// useEmptyBackend gives the real Pulumi a backend, a home and a working directory of the test's own.
+func useEmptyBackend(t *testing.T) {
 	if _, err := exec.LookPath("pulumi"); err != nil {
 		envelopetest.Lacking(t, "pulumi, which `bin/lab exec` has")
 	}
@@ -28,6 +29,10 @@ func TestHoldingTheLockKeepsOthersOutAndChangesNoResource(t *testing.T) {
 	t.Setenv("PULUMI_CONFIG_PASSPHRASE", "passphrase")
 	t.Setenv("PULUMI_SKIP_UPDATE_CHECK", "true")
 	t.Chdir(t.TempDir())
+}
+
+func TestHoldingTheLockKeepsOthersOutAndChangesNoResource(t *testing.T) {
+	useEmptyBackend(t)
 	must.Succeed(t, os.WriteFile("Pulumi.prod.yaml", []byte("config: {}\n"), 0o600))
 	project, err := FindProject("")
 	must.Succeed(t, err)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,7 +16,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway/slipway/internal/backups/kit"
-	"github.com/slipway/slipway/internal/bootstrap/envelope/envelopetest"
 	"github.com/slipway/slipway/internal/testutil/must"
 )
 
@@ -41,16 +39,7 @@ const installedState = `{"version": 3, "deployment": {"manifest": {"time": "2026
 		"inputs": {"chart": "./gone", "values": {"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", "plaintext": "\"old\""}}}]}}`
 
 func TestPulumiRunsOnARecordWhateverTheFilesSay(t *testing.T) {
-	if _, err := exec.LookPath("pulumi"); err != nil {
-		envelopetest.Lacking(t, "pulumi, which `bin/lab exec` has")
-	}
-	for _, variable := range []string{"XDG_CACHE_HOME", "PULUMI_HOME"} {
-		t.Setenv(variable, t.TempDir())
-	}
-	t.Setenv("PULUMI_BACKEND_URL", "file://"+filepath.ToSlash(t.TempDir()))
-	t.Setenv("PULUMI_CONFIG_PASSPHRASE", "passphrase")
-	t.Setenv("PULUMI_SKIP_UPDATE_CHECK", "true")
-	t.Chdir(t.TempDir())
+	useEmptyBackend(t)
 	must.Succeed(t, os.WriteFile("Pulumi.yaml", []byte("{name: shop, runtime: go}"), 0o600))
 	must.Succeed(t, os.WriteFile("Pulumi.prod.yaml", []byte("config: {}\n"), 0o600))
 	open := func(name string, create bool) *Stack {
