@@ -698,7 +698,7 @@ type DrainArgs struct {
 
 // GatesArgs are the settings under gates.
 type GatesArgs struct {
-	// `settle` is how long to wait after one node has been replaced or removed, before the next is drained, 1d at most. With `conditions` it defaults to 90s, since an object's status lags. With either, the cluster drains one node at a time.
+	// `settle` is how long to wait after one node has been replaced or removed, before the next is drained, 1d at most. With `conditions` it defaults to 90s, since an object's status lags, and 0s turns that off. With a time above zero, or with `conditions`, the cluster drains one node at a time.
 	Settle pulumi.StringPtrInput `setting:"settle"`
 	// `timeout` is how long one node may wait at the gates, beyond `settle`, before the update fails. It defaults to 15m, and is 7d at most.
 	Timeout pulumi.StringPtrInput `setting:"timeout"`
@@ -748,7 +748,7 @@ type BackupsArgs struct {
 	URL pulumi.StringPtrInput `setting:"url"`
 	// `recipients` are age or SSH public keys. The private key of any one of them opens a backup.
 	Recipients pulumi.StringArrayInput `setting:"recipients"`
-	// `every` is how often `slipway watch` takes a backup, 1m to 365d. Left out, it takes none.
+	// `every` is how often `slipway watch` takes a backup, 1m to 365d. Left out, it takes none. With it, URL cannot be a relative path.
 	Every pulumi.StringPtrInput `setting:"every"`
 	// `keep` is how many of the newest backups stay, 1 to 10000. Those taken before an upgrade are counted apart, and so are those of an etcd without a quorum.
 	Keep pulumi.IntPtrInput `setting:"keep"`
@@ -889,7 +889,7 @@ type IAMRoleArgs struct {
 
 // RemediationArgs are the settings under remediation.
 type RemediationArgs struct {
-	// `notReadyFor` is how long a node must have been NotReady before an update replaces it, 365d at most.
+	// `notReadyFor` is how long a node must have been NotReady before an update replaces it, 365d at most. It defaults to 10m if the block has another key.
 	NotReadyFor pulumi.StringPtrInput `setting:"notReadyFor"`
 	// `maxUnhealthy` stops the update when more nodes than this are NotReady, since the cause is then unlikely to be the nodes.
 	MaxUnhealthy pulumi.IntPtrInput `setting:"maxUnhealthy"`

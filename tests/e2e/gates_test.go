@@ -41,7 +41,7 @@ func TestSoakGates(t *testing.T) {
 	scenario := t
 
 	canary := harness.Step(t, "a canary waits at a hold and at a condition, and stops after one node", func(t *testing.T) {
-		s.Gates.Settle = spec.Duration(time.Second)
+		s.Gates.Settle = new(spec.Duration(time.Second))
 		s.Gates.Conditions = []spec.GateCondition{{
 			APIVersion: "v1", Kind: "ConfigMap", Namespace: harness.Namespace, Name: "storage", JSONPath: ".data.state", Values: []string{"healthy"},
 		}}
@@ -69,7 +69,7 @@ func TestSoakGates(t *testing.T) {
 	})
 
 	harness.Step(t, "plain Pulumi resumes, and by default waits for the replica that the canary evicted", func(t *testing.T) {
-		s.Gates.Settle, s.Gates.Conditions = 0, nil
+		s.Gates.Settle, s.Gates.Conditions = nil, nil
 		out, err := s.Watch(t, `waits for the StatefulSet default/db, which has 1 of 2 pods available`, func(*os.Process) {
 			time.Sleep(3 * time.Second)
 			mustBeInService(t, client, old...)

@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"io"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -17,7 +18,8 @@ type Backups struct {
 	URL string `json:"url" change:"inPlace"`
 	// Recipients are age or SSH public keys. The private key of any one of them opens a backup.
 	Recipients []string `json:"recipients" change:"inPlace"`
-	// Every is how often `slipway watch` takes a backup, 1m to 365d. Left out, it takes none.
+	// Every is how often `slipway watch` takes a backup, 1m to 365d. Left out, it takes none. With it, URL cannot be a
+	// relative path.
 	Every Duration `json:"every,omitzero" change:"inPlace"`
 	// Keep is how many of the newest backups stay, 1 to 10000. Those taken before an upgrade are counted apart, and so are
 	// those of an etcd without a quorum.
@@ -102,6 +104,16 @@ func (k *checker) backups(c Cluster) {
 	if _, isBare := k.bareTimes["backups.every"]; isBare || b.Every != 0 {
 		k.duration("backups.every", b.Every, time.Minute, 365*day)
 	}
+	if b.Every != 0 && k.sound("backups.url") && isRelativeDirectory(b.URL) {
+		k.conflict("backups.url", "is a relative path, and `slipway watch`, which takes the backups of backups.every, runs in another directory",
+			"write an absolute path, or a bucket as s3://BUCKET/PREFIX")
+	}
+}
+
+// isRelativeDirectory takes a leading slash for absolute on Windows too, since the watcher may run on another system.
+func isRelativeDirectory(url string) bool {
+	location, err := ParseBackupURL(url)
+	return err == nil && !location.IsBucket() && !filepath.IsAbs(location.Path) && !strings.HasPrefix(location.Path, "/")
 }
 
 func (k *checker) backupStore(b Backups) {

@@ -66,6 +66,9 @@ func (c Cluster) withDefaults() Cluster {
 	}
 	if c.Remediation != nil {
 		c.Remediation = new(*c.Remediation)
+		if *c.Remediation != (Remediation{}) {
+			c.Remediation.NotReadyFor = c.RepairRules().NotReadyFor
+		}
 		c.Remediation.MaxUnhealthy = cmp.Or(c.Remediation.MaxUnhealthy, 1)
 	}
 	return c

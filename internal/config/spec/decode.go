@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -112,6 +113,10 @@ func (d *decoder) value(path string, raw json.RawMessage, target reflect.Value) 
 	}
 	switch target.Kind() {
 	case reflect.Pointer:
+		if isBlock(target.Type()) && isFalse(raw) {
+			d.failWith(path, wrongKind(raw, "a mapping", "leave the key out, or indent its settings under it"))
+			return
+		}
 		target.Set(reflect.New(target.Type().Elem()))
 		d.value(path, raw, target.Elem())
 	case reflect.Slice:
@@ -142,7 +147,7 @@ func (d *decoder) fields(path string, members []member, target reflect.Value) {
 	for _, m := range members {
 		if field, ok := fields[m.key]; ok {
 			d.needsValue(child(path, m.key), m, field)
-			d.value(child(path, m.key), m.value, field)
+			d.setting(child(path, m.key), m, field)
 			continue
 		}
 		if path == "" && (m.key == ExtendsKey || m.key == OmitKey) {
@@ -157,6 +162,24 @@ func (d *decoder) fields(path string, members []member, target reflect.Value) {
 		}
 	}
 }
+
+// setting is value, with what is particular to a key.
+func (d *decoder) setting(path string, m member, target reflect.Value) {
+	before := len(d.problems)
+	if slices.Contains(countsFromZero, m.key) {
+		var stated *int
+		d.value(path, m.value, reflect.ValueOf(&stated).Elem())
+		target.SetInt(int64(*cmp.Or(stated, new(0))))
+	} else {
+		d.value(path, m.value, target)
+	}
+	if remedy, has := ownRemedies[m.key]; has && len(d.problems) > before && d.problems[before].Field == path {
+		d.problems[before].Remedy = remedy
+	}
+}
+
+// countsFromZero are the keys of type int whose default is 0, so that a stated 0 is not lost.
+var countsFromZero = []string{"min"}
 
 func (d *decoder) mapping(path string, raw json.RawMessage, target reflect.Value) {
 	members, _ := d.members(path, raw)
@@ -178,9 +201,15 @@ func (d *decoder) mapping(path string, raw json.RawMessage, target reflect.Value
 
 // noteBareTime leaves a time without a unit to the rule that knows its bounds, and so which units make sense.
 func (d *decoder) noteBareTime(path string, raw json.RawMessage, target reflect.Value) {
-	if number := strings.Trim(string(raw), `" `); target.Type() == reflect.TypeFor[Duration]() && bareNumber.MatchString(number) {
+	number := strings.Trim(string(raw), `" `)
+	if !bareNumber.MatchString(number) {
+		return
+	}
+	switch into := target.Addr().Interface().(type) {
+	case *Duration:
+		d.bareTimes[path], *into = number, Duration(time.Second)
+	case **Duration:
 		d.bareTimes[path] = number
-		target.SetInt(int64(time.Second))
 	}
 }
 
@@ -248,6 +277,8 @@ var weighty = []string{
 	"cni", "cilium", "calico", "flannel", "addons", "version", "namespace", "values", "cloudProvider", "csi", "iam", "listeners",
 	"deletionProtection", "taints", "audit", "oidc", "policy", "permissionsBoundary", "private", "ca", "thumbprint", "user", "password",
 	"type", "ipFamily", "ipv6", "podSubnet", "serviceSubnet",
+	"autoscale", "min", "paused", "gates", "settle", "conditions", "maintenanceWindow", "days", "timeZone", "notReadyFor",
+	"backups", "every", "keep", "keepDaily",
 }
 
 const noValue = "has no value"

@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -42,6 +44,18 @@ func TestAKeyWithNoValueDoesNotAskForADefaultThatLoses(t *testing.T) {
 			{"deletionProtection: " + blank, "deletionProtection", noValue},
 			{"cni: {type: " + blank + "}", "cni.type", noValue},
 			{"addons: " + blank, "addons", noValue},
+			{pool("autoscale: " + blank), general + ".autoscale", noValue},
+			{"workerPools: {other: {autoscale: {max: 2, min: " + blank + "}}}", "workerPools.other.autoscale.min", noValue},
+			{pool("paused: " + blank), general + ".paused", noValue},
+			{"gates: " + blank, "gates", noValue},
+			{"gates: {conditions: " + blank + "}", "gates.conditions", noValue},
+			{"gates: {settle: " + blank + "}", "gates.settle", noValue},
+			{"maintenanceWindow: " + blank, "maintenanceWindow", noValue},
+			{"maintenanceWindow: {start: 2am, duration: 1h, days: " + blank + "}", "maintenanceWindow.days", noValue},
+			{"remediation: {maxPerHour: 5, notReadyFor: " + blank + "}", "remediation.notReadyFor", noValue},
+			{"backups: " + blank, "backups", noValue},
+			{backupsWith("every: " + blank), "backups.every", noValue},
+			{backupsWith("keep: " + blank), "backups.keep", noValue},
 		})
 	}
 	expectEach(t, []mistakeCase{{"workerPools: ''", "workerPools", noValue}, {serverArgs("profiling: null"), serverField + "profiling", noValue}})
@@ -63,6 +77,28 @@ func TestAMisplacedKeyIsPointedHome(t *testing.T) {
 		{"workerPools: null, cni: {cilium: {values: {workerPools: {a: {}}}}}", "cni.cilium.values.workerPools", "indented too far", "level of controlPlane"},
 	})
 	expectAccepted(t, "cni: {cilium: {values: {workerPools: {a: {}}}}}")
+}
+
+func TestARemedyLeadsToAValueThatIsAccepted(t *testing.T) {
+	const first, pods = "gates.conditions[0]", "apiVersion: v1, kind: Pod, "
+	expectAdvice(t, []adviceCase{
+		{"gates: {settle: 0}", "gates.settle", "no unit", "write 0s"},
+		{"maintenanceWindow: {start: 22.30, duration: 1h}", "maintenanceWindow.start", "unquoted number", `"23:59"`},
+		{"maintenanceWindow: {start: 0200, duration: 1h}", "maintenanceWindow.start", "no colon", `"23:59"`},
+		{backupsWith("interval: 6h"), "backups.interval", "not a known key", "did you mean every?"},
+		{"workerPools: {a: {autoscale: {maxSize: 3}}}", "workerPools.a.autoscale.maxSize", "not a known key", "did you mean max?"},
+		{gateOn(pods + "condition: Ready, selector: {tier: web}"), first + ".selector", "a mapping", "tier=web"},
+		{gateOn(pods + "values: [Running], jsonPath: {.status.phase}"), first + ".jsonPath", "a mapping", "without braces"},
+		{"remediation: false", "remediation", "must be a mapping", "leave the key out"},
+		{pool("autoscale: off"), general + ".autoscale", "must be a mapping", "leave the key out"},
+		{pool("maxSurgePercent: 25%"), general + ".maxSurgePercent", "not a whole number", "maxSurge: 25%"},
+		{pool("maxSurge: 0.25"), general + ".maxSurge", "not a whole number", "maxSurge: 25%"},
+	})
+	for _, key := range slices.Concat(countsFromZero, slices.Collect(maps.Keys(ownRemedies))) {
+		if len(places()[key]) != 1 {
+			t.Errorf("%d blocks have the key %s, and its rule is meant for one", len(places()[key]), key)
+		}
+	}
 }
 
 func TestATimeWithoutAUnitIsOfferedThoseThatFit(t *testing.T) {

@@ -24,6 +24,12 @@ func isBlank(raw json.RawMessage) bool {
 	return raw[0] == 'n' || isString && text == ""
 }
 
+// isFalse also takes no and off, which reach the program as text.
+func isFalse(raw json.RawMessage) bool {
+	var isOn bool
+	return read(raw, &isOn, parseBool) == nil && !isOn
+}
+
 func isNumber(raw json.RawMessage) bool { return raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9' }
 
 // unwrap opens a string that holds a JSON list or mapping, which is how `pulumi config set` stores one.

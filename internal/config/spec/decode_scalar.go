@@ -36,6 +36,8 @@ func decodeScalar(raw json.RawMessage, pointer any, f *family) (handled bool, er
 		err = read(raw, into, nonZero(parseInt))
 	case *Size:
 		err = read(raw, into, nonZero(ParseSize))
+	case **Duration:
+		err = read(raw, into, func(text string) (*Duration, error) { d, err := ParseDuration(text); return &d, err })
 	case *Duration:
 		err = read(raw, into, nonZero(ParseDuration))
 	case *Version:

@@ -49,6 +49,18 @@ var synonyms = map[string]string{
 	"vip": "host", "address": "host", "ip": "host", "nameservers": "dns", "cidr": "subnet", "portgroup": "name",
 	"podcidr": "podSubnet", "servicecidr": "serviceSubnet", "k8sversion": "kubernetesVersion", "repo": "repository",
 	"include": ExtendsKey, "imports": ExtendsKey, "inherits": ExtendsKey, "base": ExtendsKey,
+	"interval": "every", "schedule": "every", "minsize": "min", "maxsize": "max", "minreplicas": "min", "maxreplicas": "max",
+}
+
+// ownRemedies are for the keys at which the usual remedy for a value of the wrong form would lead to another mistake.
+var ownRemedies = map[string]string{
+	"start":                 timeOfDayRemedy,
+	"selector":              selectorRemedy,
+	"jsonPath":              "write one path without braces, such as .status.phase",
+	"maxSurge":              "write a number of machines in digits, or a percentage as maxSurge: 25%",
+	"maxUnavailable":        "write a number of machines in digits, or a percentage as maxUnavailable: 25%",
+	"maxSurgePercent":       "write digits only, such as 25, or replace the key with maxSurge: 25%",
+	"maxUnavailablePercent": "write digits only, such as 25, or replace the key with maxUnavailable: 25%",
 }
 
 // suggestKey returns the key that an unknown one was probably meant to be, if any, and the remedy.

@@ -15,8 +15,9 @@ const (
 // Gates say what an update waits for before it drains a node that is Ready.
 type Gates struct {
 	// Settle is how long to wait after one node has been replaced or removed, before the next is drained, 1d at most. With
-	// Conditions it defaults to 90s, since an object's status lags. With either, the cluster drains one node at a time.
-	Settle Duration `json:"settle,omitzero" change:"inPlace"`
+	// Conditions it defaults to 90s, since an object's status lags, and 0s turns that off. With a time above zero, or with
+	// Conditions, the cluster drains one node at a time.
+	Settle *Duration `json:"settle,omitempty" change:"inPlace"`
 	// Timeout is how long one node may wait at the gates, beyond Settle, before the update fails. It defaults to 15m, and is 7d at most.
 	Timeout Duration `json:"timeout,omitzero" change:"inPlace"`
 	// SkipWorkloadCheck drains the next node without waiting until the workloads that earlier drains evicted are available again.
@@ -30,10 +31,13 @@ func (g Gates) Deadline() Duration { return cmp.Or(g.Timeout, defaultGateTimeout
 
 // SettleTime is Settle or its default.
 func (g Gates) SettleTime() Duration {
-	if len(g.Conditions) > 0 {
-		return cmp.Or(g.Settle, conditionLag)
+	switch {
+	case g.Settle != nil:
+		return *g.Settle
+	case len(g.Conditions) > 0:
+		return conditionLag
 	}
-	return g.Settle
+	return 0
 }
 
 // GateCondition holds if at least one object matches, and each that matches passes.

@@ -17,6 +17,9 @@ func TestTheGatesDefaults(t *testing.T) {
 		`apiVersion: ceph.rook.io/v1, kind: CephCluster, jsonPath: "{.status.ceph.health}", values: [HEALTH_OK]`,
 		`apiVersion: v1, kind: Node, selector: "a=b,c", jsonPath: 'status.conditions[?(@.type=="Ready")].status', values: [True]`,
 		`apiVersion: v1, kind: Node, name: a.b, condition: DiskPressure, values: [False]`,
+		`apiVersion: apps/v1, kind: Statefulset, jsonPath: status.readyReplicas, values: [3]`,
+		`apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, condition: AbleToScale`,
+		`apiVersion: serving.knative.dev/v1, kind: Service, condition: Ready`,
 	} {
 		if settle := mustLoad(t, gateOn(keys)).Gates.SettleTime(); settle.Std() != 90*time.Second {
 			t.Errorf("%s: settle is %s", keys, settle)
@@ -35,6 +38,11 @@ func TestMistakesInGates(t *testing.T) {
 		{gateOn("apiVersion: ../v1, kind: Volume" + ready), first + ".apiVersion", "not an API group and version"},
 		{gateOn("apiVersion: v1" + ready), first + ".kind", "is required"},
 		{gateOn("apiVersion: v1, kind: volumes.longhorn.io" + ready), first + ".kind", "not a kind"},
+		{gateOn("apiVersion: longhorn.io/v1beta2, kind: volumes" + ready), first + ".kind", "starts with a capital"},
+		{gateOn("apiVersion: apps/v1, kind: Deployments" + ready), first + ".kind", "not a kind of apps/v1"},
+		{gateOn("apiVersion: v1, kind: CephCluster" + ready), first + ".kind", "not a kind of v1"},
+		{gateOn("apiVersion: v1, kind: Deployment" + ready), first + ".apiVersion", "has no kind Deployment"},
+		{gateOn("apiVersion: core/v1, kind: Pod" + ready), first + ".apiVersion", "has no kind Pod"},
 		{gateOn(nodes + "namespace: My Shop" + ready), first + ".namespace", "not a name"},
 		{gateOn(nodes + "name: shop/db" + ready), first + ".name", "not an object's name"},
 		{gateOn(nodes + "selector: 'a: b'" + ready), first + ".selector", "not a label selector"},

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,6 +23,8 @@ func (k *checker) gates(g Gates) {
 	}
 }
 
+const selectorRemedy = "write it as for kubectl, such as tier=web or app=db,tier!=cache"
+
 func (k *checker) gateObjects(field string, c GateCondition) {
 	const asInManifest = "write it as the object's manifest does, such as "
 	switch {
@@ -35,6 +38,10 @@ func (k *checker) gateObjects(field string, c GateCondition) {
 		k.fail(child(field, "kind"), "is required", asInManifest+"Deployment")
 	case len(validation.IsDNS1035Label(strings.ToLower(c.Kind))) > 0:
 		k.fail(child(field, "kind"), quote(c.Kind)+" is not a kind", asInManifest+"Deployment")
+	case !unicode.IsUpper(rune(c.Kind[0])):
+		k.fail(child(field, "kind"), quote(c.Kind)+" is not a kind, which is singular and starts with a capital", asInManifest+"Deployment")
+	case k.sound(child(field, "apiVersion")):
+		k.builtInKind(field, c)
 	}
 	if c.Namespace != "" {
 		k.dnsLabel(child(field, "namespace"), c.Namespace)
@@ -43,7 +50,7 @@ func (k *checker) gateObjects(field string, c GateCondition) {
 		k.fail(child(field, "name"), quote(c.Name)+" is not an object's name", "give one name with no kind or namespace, or leave it out for all")
 	}
 	if _, err := labels.Parse(c.Selector); err != nil {
-		k.fail(child(field, "selector"), quote(c.Selector)+" is not a label selector", "write it as for kubectl, such as app=db,tier!=cache")
+		k.fail(child(field, "selector"), quote(c.Selector)+" is not a label selector", selectorRemedy)
 	} else if c.Selector != "" && c.Name != "" {
 		k.conflict(child(field, "selector"), "cannot be combined with name", "keep one of them")
 	}

@@ -53,8 +53,9 @@ type Certificates struct {
 
 // Remediation governs the replacement of unhealthy nodes.
 type Remediation struct {
-	// NotReadyFor is how long a node must have been NotReady before an update replaces it, 365d at most.
-	NotReadyFor Duration `json:"notReadyFor" change:"inPlace"`
+	// NotReadyFor is how long a node must have been NotReady before an update replaces it, 365d at most. It defaults to 10m
+	// if the block has another key.
+	NotReadyFor Duration `json:"notReadyFor,omitzero" change:"inPlace"`
 	// MaxUnhealthy stops the update when more nodes than this are NotReady, since the cause is then
 	// unlikely to be the nodes.
 	MaxUnhealthy int `json:"maxUnhealthy,omitempty" change:"inPlace"`
@@ -101,10 +102,11 @@ func (k *checker) operations(c Cluster) {
 	}
 
 	if r := c.Remediation; r != nil {
-		if r.NotReadyFor == 0 {
-			k.fail("remediation.notReadyFor", "is required", "say how long a node may be NotReady, such as 10m")
+		if r.NotReadyFor == 0 && k.sound("remediation") {
+			k.fail("remediation.notReadyFor", "is required in an empty block, which could mean on or off",
+				"say how long a node may be NotReady, such as 10m, or leave remediation out")
 		}
-		k.duration("remediation.notReadyFor", r.NotReadyFor, time.Second, 365*day)
+		k.duration("remediation.notReadyFor", c.RepairRules().NotReadyFor, time.Second, 365*day)
 		k.between("remediation.maxUnhealthy", r.MaxUnhealthy, 1, MaxNodes)
 		k.between("remediation.maxPerHour", c.RepairRules().MaxPerHour, 1, 100)
 	}

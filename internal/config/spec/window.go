@@ -112,6 +112,8 @@ func parseWeekday(word string) (time.Weekday, bool) {
 	return 0, false
 }
 
+const timeOfDayRemedy = `write "00:00" to "23:59" in quotes, or one such as 2am, and put its zone in timeZone`
+
 // parseTimeOfDay returns the time since midnight. It refuses a bare number, since YAML reads 0200 as 128.
 func parseTimeOfDay(text string) (time.Duration, error) {
 	compact := strings.NewReplacer("a.m.", "am", "p.m.", "pm").Replace(strings.ToLower(strings.Join(strings.Fields(text), "")))
@@ -120,7 +122,10 @@ func parseTimeOfDay(text string) (time.Duration, error) {
 			return time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute, nil
 		}
 	}
-	return 0, mistake(quote(text)+" is not a time of day", `write "00:00" to "23:59" in quotes, or one such as 2am, and put its zone in timeZone`)
+	if bareNumber.MatchString(compact) {
+		return 0, mistake("is not a time of day, since it has no colon", timeOfDayRemedy)
+	}
+	return 0, mistake(quote(text)+" is not a time of day", timeOfDayRemedy)
 }
 
 func parseTimeZone(name string) (*time.Location, error) {

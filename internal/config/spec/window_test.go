@@ -51,6 +51,22 @@ func TestTheWatchersDefaults(t *testing.T) {
 	}
 }
 
+func TestNotReadyForHasADefaultBesideAnotherKey(t *testing.T) {
+	want := Remediation{NotReadyFor: Duration(10 * time.Minute), MaxUnhealthy: 1, MaxPerHour: 5}
+	if got := *mustLoad(t, "remediation: {maxPerHour: 5}").Remediation; got != want {
+		t.Errorf("got %+v", got)
+	}
+	expectEach(t, []mistakeCase{{"remediation: {maxPerHour: many}", "remediation.maxPerHour", "not a whole number"}})
+}
+
+func TestScheduledBackupsNeedAPlaceThatTheWatcherFinds(t *testing.T) {
+	at := func(url string) string { return backupsWith("every: 6h, url: '" + url + "'") }
+	for _, url := range []string{"backups", "../backups", "file://./backups"} {
+		expectAdvice(t, []adviceCase{{at(url), "backups.url", "is a relative path", "an absolute path, or a bucket"}})
+	}
+	expectAccepted(t, at("/srv/backups"), at("file:///srv/backups"), at("s3://bucket/prod"))
+}
+
 func TestMistakesInTheWatchersSettings(t *testing.T) {
 	window := func(settings string) string {
 		return overlay("maintenanceWindow: {start: 2am, duration: 1h}", "maintenanceWindow: {"+settings+"}")
@@ -68,8 +84,8 @@ func TestMistakesInTheWatchersSettings(t *testing.T) {
 		{window("timeZone: EST"), "maintenanceWindow.timeZone", "daylight saving"},
 		{window("timeZone: Local"), "maintenanceWindow.timeZone", "daylight saving"},
 		{window("timeZone: Europe/Atlantis"), "maintenanceWindow.timeZone", "is not a time zone"},
-		{backupsWith("every: 6"), "backups.every", "has no unit"},
-		{backupsWith("every: 10s"), "backups.every", "out of range"},
+		{backupsWith("url: /srv, every: 6"), "backups.every", "has no unit"},
+		{backupsWith("url: /srv, every: 10s"), "backups.every", "out of range"},
 		{"remediation: {notReadyFor: 5m, maxPerHour: 101}", "remediation.maxPerHour", "out of range"},
 	})
 }

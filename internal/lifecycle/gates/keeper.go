@@ -80,7 +80,9 @@ func (k *Keeper) Joined(ctx context.Context, name machine.Name) error {
 }
 
 // oneAtATime holds with conditions too, since nodes that went side by side would all have seen them hold.
-func (k *Keeper) oneAtATime() bool { return k.Settings.SettleTime() > 0 }
+func (k *Keeper) oneAtATime() bool {
+	return k.Settings.SettleTime() > 0 || len(k.Settings.Conditions) > 0
+}
 
 func (k *Keeper) keepsRecord() bool { return k.oneAtATime() || !k.Settings.SkipWorkloadCheck }
 

@@ -54,7 +54,7 @@ func TestAHold(t *testing.T) {
 }
 
 func TestSettle(t *testing.T) {
-	settings := spec.Gates{Settle: spec.Duration(time.Hour), SkipWorkloadCheck: true}
+	settings := spec.Gates{Settle: new(spec.Duration(time.Hour)), SkipWorkloadCheck: true}
 	run(t, "lies between nodes, however long it is", func(t *testing.T, c *cluster) {
 		takes(t, 2*time.Hour+3*drainTime, func() { c.update(settings).mustRemove(0, 1, 2) })
 	})
@@ -91,6 +91,14 @@ func TestConditions(t *testing.T) {
 		c.after(time.Minute, func() { c.unmet = errors.New("it is degraded") })
 		c.after(10*time.Minute, func() { c.unmet = nil })
 		takes(t, 10*time.Minute, func() { c.update(withCondition).mustRemove(0, 1) })
+	})
+	run(t, "keep the nodes one at a time with no time to settle", func(t *testing.T, c *cluster) {
+		settings := withCondition
+		settings.Settle = new(spec.Duration(0))
+		c.update(settings).mustRemove(0, 1)
+		if apart := c.drainedAt[node(0)].Sub(c.drainedAt[node(1)]).Abs(); apart < drainTime || apart >= drainTime+90*time.Second {
+			t.Errorf("the drains are %s apart", apart)
+		}
 	})
 	run(t, "do not keep a broken new node in the cluster, nor does a pod that fails on it", func(t *testing.T, c *cluster) {
 		db := c.deploy(workload.StatefulSet, 0, 2)
