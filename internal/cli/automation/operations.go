@@ -92,7 +92,7 @@ func (s *Stack) PreviewDestroy(ctx context.Context) ([]Step, error) {
 		_, err := s.auto.PreviewDestroy(ctx, optdestroy.EventStreams(stream))
 		return err
 	})
-	return seen.steps, plain(err)
+	return seen.steps, s.configError(err)
 }
 
 // Destroy runs no program, so the stack file may be in any state.

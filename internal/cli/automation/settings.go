@@ -39,7 +39,7 @@ func (s *Stack) readConfig(ctx context.Context) (_ map[string]string, clusterIsS
 	for key, value := range values {
 		config[key] = value.Value
 	}
-	return config, values[stackfile.ClusterKey].Secret, plain(err)
+	return config, values[stackfile.ClusterKey].Secret, s.configError(err)
 }
 
 // WithSettings gives work the Config, and meanwhile gives this process the variables of the stack's ESC environments.
@@ -133,6 +133,21 @@ func withVariables(opened *esc.Environment, work func() error) (err error) {
 	return work()
 }
 
+// FileError says why the stack's file cannot be loaded.
+type FileError struct{ Cause error }
+
+func (e FileError) Error() string { return e.Cause.Error() }
+func (e FileError) Unwrap() error { return e.Cause }
+
+// configError is for a command that loads the stack file. What Pulumi says of a broken one names neither the file nor a remedy.
+func (s *Stack) configError(err error) error {
+	if err == nil {
+		return nil
+	}
+	_, unloadable := s.file()
+	return cmp.Or(unloadable, plain(err))
+}
+
 // file reads the stack's own, which is empty if there is none.
 func (s *Stack) file() (*workspace.ProjectStack, error) {
 	path := s.Project.File(s.Name)
@@ -145,7 +160,7 @@ func (s *Stack) file() (*workspace.ProjectStack, error) {
 	file, err := workspace.LoadProjectStackBytes(nil, &s.Project.own, bytes.TrimPrefix(data, []byte("\ufeff")), path, encoding.YAML)
 	if err != nil {
 		// The loader's words may quote a password.
-		return nil, cmp.Or(s.CheckLayout(), fmt.Errorf("%s cannot be loaded; `slipway validate` on that file says why", path))
+		return nil, FileError{cmp.Or(s.CheckLayout(), fmt.Errorf("%s cannot be loaded; `slipway validate` on that file says why", path))}
 	}
 	return file, nil
 }
@@ -174,7 +189,7 @@ func (p Project) Inherit(ctx context.Context, file *workspace.ProjectStack, warn
 func (s *Stack) SettingsForBackup(ctx context.Context) (kit.Settings, error) {
 	all, err := s.auto.GetAllConfigWithOptions(ctx, &auto.GetAllConfigOptions{ShowSecrets: true})
 	if err != nil {
-		return kit.Settings{}, plain(err)
+		return kit.Settings{}, s.configError(err)
 	}
 	values := map[string]stackfile.Value{}
 	for key, value := range all {

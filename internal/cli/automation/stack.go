@@ -133,7 +133,7 @@ func (p Project) ChosenStack(ctx context.Context) (string, error) {
 func (s *Stack) SetSecret(ctx context.Context, key, value string) error {
 	// Through standard input, since any user can read a command line.
 	_, err := s.run(ctx, strings.NewReader(value), "config", "set", "--secret", key)
-	return err
+	return s.configError(err)
 }
 
 func (s *Stack) run(ctx context.Context, stdin io.Reader, args ...string) (string, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slipway/slipway/internal/cli/automation"
 	"github.com/slipway/slipway/internal/lifecycle/diagnosis"
 	"github.com/slipway/slipway/internal/plan/machine"
 	"github.com/slipway/slipway/internal/plan/quorum"
@@ -48,7 +49,9 @@ func (seen survey) judge(stack string) Status {
 	}
 	s.addChannel(seen, machines)
 	s.addUpdate(seen, machines)
-	if seen.vcenterErr != nil {
+	if _, ofFile := errors.AsType[automation.FileError](seen.vcenterErr); ofFile {
+		s.note("the VMs were not looked at, since the stack file cannot be loaded: %v", seen.vcenterErr)
+	} else if seen.vcenterErr != nil {
 		s.note("the VMs were not looked at, since vCenter cannot be asked: %v", seen.vcenterErr)
 	}
 	return s

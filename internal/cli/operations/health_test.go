@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/cli/automation"
 	"github.com/slipway/slipway/internal/clients/kube"
 	"github.com/slipway/slipway/internal/config/spec"
 	"github.com/slipway/slipway/internal/plan/machine"
@@ -74,6 +75,7 @@ func TestAStatusTellsTheTruthInOddStates(t *testing.T) {
 	type edits = []func(*survey)
 	running := func(s *survey) { s.activity.Running = true }
 	blind := func(s *survey) { s.vms, s.vcenterErr = nil, errors.New("no route") }
+	misspelt := func(s *survey) { s.vcenterErr = automation.FileError{Cause: errors.New("line 4")} }
 	dead := func(s *survey) { s.nodes, s.members, s.apiErr = nil, nil, errors.New("the API does not answer") }
 	later := func(d time.Duration) func(*survey) { return func(s *survey) { s.now = s.now.Add(d) } }
 	for name, c := range map[string]struct {
@@ -85,6 +87,7 @@ func TestAStatusTellsTheTruthInOddStates(t *testing.T) {
 		"a join":                      {edits{rolling, running}, "", second + " control-plane 10.0.0.21 on no joining"},
 		"a join by plain Pulumi":      {edits{rolling, stepOpenFor(time.Minute)}, "", "an update is under way, unless"},
 		"a join, without vCenter":     {edits{rolling, running, blind}, "", "vCenter cannot be asked: no route"},
+		"a broken stack file":         {edits{rolling, running, blind, misspelt}, "", "since the stack file cannot be loaded: line 4"},
 		"a join that was stopped":     {edits{rolling}, "still a learner", "the unstarted member at 10.0.0.21 only in etcd learner"},
 		"a join that was killed here": {edits{rolling, stepOpenFor(time.Minute), func(s *survey) { s.activity.Killed, s.members = true, s.members[:1] }}, second + " (joining)", ""},
 		"a step that is long silent":  {edits{stepOpenFor(30 * time.Minute)}, "was killed", ""},
