@@ -104,6 +104,10 @@ func (f watchFlags) run(ctx context.Context, out io.Writer) error {
 		return errors.New("the autoscaler's certificates are given, and no address; add --autoscaler HOST:PORT")
 	}
 	names, err := f.names(ctx)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		// A stop is no failure, even if it has cut that read short.
+		return nil
+	}
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (w *Watcher) start(ctx context.Context, action Action) {
 	if !claimed {
 		return
 	}
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		w.log.Warn("cannot record the action in the cluster yet", "action", action.Kind, "error", err.Error())
 	}
 	w.current.Running[action.Kind] = began

@@ -140,7 +140,11 @@ func (d *decider) change() {
 // propose adds an action, unless an earlier one is in its way.
 func (d *decider) propose(action Action) (added bool) {
 	if d.History.backsOff(action, d.Now) {
-		d.hold(BackingOff, "", "the last attempt (%s) has not helped, so the next waits %s", action.Kind, pause(d.History.Attempts[action.Kind].Tries))
+		last, ending := d.History.Attempts[action.Kind], "has not helped"
+		if last.Result == Failed {
+			ending = "has failed"
+		}
+		d.hold(BackingOff, "", "the last attempt (%s) %s, so the next waits %s", action.Kind, ending, pause(last.Tries))
 	}
 	if !d.History.allows(action, d.Now) {
 		return false

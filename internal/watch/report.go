@@ -25,14 +25,26 @@ func (w *Watcher) noteSource(ctx context.Context, source Source, err error) (ans
 	return err == nil
 }
 
+// lastingHolds are the earlier ones that are not seen to have ended. A Decision lacks them while an action runs or vCenter is away.
+func (w *Watcher) lastingHolds() []Hold {
+	if len(w.current.Holds) == 0 || w.seen.VMsKnown && !w.changing() {
+		return nil
+	}
+	idle := w.observation()
+	idle.History.Attempts = nil
+	ifIdle := Decide(idle).Holds
+	seesAll := idle.VMsKnown && idle.Nodes != nil && !w.cannotRead(Etcd)
+	return slices.DeleteFunc(slices.Clone(w.current.Holds), func(hold Hold) bool {
+		released := hold.Reason == NodeHeld && idle.Nodes != nil && !idle.Nodes[hold.Machine].Held
+		return hold.Reason == BackingOff || released || seesAll && !slices.Contains(ifIdle, hold)
+	})
+}
+
 // noteHolds tells of each hold once.
 func (w *Watcher) noteHolds(ctx context.Context, holds []Hold) {
-	// Little is decided while an action runs or vCenter is away, which lifts no hold.
-	if w.changing() || !w.seen.VMsKnown {
-		for _, hold := range w.current.Holds {
-			if hold.Reason != BackingOff && !slices.Contains(holds, hold) {
-				holds = append(holds, hold)
-			}
+	for _, hold := range w.lastingHolds() {
+		if !slices.Contains(holds, hold) {
+			holds = append(holds, hold)
 		}
 	}
 	published := map[Hold]bool{}

@@ -3,7 +3,10 @@ package operations
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
+	"os"
 	"reflect"
 	"slices"
 	"sync"
@@ -123,6 +126,9 @@ func (w *Watched) readState(ctx context.Context) (*Applied, error) {
 	if !w.setLockChecked(true) {
 		if err := w.stack.ReleaseDeadLock(ctx); err != nil {
 			w.setLockChecked(false)
+			if errors.Is(ctx.Err(), context.Canceled) {
+				return nil, ctx.Err()
+			}
 			w.log.Warn("cannot tell whether a killed run has left the stack locked", "error", w.redact(err).Error())
 		}
 	}
@@ -207,9 +213,25 @@ func (w *Watched) LastBackup(ctx context.Context) (newest time.Time, err error) 
 	if location, _ := spec.ParseBackupURL(applied.Spec.Backups.URL); location.IsBucket() {
 		err = w.stack.WithApplied(ctx, applied, list)
 	} else {
-		err = list(w.stack)
+		err = w.stack.withStore(ctx, *applied.Spec.Backups, checkDirectory)
+		if err == nil {
+			err = list(w.stack)
+		}
 	}
 	return newest, w.redact(err)
+}
+
+// checkDirectory tells a share that is not mounted from an empty one, which a listing does not.
+func checkDirectory(settings spec.Backups) error {
+	location, err := spec.ParseBackupURL(settings.URL)
+	if err != nil {
+		return err
+	}
+	_, err = os.Stat(location.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("backups.url: the directory %s does not exist; mount its share, or make it", location.Path)
+	}
+	return err
 }
 
 // VMs implements watch.Stack.

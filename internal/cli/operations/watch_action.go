@@ -77,6 +77,8 @@ func (w *Watched) Do(ctx context.Context, digest string, action watch.Action) er
 }
 
 func (w *Watched) logNews(ctx context.Context, kind watch.Kind, from io.Reader) (last actionNews) {
+	// The plan and the update give the same warnings.
+	warned := map[Event]bool{}
 	for lines := json.NewDecoder(from); ; {
 		var news actionNews
 		if err := lines.Decode(&news); err != nil {
@@ -87,7 +89,10 @@ func (w *Watched) logNews(ctx context.Context, kind watch.Kind, from io.Reader) 
 		last = news
 		level := slog.LevelInfo
 		if news.Event.Warning {
-			level = slog.LevelWarn
+			if warned[news.Event] {
+				continue
+			}
+			level, warned[news.Event] = slog.LevelWarn, true
 		}
 		if news.Event.Message != "" {
 			w.log.Log(ctx, level, "progress", "action", kind, "subject", news.Event.Subject, "detail", w.redactText(news.Event.Message))
@@ -118,6 +123,8 @@ func ServeAction(ctx context.Context, from io.Reader, to io.Writer) error {
 	stack, err := Open(ctx, order.Stack, Options{StackDir: order.StackDir, Progress: func(event Event) { _ = tell(actionNews{Event: event}) }})
 	if err == nil {
 		err = stack.carryOut(ctx, order.Digest, order.Action)
+	} else {
+		err = readError(ctx, err)
 	}
 	last := actionNews{Ended: true, Postponed: errors.Is(err, ErrLocked) || errors.Is(err, ErrSuperseded) || errors.Is(err, ErrUnfinished)}
 	if err != nil {
@@ -126,11 +133,19 @@ func ServeAction(ctx context.Context, from io.Reader, to io.Writer) error {
 	return tell(last)
 }
 
+// readError drops what Pulumi says of a read that was interrupted.
+func readError(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return errors.New("it had changed nothing yet")
+	}
+	return err
+}
+
 func (s *Stack) carryOut(ctx context.Context, digest string, action watch.Action) error {
 	applied, err := s.LastApplied(ctx)
 	switch {
 	case err != nil:
-		return err
+		return readError(ctx, err)
 	case action.Kind == watch.Backup:
 		return s.WithApplied(ctx, applied, func(s *Stack) error {
 			saved, err := s.StoreBackup(ctx, applied.Spec.Name)
@@ -150,7 +165,7 @@ func (s *Stack) carryOut(ctx context.Context, digest string, action watch.Action
 	request := RepairRequest{Replace: action.Replace, Renew: action.Renew, Scale: action.Scale, Only: &override.Only{Machines: action.Retires}}
 	plan, err := s.PlanRepair(ctx, applied, request)
 	if err != nil {
-		return err
+		return readError(ctx, err)
 	}
 	if err := action.Check(plan.Forecast); err != nil {
 		return err
