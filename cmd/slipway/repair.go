@@ -27,9 +27,6 @@ func newRepairCommand() *cobra.Command {
 		"let this node-local `volume` be destroyed with its machine, or with pool/NAME all of a pool's")
 	cmd.Flags().IntVar(&r.request.Parallel, "parallel", 0, "how many resources to work on at once (default: Pulumi's)")
 	cmd.RunE = func(cmd *cobra.Command, nodes []string) error {
-		if err := r.ask.check(); err != nil {
-			return err
-		}
 		r.request.Replace = nodes
 		return r.target.each(cmd, r.run)
 	}
@@ -47,13 +44,9 @@ func (r *repair) run(stack *operations.Stack, screen *display) error {
 	if err != nil {
 		return err
 	}
-	if err := result(r.cmd, r.target.asJSON, plan, plan.Text()); err != nil {
-		return err
-	}
 	notYetDue, unseen := applied.NotYetDue(ctx, plan)
-	r.cmd.PrintErr(notYetDue)
-	if unseen != nil {
-		r.cmd.PrintErrln("warning: the cluster does not show which nodes are NotReady:", unseen)
+	if err := r.show(plan, notYetDue, unseen); err != nil {
+		return err
 	}
 
 	switch {
@@ -77,4 +70,16 @@ func (r *repair) run(stack *operations.Stack, screen *display) error {
 	}
 	r.cmd.PrintErrf("The repair of %s is done.\n", applied.Spec.Name)
 	return nil
+}
+
+// show fails after the plan if nobody can consent, so that a script has a dry run.
+func (r *repair) show(plan operations.Plan, notYetDue string, unseen error) error {
+	if err := result(r.cmd, r.target.asJSON, plan, plan.Text()); err != nil {
+		return err
+	}
+	r.cmd.PrintErr(notYetDue)
+	if unseen != nil {
+		r.cmd.PrintErrln("warning: the cluster does not show which nodes are NotReady:", unseen)
+	}
+	return r.ask.check()
 }
