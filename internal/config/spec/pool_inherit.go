@@ -41,18 +41,22 @@ func (p Pool) IsControlPlane() bool { return p.Name == ControlPlanePool }
 
 // Pools lists the control plane and the balancers, where the cluster has them, and then the worker pools.
 func (c Cluster) Pools() []Pool {
-	var pools []Pool
+	pools := make([]Pool, 0, len(c.WorkerPools)+2)
 	if !c.IsHosted() {
 		pools = append(pools, c.controlPlanePool())
 	}
 	if c.IsBalancer(BalancerPool) {
 		pools = append(pools, c.balancerPool())
 	}
-	return append(pools, c.Workers()...)
+	return c.appendWorkers(pools)
 }
 
 // Workers lists the worker pools by name.
-func (c Cluster) Workers() (pools []Pool) {
+func (c Cluster) Workers() []Pool { return c.appendWorkers(nil) }
+
+// appendWorkers grows the list once, since a Pool is large.
+func (c Cluster) appendWorkers(pools []Pool) []Pool {
+	pools = slices.Grow(pools, len(c.WorkerPools))
 	for _, name := range slices.Sorted(maps.Keys(c.WorkerPools)) {
 		pools = append(pools, c.workerPool(name))
 	}
