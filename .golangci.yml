@@ -6,10 +6,17 @@ linters:
   default: standard
   enable:
     - bodyclose
+    - depguard
     - errorlint
     - misspell
     - unconvert
   settings:
+    depguard:
+      rules:
+        main:
+          deny:
+            - pkg: k8s.io/client-go/util/retry
+              desc: it takes an attempt that has timed out for a success; use wait.Retrying
     misspell:
       mode: restricted
 issues:

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/util/retry"
+	"github.com/slipway/slipway/internal/clients/wait"
 )
 
 // journal keeps the History in the cluster, and in memory while that takes no writes: an expired certificate or a full etcd
@@ -57,10 +57,9 @@ func (j *journal) refresh(ctx context.Context) error {
 func (j *journal) edit(ctx context.Context, change func(History) History) (read bool, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
-	defer cancel()
 	newest := j.history
-	err = retry.OnError(retry.DefaultRetry, func(err error) bool { return errors.Is(err, ErrConflict) }, func() error {
+	overtaken := func(err error) bool { return errors.Is(err, ErrConflict) }
+	err = wait.Retrying(ctx, askTimeout, overtaken, func(ctx context.Context) error {
 		stored, version, err := j.stack.History(ctx)
 		if err != nil {
 			return err

@@ -1,6 +1,8 @@
 package watch
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -98,5 +100,20 @@ func TestAnAttemptFromTheFutureDoesNotHideOneThatIsUnsaved(t *testing.T) {
 	own := History{}.with(Defragment, Attempt{Result: Failed, Seen: now})
 	if !stored.merge(own, now).backsOff(Action{Kind: Defragment}, now) {
 		t.Error("it would try again at once")
+	}
+}
+
+// slowAPI lets every read of the history time out.
+type slowAPI struct{ Stack }
+
+func (slowAPI) History(context.Context) (text, version string, err error) {
+	return "", "", context.DeadlineExceeded
+}
+
+func TestAnAttemptIsKeptForLaterWhenItsWriteTimesOut(t *testing.T) {
+	j := &journal{stack: slowAPI{}}
+	_, err := j.edit(t.Context(), func(h History) History { return h.with(Repair, Attempt{Seen: time.Now()}) })
+	if !errors.Is(err, context.DeadlineExceeded) || !j.unsaved {
+		t.Errorf("got %v, and unsaved is %t", err, j.unsaved)
 	}
 }

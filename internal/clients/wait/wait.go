@@ -84,3 +84,15 @@ func Value[T any](ctx context.Context, timeout time.Duration, attempt func(conte
 	})
 	return value, err
 }
+
+// Retrying repeats an attempt only after an error that it picks, such as a conflict between two writers. It takes the place of
+// client-go's retry.OnError, which returns nil for an attempt that has timed out.
+func Retrying(ctx context.Context, timeout time.Duration, again func(error) bool, attempt func(context.Context) error) error {
+	return WithBackoff(ctx, timeout, func(ctx context.Context) error {
+		err := attempt(ctx)
+		if again(err) {
+			return err
+		}
+		return Final(err)
+	})
+}

@@ -8,11 +8,13 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/util/retry"
 
+	"github.com/slipway/slipway/internal/clients/wait"
 	"github.com/slipway/slipway/internal/config/override"
 	"github.com/slipway/slipway/internal/config/spec"
 )
+
+const editTimeout = 15 * time.Second
 
 // Pending returns what the next update is to do for the autoscaler, and clears the requests that are met or no longer hold.
 func Pending(ctx context.Context, s Snapshot, now time.Time) (map[string]override.Scale, error) {
@@ -65,7 +67,7 @@ func (r Requests) encode() (string, error) {
 // edit changes the stored requests, and starts again if another watcher has changed them meanwhile.
 func edit(ctx context.Context, s Snapshot, change func(Requests) (Requests, error)) (edited Requests, err error) {
 	overtaken := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	err = retry.OnError(retry.DefaultRetry, overtaken, func() error {
+	err = wait.Retrying(ctx, editTimeout, overtaken, func(ctx context.Context) error {
 		text, version, err := s.Kube.ScalingRequests(ctx, s.Cluster.Name)
 		if err != nil {
 			return err

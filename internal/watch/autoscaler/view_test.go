@@ -1,6 +1,7 @@
 package autoscaler
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"testing"
@@ -86,6 +87,12 @@ func TestARoundIsSkippedWhileTheClusterCannotBeSeen(t *testing.T) {
 	s.restart()
 	_, err = s.client.NodeGroups(t.Context(), &externalgrpc.Empty{})
 	wantCode(t, err, codes.Unavailable, "not seen the cluster")
+}
+
+func TestARequestThatTimesOutIsNotTakenForRecorded(t *testing.T) {
+	s := grown(t, 1, 3)
+	s.kube.down = context.DeadlineExceeded
+	wantCode(t, s.increase(general, 1), codes.Unavailable, "deadline exceeded")
 }
 
 func TestSizesCountTheMachinesThatHaveServed(t *testing.T) {
